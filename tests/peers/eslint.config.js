@@ -2,7 +2,9 @@ import js from "@eslint/js";
 import globals from "globals";
 
 export default [
-  { ignores: [".venv/"] },
+  { ignores: ["**/.venv/"] },
   js.configs.recommended,
-  { languageOptions: { globals: globals.node }, rules: { "max-len": ["error", 100] } },
+  { rules: { "max-len": ["error", 100] } },
+  { files: ["tests/**"], languageOptions: { globals: globals.node } },
+  { files: ["crates/**", "**/host-page.js"], languageOptions: { globals: globals.browser } },
 ];

@@ -7,6 +7,7 @@ const server = http.createServer();
 await new Promise((listening) => server.listen(0, "127.0.0.1", listening));
 const origin = `http://127.0.0.1:${server.address().port}`;
 const state = { grants: [], spoiled: [], issued: [], down: false, revoked: false, delay: 0 };
+const person = () => state.person ?? "person";
 
 const provider = new Provider(origin, {
   clients: [{
@@ -44,16 +45,16 @@ provider.use(async (context, next) => {
 
 async function consent(request, response) {
   const { params } = await provider.interactionDetails(request, response);
-  const grant = new provider.Grant({ accountId: "person", clientId: params.client_id });
+  const grant = new provider.Grant({ accountId: person(), clientId: params.client_id });
   grant.addOIDCScope("offline_access");
   grant.addResourceScope(params.resource ?? `${origin}/api`, "read");
-  const result = { login: { accountId: "person" }, consent: { grantId: await grant.save() } };
+  const result = { login: { accountId: person() }, consent: { grantId: await grant.save() } };
   await provider.interactionFinished(request, response, result);
 }
 
 /** Presses "Sign in" at a link, and follows the redirects with their cookies. */
 async function browse(link) {
-  const cookies = new Map();
+  const cookies = new Map(state.cookie ? [["own", state.cookie]] : []);
   for (let [url, method] = [link, "POST"]; ; method = "GET") {
     const headers = { cookie: [...cookies.values()].join("; ") };
     const page = await fetch(url, { method, headers, redirect: "manual" });
@@ -65,19 +66,21 @@ async function browse(link) {
   }
 }
 
-async function isGoodFor(request, audience) {
+/** Who the request's token stands for, if it is good. */
+async function holder(request, audience) {
   const value = request.headers.authorization?.replace("Bearer ", "") ?? "none";
   const token = await provider.AccessToken.find(value)
     ?? await provider.ClientCredentials.find(value);
-  return token?.aud === audience && !state.spoiled.includes(value);
+  const isGood = token?.aud === audience && !state.spoiled.includes(value);
+  return isGood && (token.accountId ?? token.clientId);
 }
 
-function mcp({ id, method }) {
+function mcp({ id, method }, who) {
   const tool = { name: "whoami", inputSchema: { type: "object" } };
   const result = {
     initialize: { protocolVersion: "2025-11-25", capabilities: { tools: {} } },
     "tools/list": { tools: [{ ...tool, annotations: { readOnlyHint: true } }] },
-    "tools/call": { content: [{ type: "text", text: "person" }] },
+    "tools/call": { content: [{ type: "text", text: who }] },
   }[method];
   const outcome = result ? { result } : { error: { code: -32601, message: "Method not found" } };
   return { jsonrpc: "2.0", id, ...outcome };
@@ -100,12 +103,11 @@ server.on("request", async (request, response) => {
   }
   if (pathname === "/mcp") {
     const challenge = `Bearer resource_metadata="${origin}/resource", scope="read"`;
-    return await isGoodFor(request, `${origin}/mcp`)
-      ? send(mcp(await body()))
-      : send({}, 401, { "www-authenticate": challenge });
+    const who = await holder(request, `${origin}/mcp`);
+    return who ? send(mcp(await body(), who)) : send({}, 401, { "www-authenticate": challenge });
   }
   if (pathname.startsWith("/api")) {
-    const status = await isGoodFor(request, `${origin}/api`) ? 200 : 401;
+    const status = await holder(request, `${origin}/api`) ? 200 : 401;
     return send({ echo: request.headers.authorization }, status);
   }
   return serveOAuth(request, response);

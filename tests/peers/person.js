@@ -2,19 +2,16 @@
 // Prints the address at which they end up.
 //
 // Usage: node person.js URL '{"email","password","write"}'
-import { execFileSync } from "node:child_process";
+
 import http from "node:http";
-import { chromium } from "playwright-core";
+import { launch } from "./chromium.js";
 
 const [url, person] = [new URL(process.argv[2]), JSON.parse(process.argv[3])];
 const client = http.createServer((_, response) => response.end("Back at the client"));
 const redirect = url.searchParams.get("redirect_uri");
 if (redirect) client.listen(new URL(redirect).port, "127.0.0.1");
 
-const browser = await chromium.launch({
-  executablePath: execFileSync("sh", ["-c", "command -v chromium"]).toString().trim(),
-  args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
-});
+const browser = await launch();
 const page = await browser.newPage();
 await page.goto(url.href);
 const email = page.getByLabel("E-mail address");
@@ -27,7 +24,7 @@ if (redirect) {
   await write.setChecked(person.write ?? false);
   await page.getByRole("button", { name: "Allow" }).click();
 }
-await page.getByText(redirect ? "Back at the client" : "You are signed in").waitFor();
+await page.getByText(redirect ? "Back at the client" : "Sign out").waitFor();
 console.log(page.url());
 await browser.close();
 client.close();

@@ -85,6 +85,12 @@ enum Command {
     /// Invite and remove people
     #[command(subcommand)]
     People(people::People),
+    /// Sign this terminal in at a gateway, through a browser
+    Login(login::Login),
+    /// Sign in, and show how to add the gateway to each MCP client
+    Setup(login::Login),
+    /// Revoke and forget what `login` saved
+    Logout,
     /// Check the gateway, the token and each connection
     Doctor(doctor::Doctor),
     /// Say why a caller can or cannot use a tool
@@ -135,6 +141,9 @@ impl Cli {
             Command::Connect(command) => command.run(place).await,
             Command::Workspace(command) => command.run(place).await,
             Command::People(command) => command.run(place).await,
+            Command::Login(command) => command.run().await.map(drop),
+            Command::Setup(command) => command.set_up().await,
+            Command::Logout => login::logout().await,
             Command::Doctor(command) => command.run(place).await,
             Command::Key(Key::Rotate) => place.folder().rotate_key(),
             Command::Explain(command) => command.run(place).await,

@@ -11,6 +11,7 @@ mod commands;
 mod config;
 mod node;
 mod remote;
+mod session;
 
 use std::io;
 use std::process::ExitCode;

@@ -1,20 +1,19 @@
 //! Data goes to stdout and messages to stderr. Much of both is other people's text.
 
-use std::borrow::Cow;
-use std::io::{self, Write as _};
-use std::sync::LazyLock;
+use std::io::{self, IsTerminal as _, Write as _};
+use std::process::Stdio;
 
 use clap::Args;
 use comfy_table::{Table, presets};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use regex::{Captures, Regex};
+use mcp::visible;
 use serde::Serialize;
 
 /// Prints a line of data. Fails, and does not panic, if nobody reads it.
 macro_rules! say {
     ($($format:tt)*) => {
-        $crate::output::verbatim(&$crate::output::visible(&format!($($format)*)))
+        $crate::output::verbatim(&mcp::visible(&format!($($format)*)))
     };
 }
 
@@ -31,13 +30,13 @@ pub fn message(line: &str) {
     let _ = writeln!(io::stderr(), "{}", visible(line));
 }
 
-/// Spells out the characters that a terminal would obey or hide.
-pub fn visible(text: &str) -> Cow<'_, str> {
-    static HIDDEN: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"[\p{Other}\p{Default_Ignorable_Code_Point}--[\n\t]]")
-            .expect("the pattern is valid")
-    });
-    HIDDEN.replace_all(text, |found: &Captures| found[0].escape_unicode().to_string())
+/// Opens a link in the browser of whoever is at the terminal, if anyone is.
+pub fn offer_link(link: &str) {
+    if io::stdout().is_terminal() && link.starts_with("http") {
+        let opener = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
+        let mut browser = tokio::process::Command::new(opener);
+        let _ = browser.arg(link).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+    }
 }
 
 #[derive(Args, Clone, Copy)]

@@ -15,6 +15,7 @@ use url::Url;
 
 use crate::cli::Place;
 use crate::node::Operator;
+use crate::session::Session;
 
 pub const URL_VARIABLE: &str = "COUNTERFOIL_URL";
 pub const TOKEN_VARIABLE: &str = "COUNTERFOIL_TOKEN";
@@ -26,6 +27,40 @@ const PATIENCE: Duration = Duration::from_secs(60);
 /// An empty variable counts as unset.
 pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+/// Where a token comes from that the environment does not give.
+pub enum Saved {
+    Operator(Operator),
+    Login(Box<Session>),
+}
+
+impl Saved {
+    /// If the environment names a gateway, only what was saved for that one.
+    pub fn find(place: &Place) -> Option<Self> {
+        let origin = |url: &str| Url::parse(url).ok().map(|url| url.origin());
+        let fits =
+            |url: &str| variable(URL_VARIABLE).is_none_or(|named| origin(&named) == origin(url));
+        let login = || Session::load().filter(|session| fits(session.gateway_url.as_str()));
+        let operator = place.folder().operator().filter(|operator| fits(&operator.url));
+        operator.map(Self::Operator).or_else(|| login().map(|session| Self::Login(session.into())))
+    }
+
+    fn into_operator(self, place: &Place, follows_choice: bool) -> Operator {
+        let (url, token, chosen) = match self {
+            Self::Operator(own) => (own.url, own.token, place.folder().workspace_token()),
+            Self::Login(own) => (own.gateway_url.into(), own.login.token, own.chosen),
+        };
+        Operator { url, token: chosen.filter(|_| follows_choice).unwrap_or(token) }
+    }
+
+    /// Keeps the token of another workspace than its own, or forgets it.
+    pub fn choose_workspace(self, place: &Place, token: Option<&str>) -> anyhow::Result<()> {
+        match self {
+            Self::Operator(_) => place.folder().choose_workspace(token),
+            Self::Login(session) => Session { chosen: token.map(Into::into), ..*session }.save(),
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -45,30 +80,29 @@ impl Remote {
         Ok(Self { endpoint: Endpoint::new(url.clone(), &credentials, Guard::Open)?, url })
     }
 
-    /// By the environment, or else by `operator.json`, whose token goes to its own URL only.
+    /// By the environment, by `operator.json` or by what `login` saved. A saved token goes to its
+    /// own URL only.
     pub fn find(place: &Place) -> anyhow::Result<Self> {
-        Self::find_with(place, place.folder().workspace_token())
+        Self::find_with(place, true)
     }
 
     /// Whatever `workspace use` has chosen.
     pub fn find_at_home(place: &Place) -> anyhow::Result<Self> {
-        Self::find_with(place, None)
+        Self::find_with(place, false)
     }
 
-    fn find_with(place: &Place, chosen: Option<String>) -> anyhow::Result<Self> {
+    fn find_with(place: &Place, follows_choice: bool) -> anyhow::Result<Self> {
         let folder = place.folder();
-        let operator =
-            folder.operator().map(|own| Operator { token: chosen.unwrap_or(own.token), ..own });
-        let same = |a: &str, b: &str| {
-            Url::parse(a).ok().map(|u| u.origin()) == Url::parse(b).ok().map(|u| u.origin())
-        };
-        match (variable(URL_VARIABLE), variable(TOKEN_VARIABLE), operator) {
+        let saved = Saved::find(place).map(|saved| saved.into_operator(place, follows_choice));
+
+        match (variable(URL_VARIABLE), variable(TOKEN_VARIABLE), saved) {
             (Some(url), Some(token), _) => Self::new(&url, &token),
-            (Some(url), None, Some(operator)) if same(&url, &operator.url) => {
-                Self::new(&url, &operator.token)
-            }
-            (Some(_), None, _) => {
-                bail!("{URL_VARIABLE} is set, so {TOKEN_VARIABLE} must be set too")
+            (Some(url), None, Some(saved)) => Self::new(&url, &saved.token),
+            (Some(_), None, None) => {
+                bail!(
+                    "{URL_VARIABLE} is set, so {TOKEN_VARIABLE} must be set too, or run \
+                     `counterfoil login`"
+                )
             }
             // Whatever listens on its port by now must not be sent the token.
             (None, _, Some(_)) if folder.has_stopped() => {
@@ -82,7 +116,8 @@ impl Remote {
             }
             (None, _, None) => bail!(
                 "no gateway has run in {}; start one with `counterfoil serve`, point at its file \
-                 with --config, or set {URL_VARIABLE} and {TOKEN_VARIABLE}",
+                 with --config, sign in with `counterfoil login URL`, or set {URL_VARIABLE} and \
+                 {TOKEN_VARIABLE}",
                 folder.0.display()
             ),
         }
@@ -217,6 +252,12 @@ pub struct Refusal {
     message: String,
 }
 
+impl Refusal {
+    pub fn status_of(error: &anyhow::Error) -> Option<StatusCode> {
+        error.downcast_ref::<Self>().map(|refusal| refusal.status)
+    }
+}
+
 pub fn refusal(status: StatusCode, body: &[u8]) -> anyhow::Error {
     let body: Value = serde_json::from_slice(body).unwrap_or_default();
     if let Ok(diagnostics) = filtrera::Diagnostics::deserialize(&body["error"]["details"]) {
@@ -233,6 +274,7 @@ pub fn refusal(status: StatusCode, body: &[u8]) -> anyhow::Error {
         (_, Some("workspace_membership_required")) => {
             "this needs a member of the workspace, and perhaps an owner or admin".into()
         }
+        (_, Some("rate_limited")) => "too many sign-ins are waiting; try again in a while".into(),
         (_, Some(message)) => message.into(),
         (_, None) => format!("the gateway answered {status}"),
     };

@@ -8,7 +8,7 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
 use filtrera::Caller;
 use jiff::Timestamp;
 use receipts::{Actor, Digest};
-use store::{DEFAULT_WORKSPACE, Member, Rank, Token};
+use store::{DEFAULT_WORKSPACE, Member, Purpose, Rank, Token};
 
 use crate::Error;
 use crate::error::no_such;
@@ -203,8 +203,19 @@ pub fn digest_at(path: &str, token: &str) -> Digest {
     }
 }
 
+/// A browser's session has a token in each workspace that it visits. No bearer token has this
+/// digest, as a header holds no line break.
+pub fn browser_digest(workspace: &str, session: &str) -> Digest {
+    Digest::of(format!("browser\n{workspace}\n{session}"))
+}
+
+/// Whether this is the id of a person, and not of a service account.
+pub fn is_person(principal: &str) -> bool {
+    principal.starts_with("usr_")
+}
+
 /// A new token's secret, and its row.
-pub fn mint(workspace: &str, principal: &str, acl: Acl) -> (String, Token) {
+pub fn mint(workspace: &str, principal: &str, acl: Acl, purpose: Purpose) -> (String, Token) {
     let secret = secret_in("cf", workspace);
     let token = Token {
         id: store::new_id("tok"),
@@ -212,6 +223,7 @@ pub fn mint(workspace: &str, principal: &str, acl: Acl) -> (String, Token) {
         parent: None,
         digest: Digest::of(&secret),
         acl,
+        purpose,
         created_at: Timestamp::now(),
         expires_at: None,
     };

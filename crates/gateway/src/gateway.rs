@@ -14,6 +14,8 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use url::Url;
+
 use crate::access::{digest_at, workspace_of};
 use crate::people::SignIn;
 use crate::sources::Threads;
@@ -25,6 +27,8 @@ const TICK: Duration = Duration::from_secs(5);
 pub struct Settings {
     pub location: Location,
     pub key: Key,
+    /// Where people reach the gateway, ending in `/`.
+    pub url: Url,
     /// Where the last signed head of each chain is kept, outside the database.
     pub checkpoints: PathBuf,
     pub limits: Limits,
@@ -37,6 +41,7 @@ pub struct Settings {
 /// What all workspaces on this node share.
 pub(crate) struct Node {
     pub limits: Limits,
+    pub url: Url,
     pub store: Store,
     pub vault: Arc<Vault>,
     /// For every address that the file did not name.
@@ -49,6 +54,19 @@ pub(crate) struct Node {
     pub calls: TaskTracker,
     pub supervisors: TaskTracker,
     pub stopping: CancellationToken,
+}
+
+impl Node {
+    /// The address of a page of the console.
+    pub fn console(&self, workspace: &str, page: &str) -> String {
+        format!("{}{}{page}", self.url, console_path(workspace))
+    }
+}
+
+/// Where a workspace's pages are, from the gateway's root.
+pub fn console_path(workspace: &str) -> String {
+    let name = if workspace == store::DEFAULT_WORKSPACE { "default" } else { workspace };
+    format!("console/{name}/")
 }
 
 pub struct Gateway {
@@ -68,7 +86,7 @@ pub struct Gateway {
 impl Gateway {
     /// Reaches no upstream until [`Gateway::start`].
     pub async fn open(settings: Settings) -> Result<Arc<Self>, Error> {
-        let Settings { location, key, checkpoints, limits, allowed_networks, nango, sign_in } =
+        let Settings { location, key, url, checkpoints, limits, allowed_networks, nango, sign_in } =
             settings;
         let store = Store::open(&location, key.signer().public_key()).await?;
         let resealed = store.reseal(&key.vault()).await?;
@@ -78,6 +96,7 @@ impl Gateway {
         let nango =
             nango.map(Nango::new).transpose().map_err(|error| Error::Invalid(error.to_string()))?;
         let node = Arc::new(Node {
+            url,
             store,
             nango,
             guard: Guard::Public(allowed_networks.into()),
@@ -127,6 +146,7 @@ impl Gateway {
                 for workspace in gateway.open_workspaces() {
                     workspace.tick().await;
                 }
+                gateway.review_standing().await.unwrap_or_else(|error| tracing::warn!("{error}"));
             }
         }));
         self.default.start().await;

@@ -3,7 +3,7 @@
 use http::header::CONTENT_TYPE;
 use http::{HeaderMap, Method};
 use indexmap::IndexMap;
-use mcp::{Members, Meta, quote};
+use mcp::{Members, quote};
 use percent_encoding::percent_decode_str;
 use url::form_urlencoded;
 
@@ -188,15 +188,7 @@ impl Gateway {
         };
         let claim = claim.map_err(CallError::from)?;
         let (name, arguments) = (matched.id.into(), matched.arguments(&request, &path)?);
-        let call = Call {
-            route: Route::Http,
-            name,
-            arguments,
-            meta: Meta::default(),
-            client: request.client,
-            modern_headers: None,
-            legacy: None,
-        };
+        let call = Call { client: request.client, ..Call::new(Route::Http, name, arguments) };
         Ok(claim.call(call).await?)
     }
 }

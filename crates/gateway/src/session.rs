@@ -5,7 +5,7 @@ use std::sync::Arc;
 use authority::Entry;
 use mcp::Era;
 use receipts::{Actor, Digest};
-use store::Transaction;
+use store::{Member, Transaction};
 
 use crate::access::{Identity, Principal};
 use crate::workspace::{Snapshot, Workspace};
@@ -70,7 +70,20 @@ impl Session {
         self.identity.actor(None)
     }
 
-    pub(crate) fn may(&self, entry: &str) -> bool {
+    /// What makes a call as this caller.
+    pub fn claim(&self) -> Claim {
+        Claim { workspace: self.workspace.clone(), token: Some(self.identity.token.digest) }
+    }
+
+    pub fn workspace_id(&self) -> &str {
+        self.workspace.id()
+    }
+
+    pub fn member(&self) -> &Member {
+        &self.identity.member
+    }
+
+    pub fn may(&self, entry: &str) -> bool {
         self.identity.authority.allows(&Entry::of(entry))
     }
 

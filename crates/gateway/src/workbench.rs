@@ -60,7 +60,7 @@ impl Workbench {
 
     /// Reports on the components and ingresses whose ids begin with `prefix`.
     pub fn check(&self, prefix: &str) -> Result<Report, Diagnostics> {
-        let Applications { components, programs, ingresses, .. } = &*self.applications;
+        let Applications { components, programs, ingresses, signals, .. } = &*self.applications;
         components.all_compile(|id| id.starts_with(prefix))?;
         let program = |id: &str| components.compiled.get(id)?.as_ref().ok();
         let mut report = Report::default();
@@ -80,13 +80,10 @@ impl Workbench {
             },
         );
         report.unused = unused.collect();
-        let subject = format!("signals/ingresses/{prefix}");
-        report.signals = ingresses
-            .signals
-            .iter()
-            .filter(|signal| signal.key.starts_with(&subject))
-            .cloned()
-            .collect();
+        let is_ours = |signal: &&Signal| {
+            signal.key.splitn(3, '/').nth(2).is_some_and(|id| id.starts_with(prefix))
+        };
+        report.signals = ingresses.signals.iter().chain(signals).filter(is_ours).cloned().collect();
         Ok(report)
     }
 

@@ -1,5 +1,6 @@
 //! A workspace at run time: its store, and the snapshot of it that requests are decided on.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -145,18 +146,17 @@ impl Workspace {
     }
 
     fn hand_over(self: &Arc<Self>, old: &Catalog, new: &Catalog) {
-        for (key, connection) in &old.connections {
-            match new.connections.get(key) {
-                Some(next) if Arc::ptr_eq(&next.upstream, &connection.upstream) => {
-                    // What the allowlist now names is pinned at the next listing.
-                    if next.spec != connection.spec {
-                        next.upstream.look_again();
-                    }
-                }
-                _ => connection.upstream.retire(),
-            }
+        let kept = HashSet::<_>::from_iter(new.upstreams().map(|(_, one)| Arc::as_ptr(one)));
+        for (_, upstream) in old.upstreams().filter(|(_, one)| !kept.contains(&Arc::as_ptr(one))) {
+            upstream.retire();
         }
-        new.connections.values().for_each(|connection| connection.upstream.start(self));
+        for (key, connection) in &new.connections {
+            // What the allowlist now names is pinned at the next listing.
+            if old.connections.get(key).is_some_and(|before| before.spec != connection.spec) {
+                connection.upstream.look_again();
+            }
+            connection.upstream.start(self);
+        }
     }
 
     /// Locks the workspace on every node, and gives its state under that lock.
@@ -181,7 +181,7 @@ impl Workspace {
     pub async fn tick(self: &Arc<Self>) {
         self.floods.summarise(&self.writer).await;
         let signed = self.notary.checkpoint().await.map_err(Error::from);
-        if let Err(error) = signed.and(self.end_lapsed_leases().await).and(self.current().await) {
+        if let Err(error) = signed.and(self.sweep().await).and(self.current().await) {
             tracing::warn!("{error}");
         }
     }

@@ -27,7 +27,7 @@ use tokio_util::sync::CancellationToken;
 pub use database::Location;
 pub use discover::{Discovery, discover};
 pub use mapping::{Cardinality, EdgeMapping, FieldMapping, FieldType, Mapping, NodeMapping};
-pub use navigation::{Navigation, Page};
+pub use navigation::{Navigation, Page, Selected};
 pub use plan::{all_rows_entry, field_entry, query_entry};
 
 use database::Database;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use authority::Authority;
 use filtrera::did_you_mean;
-use filtrera::graph::{Condition, Node, Order, Query, QueryError, Schema};
+use filtrera::graph::{Comparison, Condition, Node, Order, Query, QueryError, Schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use store::Vault;
@@ -17,29 +17,32 @@ use crate::{FieldType, Graph, Reader};
 const LIMIT_DEFAULT: usize = 100;
 const NAVIGATIONS_MAX: usize = 100;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Navigation {
-    edge: String,
-    alias: Option<String>,
+    pub edge: String,
+    pub alias: Option<String>,
     #[serde(default)]
-    node: Selected,
-    filter: Option<String>,
-    order_by: Option<String>,
-    limit: Option<usize>,
-    after: Option<String>,
+    pub node: Selected,
+    pub filter: Option<String>,
+    /// Fields, and the text of the value that each must have.
+    #[serde(skip)]
+    pub equal: Vec<(String, String)>,
+    pub order_by: Option<String>,
+    pub limit: Option<usize>,
+    pub after: Option<String>,
     #[serde(default)]
-    count: bool,
-    phrase: Option<String>,
+    pub count: bool,
+    pub phrase: Option<String>,
     #[serde(default)]
-    require: bool,
+    pub require: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Selected {
-    fields: Vec<String>,
-    navigate: Vec<Navigation>,
+pub struct Selected {
+    pub fields: Vec<String>,
+    pub navigate: Vec<Navigation>,
 }
 
 /// The bounds on one answer, and what seals its cursors.
@@ -85,6 +88,7 @@ impl Navigation {
             "cursor",
             self.edge,
             self.filter,
+            self.equal,
             self.order_by,
             self.phrase,
             Vec::from_iter(required)
@@ -142,6 +146,17 @@ impl<'g> Planner<'g, '_> {
         let sortable = Vec::from_iter(
             node.fields.iter().filter(|(_, field)| !field.is_list).map(|(name, _)| &**name),
         );
+        let written =
+            Condition::parse(filter.as_deref().unwrap_or_default(), &node, now, Some(caller));
+        let mut filter = written.map_err(hidden)?;
+        for (name, text) in &navigation.equal {
+            let field = node.fields.get(name).filter(|field| !field.is_list);
+            let kind = field.ok_or_else(|| unknown("field", name, node.fields.keys()))?.kind;
+            let value =
+                kind.parse(text).ok_or_else(|| invalid(format!("`{name}` is {}", kind.name())))?;
+            let test = Condition::Compare(name.clone(), Comparison::Equal, value);
+            filter = Condition::All(vec![filter, test]);
+        }
         let query = Query {
             edge: edge.clone(),
             node: node.name.clone(),
@@ -149,13 +164,7 @@ impl<'g> Planner<'g, '_> {
                 .into_iter()
                 .cloned()
                 .collect(),
-            filter: Condition::parse(
-                filter.as_deref().unwrap_or_default(),
-                &node,
-                now,
-                Some(caller),
-            )
-            .map_err(hidden)?,
+            filter,
             order: Order::parse(order_by.as_deref().unwrap_or_default(), &sortable)
                 .map_err(hidden)?,
             summary: None,
@@ -201,7 +210,7 @@ fn distinct<'a>(mut names: impl Iterator<Item = &'a String>) -> Result<(), Query
 
 impl Graph {
     /// The nodes, fields and edges that `authority` may read.
-    fn visible(&self, authority: &Authority) -> Schema {
+    pub fn visible(&self, authority: &Authority) -> Schema {
         let mut schema = Schema::clone(&self.schema);
         schema.nodes.retain(|name, _| authority.allows(&query_entry(name)));
         for (name, node) in &mut schema.nodes {

@@ -11,12 +11,14 @@ pub mod jsonrpc;
 mod members;
 mod result;
 mod revision;
+mod text;
 pub mod tool;
 
 pub use arguments::Arguments;
 pub use members::{Members, quote};
 pub use result::ToolResult;
 pub use revision::{Era, LEGACY_VERSIONS, MODERN_VERSION, Meta};
+pub use text::visible;
 
 /// How the gateway introduces itself, as a server and as a client.
 pub const IDENTITY: &str =

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// 32 bytes, written in hex.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Deserialize)]
-pub struct Digest(#[serde(with = "hex")] pub(crate) [u8; 32]);
+pub struct Digest(#[serde(with = "hex")] pub [u8; 32]);
 
 impl Digest {
     /// BLAKE3, which is several times quicker than SHA-256 on large payloads.

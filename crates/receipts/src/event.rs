@@ -72,6 +72,9 @@ pub struct Actor {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Subject {
     pub call: Uuid,
+    /// The call of the component that made this one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<Uuid>,
     #[serde(flatten)]
     pub actor: Actor,
     /// The tool's name on `/mcp`; for a tool that does not exist, the name asked for.
@@ -176,6 +179,19 @@ impl Event {
             Self::Observed { called, .. } | Self::Failed { called, .. } => Some(*called),
             _ => None,
         }
+    }
+
+    /// How long the call took that this event closes.
+    pub fn micros(&self) -> Option<u64> {
+        match self {
+            Self::Observed { micros, .. } | Self::Failed { micros, .. } => Some(*micros),
+            _ => None,
+        }
+    }
+
+    /// How many events this one stands for.
+    pub fn count(&self) -> u64 {
+        if let Self::Denied { count, .. } = self { *count } else { 1 }
     }
 
     pub fn outcome(&self) -> Option<Outcome> {

@@ -12,8 +12,14 @@ fn signer() -> Signer {
 fn called(tool: &str) -> Draft {
     let kept = Kept { salt: [1; 16], text: r#"{"order":17}"#.into() };
     let actor = Actor { principal: "ci".into(), token: None, client: None };
-    let subject =
-        Subject { call: Uuid::nil(), actor, tool: tool.into(), path: None, via: "mcp".into() };
+    let subject = Subject {
+        parent: None,
+        call: Uuid::nil(),
+        actor,
+        tool: tool.into(),
+        path: None,
+        via: "mcp".into(),
+    };
     let arguments = Payload { bytes: kept.text.len(), digest: kept.digest() };
     let event = Event::Called { subject, definition: Digest::of(tool), arguments };
     Draft::new(Timestamp::UNIX_EPOCH, event, Some(&kept))

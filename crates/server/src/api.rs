@@ -8,6 +8,7 @@ use axum::response::IntoResponse;
 use futures_util::stream;
 use gateway::Signal;
 use gateway::admin::*;
+use gateway::connect::PersonalAccount;
 use gateway::people::NewInvitation;
 use http::header::CONTENT_TYPE;
 use serde::{Deserialize, Serialize};
@@ -30,6 +31,14 @@ pub fn routes() -> Table {
         .add("POST /api/tokens", "Make a service account and its token", create_token)
         .taking::<NewToken>()
         .add("DELETE /api/tokens/{name}", "Revoke a token", revoke_token)
+        .add("GET /api/session", "List the caller's own tokens", own_tokens)
+        .add("DELETE /api/session", "Revoke the token of this request", revoke_own_token)
+        .add("GET /api/accounts", "List the caller's accounts at personal connections", accounts)
+        .add("DELETE /api/accounts/{connection}", "Unlink one", unlink)
+        .add("GET /api/tools", "List all tools as one caller sees them", survey)
+        .querying(&["caller"])
+        .add("GET /api/activity", "Count the calls of the last 24h, 7d or 30d", activity)
+        .querying(&["period"])
         .add("POST /api/people", "Invite a person", invite)
         .taking::<NewInvitation>()
         .add("DELETE /api/people/{email}", "Remove a person, or their invitation", remove_person)
@@ -38,7 +47,8 @@ pub fn routes() -> Table {
         .add("POST /api/reviews/{connection}", "Publish reviewed tools", approve)
         .taking::<Approval>()
         .add("GET /api/receipts", "Search the receipts", receipts)
-        .querying(&["caller", "tool", "outcome", "since", "until", "before", "changes", "limit"])
+        .querying(&["caller", "tool", "outcome", "since", "until", "phrase", "parent"])
+        .querying(&["before", "after", "changes", "limit"])
         .add("GET /api/receipts/export", "Export the chain as JSON Lines", export)
         .add("GET /api/receipts/key", "Give the key that signs the chain", key)
         .add("POST /api/config/apply", "Apply the node's own file", apply)
@@ -71,6 +81,37 @@ async fn create_token(Caller(session): Caller, Json(new): Json<NewToken>) -> Ans
 
 async fn revoke_token(Caller(session): Caller, Path(name): Path<String>) -> Answer<Vec<String>> {
     Ok(Json(session.revoke_token(&name).await?))
+}
+
+async fn own_tokens(Caller(session): Caller) -> Json<Vec<TokenInfo>> {
+    Json(session.own_tokens())
+}
+
+async fn revoke_own_token(Caller(session): Caller) -> Answer<Vec<String>> {
+    Ok(Json(session.revoke_own_token().await?))
+}
+
+async fn accounts(Caller(session): Caller) -> Json<Vec<PersonalAccount>> {
+    Json(session.personal_accounts())
+}
+
+async fn unlink(Caller(session): Caller, Path(connection): Path<String>) -> Answer<()> {
+    Ok(Json(session.unlink(&connection).await?))
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Outlook {
+    caller: Option<String>,
+    period: Period,
+}
+
+async fn survey(Caller(session): Caller, Query(outlook): Query<Outlook>) -> Answer<Vec<Surveyed>> {
+    Ok(Json(session.survey(outlook.caller.as_deref(), |_| true)?))
+}
+
+async fn activity(Caller(session): Caller, Query(outlook): Query<Outlook>) -> Answer<Activity> {
+    Ok(Json(session.activity(outlook.period).await?))
 }
 
 async fn invite(

@@ -11,6 +11,7 @@ use axum::response::{IntoResponse, Response};
 use http::header::{HOST, ORIGIN, WWW_AUTHENTICATE};
 use http::uri::Authority;
 use http::{HeaderValue, StatusCode};
+use ipnet::IpNet;
 use tower_http::cors::{AllowHeaders, AllowMethods, CorsLayer};
 use url::Url;
 
@@ -21,6 +22,7 @@ pub struct Gate {
     hosts: HashSet<String>,
     origins: Vec<HeaderValue>,
     public_url: Option<Url>,
+    proxies: Vec<IpNet>,
 }
 
 impl Gate {
@@ -30,6 +32,7 @@ impl Gate {
         public_url: Option<&Url>,
         hosts: &[String],
         origins: &[Url],
+        proxies: &[IpNet],
     ) -> Self {
         let own = ["localhost".into(), address.ip().to_string()];
         let public = public_url.and_then(Url::host_str).map(String::from);
@@ -44,8 +47,8 @@ impl Gate {
         let origins =
             origins.iter().chain(public_url).map(|url| url.origin().ascii_serialization());
         Self {
-            public_url: public_url
-                .and_then(|url| format!("{}/", url.as_str().trim_end_matches('/')).parse().ok()),
+            public_url: public_url.cloned(),
+            proxies: proxies.into(),
             hosts: hosts.collect(),
             origins: origins.chain(local).flat_map(HeaderValue::try_from).collect(),
         }
@@ -56,6 +59,14 @@ impl Gate {
         let asked = || format!("http://{}/", headers.get(HOST)?.to_str().ok()?).parse().ok();
         let local = || "http://localhost/".parse().expect("it is a URL");
         self.public_url.clone().or_else(asked).unwrap_or_else(local)
+    }
+
+    /// The last address on the request's way here that is not one of our own proxies.
+    pub(crate) fn client_address(&self, peer: IpAddr, headers: &http::HeaderMap) -> IpAddr {
+        let lines = headers.get_all("x-forwarded-for").iter().rev().flat_map(|line| line.to_str());
+        let hops = lines.flat_map(|line| line.rsplit(',')).map_while(|hop| hop.trim().parse().ok());
+        let mut way = [peer].into_iter().chain(hops).map(|address: IpAddr| address.to_canonical());
+        way.find(|address| !self.proxies.iter().any(|own| own.contains(address))).unwrap_or(peer)
     }
 
     fn admits_host(&self, header: &HeaderValue) -> bool {

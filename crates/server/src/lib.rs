@@ -6,6 +6,7 @@
 mod api;
 mod body;
 mod connect;
+mod console;
 mod credentials;
 mod endpoint;
 mod gate;
@@ -16,6 +17,7 @@ mod problem;
 mod resources;
 mod table;
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -31,8 +33,9 @@ use serde::{Deserialize, Serialize};
 use tokio::net::TcpListener;
 
 pub use api::ApplyRequest;
+pub use console::client_lines;
 pub use gate::Gate;
-pub use people::invitation_path;
+pub use people::{DEVICE_PATH, DeviceRequest, invitation_path, pass_path};
 pub use resources::Declaration;
 use table::Table;
 
@@ -84,6 +87,7 @@ impl Server {
             .merge(ingress::routes())
             .merge(connect::pages())
             .merge(people::pages())
+            .merge(console::routes())
             .fallback(problem::no_route);
         // A probe names the machine by whatever address it has, and learns nothing.
         let router = gate::guard(guarded, &self)
@@ -91,7 +95,8 @@ impl Server {
             .route("/readyz", get(readiness))
             .with_state(self);
         let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-        axum::serve(listener, router).with_graceful_shutdown(stop).await
+        let service = router.into_make_service_with_connect_info::<SocketAddr>();
+        axum::serve(listener, service).with_graceful_shutdown(stop).await
     }
 }
 

@@ -38,6 +38,7 @@ impl From<Error> for Problem {
             Error::Provider(_) | Error::Undeleted(_) => (StatusCode::BAD_GATEWAY, "PROVIDER"),
             Error::Conflict(_) | Error::Reconnect(_) => (StatusCode::CONFLICT, "CONFLICT"),
             Error::Outdated(_) => (StatusCode::PRECONDITION_FAILED, "OUTDATED"),
+            Error::Limited { .. } => (StatusCode::TOO_MANY_REQUESTS, "LIMITED"),
             Error::Invalid(_) => return Self::invalid(error),
             Error::Query(QueryError { code, .. }) => match *code {
                 "FORBIDDEN" => (StatusCode::FORBIDDEN, *code),

@@ -57,6 +57,7 @@ CREATE TABLE tokens (
     parent     TEXT REFERENCES tokens (id),
     digest     TEXT NOT NULL UNIQUE,
     acl        TEXT NOT NULL,
+    purpose    TEXT NOT NULL,
     created_at BIGINT NOT NULL,
     expires_at BIGINT,
     revoked_at BIGINT
@@ -117,6 +118,9 @@ CREATE TABLE receipts (
     tool      TEXT,
     outcome   TEXT,
     closes    BIGINT,
+    micros    BIGINT,
+    -- More than one in the summary of a flood of denials.
+    count     BIGINT NOT NULL,
     line      TEXT NOT NULL,
     -- Arguments or a result. Outside the hash, so it can be erased.
     kept      TEXT,
@@ -138,15 +142,17 @@ CREATE TABLE accounts (
     password  TEXT,
     -- Of any other: who it is at the OpenID provider and, while that vouches for it, its tokens.
     subject   TEXT UNIQUE,
-    sealed    TEXT
+    sealed    TEXT,
+    -- When the provider is next to be asked whether it still does.
+    due_at    BIGINT NOT NULL
 );
 
 CREATE TABLE invitations (
     -- Empty for the first account, whose holder says what it is.
     email      TEXT PRIMARY KEY,
     digest     TEXT NOT NULL UNIQUE,
-    -- The token that made it. The first account's has none.
-    maker      TEXT REFERENCES tokens (id),
+    -- The first account's has none.
+    maker      TEXT REFERENCES principals (id),
     rank       TEXT NOT NULL,
     roles      TEXT NOT NULL,
     expires_at BIGINT NOT NULL

@@ -32,6 +32,28 @@ pub struct Member {
     pub grants: Acl,
 }
 
+/// What a token was made for.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "purpose", rename_all = "snake_case")]
+pub enum Purpose {
+    Service,
+    /// Stands for a person's leave to an MCP client. Nobody is told its secret.
+    Consent {
+        client: String,
+    },
+    /// Made from a consent, for an hour.
+    Access,
+    Browser,
+    Terminal,
+}
+
+impl Purpose {
+    /// Whether a person is behind each request, and not a program that they have let in.
+    pub fn is_in_person(&self) -> bool {
+        matches!(self, Self::Browser | Self::Terminal)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Token {
     pub id: String,
@@ -40,6 +62,7 @@ pub struct Token {
     pub parent: Option<String>,
     pub digest: Digest,
     pub acl: Acl,
+    pub purpose: Purpose,
     pub created_at: Timestamp,
     pub expires_at: Option<Timestamp>,
 }
@@ -77,7 +100,7 @@ impl Member {
 impl Token {
     pub(crate) async fn all(sql: &mut AnyConnection, workspace: &str) -> sqlx::Result<Vec<Self>> {
         let query = sqlx::query(
-            "SELECT id, principal, digest, acl, created_at, expires_at,
+            "SELECT id, principal, digest, acl, purpose, created_at, expires_at,
                     (SELECT id FROM tokens p WHERE id = tokens.parent AND workspace = $1) AS parent
              FROM tokens
              WHERE workspace = $1 AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $2)
@@ -90,6 +113,7 @@ impl Token {
                 parent: row.try_get("parent")?,
                 digest: row.parsed("digest")?,
                 acl: row.json("acl")?,
+                purpose: row.json("purpose")?,
                 created_at: row.time("created_at")?.unwrap_or_default(),
                 expires_at: row.time("expires_at")?,
             })
@@ -116,6 +140,10 @@ impl Transaction<'_> {
     }
 
     pub async fn add_member(&mut self, member: &Member) -> Result<(), Error> {
+        self.version.issued += 1;
+        if member.rank != Rank::Member {
+            self.raise_every_generation().await?;
+        }
         sqlx::query(
             "INSERT INTO principals (id, organization, name, attributes)
              SELECT $1, organization, $2, $3 FROM workspaces WHERE id = $4",
@@ -129,7 +157,7 @@ impl Transaction<'_> {
         self.put_membership(member).await
     }
 
-    /// Gives a principal that exists a place in this workspace, or another rank there.
+    /// Gives a principal that exists a place in this workspace, or another rank or roles there.
     pub async fn put_member(&mut self, member: &Member) -> Result<(), Error> {
         self.version.generation += 1;
         if self.workspace == DEFAULT_WORKSPACE {
@@ -168,7 +196,7 @@ impl Transaction<'_> {
         sqlx::query(
             "INSERT INTO members (workspace, principal, rank, roles, grants)
              VALUES ($1, $2, $3, $4, $5)
-             ON CONFLICT (workspace, principal) DO UPDATE SET rank = $3",
+             ON CONFLICT (workspace, principal) DO UPDATE SET rank = $3, roles = $4",
         )
         .bind(self.workspace)
         .bind(&member.id)
@@ -184,8 +212,8 @@ impl Transaction<'_> {
         self.version.issued += 1;
         sqlx::query(
             "INSERT INTO tokens
-                 (id, workspace, principal, parent, digest, acl, created_at, expires_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+                 (id, workspace, principal, parent, digest, acl, purpose, created_at, expires_at)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
         )
         .bind(&token.id)
         .bind(self.workspace)
@@ -193,6 +221,7 @@ impl Transaction<'_> {
         .bind(token.parent.as_deref())
         .bind(token.digest.to_string())
         .bind(json(&token.acl))
+        .bind(json(&token.purpose))
         .bind(token.created_at.as_microsecond())
         .bind(token.expires_at.map(Timestamp::as_microsecond))
         .execute(&mut *self.sql)

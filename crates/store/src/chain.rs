@@ -9,7 +9,7 @@ use sqlx::{FromRow, Row as _};
 
 use crate::{Error, Ledger, Transaction};
 
-const COLUMNS: usize = 8;
+const COLUMNS: usize = 10;
 const PAGE_ROWS: i64 = 500;
 
 /// Inserts of 1, 2, 4 … 256 rows. Any batch is a few of these, so all stay prepared.
@@ -21,7 +21,8 @@ static INSERTS: LazyLock<Vec<String>> = LazyLock::new(|| {
     };
     let insert = |power: usize| {
         let rows: Vec<_> = (0..1_usize << power).map(row).collect();
-        let columns = "workspace, seq, at, principal, tool, outcome, closes, line, kept";
+        let columns =
+            "workspace, seq, at, principal, tool, outcome, closes, micros, count, line, kept";
         format!("INSERT INTO receipts ({columns}) VALUES {}", rows.join(", "))
     };
     (0..=8).map(insert).collect()
@@ -35,6 +36,8 @@ struct Index {
     tool: Option<String>,
     outcome: Option<String>,
     closes: Option<i64>,
+    micros: Option<i64>,
+    count: i64,
 }
 
 impl Index {
@@ -45,6 +48,8 @@ impl Index {
             tool: event.subject().map(|subject| subject.tool.clone()),
             outcome: event.outcome().map(|outcome| outcome.name().into()),
             closes: event.closes().map(u64::cast_signed),
+            micros: event.micros().map(u64::cast_signed),
+            count: event.count().cast_signed(),
         }
     }
 }
@@ -57,15 +62,11 @@ impl Transaction<'_> {
             let mut insert = sqlx::query(INSERTS[power].as_str()).bind(self.workspace);
             for draft in now {
                 let line = self.head.extend(draft);
-                let Index { at, principal, tool, outcome, closes } =
+                let Index { at, principal, tool, outcome, closes, micros, count } =
                     Index::of(draft.at, &draft.event);
                 insert = insert.bind(self.head.seq.cast_signed()).bind(at).bind(principal);
-                insert = insert
-                    .bind(tool)
-                    .bind(outcome)
-                    .bind(closes)
-                    .bind(line)
-                    .bind(draft.kept.clone());
+                insert = insert.bind(tool).bind(outcome).bind(closes).bind(micros).bind(count);
+                insert = insert.bind(line).bind(draft.kept.clone());
             }
             insert.execute(&mut *self.sql).await?;
             drafts = later;
@@ -112,7 +113,7 @@ impl Ledger {
         with_kept: bool,
     ) -> Result<Vec<Stored>, Error> {
         let query = sqlx::query(
-            "SELECT seq, at, principal, tool, outcome, closes, line, kept FROM receipts
+            "SELECT * FROM receipts
              WHERE workspace = $1 AND seq > $2 AND seq <= $3 ORDER BY seq LIMIT $4",
         );
         let stored = |row: AnyRow| {

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use aes_gcm::Aes256Gcm;
 use aes_gcm::aead::{Aead as _, KeyInit as _, Payload};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use receipts::Signer;
+use receipts::{Digest, Signer};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -37,7 +37,8 @@ impl Key {
             let name = hex::encode(&blake3::derive_key("counterfoil 1 key name", secret)[..4]);
             (name, Aes256Gcm::new(&blake3::derive_key("counterfoil 1 vault", secret).into()))
         });
-        Vault(ciphers.collect())
+        let digests = blake3::derive_key("counterfoil 1 digests", &self.0[0]);
+        Vault { ciphers: ciphers.collect(), digests }
     }
 }
 
@@ -52,18 +53,27 @@ impl FromStr for Key {
 }
 
 /// Seals values with AES-256-GCM. Each is bound to its owner, so it cannot be moved to another row,
-/// and begins with the name of its key. The newest key comes first here.
-pub struct Vault(Vec<(String, Aes256Gcm)>);
+/// and begins with the name of its key.
+pub struct Vault {
+    /// The newest first.
+    ciphers: Vec<(String, Aes256Gcm)>,
+    digests: [u8; 32],
+}
 
 impl Vault {
     pub(crate) fn newest_key(&self) -> &str {
-        &self.0[0].0
+        &self.ciphers[0].0
+    }
+
+    /// A digest under our key, so that whoever reads the store cannot try out a short secret.
+    pub fn digest(&self, secret: &str) -> Digest {
+        Digest(blake3::keyed_hash(&self.digests, secret.as_bytes()).into())
     }
 
     pub fn seal(&self, owner: &str, value: &impl Serialize) -> String {
         let (nonce, plain) = (rand::random::<[u8; 12]>(), crate::column::json(value));
         let payload = Payload { msg: plain.as_bytes(), aad: owner.as_bytes() };
-        let (name, cipher) = &self.0[0];
+        let (name, cipher) = &self.ciphers[0];
         let sealed = cipher.encrypt(&nonce.into(), payload).expect("a secret is under 64 GiB");
         format!("{name}:{}", BASE64_STANDARD.encode([&nonce[..], &sealed].concat()))
     }
@@ -71,7 +81,7 @@ impl Vault {
     pub fn open<T: DeserializeOwned>(&self, owner: &str, sealed: &str) -> Result<T, Error> {
         let damaged = || Error::Damaged(format!("the sealed part of {owner}"));
         let (name, sealed) = sealed.split_once(':').ok_or_else(damaged)?;
-        let known = self.0.iter().find(|(known, _)| known == name);
+        let known = self.ciphers.iter().find(|(known, _)| known == name);
         let (_, cipher) = known.ok_or_else(|| Error::MissingKey(name.into()))?;
         let open = || {
             let bytes = BASE64_STANDARD.decode(sealed).ok()?;

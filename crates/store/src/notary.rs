@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use receipts::{Checkpoint, Fault, Link, PublicKey, Signer, Trailer, Walk};
+use receipts::{Checkpoint, Fault, Line, Link, Problem, PublicKey, Signer, Trailer, Walk};
 use tokio::sync::Mutex;
 
 use crate::column::json;
@@ -20,6 +20,19 @@ pub struct Notary {
     signer: Signer,
     file: PathBuf,
     progress: Mutex<Progress>,
+}
+
+/// What can be said of one record's place in the chain.
+pub enum Soundness {
+    /// Every link holds from it to the signed head.
+    Signed {
+        head: u64,
+    },
+    /// Every link that was looked at holds.
+    Linked {
+        through: u64,
+    },
+    Broken(Fault),
 }
 
 struct Progress {
@@ -118,19 +131,50 @@ impl Notary {
         })
     }
 
-    async fn read(&self, walk: &mut Walk, end: Link) -> Result<Result<(), Fault>, Error> {
+    /// Follows the chain from record `seq` towards the signed head, for at most `records`.
+    pub async fn vouch(&self, seq: u64, records: u64) -> Result<Soundness, Error> {
+        self.checkpoint().await?;
+        let signed = self.progress.lock().await.signed;
+        let first = self.ledger.page(seq - 1, seq, true).await?.pop();
+        let read = first.ok_or(Problem::CutShort(seq)).and_then(|one| Line::read(&one.line.0));
+        let mut walk = match (self.fault().await, read) {
+            (Some(fault), _) => return Ok(Soundness::Broken(fault)),
+            (_, Err(problem)) => return Ok(Soundness::Broken(Fault { seq, problem })),
+            (_, Ok(record)) => Walk { head: Link { seq: seq - 1, hash: record.prev } },
+        };
+        let last = signed.seq.clamp(seq, seq + records);
+        let walked = self.walk(&mut walk, last).await?;
+        Ok(
+            match walked.and_then(|()| {
+                walk.arrive(if last == signed.seq {
+                    signed
+                } else {
+                    Link { seq: last, ..walk.head }
+                })
+            }) {
+                Err(fault) => Soundness::Broken(fault),
+                Ok(()) if last == signed.seq => Soundness::Signed { head: last },
+                Ok(()) => Soundness::Linked { through: last },
+            },
+        )
+    }
+
+    async fn walk(&self, walk: &mut Walk, last: u64) -> Result<Result<(), Fault>, Error> {
         loop {
-            let page = self.ledger.page(walk.head.seq, end.seq, false).await?;
-            if page.is_empty() {
-                // Past the end already means that the head lies before the checkpoint.
-                let (reached, expected) =
-                    if walk.head.seq > end.seq { (end, walk.head) } else { (walk.head, end) };
-                return Ok(Walk { head: reached }.arrive(expected));
-            }
-            if let Err(fault) = page.iter().try_for_each(|stored| stored.check(walk)) {
-                return Ok(Err(fault));
+            let page = self.ledger.page(walk.head.seq, last, false).await?;
+            let checked = page.iter().try_for_each(|stored| stored.check(walk));
+            if page.is_empty() || checked.is_err() {
+                return Ok(checked);
             }
         }
+    }
+
+    async fn read(&self, walk: &mut Walk, end: Link) -> Result<Result<(), Fault>, Error> {
+        let walked = self.walk(walk, end.seq).await?;
+        // Past the end already means that the head lies before the checkpoint.
+        let (reached, expected) =
+            if walk.head.seq > end.seq { (end, walk.head) } else { (walk.head, end) };
+        Ok(walked.and_then(|()| Walk { head: reached }.arrive(expected)))
     }
 
     async fn keep(&self, checkpoint: &Checkpoint) -> Result<(), Error> {

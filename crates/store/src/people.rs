@@ -6,7 +6,10 @@ use sqlx::Row as _;
 use sqlx::any::AnyRow;
 
 use crate::column::{Columns as _, json};
-use crate::{Error, Member, Rank, Store, Transaction};
+use crate::{Error, Member, Purpose, Rank, Store, Transaction};
+
+/// How long the provider's word on a person stands.
+const VOUCHED_FOR: SignedDuration = SignedDuration::from_mins(30);
 
 #[derive(sqlx::FromRow)]
 pub struct Account {
@@ -23,7 +26,7 @@ pub struct Invitation {
     /// Empty for the first account.
     pub email: String,
     pub digest: Digest,
-    /// The id of the token that made it.
+    /// The id of the principal who made it.
     pub maker: Option<String>,
     pub rank: Rank,
     pub roles: Vec<String>,
@@ -43,6 +46,23 @@ impl Store {
         let sql = "UPDATE accounts SET sealed = $1 WHERE principal = $2 AND sealed IS NOT NULL";
         sqlx::query(sql).bind(grant).bind(principal).execute(&self.writes).await?;
         Ok(())
+    }
+
+    /// The people at a browser or terminal whom the provider is due to be asked about. Each is
+    /// given to one node, and comes up again after `retry` unless their account is put anew.
+    pub async fn accounts_due(&self, retry: SignedDuration) -> Result<Vec<String>, Error> {
+        let query = sqlx::query_scalar(
+            "UPDATE accounts SET due_at = $1
+             WHERE sealed IS NOT NULL AND due_at <= $2 AND principal IN (
+                 SELECT principal FROM tokens
+                 WHERE purpose IN ($3, $4) AND revoked_at IS NULL AND expires_at > $2
+             )
+             RETURNING principal",
+        );
+        let now = Timestamp::now();
+        let query = query.bind((now + retry).as_microsecond()).bind(now.as_microsecond());
+        let query = query.bind(json(&Purpose::Browser)).bind(json(&Purpose::Terminal));
+        Ok(query.fetch_all(&self.writes).await?)
     }
 
     pub async fn has_accounts(&self) -> Result<bool, Error> {
@@ -92,10 +112,11 @@ impl Transaction<'_> {
     pub async fn put_account(&mut self, account: &Account) -> Result<(), Error> {
         let Account { principal, email, password, subject, grant } = account;
         let query = sqlx::query(
-            "INSERT INTO accounts VALUES ($1, $2, $3, $4, $5)
-             ON CONFLICT (principal) DO UPDATE SET sealed = $5",
+            "INSERT INTO accounts VALUES ($1, $2, $3, $4, $5, $6)
+             ON CONFLICT (principal) DO UPDATE SET password = $3, sealed = $5, due_at = $6",
         );
         let query = query.bind(principal).bind(email).bind(password).bind(subject).bind(grant);
+        let query = query.bind((Timestamp::now() + VOUCHED_FOR).as_microsecond());
         query.execute(&mut *self.sql).await?;
         Ok(())
     }

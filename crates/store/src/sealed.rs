@@ -61,17 +61,18 @@ impl Store {
         Ok(())
     }
 
+    /// False if there is one already.
     pub async fn add_link(
         &self,
         link: Digest,
         until: Timestamp,
         sealed: &str,
-    ) -> Result<(), Error> {
+    ) -> Result<bool, Error> {
         let sweep = sqlx::query("DELETE FROM links WHERE expires_at <= $1");
         sweep.bind(Timestamp::now().as_microsecond()).execute(&self.writes).await?;
-        let query = sqlx::query("INSERT INTO links VALUES ($1, $2, $3)").bind(link.to_string());
-        query.bind(until.as_microsecond()).bind(sealed).execute(&self.writes).await?;
-        Ok(())
+        let query = sqlx::query("INSERT INTO links VALUES ($1, $2, $3) ON CONFLICT DO NOTHING");
+        let query = query.bind(link.to_string()).bind(until.as_microsecond()).bind(sealed);
+        Ok(query.execute(&self.writes).await?.rows_affected() == 1)
     }
 
     pub async fn link(&self, link: Digest) -> Result<Option<String>, Error> {

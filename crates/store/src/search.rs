@@ -5,6 +5,7 @@ use receipts::{Line, Outcome, Record};
 use serde::{Deserialize, Serialize};
 use sqlx::Row as _;
 use sqlx::any::AnyRow;
+use uuid::Uuid;
 
 use crate::{Error, Ledger};
 
@@ -14,6 +15,12 @@ pub struct Filter {
     pub caller: Option<String>,
     pub tool: Option<String>,
     pub outcome: Option<Outcome>,
+    /// Looked for in the record, and in its arguments if those may be read.
+    pub phrase: Option<String>,
+    /// Only the calls that this one made.
+    pub parent: Option<Uuid>,
+    /// Only records after this `seq`.
+    pub after: Option<u64>,
     pub since: Option<Timestamp>,
     /// Exclusive.
     pub until: Option<Timestamp>,
@@ -43,7 +50,10 @@ impl Ledger {
             "SELECT o.seq, o.line, o.kept, c.line AS closing_line, c.kept AS closing_kept
              FROM receipts o
              LEFT JOIN receipts c ON c.workspace = o.workspace AND c.closes = o.seq
-             WHERE o.workspace = $1 AND o.closes IS NULL AND o.seq < $2
+             WHERE o.workspace = $1 AND o.closes IS NULL AND o.seq < $2 AND o.seq > $10
+               AND ($11 = '' OR o.line LIKE $11)
+               AND ($12 = '' OR LOWER(o.line) LIKE LOWER($12) ESCAPE '!'
+                    OR $13 = 1 AND LOWER(o.kept) LIKE LOWER($12) ESCAPE '!')
                AND (o.tool IS NULL) = ($3 = 1)
                AND o.at >= $4 AND o.at < $5
                AND ($6 = '' OR o.principal = $6)
@@ -60,10 +70,20 @@ impl Ledger {
         .bind(filter.tool.as_deref().unwrap_or_default())
         .bind(filter.outcome.map_or("", Outcome::name))
         .bind(i64::from(limit))
+        .bind(filter.after.map_or(0, u64::cast_signed))
+        .bind(filter.parent.map(|call| format!(r#"%"parent":"{call}"%"#)).unwrap_or_default())
+        .bind(filter.phrase.as_deref().map(containing).unwrap_or_default())
+        .bind(i64::from(with_kept))
         .fetch_all(&self.store.reads)
         .await?;
         rows.iter().map(|row| entry(row, with_kept)).collect()
     }
+}
+
+/// A pattern for `LIKE`, in which nothing of `phrase` is a wildcard.
+fn containing(phrase: &str) -> String {
+    let plain = phrase.replace('\0', "").replace('!', "!!").replace('%', "!%").replace('_', "!_");
+    format!("%{plain}%")
 }
 
 fn entry(row: &AnyRow, with_kept: bool) -> Result<Entry, Error> {

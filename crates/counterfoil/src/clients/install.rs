@@ -131,13 +131,9 @@ impl Target {
     }
 }
 
-fn has_status(error: &anyhow::Error, status: StatusCode) -> bool {
-    error.downcast_ref::<Refusal>().is_some_and(|refusal| refusal.status == status)
-}
-
 async fn revoke(remote: &Remote, profile: &Profile) -> anyhow::Result<()> {
     match remote.delete::<Value>(&format!("api/tokens/{}", segment(&profile.token_id))).await {
-        Err(error) if !has_status(&error, StatusCode::NOT_FOUND) => Err(error),
+        Err(error) if Refusal::status_of(&error) != Some(StatusCode::NOT_FOUND) => Err(error),
         _ => Ok(()),
     }
 }
@@ -170,7 +166,7 @@ impl Install {
         let mut new = grants.for_token(client.to_string());
         // The old token goes only once a new one is sure to come.
         let issued: Issued = match remote.post("api/tokens", &new).await {
-            Err(error) if has_status(&error, StatusCode::CONFLICT) => {
+            Err(error) if Refusal::status_of(&error) == Some(StatusCode::CONFLICT) => {
                 if let Ok(earlier) = Profile::load(&path) {
                     revoke(&remote, &earlier).await?;
                 }

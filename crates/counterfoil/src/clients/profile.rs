@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::kind::Client;
 use crate::cli::Place;
+use crate::remote::Saved;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -34,6 +35,11 @@ impl Home {
     pub fn of(place: &Place) -> anyhow::Result<Self> {
         Ok(match crate::remote::variable(crate::remote::URL_VARIABLE) {
             Some(url) => Self::Url(url),
+            None if !place.config.exists()
+                && let Some(Saved::Login(session)) = Saved::find(place) =>
+            {
+                Self::Url(session.gateway_url.into())
+            }
             None => Self::Local {
                 config: std::path::absolute(&place.config)?,
                 data: std::path::absolute(place.folder().0)?,

@@ -9,6 +9,7 @@ pub mod doctor;
 pub mod explain;
 pub mod graph;
 pub mod init;
+pub mod login;
 pub mod people;
 pub mod receipts;
 pub mod resources;

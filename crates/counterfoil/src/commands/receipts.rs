@@ -49,6 +49,9 @@ pub struct List {
     /// Only this tool's
     #[arg(long)]
     tool: Option<String>,
+    /// Only those whose record or arguments hold this text
+    #[arg(long = "search", value_name = "TEXT")]
+    phrase: Option<String>,
     /// Only those that ended so: ok, failed, denied or unknown
     #[arg(long, value_parser = outcome)]
     outcome: Option<Outcome>,
@@ -119,9 +122,9 @@ impl Receipts {
 
 impl List {
     async fn run(self, remote: &Remote) -> anyhow::Result<()> {
-        let Self { caller, tool, outcome, since, until, changes, limit, format } = self;
+        let Self { caller, tool, phrase, outcome, since, until, changes, limit, format } = self;
         let mut filter =
-            Filter { caller, tool, outcome, since, until, changes, ..Filter::default() };
+            Filter { caller, tool, phrase, outcome, since, until, changes, ..Filter::default() };
         let mut receipts = Vec::<Receipt>::new();
         // One more than is wanted shows whether there are more.
         while receipts.len() <= limit as usize {

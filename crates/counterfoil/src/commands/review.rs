@@ -53,7 +53,7 @@ impl Review {
 
 fn print(review: &admin::Review) -> anyhow::Result<()> {
     let admin::Review { connection, digest, pending, not_allowed, .. } = review;
-    for Pending { tool, state, is_write, pinned, offered } in pending {
+    for one @ Pending { tool, state, is_write, .. } in pending {
         let state = match state {
             Waiting::New => "is new, and withheld",
             Waiting::Changed => "has changed, and is withheld",
@@ -63,10 +63,7 @@ fn print(review: &admin::Review) -> anyhow::Result<()> {
             "{connection}: {tool} {state}. Once approved it is a {}.",
             if *is_write { "write" } else { "read" }
         )?;
-        let (old, new) = (
-            pinned.as_ref().map(|pinned| format!("{pinned:#}\n")).unwrap_or_default(),
-            format!("{offered:#}\n"),
-        );
+        let (old, new) = one.texts();
         say!("{}", TextDiff::from_lines(&old, &new).unified_diff().header("reviewed", "offered"))?;
     }
     if !not_allowed.is_empty() {

@@ -56,7 +56,7 @@ impl Serve {
         if std::io::stderr().is_terminal()
             && let Some(link) = node.founding_link().await?
         {
-            note!("For people to sign in, make the first account at {link}");
+            note!("To open the console, make the first account at {link}");
         }
         // Whoever started us may not be reading, and that is no reason to stop.
         let _ = say!("listening on http://{}", node.address);

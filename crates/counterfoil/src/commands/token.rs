@@ -2,7 +2,7 @@
 
 use authority::Entry;
 use clap::{Args, Subcommand};
-use gateway::admin::{Issued, NewToken, Scope, TokenInfo};
+use gateway::admin::{Issued, NewToken, Purpose, Scope, TokenInfo};
 use jiff::{Span, Timestamp, ZonedDateTime};
 
 use super::status::advise_holder;
@@ -121,8 +121,18 @@ impl Token {
 fn row(token: &TokenInfo) -> [String; 5] {
     let roles = token.roles.iter().map(|role| format!("role {role}"));
     let attributes = token.attributes.iter().map(|(key, value)| format!("{key}={value}"));
+    let holder = match &token.purpose {
+        Purpose::Service | Purpose::Access => None,
+        Purpose::Consent { client } => Some(format!("through {client}")),
+        Purpose::Browser => Some("in a browser".into()),
+        Purpose::Terminal => Some("at a terminal".into()),
+    };
     let holds = Vec::from_iter(
-        roles.chain(token.grants.entries().iter().map(Entry::to_string)).chain(attributes),
+        holder
+            .into_iter()
+            .chain(roles)
+            .chain(token.grants.entries().iter().map(Entry::to_string))
+            .chain(attributes),
     );
     let expires = token.expires_at.map_or("never".into(), local_time);
     [token.name.clone(), token.id.clone(), local_time(token.created_at), expires, holds.join(", ")]

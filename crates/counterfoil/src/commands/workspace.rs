@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::cli::Place;
 use crate::output::{Format, rows, table, text};
-use crate::remote::{Remote, TOKEN_VARIABLE, segment, variable};
+use crate::remote::{Remote, Saved, TOKEN_VARIABLE, segment, variable};
 
 #[derive(Subcommand)]
 pub enum Workspace {
@@ -40,6 +40,9 @@ pub enum Workspace {
         member: String,
         #[arg(value_parser = ["owner", "admin", "member"], default_value = "member")]
         rank: String,
+        /// In place of the roles that they have here
+        #[arg(long = "role", value_name = "ROLE")]
+        roles: Option<Vec<String>>,
     },
     /// Take a member out of the current workspace
     Revoke { member: String },
@@ -110,7 +113,8 @@ impl Workspace {
                 }
                 let token =
                     if chosen == current { Value::Null } else { issue().await?["token"].take() };
-                place.folder().choose_workspace(token.as_str())?;
+                Saved::find(place)
+                    .map_or(Ok(()), |saved| saved.choose_workspace(place, token.as_str()))?;
                 say!("* {}", row(chosen))
             }
             Self::Delete { workspace } => {
@@ -127,9 +131,11 @@ impl Workspace {
                     |one: &Value| ["name", "role", "userId"].map(|key| text(&one[key]).into());
                 table(["NAME", "RANK", "ID"], rows(all, "members").map(row), "")
             }),
-            Self::Grant { member: name, rank } => {
+            Self::Grant { member: name, rank, roles } => {
                 let path = member(named("default")?, &name).await?;
-                remote.submit::<Value>(Method::PUT, &path, &json!({ "role": rank })).await?;
+                remote
+                    .submit::<Value>(Method::PUT, &path, &json!({ "role": rank, "roles": roles }))
+                    .await?;
                 say!("{name} is {rank} of {}", row(current))
             }
             Self::Revoke { member: name } => {

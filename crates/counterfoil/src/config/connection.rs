@@ -32,6 +32,8 @@ pub struct Written {
     pub repositories: Option<Vec<Spanned<String>>>,
     #[serde(default)]
     export: bool,
+    #[serde(default)]
+    pub personal: bool,
     #[serde(default, deserialize_with = "allow")]
     allow: Allow,
     read: Option<BTreeSet<String>>,
@@ -109,6 +111,9 @@ impl Loader<'_> {
     ) -> anyhow::Result<Document> {
         check_key(&key.value).map_err(|fault| self.yaml.fault(key, fault))?;
         let Described { spec, destination, offered } = match written {
+            Written { personal: true, export: true, .. } => {
+                return Err(self.yaml.fault(key, "members' own credentials are never exported"));
+            }
             Written { repositories: Some(_), connector: None, .. } => {
                 return Err(self.yaml.fault(key, "`repositories` goes with `connector: github`"));
             }
@@ -127,6 +132,9 @@ impl Loader<'_> {
                 return Err(self.yaml.fault(key, fault));
             }
         };
+        if written.personal && destination.backend.url().is_none() {
+            return Err(self.yaml.fault(key, "only what is reached by a URL can be `personal`"));
+        }
         for (name, why) in spec.skipped.iter().take(SKIPPED_SHOWN) {
             config.warnings.push(format!("warning: in `{}`, {name} is no tool: {why}", key.value));
         }

@@ -46,6 +46,8 @@ struct Written {
     allowed_hosts: Option<Vec<Template>>,
     allowed_origins: Option<Vec<Template>>,
     allowed_networks: Option<Vec<Template>>,
+    trusted_proxies: Option<Vec<Template>>,
+    portal_url: Option<Template>,
     nango: Option<auth::WrittenNango>,
     sign_in: Option<sign_in::Written>,
     limits: Option<Limits>,
@@ -62,10 +64,12 @@ pub struct Settings {
     pub listen: String,
     pub data: PathBuf,
     pub database: Option<String>,
+    /// It ends in `/`.
     pub public_url: Option<Url>,
     pub allowed_hosts: Vec<String>,
     pub allowed_origins: Vec<Url>,
     pub allowed_networks: Vec<outbound::IpNet>,
+    pub trusted_proxies: Vec<outbound::IpNet>,
     pub nango: Option<connectors::nango::Settings>,
     pub sign_in: SignIn,
     pub limits: Limits,
@@ -144,6 +148,9 @@ impl Config {
             let document = loader.connection(key, written, &connectors, &mut config)?;
             config.documents.push(document);
         }
+        if let Some(url) = &written.portal_url {
+            config.documents.push(Document::registry(gateway::portal::URL_KEY, loader.url(url)?));
+        }
         if let Some(graph) = written.graph {
             config.documents.push(loader.graph(graph, &config.settings.data)?);
         }
@@ -205,6 +212,20 @@ impl Loader<'_> {
             .ok_or_else(|| self.yaml.fault(template, fault))
     }
 
+    fn networks(
+        &mut self,
+        written: &Option<Vec<Template>>,
+    ) -> anyhow::Result<Vec<outbound::IpNet>> {
+        let network = |network| {
+            let text = self.fill(network)?;
+            let parsed = text.parse().or_else(|_| text.parse::<std::net::IpAddr>().map(Into::into));
+            parsed.map_err(|_| {
+                self.yaml.fault(network, "write an address, or a network such as `10.0.0.0/8`")
+            })
+        };
+        written.iter().flatten().map(network).collect()
+    }
+
     fn settings(&mut self, written: &Written, place: &Place) -> anyhow::Result<Settings> {
         let listen = written.listen.as_ref().map(|listen| {
             self.checked(listen, is_address, "write a host and a port, as in `127.0.0.1:7070`")
@@ -221,15 +242,10 @@ impl Loader<'_> {
             self.checked(host, is_host, "write a host name or an address, with no scheme or port")
         });
         let allowed_hosts = hosts.collect::<Result<_, _>>()?;
-        let networks = written.allowed_networks.iter().flatten().map(|network| {
-            let text = self.fill(network)?;
-            let parsed = text.parse().or_else(|_| text.parse::<std::net::IpAddr>().map(Into::into));
-            parsed.map_err(|_| {
-                self.yaml.fault(network, "write an address, or a network such as `10.0.0.0/8`")
-            })
-        });
+        let public_url = written.public_url.as_ref().map(|url| self.url(url)).transpose()?;
         Ok(Settings {
-            allowed_networks: networks.collect::<Result<_, _>>()?,
+            allowed_networks: self.networks(&written.allowed_networks)?,
+            trusted_proxies: self.networks(&written.trusted_proxies)?,
             nango: written.nango.as_ref().map(|nango| self.nango(nango)).transpose()?,
             listen: listen.transpose()?.unwrap_or(DEFAULT_LISTEN.into()),
             database: database.transpose()?,
@@ -239,7 +255,9 @@ impl Loader<'_> {
                 (None, Some(written)) => self.path(written)?,
                 (None, None) => self.yaml.folder().join(DEFAULT_DATA),
             },
-            public_url: written.public_url.as_ref().map(|url| self.url(url)).transpose()?,
+            public_url: public_url
+                .map(|url| url.join(&format!("{}/", url.path().trim_end_matches('/'))))
+                .transpose()?,
             allowed_origins: written
                 .allowed_origins
                 .iter()

@@ -45,7 +45,8 @@ impl Loader<'_> {
         written: &Written,
         connector: &Connector,
         url: Option<Url>,
-    ) -> anyhow::Result<Destination> {
+        mut spec: Connection,
+    ) -> anyhow::Result<Described> {
         let url = written.base_url.as_ref().map(|url| self.origin(url)).transpose()?.or(url);
         let (credential, oauth) = match &written.auth {
             Some(auth) => self.auth(auth, connector)?,
@@ -59,9 +60,19 @@ impl Loader<'_> {
                 let oauth = OAuth::of(&connector.manifest, connector.registration.clone());
                 let fault = "this needs a credential, such as `auth: { key: \"${API_KEY}\" }`, or \
                              else `auth: none`";
-                (None, Some(oauth.ok_or_else(|| self.yaml.fault(key, fault))?))
+                if oauth.is_none() && !written.personal {
+                    return Err(self.yaml.fault(key, fault));
+                }
+                (None, oauth)
             }
         };
+        if written.personal
+            && credential.is_some()
+            && connector.manifest.surface != Surface::ProviderMcp
+        {
+            let fault = "each member brings their own credential, so leave this one out";
+            return Err(self.yaml.fault(key, fault));
+        }
         let mut backend = Backend::of(&connector.manifest, url, credential)
             .map_err(|fault| self.yaml.fault(key, format!("{fault}; give `base_url`")))?;
         if let Backend::Mcp(mcp::client::Target::Http { credentials, .. })
@@ -75,7 +86,10 @@ impl Loader<'_> {
                 credentials.insert(0, header?);
             }
         }
-        Ok(Destination { backend, oauth })
+        let destination = Destination { backend, oauth };
+        spec.personal =
+            written.personal.then(|| destination.auth().unwrap_or(connector.manifest.auth.clone()));
+        Ok(Described { spec, destination, offered: None })
     }
 
     pub(super) fn remote_server(
@@ -85,9 +99,8 @@ impl Loader<'_> {
         url: &Template,
     ) -> anyhow::Result<Described> {
         let url = Some(self.origin(url)?);
-        let destination =
-            self.reach(key, written, &bare(Surface::ProviderMcp, Auth::McpOauth), url)?;
-        Ok(Described { spec: Connection::default(), destination, offered: None })
+        let server = bare(Surface::ProviderMcp, Auth::McpOauth);
+        self.reach(key, written, &server, url, Connection::default())
     }
 
     pub(super) fn by_connector(
@@ -110,11 +123,7 @@ impl Loader<'_> {
             .as_ref()
             .map(|all| all.iter().map(repository).collect())
             .transpose()?;
-        Ok(Described {
-            spec,
-            destination: self.reach(key, written, connector, None)?,
-            offered: None,
-        })
+        self.reach(key, written, connector, None, spec)
     }
 
     pub(super) fn by_document(
@@ -126,12 +135,12 @@ impl Loader<'_> {
         let mut spec = Connection { provider: Some("openapi".into()), ..Connection::default() };
         if self.fill(source)?.contains("://") {
             // What is fetched can change, so it does not get to say where a credential goes.
-            let mut destination =
-                self.reach(key, written, &bare(Surface::TypedProxy, Auth::None), None)?;
-            if let Backend::Api { document, .. } = &mut destination.backend {
+            let mut described =
+                self.reach(key, written, &bare(Surface::TypedProxy, Auth::None), None, spec)?;
+            if let Backend::Api { document, .. } = &mut described.destination.backend {
                 *document = Some(self.origin(source)?);
             }
-            return Ok(Described { spec, destination, offered: None });
+            return Ok(described);
         }
         let path = self.path(source)?;
         let text = self.inputs.read(&path).map_err(|error| format!("{error:#}"));
@@ -140,9 +149,9 @@ impl Loader<'_> {
             .map_err(|cause| self.yaml.fault(source, format!("cannot import this: {cause}")))?;
         let server = import.server.and_then(|url| Url::parse(&url).ok());
         let server = server.filter(|url| connectors::check_base_url(url).is_ok());
-        let destination =
-            self.reach(key, written, &bare(Surface::TypedProxy, import.auth), server)?;
         spec.skipped = import.skipped;
-        Ok(Described { spec, destination, offered: Some(import.definitions) })
+        let described =
+            self.reach(key, written, &bare(Surface::TypedProxy, import.auth), server, spec)?;
+        Ok(Described { offered: Some(import.definitions), ..described })
     }
 }

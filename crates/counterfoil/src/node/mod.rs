@@ -17,6 +17,8 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
+use url::Url;
+
 pub use folder::{Folder, KEY_VARIABLE, Operator};
 use reload::Reloader;
 
@@ -35,6 +37,8 @@ pub struct Node {
     pub gateway: Arc<Gateway>,
     /// Where it listens, which may be every address of the machine.
     pub address: SocketAddr,
+    /// Where people reach it.
+    pub url: Url,
     pub operator: Operator,
     server: Arc<Server>,
     serving: JoinHandle<std::io::Result<()>>,
@@ -62,7 +66,10 @@ impl Node {
             .with_context(|| format!("cannot listen on {listen}"))?;
         let address = listener.local_addr()?;
 
+        let local = format!("http://{}", reachable(address));
+        let url = settings.public_url.clone().map_or_else(|| local.parse(), Ok)?;
         let gateway = Gateway::open(gateway::Settings {
+            url: url.clone(),
             key: folder.key()?,
             location: database.map_or_else(|| Location::Sqlite(folder.store()), Location::Postgres),
             checkpoints: folder.0.join("checkpoints"),
@@ -84,13 +91,14 @@ impl Node {
             );
         }
         let token = gateway.operator_token(folder.operator().map(|earlier| earlier.token)).await?;
-        let operator = Operator { url: format!("http://{}", reachable(address)), token };
+        let operator = Operator { url: local, token };
 
         let gate = Gate::new(
             address,
             settings.public_url.as_ref(),
             &settings.allowed_hosts,
             &settings.allowed_origins,
+            &settings.trusted_proxies,
         );
         let server = Server::new(gateway.clone(), gate, file_reader(place.clone()));
         let closing = CancellationToken::new();
@@ -113,6 +121,7 @@ impl Node {
         Ok(Self {
             gateway,
             address,
+            url,
             operator,
             server,
             serving,
@@ -125,10 +134,8 @@ impl Node {
 
     /// While nobody has an account, a link that makes the first.
     pub async fn founding_link(&self) -> anyhow::Result<Option<String>> {
-        let public = self.reloader.settings.public_url.as_ref();
-        let origin = public.map_or(&*self.operator.url, |url| url.as_str().trim_end_matches('/'));
         let secret = self.gateway.invite_founder().await?;
-        Ok(secret.map(|secret| format!("{origin}/{}", server::invitation_path(&secret))))
+        Ok(secret.map(|secret| format!("{}{}", self.url, server::invitation_path(&secret))))
     }
 
     /// Follows the file until the process is told to end.

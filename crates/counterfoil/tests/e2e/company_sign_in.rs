@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::harness::*;
-use crate::people::{Visit, post};
+use crate::people::Visit;
 
 /// Presses the company's button, and follows the redirects with their cookies.
 fn sign_in(gateway: &Gateway, provider: &Agent, person: &str) -> (Answer, String) {
@@ -51,6 +51,8 @@ fn groups_give_roles_and_the_provider_stays_the_judge() {
         people["twin"] = people["sales"].clone();
         people["unsure"] =
             json!({ "email": "a@example.com", "email_verified": false, "groups": teams });
+        people["reader"] = json!({ "email": "reader@example.com", "groups": ["sales"] });
+        let store = config["database"].as_str().map_or(site.store(), Into::into);
         let tell = |state: Value| provider.send("POST", "/state", state);
         tell(json!({ "people": people }));
         let gateway = site.serve(config);
@@ -62,8 +64,11 @@ fn groups_give_roles_and_the_provider_stays_the_judge() {
             (visit, tokens)
         });
         assert_eq!(site.json("token list")[1]["attributes"]["region"], "north");
+        let reader = Browser::with_cookie(&gateway, &sign_in(&gateway, &provider, "reader").1);
+        let terminal = reader.terminal();
+        assert_eq!(terminal.names(), ["up_sales"]);
         for (person, why) in
-            [("guest", "in no group"), ("twin", "another account"), ("unsure", "no verified")]
+            [("guest", "in no group"), ("twin", "Another account"), ("unsure", "no verified")]
         {
             assert_has(sign_in(&gateway, &provider, person).0.body, why);
         }
@@ -74,7 +79,7 @@ fn groups_give_roles_and_the_provider_stays_the_judge() {
         assert_eq!(sales.0.refresh(&sales.1)["error"], "temporarily_unavailable");
         people["sales"]["groups"] = json!(["finance"]);
         people["support"]["groups"] = json!([]);
-        people["finance"] = Value::Null;
+        (people["finance"], people["reader"]) = (Value::Null, Value::Null);
         tell(json!({ "down": false, "people": people }));
         for renewed in at_once(3, |_| sales.0.refresh(&sales.1)) {
             assert_eq!(sales.0.agent(&renewed).names(), ["up_finance"]);
@@ -84,5 +89,8 @@ fn groups_give_roles_and_the_provider_stays_the_judge() {
             assert!(!visit.works(&tokens));
             assert_has(visit.browser.get("/auth/sign-in").body, "<h1>Sign in</h1>");
         }
+        sql(&store, "UPDATE accounts SET due_at = due_at - 1800000000");
+        eventually("the terminal is shut out", || terminal.rpc("ping", "{}").status == 401);
+        assert_has(reader.page("setup").body, "<h1>Sign in</h1>");
     });
 }

@@ -1,5 +1,6 @@
 //! Tests that drive the binary. They are one crate, as each crate costs a link.
 #![allow(clippy::unwrap_used)]
+#![recursion_limit = "256"]
 
 mod harness;
 
@@ -11,7 +12,9 @@ mod components;
 mod configuration;
 mod connect_routes;
 mod connectors;
+mod console;
 mod credentials;
+mod device_login;
 mod endpoint;
 mod graph_queries;
 mod graph_types;
@@ -24,6 +27,8 @@ mod official_clients;
 mod openapi;
 mod pass_through;
 mod people;
+mod personal;
+mod portal;
 mod receipts;
 mod resources;
 mod review;

@@ -5,7 +5,6 @@ use std::process::Command;
 use crate::harness::*;
 use crate::official_clients::client;
 
-const PASSWORD: &str = "correct horse battery";
 const REDIRECT: &str = "http://127.0.0.1:4567/callback";
 /// The example of RFC 7636.
 const VERIFIER: &str = "dBjftJeZ4CVP-mB92K27uhbUJU1p1r_wW1gFWFOEjXk";
@@ -19,10 +18,6 @@ fn serve<'a>(site: &'a Site, mut config: Value) -> (Gateway<'a>, Fixture) {
     (site.serve(config), fixture)
 }
 
-pub fn post(agent: &Agent, path: &str, form: Value) -> Answer {
-    agent.send("POST", path, serde_urlencoded::to_string(form).unwrap())
-}
-
 /// One person's browser, and one registered client, without the cost of Chromium.
 pub struct Visit {
     pub browser: Agent,
@@ -32,13 +27,7 @@ pub struct Visit {
 
 impl Visit {
     fn of(site: &Site, gateway: &Gateway, invitation: &str) -> Self {
-        let stranger = gateway.operator().with("authorization", "");
-        let link = site.ok(&format!("people invite {invitation}")).out;
-        let joined = post(&stranger, link.trim(), json!({ "password": PASSWORD }));
-        let cookie = joined.headers["set-cookie"].to_str().unwrap();
-        assert_has(cookie, "; HttpOnly; SameSite=Lax");
-        assert_eq!(stranger.get(link.trim()).status, 404);
-        Self::with_cookie(gateway, cookie.split(';').next().unwrap())
+        Self::with_cookie(gateway, &site.person(gateway, invitation).cookie)
     }
 
     pub fn with_cookie(gateway: &Gateway, cookie: &str) -> Self {
@@ -198,8 +187,7 @@ fn refresh_tokens_rotate_and_every_way_of_ending_access_holds_at_once() {
         let first = visit.tokens(home);
         let renewed = at_once(4, |_| visit.refresh(&first));
         assert!(renewed.iter().all(|one| *one == renewed[0] && *one != first && visit.works(one)));
-        let store =
-            shared.unwrap_or(format!("sqlite:{}", site.path(".counterfoil/store.db").display()));
+        let store = shared.unwrap_or(site.store());
         sql(&store, "UPDATE vouchers SET used_at = used_at - 600000000");
         assert_eq!(visit.refresh(&first)["error"], "invalid_grant");
         assert!(

@@ -79,6 +79,20 @@ impl Edit {
         Ok((!is_same).then_some(Self { action: Action::Updated, resource, listing, grant }))
     }
 
+    /// In place of what the API stored under that id, whether or not it differs.
+    pub fn replace(document: &Document, catalog: &Catalog, node: &Node) -> Self {
+        let (action, uid) = match catalog.resource(document.kind, &document.id) {
+            Some(stored) => (Action::Updated, stored.uid.clone()),
+            None => (Action::Created, store::new_id("res")),
+        };
+        Self {
+            action,
+            resource: document.to_resource(uid, false, &node.vault),
+            listing: None,
+            grant: None,
+        }
+    }
+
     /// Changes its spec, and leaves its secret.
     pub fn amend(resource: &Resource, spec: &impl Serialize) -> Self {
         let resource = Resource { spec: json!(spec), ..resource.clone() };
@@ -213,12 +227,14 @@ impl Workspace {
         }
     }
 
-    pub(crate) async fn end_lapsed_leases(self: &Arc<Self>) -> Result<(), Error> {
-        let lapsed = self.ledger.lapsed(Timestamp::now()).await?;
+    /// Deletes what has no use any more: lapsed leases, and links that lead nowhere.
+    pub(crate) async fn sweep(self: &Arc<Self>) -> Result<(), Error> {
+        let mut lapsed = self.ledger.lapsed(Timestamp::now()).await?;
+        lapsed.extend(self.snapshot().stray_links());
         self.delete(&crate::access::system("gateway"), lapsed).await
     }
 
-    pub(super) async fn delete(
+    pub(crate) async fn delete(
         self: &Arc<Self>,
         actor: &Actor,
         uids: Vec<String>,

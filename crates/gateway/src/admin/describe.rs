@@ -25,12 +25,13 @@ impl Session {
                     "mimeType": MEDIA_TYPE,
                 })
             })
+            .chain(self.portal_app_entry())
             .collect()
     }
 
     /// The contents for `resources/read`.
     pub fn description(&self, uri: &str) -> Option<Value> {
-        let name = uri.strip_prefix(SCHEME)?;
+        let Some(name) = uri.strip_prefix(SCHEME) else { return self.portal_app(uri) };
         let described = match name.strip_prefix("graph/") {
             Some(node) => self.graph_nodes().remove(node)?,
             None => {

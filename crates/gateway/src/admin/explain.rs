@@ -1,9 +1,10 @@
 //! Why a caller can or cannot use a tool.
 
-use authority::Entry;
+use authority::{Authority, Entry};
 use serde::{Deserialize, Serialize};
+use store::Member;
 
-use crate::access::{Identity, OWNER_ROLE};
+use crate::access::{Identity, OWNER_ROLE, is_person};
 use crate::catalog::Catalog;
 use crate::error::no_such;
 use crate::{Error, Route, Session};
@@ -35,13 +36,34 @@ pub struct Check {
     pub granted_by: Option<String>,
 }
 
+/// Whose tools are being looked at.
+pub(super) struct Viewpoint {
+    member: Member,
+    pub authority: Authority,
+}
+
 impl Session {
+    /// A person as their roles make them, whichever client they use, or else a token.
+    pub(super) fn viewpoint(&self, caller: Option<&str>) -> Result<Viewpoint, Error> {
+        let of = |one: &Identity| Viewpoint {
+            member: one.member.clone(),
+            authority: one.authority.clone(),
+        };
+        let Some(name) = caller else { return Ok(of(&self.identity)) };
+        self.require(super::review::PERMISSION)?;
+        let mut people = self.snapshot.members.iter().filter(|member| is_person(&member.id));
+        match people.find(|member| member.name.eq_ignore_ascii_case(name)).cloned() {
+            Some(member) => {
+                let authority = Authority::new(self.snapshot.catalog.roles.held_by(&member));
+                Ok(Viewpoint { member, authority })
+            }
+            None => Ok(of(self.holders(name)?[0])),
+        }
+    }
+
     pub fn explain(&self, question: &Question) -> Result<Explanation, Error> {
         self.require(super::review::PERMISSION)?;
-        let identity = match &question.caller {
-            Some(name) => self.holders(name)?[0],
-            None => &self.identity,
-        };
+        let identity = &self.viewpoint(question.caller.as_deref())?;
         let catalog = &*self.snapshot.catalog;
         let known_on = [Route::Mcp, Route::Connect, Route::Http]
             .into_iter()
@@ -72,12 +94,12 @@ impl Session {
             held: identity.authority.allows(needs),
             granted_by: source_of(needs, identity, catalog),
         });
-        let (tool, caller) = (question.tool.clone(), identity.caller.name.clone());
+        let (tool, caller) = (question.tool.clone(), identity.member.name.clone());
         Ok(Explanation { tool, caller, allowed, reason, path, checks: checks.collect() })
     }
 }
 
-fn source_of(needed: &Entry, identity: &Identity, catalog: &Catalog) -> Option<String> {
+fn source_of(needed: &Entry, identity: &Viewpoint, catalog: &Catalog) -> Option<String> {
     let member = &identity.member;
     let by_rank = (member.rank != store::Rank::Member).then_some(OWNER_ROLE);
     let mut roles = member.roles.iter().map(String::as_str).chain(by_rank);

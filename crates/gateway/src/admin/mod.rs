@@ -1,6 +1,7 @@
 //! Administration. Each operation is a method of [`Session`](crate::Session) that checks the
 //! permission it needs, and each change commits together with its receipt.
 
+mod activity;
 mod apply;
 mod change;
 mod data;
@@ -11,18 +12,21 @@ mod explain;
 mod receipts;
 mod review;
 mod status;
+mod survey;
 mod tokens;
 
+pub use activity::{Activity, Period};
 pub use apply::{Plan, Swing, When};
 pub use change::{Action, Step};
 pub(crate) use change::{Edit, owned_elsewhere};
 pub use development::Development;
 pub use documents::{Paging, Precondition, Written};
 pub use explain::{Check, Explanation, Question};
-pub use receipts::Receipt;
+pub use receipts::{Receipt, Story};
 pub use review::{Approval, Pending, Review, Waiting};
 pub use status::{ConnectionStatus, Reach, Status};
-pub use store::Filter;
+pub use store::{Filter, Purpose, Rank, Soundness, Tally};
+pub use survey::Surveyed;
 pub use tokens::{Issued, NewToken, Scope, TokenInfo};
 
 pub use crate::sources::Health;

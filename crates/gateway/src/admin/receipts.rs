@@ -1,15 +1,18 @@
 //! Reading the chain.
 
 use jiff::Timestamp;
-use receipts::{Actor, Change, Event, Outcome, PublicKey};
+use receipts::{Actor, Change, Digest, Event, Outcome, PublicKey};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use store::{Entry, Export, Filter};
+use store::{Entry, Export, Filter, Soundness};
 use uuid::Uuid;
 
 use crate::{Error, Session};
 
-const READ: &str = "receipts:read";
+/// How many records are followed from a receipt towards the head when it is looked at.
+const VOUCHING_RECORDS_MAX: u64 = 2000;
+
+pub(super) const READ: &str = "receipts:read";
 const ARGUMENTS: &str = "receipts:arguments";
 
 /// A call with its outcome, a denial or a change.
@@ -23,6 +26,14 @@ pub struct Receipt {
     pub change: Option<Change>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub call: Option<Uuid>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parent: Option<Uuid>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub via: Option<String>,
+    pub hash: Digest,
+    /// The `seq` of the record of its outcome.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub closed: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -45,18 +56,10 @@ pub struct Receipt {
 impl From<Entry> for Receipt {
     fn from(Entry { opening, closing }: Entry) -> Self {
         let last = &closing.as_ref().unwrap_or(&opening).event;
-        let (reason, cause, micros, count) = match last {
-            Event::Observed { micros, .. } => (None, None, Some(*micros), None),
-            Event::Failed { reason, detail, micros, .. } => {
-                (Some(json!(reason)), detail.clone(), Some(*micros), None)
-            }
-            Event::Denied { reason, detail, count, .. } => (
-                Some(json!(reason)),
-                Some(detail.clone()),
-                None,
-                Some(*count).filter(|count| *count > 1),
-            ),
-            Event::Called { .. } | Event::Changed { .. } => (None, None, None, None),
+        let (reason, cause) = match last {
+            Event::Failed { reason, detail, .. } => (Some(json!(reason)), detail.clone()),
+            Event::Denied { reason, detail, .. } => (Some(json!(reason)), Some(detail.clone())),
+            _ => (None, None),
         };
         let subject = opening.event.subject();
         Self {
@@ -73,15 +76,46 @@ impl From<Entry> for Receipt {
             outcome: subject.map(|_| last.outcome().unwrap_or(Outcome::Unknown)),
             reason: reason.and_then(|reason| reason.as_str().map(Into::into)),
             cause,
-            micros,
-            count,
+            micros: last.micros(),
+            count: Some(last.count()).filter(|count| *count > 1),
+            parent: subject.and_then(|subject| subject.parent),
+            via: subject.map(|subject| subject.via.clone()),
+            hash: opening.hash,
+            closed: closing.as_ref().map(|closing| closing.seq),
             arguments: opening.kept.map(|kept| kept.text),
             result: closing.and_then(|closing| closing.kept).map(|kept| kept.text),
         }
     }
 }
 
+/// One receipt, with the calls that it made and its place in the chain.
+pub struct Story {
+    pub receipt: Receipt,
+    /// Oldest first.
+    pub nested: Vec<Receipt>,
+    pub soundness: Soundness,
+}
+
 impl Session {
+    pub async fn story(&self, seq: u64) -> Result<Story, Error> {
+        let only = |changes| Filter {
+            after: Some(seq.saturating_sub(1)),
+            before: Some(seq.saturating_add(1)),
+            changes,
+            ..Filter::default()
+        };
+        let found = [self.receipts(&only(false)).await?, self.receipts(&only(true)).await?];
+        let receipt = found.into_iter().flatten().next();
+        let receipt =
+            receipt.ok_or_else(|| Error::NotFound(format!("there is no receipt {seq}")))?;
+        let (parent, before, limit) = (receipt.call, receipt.closed, Some(Filter::LIMIT_MAX));
+        let within = Filter { parent, after: Some(seq), before, limit, ..Filter::default() };
+        let mut nested = if parent.is_some() { self.receipts(&within).await? } else { Vec::new() };
+        nested.reverse();
+        let soundness = self.workspace.notary.vouch(seq, VOUCHING_RECORDS_MAX).await?;
+        Ok(Story { receipt, nested, soundness })
+    }
+
     /// Newest first.
     pub async fn receipts(&self, filter: &Filter) -> Result<Vec<Receipt>, Error> {
         self.require(READ)?;

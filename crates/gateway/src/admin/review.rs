@@ -61,6 +61,14 @@ pub struct Approval {
     pub expect: Option<String>,
 }
 
+impl Pending {
+    /// The reviewed definition and the offered one, as lines to compare.
+    pub fn texts(&self) -> (String, String) {
+        let lines = |definition: &Value| format!("{definition:#}\n");
+        (self.pinned.as_ref().map(lines).unwrap_or_default(), lines(&self.offered))
+    }
+}
+
 impl Review {
     pub(super) fn of(connection: &Connection) -> Self {
         let (mut pending, mut not_allowed) = (Vec::new(), Vec::new());

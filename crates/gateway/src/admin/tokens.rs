@@ -8,7 +8,7 @@ use receipts::{Change, Digest};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use store::{Member, Rank};
+use store::{Member, Purpose, Rank};
 
 use super::Reach;
 use crate::access::{Identity, OPERATOR, mint, system};
@@ -94,6 +94,10 @@ impl NewToken {
 pub struct TokenInfo {
     pub id: String,
     pub name: String,
+    #[serde(flatten)]
+    pub purpose: Purpose,
+    /// Whether it can use a write tool.
+    pub can_write: bool,
     pub roles: Vec<String>,
     pub grants: Acl,
     pub attributes: BTreeMap<String, String>,
@@ -102,12 +106,14 @@ pub struct TokenInfo {
 }
 
 impl From<&Identity> for TokenInfo {
-    fn from(Identity { member, token, .. }: &Identity) -> Self {
+    fn from(Identity { member, token, principal }: &Identity) -> Self {
         let Member { name, roles, grants, attributes, rank, .. } = member.clone();
         let by_rank = (rank != Rank::Member).then(|| crate::access::OWNER_ROLE.into());
         let roles = roles.into_iter().chain(by_rank).collect();
         let (created_at, expires_at) = (token.created_at, token.expires_at);
-        Self { id: token.id.clone(), name, roles, grants, attributes, created_at, expires_at }
+        let can_write = principal.authority.concerns(&Entry::of("mcp/tools:write"));
+        let (id, purpose) = (token.id.clone(), token.purpose.clone());
+        Self { id, name, purpose, can_write, roles, grants, attributes, created_at, expires_at }
     }
 }
 
@@ -161,7 +167,7 @@ impl Session {
 
         // A token that names no role keeps to its grants, whatever rank its holder is given later.
         let acl = if member.roles.is_empty() { member.grants.clone() } else { Acl::everything() };
-        let (secret, mut token) = mint(self.workspace.id(), &member.id, acl);
+        let (secret, mut token) = mint(self.workspace.id(), &member.id, acl, Purpose::Service);
         token.expires_at = new.expires_at;
         // An owner founds an account that stands alone. Anyone else's is made from their own token.
         if maker.member.rank == Rank::Member || !is_owner {
@@ -191,7 +197,34 @@ impl Session {
 
     pub fn tokens(&self) -> Result<Vec<TokenInfo>, Error> {
         self.require(PERMISSION)?;
-        Ok(self.snapshot.access.live().map(|identity| (&**identity).into()).collect())
+        Ok(self.listed_tokens().map(Into::into).collect())
+    }
+
+    /// The caller's own: their clients, browsers and terminals.
+    pub fn own_tokens(&self) -> Vec<TokenInfo> {
+        let own = self.listed_tokens().filter(|one| one.member.id == self.identity.member.id);
+        own.map(Into::into).collect()
+    }
+
+    /// A client's consent stands for its access tokens.
+    fn listed_tokens(&self) -> impl Iterator<Item = &Identity> {
+        self.snapshot
+            .access
+            .live()
+            .map(|one| &**one)
+            .filter(|one| one.token.purpose != Purpose::Access)
+    }
+
+    /// Any token may end itself, and a person any of their own.
+    fn require_to_revoke(&self, id: &str) -> Result<(), Error> {
+        let own = &self.identity.token;
+        let is_own = own.id == id
+            || own.purpose.is_in_person() && self.own_tokens().iter().any(|one| one.id == id);
+        if is_own { Ok(()) } else { self.require(PERMISSION) }
+    }
+
+    pub async fn revoke_own_token(&self) -> Result<Vec<String>, Error> {
+        self.revoke_token(&self.identity.token.id).await
     }
 
     /// The live tokens with this id, or of a holder with this name.
@@ -211,13 +244,16 @@ impl Session {
 
     /// Gives the ids of the tokens revoked, among them those made from the named one.
     pub async fn revoke_token(&self, name: &str) -> Result<Vec<String>, Error> {
-        self.require(PERMISSION)?;
+        self.require_to_revoke(name)?;
         let (mut transaction, session) = self.edit().await?;
-        session.require(PERMISSION)?;
+        session.require_to_revoke(name)?;
         let mut revoked = Vec::new();
         for holder in session.holders(name)? {
             let held = session.snapshot.catalog.roles.held_by(&holder.member);
-            if let Some(entry) = session.identity.authority.lacks(held.entries()) {
+            let is_self = holder.token.id == session.identity.token.id;
+            if let Some(entry) =
+                session.identity.authority.lacks(held.entries()).filter(|_| !is_self)
+            {
                 return Err(Error::Forbidden(format!(
                     "only a holder of `{entry}` can revoke this token"
                 )));
@@ -251,7 +287,7 @@ impl Gateway {
                 operator.id
             }
         };
-        let (secret, token) = mint(self.default.id(), &id, Acl::everything());
+        let (secret, token) = mint(self.default.id(), &id, Acl::everything(), Purpose::Service);
         transaction.add_token(&token).await?;
         let actor = system("gateway");
         transaction

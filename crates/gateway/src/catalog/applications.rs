@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use graph::Graph;
+use indexmap::IndexMap;
 use store::{Resource, Vault};
 
 use super::components::Components;
 use super::ingresses::Ingresses;
 use super::registry::Registry;
-use crate::resources::{Kind, Programs, secret_of, spec_of};
-use crate::{Error, Limits};
+use crate::resources::{Kind, Programs, View, secret_of, spec_of};
+use crate::{Error, Limits, Signal};
 
 pub struct Applications {
     pub programs: Programs,
@@ -17,6 +18,10 @@ pub struct Applications {
     pub registry: Registry,
     pub components: Components,
     pub ingresses: Ingresses,
+    /// The Portal's, by path.
+    pub views: IndexMap<String, View>,
+    /// Apart from those of the ingresses.
+    pub signals: Vec<Signal>,
     built_from: Vec<Resource>,
 }
 
@@ -27,7 +32,7 @@ impl Applications {
         vault: &Vault,
         limits: &Limits,
     ) -> Result<Arc<Self>, Error> {
-        let others = [Kind::Connection, Kind::Role].map(Kind::path);
+        let others = [Kind::Connection, Kind::Link, Kind::Role].map(Kind::path);
         let relevant = || resources.iter().filter(|resource| !others.contains(&&*resource.kind));
         if let Some(same) = earlier.filter(|earlier| earlier.built_from.iter().eq(relevant())) {
             return Ok(same.clone());
@@ -51,7 +56,10 @@ impl Applications {
             earlier.map(|earlier| &earlier.components),
             limits,
         );
+        let (views, signals) = crate::portal::views(&programs, graph.as_deref());
         Ok(Arc::new(Self {
+            views,
+            signals,
             registry: Registry::new(&programs, resources, vault)?,
             ingresses: Ingresses::publish(&programs, &components, limits),
             built_from: relevant().cloned().collect(),

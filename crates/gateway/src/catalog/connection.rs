@@ -72,7 +72,7 @@ impl Connection {
         }
         let spec: resources::Connection = resources::spec_of(resource)?;
         let destination = resources::secret_of(resource, &node.vault)?;
-        let upstream = Upstream::new(resource, destination, spec.connector(), spec.era);
+        let upstream = Upstream::new(&resource.id, resource, &spec, destination);
         let upstream = match earlier.map(|earlier| &earlier.upstream) {
             Some(running) if running.serves_as(&upstream) => running.clone(),
             _ => Arc::new(upstream),
@@ -264,12 +264,13 @@ impl Connection {
         } else {
             let (operation, repositories) =
                 (Operation::of(pinned)?, self.spec.repositories.as_deref());
-            Source::Rest(RestTool {
+            Source::Rest(Box::new(RestTool {
                 upstream,
                 operation,
                 contract,
                 repositories: repositories.map(Arc::from),
-            })
+                personal: self.spec.personal.as_ref().map(|auth| auth.key(String::new())),
+            }))
         };
         let records_result = self.spec.record_results.contains(pinned.name());
         Ok(Tool { records_result, ..names.publish(pinned, self.is_write(pinned), source)? })

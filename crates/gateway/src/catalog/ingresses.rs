@@ -146,7 +146,7 @@ impl Publisher<'_> {
         let (target, spec) = (self.target(declared)?, &declared.spec);
         let unsupported = |cause| ("UNSUPPORTED_CONTRACT", cause);
         let mut definition = json!({ "name": names.name });
-        if let Transport::Mcp { title, description, .. } = &spec.transport {
+        if let Transport::Mcp { title, description, portal } = &spec.transport {
             let contract =
                 target.program.contract(self.limits.contract_levels).map_err(unsupported)?;
             let component = &self.programs.components[&declared.component];
@@ -161,6 +161,9 @@ impl Publisher<'_> {
             definition["description"] = format!("{description:.DESCRIPTION_MAX$}").into();
             (definition["inputSchema"], definition["outputSchema"]) =
                 (contract.input, contract.output);
+            if *portal == Some(true) {
+                definition["_meta"] = crate::portal::attachment();
+            }
         }
         // What the tool does is its code, so the receipt's digest covers that too.
         let digest = Digest::of(

@@ -4,6 +4,7 @@ mod applications;
 mod components;
 mod connection;
 mod ingresses;
+mod links;
 mod names;
 mod needs;
 mod registry;
@@ -16,7 +17,8 @@ use store::Resource;
 
 pub use applications::Applications;
 pub use connection::{Connection, Standing, Status};
-pub use names::ingress_tool_name;
+pub use links::{Link, LinkSpec};
+pub use names::{ingress_tool_name, rivals};
 pub use needs::Needs;
 pub use registry::{Registry, Stored};
 pub use tool::{Found, Names, Reason, Route, Tool, digest_of};
@@ -26,13 +28,15 @@ use crate::gateway::Node;
 use crate::resources::Kind;
 use crate::secrets::Secrets;
 use crate::signals::Severity::Warning;
-use crate::sources::BuiltIn;
+use crate::sources::{BuiltIn, Upstream};
 use crate::{Error, Signal};
 
 pub struct Catalog {
     pub resources: Vec<Resource>,
     pub roles: Roles,
     pub connections: BTreeMap<String, Arc<Connection>>,
+    /// Members' own accounts at personal connections, by their ids.
+    pub links: HashMap<String, Arc<Link>>,
     pub applications: Arc<Applications>,
     /// In the order of the listing.
     pub published: Vec<Arc<Tool>>,
@@ -61,18 +65,28 @@ impl Catalog {
         }
         let known = earlier.map(|earlier| &earlier.applications);
         let applications = Applications::build(&resources, known, &node.vault, &node.limits)?;
-        let secrets = connections.values().map(|connection| &connection.upstream.secrets);
+        let links = Link::among(&resources, &connections, earlier.map(|one| &one.links), node)?;
+        let shared = connections.values().map(|connection| &connection.upstream);
+        let secrets =
+            shared.chain(links.values().map(|link| &link.upstream)).map(|one| &one.secrets);
         let secrets =
             secrets.chain([&applications.registry.secrets]).flat_map(|secrets| &secrets.values);
         let mut catalog = Self {
             roles: Roles::new(Kind::Role.specs(&resources)?.into_iter()),
             secrets: secrets.cloned().collect(),
-            signals: applications.ingresses.signals.clone(),
+            signals: applications
+                .ingresses
+                .signals
+                .iter()
+                .chain(&applications.signals)
+                .cloned()
+                .collect(),
             published: Vec::new(),
             by_name: HashMap::new(),
             by_alias: HashMap::new(),
             resources,
             connections,
+            links,
             applications,
         };
         catalog.name_tools();
@@ -120,10 +134,16 @@ impl Catalog {
 
     pub fn find(&self, route: Route, name: &str) -> Option<&Found> {
         match route {
-            Route::Mcp => self.by_name.get(name),
+            Route::Mcp | Route::Console => self.by_name.get(name),
             Route::Connect | Route::Call => self.by_alias.get(name),
             Route::Http => self.applications.ingresses.endpoints.get(name),
         }
+    }
+
+    /// Of every connection and linked account, each with what is stored of it.
+    pub fn upstreams(&self) -> impl Iterator<Item = (&Resource, &Arc<Upstream>)> {
+        let shared = self.connections.values().map(|one| (&one.resource, &one.upstream));
+        shared.chain(self.links.values().map(|one| (&one.resource, &one.upstream)))
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {

@@ -17,6 +17,8 @@ pub enum Route {
     Call,
     /// An HTTP ingress, which is called by its id.
     Http,
+    /// A person tries a tool.
+    Console,
 }
 
 impl Route {
@@ -26,6 +28,7 @@ impl Route {
             Self::Connect => "/connect/mcp",
             Self::Call => "/connect/call",
             Self::Http => "/ingress",
+            Self::Console => "/console",
         }
     }
 

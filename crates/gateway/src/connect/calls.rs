@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use connectors::resource;
-use mcp::{Members, Meta, quote};
+use mcp::{Members, quote};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -14,7 +14,7 @@ use super::Executor;
 use crate::catalog::{Connection, Status};
 use crate::dispatch::Legacy;
 use crate::resources::Backend;
-use crate::{Call, CallError, Claim, Error, Reply, Route};
+use crate::{Call, CallError, Error, Reply, Route};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Selector {
@@ -113,21 +113,9 @@ impl Executor {
         // No alias has a colon, so this is refused, and recorded, as an unknown tool.
         let unknown = || format!("{}:{tool:.128}", connection.key());
         let name = found.map_or_else(unknown, |found| found.name_on(Route::Call).into());
-        let (session, is_legacy, meta) = (&self.0.session, legacy.is_some(), Meta::default());
-        let claim = Claim {
-            workspace: session.workspace.clone(),
-            token: Some(session.identity.token.digest),
-        };
-        let call = Call {
-            route: Route::Call,
-            name,
-            arguments,
-            meta,
-            client,
-            modern_headers: None,
-            legacy,
-        };
-        let reply = claim.call(call).await.map_err(|error| match error {
+        let is_legacy = legacy.is_some();
+        let call = Call { client, legacy, ..Call::new(Route::Call, name, arguments) };
+        let reply = self.0.session.claim().call(call).await.map_err(|error| match error {
             CallError::Hidden if connection.status() != Status::Valid => connection.reconnect(),
             CallError::Hidden => Error::NotFound("integration action not found or disabled".into()),
             CallError::NeedsWrite => {

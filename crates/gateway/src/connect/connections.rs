@@ -14,7 +14,7 @@ use super::{Cleared, Inspector, Manager};
 use crate::admin::{Edit, owned_elsewhere};
 use crate::catalog::{Connection, Status};
 use crate::resources::{self, Allow, Backend};
-use crate::{Error, Failure};
+use crate::{Error, Failure, Session};
 
 const ACTIONS_MAX: usize = 200;
 const ACTION_CHARS_MAX: usize = 256;
@@ -26,7 +26,7 @@ const REPOSITORY_ID_CHARS_MAX: usize = 64;
 pub struct Actions {
     #[serde(default)]
     #[schemars(with = "Vec<String>")]
-    enabled_actions: Value,
+    pub enabled_actions: Value,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -34,9 +34,9 @@ pub struct Actions {
 pub struct Selection {
     /// `all` or `selected`.
     #[schemars(with = "String")]
-    mode: Value,
+    pub mode: Value,
     #[schemars(with = "Vec<String>")]
-    repository_ids: Value,
+    pub repository_ids: Value,
 }
 
 fn bounded_names(list: &Value, count: usize, chars: usize) -> Option<BTreeSet<String>> {
@@ -48,6 +48,11 @@ impl Connection {
     pub(super) fn summary(&self) -> Value {
         let (id, provider, name) = (&self.resource.uid, self.provider(), self.name());
         json!({ "id": id, "provider": provider, "name": name, "status": self.status() })
+    }
+
+    fn has_repositories(&self) -> bool {
+        !self.is_imported()
+            && self.upstream.manifest.as_ref().is_some_and(|one| one.repository_policy)
     }
 
     pub(super) fn is_imported(&self) -> bool {
@@ -71,6 +76,8 @@ impl Connection {
             "kind": self.kind(),
             "status": self.status(),
             "fromFile": resource.from_file,
+            "personal": self.spec.personal.is_some(),
+            "hasRepositories": self.has_repositories(),
             "expiresAt": self.spec.expires_at,
             "lastValidatedAt": resource.verdict.map(|verdict| verdict.at),
             "createdAt": resource.created_at,
@@ -121,13 +128,13 @@ impl Cleared {
         &self,
         connection: &Connection,
     ) -> Result<(Vec<Repository>, bool), Error> {
-        let has_policy =
-            connection.upstream.manifest.as_ref().is_some_and(|one| one.repository_policy);
-        if !has_policy || connection.is_imported() {
+        if !connection.has_repositories() {
             return Err(Error::Invalid("only a GitHub connection has a repository policy".into()));
         }
         connection.require_valid()?;
-        let listing = async { connection.upstream.provider().await?.repositories().await };
+        let Session { identity, workspace, .. } = &self.session;
+        let upstream = self.catalog().upstream_for(&connection.upstream, identity, workspace)?;
+        let listing = async { upstream.provider().await?.repositories().await };
         let listed: Result<Result<_, Failure>, _> =
             tokio::time::timeout(self.gateway.limits().call, listing).await;
         Ok(listed

@@ -14,7 +14,8 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::offers::Plan;
-use super::{Clearance as _, Cleared, Manager};
+use super::{Clearance as _, Cleared, Executor, Manager};
+use crate::access::browser_digest;
 use crate::admin::Edit;
 use crate::catalog::{Catalog, Connection};
 use crate::gateway::Node;
@@ -27,6 +28,8 @@ pub(super) enum Pending {
     New(Box<Plan>),
     /// The `uid` of a connection that the file describes.
     Renewal(String),
+    /// The `uid` of a personal connection, at which the link's maker is to have an account.
+    Personal(String),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -53,10 +56,22 @@ pub struct Form {
     pub asked_by: String,
     /// Where the credential will be sent.
     pub origin: Option<String>,
+    pub holder: Holder,
     pub can_sign_in: bool,
     pub takes_token: bool,
     /// What the two halves of the credential are called, if it has two.
     pub pair: Option<(String, String)>,
+}
+
+/// Whose calls a credential is for.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Holder {
+    #[default]
+    Workspace,
+    /// Of a personal connection, whose own credential only lists its tools.
+    Nobody,
+    Member,
 }
 
 /// With none of them, the person signs in, or the provider needs no credential.
@@ -87,8 +102,11 @@ impl Callback {
 }
 
 pub enum Next {
-    /// With the connection's key.
-    Connected(String),
+    Connected {
+        key: String,
+        /// The page of the console that shows it.
+        page: String,
+    },
     SignIn(Url),
 }
 
@@ -131,7 +149,7 @@ impl Arrival {
     }
 }
 
-fn gone() -> Error {
+pub(super) fn gone() -> Error {
     Error::NotFound("this link has been used or has expired; ask for a new one".into())
 }
 
@@ -168,6 +186,9 @@ impl Cleared {
             Pending::Renewal(uid) => {
                 return Ok(self.catalog().select(uid)?.upstream.destination.clone());
             }
+            Pending::Personal(uid) => {
+                return Ok(self.catalog().select(uid)?.upstream.destination.personal(credential));
+            }
             Pending::New(plan) => plan,
         };
         let Plan { manifest, base_url, .. } = &**plan;
@@ -185,6 +206,31 @@ impl Cleared {
         Ok(Destination { backend, oauth })
     }
 
+    /// How a pasted credential is sent, if one is taken.
+    fn auth(&self, pending: &Pending) -> Result<Option<Auth>, Error> {
+        Ok(match pending {
+            Pending::Renewal(_) => None,
+            Pending::Personal(uid) => self.catalog().select(uid)?.spec.personal.clone(),
+            Pending::New(plan) => {
+                Some(plan.manifest.auth.clone()).filter(|_| plan.needs_credential())
+            }
+        })
+    }
+
+    fn is_from_file(&self, pending: &Pending) -> bool {
+        match pending {
+            Pending::New(_) => false,
+            Pending::Renewal(uid) | Pending::Personal(uid) => {
+                self.catalog().select(uid).is_ok_and(|connection| connection.resource.from_file)
+            }
+        }
+    }
+
+    pub(super) fn connected(&self, key: &str, page: &str) -> Next {
+        let page = self.gateway.node.console(self.session.workspace.id(), page);
+        Next::Connected { key: key.into(), page }
+    }
+
     async fn complete(
         &self,
         pending: Pending,
@@ -193,13 +239,15 @@ impl Cleared {
     ) -> Result<Next, Error> {
         let uid = match pending {
             Pending::Renewal(uid) => uid,
+            Pending::Personal(uid) => return self.link(uid, destination, grant).await,
             Pending::New(plan) => {
                 let arrival =
                     Arrival { spec: plan.spec, destination, offered: plan.offered, grant };
-                return Ok(Next::Connected(self.receive(arrival).await?.key().into()));
+                let key = self.receive(arrival).await?.key().to_owned();
+                return Ok(self.connected(&key, &format!("connections/{key}")));
             }
         };
-        let (cleared, key) = (self.clone(), self.catalog().select(&uid)?.key().into());
+        let (cleared, key) = (self.clone(), self.catalog().select(&uid)?.key().to_owned());
         let change = self.session.change(move |session, node| {
             cleared.holds_for(session)?;
             let connection = session.snapshot.catalog.select(&uid)?;
@@ -212,17 +260,30 @@ impl Cleared {
         });
         change.await?;
         self.session.workspace.settle().await;
-        Ok(Next::Connected(key))
+        Ok(self.connected(&key, &format!("connections/{key}")))
     }
 }
 
 impl Gateway {
-    async fn follow(self: &Arc<Self>, secret: &str) -> Result<(Cleared, Link), Error> {
+    /// `browser` is the secret of the session that the link was opened in, if there is one.
+    async fn follow(
+        self: &Arc<Self>,
+        secret: &str,
+        browser: &str,
+    ) -> Result<(Cleared, Link), Error> {
         let link: Link = self.node.ticket(secret).await?.ok_or_else(gone)?;
         let workspace = self.workspace(&link.workspace).await?.ok_or_else(gone)?;
         let session = Claim { workspace, token: Some(link.token) }.confirm().await;
-        match session.and_then(|session| Manager::of(self.clone(), session)) {
-            Ok(manager) => Ok((manager.0, link)),
+        let cleared = session.and_then(|session| match link.pending {
+            Pending::Personal(_) => Executor::of(self.clone(), session).map(|one| one.0),
+            _ => Manager::of(self.clone(), session).map(|one| one.0),
+        });
+        // Or else one member could have another give them their account.
+        let is_astray = matches!(link.pending, Pending::Personal(_))
+            && link.token != browser_digest(&link.workspace, browser);
+        match cleared {
+            Ok(_) if is_astray => Err(super::personal::not_yours()),
+            Ok(cleared) => Ok((cleared, link)),
             Err(error @ Error::Store(_)) => Err(error),
             Err(_) => Err(gone()),
         }
@@ -232,35 +293,44 @@ impl Gateway {
         self.node.spend::<Link>(secret).await?.then_some(()).ok_or_else(gone)
     }
 
-    pub async fn link_form(self: &Arc<Self>, secret: &str) -> Result<Form, Error> {
-        let (cleared, link) = self.follow(secret).await?;
+    pub async fn link_form(self: &Arc<Self>, secret: &str, browser: &str) -> Result<Form, Error> {
+        let (cleared, link) = self.follow(secret, browser).await?;
         let destination = cleared.destination(&link.pending, None).await?;
         let workspace = self.node.store.workspaces(Some(&link.workspace), "").await?.pop();
+        let auth = cleared.auth(&link.pending)?;
+        let pair = match auth {
+            Some(Auth::Basic) => Some(("User name", "Password or API token")),
+            Some(Auth::Aws) => Some(("Access key id", "Secret access key")),
+            _ => None,
+        };
         let mut form = Form {
+            takes_token: auth.is_some() && pair.is_none(),
+            pair: pair.map(|(first, second)| (first.into(), second.into())),
             workspace: workspace.ok_or_else(gone)?.name,
             asked_by: cleared.session.identity.caller.name.clone(),
             origin: destination.backend.url().map(|url| url.origin().ascii_serialization()),
             can_sign_in: destination.oauth.as_ref().is_some_and(OAuth::needs_a_person),
             ..Form::default()
         };
-        match link.pending {
-            Pending::Renewal(uid) => {
-                let connection = cleared.catalog().select(&uid)?;
+        let is_personal = match &link.pending {
+            Pending::Renewal(uid) | Pending::Personal(uid) => {
+                let connection = cleared.catalog().select(uid)?;
                 (form.label, form.key) =
                     (connection.upstream.label().into(), connection.key().into());
+                connection.spec.personal.is_some()
             }
             Pending::New(plan) => {
-                let pair = match plan.manifest.auth {
-                    Auth::Basic => Some(("User name", "Password or API token")),
-                    Auth::Aws => Some(("Access key id", "Secret access key")),
-                    _ => None,
-                };
-                form.pair = pair.map(|(first, second)| (first.into(), second.into()));
-                form.takes_token = pair.is_none();
-                form.label = plan.manifest.label;
-                form.key = Arrival::new(plan.spec, destination).key()?;
+                form.can_sign_in &= plan.needs_credential();
+                form.label = plan.manifest.label.clone();
+                form.key = Arrival::new(plan.spec.clone(), destination).key()?;
+                plan.spec.personal.is_some()
             }
-        }
+        };
+        form.holder = match link.pending {
+            Pending::Personal(_) => Holder::Member,
+            _ if is_personal => Holder::Nobody,
+            _ => Holder::Workspace,
+        };
         Ok(form)
     }
 
@@ -268,33 +338,40 @@ impl Gateway {
     pub async fn submit_link(
         self: &Arc<Self>,
         secret: &str,
+        browser: &str,
         answers: Answers,
         callback: &Url,
     ) -> Result<Next, Error> {
-        let (cleared, link) = self.follow(secret).await?;
+        let (cleared, link) = self.follow(secret, browser).await?;
         let Link { pending, flow: None, .. } = link else { return Err(gone()) };
-        let manifest = if let Pending::New(plan) = &pending { Some(&plan.manifest) } else { None };
+        let auth = cleared.auth(&pending)?;
         let [token, username, password] =
             [answers.token, answers.username, answers.password].map(|text| text.trim().to_owned());
-        if manifest.is_none() && [&token, &username, &password].iter().any(|one| !one.is_empty()) {
+        if matches!(pending, Pending::Renewal(_))
+            && [&token, &username, &password].iter().any(|one| !one.is_empty())
+        {
             let fault = "this connection's credential is in counterfoil.yaml; change it there";
             return Err(Error::Conflict(fault.into()));
         }
-        let credential = manifest.and_then(|manifest| match manifest.auth {
+        let credential = auth.as_ref().and_then(|auth| match auth {
             Auth::Basic | Auth::Aws => {
                 (!username.is_empty()).then_some(Credential::Basic { username, password })
             }
-            _ => (!token.is_empty()).then(|| manifest.auth.key(token)),
+            _ => (!token.is_empty()).then(|| auth.key(token)),
         });
         credential.as_ref().map(Credential::header).transpose().map_err(Error::Invalid)?;
-        let needs_one = credential.is_none() && manifest.is_some_and(|one| one.auth != Auth::None);
+        let is_personal = matches!(pending, Pending::Personal(_));
+        let needs_one = credential.is_none()
+            && auth.as_ref().is_some_and(|auth| is_personal || *auth != Auth::None);
         let mut destination = cleared.destination(&pending, credential).await?;
+        let missing = || Error::Invalid("the credential is missing".into());
         if needs_one && destination.oauth.is_none() {
-            return Err(Error::Invalid("the credential is missing".into()));
+            return Err(missing());
         }
-
-        let guards = |url: &Url| destination.guard(url, manifest.is_none(), &self.node.guard);
+        let guards =
+            |url: &Url| destination.guard(url, cleared.is_from_file(&pending), &self.node.guard);
         let client = match (&destination.oauth, destination.backend.url()) {
+            _ if matches!(&pending, Pending::New(plan) if !plan.needs_credential()) => None,
             (Some(OAuth::Client(client)), _) => Some((**client).clone()),
             (Some(OAuth::Discover(known)), Some(url)) => {
                 self.node.in_time(oauth::discover(url, known.clone(), callback, &guards)).await?
@@ -309,7 +386,13 @@ impl Gateway {
             cleared.issue_link(&state, pending, Some((client, verifier))).await?;
             return Ok(Next::SignIn(url));
         }
-        if client.is_none() && manifest.is_some_and(|one| one.surface == Surface::ProviderMcp) {
+        if needs_one && is_personal {
+            return Err(missing());
+        }
+        if client.is_none()
+            && let Pending::New(plan) = &pending
+            && plan.manifest.surface == Surface::ProviderMcp
+        {
             // The server asked for no token.
             destination.oauth = None;
         }
@@ -320,15 +403,15 @@ impl Gateway {
     pub async fn finish_sign_in(
         self: &Arc<Self>,
         answer: Callback,
+        browser: &str,
         callback: &Url,
     ) -> Result<Next, Error> {
-        let (cleared, link) = self.follow(&answer.state).await?;
+        let (cleared, link) = self.follow(&answer.state, browser).await?;
         let (client, verifier) = link.flow.ok_or_else(gone)?;
         self.spend(&answer.state).await?;
         let code = answer.code_for(&client)?;
         let destination = cleared.destination(&link.pending, None).await?;
-        let (is_from_file, resource) =
-            (matches!(link.pending, Pending::Renewal(_)), &client.resource);
+        let (is_from_file, resource) = (cleared.is_from_file(&link.pending), &client.resource);
         // The file may have pointed the connection elsewhere while the person was signing in.
         let is_still_meant = match (&destination.oauth, destination.backend.url()) {
             (Some(OAuth::Client(known)), _) => **known == client,

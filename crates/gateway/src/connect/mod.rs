@@ -9,6 +9,7 @@ mod credentials;
 mod linking;
 mod nango;
 mod offers;
+mod personal;
 mod workspaces;
 
 use std::sync::Arc;
@@ -19,8 +20,9 @@ use store::Rank;
 pub use calls::{CallRequest, Selector};
 pub use connections::{Actions, Selection};
 pub use credentials::{AwsImport, ExportRequest, GithubImport};
-pub use linking::{Answers, Callback, Form, Next};
+pub use linking::{Answers, Callback, Form, Holder, Next};
 pub use offers::SessionRequest;
+pub use personal::PersonalAccount;
 pub use workspaces::{Membership, Naming};
 
 use crate::admin::Scope;

@@ -3,7 +3,7 @@
 use connectors::oauth::Registration;
 use connectors::{Auth, Manifest, Surface, check_base_url, openapi};
 use mcp::tool::Definition;
-use outbound::Credential;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -16,18 +16,21 @@ use crate::resources::{self, Backend, Connector, Kind, secret_of};
 use crate::workspace::off_thread;
 use crate::{Error, Gateway};
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct SessionRequest {
     /// A connector, `mcp` or `openapi`.
-    provider: String,
-    name: Option<String>,
-    pub(super) end_user_email: Option<String>,
+    pub provider: String,
+    pub name: Option<String>,
+    /// Whether each member is to link an account of their own.
+    #[serde(default)]
+    pub personal: bool,
+    pub end_user_email: Option<String>,
     /// Where the provider is, if the connector does not say. For `mcp`, the server's URL.
     #[schemars(with = "Option<String>")]
-    base_url: Option<Url>,
+    pub base_url: Option<Url>,
     /// For `openapi`: the document's text, or its URL.
-    openapi: Option<String>,
+    pub openapi: Option<String>,
 }
 
 /// A connection that lacks only its credential.
@@ -38,6 +41,23 @@ pub(super) struct Plan {
     pub base_url: Option<Url>,
     pub document: Option<Url>,
     pub offered: Option<Vec<Definition>>,
+}
+
+impl Plan {
+    /// A personal connection needs one of its own only to ask a server for its tools.
+    pub fn needs_credential(&self) -> bool {
+        self.spec.personal.is_none() || self.manifest.surface == Surface::ProviderMcp
+    }
+
+    fn make_personal(&mut self) -> Result<(), Error> {
+        if self.manifest.surface == Surface::CommandAuth {
+            return Err(Error::Invalid(
+                "a credential for a command line cannot be personal".into(),
+            ));
+        }
+        self.spec.personal = Some(self.manifest.auth.clone());
+        Ok(())
+    }
 }
 
 pub(super) struct Offer {
@@ -74,18 +94,12 @@ impl Connection {
     fn as_before(&self, request: &SessionRequest) -> Option<Plan> {
         let is_unchanged = request.openapi.is_none() && request.base_url.is_none();
         let backend = Some(&self.upstream.destination.backend);
-        let Backend::Api { base_url, credentials, document } =
+        let Backend::Api { base_url, document, .. } =
             backend.filter(|_| is_unchanged && self.provider() == "openapi")?
         else {
             return None;
         };
-        let key = |header, query| Auth::ApiKey { header, query, prefix: String::new() };
-        let auth = credentials.first().cloned().map_or(Auth::None, |one| match one {
-            Credential::Basic { .. } => Auth::Basic,
-            Credential::Bearer(_) => key(None, None),
-            Credential::Header { name, .. } => key(Some(name), None),
-            Credential::Query { name, .. } => key(None, Some(name)),
-        });
+        let auth = self.upstream.destination.auth().unwrap_or_default();
         Some(Plan {
             spec: self.spec.clone(),
             manifest: Manifest::bare(self.key(), Surface::TypedProxy, auth),
@@ -118,7 +132,8 @@ impl Inspector {
                 "aliases": manifest.aliases,
                 "authMode": json!(manifest.auth)["mode"],
                 "surface": manifest.surface,
-                "configured": !needs_client || live.contains(&manifest.id),
+                "needsUrl": manifest.base_url.is_none() && manifest.surface != Surface::CommandAuth,
+            "configured": !needs_client || live.contains(&manifest.id),
             })
         });
         Ok(json!({ "connectors": Value::from_iter(connectors) }))
@@ -149,7 +164,10 @@ impl Manager {
             None => {
                 let is_rest =
                     offer.is_none_or(|offer| offer.manifest.surface != Surface::ProviderMcp);
-                let is_plain = is_rest && request.base_url.is_none() && request.openapi.is_none();
+                let is_plain = is_rest
+                    && !request.personal
+                    && request.base_url.is_none()
+                    && request.openapi.is_none();
                 is_plain && gateway.node.integrations().await?.iter().any(|live| live == id)
             }
         };
@@ -169,6 +187,10 @@ impl Manager {
                     let base_url = request.base_url.or(known);
                     let mut plan = self.plan(id, &offers, base_url, request.openapi).await?;
                     plan.spec.name = Some(name.into());
+                    // A reconnection never turns members' own accounts into a shared one.
+                    if request.personal || existing.is_some_and(|one| one.spec.personal.is_some()) {
+                        plan.make_personal()?;
+                    }
                     Pending::New(plan.into())
                 }
             };

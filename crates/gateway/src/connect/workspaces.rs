@@ -20,14 +20,16 @@ const RESERVED_SLUG: &str = "receipt-system-";
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Naming {
-    name: String,
+    pub name: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Membership {
     /// `owner`, `admin` or `member`.
     #[schemars(with = "String")]
-    role: Rank,
+    pub role: Rank,
+    /// What they hold in this workspace. Left out, it stays as it is.
+    pub roles: Option<Vec<String>>,
 }
 
 impl Naming {
@@ -64,7 +66,8 @@ fn shown(row: &WorkspaceRow) -> Value {
 
 fn shown_member(member: &Member) -> Value {
     let email = member.attributes.get("email");
-    json!({ "userId": member.id, "email": email, "name": member.name, "role": member.rank })
+    let Member { id, name, rank, roles, .. } = member;
+    json!({ "userId": id, "email": email, "name": name, "role": rank, "roles": roles })
 }
 
 fn unavailable() -> Error {
@@ -86,6 +89,22 @@ impl Cleared {
         let row = row.ok_or_else(|| Error::NotFound("workspace not found".into()))?;
         row.rank.ok_or_else(unavailable)?;
         Ok((self.gateway.workspace(id).await?.ok_or_else(unavailable)?, row))
+    }
+
+    async fn require_to_assign(
+        &self,
+        workspace: &str,
+        snapshot: &Snapshot,
+        member: &Member,
+    ) -> Result<(), Error> {
+        let roles = &snapshot.catalog.roles;
+        roles.require_known(&member.roles)?;
+        self.session.require_to_hold(roles.held_by(member).entries())?;
+        let account = self.gateway.node.store.account(&member.id).await?;
+        if workspace == DEFAULT_WORKSPACE && account.is_some_and(|one| one.subject.is_some()) {
+            return Err(conflict("this person's roles follow their groups (sign_in.oidc.groups)"));
+        }
+        Ok(())
     }
 
     /// `of` is what the snapshot's ranks are ranks in: the workspace, or the organization.
@@ -118,7 +137,7 @@ impl Inspector {
         let (session, identity) = (&self.0.session, &self.0.session.identity);
         let entries = identity.authority.acls().iter().flat_map(Acl::entries);
         let acl = entries.filter(|entry| identity.authority.allows(entry)).cloned().collect();
-        let (secret, mut token) = mint(id, self.0.principal(), acl);
+        let (secret, mut token) = mint(id, self.0.principal(), acl, identity.token.purpose.clone());
         (token.parent, token.expires_at) =
             (Some(identity.token.id.clone()), identity.token.expires_at);
 
@@ -196,7 +215,7 @@ impl Contributor {
         &self,
         id: &str,
         user: &str,
-        Membership { role }: Membership,
+        Membership { role, roles }: Membership,
     ) -> Result<Value, Error> {
         let (workspace, _) = self.0.workspace(id).await?;
         let (mut transaction, snapshot) = workspace.edit().await?;
@@ -220,9 +239,14 @@ impl Contributor {
                 "an organization's owners and admins keep that rank in every workspace",
             ));
         }
-        let member = Member { rank: role, ..before.clone() };
+        let roles = roles.unwrap_or(before.roles.clone());
+        let member = Member { rank: role, roles, ..before.clone() };
+        if member.roles != before.roles {
+            self.0.require_to_assign(id, &snapshot, &member).await?;
+        }
         transaction.put_member(&member).await?;
-        let change = Change::new("member.set", &member.name, json!({ "id": user, "role": role }));
+        let detail = json!({ "id": user, "role": role, "roles": member.roles });
+        let change = Change::new("member.set", &member.name, detail);
         transaction.record(&self.0.session.actor(), change).await?;
         workspace.commit(transaction).await?;
         Ok(json!({ "member": shown_member(&member) }))

@@ -48,6 +48,11 @@ pub struct Legacy {
 }
 
 impl Call {
+    pub fn new(route: Route, name: String, arguments: String) -> Self {
+        let (meta, client, modern_headers, legacy) = Default::default();
+        Self { route, name, arguments, meta, client, modern_headers, legacy }
+    }
+
     fn provider_headers(&self) -> &HeaderMap {
         static NONE: LazyLock<HeaderMap> = LazyLock::new(HeaderMap::new);
         self.legacy.as_ref().map_or(&NONE, |legacy| &legacy.headers)
@@ -211,7 +216,9 @@ impl Attempt<'_> {
 
         // A server that has just started may have changed its tools. Waiting for it comes before
         // the receipt, so that such a change is caught there.
-        let ready = self.in_time(FailureReason::NotDispatched, tool.source.ready()).await;
+        let ready =
+            tool.source.ready(|shared| snapshot.catalog.upstream_for(shared, principal, workspace));
+        let ready = self.in_time(FailureReason::NotDispatched, ready).await;
         let subject = self.subject(tool.name.clone(), Some(tool.path.clone()));
         let called = self
             .record(|arguments| Event::Called {
@@ -270,7 +277,14 @@ impl Attempt<'_> {
             .legacy
             .as_ref()
             .map_or(tool, |legacy| secrets.mask(&legacy.recorded_as).into());
-        Subject { call: Uuid::now_v7(), actor, tool, path, via: self.call.route.path().into() }
+        Subject {
+            call: Uuid::now_v7(),
+            parent: None,
+            actor,
+            tool,
+            path,
+            via: self.call.route.path().into(),
+        }
     }
 
     /// Writes a decision, unless the workspace has changed since the snapshot.

@@ -1,33 +1,19 @@
-//! Passwords, and a browser's session.
+//! Passwords.
 
 use argon2::{Argon2, PasswordHasher as _, PasswordVerifier as _};
 use jiff::SignedDuration;
-use receipts::Digest;
-use serde::{Deserialize, Serialize};
+use receipts::{Change, Digest};
+use serde_json::Value;
+use store::Account;
 use tokio::sync::Semaphore;
 
-use crate::access::random_secret;
-use crate::tickets::Ticket;
+use super::Person;
 use crate::workspace::off_thread;
 use crate::{Error, Gateway};
 
 const PASSWORD_CHARS: std::ops::RangeInclusive<usize> = 12..=1024;
 const ATTEMPTS_MAX: i64 = 10;
 const ATTEMPTS_WINDOW: SignedDuration = SignedDuration::from_mins(15);
-
-/// Someone who has signed in with a browser. That alone opens no API and no tool.
-#[derive(Serialize, Deserialize)]
-pub struct Person {
-    pub(super) id: String,
-    pub email: String,
-    /// What this session's forms must send back, which a page of another site cannot know.
-    pub form_token: String,
-}
-
-impl Ticket for Person {
-    const PURPOSE: &str = "session";
-    const LIFETIME: SignedDuration = SignedDuration::from_hours(12);
-}
 
 /// A hash takes 19 MiB and tens of milliseconds, and strangers can ask for one.
 async fn hashing<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
@@ -56,6 +42,29 @@ pub(super) fn normal_email(email: &str) -> Result<String, Error> {
 impl Gateway {
     /// Gives the secret of a new session.
     pub async fn sign_in(&self, email: &str, password: String) -> Result<String, Error> {
+        self.open_session(&self.recognise(email, password).await?).await
+    }
+
+    /// Ends all of the person's sessions and tokens, and gives the secret of a new session.
+    pub async fn change_password(
+        &self,
+        person: &Person,
+        old: String,
+        new: String,
+    ) -> Result<String, Error> {
+        let account = self.recognise(&person.email, old).await?;
+        let account = Account { password: Some(hash(new).await?), ..account };
+        let (mut transaction, snapshot) = self.default.edit().await?;
+        snapshot.member(&account.principal).ok_or(Error::NotMember)?;
+        transaction.put_account(&account).await?;
+        transaction.shut_out(&account.principal).await?;
+        let change = Change::new("password.changed", &account.email, Value::Null);
+        transaction.record(&person.actor(), change).await?;
+        self.default.commit(transaction).await?;
+        self.open_session(&account).await
+    }
+
+    async fn recognise(&self, email: &str, password: String) -> Result<Account, Error> {
         self.sign_in.require_local()?;
         let (store, email) = (&self.node.store, normal_email(email)?);
         // Counted before the password is looked at, so that guesses in parallel gain nothing.
@@ -74,22 +83,6 @@ impl Gateway {
         let wrong = || Error::Forbidden("the address or the password is wrong".into());
         let account = account.ok_or_else(wrong)?;
         store.forget_attempts(Digest::of(&email)).await?;
-        self.open_session(account.principal, email).await
-    }
-
-    pub(super) async fn open_session(&self, id: String, email: String) -> Result<String, Error> {
-        let secret = random_secret();
-        self.node.issue(&secret, &Person { id, email, form_token: random_secret() }).await?;
-        Ok(secret)
-    }
-
-    pub async fn person(&self, session: &str) -> Result<Option<Person>, Error> {
-        let Some(person) = self.node.ticket::<Person>(session).await? else { return Ok(None) };
-        let account = self.node.store.account(&person.id).await?;
-        Ok(account.is_some_and(|account| self.recognises(&account)).then_some(person))
-    }
-
-    pub async fn sign_out(&self, session: &str) -> Result<(), Error> {
-        self.node.spend::<Person>(session).await.map(drop)
+        Ok(account)
     }
 }

@@ -42,6 +42,8 @@ impl Ticket for Errand {
     const LIFETIME: SignedDuration = SignedDuration::from_mins(15);
 }
 
+const RETRY_AFTER: SignedDuration = SignedDuration::from_mins(2);
+
 type Claims = Map<String, Value>;
 
 impl Oidc {
@@ -125,7 +127,7 @@ impl Gateway {
         let nameless = || Error::Forbidden("the provider gave no verified e-mail address".into());
         let (subject, email) = oidc.subject(&claims).zip(email).ok_or_else(nameless)?;
         let account = self.admit(oidc, subject, normal_email(email)?, &claims, &grant).await?;
-        Ok((self.open_session(account.principal, account.email).await?, resume))
+        Ok((self.open_session(&account).await?, resume))
     }
 
     /// Makes the account, or brings its roles and attributes up to date.
@@ -222,6 +224,21 @@ impl Gateway {
             }
         });
         asking.await.unwrap_or_else(|panic| Err(Error::Provider(panic.to_string())))
+    }
+
+    /// A browser's or a terminal's token is never exchanged, so its holder is asked about here.
+    pub(crate) async fn review_standing(self: &Arc<Self>) -> Result<(), Error> {
+        if self.sign_in.oidc.is_some() {
+            for principal in self.node.store.accounts_due(RETRY_AFTER).await? {
+                let gateway = self.clone();
+                self.node.supervisors.spawn(async move {
+                    if let Err(error) = gateway.is_in_good_standing(principal).await {
+                        tracing::warn!("the sign-in provider cannot be asked: {error}");
+                    }
+                });
+            }
+        }
+        Ok(())
     }
 
     async fn ask_about(&self, account: Account) -> Result<bool, Error> {

@@ -5,7 +5,7 @@ use jiff::{SignedDuration, Timestamp};
 use receipts::{Actor, Change, Digest};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use store::{Voucher, WorkspaceRow};
+use store::{Purpose, Voucher, WorkspaceRow};
 use url::Url;
 
 use super::{Client, OAuthError, Person, refused};
@@ -140,9 +140,9 @@ impl Gateway {
         let (mut transaction, snapshot) = workspace.edit().await?;
         snapshot.member(&person.id).ok_or(Error::NotMember)?;
 
-        // Nobody is told this token's secret. It is there for others to be made from.
         let acl = REACH.into_iter().chain(choice.write.then_some("mcp/tools:write")).map(Entry::of);
-        let (_, mut consent) = mint(&id, &person.id, acl.collect());
+        let purpose = Purpose::Consent { client: asked.client.name.clone() };
+        let (_, mut consent) = mint(&id, &person.id, acl.collect(), purpose);
         consent.expires_at = Some(Timestamp::now() + CONSENT_LIFETIME);
         transaction.add_token(&consent).await?;
         let (code, expires_at) = (secret_in("cfr", &id), Timestamp::now() + CODE_LIFETIME);

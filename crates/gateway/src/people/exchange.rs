@@ -9,7 +9,7 @@ use receipts::{Change, Digest};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sha2::{Digest as _, Sha256};
-use store::{Transaction, Voucher};
+use store::{Purpose, Transaction, Voucher};
 use url::Url;
 
 use super::consent::{Proof, Terms, audience};
@@ -132,7 +132,7 @@ impl Gateway {
             parent: Some(consent.id.clone()),
             digest: digest_at(&terms.audience, &tokens.access_token),
             expires_at: Some(expires_at),
-            ..mint(workspace.id(), &consent.principal, Acl::everything()).1
+            ..mint(workspace.id(), &consent.principal, Acl::everything(), Purpose::Access).1
         };
         transaction.add_token(&access).await?;
         let next =

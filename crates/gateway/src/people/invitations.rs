@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use store::{Account, Invitation, Member, Rank};
 
 use super::accounts::{hash, normal_email};
-use crate::access::{USER_ROLE, random_secret};
+use crate::access::{USER_ROLE, is_person, random_secret};
 
 use crate::{Error, Gateway, Session};
 
@@ -71,7 +71,7 @@ impl Session {
             return Err(Error::Conflict(format!("a token is called {email}; revoke it first")));
         }
         let (secret, mut invitation) = invitation(&email, new.rank, roles);
-        invitation.maker = Some(session.identity.token.id.clone());
+        invitation.maker = Some(session.identity.member.id.clone());
         transaction.invite(&invitation).await?;
         let detail = json!({ "rank": invitation.rank, "roles": invitation.roles });
         transaction.record(&session.actor(), Change::new("person.invited", &email, detail)).await?;
@@ -130,10 +130,9 @@ impl Gateway {
         let snapshot = self.default.current().await?;
         let could_be_made_now = |invitation: &Invitation| {
             invitation.maker.as_ref().is_none_or(|maker| {
-                let mut live = snapshot.access.live();
-                live.any(|one| {
-                    one.token.id == *maker && one.member.rank <= invitation.rank.min(Rank::Admin)
-                })
+                let holds_a_token = || snapshot.access.live().any(|one| one.member.id == *maker);
+                let rank = snapshot.member(maker).map_or(Rank::Member, |member| member.rank);
+                rank <= invitation.rank.min(Rank::Admin) && (is_person(maker) || holds_a_token())
             })
         };
         all.find(|one| one.digest == Digest::of(secret)).filter(could_be_made_now).ok_or_else(gone)
@@ -177,19 +176,12 @@ impl Gateway {
             grants: Default::default(),
         };
         transaction.add_member(&member).await?;
-        transaction.put_member(&member).await?;
-        transaction
-            .put_account(&Account {
-                principal: id.clone(),
-                email: email.clone(),
-                password: Some(password),
-                subject: None,
-                grant: None,
-            })
-            .await?;
+        let (password, subject, grant) = (Some(password), None, None);
+        let account = Account { principal: id, email: email.clone(), password, subject, grant };
+        transaction.put_account(&account).await?;
         let actor = Actor { principal: email.clone(), token: None, client: None };
         transaction.record(&actor, Change::new("person.joined", &email, detail)).await?;
         self.default.commit(transaction).await?;
-        self.open_session(id, email).await
+        self.open_session(&account).await
     }
 }

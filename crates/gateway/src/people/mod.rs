@@ -5,15 +5,18 @@ mod accounts;
 mod clients;
 mod company;
 mod consent;
+mod devices;
 mod exchange;
 mod invitations;
+mod sessions;
 
-pub use accounts::Person;
 pub use clients::{Client, ClientMetadata};
 pub use company::Oidc;
 pub use consent::{Authorization, AuthorizeRequest, Choice};
+pub use devices::{Device, DeviceCodes, Login, Poll};
 pub use exchange::{TokenRequest, Tokens};
 pub use invitations::NewInvitation;
+pub use sessions::Person;
 
 use crate::Error;
 

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Id, Ingress};
+use super::{Id, Ingress, View};
 use crate::error::no_such;
 
 /// The kinds of component that are stored but not run, by their endings.
@@ -18,7 +18,8 @@ const NOT_RUN: [(&str, &str); 6] = [
     (".hrd", "discounts"),
     (".hdiscount", "discounts"),
 ];
-const KEYS: [&str; 9] = [
+const KEYS: [&str; 10] = [
+    "views",
     "id",
     "name",
     "description",
@@ -54,6 +55,8 @@ pub struct Manifest {
     pub settings: IndexMap<Id, Setting>,
     #[serde(default, deserialize_with = "or_default")]
     pub registry_entries: Vec<RegistryEntry>,
+    #[serde(default, deserialize_with = "or_default")]
+    pub views: Vec<View>,
     /// What is only kept and shown, such as `name` and `version`.
     #[serde(flatten)]
     pub rest: Map<String, Value>,
@@ -182,6 +185,10 @@ impl Manifest {
                     format!("the ingresses `{rival}` and `{id}` would both be the tool `{name}`"),
                 ));
             }
+        }
+        let mut paths = HashSet::new();
+        if let Some(View { path, .. }) = self.views.iter().find(|view| !paths.insert(&view.path)) {
+            return Err((path, format!("two views have the path `{path}`")));
         }
         let keys =
             self.registry_entries.iter().map(|entry| (entry, Id::try_from(entry.key().to_owned())));

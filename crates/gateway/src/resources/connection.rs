@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use connectors::github::Repository;
-use connectors::{Manifest, Surface};
+use connectors::{Auth, Manifest, Surface};
 use indexmap::IndexMap;
 use jiff::Timestamp;
 use mcp::Era;
@@ -26,6 +26,8 @@ pub struct Connection {
     pub expires_at: Option<Timestamp>,
     /// Whether its credential may be handed out.
     pub export: bool,
+    /// If each member links an account of their own: how a key that they paste is sent.
+    pub personal: Option<Auth>,
     /// For GitHub: the only repositories that it reaches.
     pub repositories: Option<Vec<Repository>>,
     /// The operations of its OpenAPI document that are no tools, with the reason.

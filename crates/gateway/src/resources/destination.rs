@@ -2,7 +2,7 @@
 
 use connectors::nango::Reference;
 use connectors::oauth::{Client, Registration};
-use connectors::{Manifest, Surface};
+use connectors::{Auth, Manifest, Surface};
 use mcp::client::Target;
 use outbound::{Credential, Guard};
 use serde::{Deserialize, Serialize};
@@ -120,8 +120,40 @@ pub fn bundle(manifest: &Manifest, credential: &Credential) -> Value {
 }
 
 impl Destination {
-    fn client(&self) -> Option<&Client> {
+    pub(crate) fn client(&self) -> Option<&Client> {
         if let Some(OAuth::Client(client)) = &self.oauth { Some(client) } else { None }
+    }
+
+    /// The same place as one member reaches it: with their credential, and none of its own.
+    pub(crate) fn personal(&self, credential: Option<Credential>) -> Self {
+        let oauth = self.oauth.clone().filter(|one| credential.is_none() && one.needs_a_person());
+        let plain = self.backend.credentials().iter().filter(|one| one.secrets().is_empty());
+        let credentials = plain.cloned().chain(credential).collect();
+        let backend = match self.backend.clone() {
+            Backend::Mcp(Target::Http { url, .. }) => {
+                Backend::Mcp(Target::Http { url, credentials })
+            }
+            Backend::Api { base_url, .. } => Backend::Api { base_url, credentials, document: None },
+            _ => Backend::Bundle(Value::Null),
+        };
+        Self { backend, oauth }
+    }
+
+    /// How a key would be sent that took the place of its own. A scheme such as `Token ` is kept.
+    pub fn auth(&self) -> Option<Auth> {
+        let own = self.backend.credentials().iter().rfind(|one| !one.secrets().is_empty())?;
+        let key =
+            |header, query, prefix: &str| Auth::ApiKey { header, query, prefix: prefix.into() };
+        Some(match own.clone() {
+            Credential::Basic { .. } => Auth::Basic,
+            Credential::Bearer(_) => key(None, None, ""),
+            Credential::Header { name, value, .. } => {
+                let scheme = value.split_once(' ').map(|(scheme, _)| scheme);
+                let scheme = scheme.filter(|word| word.chars().all(char::is_alphabetic));
+                key(Some(name), None, &scheme.map(|word| format!("{word} ")).unwrap_or_default())
+            }
+            Credential::Query { name, .. } => key(None, Some(name), ""),
+        })
     }
 
     fn urls(&self) -> impl Iterator<Item = &Url> {

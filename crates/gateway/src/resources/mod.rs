@@ -7,6 +7,7 @@ mod http;
 mod ingress;
 mod programs;
 mod role;
+mod view;
 
 use authority::{Entry, escape_segment};
 use connectors::oauth::Registration;
@@ -25,7 +26,10 @@ pub use ingress::{DESCRIPTION_MAX, Execution, Id, Ingress, Record, TITLE_MAX, Tr
 pub(crate) use programs::{Declared, Programs};
 pub use role::{Role, RoleName};
 
+pub use view::View;
+
 use crate::Error;
+use crate::catalog::LinkSpec;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
@@ -37,6 +41,8 @@ pub enum Kind {
     Connector,
     Graph,
     Ingress,
+    /// A member's own account at a personal connection.
+    Link,
     Registry,
     Role,
 }
@@ -56,6 +62,7 @@ impl Kind {
             Self::Connector => "connectors",
             Self::Graph => "graph",
             Self::Ingress => "ingresses",
+            Self::Link => "links",
             Self::Registry => "registry",
             Self::Role => "iam/roles",
         }
@@ -157,6 +164,14 @@ impl Document {
         Self { offered, ..Self::new(Kind::Connection, key, connection).sealing(destination) }
     }
 
+    pub(crate) fn link(spec: &LinkSpec, destination: &Destination) -> Self {
+        Self::new(Kind::Link, spec.id(), spec).sealing(destination)
+    }
+
+    pub fn registry(key: &str, value: impl Serialize) -> Self {
+        Self::new(Kind::Registry, key, Value::Null).sealing(value)
+    }
+
     pub fn connector(
         id: &str,
         manifest: Option<connectors::Manifest>,
@@ -209,7 +224,7 @@ impl Document {
                 Err("signals are raised by the gateway alone".into())
             }
             Kind::Registry => match spec.get_mut("value") {
-                Some(value) => Ok(Self::new(kind, id, Value::Null).sealing(value.take())),
+                Some(value) => Ok(Self::registry(&id, value.take())),
                 None => Err("a registry entry needs a `value`".into()),
             },
             Kind::App => {

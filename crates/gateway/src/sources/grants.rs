@@ -148,15 +148,13 @@ impl Supervisor {
         upstream.is_dead.store(true, Ordering::Relaxed);
         let mark = async {
             let (mut transaction, snapshot) = workspace.edit().await?;
-            let current = snapshot.catalog.connections.get(&upstream.key);
-            let Some(current) = current.filter(|one| Arc::ptr_eq(&one.upstream, upstream)) else {
+            let current = snapshot.catalog.upstreams().find(|(_, one)| Arc::ptr_eq(one, upstream));
+            let Some((resource, _)) = current else {
                 return Ok(());
             };
             let verdict = Some(Verdict { is_valid: false, at: Timestamp::now() });
-            transaction
-                .put_resource(&store::Resource { verdict, ..current.resource.clone() })
-                .await?;
-            let change = Change::new("connection.invalidated", &upstream.key, Value::Null);
+            transaction.put_resource(&store::Resource { verdict, ..resource.clone() }).await?;
+            let change = Change::new("connection.invalidated", &resource.id, Value::Null);
             transaction.record(&crate::access::system("gateway"), change).await?;
             workspace.commit(transaction).await.map(drop)
         };

@@ -37,8 +37,13 @@ impl McpTool {
         }
     }
 
-    pub(super) async fn send(&self, client: &Client, permit: Permit<'_>) -> Result<Reply, Failure> {
-        let Self { upstream, name, contract, .. } = self;
+    pub(super) async fn send(
+        &self,
+        upstream: &Upstream,
+        client: &Client,
+        permit: Permit<'_>,
+    ) -> Result<Reply, Failure> {
+        let Self { name, contract, .. } = self;
         let arguments = permit.arguments();
         let mirrored = contract.mirrored.headers(&arguments.tree);
         let mut suspicion = Suspicion(Some(upstream));

@@ -29,7 +29,7 @@ use crate::{Failure, Reply};
 
 pub enum Source {
     Mcp(McpTool),
-    Rest(RestTool),
+    Rest(Box<RestTool>),
     Component(ComponentTool),
     BuiltIn(BuiltIn),
 }
@@ -54,7 +54,7 @@ impl From<String> for Objection {
 pub struct Ready<'a>(Handle<'a>);
 
 enum Handle<'a> {
-    Mcp(&'a McpTool, Arc<Client>),
+    Mcp(&'a McpTool, &'a Upstream, Arc<Client>),
     Rest(&'a RestTool, Arc<rest::Provider>),
     Component(&'a ComponentTool),
     BuiltIn(&'a BuiltIn),
@@ -64,9 +64,8 @@ impl Source {
     /// Why calls cannot be made at the moment.
     pub fn outage(&self) -> Option<Arc<str>> {
         match self {
-            Self::Mcp(McpTool { upstream, .. }) | Self::Rest(RestTool { upstream, .. }) => {
-                upstream.outage()
-            }
+            Self::Mcp(tool) => tool.upstream.outage(),
+            Self::Rest(tool) => tool.upstream.outage(),
             Self::Component(_) | Self::BuiltIn(_) => None,
         }
     }
@@ -100,10 +99,17 @@ impl Source {
         }
     }
 
-    pub async fn ready(&self) -> Result<Ready<'_>, Failure> {
+    /// `own` gives the upstream that this caller uses in place of the connection's.
+    pub async fn ready<'a>(
+        &'a self,
+        own: impl FnOnce(&'a Arc<Upstream>) -> Result<&'a Arc<Upstream>, Failure>,
+    ) -> Result<Ready<'a>, Failure> {
         Ok(Ready(match self {
-            Self::Mcp(tool) => Handle::Mcp(tool, tool.upstream.client().await?),
-            Self::Rest(tool) => Handle::Rest(tool, tool.upstream.provider().await?),
+            Self::Mcp(tool) => {
+                let upstream = own(&tool.upstream)?;
+                Handle::Mcp(tool, upstream, upstream.client().await?)
+            }
+            Self::Rest(tool) => Handle::Rest(tool, own(&tool.upstream)?.provider().await?),
             Self::Component(tool) => Handle::Component(tool),
             Self::BuiltIn(tool) => Handle::BuiltIn(tool),
         }))
@@ -114,7 +120,7 @@ impl Ready<'_> {
     /// Dropping the future cancels the call.
     pub async fn send(self, permit: Permit<'_>) -> Result<Reply, Failure> {
         match self.0 {
-            Handle::Mcp(tool, client) => tool.send(&client, permit).await,
+            Handle::Mcp(tool, upstream, client) => tool.send(upstream, &client, permit).await,
             Handle::Rest(tool, provider) => tool.send(&provider, permit).await,
             Handle::Component(tool) => tool.run(permit).await,
             Handle::BuiltIn(tool) => tool.run(permit).await,

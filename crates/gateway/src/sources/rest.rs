@@ -7,6 +7,7 @@ use connectors::{Api, Operation, Outgoing, openapi};
 use http::HeaderMap;
 use mcp::Arguments;
 use mcp::tool::Contract;
+use outbound::Credential;
 use receipts::FailureReason;
 use tokio::time::{sleep, timeout};
 use url::Url;
@@ -29,6 +30,8 @@ pub struct RestTool {
     pub operation: Operation,
     pub contract: Contract,
     pub repositories: Option<Arc<[Repository]>>,
+    /// Shaped like a member's own credential, which an argument must not stand in for either.
+    pub personal: Option<Credential>,
 }
 
 pub struct Provider {
@@ -55,6 +58,7 @@ impl RestTool {
         let mut request = self.operation.request(arguments)?;
         request.headers.extend(headers.clone());
         request.check_against(self.upstream.destination.backend.credentials())?;
+        request.check_against(self.personal.as_slice())?;
         let safe_paths = self.upstream.manifest.iter().flat_map(|manifest| &manifest.safe_paths);
         if self.operation == Operation::Resource
             && safe_paths.clone().next().is_some()
@@ -81,10 +85,8 @@ impl RestTool {
         if let (Passage::Filtered, Some(selected)) = (passage, &self.repositories) {
             github::filter(selected, &mut answer);
         }
-        Ok(Reply::Upstream {
-            result: self.upstream.masked(answer.into_result())?,
-            wraps_output: false,
-        })
+        let result = provider.supervisor.upstream.masked(answer.into_result())?;
+        Ok(Reply::Upstream { result, wraps_output: false })
     }
 }
 

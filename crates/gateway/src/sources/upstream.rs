@@ -23,7 +23,7 @@ use super::rest::Provider;
 use super::supervisor::Supervisor;
 use crate::Failure;
 use crate::dispatch::Remedy;
-use crate::resources::{Backend, Destination, OAuth};
+use crate::resources::{Backend, Connection, Destination, OAuth};
 use crate::secrets::Secrets;
 use crate::workspace::Workspace;
 
@@ -32,8 +32,12 @@ const SECOND_CHANCE: Duration = Duration::from_secs(1);
 const CAUSE_CHARS_MAX: usize = 2000;
 
 pub struct Upstream {
-    pub(super) key: String,
+    /// Of its connection.
+    pub key: String,
+    /// Of what holds its credential: the connection, or a member's link.
     pub(super) uid: String,
+    /// What its holder is to do when the credential is dead.
+    pub mending: String,
     pub(super) is_from_file: bool,
     pub destination: Destination,
     pub manifest: Option<Cow<'static, Manifest>>,
@@ -87,14 +91,17 @@ pub enum Health {
 
 impl Upstream {
     pub fn new(
+        key: &str,
         resource: &Resource,
+        spec: &Connection,
         destination: Destination,
-        manifest: Option<Cow<'static, Manifest>>,
-        era: Option<Era>,
     ) -> Self {
-        let awaits_sign_in = destination.oauth.as_ref().is_some_and(OAuth::needs_a_person);
+        // A personal connection's own credential is for listing tools, which only a server needs.
+        let needs_own = spec.personal.is_none() || matches!(destination.backend, Backend::Mcp(_));
+        let awaits_sign_in =
+            needs_own && destination.oauth.as_ref().is_some_and(OAuth::needs_a_person);
         let is_dead = resource.verdict.map_or(awaits_sign_in, |verdict| !verdict.is_valid);
-        let key = &resource.id;
+
         let state = match is_dead {
             true => State::Down(
                 format!("it has no working credential; run `counterfoil connect {key}`").into(),
@@ -102,7 +109,8 @@ impl Upstream {
             false => State::Starting,
         };
         Self {
-            key: key.clone(),
+            key: key.into(),
+            mending: format!("Run `counterfoil connect {key}`"),
             uid: resource.uid.clone(),
             is_from_file: resource.from_file,
             verdict: resource.verdict,
@@ -117,8 +125,23 @@ impl Upstream {
             retired: CancellationToken::new(),
             is_started: AtomicBool::new(false),
             destination,
-            manifest,
-            era,
+            manifest: spec.connector(),
+            era: spec.era,
+        }
+    }
+
+    /// The same connection, as the member of `link` reaches it.
+    pub fn for_link(
+        &self,
+        link: &Resource,
+        spec: &Connection,
+        destination: Destination,
+        mending: String,
+    ) -> Self {
+        Self {
+            mending,
+            is_from_file: self.is_from_file,
+            ..Self::new(&self.key, link, spec, destination)
         }
     }
 
@@ -126,6 +149,7 @@ impl Upstream {
     pub fn serves_as(&self, other: &Self) -> bool {
         (&self.uid, &self.destination, &self.manifest, self.era, self.verdict)
             == (&other.uid, &other.destination, &other.manifest, other.era, other.verdict)
+            && self.is_dead() == other.is_dead()
     }
 
     pub fn label(&self) -> &str {
@@ -246,11 +270,7 @@ impl Upstream {
     }
 
     pub fn reconnect_advice(&self) -> String {
-        let (label, key) = (self.label(), &self.key);
-        format!(
-            "Your {label} connection is no longer valid. Run `counterfoil connect {key}`, then \
-             retry"
-        )
+        format!("Your {} connection is no longer valid. {}, then retry", self.label(), self.mending)
     }
 
     /// Whatever went wrong, a dead credential is what must be mended.

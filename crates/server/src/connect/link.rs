@@ -3,21 +3,22 @@
 use std::sync::Arc;
 
 use askama::Template;
-use axum::extract::{Path, State};
+use axum::Router;
+use axum::body::Body;
+use axum::extract::Path;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
-use axum::{Router, body::Body};
 use gateway::Error;
-use gateway::connect::{Callback, Form, Next};
+use gateway::connect::{Callback, Form, Holder, Next};
+use http::StatusCode;
 use http::header::ACCEPT;
-use http::{HeaderMap, StatusCode};
 use serde_json::json;
-use url::Url;
 
 use super::request::{Refusal, Success as _};
 use crate::Server;
 use crate::body::Query;
 use crate::page::Trouble;
+use crate::people::Visitor;
 use crate::problem::Problem;
 
 const CALLBACK: &str = "connect/oauth/callback";
@@ -28,7 +29,7 @@ enum Page {
     #[template(block = "ask")]
     Ask { form: Form },
     #[template(block = "connected")]
-    Connected { key: String },
+    Connected { key: String, page: String },
 }
 
 pub fn pages() -> Router<Arc<Server>> {
@@ -37,58 +38,43 @@ pub fn pages() -> Router<Arc<Server>> {
         .route(&format!("/{CALLBACK}"), get(finish))
 }
 
-impl Server {
-    fn callback(&self, headers: &HeaderMap) -> Url {
-        self.gate.origin(headers).join(CALLBACK).expect("it is a plain path")
-    }
-}
-
 /// The command line fills in the same form, and asks for JSON.
-fn show(headers: &HeaderMap, page: Result<Page, Error>) -> Response {
-    let accepted = headers.get(ACCEPT).and_then(|value| value.to_str().ok());
+fn show(visitor: &Visitor, page: Result<Page, Error>) -> Response {
+    let accepted = visitor.headers.get(ACCEPT).and_then(|value| value.to_str().ok());
     if accepted.is_some_and(|accepted| accepted.starts_with("application/json")) {
         return match page {
             Ok(Page::Ask { form }) => json!(form).respond(),
-            Ok(Page::Connected { key }) => json!({ "key": key }).respond(),
+            Ok(Page::Connected { key, .. }) => json!({ "key": key }).respond(),
             Err(error) => Refusal::from(error).into_response(),
         };
     }
     page.map(|page| crate::page::show(StatusCode::OK, page)).map_err(Trouble::from).into_response()
 }
 
-fn go_on(headers: &HeaderMap, next: Result<Next, Error>) -> Response {
+fn go_on(visitor: &Visitor, next: Result<Next, Error>) -> Response {
     match next {
         Ok(Next::SignIn(url)) => Redirect::to(url.as_str()).into_response(),
-        Ok(Next::Connected(key)) => show(headers, Ok(Page::Connected { key })),
-        Err(error) => show(headers, Err(error)),
+        Ok(Next::Connected { key, page }) => show(visitor, Ok(Page::Connected { key, page })),
+        Err(error) => show(visitor, Err(error)),
     }
 }
 
-async fn ask(
-    State(server): State<Arc<Server>>,
-    Path(secret): Path<String>,
-    headers: HeaderMap,
-) -> Response {
-    show(&headers, server.gateway.link_form(&secret).await.map(|form| Page::Ask { form }))
+async fn ask(visitor: Visitor, Path(secret): Path<String>) -> Response {
+    let form = visitor.server.gateway.link_form(&secret, &visitor.session()).await;
+    show(&visitor, form.map(|form| Page::Ask { form }))
 }
 
 async fn submit(
-    State(server): State<Arc<Server>>,
+    visitor: Visitor,
     Path(secret): Path<String>,
-    headers: HeaderMap,
     body: Body,
 ) -> Result<Response, Problem> {
+    let (server, session, callback) = (&visitor.server, visitor.session(), visitor.at(CALLBACK));
     let answers = server.form(body).await?;
-    Ok(go_on(
-        &headers,
-        server.gateway.submit_link(&secret, answers, &server.callback(&headers)).await,
-    ))
+    Ok(go_on(&visitor, server.gateway.submit_link(&secret, &session, answers, &callback).await))
 }
 
-async fn finish(
-    State(server): State<Arc<Server>>,
-    Query(answer): Query<Callback>,
-    headers: HeaderMap,
-) -> Response {
-    go_on(&headers, server.gateway.finish_sign_in(answer, &server.callback(&headers)).await)
+async fn finish(visitor: Visitor, Query(answer): Query<Callback>) -> Response {
+    let (session, callback) = (visitor.session(), visitor.at(CALLBACK));
+    go_on(&visitor, visitor.server.gateway.finish_sign_in(answer, &session, &callback).await)
 }

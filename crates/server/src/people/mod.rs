@@ -1,7 +1,15 @@
 //! Signing in, and the OAuth server.
 
 mod browser;
+mod device;
 mod oauth;
+mod visitor;
 
-pub use browser::{invitation_path, pages};
-pub use oauth::{challenge, routes};
+pub use browser::{invitation_path, pages, pass_path};
+pub use device::{DEVICE_PATH, DeviceRequest};
+pub use oauth::challenge;
+pub use visitor::{Visitor, check_form};
+
+pub fn routes() -> crate::table::Table {
+    oauth::routes().merge(device::routes())
+}

@@ -1,7 +1,5 @@
 //! `connect PROVIDER`.
 
-use std::io::IsTerminal as _;
-use std::process::Stdio;
 use std::time::Duration;
 
 use anyhow::Context as _;
@@ -14,7 +12,7 @@ use url::Url;
 use super::credential::secret_from_stdin;
 
 use crate::config::Inputs;
-use crate::output::{rows, text};
+use crate::output::{offer_link, rows, text};
 use crate::remote::Remote;
 
 const POLL: Duration = Duration::from_secs(2);
@@ -38,6 +36,9 @@ pub struct Add {
     /// With --stdin, for a provider that takes a user name too
     #[arg(long, requires = "stdin")]
     username: Option<String>,
+    /// Have each member link an account of their own
+    #[arg(long)]
+    personal: bool,
     /// Only print the link
     #[arg(long)]
     no_wait: bool,
@@ -74,6 +75,7 @@ impl Add {
         let request = json!({
             "provider": self.provider,
             "name": self.name,
+            "personal": self.personal,
             "baseUrl": self.base_url,
             "openapi": openapi.transpose()?,
         });
@@ -90,10 +92,8 @@ impl Add {
             if self.no_wait {
                 return Ok(());
             }
-            if !self.no_open && std::io::stdout().is_terminal() && link.starts_with("http") {
-                let opener = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
-                let mut browser = tokio::process::Command::new(opener);
-                let _ = browser.arg(link).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+            if !self.no_open {
+                offer_link(link);
             }
             let arrival = async {
                 loop {

@@ -25,6 +25,7 @@ const FILES: &[(&str, &str)] = shop![
     "billing.yaml",
     "apps/reports/h_app.yaml",
     "apps/reports/components/revenue-summary.hrc",
+    "apps/reports/components/find-orders.hrc",
 ];
 const DATA: &str = include_str!("../../../../../examples/shop/shop.sql");
 
@@ -64,6 +65,9 @@ const CALLS: &[(&str, &str, &str)] = &[
         r#"{"invoice":"SO-10007","amount":5}"#,
     ),
 ];
+
+/// How often the served demo makes those calls first, so that its console has something to show.
+const WARM_UP_ROUNDS: usize = 6;
 
 #[derive(Args)]
 pub struct Demo {
@@ -117,6 +121,9 @@ impl Demo {
             return tour(&agent, &operator).await;
         }
 
+        for (_, tool, arguments) in CALLS.iter().cycle().take(CALLS.len() * WARM_UP_ROUNDS) {
+            let _ = tools::call(&agent, tool, arguments).await;
+        }
         let header = format!("Bearer {token}");
         let entry = json!({
             "type": "http",
@@ -131,11 +138,10 @@ impl Demo {
             "\nor this into another client's MCP settings:\n\n  {}",
             json!({ "mcpServers": { "shop": entry } })
         )?;
+        let pass = server::pass_path(&node.gateway.found_with_pass("owner@example.com").await?);
+        say!("\nThen see what it did in the console, already signed in:\n\n  {}{pass}", node.url)?;
         let program = std::env::args().next().unwrap_or_default();
-        say!(
-            "\nThen see what it did:\n\n  {program} --config {} receipts list\n",
-            place.config.display()
-        )?;
+        say!("\nor here:\n\n  {program} --config {} receipts list\n", place.config.display())?;
         say!("listening on http://{}", node.address)?;
         node.run().await;
         Ok(())

@@ -1,4 +1,5 @@
 mod agent;
+mod browser;
 mod fixture;
 mod postgres;
 mod provider;
@@ -10,6 +11,7 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 pub use agent::{Agent, Answer, text};
+pub use browser::{Browser, PASSWORD, chromium, post};
 pub use fixture::{Fixture, Server, read_tool, spawn_server, write_tool};
 pub use postgres::{Database, sql};
 pub use provider::{KEY, Provider, open_to_loopback, reply};

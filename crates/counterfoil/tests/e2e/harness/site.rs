@@ -34,6 +34,11 @@ impl Site {
         self.folder.path().join(path)
     }
 
+    /// The URL of its SQLite store.
+    pub fn store(&self) -> String {
+        format!("sqlite:{}", self.path(".counterfoil/store.db").display())
+    }
+
     pub fn write(&self, path: &str, text: impl AsRef<[u8]>) {
         store::write_private(&self.path(path), text).unwrap();
     }

@@ -1,0 +1,142 @@
+//! `login`, `setup` and `logout`.
+
+use std::time::Duration;
+
+use anyhow::{Context as _, bail};
+use clap::Args;
+use gateway::people::DeviceCodes;
+use http::StatusCode;
+use serde::Deserialize as _;
+use serde_json::{Value, json};
+use server::{DEVICE_PATH, DeviceRequest};
+
+use crate::output::{Format, local_time, offer_link, text};
+use crate::remote::{Refusal, Remote, URL_VARIABLE};
+use crate::session::Session;
+
+#[derive(Args)]
+pub struct Login {
+    /// The gateway; the last one, if left out
+    #[arg(env = URL_VARIABLE)]
+    url: Option<String>,
+    /// The workspace to act in, by its id, slug or name
+    #[arg(long)]
+    workspace: Option<String>,
+    /// Sign in again, even if the last sign-in still works
+    #[arg(long)]
+    fresh_login: bool,
+    /// Do not open a browser
+    #[arg(long)]
+    no_open: bool,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl Session {
+    fn remote(&self) -> anyhow::Result<Remote> {
+        Remote::new(self.gateway_url.as_str(), &self.login.token)
+    }
+
+    /// Revokes its token, and with that all that were made from it.
+    async fn end(&self) -> anyhow::Result<()> {
+        match self.remote()?.delete::<Value>("api/session").await {
+            Err(error) if Refusal::status_of(&error) != Some(StatusCode::UNAUTHORIZED) => {
+                Err(error)
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Login {
+    pub async fn run(&self) -> anyhow::Result<Session> {
+        let earlier = Session::load();
+        let url = self.url.clone().or(earlier.as_ref().map(|one| one.gateway_url.to_string()));
+        let url =
+            url.context("name the gateway, as in `counterfoil login https://mcp.example.com`")?;
+        let remote = Remote::new(&url, "")?;
+        connectors::check_base_url(&remote.url).map_err(anyhow::Error::msg)?;
+        let may_reuse = !self.fresh_login && self.workspace.is_none();
+        let session = match earlier {
+            Some(same)
+                if may_reuse
+                    && same.gateway_url == remote.url
+                    && same.remote()?.get::<Value>("api/session").await.is_ok() =>
+            {
+                same
+            }
+            earlier => {
+                let login = self.ask(&remote).await?;
+                let session = Session { gateway_url: remote.url, login, chosen: None };
+                session.save()?;
+                if let Some(earlier) = earlier
+                    && let Err(error) = earlier.end().await
+                {
+                    note!(
+                        "warning: the sign-in at {} lasts until it expires: {error}",
+                        earlier.gateway_url
+                    );
+                }
+                session
+            }
+        };
+        let mut shown = json!(session);
+        shown
+            .as_object_mut()
+            .into_iter()
+            .for_each(|all| all.retain(|key, _| !matches!(&**key, "token" | "chosen")));
+        self.format.print(&shown, |_| {
+            let gateway::people::Login { user_email, workspace_name, expires_at, .. } =
+                &session.login;
+            say!(
+                "Signed in as {user_email}, in {workspace_name}, until {}.",
+                local_time(*expires_at)
+            )
+        })?;
+        Ok(session)
+    }
+
+    async fn ask(&self, remote: &Remote) -> anyhow::Result<gateway::people::Login> {
+        let start = DeviceRequest::Start { workspace: self.workspace.clone() };
+        let started: Value = remote.post(DEVICE_PATH, &start).await?;
+        let DeviceCodes { device_code, user_code, interval, .. } =
+            DeviceCodes::deserialize(&started)?;
+        let link = text(&started["verificationUrl"]);
+        note!("Open this link, and check that it shows the code {user_code}:\n{link}");
+        if !self.no_open {
+            offer_link(link);
+        }
+        let poll = DeviceRequest::Poll { device_code };
+        loop {
+            tokio::time::sleep(Duration::from_secs(interval)).await;
+            match remote.post(DEVICE_PATH, &poll).await {
+                Ok(login) => return Ok(login),
+                Err(error) => match &*error.to_string() {
+                    "authorization_pending" => {}
+                    "access_denied" => bail!("the sign-in was refused in the browser"),
+                    "expired_token" => bail!("the code has expired; run this again"),
+                    _ => return Err(error),
+                },
+            }
+        }
+    }
+
+    pub async fn set_up(&self) -> anyhow::Result<()> {
+        let endpoint = self.run().await?.gateway_url.join("mcp")?;
+        for (client, place, line) in server::client_lines(&endpoint) {
+            note!("\n{client}, {place}:\n{line}");
+        }
+        Ok(())
+    }
+}
+
+pub async fn logout() -> anyhow::Result<()> {
+    let Some(session) = Session::load() else {
+        note!("You are not signed in.");
+        return Ok(());
+    };
+    std::fs::remove_file(Session::path()?)?;
+    session.end().await.context("the token is deleted here, but works until it expires")?;
+    note!("Signed out of {}.", session.gateway_url);
+    Ok(())
+}

@@ -1,0 +1,198 @@
+//! A terminal signs in by showing a code, which its person confirms in a browser.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use authority::Acl;
+use jiff::{SignedDuration, Timestamp};
+use rand::seq::IndexedRandom as _;
+use receipts::Digest;
+use serde::{Deserialize, Serialize};
+use store::{DEFAULT_ORGANIZATION, Purpose, WorkspaceRow};
+
+use super::Person;
+use crate::access::{mint, random_secret};
+use crate::tickets::Ticket;
+use crate::{Error, Gateway};
+
+const CODE_LIFETIME: SignedDuration = SignedDuration::from_mins(10);
+const TOKEN_LIFETIME: SignedDuration = SignedDuration::from_hours(12);
+/// Without `I`, `O`, `0` and `1`, which are taken for each other.
+const ALPHABET: &[u8] = b"ABCDEFGHJKLMNPQRSTUVWXYZ23456789";
+const MINUTE: SignedDuration = SignedDuration::from_mins(1);
+const STARTS_A_MINUTE: i64 = 10;
+const PENDING_MAX: usize = 3;
+const LOOKS_A_MINUTE: i64 = 20;
+const LIMITED: Error = Error::Limited { seconds: 60 };
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct DeviceCodes {
+    pub device_code: String,
+    pub user_code: String,
+    pub expires_in: i64,
+    pub interval: u64,
+}
+
+/// A terminal that waits, under its user code.
+#[derive(Serialize, Deserialize)]
+pub struct Device {
+    pub address: IpAddr,
+    /// As it was typed there.
+    workspace: Option<String>,
+    /// The digest of its device code.
+    handle: Digest,
+    slot: String,
+}
+
+/// One of the few that an address has, while it waits.
+#[derive(Serialize, Deserialize)]
+struct Slot;
+
+/// Under its handle, a terminal that has not collected its answer.
+#[derive(Serialize, Deserialize)]
+struct Uncollected;
+
+/// Under the handle: the principal and the workspace, unless the person refused.
+#[derive(Serialize, Deserialize)]
+struct Verdict(Option<(String, String)>);
+
+macro_rules! tickets {
+    ($($kind:ident $purpose:literal),*) => {$(
+        impl Ticket for $kind {
+            const PURPOSE: &str = $purpose;
+            const LIFETIME: SignedDuration = CODE_LIFETIME;
+        }
+    )*};
+}
+tickets!(Device "device", Slot "device slot", Uncollected "device wait", Verdict "device verdict");
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Login {
+    pub token: String,
+    pub expires_at: Timestamp,
+    pub user_id: String,
+    pub user_email: String,
+    pub organization_id: String,
+    pub workspace_id: String,
+    pub workspace_name: String,
+}
+
+pub enum Poll {
+    Pending,
+    Expired,
+    Denied,
+    Granted(Box<Login>),
+}
+
+/// However it was typed or read out.
+fn normal(code: &str) -> String {
+    code.chars().filter(char::is_ascii_alphanumeric).collect::<String>().to_ascii_uppercase()
+}
+
+impl Gateway {
+    pub async fn start_device(
+        &self,
+        address: IpAddr,
+        workspace: Option<String>,
+    ) -> Result<DeviceCodes, Error> {
+        if self.node.store.attempt(Digest::of(address.to_string()), MINUTE).await? > STARTS_A_MINUTE
+        {
+            return Err(LIMITED);
+        }
+        let (slot, device_code) = (self.free_slot(address).await?, random_secret());
+        let code = String::from_iter(
+            ALPHABET
+                .choose_iter(&mut rand::rng())
+                .into_iter()
+                .flatten()
+                .take(8)
+                .map(|&letter| char::from(letter)),
+        );
+        let (handle, workspace) =
+            (Digest::of(&device_code), workspace.map(|name| format!("{name:.200}")));
+        self.node.issue(&code, &Device { address, workspace, handle, slot }).await?;
+        self.node.issue(&handle.to_string(), &Uncollected).await?;
+        let (user_code, expires_in) =
+            (format!("{}-{}", &code[..4], &code[4..]), CODE_LIFETIME.as_secs());
+        Ok(DeviceCodes { device_code, user_code, expires_in, interval: 2 })
+    }
+
+    async fn free_slot(&self, address: IpAddr) -> Result<String, Error> {
+        for slot in (0..PENDING_MAX).map(|number| format!("{address} {number}")) {
+            match self.node.issue(&slot, &Slot).await {
+                Err(Error::Conflict(_)) => {}
+                taken => return taken.map(|_| slot),
+            }
+        }
+        Err(LIMITED)
+    }
+
+    /// The terminal that shows `code`, and the workspace that it would act in for `person`.
+    pub async fn device(
+        &self,
+        person: &Person,
+        code: &str,
+    ) -> Result<(Device, WorkspaceRow), Error> {
+        if self.node.store.attempt(Digest::of(&person.id), MINUTE).await? > LOOKS_A_MINUTE {
+            return Err(LIMITED);
+        }
+        let device = self.node.ticket::<Device>(&normal(code)).await?.ok_or_else(unknown_code)?;
+        let wanted = device.workspace.as_deref().unwrap_or("default").to_lowercase();
+        let mut own = self.workspaces_of(person).await?.into_iter();
+        let row = own.find(|row| [&row.id, &row.slug, &row.name.to_lowercase()].contains(&&wanted));
+        Ok((
+            device,
+            row.ok_or_else(|| Error::NotFound(format!("you have no workspace `{wanted}`")))?,
+        ))
+    }
+
+    pub async fn answer_device(
+        &self,
+        person: &Person,
+        code: &str,
+        is_allowed: bool,
+    ) -> Result<(), Error> {
+        let (device, workspace) = self.device(person, code).await?;
+        self.node.spend::<Device>(&normal(code)).await?.then_some(()).ok_or_else(unknown_code)?;
+        let verdict = Verdict(is_allowed.then(|| (person.id.clone(), workspace.id)));
+        self.node.issue(&device.handle.to_string(), &verdict).await?;
+        self.node.spend::<Slot>(&device.slot).await.map(drop)
+    }
+
+    pub async fn poll_device(self: &Arc<Self>, device_code: &str) -> Result<Poll, Error> {
+        let handle = Digest::of(device_code).to_string();
+        let Some(Verdict(verdict)) = self.node.ticket(&handle).await? else {
+            let is_waiting = self.node.ticket::<Uncollected>(&handle).await?.is_some();
+            return Ok(if is_waiting { Poll::Pending } else { Poll::Expired });
+        };
+        if !self.node.spend::<Uncollected>(&handle).await? {
+            return Ok(Poll::Expired);
+        }
+        let Some((user_id, workspace_id)) = verdict else { return Ok(Poll::Denied) };
+        let row = self.node.store.workspaces(Some(&workspace_id), &user_id).await?.pop();
+        let (row, workspace) =
+            row.zip(self.workspace(&workspace_id).await?).ok_or(Error::NotMember)?;
+        let (token, mut stored) =
+            mint(&workspace_id, &user_id, Acl::everything(), Purpose::Terminal);
+        let expires_at = *stored.expires_at.insert(Timestamp::now() + TOKEN_LIFETIME);
+        let user_email =
+            self.admit_in_person(&workspace, stored).await?.identity.member.name.clone();
+        let (organization_id, workspace_name) = (DEFAULT_ORGANIZATION.into(), row.name);
+        let login = Login {
+            token,
+            expires_at,
+            user_id,
+            user_email,
+            organization_id,
+            workspace_id,
+            workspace_name,
+        };
+        Ok(Poll::Granted(login.into()))
+    }
+}
+
+fn unknown_code() -> Error {
+    Error::NotFound("this code is unknown, used or expired; run `counterfoil login` again".into())
+}

@@ -1,0 +1,49 @@
+//! The MCP App that offers to open a tool's Portal destination. It is the same for every caller,
+//! and holds nothing but the Portal's address.
+
+use serde_json::{Value, json};
+use url::Url;
+
+use crate::Session;
+use crate::resources::Transport;
+
+/// The registry key of a web app that stands in for the Portal.
+pub const URL_KEY: &str = "portal/url";
+const URI: &str = "ui://counterfoil/portal.html";
+const MEDIA_TYPE: &str = "text/html;profile=mcp-app";
+
+/// A tool's `_meta`, under the current key and the older one.
+pub fn attachment() -> Value {
+    json!({ "ui": { "resourceUri": URI }, "ui/resourceUri": URI })
+}
+
+impl Session {
+    fn portal_url(&self) -> String {
+        let own = self.snapshot.catalog.applications.registry.values.get(URL_KEY);
+        let own = own.and_then(|stored| Url::parse(stored.value.as_str()?).ok());
+        let own = own.filter(|url| matches!(url.scheme(), "http" | "https")).map(String::from);
+        own.unwrap_or_else(|| self.workspace.node.console(self.workspace.id(), "portal"))
+    }
+
+    /// Its entry in `resources/list`, if any tool has it attached.
+    pub(crate) fn portal_app_entry(&self) -> Option<Value> {
+        let mut ingresses = self.snapshot.catalog.applications.programs.ingresses.values();
+        ingresses
+            .any(|one| matches!(one.spec.transport, Transport::Mcp { portal: Some(true), .. }))
+            .then(|| json!({ "uri": URI, "name": "portal", "mimeType": MEDIA_TYPE }))
+    }
+
+    pub(crate) fn portal_app(&self, uri: &str) -> Option<Value> {
+        let address =
+            url::form_urlencoded::byte_serialize(self.portal_url().as_bytes()).collect::<String>();
+        let text = format!(
+            include_str!("app.html"),
+            style = include_str!("app.css"),
+            script = include_str!("app.js"),
+            address = address
+        );
+        let meta = json!({ "ui": { "prefersBorder": true } });
+        (uri == URI)
+            .then(|| json!([{ "uri": URI, "mimeType": MEDIA_TYPE, "text": text, "_meta": meta }]))
+    }
+}

@@ -1,0 +1,61 @@
+//! The Portal: lists and single rows of the graph, at the paths that apps declare.
+//!
+//! A view grants nothing. It is read like any other query, with the authority of whoever looks.
+
+mod app;
+mod pages;
+
+use filtrera::graph::{Condition, Order};
+use graph::Graph;
+use indexmap::IndexMap;
+
+pub use app::URL_KEY;
+pub(crate) use app::attachment;
+pub use pages::{Content, Page, Related, Row, Table, title};
+
+use crate::Signal;
+use crate::error::no_such;
+use crate::resources::{Programs, View};
+use crate::signals::Severity::Warning;
+
+impl View {
+    fn check(&self, graph: Option<&Graph>) -> Result<(), String> {
+        let nodes = &graph.ok_or("the workspace has no graph")?.schema.nodes;
+        let node = nodes.get(&self.node);
+        let node =
+            node.ok_or_else(|| no_such("node", &self.node, nodes.keys().map(String::as_str)))?;
+        let fields = Vec::from_iter(node.fields.keys().map(String::as_str));
+        if let Some(unknown) = self.fields.iter().find(|name| !node.fields.contains_key(*name)) {
+            return Err(no_such("field", unknown, fields));
+        }
+        let filter = self.filter.as_deref().unwrap_or_default();
+        let order = Order::parse(self.order_by.as_deref().unwrap_or_default(), &fields);
+        let checked = Condition::parse(filter, node, Default::default(), None).and(order);
+        checked.map(drop).map_err(|error| error.message)
+    }
+}
+
+/// The views that work, by path, and a signal for each of the others.
+pub(crate) fn views(
+    programs: &Programs,
+    graph: Option<&Graph>,
+) -> (IndexMap<String, View>, Vec<Signal>) {
+    let active = programs.apps.values().filter(|app| app.is_active).map(|one| &one.app.manifest);
+    let all = Vec::from_iter(active.flat_map(|app| app.views.iter().map(move |view| (app, view))));
+    let rivals = crate::catalog::rivals(all.iter().map(|(app, view)| (&view.path, &*app.id)));
+    let (mut views, mut signals) = (IndexMap::new(), Vec::new());
+    for (app, view) in &all {
+        let contested =
+            rivals.get(&view.path).map(|apps| format!("{} all declare it", apps.join(", ")));
+        match contested.map_or_else(|| view.check(graph), Err) {
+            Ok(()) => drop(views.insert(view.path.clone(), View::clone(view))),
+            Err(cause) => signals.push(Signal::new(
+                &format!("views/{}", app.full_id(&view.path[1..])),
+                (Warning, "INVALID_VIEW"),
+                "The view {path} is off: {cause}.",
+                [("path", view.path.clone().into()), ("cause", cause.into())],
+            )),
+        }
+    }
+    (views, signals)
+}

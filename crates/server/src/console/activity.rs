@@ -1,0 +1,49 @@
+//! What has been called lately.
+
+use askama::Template;
+use gateway::admin::{Activity, Filter, Period, Receipt, Tally};
+
+use super::chart::Chart;
+use super::{Screen, Shown, Visit, words};
+
+const CHANGES_SHOWN: u32 = 50;
+
+#[derive(Template)]
+#[template(path = "console/activity.html")]
+struct Page {
+    period: String,
+    /// Each with what it was in the period before.
+    figures: [(&'static str, String, String); 4],
+    chart: Chart,
+    activity: Activity,
+    changes: Vec<Receipt>,
+}
+
+/// Of the calls that went out and whose outcome is known.
+fn success_rate(tally: &Tally) -> String {
+    match tally.ok + tally.failed {
+        0 => words::DASH.into(),
+        // Rounded down, so that one failure in many does not pass for none.
+        settled => format!("{:.1}%", (tally.ok * 1000 / settled) as f64 / 10.0),
+    }
+}
+
+pub async fn show(v: Visit) -> Shown {
+    let period: Period = v.query.parsed("period")?.unwrap_or_default();
+    let activity = v.session.activity(period).await?;
+    let figure = |name, of: fn(&Tally) -> String| (name, of(&activity.total), of(&activity.before));
+    let changes = Filter { changes: true, limit: Some(CHANGES_SHOWN), ..Filter::default() };
+    let page = Page {
+        period: v.query.given("period").unwrap_or("24h".into()),
+        figures: [
+            figure("Calls", |tally| words::count(tally.calls)),
+            figure("Success rate", success_rate),
+            figure("Mean duration", |tally| words::duration(&tally.mean_micros)),
+            figure("Callers", |tally| words::count(tally.callers)),
+        ],
+        chart: Chart::of(&activity, period),
+        changes: v.session.receipts(&changes).await?,
+        activity,
+    };
+    Ok(Screen::new("Activity", page))
+}

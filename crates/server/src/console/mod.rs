@@ -1,0 +1,118 @@
+//! The console: pages rendered here, over the operations that the API calls.
+//!
+//! A page is a function that shows it and, if it has forms, one that acts on them. Forms post to
+//! the page's own address, so a refused one comes back with what was typed in it.
+
+mod accounts;
+mod activity;
+mod apps;
+mod arguments;
+mod chart;
+mod connections;
+mod frame;
+mod members;
+mod portal;
+mod receipts;
+mod review;
+mod setup;
+mod tools;
+mod visit;
+mod words;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::body::Body;
+use axum::response::{IntoResponse, Redirect, Response};
+use axum::routing::{MethodRouter, get};
+use gateway::console_path;
+
+pub use setup::client_lines;
+
+use crate::Server;
+use crate::people::Visitor;
+use crate::problem::Problem;
+use frame::Screen;
+use visit::Visit;
+
+type Shown = Result<Screen, Problem>;
+type Acted = Result<Done, Problem>;
+
+/// What follows a form that was taken.
+enum Done {
+    /// Back to the same page, with this said on it.
+    Stay(String),
+    /// To another page of the console, likewise.
+    Go(String, String),
+    /// What can be shown only once, such as a new token.
+    Show(Screen),
+    Leave(Response),
+}
+
+pub fn routes() -> Router<Arc<Server>> {
+    let pages = [
+        ("", get(frame::home)),
+        ("activity", page(activity::show)),
+        ("calls", page(receipts::list)),
+        ("calls.csv", get(receipts::export)),
+        ("calls/{id}", page(receipts::show)),
+        ("tools", page(tools::list)),
+        ("tools/{id}", forms(tools::show, tools::call)),
+        ("review", forms(review::show, review::approve)),
+        ("connections", page(connections::list)),
+        ("connections/{id}", forms(connections::show, connections::change)),
+        ("catalog", page(connections::catalog)),
+        ("catalog/{id}", forms(connections::offer, connections::add)),
+        ("link/{id}/{principal}", get(setup::link)),
+        ("apps", forms(apps::show, apps::switch)),
+        ("signals", page(apps::signals)),
+        ("members", forms(members::list, members::add)),
+        ("members/{id}", forms(members::show, members::change)),
+        ("roles", forms(members::roles, members::change_role)),
+        ("tokens", forms(accounts::tokens, accounts::change_tokens)),
+        ("workspaces", forms(accounts::workspaces, accounts::change_workspaces)),
+        ("setup", forms(setup::show, setup::change)),
+        ("portal", page(portal::list)),
+        ("portal/{*id}", page(portal::show)),
+    ];
+    let home =
+        get(async |visitor: Visitor| visitor.redirect(&console_path(gateway::DEFAULT_WORKSPACE)));
+    let router = Router::new()
+        .route("/", home.clone())
+        .route("/console", home.clone())
+        .route("/console/", home);
+    pages.into_iter().fold(router, |router, (path, page)| {
+        router.route(&format!("/console/{{workspace}}/{path}"), page)
+    })
+}
+
+fn page<S>(show: fn(Visit) -> S) -> MethodRouter<Arc<Server>>
+where
+    S: Future<Output = Shown> + Send + 'static,
+{
+    get(move |visit: Visit| async move { visit.frame(show(visit.clone()).await, None) })
+}
+
+fn forms<S, A>(show: fn(Visit) -> S, act: fn(Visit) -> A) -> MethodRouter<Arc<Server>>
+where
+    S: Future<Output = Shown> + Send + 'static,
+    A: Future<Output = Acted> + Send + 'static,
+{
+    page(show).post(move |mut visit: Visit, body: Body| async move {
+        let acted = async {
+            visit.read_form(body).await?;
+            act(visit.clone()).await
+        };
+        match acted.await {
+            Ok(Done::Stay(notice)) => {
+                visit.announce(&notice, visit.visitor.redirect(visit.visitor.here()))
+            }
+            Ok(Done::Go(page, notice)) => {
+                visit.announce(&notice, Redirect::to(&(visit.base.clone() + &page)).into_response())
+            }
+            Ok(Done::Show(screen)) => visit.frame(Ok(screen), None),
+            Ok(Done::Leave(response)) => response,
+            Err(refusal) => visit.frame(show(visit.clone()).await, Some(refusal)),
+        }
+    })
+}

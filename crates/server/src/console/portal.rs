@@ -1,0 +1,39 @@
+//! The Portal's pages.
+
+use askama::Template;
+use gateway::portal::{Content, Page, title};
+
+use super::{Screen, Shown, Visit, words};
+
+#[derive(Template)]
+#[template(path = "console/portal.html")]
+struct Portal<'a> {
+    v: &'a Visit,
+    /// Path and title.
+    views: Vec<(String, String)>,
+    path: String,
+    page: Option<Page>,
+}
+
+impl Portal<'_> {
+    /// The query that sorts by `field`, the other way round if it does already.
+    fn sorting_by(&self, field: &str) -> String {
+        let order =
+            if self.v.query.has("orderBy", field) { format!("{field} desc") } else { field.into() };
+        self.v.query.without("after").with("orderBy", order)
+    }
+}
+
+pub async fn list(v: Visit) -> Shown {
+    let (views, path) = (v.session.views(), String::new());
+    Ok(Screen::new("Portal", Portal { v: &v, views, path, page: None }))
+}
+
+pub async fn show(v: Visit) -> Shown {
+    let path = format!("/{}", v.path.id.trim_end_matches('/'));
+    let page = v.session.view(&path, &v.query.0).await?;
+    Ok(Screen::new(
+        page.title.clone(),
+        Portal { v: &v, views: v.session.views(), path, page: Some(page) },
+    ))
+}

@@ -1,0 +1,164 @@
+//! One request for a page of the console, by someone who is signed in.
+
+use std::sync::Arc;
+
+use axum::body::Body;
+use axum::extract::{FromRequestParts, Path};
+use axum::response::{IntoResponse, Response};
+use gateway::connect::Clearance;
+use gateway::people::Person;
+use gateway::{DEFAULT_WORKSPACE, Error, Session, console_path};
+use http::request::Parts;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::Server;
+use crate::page::Trouble;
+use crate::people::{Visitor, check_form};
+use crate::problem::Problem;
+
+#[derive(Clone)]
+pub struct Visit {
+    pub visitor: Arc<Visitor>,
+    pub person: Arc<Person>,
+    pub session: Session,
+    /// The person's own, each with the address of its console.
+    pub workspaces: Arc<[(String, String)]>,
+    /// The address of this workspace's console.
+    pub base: String,
+    pub path: Segments,
+    pub query: Fields,
+    pub form: Fields,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Segments {
+    workspace: String,
+    pub id: String,
+    pub principal: String,
+}
+
+/// Of a query or a form, in their order.
+#[derive(Clone, Default)]
+pub struct Fields(pub Arc<[(String, String)]>);
+
+impl Fields {
+    fn parse(encoded: &[u8]) -> Self {
+        Self(url::form_urlencoded::parse(encoded).into_owned().collect())
+    }
+
+    pub fn all(&self, name: &str) -> Vec<String> {
+        self.0.iter().filter(|(key, _)| key == name).map(|(_, value)| value.clone()).collect()
+    }
+
+    /// Empty if it is absent.
+    pub fn get(&self, name: &str) -> &str {
+        self.0.iter().rfind(|(key, _)| key == name).map_or("", |(_, value)| value)
+    }
+
+    /// Trimmed, and `None` if nothing is left.
+    pub fn given(&self, name: &str) -> Option<String> {
+        Some(self.get(name).trim()).filter(|value| !value.is_empty()).map(String::from)
+    }
+
+    pub fn parsed<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, Problem> {
+        let read = |text: String| serde_json::from_value(text.into());
+        self.given(name)
+            .map(read)
+            .transpose()
+            .map_err(|why| Problem::invalid(format!("{name}: {why}")))
+    }
+
+    /// A list that was typed with one item on each line.
+    pub fn lines(&self, name: &str) -> Vec<String> {
+        self.get(name)
+            .lines()
+            .map(str::trim)
+            .filter(|line| !line.is_empty())
+            .map(Into::into)
+            .collect()
+    }
+
+    pub fn has(&self, name: &str, value: &str) -> bool {
+        self.0.iter().any(|(key, given)| key == name && given == value)
+    }
+
+    /// As a query, with `name` set to `value`, or left out if that is empty.
+    pub fn with(&self, name: &str, value: impl ToString) -> String {
+        let value = value.to_string();
+        let others =
+            self.0.iter().filter(|(key, _)| key != name).map(|(key, value)| (&**key, &**value));
+        let pairs =
+            Vec::from_iter(others.chain([(name, &*value)]).filter(|(_, value)| !value.is_empty()));
+        serde_urlencoded::to_string(pairs).unwrap_or_default()
+    }
+
+    pub fn without(&self, name: &str) -> Self {
+        Self(self.0.iter().filter(|(key, _)| key != name).cloned().collect())
+    }
+}
+
+impl FromRequestParts<Arc<Server>> for Visit {
+    type Rejection = Response;
+
+    async fn from_request_parts(head: &mut Parts, server: &Arc<Server>) -> Result<Self, Response> {
+        let Ok(visitor) = Visitor::from_request_parts(head, server).await;
+        let Path(path) =
+            Path::from_request_parts(head, server).await.map_err(IntoResponse::into_response)?;
+        let visitor = Arc::new(visitor);
+        Self::begin(visitor.clone(), path).await.map_err(|error| match error {
+            Error::Unauthenticated => visitor.ask_to_sign_in(),
+            Error::NotMember => {
+                Trouble::from(Error::NotFound("you have no such workspace".into())).into_response()
+            }
+            error => Trouble::from(error).into_response(),
+        })
+    }
+}
+
+impl Visit {
+    async fn begin(visitor: Arc<Visitor>, path: Segments) -> Result<Self, Error> {
+        let gateway = &visitor.server.gateway;
+        let person = visitor.person().await?.ok_or(Error::Unauthenticated)?;
+        let id = if path.workspace == "default" { DEFAULT_WORKSPACE } else { &path.workspace };
+        let address = |id: &str| visitor.at(&console_path(id)).path().to_owned();
+        let workspaces = gateway.workspaces_of(&person).await?.into_iter();
+        Ok(Self {
+            session: gateway.enter(&person, &visitor.session(), id).await?,
+            workspaces: workspaces.map(|row| (row.name, address(&row.id))).collect(),
+            base: address(id),
+            query: Fields::parse(visitor.uri.query().unwrap_or_default().as_bytes()),
+            form: Fields::default(),
+            person: person.into(),
+            path,
+            visitor,
+        })
+    }
+
+    pub async fn read_form(&mut self, body: Body) -> Result<(), Problem> {
+        let form = Fields::parse(&self.visitor.server.read(body).await?);
+        check_form(&self.person, form.get("form_token"))?;
+        self.form = form;
+        Ok(())
+    }
+
+    pub fn cleared<C: Clearance>(&self) -> Result<C, Error> {
+        C::of(self.visitor.server.gateway.clone(), self.session.clone()).map_err(|_| {
+            let who = if C::NEEDS_RANK { "an owner or admin" } else { "a role that allows it" };
+            Error::Forbidden(format!("this needs {who}"))
+        })
+    }
+
+    /// The field that ties a form to this session, as HTML.
+    pub fn proof(&self) -> askama::filters::Safe<String> {
+        let token = &self.person.form_token;
+        askama::filters::Safe(format!(r#"<input type="hidden" name="form_token" value="{token}">"#))
+    }
+}
+
+/// An answer of the API, as a page needs it.
+pub fn typed<T: DeserializeOwned>(answer: &Value) -> Result<T, Problem> {
+    T::deserialize(answer).map_err(Problem::invalid)
+}

@@ -1,0 +1,96 @@
+//! The browser at the other end: its cookies, who is signed in there, and where to send it.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+
+use axum::extract::FromRequestParts;
+use axum::response::{IntoResponse, Redirect, Response};
+use cookie::{Cookie, SameSite};
+use gateway::Error;
+use gateway::people::Person;
+use http::header::{COOKIE, SET_COOKIE};
+use http::request::Parts;
+use http::{HeaderMap, HeaderName, Uri};
+use url::Url;
+
+use crate::Server;
+
+pub const SESSION: &str = "counterfoil_session";
+pub const SIGN_IN: &str = "auth/sign-in";
+
+pub struct Visitor {
+    pub server: Arc<Server>,
+    /// Where it reaches the gateway.
+    pub origin: Url,
+    pub uri: Uri,
+    pub headers: HeaderMap,
+}
+
+impl FromRequestParts<Arc<Server>> for Visitor {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(
+        head: &mut Parts,
+        server: &Arc<Server>,
+    ) -> Result<Self, Infallible> {
+        let (origin, uri, headers) =
+            (server.gate.origin(&head.headers), head.uri.clone(), head.headers.clone());
+        Ok(Self { server: server.clone(), origin, uri, headers })
+    }
+}
+
+impl Visitor {
+    /// Empty if it has none of this name.
+    pub fn cookie(&self, name: &str) -> String {
+        let lines = self.headers.get_all(COOKIE).iter().flat_map(|line| line.to_str());
+        let mut cookies = lines.flat_map(Cookie::split_parse_encoded).flatten();
+        cookies.find(|one| one.name() == name).map(|one| one.value().into()).unwrap_or_default()
+    }
+
+    pub fn set_cookie(&self, name: &str, value: &str) -> [(HeaderName, String); 1] {
+        let cookie = Cookie::build((name, value)).path(self.origin.path()).http_only(true);
+        let cookie = cookie.same_site(SameSite::Lax).secure(self.origin.scheme() == "https");
+        [(SET_COOKIE, cookie.build().encoded().to_string())]
+    }
+
+    /// The secret of its session.
+    pub fn session(&self) -> String {
+        self.cookie(SESSION)
+    }
+
+    pub async fn person(&self) -> Result<Option<Person>, Error> {
+        self.server.gateway.person(&self.session()).await
+    }
+
+    /// A place on the gateway, whatever `path` holds.
+    pub fn at(&self, path: &str) -> Url {
+        self.origin.join(&format!("./{path}")).unwrap_or(self.origin.clone())
+    }
+
+    pub fn redirect(&self, path: &str) -> Response {
+        Redirect::to(self.at(path).as_str()).into_response()
+    }
+
+    /// The path and query that it asked for, from the gateway's root.
+    pub fn here(&self) -> &str {
+        self.uri.path_and_query().map_or("", |asked| asked.as_str().trim_start_matches('/'))
+    }
+
+    /// And brings it back here afterwards.
+    pub fn ask_to_sign_in(&self) -> Response {
+        let query = serde_urlencoded::to_string([("next", self.here())]).unwrap_or_default();
+        self.redirect(&format!("{SIGN_IN}?{query}"))
+    }
+
+    /// Gives it a session, and sends it on to `next` or else to the console.
+    pub fn admit(&self, session: &str, next: &str) -> Response {
+        let next = if next.is_empty() { "console" } else { next };
+        (self.set_cookie(SESSION, session), self.redirect(next)).into_response()
+    }
+}
+
+pub fn check_form(person: &Person, form_token: &str) -> Result<(), Error> {
+    let forged =
+        || Error::Forbidden("this form is not from your session; load the page again".into());
+    (person.form_token == form_token).then_some(()).ok_or_else(forged)
+}
