@@ -5,7 +5,7 @@ use std::sync::Arc;
 use authority::Entry;
 use mcp::Era;
 use receipts::{Actor, Digest};
-use store::{Member, Transaction};
+use store::Transaction;
 
 use crate::access::{Identity, Principal};
 use crate::workspace::{Snapshot, Workspace};
@@ -79,8 +79,8 @@ impl Session {
         self.workspace.id()
     }
 
-    pub fn member(&self) -> &Member {
-        &self.identity.member
+    pub fn token_id(&self) -> &str {
+        &self.identity.token.id
     }
 
     pub fn may(&self, entry: &str) -> bool {

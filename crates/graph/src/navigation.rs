@@ -152,8 +152,9 @@ impl<'g> Planner<'g, '_> {
         for (name, text) in &navigation.equal {
             let field = node.fields.get(name).filter(|field| !field.is_list);
             let kind = field.ok_or_else(|| unknown("field", name, node.fields.keys()))?.kind;
-            let value =
-                kind.parse(text).ok_or_else(|| invalid(format!("`{name}` is {}", kind.name())))?;
+            let value = kind
+                .parse(text)
+                .ok_or_else(|| invalid(format!("`{name}` takes a {}", kind.name())))?;
             let test = Condition::Compare(name.clone(), Comparison::Equal, value);
             filter = Condition::All(vec![filter, test]);
         }

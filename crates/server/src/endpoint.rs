@@ -19,6 +19,7 @@ use crate::connect::Refusal;
 use crate::credentials::client_name;
 use crate::table::Table;
 
+const STRANGER_BODY_MAX: bytesize::ByteSize = bytesize::ByteSize::kib(16);
 const INSTRUCTIONS: &str = "\
     These tools have been reviewed, and reach only the organization and workspace of your token. \
     Names are opaque: use them exactly as listed, and never construct one. Read-only annotations \
@@ -64,7 +65,14 @@ async fn handle(
     head: &Parts,
     body: Body,
 ) -> Result<Response, Error> {
-    let claim = server.claim(head).await?;
+    let claim = match server.claim(head).await {
+        Ok(claim) => claim,
+        Err(refusal) => {
+            // An unread body would close the connection, on which the client is about to sign in.
+            let _ = server.read_within(body, STRANGER_BODY_MAX).await;
+            return Err(refusal);
+        }
+    };
     let body = match server.read(body).await {
         Ok(body) => body,
         Err(problem) => return Ok(failure(problem.status, None, INVALID_REQUEST, problem.message)),

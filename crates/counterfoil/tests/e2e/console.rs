@@ -204,8 +204,12 @@ fn the_console_allows_what_the_api_does_and_only_from_its_own_forms() {
     }
     assert_eq!(clerk.agent.get(&format!("/console/{}/tools", side.as_str().unwrap())).status, 404);
     assert_lacks(clerk.page("tools").body, "up_wipe");
-    let id = clerk.terminal().get("/connect/workspaces").json()["currentWorkspaceId"].take();
-    assert_eq!(id, store::DEFAULT_WORKSPACE);
+    site.feed("connect linear --stdin", KEY);
+    assert_has(owner.submit("catalog/linear", json!({})).body, "such a connection already");
+    assert_has(
+        site.fails("connect linear --personal --no-wait"),
+        "a shared connection has this name",
+    );
     let operator = site.json("token list")[0]["id"].take();
     for (page, form) in [
         ("tools/up_wipe", json!({})),
@@ -237,6 +241,13 @@ fn the_console_allows_what_the_api_does_and_only_from_its_own_forms() {
     let changed = clerk.submit("setup", json!({ "old": PASSWORD, "new": "another long phrase" }));
     assert_eq!((changed.status, terminal.get("/api/status").status), (303, 401));
     assert_has(clerk.page("setup").body, "<h1>Sign in</h1>");
+    let renewed = changed.headers["set-cookie"].to_str().unwrap().split(';').next().unwrap();
+    assert_has(Browser::with_cookie(&gateway, renewed).page("setup").body, "<h1>Set-up</h1>");
+    let [allowed, late] = [(); 2].map(|()| owner.device(json!({ "action": "start" })).json());
+    owner.answer_device(allowed["userCode"].as_str().unwrap(), true);
     site.ok("token revoke owner@example.com");
+    assert_has(owner.agent.get(late["verificationUrl"].as_str().unwrap()).body, "<h1>Sign in</h1>");
+    let poll = json!({ "action": "poll", "deviceCode": allowed["deviceCode"] });
+    assert_eq!(owner.device(poll).json()["error"], "access_denied");
     assert_has(owner.page("setup").body, "<h1>Sign in</h1>");
 }

@@ -38,7 +38,7 @@ fn a_view_shows_what_the_signed_in_person_may_read_and_no_more() {
             (&owner, "sales/orders?reference='+or+true+or+'", 200, "Nothing matches", "A-1"),
             (&owner, "sales/orders?id=1", 200, "portal/customers?id=1", "Bolt"),
             (&owner, "customers?id=2", 200, "portal/sales/orders?id=4", "A-1"),
-            (&owner, "sales/orders?id=1+or+true", 400, "is number", "A-1"),
+            (&owner, "sales/orders?id=1+or+true", 400, "takes a number", "A-1"),
             (&owner, "sales/nothing", 404, "no such view", "A-1"),
             (&clerk, "sales/orders", 200, "3 in all", "Total"),
             (&clerk, "sales/orders?id=1", 200, "A-1", "Acme"),

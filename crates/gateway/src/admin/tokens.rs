@@ -96,6 +96,8 @@ pub struct TokenInfo {
     pub name: String,
     #[serde(flatten)]
     pub purpose: Purpose,
+    /// The token that it ends with.
+    pub parent: Option<String>,
     /// Whether it can use a write tool.
     pub can_write: bool,
     pub roles: Vec<String>,
@@ -112,8 +114,19 @@ impl From<&Identity> for TokenInfo {
         let roles = roles.into_iter().chain(by_rank).collect();
         let (created_at, expires_at) = (token.created_at, token.expires_at);
         let can_write = principal.authority.concerns(&Entry::of("mcp/tools:write"));
-        let (id, purpose) = (token.id.clone(), token.purpose.clone());
-        Self { id, name, purpose, can_write, roles, grants, attributes, created_at, expires_at }
+        let (id, purpose, parent) = (token.id.clone(), token.purpose.clone(), token.parent.clone());
+        Self {
+            id,
+            parent,
+            name,
+            purpose,
+            can_write,
+            roles,
+            grants,
+            attributes,
+            created_at,
+            expires_at,
+        }
     }
 }
 
@@ -169,7 +182,7 @@ impl Session {
         let acl = if member.roles.is_empty() { member.grants.clone() } else { Acl::everything() };
         let (secret, mut token) = mint(self.workspace.id(), &member.id, acl, Purpose::Service);
         token.expires_at = new.expires_at;
-        // An owner founds an account that stands alone. Anyone else's is made from their own token.
+        // An owner or admin founds an account that stands alone. Others' come from their own token.
         if maker.member.rank == Rank::Member || !is_owner {
             token.parent = Some(maker.token.id.clone());
             token.expires_at = new.expires_at.into_iter().chain(maker.token.expires_at).min();

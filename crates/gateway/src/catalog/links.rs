@@ -120,7 +120,7 @@ impl Catalog {
         }
         let advice = match is_person(id) {
             true => format!(
-                "Ask the user to link it at {} and then retry",
+                "They can link it at {} and then retry",
                 LinkSpec::new(connection, id, workspace).page
             ),
             false => "A service account has none; sign in as a person".into(),

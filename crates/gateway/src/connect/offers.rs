@@ -160,6 +160,12 @@ impl Manager {
 
         let held = existing.map(|one| &one.upstream.destination.backend);
         let is_for_nango = match held {
+            Some(_)
+                if request.personal && existing.is_some_and(|one| one.spec.personal.is_none()) =>
+            {
+                let advice = "a shared connection has this name; choose another, or disconnect it";
+                return Err(Error::Conflict(advice.into()));
+            }
             Some(backend) => matches!(backend, Backend::Nango(_)),
             None => {
                 let is_rest =

@@ -53,7 +53,7 @@ struct Slot;
 #[derive(Serialize, Deserialize)]
 struct Uncollected;
 
-/// Under the handle: the principal and the workspace, unless the person refused.
+/// Under the handle: the token of the browser that allowed it, and the workspace.
 #[derive(Serialize, Deserialize)]
 struct Verdict(Option<(String, String)>);
 
@@ -142,10 +142,11 @@ impl Gateway {
         let wanted = device.workspace.as_deref().unwrap_or("default").to_lowercase();
         let mut own = self.workspaces_of(person).await?.into_iter();
         let row = own.find(|row| [&row.id, &row.slug, &row.name.to_lowercase()].contains(&&wanted));
-        Ok((
-            device,
-            row.ok_or_else(|| Error::NotFound(format!("you have no workspace `{wanted}`")))?,
-        ))
+        let Some(row) = row else {
+            self.tell_device(code, &device, Verdict(None)).await?;
+            return Err(Error::NotFound(format!("you have no workspace `{wanted}`")));
+        };
+        Ok((device, row))
     }
 
     pub async fn answer_device(
@@ -155,8 +156,17 @@ impl Gateway {
         is_allowed: bool,
     ) -> Result<(), Error> {
         let (device, workspace) = self.device(person, code).await?;
+        let verdict = Verdict(is_allowed.then(|| (person.token.clone(), workspace.id)));
+        self.tell_device(code, &device, verdict).await
+    }
+
+    async fn tell_device(
+        &self,
+        code: &str,
+        device: &Device,
+        verdict: Verdict,
+    ) -> Result<(), Error> {
         self.node.spend::<Device>(&normal(code)).await?.then_some(()).ok_or_else(unknown_code)?;
-        let verdict = Verdict(is_allowed.then(|| (person.id.clone(), workspace.id)));
         self.node.issue(&device.handle.to_string(), &verdict).await?;
         self.node.spend::<Slot>(&device.slot).await.map(drop)
     }
@@ -170,15 +180,19 @@ impl Gateway {
         if !self.node.spend::<Uncollected>(&handle).await? {
             return Ok(Poll::Expired);
         }
-        let Some((user_id, workspace_id)) = verdict else { return Ok(Poll::Denied) };
+        let snapshot = self.default.current().await?;
+        let allowed = verdict.and_then(|(browser, workspace)| {
+            let holder = snapshot.access.live().find(|one| one.token.id == browser)?;
+            Some((holder.member.id.clone(), workspace))
+        });
+        let Some((user_id, workspace_id)) = allowed else { return Ok(Poll::Denied) };
         let row = self.node.store.workspaces(Some(&workspace_id), &user_id).await?.pop();
         let (row, workspace) =
             row.zip(self.workspace(&workspace_id).await?).ok_or(Error::NotMember)?;
         let (token, mut stored) =
             mint(&workspace_id, &user_id, Acl::everything(), Purpose::Terminal);
         let expires_at = *stored.expires_at.insert(Timestamp::now() + TOKEN_LIFETIME);
-        let user_email =
-            self.admit_in_person(&workspace, stored).await?.identity.member.name.clone();
+        let user_email = workspace.admit_in_person(stored).await?.identity.member.name.clone();
         let (organization_id, workspace_name) = (DEFAULT_ORGANIZATION.into(), row.name);
         let login = Login {
             token,

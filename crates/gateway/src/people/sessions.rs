@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use authority::Acl;
 use jiff::{SignedDuration, Timestamp};
-use receipts::{Actor, Change, Digest};
+use receipts::{Actor, Change};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use store::{Account, Purpose, Token};
@@ -21,8 +21,9 @@ pub struct Person {
     pub email: String,
     /// What this session's forms must send back, which a page of another site cannot know.
     pub form_token: String,
-    /// Of the stored hash, so that a new password ends the sessions that the old one opened.
-    password: Option<Digest>,
+    pub has_password: bool,
+    /// The id of its token in the default workspace, with which it ends.
+    pub(super) token: String,
     until: Timestamp,
 }
 
@@ -31,7 +32,7 @@ impl Ticket for Person {
     const LIFETIME: SignedDuration = SignedDuration::from_hours(12);
 }
 
-/// A workspace that a session has entered. Once its token is gone, so is the session.
+/// Another workspace that a session has entered. Once its token is gone, so is the session.
 #[derive(Serialize, Deserialize)]
 struct Entered;
 
@@ -52,10 +53,6 @@ impl Ticket for Pass {
 }
 
 impl Person {
-    pub fn has_password(&self) -> bool {
-        self.password.is_some()
-    }
-
     pub(super) fn actor(&self) -> Actor {
         Actor { principal: self.email.clone(), token: None, client: None }
     }
@@ -65,9 +62,13 @@ impl Gateway {
     pub(super) async fn open_session(&self, account: &Account) -> Result<String, Error> {
         let (secret, form_token) = (random_secret(), random_secret());
         let (id, email) = (account.principal.clone(), account.email.clone());
-        let password = account.password.as_ref().map(Digest::of);
-        let until = Timestamp::now() + Person::LIFETIME;
-        self.node.issue(&secret, &Person { id, email, form_token, password, until }).await?;
+        let (has_password, until) =
+            (account.password.is_some(), Timestamp::now() + Person::LIFETIME);
+        let token = browser_token(self.default.id(), &id, &secret, until);
+        let token = self.default.admit_in_person(token).await?.identity.token.id.clone();
+        self.node
+            .issue(&secret, &Person { id, email, form_token, has_password, token, until })
+            .await?;
         Ok(secret)
     }
 
@@ -92,18 +93,13 @@ impl Gateway {
     pub async fn person(&self, session: &str) -> Result<Option<Person>, Error> {
         let Some(person) = self.node.ticket::<Person>(session).await? else { return Ok(None) };
         let account = self.node.store.account(&person.id).await?;
-        let is_current = |account: Account| {
-            self.recognises(&account) && account.password.map(Digest::of) == person.password
-        };
-        Ok(account.is_some_and(is_current).then_some(person))
+        let is_live = self.browser_session(self.default.id(), session).await?.1.is_some();
+        Ok(account.is_some_and(|account| is_live && self.recognises(&account)).then_some(person))
     }
 
-    pub async fn sign_out(&self, person: &Person, session: &str) -> Result<(), Error> {
-        self.node.spend::<Person>(session).await?;
-        for row in self.workspaces_of(person).await? {
-            if let Ok((_, Some(own))) = self.browser_session(&row.id, session).await {
-                own.revoke_own_token().await?;
-            }
+    pub async fn sign_out(&self, session: &str) -> Result<(), Error> {
+        if let Some(own) = self.browser_session(self.default.id(), session).await?.1 {
+            own.revoke_own_token().await?;
         }
         Ok(())
     }
@@ -135,31 +131,31 @@ impl Gateway {
             return Ok(own);
         }
         workspace.snapshot().member(&person.id).ok_or(Error::NotMember)?;
-        if has_entered {
-            self.node.spend::<Person>(session).await?;
+        if has_entered || workspace.is_default() {
+            self.sign_out(session).await?;
             return Err(Error::Unauthenticated);
         }
-        let (_, token) = mint(id, &person.id, Acl::everything(), Purpose::Browser);
-        let token =
-            Token { digest: browser_digest(id, session), expires_at: Some(person.until), ..token };
-        let own = self.admit_in_person(&workspace, token).await?;
+        let token = browser_token(id, &person.id, session, person.until);
+        let own = workspace
+            .admit_in_person(Token { parent: Some(person.token.clone()), ..token })
+            .await?;
         match self.node.issue(&entered, &Entered).await {
             Ok(_) | Err(Error::Conflict(_)) => Ok(own),
             Err(error) => Err(error),
         }
     }
+}
 
-    pub(super) async fn admit_in_person(
-        self: &Arc<Self>,
-        workspace: &Arc<Workspace>,
-        token: Token,
-    ) -> Result<Session, Error> {
-        if !self.is_in_good_standing(token.principal.clone()).await? {
-            return Err(Error::Unauthenticated);
-        }
-        let (mut transaction, snapshot) = workspace.edit().await?;
+fn browser_token(workspace: &str, principal: &str, session: &str, until: Timestamp) -> Token {
+    let (_, token) = mint(workspace, principal, Acl::everything(), Purpose::Browser);
+    Token { digest: browser_digest(workspace, session), expires_at: Some(until), ..token }
+}
+
+impl Workspace {
+    pub(super) async fn admit_in_person(self: &Arc<Self>, token: Token) -> Result<Session, Error> {
+        let (mut transaction, snapshot) = self.edit().await?;
         // Another tab may have come first.
-        if let Ok(own) = Session::on(workspace.clone(), snapshot.clone(), token.digest) {
+        if let Ok(own) = Session::on(self.clone(), snapshot.clone(), token.digest) {
             return Ok(own);
         }
         let name = &snapshot.member(&token.principal).ok_or(Error::NotMember)?.name;
@@ -168,6 +164,6 @@ impl Gateway {
         transaction
             .record(&actor, Change::new("person.signed_in", name, json!(token.purpose)))
             .await?;
-        Session::on(workspace.clone(), workspace.commit(transaction).await?, token.digest)
+        Session::on(self.clone(), self.commit(transaction).await?, token.digest)
     }
 }

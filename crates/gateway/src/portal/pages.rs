@@ -197,7 +197,7 @@ impl Session {
             filter: view.filter.clone(),
             equal: query
                 .iter()
-                .filter(|(name, _)| !OWN_PARAMETERS.contains(&&**name))
+                .filter(|(name, value)| !value.is_empty() && !OWN_PARAMETERS.contains(&&**name))
                 .cloned()
                 .collect(),
             phrase: given("phrase"),

@@ -78,9 +78,13 @@ pub async fn change_tokens(v: Visit) -> Acted {
     let Issued { token, info, reach } = v.session.create_token(new).await?;
     let advice = format!(
         "It is shown only this once. Send it as “Authorization: Bearer …” to {}. \
-         Tools that it sees: {}.",
+         Tools that it sees: {}. {}",
         v.visitor.at("mcp"),
-        reach.tools
+        reach.tools,
+        match info.parent {
+            Some(_) => "It ends with this session, as you are not an owner or admin.",
+            None => "",
+        }
     );
     let page = Secret {
         heading: format!("The token of {}", info.name),

@@ -163,6 +163,12 @@ pub async fn show(v: Visit) -> Shown {
 
 async fn begin(v: &Visit, request: SessionRequest) -> Acted {
     let session = v.cleared::<Manager>()?.begin(request, &v.visitor.origin).await?;
+    if session["reconnect"] == true && !v.form.has("do", "reconnect") {
+        return Err(Error::Conflict(
+            "there is such a connection already; give this one a name".into(),
+        )
+        .into());
+    }
     Ok(Done::Leave(Redirect::to(&typed::<String>(&session["connectLink"])?).into_response()))
 }
 

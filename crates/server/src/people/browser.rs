@@ -113,7 +113,7 @@ async fn sign_out(visitor: Visitor, body: Body) -> Answer {
     let Filled { form_token, .. } = visitor.server.form(body).await?;
     if let Some(person) = visitor.person().await? {
         check_form(&person, &form_token)?;
-        visitor.server.gateway.sign_out(&person, &visitor.session()).await?;
+        visitor.server.gateway.sign_out(&visitor.session()).await?;
     }
     Ok(visitor.admit("", SIGN_IN))
 }

@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::sync::Arc;
 
 use axum::extract::FromRequestParts;
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
 use cookie::{Cookie, SameSite};
 use gateway::Error;
 use gateway::people::Person;
@@ -47,10 +47,10 @@ impl Visitor {
         cookies.find(|one| one.name() == name).map(|one| one.value().into()).unwrap_or_default()
     }
 
-    pub fn set_cookie(&self, name: &str, value: &str) -> [(HeaderName, String); 1] {
+    pub fn set_cookie(&self, name: &str, value: &str) -> AppendHeaders<[(HeaderName, String); 1]> {
         let cookie = Cookie::build((name, value)).path(self.origin.path()).http_only(true);
         let cookie = cookie.same_site(SameSite::Lax).secure(self.origin.scheme() == "https");
-        [(SET_COOKIE, cookie.build().encoded().to_string())]
+        AppendHeaders([(SET_COOKIE, cookie.build().encoded().to_string())])
     }
 
     /// The secret of its session.
