@@ -29,12 +29,27 @@ graph:
       edges:
         orders: { node: order, cardinality: many, from: id, to: customer_id }
 
-apps: [./apps/reports]
+connections:
+  billing:
+    openapi: ./billing.yaml
+    base_url: http://127.0.0.1:7071
+    auth: { key: sample-key }
+    allow: [getInvoice, createRefund]
+
+apps: [./apps/reports, ./apps/support]
+
+rules:
+  large-refunds: { tool: apps_support_refund_order, approval: amount > 100 }
+
+quotas:
+  refunds: { tool: billing_createRefund, sum: amount, limit: 500, every: 1d, per: principal }
 
 roles:
-  # It may call the reports and look customers up, but not see their e-mail addresses or orders.
+  # It may use the apps and look customers up. It sees no e-mail address, order or billing tool.
   analyst:
-    - mcp/tools:call
+    - mcp/tools/ingress:call
+    - mcp/tools/ingress/apps/support:write
+    - mcp/tools/system:call
     - graph/customer:query
     - graph/customer:field:id
     - graph/customer:field:name

@@ -95,6 +95,12 @@ enum Command {
     Doctor(doctor::Doctor),
     /// Say why a caller can or cannot use a tool
     Explain(explain::Explain),
+    /// List, approve and reject the calls that wait for a person
+    #[command(subcommand)]
+    Approvals(approvals::Approvals),
+    /// List, start, cancel and retry jobs
+    #[command(subcommand)]
+    Jobs(jobs::Jobs),
     /// Show what wants attention
     Signals(signals::Signals),
     /// List, export and verify receipts
@@ -147,6 +153,8 @@ impl Cli {
             Command::Doctor(command) => command.run(place).await,
             Command::Key(Key::Rotate) => place.folder().rotate_key(),
             Command::Explain(command) => command.run(place).await,
+            Command::Approvals(command) => command.run(place).await,
+            Command::Jobs(command) => command.run(place).await,
             Command::Signals(command) => command.run(place).await,
             Command::Receipts(command) => command.run(place).await,
             Command::Mcp(command) => command.run(place).await,

@@ -85,6 +85,11 @@ pub fn text(value: &serde_json::Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
+/// Of a variant, as the API spells it.
+pub fn name(variant: impl Serialize) -> String {
+    text(&serde_json::json!(variant)).into()
+}
+
 /// "1 tool", "2 tools".
 pub fn counted(count: impl Into<u64>, noun: &str) -> String {
     let count = count.into();

@@ -91,6 +91,17 @@ impl Remote {
         Self::find_with(place, false)
     }
 
+    /// For what only a person may do, so what `login` saved comes before `operator.json`.
+    pub fn find_in_person(place: &Place) -> anyhow::Result<Self> {
+        let usual = Self::find(place)?;
+        let is_meant = |session: &Session| {
+            variable(TOKEN_VARIABLE).is_none() && session.gateway_url.origin() == usual.url.origin()
+        };
+        let Some(session) = Session::load().filter(is_meant) else { return Ok(usual) };
+        let Operator { url, token } = Saved::Login(session.into()).into_operator(place, true);
+        Self::new(&url, &token)
+    }
+
     fn find_with(place: &Place, follows_choice: bool) -> anyhow::Result<Self> {
         let folder = place.folder();
         let saved = Saved::find(place).map(|saved| saved.into_operator(place, follows_choice));

@@ -68,6 +68,12 @@ impl Program {
         self.parameters().find(|(_, global, _)| &*global.name.text == name).map(|(.., holds)| holds)
     }
 
+    /// The one text that a field of a parameter can be.
+    pub fn tag(&self, parameter: &str, field: &str) -> Option<&str> {
+        let Is::Record(record) = self.parameter(parameter)?.kind() else { return None };
+        <[_; 1]>::try_from(record.field(field)?.holds.text_literals()?).ok().map(|[only]| &**only)
+    }
+
     pub fn has_parameter(&self, name: &str) -> bool {
         self.parameter(name).is_some()
     }
@@ -137,6 +143,12 @@ impl Run<'_> {
                 Fault::new(FaultCode::BadArgument, misfit.within(|| "the default".into()).explain())
             }
         })
+    }
+
+    /// Holds what a tool gave to its type. The message names places, and no values.
+    pub(crate) fn as_result(&self, value: &Value, holds: &Type) -> Result<Value, String> {
+        self.conform(value, holds, Origin::Json)
+            .map_err(|misfit| misfit.within(|| "result".into()).explain())
     }
 
     fn conform(&self, value: &Value, wanted: &Type, origin: Origin) -> Result<Value, Refusal> {

@@ -6,6 +6,7 @@
 //! A source file goes through `syntax` (text to tree), `resolve` (names to places) and `check`
 //! (types and effects). `eval` then walks that same tree.
 
+mod acts;
 mod arguments;
 mod check;
 mod contract;
@@ -22,6 +23,7 @@ mod tests;
 mod types;
 mod value;
 
+pub use acts::{Request, Setback, Signature, Verb};
 pub use check::{Effect, Effects};
 pub use contract::Contract;
 pub use diagnostic::{Diagnostic, Diagnostics, Severity, Source, did_you_mean};

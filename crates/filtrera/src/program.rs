@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::acts::{Signature, Verb};
 use crate::check::{Checked, Effect, Effects, check};
 use crate::diagnostic::{Diagnostics, Source};
 use crate::eval::{Fault, FaultCode, Host, Isolated, Limits, Run};
@@ -17,12 +18,22 @@ pub struct Environment<'a> {
     pub graph: Arc<Schema>,
     /// Finds a module by its id.
     pub modules: &'a dyn Fn(&str) -> Option<Source>,
+    /// Finds a tool or a job by the name that the code gives, or says why there is none.
+    pub signatures: &'a dyn Fn(Verb, &str) -> Result<Signature, String>,
+    /// Types of the host's own, as JSON Schemas.
+    pub aliases: &'a [(&'a str, serde_json::Value)],
     pub source_bytes: usize,
 }
 
 impl Default for Environment<'_> {
     fn default() -> Self {
-        Self { graph: Arc::default(), modules: &|_| None, source_bytes: 1 << 20 }
+        Self {
+            graph: Arc::default(),
+            modules: &|_| None,
+            signatures: &|_, _| Err("nothing can be called or scheduled from here".into()),
+            aliases: &[],
+            source_bytes: 1 << 20,
+        }
     }
 }
 
@@ -34,7 +45,8 @@ pub struct Program {
     pub(crate) results: Vec<Expr>,
     pub(crate) result: Type,
     pub(crate) graph: Arc<Schema>,
-    pub(crate) has_queries: bool,
+
+    pub(crate) may_wait: bool,
     pub effects: Effects,
     pub warnings: Diagnostics,
 }
@@ -69,10 +81,13 @@ impl Program {
         if warnings.has_errors() {
             return Err(warnings);
         }
-        let has_queries =
-            effects.certain.iter().any(|effect| matches!(effect, Effect::Query { .. }));
+
+        let may_wait = effects
+            .certain
+            .iter()
+            .any(|one| matches!(one, Effect::Query { .. } | Effect::Act { .. }));
         let graph = environment.graph.clone();
-        Ok(Self { sources, globals, types, results, result, graph, has_queries, effects, warnings })
+        Ok(Self { sources, globals, types, results, result, graph, may_wait, effects, warnings })
     }
 
     /// A module compiles, but has no result to run for.
@@ -87,7 +102,7 @@ impl Program {
 
     /// Whether a run may have to wait for its host.
     pub fn may_wait(&self) -> bool {
-        self.has_queries
+        self.may_wait
     }
 
     /// Refuses exactly the arguments that [`Program::run`] refuses.

@@ -30,6 +30,10 @@ const ASKED: &[&str] = &[
     "graph:query",
     "graph:field",
     "graph:all-rows",
+    "jobs:schedule",
+    "jobs:read",
+    "jobs:write",
+    "approvals:decide",
     "connect:inspect",
     "connect:manage",
     "credentials:export",
@@ -81,6 +85,8 @@ impl Roles {
 pub struct Principal {
     pub caller: Caller,
     pub token_id: Option<String>,
+    /// The token that this one was made from, however many steps back, or else itself.
+    pub first_token: Option<String>,
     pub authority: Authority,
 }
 
@@ -88,7 +94,12 @@ impl Principal {
     /// The caller of a public ingress.
     pub fn anonymous() -> Self {
         let caller = Caller { name: "system:anonymous".into(), ..Caller::default() };
-        Self { caller, token_id: None, authority: Authority::new(Acl::default()) }
+        Self {
+            caller,
+            token_id: None,
+            first_token: None,
+            authority: Authority::new(Acl::default()),
+        }
     }
 
     pub fn actor(&self, client: Option<String>) -> Actor {
@@ -141,14 +152,17 @@ impl Access {
             let identity = members.get(&token.principal).and_then(|&member| {
                 let own = Authority::new(roles.held_by(member))
                     .narrow(&Authority::new(token.acl.clone()));
-                let authority = match &token.parent {
-                    Some(parent) => own.narrow(&by_id.get(parent)?.authority),
-                    None => own,
-                };
+                let token_id = Some(token.id.clone());
+                let (authority, first_token) =
+                    match token.parent.as_ref().map(|parent| by_id.get(parent)) {
+                        Some(parent) => {
+                            (own.narrow(&parent?.authority), parent?.first_token.clone())
+                        }
+                        None => (own, token_id.clone()),
+                    };
                 let Member { id, name, attributes, .. } = member.clone();
                 let caller = Caller { id, name, attributes };
-                let principal =
-                    Arc::new(Principal { caller, token_id: Some(token.id.clone()), authority });
+                let principal = Arc::new(Principal { caller, token_id, first_token, authority });
                 Some(Arc::new(Identity { principal, member: member.clone(), token }))
             });
             by_id.extend(

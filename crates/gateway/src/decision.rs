@@ -29,6 +29,11 @@ impl Tool {
             .map(|(reason, entry)| (*reason, entry))
     }
 
+    /// Not while its upstream is down.
+    pub fn is_listed_for(&self, authority: &Authority) -> bool {
+        self.lacking(authority).is_none() && self.source.outage().is_none()
+    }
+
     pub fn denial(&self, reason: DenialReason, detail: String) -> Denial {
         Denial { reason, detail, tool: self.name.clone(), path: Some(self.path.clone()) }
     }
@@ -70,12 +75,17 @@ impl Catalog {
         self.published.iter().filter(|tool| tool.lacking(authority).is_none())
     }
 
-    /// Leaves out the tools of upstreams that are down.
+    /// A caller who `searches` is listed only the tools that find and call the others.
     pub fn listed_for<'a>(
         &'a self,
         authority: &'a Authority,
+        searches: bool,
     ) -> impl Iterator<Item = &'a Arc<Tool>> {
-        self.permitted_for(authority).filter(|tool| tool.source.outage().is_none())
+        let can_write = || self.permitted_for(authority).any(|tool| tool.is_write);
+        let tools = if searches { &self.for_search } else { &self.published };
+        tools.iter().filter(move |tool| {
+            tool.is_listed_for(authority) && !(searches && tool.is_write && !can_write())
+        })
     }
 
     /// How many tools `authority` could use if it also had the permission to write.

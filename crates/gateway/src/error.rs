@@ -33,8 +33,8 @@ pub enum Error {
     Outdated(String),
     #[error("{0}")]
     Invalid(String),
-    #[error("too many requests; try again in {seconds} s")]
-    Limited { seconds: u64 },
+    #[error("{what}; try again in {seconds} s")]
+    Limited { what: String, seconds: u64 },
     #[error("{0}")]
     Uncompilable(#[from] Diagnostics),
     #[error(transparent)]

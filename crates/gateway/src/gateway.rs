@@ -10,19 +10,22 @@ use mcp::client::Command;
 use outbound::Guard;
 use parking_lot::{Mutex, RwLock};
 use store::{Key, Location, Store, Vault};
-use tokio::sync::watch;
+use tokio::sync::{Notify, watch};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use url::Url;
 
 use crate::access::{digest_at, workspace_of};
+use crate::catalog::Setting;
 use crate::people::SignIn;
+use crate::session::Holder;
 use crate::sources::Threads;
 use crate::workspace::Workspace;
-use crate::{Claim, Error, Limits};
+use crate::{Claim, Error, Limits, Webhook, approvals};
 
 const TICK: Duration = Duration::from_secs(5);
+const TICKS_BETWEEN_TIDYING: u64 = 120;
 
 pub struct Settings {
     pub location: Location,
@@ -36,6 +39,8 @@ pub struct Settings {
     pub allowed_networks: Vec<outbound::IpNet>,
     pub nango: Option<connectors::nango::Settings>,
     pub sign_in: SignIn,
+    pub approvals: approvals::Settings,
+    pub webhook: Option<Webhook>,
 }
 
 /// What all workspaces on this node share.
@@ -50,13 +55,29 @@ pub(crate) struct Node {
     /// The commands that this node's own file named. It runs no others, whatever the store says.
     pub commands: watch::Sender<HashSet<Command>>,
     pub file_fault: Mutex<Option<String>>,
+    pub approvals: approvals::Settings,
+    webhook: Option<Webhook>,
+    /// Wakes the webhook.
+    pub news: Notify,
+    pub jobs_changed: Notify,
     pub threads: Threads,
+    /// Apart, as a component's thread may be waiting for one of these.
+    pub rule_threads: Threads,
     pub calls: TaskTracker,
     pub supervisors: TaskTracker,
     pub stopping: CancellationToken,
 }
 
 impl Node {
+    pub fn setting(&self) -> Setting<'_> {
+        Setting { vault: &self.vault, limits: &self.limits, is_partial: false }
+    }
+
+    /// Runs `work` until the node stops.
+    fn background(&self, work: impl Future<Output = ()> + Send + 'static) {
+        self.supervisors.spawn(self.stopping.clone().run_until_cancelled_owned(work));
+    }
+
     /// The address of a page of the console.
     pub fn console(&self, workspace: &str, page: &str) -> String {
         format!("{}{}{page}", self.url, console_path(workspace))
@@ -86,8 +107,18 @@ pub struct Gateway {
 impl Gateway {
     /// Reaches no upstream until [`Gateway::start`].
     pub async fn open(settings: Settings) -> Result<Arc<Self>, Error> {
-        let Settings { location, key, url, checkpoints, limits, allowed_networks, nango, sign_in } =
-            settings;
+        let Settings {
+            location,
+            key,
+            url,
+            checkpoints,
+            limits,
+            allowed_networks,
+            nango,
+            sign_in,
+            approvals,
+            webhook,
+        } = settings;
         let store = Store::open(&location, key.signer().public_key()).await?;
         let resealed = store.reseal(&key.vault()).await?;
         if resealed > 0 {
@@ -104,7 +135,12 @@ impl Gateway {
             vault: key.vault().into(),
             commands: watch::Sender::default(),
             file_fault: Mutex::default(),
+            approvals,
+            webhook,
+            news: Notify::new(),
+            jobs_changed: Notify::new(),
             threads: Threads::default(),
+            rule_threads: Threads::default(),
             calls: TaskTracker::new(),
             supervisors: TaskTracker::new(),
             stopping: CancellationToken::new(),
@@ -139,21 +175,32 @@ impl Gateway {
 
     /// Connects to the upstreams, and gives them a moment so that the first listing is whole.
     pub async fn start(self: &Arc<Self>) {
-        let (gateway, stopping) = (self.clone(), self.node.stopping.clone());
-        self.node.supervisors.spawn(stopping.run_until_cancelled_owned(async move {
-            loop {
-                tokio::time::sleep(TICK).await;
-                for workspace in gateway.open_workspaces() {
-                    workspace.tick().await;
-                }
-                gateway.review_standing().await.unwrap_or_else(|error| tracing::warn!("{error}"));
-            }
-        }));
+        self.node.background(self.clone().keep_house());
         self.default.start().await;
         self.default.settle().await;
+        self.node.background(self.clone().run_jobs());
+        if let Some(webhook) = self.node.webhook.clone() {
+            self.node.background(webhook.run(self.clone()));
+        }
     }
 
-    fn open_workspaces(&self) -> Vec<Arc<Workspace>> {
+    async fn keep_house(self: Arc<Self>) {
+        for tick in 1_u64.. {
+            tokio::time::sleep(TICK).await;
+            for workspace in self.open_workspaces() {
+                workspace.tick().await;
+            }
+            let tidied = if tick % TICKS_BETWEEN_TIDYING == 0 {
+                self.node.store.tidy().await
+            } else {
+                Ok(())
+            };
+            let reviewed = self.review_standing().await.and(tidied.map_err(Error::from));
+            reviewed.unwrap_or_else(|error| tracing::warn!("{error}"));
+        }
+    }
+
+    pub(crate) fn open_workspaces(&self) -> Vec<Arc<Workspace>> {
         self.others.read().values().chain([&self.default]).cloned().collect()
     }
 
@@ -182,7 +229,7 @@ impl Gateway {
     /// Finds the token in memory. One that is not there may have just been made on another node.
     pub async fn claim(&self, path: &str, token: &str) -> Result<Claim, Error> {
         let workspace = self.workspace(workspace_of(token)).await?.ok_or(Error::Unauthenticated)?;
-        let claim = Claim { workspace, token: Some(digest_at(path, token)) };
+        let claim = Claim::new(workspace, Holder::Token(digest_at(path, token)));
         if claim.principal(&claim.workspace.snapshot()).is_err() {
             claim.confirm().await?;
         }

@@ -182,7 +182,7 @@ impl Gateway {
         let matched = snapshot.catalog.applications.route(request.method, &path)?;
         // What a webhook sends in `Authorization` is its own affair, and no token of ours.
         let claim = match (matched.endpoint.is_public, request.token) {
-            (true, _) => Ok(Claim { workspace, token: None }),
+            (true, _) => Ok(Claim::new(workspace, crate::session::Holder::Anonymous)),
             (false, Some(token)) => self.claim(Route::Http.path(), token).await,
             (false, None) => Err(Error::Unauthenticated),
         };

@@ -62,7 +62,7 @@ impl Limits {
     }
 }
 
-fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+pub fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
     const LONGEST: Duration = Duration::from_hours(24);
     let written = String::deserialize(deserializer)?.parse::<jiff::SignedDuration>().ok();
     let duration = written.and_then(|duration| duration.try_into().ok());

@@ -5,9 +5,11 @@ use std::sync::Arc;
 use authority::Entry;
 use mcp::Era;
 use receipts::{Actor, Digest};
-use store::Transaction;
+use store::{Purpose, Transaction};
 
 use crate::access::{Identity, Principal};
+use crate::dispatch::{Parent, Rehearsal};
+use crate::jobs::Running;
 use crate::workspace::{Snapshot, Workspace};
 use crate::{Error, Route};
 
@@ -16,20 +18,48 @@ use crate::{Error, Route};
 #[derive(Clone)]
 pub struct Claim {
     pub(crate) workspace: Arc<Workspace>,
-    /// Absent at a public ingress.
-    pub(crate) token: Option<Digest>,
+    pub(crate) holder: Holder,
+    /// The call of the component that makes this one.
+    pub(crate) parent: Option<Arc<Parent>>,
+    pub(crate) rehearsal: Option<Arc<Rehearsal>>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Holder {
+    Token(Digest),
+    /// At a public ingress.
+    Anonymous,
+    Job(Arc<Running>),
 }
 
 impl Claim {
+    pub(crate) fn new(workspace: Arc<Workspace>, holder: Holder) -> Self {
+        Self { workspace, holder, parent: None, rehearsal: None }
+    }
+
+    pub(crate) fn is_anonymous(&self) -> bool {
+        matches!(self.holder, Holder::Anonymous)
+    }
+
+    pub(crate) fn is_by_rule(&self) -> bool {
+        matches!(&self.holder, Holder::Job(job) if job.is_by_rule)
+    }
+
+    /// The id and attempt of the job that it is for.
+    pub(crate) fn job(&self) -> Option<(String, i64)> {
+        if let Holder::Job(job) = &self.holder { Some((job.id.clone(), job.attempt)) } else { None }
+    }
+
     pub async fn confirm(&self) -> Result<Session, Error> {
-        let token = self.token.ok_or(Error::Unauthenticated)?;
+        let Holder::Token(token) = self.holder else { return Err(Error::Unauthenticated) };
         Session::on(self.workspace.clone(), self.workspace.current().await?, token)
     }
 
     pub(crate) fn principal(&self, snapshot: &Snapshot) -> Result<Arc<Principal>, Error> {
-        match self.token {
-            Some(token) => Ok(snapshot.access.identify(token)?.principal.clone()),
-            None => Ok(Arc::new(Principal::anonymous())),
+        match &self.holder {
+            Holder::Token(token) => Ok(snapshot.access.identify(*token)?.principal.clone()),
+            Holder::Anonymous => Ok(Arc::new(Principal::anonymous())),
+            Holder::Job(job) => job.principal(snapshot).map(Arc::new),
         }
     }
 }
@@ -59,7 +89,9 @@ impl Session {
     /// The tools that this caller may use, as a JSON array.
     pub fn list_tools(&self, route: Route, era: Era) -> String {
         let mut json = String::from("[");
-        for tool in self.snapshot.catalog.listed_for(&self.identity.authority) {
+        let searches = route == Route::Search
+            || self.identity.token.purpose == Purpose::Service { searches: true };
+        for tool in self.snapshot.catalog.listed_for(&self.identity.authority, searches) {
             json.extend((json.len() > 1).then_some(','));
             tool.listing.write(tool.name_on(route), era, &mut json);
         }
@@ -72,7 +104,7 @@ impl Session {
 
     /// What makes a call as this caller.
     pub fn claim(&self) -> Claim {
-        Claim { workspace: self.workspace.clone(), token: Some(self.identity.token.digest) }
+        Claim::new(self.workspace.clone(), Holder::Token(self.identity.token.digest))
     }
 
     pub fn workspace_id(&self) -> &str {

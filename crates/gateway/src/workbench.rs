@@ -4,18 +4,17 @@ use std::sync::Arc;
 
 use authority::{Acl, Authority, Entry};
 use filtrera::{Caller, Diagnostic, Diagnostics, Output, Program, Source};
-use jiff::Timestamp;
+
 use serde::Serialize;
-use tokio_util::sync::CancellationToken;
 
 use crate::access::Principal;
-use crate::catalog::{Applications, Needs};
+use crate::catalog::{Applications, Catalog, Needs, Setting};
 use crate::resources::Document;
 use crate::sources::{Host, Threads};
 use crate::{Error, Limits, Signal};
 
 pub struct Workbench {
-    applications: Arc<Applications>,
+    catalog: Catalog,
     limits: Limits,
 }
 
@@ -26,6 +25,8 @@ pub struct Report {
     /// For each ingress, the entries of its ACL that its code never uses.
     pub unused: Vec<(String, Vec<Entry>)>,
     pub signals: Vec<Signal>,
+    /// The components that call tools whose schemas only a running gateway knows.
+    pub provisional: Vec<String>,
 }
 
 /// The least ACL of one component.
@@ -37,30 +38,37 @@ pub struct Need {
     pub possibly: Acl,
 }
 
-impl Report {
-    pub fn add(&mut self, name: &str, program: &Program) {
-        self.warnings.extend(program.warnings.0.iter().cloned());
-        let Needs { certain, possible, .. } = Needs::of(program);
-        self.needs.extend((!program.is_module()).then(|| Need {
+impl Workbench {
+    pub fn add_to(&self, report: &mut Report, name: &str, program: &Program) {
+        report.warnings.extend(program.warnings.0.iter().cloned());
+        report.provisional.extend(program.effects.is_provisional.then(|| name.into()));
+        let Needs { certain, possible, .. } =
+            Needs::of(program, &self.catalog.applications.components);
+        report.needs.extend((!program.is_module()).then(|| Need {
             component: name.into(),
             acl: certain,
             possibly: possible,
         }));
     }
-}
 
-impl Workbench {
-    pub fn new(documents: &[Document], limits: Limits) -> Result<Self, Error> {
+    /// `is_partial` if the workspace may have more connections than these.
+    pub fn new(documents: &[Document], limits: Limits, is_partial: bool) -> Result<Self, Error> {
         let vault = store::Key::generate().vault();
         let resources = Vec::from_iter(
             documents.iter().map(|d| d.to_resource(store::new_id("res"), true, &vault)),
         );
-        Ok(Self { applications: Applications::build(&resources, None, &vault, &limits)?, limits })
+        let listings = documents.iter().zip(&resources).filter_map(|(document, resource)| {
+            Some((resource.uid.clone(), document.listing(None)?))
+        });
+        let (listings, setting) =
+            (listings.collect(), Setting { vault: &vault, limits: &limits, is_partial });
+        Ok(Self { catalog: Catalog::build(resources, listings, None, setting)?, limits })
     }
 
     /// Reports on the components and ingresses whose ids begin with `prefix`.
     pub fn check(&self, prefix: &str) -> Result<Report, Diagnostics> {
-        let Applications { components, programs, ingresses, signals, .. } = &*self.applications;
+        let Applications { components, programs, ingresses, signals, .. } =
+            &*self.catalog.applications;
         components.all_compile(|id| id.starts_with(prefix))?;
         let program = |id: &str| components.compiled.get(id)?.as_ref().ok();
         let mut report = Report::default();
@@ -70,11 +78,11 @@ impl Workbench {
             .filter(|id| id.starts_with(prefix))
             .filter_map(|id| Some((id, program(id)?)))
         {
-            report.add(id, program);
+            self.add_to(&mut report, id, program);
         }
         let unused = programs.ingresses.iter().filter(|(id, _)| id.starts_with(prefix)).filter_map(
             |(id, declared)| {
-                let unused = Needs::of(program(&declared.component)?)
+                let unused = Needs::of(program(&declared.component)?, components)
                     .unused_in(declared.spec.execution.acl()?);
                 (!unused.is_empty()).then(|| (id.clone(), unused))
             },
@@ -83,13 +91,28 @@ impl Workbench {
         let is_ours = |signal: &&Signal| {
             signal.key.splitn(3, '/').nth(2).is_some_and(|id| id.starts_with(prefix))
         };
-        report.signals = ingresses.signals.iter().chain(signals).filter(is_ours).cloned().collect();
+        let of_policy = Vec::from_iter(
+            self.catalog
+                .policy
+                .faults
+                .iter()
+                .filter(|fault| fault.is_error)
+                .map(|fault| fault.signal()),
+        );
+        report.signals = ingresses
+            .signals
+            .iter()
+            .chain(signals)
+            .chain(&of_policy)
+            .filter(is_ours)
+            .cloned()
+            .collect();
         Ok(report)
     }
 
     /// Why the graph does not fit its database, if it does not.
     pub async fn graph_fault(&self) -> Option<filtrera::graph::QueryError> {
-        let graph = self.applications.graph.clone()?;
+        let graph = self.catalog.applications.graph.clone()?;
         Threads::default().run(move |stop| graph.verify(&stop)).await?.err()
     }
 
@@ -98,7 +121,12 @@ impl Workbench {
         source: Source,
         modules: &dyn Fn(&str) -> Option<Source>,
     ) -> Result<Program, Diagnostics> {
-        self.applications.components.compile_one(source, modules)
+        self.catalog.applications.components.compile_one(
+            source,
+            modules,
+            &self.catalog.connections,
+            &|_| (),
+        )
     }
 
     /// The author has the database's own credentials, so nothing is kept from the run. It is held
@@ -119,15 +147,13 @@ impl Workbench {
         let principal = Arc::new(Principal {
             caller: caller.unwrap_or_default(),
             token_id: None,
+            first_token: None,
             authority: authority.clone(),
         });
-        let (applications, limits) = (self.applications.clone(), self.limits);
-        let threads = Threads::default();
-        let run = threads.run(move |stop: CancellationToken| {
-            let host = Host { principal, authority, applications, now: Timestamp::now(), stop };
-            program.run(&arguments, &host, limits.of_a_run()).map_err(|failure| failure.to_string())
-        });
+        let (program, threads, limits) = (Arc::new(program), Threads::default(), &self.limits);
+        let run = Host::new(principal, authority, self.catalog.applications.clone())
+            .run(&program, &arguments, &threads, limits);
         let late = |_| format!("it timed out after {:?} (limits.call)", limits.call);
-        tokio::time::timeout(limits.call, run).await.map_err(late)?.ok_or("its thread failed")?
+        tokio::time::timeout(limits.call, run).await.map_err(late)?
     }
 }

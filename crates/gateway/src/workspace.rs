@@ -1,6 +1,6 @@
 //! A workspace at run time: its store, and the snapshot of it that requests are decided on.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -42,7 +42,7 @@ impl Snapshot {
                     resources,
                     listings,
                     earlier.as_ref().map(|e| &*e.catalog),
-                    &node,
+                    node.setting(),
                 )?),
             };
             let access = Access::new(&members, tokens.iter().cloned(), &catalog.roles);
@@ -63,6 +63,8 @@ pub struct Workspace {
     pub writer: Writer,
     pub notary: Arc<Notary>,
     pub floods: Floods,
+    /// By the id of each rule on results that has run here: why it failed the last time, if it did.
+    pub rule_faults: parking_lot::Mutex<HashMap<String, Option<String>>>,
     snapshot: ArcSwap<Snapshot>,
     /// Held while a snapshot is built. Says whether upstreams are to be connected.
     is_started: Mutex<bool>,
@@ -81,6 +83,7 @@ impl Workspace {
         Ok(Arc::new(Self {
             writer: Writer::start(ledger.clone()),
             floods: Floods::default(),
+            rule_faults: Default::default(),
             snapshot: ArcSwap::from_pointee(snapshot),
             is_started: Mutex::new(false),
             node,
@@ -181,7 +184,8 @@ impl Workspace {
     pub async fn tick(self: &Arc<Self>) {
         self.floods.summarise(&self.writer).await;
         let signed = self.notary.checkpoint().await.map_err(Error::from);
-        if let Err(error) = signed.and(self.sweep().await).and(self.current().await) {
+        let swept = self.current().await.and(self.sweep().await);
+        if let Err(error) = signed.and(swept).and(self.keep_schedules().await) {
             tracing::warn!("{error}");
         }
     }

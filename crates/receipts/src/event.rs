@@ -14,6 +14,8 @@ pub enum Event {
         #[serde(flatten)]
         subject: Subject,
         definition: Digest,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        approval: Option<Approved>,
         arguments: Payload,
     },
     #[serde(rename = "tool.observed")]
@@ -66,6 +68,13 @@ pub struct Actor {
     /// What the client calls itself. Unverified.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub client: Option<String>,
+}
+
+/// The approval that a call used up.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Approved {
+    pub id: String,
+    pub by: String,
 }
 
 /// The call that a record is about.
@@ -128,6 +137,10 @@ pub enum DenialReason {
     NotPermitted,
     WriteNotPermitted,
     InvalidArguments,
+    Rule,
+    Quota,
+    /// It waits for approval, or that was refused.
+    NotApproved,
 }
 
 /// How a call ended, in one word.

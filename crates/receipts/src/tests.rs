@@ -21,7 +21,7 @@ fn called(tool: &str) -> Draft {
         via: "mcp".into(),
     };
     let arguments = Payload { bytes: kept.text.len(), digest: kept.digest() };
-    let event = Event::Called { subject, definition: Digest::of(tool), arguments };
+    let event = Event::Called { subject, approval: None, definition: Digest::of(tool), arguments };
     Draft::new(Timestamp::UNIX_EPOCH, event, Some(&kept))
 }
 

@@ -8,6 +8,7 @@ use axum::response::IntoResponse;
 use futures_util::stream;
 use gateway::Signal;
 use gateway::admin::*;
+use gateway::approvals::{Case, Verdict};
 use gateway::connect::PersonalAccount;
 use gateway::people::NewInvitation;
 use http::header::CONTENT_TYPE;
@@ -46,6 +47,11 @@ pub fn routes() -> Table {
         .add("GET /api/reviews/{connection}", "Show what waits in one connection", review)
         .add("POST /api/reviews/{connection}", "Publish reviewed tools", approve)
         .taking::<Approval>()
+        .add("GET /api/approvals", "List the calls that need approval", approvals)
+        .add("GET /api/approvals/{id}", "Show one", approval)
+        .add("POST /api/approvals/{id}", "Approve or reject it", decide)
+        .taking::<Verdict>()
+        .add("GET /api/quotas", "Show how much of each quota is used", quotas)
         .add("GET /api/receipts", "Search the receipts", receipts)
         .querying(&["caller", "tool", "outcome", "since", "until", "phrase", "parent"])
         .querying(&["before", "after", "changes", "limit"])
@@ -53,6 +59,8 @@ pub fn routes() -> Table {
         .add("GET /api/receipts/key", "Give the key that signs the chain", key)
         .add("POST /api/config/apply", "Apply the node's own file", apply)
         .taking::<ApplyRequest>()
+        .add("POST /api/rehearsals/{app}", "Call an app's tool against canned replies", rehearse)
+        .taking::<serde_json::Value>()
         .add("POST /api/development", "Put an app in the installed one's place", develop)
         .taking::<serde_json::Value>()
         .add("POST /api/development/{app}/{session}", "Keep it there", keep_developing)
@@ -143,6 +151,34 @@ async fn approve(
     Json(approval): Json<Approval>,
 ) -> Answer<Vec<String>> {
     Ok(Json(session.approve(&connection, approval).await?))
+}
+
+async fn approvals(Caller(session): Caller) -> Answer<Vec<Case>> {
+    Ok(Json(session.approvals().await?))
+}
+
+async fn approval(Caller(session): Caller, Path(id): Path<String>) -> Answer<Case> {
+    Ok(Json(session.approval(&id).await?))
+}
+
+async fn decide(
+    Caller(session): Caller,
+    Path(id): Path<String>,
+    Json(verdict): Json<Verdict>,
+) -> Answer<Case> {
+    Ok(Json(session.decide(&id, verdict).await?))
+}
+
+async fn quotas(Caller(session): Caller) -> Answer<Vec<QuotaStatus>> {
+    Ok(Json(session.quotas().await?))
+}
+
+async fn rehearse(
+    Caller(session): Caller,
+    Path(app): Path<String>,
+    Json(script): Json<Script>,
+) -> Answer<Performance> {
+    Ok(Json(session.rehearse(&app, script).await?))
 }
 
 async fn receipts(Caller(session): Caller, Query(filter): Query<Filter>) -> Answer<Vec<Receipt>> {

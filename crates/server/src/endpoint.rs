@@ -1,4 +1,4 @@
-//! `/mcp` and `/connect/mcp`: one handler, with no sessions.
+//! `/mcp`, `/mcp/search` and `/connect/mcp`: one handler, with no sessions.
 
 use std::sync::Arc;
 
@@ -29,8 +29,12 @@ const INSTRUCTIONS: &str = "\
     switching workspace or reconnecting an account. Every call is recorded.";
 
 pub fn routes() -> Table {
-    Table::default()
-        .add("POST /mcp", "MCP", async |server, request| answer(server, Route::Mcp, request).await)
+    let on = |route| async move |server, request| answer(server, route, request).await;
+    Table::default().add("POST /mcp", "MCP", on(Route::Mcp)).add(
+        "POST /mcp/search",
+        "MCP, with tools that find the others",
+        on(Route::Search),
+    )
 }
 
 pub async fn connect(server: State<Arc<Server>>, request: Request) -> Response {
@@ -77,7 +81,7 @@ async fn handle(
         Ok(body) => body,
         Err(problem) => return Ok(failure(problem.status, None, INVALID_REQUEST, problem.message)),
     };
-    let offer = if route == Route::Mcp { Offer::ToolsAndResources } else { Offer::Tools };
+    let offer = if route == Route::Connect { Offer::Tools } else { Offer::ToolsAndResources };
     let message = incoming::read(&head.headers, &body, offer);
     if let Ok(Some(incoming::Request {
         id,
@@ -145,9 +149,12 @@ async fn call(claim: Claim, call: Call, id: &RawValue, era: Era) -> Result<Respo
     Ok(match claim.call(call).await {
         Ok(reply) => success(id, &reply.into_mcp(era)),
         // The model can read a result, and mend its call.
-        Err(error @ (CallError::InvalidArguments(_) | CallError::Forbidden(_))) => {
-            success(id, &ToolResult::error(&error.to_string()).for_client(era, false))
-        }
+        Err(
+            error @ (CallError::InvalidArguments(_)
+            | CallError::Forbidden(_)
+            | CallError::Limited { .. }
+            | CallError::Unapproved { .. }),
+        ) => success(id, &ToolResult::error(&error.to_string()).for_client(era, false)),
         Err(CallError::Hidden | CallError::NeedsWrite) => {
             failure(StatusCode::OK, Some(id), INVALID_PARAMS, CallError::Hidden)
         }

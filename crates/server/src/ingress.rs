@@ -64,7 +64,7 @@ async fn handle(State(server): State<Arc<Server>>, request: Request) -> Result<R
             return Ok(([(ALLOW, methods.join(", "))], problem).into_response());
         }
         HttpRefusal::MediaType => (StatusCode::UNSUPPORTED_MEDIA_TYPE, "UNSUPPORTED_MEDIA_TYPE"),
-        HttpRefusal::Call(CallError::Hidden | CallError::NeedsWrite | CallError::Forbidden(_)) => {
+        HttpRefusal::Call(CallError::Hidden | CallError::NeedsWrite) => {
             return Err(Problem::new(
                 StatusCode::FORBIDDEN,
                 "FORBIDDEN",
@@ -77,7 +77,7 @@ async fn handle(State(server): State<Arc<Server>>, request: Request) -> Result<R
         HttpRefusal::Call(CallError::Unrecorded) => {
             (StatusCode::SERVICE_UNAVAILABLE, "UNAVAILABLE")
         }
-        HttpRefusal::Call(CallError::Refused(error)) => return Err(error.into()),
+        HttpRefusal::Call(error) => return Err(gateway::Error::from(error).into()),
     };
     Err(Problem::new(status, code, refusal))
 }

@@ -11,6 +11,7 @@ mod credentials;
 mod endpoint;
 mod gate;
 mod ingress;
+mod jobs;
 mod page;
 mod people;
 mod problem;
@@ -77,6 +78,7 @@ impl Server {
             endpoint::routes(),
             connect::routes(),
             resources::routes(),
+            jobs::routes(),
             api::routes(),
             people::routes(),
         ];

@@ -3,7 +3,7 @@
 use axum::response::{IntoResponse, Response};
 use filtrera::graph::QueryError;
 use gateway::Error;
-use http::header::WWW_AUTHENTICATE;
+use http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
 use http::{HeaderValue, StatusCode};
 use serde_json::{Value, json};
 
@@ -38,7 +38,10 @@ impl From<Error> for Problem {
             Error::Provider(_) | Error::Undeleted(_) => (StatusCode::BAD_GATEWAY, "PROVIDER"),
             Error::Conflict(_) | Error::Reconnect(_) => (StatusCode::CONFLICT, "CONFLICT"),
             Error::Outdated(_) => (StatusCode::PRECONDITION_FAILED, "OUTDATED"),
-            Error::Limited { .. } => (StatusCode::TOO_MANY_REQUESTS, "LIMITED"),
+            Error::Limited { seconds, .. } => {
+                let problem = Self::new(StatusCode::TOO_MANY_REQUESTS, "LIMITED", &error);
+                return Self { details: json!({ "retryAfter": seconds }), ..problem };
+            }
             Error::Invalid(_) => return Self::invalid(error),
             Error::Query(QueryError { code, .. }) => match *code {
                 "FORBIDDEN" => (StatusCode::FORBIDDEN, *code),
@@ -66,10 +69,9 @@ impl From<Error> for Problem {
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
         let Self { status, code, message, details } = self;
-        respond(
-            status,
-            json!({ "error": { "code": code, "message": message, "details": details } }),
-        )
+        let wait = details["retryAfter"].as_u64().map(|seconds| [(RETRY_AFTER, seconds)]);
+        let error = json!({ "code": code, "message": message, "details": details });
+        (wait, respond(status, json!({ "error": error }))).into_response()
     }
 }
 

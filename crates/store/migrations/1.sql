@@ -177,3 +177,51 @@ CREATE TABLE vouchers (
     successor  TEXT
 );
 CREATE INDEX vouchers_by_expiry ON vouchers (expires_at);
+
+-- A call that waits for a person, or did.
+CREATE TABLE approvals (
+    id          TEXT PRIMARY KEY,
+    workspace   TEXT NOT NULL REFERENCES workspaces (id),
+    -- Of the principal, the tool's definition and the arguments.
+    fingerprint TEXT NOT NULL,
+    principal   TEXT NOT NULL,
+    state       TEXT NOT NULL,
+    decided_by  TEXT,
+    note        TEXT,
+    -- What is asked, encrypted.
+    sealed      TEXT NOT NULL,
+    created_at  BIGINT NOT NULL,
+    expires_at  BIGINT NOT NULL
+);
+CREATE INDEX approvals_by_expiry ON approvals (workspace, expires_at);
+
+-- What has been spent of one quota, by one of those whom it counts apart.
+CREATE TABLE meters (
+    workspace TEXT NOT NULL REFERENCES workspaces (id),
+    quota     TEXT NOT NULL,
+    subject   TEXT NOT NULL,
+    slots     TEXT NOT NULL,
+    until     BIGINT NOT NULL,
+    PRIMARY KEY (workspace, quota, subject)
+);
+
+CREATE TABLE jobs (
+    id         TEXT PRIMARY KEY,
+    workspace  TEXT NOT NULL REFERENCES workspaces (id),
+    definition TEXT NOT NULL,
+    -- The cron expression that it is an occurrence of.
+    schedule   TEXT,
+    state      TEXT NOT NULL,
+    -- Counts every start, so that an attempt that was given up for lost can do no more.
+    attempts   BIGINT NOT NULL,
+    -- Set in the transaction of the receipt of its first write.
+    has_written BIGINT NOT NULL,
+    -- When it is to start, to be given up for lost or, once it has finished, to be deleted.
+    due_at     BIGINT NOT NULL,
+    -- The approval that it waits for.
+    awaits     TEXT,
+    run        TEXT NOT NULL,
+    -- Its parameters and who scheduled it, encrypted.
+    sealed     TEXT NOT NULL
+);
+CREATE INDEX jobs_by_time ON jobs (due_at);

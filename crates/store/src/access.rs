@@ -36,7 +36,10 @@ pub struct Member {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "purpose", rename_all = "snake_case")]
 pub enum Purpose {
-    Service,
+    Service {
+        /// Whether it is listed the tools that search, in place of all.
+        searches: bool,
+    },
     /// Stands for a person's leave to an MCP client. Nobody is told its secret.
     Consent {
         client: String,
@@ -48,6 +51,10 @@ pub enum Purpose {
 }
 
 impl Purpose {
+    pub fn is_service(&self) -> bool {
+        matches!(self, Self::Service { .. })
+    }
+
     /// Whether a person is behind each request, and not a program that they have let in.
     pub fn is_in_person(&self) -> bool {
         matches!(self, Self::Browser | Self::Terminal)

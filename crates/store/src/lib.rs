@@ -4,12 +4,16 @@
 //! Decides nothing: it does not know what an entry allows or what a resource means.
 
 mod access;
+mod approvals;
 mod chain;
 mod column;
+mod conditions;
 mod database;
 mod files;
+mod jobs;
 mod keys;
 mod ledger;
+mod meters;
 mod notary;
 mod people;
 mod resources;
@@ -21,10 +25,14 @@ mod workspaces;
 mod writer;
 
 pub use access::{Member, Purpose, Rank, Token};
+pub use approvals::{Approval, ApprovalState};
+pub use conditions::Conditions;
 pub use database::{DEFAULT_ORGANIZATION, DEFAULT_WORKSPACE, Location, Store};
 pub use files::write_private;
+pub use jobs::{Job, JobState, Run};
 pub use keys::{Key, Vault};
 pub use ledger::{Ledger, State, Transaction, Version};
+pub use meters::{Charge, Usage};
 pub use notary::{Export, Notary, Soundness};
 pub use people::{Account, Invitation};
 pub use resources::{Resource, Tool, Verdict};

@@ -84,6 +84,7 @@ impl Transaction<'_> {
         for sql in [
             "UPDATE workspaces SET slug = NULL WHERE id = $1",
             "DELETE FROM members WHERE workspace = $1",
+            "DELETE FROM jobs WHERE workspace = $1",
             "DELETE FROM resources WHERE workspace = $1",
         ] {
             sqlx::query(sql).bind(self.workspace).execute(&mut *self.sql).await?;

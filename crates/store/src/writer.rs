@@ -12,7 +12,8 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 use tokio::time::timeout;
 
 use crate::database::{PATIENCE, patiently};
-use crate::{Error, Ledger};
+use crate::meters::Meters;
+use crate::{Conditions, Error, Ledger, Transaction};
 
 const QUEUE_BYTES_MAX: usize = 32 << 20;
 const BATCH_RECORDS_MAX: usize = 1024;
@@ -24,6 +25,15 @@ const RETRY_PAUSE: Duration = Duration::from_millis(500);
 pub enum AppendError {
     /// The workspace changed since the decision was made. Nothing was written.
     Stale,
+    /// The charge at this index would pass its limit.
+    Exceeded {
+        charge: usize,
+        until: Option<Timestamp>,
+    },
+    /// The principal has too many requests waiting for approval.
+    Crowded,
+    /// The job's attempt has been given up for lost.
+    Abandoned,
     Unavailable,
 }
 
@@ -39,6 +49,7 @@ struct Waiting {
     /// The generation that a decision rests on. A record without one states a fact, and is
     /// retried until it is written.
     generation: Option<i64>,
+    conditions: Option<Box<Conditions>>,
     reply: Option<oneshot::Sender<Result<u64, AppendError>>>,
     _room: Option<OwnedSemaphorePermit>,
     _fact: Option<Arc<()>>,
@@ -46,7 +57,7 @@ struct Waiting {
 
 impl Waiting {
     fn fact(draft: Draft) -> Self {
-        Self { draft, generation: None, reply: None, _room: None, _fact: None }
+        Self { draft, generation: None, conditions: None, reply: None, _room: None, _fact: None }
     }
 
     fn tell(&mut self, outcome: Result<u64, AppendError>) {
@@ -63,14 +74,20 @@ impl Writer {
         Self { queue, room: Arc::new(Semaphore::new(QUEUE_BYTES_MAX)), facts: Arc::default() }
     }
 
-    /// Writes a decision if the workspace is still at `generation`, and returns its `seq` once it
-    /// is on disk.
-    pub async fn append_if(&self, generation: i64, draft: Draft) -> Result<u64, AppendError> {
+    /// Writes a decision if the workspace is still at `generation` and its conditions are met, and
+    /// returns its `seq` once it is on disk.
+    pub async fn append_if(
+        &self,
+        generation: i64,
+        conditions: Option<Box<Conditions>>,
+        draft: Draft,
+    ) -> Result<u64, AppendError> {
         let bytes = draft.bytes().try_into().unwrap_or(u32::MAX);
         let room = Arc::clone(&self.room).try_acquire_many_owned(bytes);
         let room = room.map_err(|_| AppendError::Unavailable)?;
         self.submit(Waiting {
             generation: Some(generation),
+            conditions,
             _room: Some(room),
             ..Waiting::fact(draft)
         })
@@ -162,6 +179,7 @@ impl Batcher {
         for mut stale in self.batch.extract_if(.., is_stale) {
             stale.tell(Err(AppendError::Stale));
         }
+        patiently(meet_conditions(&mut self.batch, &mut tx)).await?;
         if self.batch.is_empty() {
             return Ok(());
         }
@@ -178,6 +196,20 @@ impl Batcher {
         }
         committed
     }
+}
+
+/// Takes out of `batch` the decisions whose conditions are not met, and tells their callers.
+async fn meet_conditions(batch: &mut Vec<Waiting>, tx: &mut Transaction<'_>) -> Result<(), Error> {
+    let mut meters = Meters::default();
+    for waiting in batch.iter_mut() {
+        if let Some(conditions) = &waiting.conditions
+            && let Err(unmet) = conditions.meet(tx, &mut meters).await?
+        {
+            waiting.tell(Err(unmet));
+        }
+    }
+    batch.retain(|waiting| waiting.conditions.is_none() || waiting.reply.is_some());
+    meters.save(tx).await
 }
 
 impl Doubt {

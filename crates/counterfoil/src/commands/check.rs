@@ -48,7 +48,8 @@ impl Check {
             (bench, report)
         } else {
             let (mut bench, mut report) = (Bench::around(&path, place)?, Report::default());
-            report.add(&path.to_string_lossy(), &bench.compile(&path)?);
+            let program = bench.compile(&path)?;
+            bench.workbench.add_to(&mut report, &path.to_string_lossy(), &program);
             (bench, report)
         };
         self.format.print(&report, |report| report.needs.iter().try_for_each(print_need))?;
@@ -77,6 +78,12 @@ pub fn of_app(folder: &Path, place: &Place) -> anyhow::Result<(Bench, Report)> {
 pub fn judge(bench: &Bench, report: &Report) -> anyhow::Result<()> {
     bench.warnings.iter().for_each(|warning| note!("{warning}"));
     report.warnings.iter().for_each(|warning| note!("{}", bench.inputs.locate(warning)));
+    for component in &report.provisional {
+        note!(
+            "warning: {component} calls tools whose schemas are not known here; those calls are \
+             checked when a gateway loads it"
+        );
+    }
     for (ingress, entries) in &report.unused {
         let entries = Vec::from_iter(entries.iter().map(Entry::to_string)).join(", ");
         note!("warning: the ACL of {ingress} has entries that its code never uses: {entries}");

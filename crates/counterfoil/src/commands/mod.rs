@@ -2,6 +2,7 @@
 
 pub mod app;
 pub mod apply;
+pub mod approvals;
 pub mod check;
 pub mod connect;
 pub mod demo;
@@ -9,6 +10,7 @@ pub mod doctor;
 pub mod explain;
 pub mod graph;
 pub mod init;
+pub mod jobs;
 pub mod login;
 pub mod people;
 pub mod receipts;

@@ -47,6 +47,9 @@ pub struct Grants {
     /// Let it use write tools too
     #[arg(long)]
     write: bool,
+    /// List it a few tools that search and call, in place of all that it may use
+    #[arg(long)]
+    search: bool,
     /// End it after this long, such as 12h or 30d
     #[arg(long, value_name = "DURATION", value_parser = expiry)]
     expires: Option<Timestamp>,
@@ -70,7 +73,7 @@ fn expiry(text: &str) -> Result<Timestamp, &'static str> {
 
 impl Grants {
     pub fn for_token(self, name: String) -> NewToken {
-        let Self { roles, allow, scopes, attributes, write, expires } = self;
+        let Self { roles, allow, scopes, attributes, write, search, expires } = self;
         NewToken {
             name,
             roles,
@@ -78,6 +81,7 @@ impl Grants {
             scopes,
             attributes: attributes.into_iter().collect(),
             write,
+            search,
             expires_at: expires,
         }
     }
@@ -122,7 +126,7 @@ fn row(token: &TokenInfo) -> [String; 5] {
     let roles = token.roles.iter().map(|role| format!("role {role}"));
     let attributes = token.attributes.iter().map(|(key, value)| format!("{key}={value}"));
     let holder = match &token.purpose {
-        Purpose::Service | Purpose::Access => None,
+        Purpose::Service { .. } | Purpose::Access => None,
         Purpose::Consent { client } => Some(format!("through {client}")),
         Purpose::Browser => Some("in a browser".into()),
         Purpose::Terminal => Some("at a terminal".into()),

@@ -28,19 +28,18 @@ impl Bench {
         let mut inputs = Inputs::default();
         let Config { documents, settings, warnings, .. } = Config::load(place, &mut inputs)?;
         Ok(Self {
-            workbench: Workbench::new(&documents, settings.limits)?,
+            workbench: Workbench::new(&documents, settings.limits, false)?,
             inputs,
             warnings,
             app: None,
         })
     }
 
-    /// An app or a component, with the graph and the other apps of the configuration here or above
-    /// it. Connections play no part, so their variables need not be set.
+    /// An app or a component, with what the configuration here or above it offers.
     pub fn around(path: &Path, place: &Place) -> anyhow::Result<Self> {
         let (mut inputs, mut warnings) = (Inputs::default(), Vec::new());
         let (mut documents, limits) = match Self::configuration(path, place) {
-            Some(place) => Config::load_without_connections(&place, &mut inputs)
+            Some(place) => Config::load_for_components(&place, &mut inputs)
                 .map(|c| (c.documents, c.settings.limits))?,
             None => (Vec::new(), Limits::default()),
         };
@@ -59,7 +58,7 @@ impl Bench {
                 app::settings(&folder, app, &mut inputs)?,
             ));
         }
-        Ok(Self { workbench: Workbench::new(&documents, limits)?, inputs, warnings, app })
+        Ok(Self { workbench: Workbench::new(&documents, limits, true)?, inputs, warnings, app })
     }
 
     pub fn configuration(path: &Path, place: &Place) -> Option<Place> {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::Path;
 
-use gateway::resources::{Allow, Backend, Connection, Document, Record, check_key};
+use gateway::resources::{Allow, Backend, Connection, Document, Record, Rule, check_key};
 use indexmap::IndexMap;
 use mcp::Era;
 use mcp::client::{Command, Target};
@@ -54,10 +54,11 @@ pub struct Server {
     era: Option<Era>,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 struct ToolOptions {
-    record: Record,
+    record: Option<Record>,
+    approval: bool,
 }
 
 fn allow<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Allow, D::Error> {
@@ -102,13 +103,14 @@ impl Server {
 }
 
 impl Loader<'_> {
+    /// The connection, and a rule for each of its tools that needs approval.
     pub(super) fn connection(
         &mut self,
         key: &Spanned<String>,
         written: &Written,
         connectors: &[Connector],
         config: &mut Config,
-    ) -> anyhow::Result<Document> {
+    ) -> anyhow::Result<Vec<Document>> {
         check_key(&key.value).map_err(|fault| self.yaml.fault(key, fault))?;
         let Described { spec, destination, offered } = match written {
             Written { personal: true, export: true, .. } => {
@@ -138,8 +140,11 @@ impl Loader<'_> {
         for (name, why) in spec.skipped.iter().take(SKIPPED_SHOWN) {
             config.warnings.push(format!("warning: in `{}`, {name} is no tool: {why}", key.value));
         }
-        let recorded =
-            written.tools.iter().flatten().filter(|(_, options)| options.record == Record::Result);
+        let recorded = written
+            .tools
+            .iter()
+            .flatten()
+            .filter(|(_, options)| options.record == Some(Record::Result));
         let connection = Connection {
             allow: if written.allow == Allow::Approved {
                 spec.allow.clone()
@@ -166,7 +171,16 @@ impl Loader<'_> {
                 config.warnings.push(self.yaml.warning_about(name, &warning));
             }
         }
-        Ok(Document::connection(&key.value, &connection, &destination, offered))
+        let guarded = written.tools.iter().flatten().filter(|(_, options)| options.approval);
+        let rules = guarded.map(|(name, _)| {
+            let tool = format!("{}/{}", key.value, authority::escape_segment(name));
+            Document::rule(&format!("connections/{tool}"), &Rule::approving(tool))
+        });
+        let all = [Ok(Document::connection(&key.value, &connection, &destination, offered))];
+        all.into_iter()
+            .chain(rules)
+            .map(|one| one.map_err(|why| self.yaml.fault(key, why)))
+            .collect()
     }
 
     fn server(

@@ -5,6 +5,7 @@ mod auth;
 mod connection;
 pub mod graph;
 mod inputs;
+mod policy;
 mod provider;
 mod sign_in;
 pub mod yaml;
@@ -13,9 +14,9 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::bail;
-use gateway::Limits;
 use gateway::people::SignIn;
-use gateway::resources::{Document, Role, RoleName};
+use gateway::resources::{Document, Id, Quota, Role, RoleName, Rule};
+use gateway::{Limits, Webhook, approvals};
 use indexmap::IndexMap;
 use mcp::client::Command;
 use receipts::Digest;
@@ -56,6 +57,10 @@ struct Written {
     graph: Option<graph::Written>,
     apps: Option<Vec<Template>>,
     roles: Option<IndexMap<RoleName, authority::Acl>>,
+    rules: Option<IndexMap<Spanned<Id>, Rule>>,
+    quotas: Option<IndexMap<Spanned<Id>, Quota>>,
+    approvals: Option<approvals::Settings>,
+    webhook: Option<policy::WrittenWebhook>,
 }
 
 /// What takes effect only when a node starts.
@@ -73,6 +78,8 @@ pub struct Settings {
     pub nango: Option<connectors::nango::Settings>,
     pub sign_in: SignIn,
     pub limits: Limits,
+    pub approvals: approvals::Settings,
+    pub webhook: Option<Webhook>,
 }
 
 pub struct Config {
@@ -91,24 +98,16 @@ struct Loader<'a> {
 impl Config {
     /// Notes in `inputs` everything that it reads, also if it fails.
     pub fn load(place: &Place, inputs: &mut Inputs) -> anyhow::Result<Self> {
-        Self::load_part(place, inputs, |whole| whole)
+        Self::load_part(place, inputs, true)
     }
 
-    /// Only what components are compiled against and run with.
-    pub fn load_without_connections(place: &Place, inputs: &mut Inputs) -> anyhow::Result<Self> {
-        Self::load_part(place, inputs, |Written { graph, apps, limits, .. }| Written {
-            graph,
-            apps,
-            limits,
-            ..Written::default()
-        })
+    /// Only what components are compiled against and run with. An author need not have the
+    /// connections' secrets, so a connection that cannot be loaded is left out.
+    pub fn load_for_components(place: &Place, inputs: &mut Inputs) -> anyhow::Result<Self> {
+        Self::load_part(place, inputs, false)
     }
 
-    fn load_part(
-        place: &Place,
-        inputs: &mut Inputs,
-        part: fn(Written) -> Written,
-    ) -> anyhow::Result<Self> {
+    fn load_part(place: &Place, inputs: &mut Inputs, is_whole: bool) -> anyhow::Result<Self> {
         if !place.config.exists() {
             inputs.watch(&place.config);
             bail!(
@@ -117,7 +116,12 @@ impl Config {
             );
         }
         let yaml = Yaml::read(&place.config, inputs)?;
-        let written = part(yaml.parse()?);
+        let written = match yaml.parse()? {
+            whole if is_whole => whole,
+            Written { graph, apps, limits, connections, .. } => {
+                Written { graph, apps, limits, connections, ..Written::default() }
+            }
+        };
         let mut loader = Loader { yaml: &yaml, inputs };
         let settings = loader.settings(&written, place)?;
         let mut config = Self {
@@ -145,9 +149,12 @@ impl Config {
         let connectors = loader.connectors(&written.connectors.unwrap_or_default())?;
         config.documents.extend(connectors.iter().map(auth::Connector::document));
         for (key, written) in written.connections.iter().flatten() {
-            let document = loader.connection(key, written, &connectors, &mut config)?;
-            config.documents.push(document);
+            match loader.connection(key, written, &connectors, &mut config) {
+                Err(fault) if is_whole => return Err(fault),
+                loaded => config.documents.extend(loaded.into_iter().flatten()),
+            }
         }
+        config.documents.extend(loader.policy(&written.rules, &written.quotas)?);
         if let Some(url) = &written.portal_url {
             config.documents.push(Document::registry(gateway::portal::URL_KEY, loader.url(url)?));
         }
@@ -266,6 +273,8 @@ impl Loader<'_> {
                 .collect::<Result<_, _>>()?,
             sign_in: self.sign_in(written.sign_in.as_ref().unwrap_or(&Default::default()))?,
             limits: written.limits.unwrap_or_default(),
+            approvals: written.approvals.unwrap_or_default(),
+            webhook: written.webhook.as_ref().map(|webhook| self.webhook(webhook)).transpose()?,
         })
     }
 }

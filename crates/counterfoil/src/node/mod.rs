@@ -77,6 +77,8 @@ impl Node {
             allowed_networks: settings.allowed_networks.clone(),
             nango: settings.nango.clone(),
             sign_in: settings.sign_in.clone(),
+            approvals: settings.approvals,
+            webhook: settings.webhook.clone(),
         })
         .await?;
         let (permitted, commands) = commands.into_iter().unzip();

@@ -56,8 +56,8 @@ impl Reloader {
             Config::load(&self.place, &mut self.inputs)?;
         if settings != self.settings {
             tracing::warn!(
-                "addresses, hosts, origins, networks, the store, `nango`, `sign_in` and `limits` \
-                 change only when the gateway is restarted"
+                "addresses, hosts, origins, networks, the store, `nango`, `sign_in`, `approvals`, \
+                 `webhook` and `limits` change only when the gateway is restarted"
             );
         }
         warnings.iter().for_each(|warning| tracing::warn!("{warning}"));

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use crate::acts::Verb;
 use crate::resolve::Flow;
 use crate::syntax::tree::{Expr, Form, Piece};
 use crate::types::Type;
@@ -19,6 +20,12 @@ pub enum Effect {
     Registry {
         key: String,
     },
+    /// Whether a job writes is for the host to say.
+    Act {
+        verb: Verb,
+        target: String,
+        is_write: bool,
+    },
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -27,12 +34,16 @@ pub struct Effects {
     pub certain: BTreeSet<Effect>,
     /// What else it may reach, through a key or a filter that it puts together as it runs.
     pub possible: BTreeSet<Effect>,
+    /// It calls a tool whose schemas the host does not know yet.
+    pub is_provisional: bool,
 }
 
 impl Effects {
-    pub fn can_write(&self) -> bool {
-        self.certain.iter().chain(&self.possible).any(|effect| match effect {
-            Effect::Query { .. } | Effect::Field { .. } | Effect::Registry { .. } => false,
+    /// The id of each tool that it calls or job that it schedules, and whether that writes.
+    pub fn targets(&self, of: Verb) -> impl Iterator<Item = (&str, bool)> {
+        self.certain.iter().filter_map(move |effect| match effect {
+            Effect::Act { verb, target, is_write } if *verb == of => Some((&**target, *is_write)),
+            _ => None,
         })
     }
 }
@@ -41,11 +52,12 @@ pub struct Collector {
     /// Code that the result does not depend on never runs, and has no effects.
     used: HashSet<Flow>,
     effects: Effects,
+    pub is_provisional: bool,
 }
 
 impl Collector {
     pub fn new(used: HashSet<Flow>) -> Self {
-        Self { used, effects: Effects::default() }
+        Self { used, effects: Effects::default(), is_provisional: false }
     }
 
     pub fn note(&mut self, flow: Flow, effect: Effect) {
@@ -71,7 +83,7 @@ impl Collector {
     }
 
     pub fn finish(self) -> Effects {
-        let Effects { certain, possible } = self.effects;
-        Effects { possible: &possible - &certain, certain }
+        let Effects { certain, possible, .. } = self.effects;
+        Effects { possible: &possible - &certain, certain, is_provisional: self.is_provisional }
     }
 }

@@ -4,6 +4,7 @@
 //! recurses, a function with untyped parameters is simply checked anew for each kind of argument.
 
 mod access;
+mod act;
 mod call;
 mod effects;
 mod matching;
@@ -215,6 +216,7 @@ impl Checker<'_> {
             }
             Form::Match(subject, arms) => self.matching(subject.as_ref(), arms, context),
             Form::Stage(input, stage) => self.stage(input, stage, context),
+            Form::Act(act) => self.act(act, context),
             Form::Query(root, flow) => self.query(root, *flow, context),
             Form::Registry(key, flow) => {
                 let found = self.expect(key, &Type::text(), "a registry key is", context);
@@ -266,6 +268,8 @@ fn advise(problem: Problem, found: &Type) -> Problem {
     let has = |member: &Type| found.members().len() > 1 && found.members().contains(member);
     if has(&library_type("QueryError")) {
         problem.hint("a query can fail: `match` its result, with an arm `QueryError |> …` first")
+    } else if has(&library_type("Error")) {
+        problem.hint("a call can fail: `match` its result, with an arm `Error |> …` first")
     } else if found.members().contains(&Kind::Value.into()) {
         problem.hint("find out what it is with `match`, as in `(t: text) |> …`")
     } else if has(&Type::nothing()) {

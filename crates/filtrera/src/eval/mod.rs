@@ -3,6 +3,7 @@
 //! The checker has proved the types, but a value of the wrong type is still a fault here, never a
 //! panic: a gap in the checker must not take the process down.
 
+mod act;
 mod call;
 mod matching;
 mod operators;
@@ -105,6 +106,7 @@ impl Run<'_> {
                 self.matching(&subject.as_ref().map_or(Ok(Value::NOTHING), eval)?, arms, locals)
             }
             Form::Stage(input, stage) => self.stage(eval(input)?.as_list()?, stage, locals),
+            Form::Act(act) => self.act(act, locals),
             Form::Query(root, _) => self.query(root, locals),
             Form::Registry(key, _) => self.registry(eval(key)?.as_text()?),
         }

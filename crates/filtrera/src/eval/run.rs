@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use uuid::Uuid;
 
+use crate::acts::{Request, Setback};
 use crate::deep;
 use crate::diagnostic::Span;
 use crate::graph::{Query, QueryError};
@@ -26,6 +27,12 @@ pub trait Host {
     fn registry(&self, key: &str) -> Result<Option<String>, Fault>;
     /// A list of records, which should not take more than `memory_bytes`.
     fn query(&self, query: &Query, memory_bytes: usize) -> Result<Value, QueryError>;
+    /// The result as JSON.
+    fn act(&self, request: Request) -> Result<Result<String, Setback>, Fault> {
+        let message = format!("`{}` cannot be reached from here", request.target);
+        Err(Fault::new(FaultCode::Forbidden, message))
+    }
+
     /// Asked often. True once the time is up or nobody waits for the result.
     fn should_stop(&self) -> bool;
 }
@@ -246,8 +253,10 @@ impl<'a> Run<'a> {
     pub fn note_host_call(&self) -> Evaluated<()> {
         self.host_calls.update(|calls| calls + 1);
         if self.host_calls.get() > self.limits.host_calls {
-            let message =
-                format!("it made more than {} queries (limits.host_calls)", self.limits.host_calls);
+            let message = format!(
+                "it made more than {} queries and calls (limits.host_calls)",
+                self.limits.host_calls
+            );
             return Err(Fault::new(FaultCode::TooManyCalls, message));
         }
         self.look_at_limits()

@@ -13,7 +13,7 @@ struct Builder<'r> {
 
 impl<'r> Builder<'r> {
     fn new(run: &'r Run<'r>) -> Self {
-        Self { run, characters: String::new(), parts: run.program.has_queries.then(Vec::new) }
+        Self { run, characters: String::new(), parts: run.program.may_wait.then(Vec::new) }
     }
 
     fn push(&mut self, text: &str, part: impl FnOnce() -> Evaluated<Part>) -> Evaluated<()> {

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::names::Named;
 use super::{Flow, Resolver};
+use crate::acts::Verb;
 use crate::deep;
 use crate::diagnostic::Problem;
 use crate::eval::Caller;
@@ -18,17 +19,17 @@ impl Resolver<'_> {
         std::mem::replace(&mut self.flow, outer)
     }
 
-    fn host_call(&mut self, resolve: impl FnOnce(&mut Self)) -> Flow {
+    pub(super) fn host_call(&mut self, resolve: impl FnOnce(&mut Self)) -> Flow {
         let call = self.in_new_flow(resolve);
         self.resolved.flows.note_call(self.flow, call);
         call
     }
 
-    fn expressions<'e>(&mut self, all: impl IntoIterator<Item = &'e mut Expr>) {
+    pub(super) fn expressions<'e>(&mut self, all: impl IntoIterator<Item = &'e mut Expr>) {
         all.into_iter().for_each(|expr| self.expression(expr));
     }
 
-    pub(super) fn expression(&mut self, expr: &mut Expr) {
+    pub(super) fn unguarded(&mut self, expr: &mut Expr) {
         self.reveal_host_form(expr);
         deep(|| match &mut *expr.kind {
             Form::Literal(Scalar::Text(text)) => self.resolved.flows.note_text(self.flow, text),
@@ -58,12 +59,16 @@ impl Resolver<'_> {
             }
             Form::Index(a, b)
             | Form::With(a, b)
-            | Form::Call(a, b)
-            | Form::Beside(a, b)
             | Form::Arithmetic(_, a, b)
             | Form::Compare(_, a, b)
             | Form::And(a, b)
             | Form::Or(a, b) => self.expressions([a, b]),
+            Form::Call(callee, argument) => {
+                self.performer(callee);
+                self.expression(argument);
+            }
+            Form::Beside(left, right) => self.beside(left, right),
+            Form::Act(act) => self.act(act, expr.span),
             Form::Convert(inner, annotation) | Form::Is(inner, annotation) => {
                 self.expression(inner);
                 self.annotation(annotation);
@@ -78,7 +83,8 @@ impl Resolver<'_> {
                     Stage::Select(function) | Stage::Where(function) => self.expression(function),
                     Stage::WhereIs(annotation) => self.annotation(annotation),
                     Stage::Reduce { start, step } => {
-                        self.expressions(start.iter_mut().chain([step]))
+                        self.expressions(start);
+                        self.performer(step);
                     }
                     Stage::Join(join) => self.expression(&mut join.right),
                     Stage::OrderBy(_) => {}
@@ -91,8 +97,8 @@ impl Resolver<'_> {
         });
     }
 
-    /// `registry->key` and `caller.attribute` parse as a look-up and a field, and are neither.
-    fn reveal_host_form(&self, expr: &mut Expr) {
+    /// The host's forms parse as look-ups, fields and calls, and are none of these.
+    fn reveal_host_form(&mut self, expr: &mut Expr) {
         let is_host = |subject: &Expr, keyword: &str| match &*subject.kind {
             Form::Name(name, _) => &**name == keyword && self.find(name).is_none(),
             _ => false,
@@ -108,6 +114,20 @@ impl Resolver<'_> {
                 let attributes = Member { label: attributes, slot: OnceLock::new() };
                 let attributes = Expr::new(subject.span, Form::Field(subject, attributes));
                 Form::Index(attributes, Expr::new(label.span, Form::Literal(label.text.into())))
+            }
+            Form::Call(callee, given) | Form::Beside(callee, given)
+                if is_host(&callee, "scheduleJob") =>
+            {
+                self.schedule(given)
+            }
+            Form::Beside(mut left, target) if matches!(&*left.kind, Form::Beside(_, word) if is_host(word, "call")) => {
+                match (std::mem::replace(&mut *left.kind, Form::Invalid), &*target.kind) {
+                    (Form::Beside(arguments, _), Form::Literal(Scalar::Text(text))) => {
+                        let written = Label { text: text.clone(), span: target.span };
+                        Form::Act(Act::new(Verb::Call, written, arguments, None).into())
+                    }
+                    (unnamed, _) => unnamed,
+                }
             }
             other => other,
         };
@@ -136,7 +156,10 @@ impl Resolver<'_> {
             for slot in slots {
                 slot.annotation.iter_mut().for_each(|annotation| resolver.annotation(annotation));
                 if let Some(name) = &slot.name {
-                    resolver.bind(name, Named { place: Place::Local(resolver.locals), flow: None });
+                    resolver.bind(
+                        name,
+                        Named { place: Place::Local(resolver.locals), flow: None, performs: false },
+                    );
                 }
             }
             resolver.expressions(inside);

@@ -1,5 +1,6 @@
 //! Gives each name its place and each written type its meaning, across all imported files.
 
+mod acts;
 mod expression;
 mod flow;
 mod names;
@@ -16,7 +17,7 @@ use crate::diagnostic::{Problem, Severity, Source, Span};
 use crate::library;
 use crate::program::Environment;
 use crate::syntax::{self, tree::*};
-use crate::types::Type;
+use crate::types::{Direction, Type};
 use crate::value::Text;
 
 const FILES_MAX: usize = 128;
@@ -52,6 +53,9 @@ struct Resolver<'a> {
     definitions: Vec<(Label, Flow)>,
     /// Of all aliases mentioned so far, which is a measure of the work done on them.
     type_weight: usize,
+    writes: Vec<(Flow, Span)>,
+    /// How often a write, or a function that writes, has been mentioned so far.
+    performed: usize,
 }
 
 pub fn resolve(source: Source, environment: &Environment, problems: &mut Vec<Problem>) -> Resolved {
@@ -65,8 +69,11 @@ pub fn resolve(source: Source, environment: &Environment, problems: &mut Vec<Pro
         flow: Flows::RESULT,
         definitions: Vec::new(),
         type_weight: 0,
+        writes: Vec::new(),
+        performed: 0,
     };
     resolver.file(source);
+    resolver.refuse_unused_writes();
     resolver.warn_of_unused_calls();
     resolver.resolved
 }
@@ -158,15 +165,19 @@ impl Resolver<'_> {
     ) -> Flow {
         let Definition { name, annotation, value } = definition;
         annotation.iter_mut().for_each(|annotation| self.annotation(annotation));
+        let mut performs = false;
         let flow = self.in_new_flow(|resolver| {
-            value.iter_mut().filter_map(Arc::get_mut).for_each(|value| resolver.expression(value));
+            performs = value
+                .as_mut()
+                .and_then(Arc::get_mut)
+                .is_some_and(|value| resolver.performer(value));
         });
         match annotation {
             Some(alias) if value.is_none() && !is_parameter => {
                 self.bind_type(name, alias.meaning.clone());
             }
             _ => {
-                self.bind(name, Named { place, flow: Some(flow) });
+                self.bind(name, Named { place, flow: Some(flow), performs });
                 self.definitions.push((name.clone(), flow));
             }
         }
@@ -176,6 +187,9 @@ impl Resolver<'_> {
     fn imports(&mut self, importer: &str, items: &[Item]) -> Frame {
         let mut imported = Frame::default();
         imported.add_library(library::ALWAYS_IMPORTED);
+        for (name, schema) in self.environment.aliases {
+            imported.add_alias(name, Type::of_schema(schema, Direction::Received));
+        }
         for item in items {
             match item {
                 Item::ImportLibrary(module) if !imported.add_library(&module.text) => {

@@ -12,10 +12,8 @@ use crate::value::{Text, Unit};
 /// Keywords that other runtimes of the language have, and what each belongs to.
 const UNSUPPORTED: &[(&str, &str)] = &[
     ("messageActor", "commerce actors"),
-    ("call", "egresses"),
     ("http", "egresses"),
     ("web", "web requests"),
-    ("scheduleJob", "jobs"),
     ("triggerHook", "custom hooks"),
     ("sendEmail", "e-mail sending"),
     ("events", "event streams"),
@@ -31,6 +29,8 @@ pub struct Named {
     pub place: Place,
     /// None for a value that is handed in: a function's parameter, or a name in a pattern.
     pub flow: Option<Flow>,
+    /// Whether it is a function that writes.
+    pub performs: bool,
 }
 
 #[derive(Clone, Default)]
@@ -44,7 +44,10 @@ impl Frame {
     pub fn add_library(&mut self, module: &str) -> bool {
         let exports = Vec::from_iter(library::exports().filter(|(name, _)| *name == module));
         self.values.extend(exports.iter().map(|&(_, export)| {
-            (export.name.into(), Named { place: Place::Library(export), flow: Some(Flow::NONE) })
+            (
+                export.name.into(),
+                Named { place: Place::Library(export), flow: Some(Flow::NONE), performs: false },
+            )
         }));
         !exports.is_empty()
     }
@@ -57,8 +60,13 @@ impl Frame {
         value.is_some() || alias.is_some()
     }
 
+    pub fn add_alias(&mut self, name: &str, meaning: Type) {
+        self.types.insert(name.into(), meaning);
+    }
+
     pub fn add_invalid(&mut self, name: &Text) {
-        self.values.insert(name.clone(), Named { place: Place::Unresolved, flow: None });
+        self.values
+            .insert(name.clone(), Named { place: Place::Unresolved, flow: None, performs: false });
         self.types.insert(name.clone(), Type::invalid());
     }
 
@@ -118,6 +126,7 @@ impl Resolver<'_> {
     pub(super) fn place(&mut self, name: &str, span: Span) -> Place {
         if let Some(named) = self.find(name) {
             self.resolved.flows.note_use(self.flow, named.flow);
+            self.performed += usize::from(named.performs);
             return named.place;
         }
         let host = HOST_NAMES.iter().find(|(known, _)| *known == name);
@@ -150,6 +159,9 @@ impl Resolver<'_> {
         match (name, library::exports().find(|(_, export)| export.name == name)) {
             (_, Some((module, _))) => problem.hint(format!("add `import '{module}'`")),
             ("registry", _) => problem.hint("a key is read with `registry->'path/to/key'`"),
+            ("call", _) => {
+                problem.hint("a tool is named as it is written: `{ … } call 'key/tool'`")
+            }
             ("if", _) => problem.hint("use `match` to choose between values"),
             ("null", _) => problem.hint("the absent value is `nothing`"),
             _ => {

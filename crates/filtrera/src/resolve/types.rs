@@ -108,7 +108,7 @@ impl Resolver<'_> {
             "string" => problem.hint("did you mean `text`?"),
             "int" | "integer" | "float" | "decimal" => problem.hint("did you mean `number`?"),
             _ if name.starts_with(char::is_uppercase) => problem
-                .hint("the types of commerce actors, rules and promotions are not supported")
+                .hint("the types of commerce actors, their hooks and promotions are not supported")
                 .suggest(name, known),
             _ => problem
                 .hint(format!("in a pattern, `({name})` or `({name}: text)` binds a name"))

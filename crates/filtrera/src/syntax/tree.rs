@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use regex::Regex;
 
+use crate::acts::{Signature, Verb};
 use crate::deep;
 use crate::diagnostic::Span;
 use crate::graph::{Comparison, Measure};
@@ -96,6 +97,26 @@ pub enum Form {
     Stage(Expr, Stage),
     Query(Navigation, Flow),
     Registry(Expr, Flow),
+    Act(Box<Act>),
+}
+
+/// `arguments call 'tool'`, or `scheduleJob(…)`.
+pub struct Act {
+    pub verb: Verb,
+    pub written: Label,
+    pub arguments: Expr,
+    pub at: Option<Expr>,
+    pub flow: Flow,
+    pub signature: Option<Signature>,
+    pub input: Type,
+    pub output: Type,
+}
+
+impl Act {
+    pub fn new(verb: Verb, written: Label, arguments: Expr, at: Option<Expr>) -> Self {
+        let (flow, input, output) = (Flow::default(), Type::invalid(), Type::invalid());
+        Self { verb, written, arguments, at, flow, signature: None, input, output }
+    }
 }
 
 /// Where a name's value is found.

@@ -1,3 +1,4 @@
+mod acts;
 mod behaviour;
 mod cases;
 mod greed;

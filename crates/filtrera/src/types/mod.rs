@@ -2,12 +2,15 @@
 
 mod display;
 mod relate;
+mod schema;
 
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use indexmap::IndexSet;
 use regex::Regex;
+
+pub use schema::Direction;
 
 use crate::syntax::tree::Side;
 use crate::value::{Scalar, ScalarType, Text, Unit};

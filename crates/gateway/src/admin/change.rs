@@ -179,7 +179,7 @@ pub fn preview(edits: &[Edit], catalog: &Catalog, node: &Node) -> Result<Catalog
     listings.extend(
         edits.iter().filter_map(|edit| Some((edit.resource.uid.clone(), edit.listing.clone()?))),
     );
-    let after = Catalog::build(resources, listings, Some(catalog), node)?;
+    let after = Catalog::build(resources, listings, Some(catalog), node.setting())?;
 
     // A file's apps and its graph stand or fall together.
     let is_from_file = edits.iter().any(|edit| edit.resource.from_file);
@@ -193,7 +193,24 @@ pub fn preview(edits: &[Edit], catalog: &Catalog, node: &Node) -> Result<Catalog
             None => resource.kind == Kind::Component.path() && resource.id == id,
         })
     })?;
-    Ok(after)
+    // A rule that a change to its tools breaks denies. One that is itself changed must be sound.
+    let mut faults = after.policy.faults.iter().filter(|fault| fault.is_error);
+    let is_brought = |kind: Kind, id: &str| {
+        brought.iter().any(|resource| match id.strip_prefix("apps/") {
+            Some(rest) => {
+                resource.spec.get("app").is_some() && rest.split('/').next() == Some(&resource.id)
+            }
+            None => resource.kind == kind.path() && resource.id == id,
+        })
+    };
+    match faults
+        .find(|fault| is_brought(fault.kind, &fault.id) && !catalog.policy.faults.contains(fault))
+    {
+        Some(fault) => {
+            Err(Error::Invalid(format!("{}/{}: {}", fault.kind.path(), fault.id, fault.cause)))
+        }
+        None => Ok(after),
+    }
 }
 
 type Planned<T> = Result<(Vec<Edit>, T), Error>;

@@ -13,6 +13,7 @@ use crate::access::Principal;
 use crate::catalog::{Applications, Stored};
 use crate::gateway::Node;
 use crate::resources::Kind;
+use crate::workspace::Workspace;
 use crate::{Error, Session};
 
 const ROWS_MAX: usize = 1000;
@@ -60,6 +61,18 @@ impl Applications {
     }
 }
 
+impl Workspace {
+    pub(super) async fn graph_fault(&self) -> Option<String> {
+        let graph = self.snapshot().catalog.applications.graph.clone()?;
+        match tokio::time::timeout(PATIENCE, self.node.threads.run(move |stop| graph.verify(&stop)))
+            .await
+        {
+            Ok(verified) => verified?.err().map(|error| error.message),
+            Err(_) => Some("the database does not answer, or is busy".into()),
+        }
+    }
+}
+
 impl Session {
     /// Answers with a JSON object.
     pub async fn navigate(&self, navigations: Vec<Navigation>) -> Result<String, Error> {
@@ -76,19 +89,6 @@ impl Session {
     pub fn graph_nodes(&self) -> Map<String, Value> {
         let graph = self.snapshot.catalog.applications.graph.as_ref();
         graph.map(|graph| graph.describe(&self.identity.authority)).unwrap_or_default()
-    }
-
-    pub(super) async fn graph_fault(&self) -> Option<String> {
-        let graph = self.snapshot.catalog.applications.graph.clone()?;
-        match tokio::time::timeout(
-            PATIENCE,
-            self.workspace.node.threads.run(move |stop| graph.verify(&stop)),
-        )
-        .await
-        {
-            Ok(verified) => verified?.err().map(|error| error.message),
-            Err(_) => Some("the database does not answer, or is busy".into()),
-        }
     }
 
     /// `{key, value}` for each readable key that begins with `prefix`, signals among them.

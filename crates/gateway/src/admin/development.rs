@@ -1,14 +1,20 @@
 //! An app that stands in for the installed one for as long as its developer keeps asking.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use jiff::Timestamp;
+use mcp::{Era, ToolResult};
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 use store::Resource;
 
 use super::Written;
 use super::change::{Edit, LEASE};
+use crate::dispatch::{Rehearsal, Rehearsed};
 use crate::resources::{App, Document, Kind};
-use crate::{Error, Session};
+use crate::{Call, CallError, Claim, Error, Route, Session};
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -19,7 +25,53 @@ pub struct Development {
     pub settings: Map<String, Value>,
 }
 
+/// One test of an app.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Script {
+    pub tool: String,
+    pub arguments: Box<RawValue>,
+    /// By the name that the code calls.
+    pub replies: HashMap<String, Box<RawValue>>,
+}
+
+#[derive(Serialize)]
+pub struct Performance {
+    /// As of `tools/call`.
+    result: Box<RawValue>,
+    calls: Vec<Rehearsed>,
+}
+
 impl Session {
+    /// Calls one of an app's tools. What that calls in turn is decided as ever, but never sent.
+    pub async fn rehearse(
+        &self,
+        app: &str,
+        Script { tool, arguments, replies }: Script,
+    ) -> Result<Performance, Error> {
+        self.require_entry(&Kind::App.entry(app, "write"))?;
+        let found = self.snapshot.catalog.find(Route::Rehearsal, &tool);
+        if !found.is_some_and(|found| {
+            found.path().starts_with(&format!("mcp/tools/ingress/apps/{app}/"))
+        }) {
+            return Err(Error::NotFound(format!("`{app}` has no such tool")));
+        }
+        let rehearsal = Arc::new(Rehearsal { replies, calls: Default::default() });
+        let claim = Claim { rehearsal: Some(rehearsal.clone()), ..self.claim() };
+        let result = match claim
+            .call(Call::new(Route::Rehearsal, tool, arguments.get().into()))
+            .await
+        {
+            Ok(reply) => reply.into_mcp(Era::Legacy),
+            Err(CallError::Hidden) if let Some(why) = found.and_then(|found| found.reason()) => {
+                return Err(Error::Conflict(why.to_string()));
+            }
+            Err(refusal) => ToolResult::error(&refusal.to_string()).for_client(Era::Legacy, false),
+        };
+        let calls = std::mem::take(&mut *rehearsal.calls.lock());
+        Ok(Performance { result: RawValue::from_string(result).unwrap_or_default(), calls })
+    }
+
     /// The development app of this id, unless it is somebody else's.
     fn developed(&self, id: &str, session: &str) -> Result<Option<&Resource>, Error> {
         self.require_entry(&Kind::App.entry(id, "write"))?;

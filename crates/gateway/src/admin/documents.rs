@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::change::{Edit, Step, owned_elsewhere, preview};
-use crate::catalog::{Catalog, Registry};
+use crate::catalog::{Applications, Catalog, Registry};
 use crate::error::no_such;
 use crate::gateway::Node;
 use crate::resources::{Document, Installed, Kind, spec_of};
@@ -47,6 +47,9 @@ impl Catalog {
             Kind::App => Box::new(programs.apps.keys()),
             Kind::Component => Box::new(programs.components.keys()),
             Kind::Ingress => Box::new(programs.ingresses.keys()),
+            Kind::JobDefinition => Box::new(programs.jobs.keys()),
+            Kind::Quota => Box::new(programs.quotas.keys()),
+            Kind::Rule => Box::new(programs.rules.keys()),
             Kind::Role => Box::new(self.roles.0.keys()),
             Kind::Registry => Box::new(self.applications.registry.values.keys()),
             _ => Box::new(std::iter::empty()),
@@ -60,6 +63,9 @@ impl Catalog {
             Kind::App => json!(programs.apps.get(id)?.app),
             Kind::Component => json!(programs.components.get(id)?),
             Kind::Ingress => json!(programs.ingresses.get(id)?.spec),
+            Kind::JobDefinition => json!(programs.jobs.get(id)?),
+            Kind::Quota => json!(programs.quotas.get(id)?),
+            Kind::Rule => json!(programs.rules.get(id)?),
             Kind::Role => stored.map(|role| role.spec.clone()).or(self
                 .roles
                 .0
@@ -109,7 +115,7 @@ impl Catalog {
 
     /// What an app or the gateway itself provides cannot be changed piece by piece.
     fn refuse_provided(&self, kind: Kind, id: &str) -> Result<(), Error> {
-        let is_provided = matches!(kind, Kind::Component | Kind::Ingress | Kind::Role)
+        let is_provided = !matches!(kind, Kind::App | Kind::Registry)
             && self.resource(kind, id).is_none()
             && self.document(kind, id).is_some();
         let message = || {
@@ -265,6 +271,28 @@ fn handed_out(before: &Catalog, after: &Catalog) -> Vec<Entry> {
             // The code will run with the authority of whoever calls it, who may be anyone.
             None if has_new_code => entries.push(Entry::of("*:*")),
             _ => {}
+        }
+    }
+    let has_new_code = |id: &str| {
+        let text = |of: &Applications| of.components.source(id).map(|source| source.text.clone());
+        text(old) != text(new) || old.components.code(id) != new.components.code(id)
+    };
+    for (id, job) in &new.programs.jobs {
+        if old.programs.jobs.get(id) != Some(job) || has_new_code(&job.component_id) {
+            entries.extend_from_slice(job.acl.entries());
+        }
+    }
+    // A rule sees and stops other people's calls, so no app brings or drops one unasked. What its
+    // code imports is not followed here, so any module counts.
+    let has_new_module =
+        new.programs.components.keys().any(|id| id.ends_with(".module.hrc") && has_new_code(id));
+    for (id, rule) in old.programs.rules.iter().chain(&new.programs.rules) {
+        let has_changed = old.programs.rules.get(id) != new.programs.rules.get(id);
+        if has_changed
+            || rule.components.iter().any(|one| has_new_module || has_new_code(&one.component_id))
+        {
+            entries
+                .extend(rule.acl.entries().iter().cloned().chain([Kind::Rule.entry(id, "write")]));
         }
     }
     for (id, Installed { app, .. }) in

@@ -1,7 +1,7 @@
 //! Reading the chain.
 
 use jiff::Timestamp;
-use receipts::{Actor, Change, Digest, Event, Outcome, PublicKey};
+use receipts::{Actor, Approved, Change, Digest, Event, Outcome, PublicKey};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use store::{Entry, Export, Filter, Soundness};
@@ -31,6 +31,8 @@ pub struct Receipt {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub via: Option<String>,
     pub hash: Digest,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approval: Option<Approved>,
     /// The `seq` of the record of its outcome.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub closed: Option<u64>,
@@ -81,6 +83,11 @@ impl From<Entry> for Receipt {
             parent: subject.and_then(|subject| subject.parent),
             via: subject.map(|subject| subject.via.clone()),
             hash: opening.hash,
+            approval: if let Event::Called { approval, .. } = &opening.event {
+                approval.clone()
+            } else {
+                None
+            },
             closed: closing.as_ref().map(|closing| closing.seq),
             arguments: opening.kept.map(|kept| kept.text),
             result: closing.and_then(|closing| closing.kept).map(|kept| kept.text),

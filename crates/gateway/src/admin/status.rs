@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Health;
 use crate::catalog::{Catalog, Connection, Reason, Route, Tool};
 use crate::signals::Severity::{Error as Failure, Warning};
+use crate::workspace::Workspace;
 use crate::{Error, Gateway, Session, Signal};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -119,16 +120,30 @@ impl Session {
         Ok(Status::of(&self.snapshot.catalog))
     }
 
-    /// The gravest first.
     pub async fn signals(&self) -> Result<Vec<Signal>, Error> {
         self.require("registry/signals:read")?;
-        let mut signals = self.snapshot.catalog.signals.clone();
+        Ok(self.workspace.signals().await)
+    }
+}
+
+impl Workspace {
+    /// Notes how each rule on results has just fared.
+    pub fn note_rules(&self, outcomes: Vec<(String, Option<String>)>) {
+        for (id, fault) in outcomes {
+            self.rule_faults.lock().insert(id, fault);
+        }
+    }
+
+    /// The gravest first.
+    pub async fn signals(&self) -> Vec<Signal> {
+        let catalog = &self.snapshot().catalog;
+        let mut signals = catalog.signals.clone();
         let mut raise = |subject: &str, class, template: &str, cause: Option<String>| {
             signals.extend(
                 cause.map(|cause| Signal::new(subject, class, template, [("cause", cause.into())])),
             );
         };
-        for (key, connection) in &self.snapshot.catalog.connections {
+        for (key, connection) in &catalog.connections {
             let outage = connection.upstream.outage().map(|cause| cause.to_string());
             let template = "The connection is down, and its tools are not listed: {cause}";
             raise(
@@ -146,6 +161,15 @@ impl Session {
                 faults,
             );
         }
+        for id in catalog.applications.programs.rules.keys() {
+            let fault = self.rule_faults.lock().get(id).cloned().flatten();
+            raise(
+                &format!("rules/{id}/result"),
+                (Failure, "RULE_FAILED"),
+                "The rule failed after a call: {cause}",
+                fault,
+            );
+        }
         let mismatch = self.graph_fault().await;
         raise("graph", (Failure, "GRAPH_UNUSABLE"), "The graph cannot be read: {cause}.", mismatch);
         let template =
@@ -154,12 +178,12 @@ impl Session {
             "configuration",
             (Failure, "CONFIGURATION_INVALID"),
             template,
-            self.workspace.node.file_fault.lock().clone().filter(|_| self.workspace.is_default()),
+            self.node.file_fault.lock().clone().filter(|_| self.is_default()),
         );
-        let damage = self.workspace.notary.fault().await.map(|fault| fault.to_string());
+        let damage = self.notary.fault().await.map(|fault| fault.to_string());
         let template = "The receipt chain is damaged, and is no longer signed: {cause}";
         raise("receipts", (Failure, "CHAIN_DAMAGED"), template, damage);
         signals.sort_by(|a, b| b.severity.cmp(&a.severity).then_with(|| a.key.cmp(&b.key)));
-        Ok(signals)
+        signals
     }
 }

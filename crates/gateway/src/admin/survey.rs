@@ -1,12 +1,11 @@
 //! All tools, as they look to one caller.
 
-use mcp::Era;
 use serde::Serialize;
 use serde_json::Value;
-use store::Purpose;
 
 use super::review::PERMISSION;
 use crate::access::is_person;
+use crate::sources::BuiltIn;
 use crate::{Error, Route, Session};
 
 #[derive(Serialize)]
@@ -33,11 +32,11 @@ impl Session {
                 Ok(tool) => tool.source.outage().map(|_| "its connection is down".into()),
                 Err(denial) => Some(is_reviewer.then_some(denial.detail)?),
             };
-            let mut listing = String::new();
-            if let Some(tool) = catalog.find(Route::Mcp, name)?.published() {
-                tool.listing.write(name, Era::Modern, &mut listing);
+            let tool = catalog.find(Route::Mcp, name)?.published();
+            if tool.is_some_and(|tool| BuiltIn::is_for_search(tool)) {
+                return None;
             }
-            let listing = serde_json::from_str(&listing).unwrap_or_default();
+            let listing = tool.map(|tool| tool.entry()).unwrap_or_default();
             Some(Surveyed { name: name.into(), listing, hidden })
         });
         let mut surveyed = Vec::from_iter(surveyed);
@@ -48,8 +47,7 @@ impl Session {
     /// The people and service accounts through whose eyes this caller may look.
     pub fn viewpoints(&self) -> Vec<String> {
         let people = self.snapshot.members.iter().filter(|member| is_person(&member.id));
-        let services =
-            self.snapshot.access.live().filter(|one| one.token.purpose == Purpose::Service);
+        let services = self.snapshot.access.live().filter(|one| one.token.purpose.is_service());
         let names = people.chain(services.map(|one| &one.member)).map(|member| member.name.clone());
         Vec::from_iter(std::collections::BTreeSet::from_iter(
             names.filter(|_| self.may(PERMISSION)),

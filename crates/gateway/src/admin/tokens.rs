@@ -50,6 +50,8 @@ pub struct NewToken {
     pub scopes: Vec<Scope>,
     pub attributes: BTreeMap<String, String>,
     pub write: bool,
+    /// Whether it is listed the tools that search, in place of all.
+    pub search: bool,
     #[schemars(with = "Option<String>")]
     pub expires_at: Option<Timestamp>,
 }
@@ -180,7 +182,8 @@ impl Session {
 
         // A token that names no role keeps to its grants, whatever rank its holder is given later.
         let acl = if member.roles.is_empty() { member.grants.clone() } else { Acl::everything() };
-        let (secret, mut token) = mint(self.workspace.id(), &member.id, acl, Purpose::Service);
+        let (secret, mut token) =
+            mint(self.workspace.id(), &member.id, acl, Purpose::Service { searches: new.search });
         token.expires_at = new.expires_at;
         // An owner or admin founds an account that stands alone. Others' come from their own token.
         if maker.member.rank == Rank::Member || !is_owner {
@@ -300,7 +303,8 @@ impl Gateway {
                 operator.id
             }
         };
-        let (secret, token) = mint(self.default.id(), &id, Acl::everything(), Purpose::Service);
+        let (secret, token) =
+            mint(self.default.id(), &id, Acl::everything(), Purpose::Service { searches: false });
         transaction.add_token(&token).await?;
         let actor = system("gateway");
         transaction

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use graph::Graph;
 use indexmap::IndexMap;
-use store::{Resource, Vault};
+use store::Resource;
 
 use super::components::Components;
 use super::ingresses::Ingresses;
 use super::registry::Registry;
+use super::{Connections, Setting};
 use crate::resources::{Kind, Programs, View, secret_of, spec_of};
-use crate::{Error, Limits, Signal};
+use crate::{Error, Signal};
 
 pub struct Applications {
     pub programs: Programs,
@@ -28,13 +29,16 @@ pub struct Applications {
 impl Applications {
     pub fn build(
         resources: &[Resource],
+        connections: &Connections,
         earlier: Option<&Arc<Self>>,
-        vault: &Vault,
-        limits: &Limits,
+        setting: Setting,
     ) -> Result<Arc<Self>, Error> {
+        let Setting { vault, limits, .. } = setting;
         let others = [Kind::Connection, Kind::Link, Kind::Role].map(Kind::path);
         let relevant = || resources.iter().filter(|resource| !others.contains(&&*resource.kind));
-        if let Some(same) = earlier.filter(|earlier| earlier.built_from.iter().eq(relevant())) {
+        if let Some(same) = earlier.filter(|earlier| {
+            earlier.built_from.iter().eq(relevant()) && earlier.components.still_fit(connections)
+        }) {
             return Ok(same.clone());
         }
         let graph = match (Kind::Graph.among(resources).next(), earlier) {
@@ -53,8 +57,9 @@ impl Applications {
         let components = Components::compile(
             &programs,
             schema,
+            connections,
             earlier.map(|earlier| &earlier.components),
-            limits,
+            setting,
         );
         let (views, signals) = crate::portal::views(&programs, graph.as_deref());
         Ok(Arc::new(Self {

@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use authority::escape_segment;
 use connectors::{Operation, Surface};
+use filtrera::Signature;
 use jiff::Timestamp;
 use mcp::tool::{Contract, Definition, Drift};
 use serde::Serialize;
-use store::Resource;
+use store::{Resource, Vault};
 
 use super::names::{alias, public_name};
 use super::tool::{Found, Names, Reason, Tool};
-use crate::gateway::Node;
+
 use crate::resources::{self, Allow, Backend};
 use crate::signals::Severity::{Error as Failure, Information, Warning};
 use crate::sources::{McpTool, RestTool, Source, Upstream};
@@ -62,7 +63,7 @@ impl Connection {
         resource: &Resource,
         listing: Option<Vec<store::Tool>>,
         earlier: Option<&Arc<Self>>,
-        node: &Node,
+        vault: &Vault,
     ) -> Result<Arc<Self>, Error> {
         let is_same = |e: &&Arc<Self>| {
             e.resource == *resource && (e.has_fixed_tools() || e.listing == listing)
@@ -71,7 +72,7 @@ impl Connection {
             return Ok(same.clone());
         }
         let spec: resources::Connection = resources::spec_of(resource)?;
-        let destination = resources::secret_of(resource, &node.vault)?;
+        let destination = resources::secret_of(resource, vault)?;
         let upstream = Upstream::new(&resource.id, resource, &spec, destination);
         let upstream = match earlier.map(|earlier| &earlier.upstream) {
             Some(running) if running.serves_as(&upstream) => running.clone(),
@@ -168,6 +169,39 @@ impl Connection {
 
     pub fn stored(&self) -> &[store::Tool] {
         self.listing.as_deref().unwrap_or_default()
+    }
+
+    /// For a tool whose server has not listed it yet.
+    pub fn unknown_signature(key: &str, tool: &str) -> Signature {
+        Signature { id: format!("{key}/{}", escape_segment(tool)), is_write: false, schemas: None }
+    }
+
+    /// One of its tools as it was reviewed, for a component to call.
+    pub fn signature(&self, name: &str) -> Result<Signature, String> {
+        let unknown = Self::unknown_signature(self.key(), name);
+        let Some(listing) = &self.listing else { return Ok(unknown) };
+        let known = || listing.iter().map(|tool| &*tool.name);
+        let (tool, found) = listing
+            .iter()
+            .zip(&self.tools)
+            .find(|(tool, _)| tool.name == name)
+            .ok_or_else(|| crate::error::no_such("tool", name, known()))?;
+        let withheld =
+            || format!("this tool is withheld: {}", found.reason().unwrap_or(&Reason::Unreviewed));
+        let pinned =
+            tool.pinned.as_ref().filter(|_| self.spec.allow.admits(tool)).ok_or_else(withheld)?;
+        let (mut input, output) =
+            (pinned.json()["inputSchema"].clone(), &pinned.json()["outputSchema"]);
+        if let Some(input) = input.as_object_mut() {
+            input.insert("type".into(), "object".into());
+        }
+        let is_rest = !matches!(self.upstream.destination.backend, Backend::Mcp(_));
+        let output = if is_rest { &output["properties"]["data"] } else { output };
+        Ok(Signature {
+            is_write: self.is_write(pinned),
+            schemas: Some((input, output.clone())),
+            ..unknown
+        })
     }
 
     /// A tool is a read only on evidence.

@@ -1,9 +1,10 @@
-//! Components as tools and as HTTP endpoints.
+//! Components as tools, as HTTP endpoints and as jobs.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use authority::Entry;
+use authority::{Acl, Entry};
+use filtrera::Program;
 use mcp::tool::Definition;
 use receipts::{DenialReason, Digest};
 use serde_json::{Value, json};
@@ -12,8 +13,10 @@ use super::components::Components;
 use super::names::{ingress_tool_name, rivals};
 use super::needs::Needs;
 use super::tool::{Found, Names, Reason, Tool};
-use crate::resources::{DESCRIPTION_MAX, Declared, Programs, Record, TITLE_MAX, Transport};
-use crate::signals::Severity::{Error as Failure, Warning};
+use crate::resources::{
+    DESCRIPTION_MAX, Declared, Execution, JobDefinition, Programs, Record, TITLE_MAX, Transport,
+};
+use crate::signals::Severity::{Error as Failure, Information, Warning};
 use crate::sources::{ComponentTool, Source};
 use crate::{Limits, Signal};
 
@@ -22,6 +25,8 @@ pub struct Ingresses {
     pub tools: Vec<Found>,
     /// By id.
     pub endpoints: HashMap<String, Found>,
+    /// By the id of their definition.
+    pub jobs: HashMap<String, Found>,
     /// By id: `visible`, `inactive`, `invalid` or `colliding`.
     pub states: BTreeMap<String, &'static str>,
     pub signals: Vec<Signal>,
@@ -29,6 +34,8 @@ pub struct Ingresses {
 
 /// A signal's code, and the cause.
 type Fault = (&'static str, String);
+
+const WAITING: &str = "TOOLS_UNKNOWN";
 
 struct Publisher<'a> {
     programs: &'a Programs,
@@ -72,17 +79,17 @@ impl Ingresses {
                     Ok(tool) => (
                         "visible",
                         Found::Published(Arc::new(tool)),
-                        publisher.shortfall(id, declared).or(publisher.stray(id, declared)),
+                        publisher
+                            .shortfall(
+                                &format!("ingresses/{id}"),
+                                &declared.component,
+                                declared.spec.execution.acl(),
+                            )
+                            .or(publisher.stray(id, declared)),
                     ),
-                    Err((code, cause)) => {
-                        let properties = [("name", name.into()), ("cause", (*cause).into())];
-                        let signal = Signal::new(
-                            &subject,
-                            (Failure, code),
-                            "{name} is hidden: {cause}.",
-                            properties,
-                        );
-                        ("invalid", names.withhold(Reason::Unusable(cause)), Some(signal))
+                    Err(fault) => {
+                        let (found, signal) = hide(names, &subject, fault);
+                        ("invalid", found, signal)
                     }
                 },
             };
@@ -94,8 +101,30 @@ impl Ingresses {
                 ingresses.endpoints.insert(id.clone(), found);
             }
         }
+        for (id, job) in &programs.jobs {
+            let (names, subject) = (
+                Names { name: id.clone(), alias: id.clone(), path: format!("jobs/{id}") },
+                format!("job-definitions/{id}"),
+            );
+            let (found, signal) = match publisher.job(job, &names) {
+                Ok(tool) => (
+                    Found::Published(Arc::new(tool)),
+                    publisher.shortfall(&subject, &job.component_id, Some(&job.acl)),
+                ),
+                Err(fault) => hide(names, &subject, fault),
+            };
+            ingresses.jobs.insert(id.clone(), found);
+            ingresses.signals.extend(signal);
+        }
         ingresses
     }
+}
+
+fn hide(names: Names, subject: &str, (code, cause): Fault) -> (Found, Option<Signal>) {
+    let severity = if code == WAITING { Information } else { Failure };
+    let properties = [("name", (*names.name).into()), ("cause", (*cause).into())];
+    let signal = Signal::new(subject, (severity, code), "{name} is hidden: {cause}.", properties);
+    (names.withhold(Reason::Unusable(cause)), Some(signal))
 }
 
 fn collision(subject: &str, tool: Option<String>, ids: &[&str]) -> Signal {
@@ -119,16 +148,20 @@ fn collision(subject: &str, tool: Option<String>, ids: &[&str]) -> Signal {
     }
 }
 
+fn unsupported(cause: impl ToString) -> Fault {
+    ("UNSUPPORTED_CONTRACT", cause.to_string())
+}
+
 impl Publisher<'_> {
-    fn target(&self, declared: &Declared) -> Result<ComponentTool, Fault> {
-        let id = &declared.component;
+    fn program(&self, id: &str) -> Result<&Arc<Program>, Fault> {
         let cause = match self.components.compiled.get(id) {
-            Some(Ok(program)) if !program.is_module() => {
-                return Ok(ComponentTool {
-                    program: program.clone(),
-                    execution: declared.spec.execution.clone(),
-                });
+            Some(Ok(program)) if program.effects.is_provisional => {
+                return Err((
+                    WAITING,
+                    "it calls a server that has not listed its tools yet".into(),
+                ));
             }
+            Some(Ok(program)) if !program.is_module() => return Ok(program),
             Some(Err(diagnostics)) => {
                 let first = diagnostics
                     .0
@@ -142,13 +175,51 @@ impl Publisher<'_> {
         Err(("INVALID_COMPONENT", cause))
     }
 
+    /// `more` is the rest of its definition.
+    fn publish(
+        &self,
+        names: &Names,
+        component: &str,
+        execution: &Execution,
+        spec: Value,
+        more: Value,
+    ) -> Result<Tool, Fault> {
+        let program = self.program(component)?.clone();
+        // Rules are checked against it, whatever the transport.
+        let input = program.contract(self.limits.contract_levels).map(|contract| contract.input);
+        let mut definition = json!({ "name": names.name, "inputSchema": input.ok() });
+        definition
+            .as_object_mut()
+            .into_iter()
+            .zip(more.as_object())
+            .for_each(|(all, more)| all.extend(more.clone()));
+        // What the tool does is its code, so the receipt's digest covers that too.
+        let digest =
+            Digest::of(json!([definition, spec, self.components.code(component)]).to_string());
+        let definition: Definition = serde_json::from_value(definition).map_err(unsupported)?;
+        let is_write = self.components.can_write(&program);
+        let source = Source::Component(ComponentTool { program, execution: execution.clone() });
+        Ok(Tool { digest, ..names.publish(&definition, is_write, source).map_err(unsupported)? })
+    }
+
+    fn job(&self, job: &JobDefinition, names: &Names) -> Result<Tool, Fault> {
+        let execution = Execution::Acl { acl: job.acl.clone() };
+        let mut tool =
+            self.publish(names, &job.component_id, &execution, json!(job), Value::Null)?;
+        tool.requires[0].1 = Entry::of(&format!("{}:schedule", names.path));
+        if job.schedule.is_some() {
+            let bare =
+                self.program(&job.component_id)?.check_arguments("{}", self.limits.of_a_run());
+            bare.map_err(|why| unsupported(format!("a schedule gives no parameters, and {why}")))?;
+        }
+        Ok(tool)
+    }
+
     fn tool(&self, id: &str, declared: &Declared, names: &Names) -> Result<Tool, Fault> {
-        let (target, spec) = (self.target(declared)?, &declared.spec);
-        let unsupported = |cause| ("UNSUPPORTED_CONTRACT", cause);
-        let mut definition = json!({ "name": names.name });
+        let (program, spec) = (self.program(&declared.component)?, &declared.spec);
+        let mut definition = json!({});
         if let Transport::Mcp { title, description, portal } = &spec.transport {
-            let contract =
-                target.program.contract(self.limits.contract_levels).map_err(unsupported)?;
+            let contract = program.contract(self.limits.contract_levels).map_err(unsupported)?;
             let component = &self.programs.components[&declared.component];
             let first = |texts: [&Option<String>; 2]| {
                 texts.into_iter().flatten().find(|text| !text.trim().is_empty()).cloned()
@@ -159,33 +230,25 @@ impl Publisher<'_> {
             let description = description.unwrap_or_else(|| format!("Invokes the '{id}' ingress."));
             definition["title"] = format!("{title:.TITLE_MAX$}").into();
             definition["description"] = format!("{description:.DESCRIPTION_MAX$}").into();
-            (definition["inputSchema"], definition["outputSchema"]) =
-                (contract.input, contract.output);
+            definition["outputSchema"] = contract.output;
             if *portal == Some(true) {
                 definition["_meta"] = crate::portal::attachment();
             }
         }
-        // What the tool does is its code, so the receipt's digest covers that too.
-        let digest = Digest::of(
-            json!([definition, spec, self.components.code(&declared.component)]).to_string(),
-        );
-        let definition: Definition =
-            serde_json::from_value(definition).map_err(|e| unsupported(e.to_string()))?;
-        let is_write = target.program.effects.can_write();
         let mut tool =
-            names.publish(&definition, is_write, Source::Component(target)).map_err(unsupported)?;
+            self.publish(names, &declared.component, &spec.execution, json!(spec), definition)?;
         if let Transport::Http(endpoint) = &spec.transport {
             tool.requires[0] =
                 (DenialReason::NotPermitted, Entry::of(&format!("{}:http", names.path)));
             tool.requires.retain(|_| !endpoint.is_public);
         }
-        Ok(Tool { digest, records_result: spec.record == Some(Record::Result), ..tool })
+        Ok(Tool { records_result: spec.record == Some(Record::Result), ..tool })
     }
 
     /// A route, header or query key that feeds no parameter is probably misspelt.
     fn stray(&self, id: &str, declared: &Declared) -> Option<Signal> {
         let Transport::Http(endpoint) = &declared.spec.transport else { return None };
-        let program = self.target(declared).ok()?.program;
+        let program = self.program(&declared.component).ok()?;
         let name = endpoint.parameters().find(|name| !program.has_parameter(name))?;
         Some(Signal::new(
             &format!("ingresses/{id}/parameters"),
@@ -195,14 +258,14 @@ impl Publisher<'_> {
         ))
     }
 
-    fn shortfall(&self, id: &str, declared: &Declared) -> Option<Signal> {
-        let lacking = Needs::of(&self.target(declared).ok()?.program)
-            .lacking_in(declared.spec.execution.acl()?);
+    fn shortfall(&self, subject: &str, component: &str, acl: Option<&Acl>) -> Option<Signal> {
+        let lacking = Needs::of(self.program(component).ok()?, self.components).lacking_in(acl?);
+        let (_, id) = subject.split_once('/')?;
         let template = "The component of {ingressId} uses what its ACL does not allow: {entries}.";
         let properties = [("ingressId", id.into()), ("entries", json!(lacking))];
         (!lacking.is_empty()).then(|| {
             Signal::new(
-                &format!("ingresses/{id}/acl"),
+                &format!("{subject}/acl"),
                 (Warning, "ACL_INSUFFICIENT"),
                 template,
                 properties,

@@ -1,17 +1,17 @@
 //! Members' own accounts at personal connections.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use receipts::{Digest, FailureReason};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use store::Resource;
+use store::{Resource, Vault};
 
-use super::{Catalog, Connection};
+use super::{Catalog, Connection, Connections};
 use crate::access::{Principal, is_person};
 use crate::dispatch::Remedy;
-use crate::gateway::Node;
+
 use crate::resources::{Kind, secret_of, spec_of};
 use crate::sources::Upstream;
 use crate::workspace::{Snapshot, Workspace};
@@ -67,9 +67,9 @@ impl Link {
     /// Leaves out those whose connection is gone, shared or leads elsewhere by now.
     pub fn among(
         resources: &[Resource],
-        connections: &BTreeMap<String, Arc<Connection>>,
+        connections: &Connections,
         earlier: Option<&HashMap<String, Arc<Self>>>,
-        node: &Node,
+        vault: &Vault,
     ) -> Result<HashMap<String, Arc<Self>>, Error> {
         let mut links = HashMap::new();
         for resource in Kind::Link.among(resources) {
@@ -82,7 +82,7 @@ impl Link {
                 Some(same) => same.clone(),
                 None => {
                     let (own, mending) =
-                        (secret_of(resource, &node.vault)?, format!("Link it again at {page}"));
+                        (secret_of(resource, vault)?, format!("Link it again at {page}"));
                     let upstream =
                         connection.upstream.for_link(resource, &connection.spec, own, mending);
                     Arc::new(Self {

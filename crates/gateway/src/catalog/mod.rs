@@ -11,35 +11,52 @@ mod registry;
 mod tool;
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use store::Resource;
+use store::{Resource, Vault};
 
 pub use applications::Applications;
+pub use components::Components;
 pub use connection::{Connection, Standing, Status};
 pub use links::{Link, LinkSpec};
 pub use names::{ingress_tool_name, rivals};
 pub use needs::Needs;
 pub use registry::{Registry, Stored};
-pub use tool::{Found, Names, Reason, Route, Tool, digest_of};
+pub use tool::{Found, Names, OF_CONNECTIONS, Reason, Route, Tool, digest_of};
 
 use crate::access::Roles;
-use crate::gateway::Node;
+use crate::finder::Finder;
+use crate::policy::Policy;
 use crate::resources::Kind;
 use crate::secrets::Secrets;
 use crate::signals::Severity::Warning;
-use crate::sources::{BuiltIn, Upstream};
-use crate::{Error, Signal};
+use crate::sources::{Action, BuiltIn, Upstream};
+use crate::{Error, Limits, Signal};
+
+pub type Connections = BTreeMap<String, Arc<Connection>>;
+
+/// What a catalog is built with.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub vault: &'a Vault,
+    pub limits: &'a Limits,
+    /// Whether the workspace may have connections that are not known here.
+    pub is_partial: bool,
+}
 
 pub struct Catalog {
     pub resources: Vec<Resource>,
     pub roles: Roles,
-    pub connections: BTreeMap<String, Arc<Connection>>,
+    pub connections: Connections,
     /// Members' own accounts at personal connections, by their ids.
     pub links: HashMap<String, Arc<Link>>,
     pub applications: Arc<Applications>,
     /// In the order of the listing.
     pub published: Vec<Arc<Tool>>,
+    /// The listing of a caller who searches.
+    pub for_search: Vec<Arc<Tool>>,
+    finder: OnceLock<Finder>,
+    pub policy: Policy,
     pub signals: Vec<Signal>,
     /// Of every connection and setting.
     pub secrets: Secrets,
@@ -54,18 +71,19 @@ impl Catalog {
         resources: Vec<Resource>,
         mut listings: HashMap<String, Vec<store::Tool>>,
         earlier: Option<&Self>,
-        node: &Node,
+        setting: Setting,
     ) -> Result<Self, Error> {
         let mut connections = BTreeMap::new();
         for resource in Kind::Connection.among(&resources) {
             let known = earlier.and_then(|earlier| earlier.connections.get(&resource.id));
             let connection =
-                Connection::build(resource, listings.remove(&resource.uid), known, node)?;
+                Connection::build(resource, listings.remove(&resource.uid), known, setting.vault)?;
             connections.insert(resource.id.clone(), connection);
         }
         let known = earlier.map(|earlier| &earlier.applications);
-        let applications = Applications::build(&resources, known, &node.vault, &node.limits)?;
-        let links = Link::among(&resources, &connections, earlier.map(|one| &one.links), node)?;
+        let applications = Applications::build(&resources, &connections, known, setting)?;
+        let links =
+            Link::among(&resources, &connections, earlier.map(|one| &one.links), setting.vault)?;
         let shared = connections.values().map(|connection| &connection.upstream);
         let secrets =
             shared.chain(links.values().map(|link| &link.upstream)).map(|one| &one.secrets);
@@ -82,6 +100,9 @@ impl Catalog {
                 .cloned()
                 .collect(),
             published: Vec::new(),
+            for_search: Vec::new(),
+            finder: OnceLock::new(),
+            policy: Policy::default(),
             by_name: HashMap::new(),
             by_alias: HashMap::new(),
             resources,
@@ -89,13 +110,20 @@ impl Catalog {
             links,
             applications,
         };
+        catalog.policy = Policy::build(&catalog, earlier, setting);
+        catalog.signals.extend(catalog.policy.faults.iter().map(|fault| fault.signal()));
         catalog.name_tools();
         Ok(catalog)
     }
 
     fn name_tools(&mut self) {
         let of_connections = self.connections.values().flat_map(|connection| &connection.tools);
-        let built_in = BuiltIn::tools(self.applications.graph.is_some());
+        let built_in = BuiltIn::tools().filter(|(action, _)| match action {
+            Action::QueryGraph => self.applications.graph.is_some(),
+            Action::ApprovalStatus => self.policy.can_ask,
+            _ => true,
+        });
+        let built_in = built_in.map(|(_, found)| found);
         let offered = Vec::from_iter(
             self.applications.ingresses.tools.iter().chain(of_connections).chain(built_in),
         );
@@ -119,7 +147,11 @@ impl Catalog {
                 }
                 other => other.clone(),
             };
-            self.published.extend(found.published().cloned());
+            if let Some(tool) = found.published() {
+                // Those that need no permission are for every caller, however it lists.
+                self.for_search.extend(tool.requires.is_empty().then(|| tool.clone()));
+                self.published.extend((!BuiltIn::is_for_search(tool)).then(|| tool.clone()));
+            }
             for (names, route) in
                 [(&mut self.by_name, Route::Mcp), (&mut self.by_alias, Route::Connect)]
             {
@@ -134,7 +166,14 @@ impl Catalog {
 
     pub fn find(&self, route: Route, name: &str) -> Option<&Found> {
         match route {
-            Route::Mcp | Route::Console => self.by_name.get(name),
+            Route::Mcp | Route::Search | Route::Console | Route::Rehearsal => {
+                self.by_name.get(name)
+            }
+            Route::Job => self.applications.ingresses.jobs.get(name),
+            Route::Nested => {
+                let tools = &self.connections.get(name.split('/').next()?)?.tools;
+                tools.iter().find(|found| found.path().strip_prefix(OF_CONNECTIONS) == Some(name))
+            }
             Route::Connect | Route::Call => self.by_alias.get(name),
             Route::Http => self.applications.ingresses.endpoints.get(name),
         }
@@ -144,6 +183,30 @@ impl Catalog {
     pub fn upstreams(&self) -> impl Iterator<Item = (&Resource, &Arc<Upstream>)> {
         let shared = self.connections.values().map(|one| (&one.resource, &one.upstream));
         shared.chain(self.links.values().map(|one| (&one.resource, &one.upstream)))
+    }
+
+    /// All that can be called on any route, but for the tools that only search.
+    pub fn every_tool(&self) -> impl Iterator<Item = &Found> {
+        let own = &self.applications.ingresses;
+        let built_in = BuiltIn::tools().map(|(_, found)| found);
+        let built_in = built_in
+            .filter(|found| found.published().is_some_and(|tool| !tool.requires.is_empty()));
+        let of_connections = self.connections.values().flat_map(|connection| &connection.tools);
+        own.tools
+            .iter()
+            .chain(own.endpoints.values())
+            .chain(own.jobs.values())
+            .chain(of_connections)
+            .chain(built_in)
+    }
+
+    pub fn is_personal(&self, tool: &Tool) -> bool {
+        tool.connection().is_some_and(|key| self.connections[key].spec.personal.is_some())
+    }
+
+    /// Of `published`. It is built when it is first searched.
+    pub fn finder(&self) -> &Finder {
+        self.finder.get_or_init(|| Finder::new(self.published.iter().map(|tool| tool.entry())))
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {

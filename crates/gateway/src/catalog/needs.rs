@@ -1,7 +1,9 @@
 //! From what the compiler says a component can touch to the least ACL that lets it.
 
 use authority::{Acl, Entry};
-use filtrera::{Effect, Program};
+use filtrera::{Effect, Program, Verb};
+
+use super::{Components, OF_CONNECTIONS};
 
 use crate::resources::Kind;
 
@@ -13,8 +15,14 @@ pub struct Needs {
     optional: Acl,
 }
 
-fn entry(effect: &Effect) -> Entry {
+fn entry(effect: &Effect, permission: Option<&str>) -> Entry {
     match effect {
+        Effect::Act { verb: Verb::Call, target, .. } => {
+            Entry::of(&format!("{OF_CONNECTIONS}{target}:{}", permission.unwrap_or("call")))
+        }
+        Effect::Act { target, .. } => {
+            Kind::entry_below("jobs", target, permission.unwrap_or("schedule"))
+        }
         Effect::Query { node } => graph::query_entry(node),
         Effect::Field { node, field } => graph::field_entry(node, field),
         Effect::Registry { key } if key.is_empty() => Entry::of("registry:read"),
@@ -23,15 +31,26 @@ fn entry(effect: &Effect) -> Entry {
 }
 
 impl Needs {
-    pub fn of(program: &Program) -> Self {
+    pub fn of(program: &Program, components: &Components) -> Self {
         let effects = &program.effects;
         let optional = effects.certain.iter().filter_map(|effect| match effect {
             Effect::Query { node } => Some(graph::all_rows_entry(node)),
+            Effect::Act { .. } if effects.is_provisional => Some(entry(effect, Some("write"))),
             _ => None,
         });
+        let writes = effects.certain.iter().filter(|effect| match effect {
+            Effect::Act { verb: Verb::Schedule, target, .. } => components.job_can_write(target),
+            _ => matches!(effect, Effect::Act { is_write: true, .. }),
+        });
+        let writes = writes.map(|effect| entry(effect, Some("write")));
         Self {
-            certain: effects.certain.iter().map(entry).collect(),
-            possible: effects.possible.iter().map(entry).collect(),
+            certain: effects
+                .certain
+                .iter()
+                .map(|effect| entry(effect, None))
+                .chain(writes)
+                .collect(),
+            possible: effects.possible.iter().map(|effect| entry(effect, None)).collect(),
             optional: optional.collect(),
         }
     }

@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use authority::Entry;
+use mcp::Era;
 use mcp::tool::{Definition, Listing};
 use receipts::{DenialReason, Digest};
+use serde_json::Value;
 
 use crate::sources::Source;
 
@@ -19,9 +21,23 @@ pub enum Route {
     Http,
     /// A person tries a tool.
     Console,
+    /// As `Mcp`, with a listing of the tools that search.
+    Search,
+    /// A component calls a connection's tool, as `key/tool`.
+    Nested,
+    /// A job runs, by the id of its definition.
+    Job,
+    /// An app's test calls one of its tools.
+    Rehearsal,
 }
 
 impl Route {
+    pub const MCP: [Self; 3] = [Self::Mcp, Self::Search, Self::Connect];
+
+    pub fn is_mcp(self) -> bool {
+        Self::MCP.contains(&self)
+    }
+
     pub fn path(self) -> &'static str {
         match self {
             Self::Mcp => "/mcp",
@@ -29,6 +45,10 @@ impl Route {
             Self::Call => "/connect/call",
             Self::Http => "/ingress",
             Self::Console => "/console",
+            Self::Search => "/mcp/search",
+            Self::Nested => "component",
+            Self::Job => "job",
+            Self::Rehearsal => "test",
         }
     }
 
@@ -36,6 +56,9 @@ impl Route {
         matches!(self, Self::Connect | Self::Call)
     }
 }
+
+/// What the path of a connection's tool begins with.
+pub const OF_CONNECTIONS: &str = "mcp/tools/connection/";
 
 pub struct Tool {
     pub name: String,
@@ -100,6 +123,22 @@ impl Tool {
         if route.uses_aliases() { &self.alias } else { &self.name }
     }
 
+    /// Its entry in `tools/list`.
+    pub fn entry(&self) -> Value {
+        let mut json = String::new();
+        self.listing.write(&self.name, Era::Modern, &mut json);
+        serde_json::from_str(&json).unwrap_or_default()
+    }
+
+    pub fn input(&self) -> Value {
+        self.entry()["inputSchema"].take()
+    }
+
+    /// The key of its connection.
+    pub fn connection(&self) -> Option<&str> {
+        self.path.strip_prefix(OF_CONNECTIONS)?.split('/').next()
+    }
+
     pub fn withheld(&self, reason: Reason) -> Found {
         let Self { name, alias, path, .. } = self;
         Names { name: name.clone(), alias: alias.clone(), path: path.clone() }.withhold(reason)
@@ -143,6 +182,17 @@ pub enum Found {
 impl Found {
     pub fn published(&self) -> Option<&Arc<Tool>> {
         if let Self::Published(tool) = self { Some(tool) } else { None }
+    }
+
+    pub fn name(&self) -> &str {
+        self.name_on(Route::Mcp)
+    }
+
+    pub fn path(&self) -> &str {
+        match self {
+            Self::Published(tool) => &tool.path,
+            Self::Withheld(withheld) => &withheld.path,
+        }
     }
 
     pub fn reason(&self) -> Option<&Reason> {

@@ -121,10 +121,7 @@ impl Executor {
             CallError::NeedsWrite => {
                 Error::Invalid(format!("integration action '{tool}' requires connect:write"))
             }
-            CallError::InvalidArguments(cause) => Error::Invalid(cause),
-            CallError::Forbidden(cause) => Error::Forbidden(cause),
-            CallError::Refused(error) => error,
-            CallError::Unrecorded | CallError::Headers(_) => store::Error::TimedOut.into(),
+            error => error.into(),
         })?;
 
         let reply = if let Reply::Failed(failure) = reply { Err(failure) } else { Ok(reply) }?;

@@ -273,7 +273,8 @@ impl Gateway {
     ) -> Result<(Cleared, Link), Error> {
         let link: Link = self.node.ticket(secret).await?.ok_or_else(gone)?;
         let workspace = self.workspace(&link.workspace).await?.ok_or_else(gone)?;
-        let session = Claim { workspace, token: Some(link.token) }.confirm().await;
+        let session =
+            Claim::new(workspace, crate::session::Holder::Token(link.token)).confirm().await;
         let cleared = session.and_then(|session| match link.pending {
             Pending::Personal(_) => Executor::of(self.clone(), session).map(|one| one.0),
             _ => Manager::of(self.clone(), session).map(|one| one.0),

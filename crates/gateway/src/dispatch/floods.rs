@@ -22,9 +22,9 @@ struct Window {
 }
 
 impl Floods {
-    pub fn has_room_for(&self, subject: &Subject) -> bool {
+    pub fn has_room_for(&self, token: &Option<String>) -> bool {
         let mut windows = self.0.lock();
-        let window = windows.entry(subject.actor.token.clone()).or_default();
+        let window = windows.entry(token.clone()).or_default();
         window.singles += 1;
         window.singles <= SINGLE_RECEIPTS_MAX
     }

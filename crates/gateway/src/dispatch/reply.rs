@@ -52,6 +52,15 @@ impl fmt::Display for Failure {
 }
 
 impl Reply {
+    pub(crate) fn value(json: String) -> Self {
+        Self::Value(Output {
+            is_object: json.starts_with('{'),
+            json,
+            error: None,
+            holds_query_error: false,
+        })
+    }
+
     pub(crate) fn json(&self) -> &str {
         match self {
             Self::Upstream { result, .. } => result.json(),

@@ -15,8 +15,14 @@ use crate::{Error, Gateway, Route};
 const CONSENT_LIFETIME: SignedDuration = SignedDuration::from_hours(90 * 24);
 const CODE_LIFETIME: SignedDuration = SignedDuration::from_mins(2);
 /// The tools, and what a component may read on its caller's authority.
-const REACH: [&str; 5] =
-    ["mcp/tools:call", "graph:query", "graph:field", "graph:all-rows", "registry:read"];
+const REACH: [&str; 6] = [
+    "mcp/tools:call",
+    "jobs:schedule",
+    "graph:query",
+    "graph:field",
+    "graph:all-rows",
+    "registry:read",
+];
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -60,7 +66,7 @@ pub(super) type Proof = (String, String);
 
 pub(super) fn audience(resource: &str, origin: &Url) -> Result<&'static str, OAuthError> {
     let asked = Url::parse(resource.trim_end_matches('/')).ok();
-    let mut paths = [Route::Mcp, Route::Connect].into_iter().map(Route::path);
+    let mut paths = Route::MCP.into_iter().map(Route::path);
     let found = paths.find(|path| origin.join(&path[1..]).ok() == asked);
     found.ok_or_else(|| {
         refused("invalid_target", "the resource is not an MCP endpoint of this gateway")
@@ -140,7 +146,10 @@ impl Gateway {
         let (mut transaction, snapshot) = workspace.edit().await?;
         snapshot.member(&person.id).ok_or(Error::NotMember)?;
 
-        let acl = REACH.into_iter().chain(choice.write.then_some("mcp/tools:write")).map(Entry::of);
+        let acl = REACH
+            .into_iter()
+            .chain(["mcp/tools:write", "jobs:write"].into_iter().filter(|_| choice.write))
+            .map(Entry::of);
         let purpose = Purpose::Consent { client: asked.client.name.clone() };
         let (_, mut consent) = mint(&id, &person.id, acl.collect(), purpose);
         consent.expires_at = Some(Timestamp::now() + CONSENT_LIFETIME);

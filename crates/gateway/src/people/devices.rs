@@ -23,7 +23,10 @@ const MINUTE: SignedDuration = SignedDuration::from_mins(1);
 const STARTS_A_MINUTE: i64 = 10;
 const PENDING_MAX: usize = 3;
 const LOOKS_A_MINUTE: i64 = 20;
-const LIMITED: Error = Error::Limited { seconds: 60 };
+
+fn limited() -> Error {
+    Error::Limited { what: "there have been too many tries".into(), seconds: 60 }
+}
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -99,7 +102,7 @@ impl Gateway {
     ) -> Result<DeviceCodes, Error> {
         if self.node.store.attempt(Digest::of(address.to_string()), MINUTE).await? > STARTS_A_MINUTE
         {
-            return Err(LIMITED);
+            return Err(limited());
         }
         let (slot, device_code) = (self.free_slot(address).await?, random_secret());
         let code = String::from_iter(
@@ -126,7 +129,7 @@ impl Gateway {
                 taken => return taken.map(|_| slot),
             }
         }
-        Err(LIMITED)
+        Err(limited())
     }
 
     /// The terminal that shows `code`, and the workspace that it would act in for `person`.
@@ -136,7 +139,7 @@ impl Gateway {
         code: &str,
     ) -> Result<(Device, WorkspaceRow), Error> {
         if self.node.store.attempt(Digest::of(&person.id), MINUTE).await? > LOOKS_A_MINUTE {
-            return Err(LIMITED);
+            return Err(limited());
         }
         let device = self.node.ticket::<Device>(&normal(code)).await?.ok_or_else(unknown_code)?;
         let wanted = device.workspace.as_deref().unwrap_or("default").to_lowercase();

@@ -154,7 +154,7 @@ impl Gateway {
             return Ok(());
         };
         let snapshot = workspace.current().await?;
-        let of_access_token = [Route::Mcp, Route::Connect].into_iter().find_map(|route| {
+        let of_access_token = Route::MCP.into_iter().find_map(|route| {
             let holder = snapshot.access.identify(digest_at(route.path(), &request.token)).ok()?;
             holder.token.parent.clone().filter(|_| request.token.starts_with(ACCESS_PREFIX))
         });

@@ -6,19 +6,20 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Id, Ingress, View};
+use super::spelling::by_id;
+use super::{Id, Ingress, JobDefinition, Rule, View};
 use crate::error::no_such;
 
 /// The kinds of component that are stored but not run, by their endings.
-const NOT_RUN: [(&str, &str); 6] = [
-    (".hrl", "rules"),
-    (".hrule", "rules"),
+const NOT_RUN: [(&str, &str); 4] = [
     (".heg", "egresses"),
     (".hpr", "promotions"),
     (".hrd", "discounts"),
     (".hdiscount", "discounts"),
 ];
-const KEYS: [&str; 10] = [
+const KEYS: [&str; 12] = [
+    "jobDefinitions",
+    "rules",
     "views",
     "id",
     "name",
@@ -30,8 +31,7 @@ const KEYS: [&str; 10] = [
     "settings",
     "registryEntries",
 ];
-const KEYS_NOT_ACTED_ON: [&str; 5] =
-    ["extensions", "egresses", "requires", "jobDefinitions", "rules"];
+const KEYS_NOT_ACTED_ON: [&str; 3] = ["extensions", "egresses", "requires"];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -57,6 +57,10 @@ pub struct Manifest {
     pub registry_entries: Vec<RegistryEntry>,
     #[serde(default, deserialize_with = "or_default")]
     pub views: Vec<View>,
+    #[serde(default, deserialize_with = "by_id")]
+    pub job_definitions: IndexMap<Id, JobDefinition>,
+    #[serde(default, deserialize_with = "by_id")]
+    pub rules: IndexMap<Id, Rule>,
     /// What is only kept and shown, such as `name` and `version`.
     #[serde(flatten)]
     pub rest: Map<String, Value>,
@@ -132,7 +136,12 @@ fn kind_not_run(id: &str) -> Option<&'static str> {
 
 /// Whether a component of this id is a reactor or a module.
 pub fn is_compiled(id: &str) -> bool {
-    kind_not_run(id).is_none()
+    kind_not_run(id).is_none() && !is_rule(id)
+}
+
+/// It is compiled for each tool that its rule names.
+fn is_rule(id: &str) -> bool {
+    id.ends_with(".hrl") || id.ends_with(".hrule")
 }
 
 impl Listed {
@@ -186,6 +195,16 @@ impl Manifest {
                 ));
             }
         }
+        for (id, rule) in &self.rules {
+            rule.check().map_err(|fault| (&**id, fault))?;
+        }
+        for (id, job) in &self.job_definitions {
+            job.check().map_err(|fault| (&**id, fault))?;
+        }
+        let of_jobs = self.job_definitions.values().map(|job| &*job.component_id);
+        if let Some(id) = of_jobs.chain(self.of_rules()).find(|id| !listed.contains(id)) {
+            return Err((id, format!("under `components` {}", no_such("component", id, listed))));
+        }
         let mut paths = HashSet::new();
         if let Some(View { path, .. }) = self.views.iter().find(|view| !paths.insert(&view.path)) {
             return Err((path, format!("two views have the path `{path}`")));
@@ -194,6 +213,10 @@ impl Manifest {
             self.registry_entries.iter().map(|entry| (entry, Id::try_from(entry.key().to_owned())));
         keys.into_iter()
             .try_for_each(|(entry, key)| key.map(drop).map_err(|fault| (&*entry.path, fault)))
+    }
+
+    fn of_rules(&self) -> impl Iterator<Item = &str> {
+        self.rules.values().flat_map(|rule| &rule.components).map(|one| &*one.component_id)
     }
 
     /// What is in it that has no effect, each with the text that it concerns.
@@ -224,7 +247,13 @@ impl Manifest {
         let entries = entries.map(|entry| {
             (&*entry.path, "this is stored, but the graph comes from counterfoil.yaml alone".into())
         });
-        keys.chain(components).chain(entries).collect()
+        let idle = self
+            .components
+            .iter()
+            .filter(|one| is_rule(&one.id) && self.of_rules().all(|id| id != &*one.id));
+        let idle =
+            idle.map(|one| (&*one.id, "nothing under `rules` names this, so it never runs".into()));
+        keys.chain(components).chain(idle).chain(entries).collect()
     }
 }
 

@@ -56,6 +56,9 @@ pub struct Ingress {
     pub execution: Execution,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub record: Option<Record>,
+    /// Whether each call needs a person's approval.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub approval: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -118,6 +121,8 @@ struct Written {
     execution: Option<WrittenExecution>,
     acl: Option<Acl>,
     record: Option<Record>,
+    #[serde(default)]
+    approval: bool,
 }
 
 #[derive(Deserialize)]
@@ -227,7 +232,8 @@ impl TryFrom<Written> for Ingress {
     type Error = String;
 
     fn try_from(written: Written) -> Result<Self, String> {
-        let Written { id, transport, component_id, properties, execution, acl, record } = written;
+        let Written { id, transport, component_id, properties, execution, acl, record, approval } =
+            written;
         if execution.is_some() && acl.is_some() {
             return Err("give `execution` or `acl`, not both".into());
         }
@@ -237,7 +243,7 @@ impl TryFrom<Written> for Ingress {
             Kind::Mcp => properties.unwrap_or_default().of_tool()?,
             Kind::Http => properties.unwrap_or_default().of_endpoint(&execution)?,
         };
-        Ok(Self { id, component_id: component_id.0, transport, execution, record })
+        Ok(Self { id, component_id: component_id.0, transport, execution, record, approval })
     }
 }
 

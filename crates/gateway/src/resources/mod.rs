@@ -5,8 +5,12 @@ mod connection;
 mod destination;
 mod http;
 mod ingress;
+mod job;
 mod programs;
+mod quota;
 mod role;
+mod rule;
+mod spelling;
 mod view;
 
 use authority::{Entry, escape_segment};
@@ -26,6 +30,9 @@ pub use ingress::{DESCRIPTION_MAX, Execution, Id, Ingress, Record, TITLE_MAX, Tr
 pub(crate) use programs::{Declared, Programs};
 pub use role::{Role, RoleName};
 
+pub use job::JobDefinition;
+pub use quota::{Per, Quota, Then};
+pub use rule::{Condition, Rule};
 pub use view::View;
 
 use crate::Error;
@@ -43,14 +50,25 @@ pub enum Kind {
     Ingress,
     /// A member's own account at a personal connection.
     Link,
+    JobDefinition,
+    Quota,
     Registry,
     Role,
+    Rule,
 }
 
 impl Kind {
     /// Those that `/resources` reads and writes as documents.
-    pub const PUBLIC: [Self; 5] =
-        [Self::App, Self::Component, Self::Ingress, Self::Registry, Self::Role];
+    pub const PUBLIC: [Self; 8] = [
+        Self::App,
+        Self::Component,
+        Self::Ingress,
+        Self::JobDefinition,
+        Self::Quota,
+        Self::Registry,
+        Self::Role,
+        Self::Rule,
+    ];
 
     /// As in its URL, its permissions and the store.
     pub fn path(self) -> &'static str {
@@ -63,6 +81,9 @@ impl Kind {
             Self::Graph => "graph",
             Self::Ingress => "ingresses",
             Self::Link => "links",
+            Self::JobDefinition => "job-definitions",
+            Self::Quota => "quotas",
+            Self::Rule => "rules",
             Self::Registry => "registry",
             Self::Role => "iam/roles",
         }
@@ -87,10 +108,14 @@ impl Kind {
 
     /// The permission to `read` or `write` one of these, whatever `id` holds.
     pub(crate) fn entry(self, id: &str, permission: &str) -> Entry {
+        Self::entry_below(self.path(), id, permission)
+    }
+
+    pub(crate) fn entry_below(path: &str, id: &str, permission: &str) -> Entry {
         let segments = id
             .split('/')
             .map(|segment| if segment.is_empty() { "%00".into() } else { escape_segment(segment) });
-        Entry::of(&format!("{}/{}:{permission}", self.path(), Vec::from_iter(segments).join("/")))
+        Entry::of(&format!("{path}/{}:{permission}", Vec::from_iter(segments).join("/")))
     }
 
     pub(crate) fn among(self, resources: &[Resource]) -> impl Iterator<Item = &Resource> {
@@ -168,6 +193,14 @@ impl Document {
         Self::new(Kind::Link, spec.id(), spec).sealing(destination)
     }
 
+    pub fn rule(id: &str, rule: &Rule) -> Result<Self, String> {
+        rule.check().map(|()| Self::new(Kind::Rule, id, rule))
+    }
+
+    pub fn quota(id: &str, quota: &Quota) -> Result<Self, String> {
+        quota.check().map(|()| Self::new(Kind::Quota, id, quota))
+    }
+
     pub fn registry(key: &str, value: impl Serialize) -> Self {
         Self::new(Kind::Registry, key, Value::Null).sealing(value)
     }
@@ -212,8 +245,19 @@ impl Document {
         }
         let id = Id::try_from(id.to_owned())?;
         match kind {
-            Kind::Component | Kind::Ingress if id.split('/').next() == Some("apps") => {
+            Kind::Component | Kind::Ingress | Kind::JobDefinition | Kind::Rule
+                if id.split('/').next() == Some("apps") =>
+            {
                 Err("ids that begin with `apps` are reserved for apps".into())
+            }
+            Kind::Rule if id.starts_with("ingresses/") || id.starts_with("connections/") => {
+                Err("ids that begin with `ingresses` or `connections` are reserved".into())
+            }
+            Kind::Rule => Self::rule(&id, &read(spec)?),
+            Kind::Quota => Self::quota(&id, &read(spec)?),
+            Kind::JobDefinition => {
+                let job: JobDefinition = read(spec)?;
+                job.check().map(|()| Self::new(kind, id, job))
             }
             Kind::Component => Ok(Self::new(kind, id, read::<Component>(spec)?)),
             Kind::Ingress => {

@@ -1,11 +1,12 @@
 //! Components and ingresses by their full ids, with apps taken apart into them.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::Deserialize;
 use store::Resource;
 
-use super::{App, Component, Ingress, Installed, Kind};
+use super::{App, Component, Ingress, Installed, JobDefinition, Kind, Quota, Rule};
 use crate::Error;
 
 #[derive(Default)]
@@ -14,6 +15,9 @@ pub struct Programs {
     pub apps: BTreeMap<String, Installed>,
     pub components: BTreeMap<String, Component>,
     pub ingresses: BTreeMap<String, Declared>,
+    pub jobs: BTreeMap<String, JobDefinition>,
+    pub rules: BTreeMap<String, Arc<Rule>>,
+    pub quotas: BTreeMap<String, Arc<Quota>>,
 }
 
 #[derive(PartialEq)]
@@ -40,8 +44,21 @@ impl Programs {
         let mut ingresses = BTreeMap::from_iter(own.map(|(id, spec)| {
             (id, Declared { component: spec.component_id.clone(), spec, is_active: true })
         }));
+        let mut jobs = BTreeMap::from_iter(Kind::JobDefinition.specs(resources)?);
+        let mut rules = BTreeMap::from_iter(Kind::Rule.specs(resources)?);
         for Installed { app, is_active } in apps.values() {
             let manifest = &app.manifest;
+            for (id, mut job) in manifest.job_definitions.clone().into_iter().filter(|_| *is_active)
+            {
+                job.component_id = manifest.full_id(&job.component_id);
+                jobs.insert(manifest.full_id(&id), job);
+            }
+            for (id, mut rule) in manifest.rules.clone().into_iter().filter(|_| *is_active) {
+                rule.components
+                    .iter_mut()
+                    .for_each(|one| one.component_id = manifest.full_id(&one.component_id));
+                rules.insert(manifest.full_id(&id), Arc::new(rule));
+            }
             for listed in manifest.components.iter().filter(|_| *is_active) {
                 components.insert(
                     manifest.full_id(&listed.id),
@@ -57,6 +74,12 @@ impl Programs {
                 (id, Declared { spec, component, is_active: *is_active })
             }));
         }
-        Ok(Self { apps, components, ingresses })
+        for (id, declared) in ingresses.iter().filter(|(_, declared)| declared.spec.approval) {
+            let path = format!("ingresses/{id}");
+            let tool = declared.spec.tool_name(id).ok().flatten().unwrap_or(path.clone());
+            rules.insert(path, Arc::new(Rule::approving(tool)));
+        }
+        let quotas = Kind::Quota.specs(resources)?.into_iter().collect();
+        Ok(Self { apps, components, ingresses, jobs, rules, quotas })
     }
 }

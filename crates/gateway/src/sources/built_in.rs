@@ -3,7 +3,6 @@
 use std::sync::{Arc, LazyLock};
 
 use authority::Entry;
-use filtrera::Output;
 use mcp::tool::{Contract, Definition};
 use receipts::FailureReason;
 use serde::Deserialize as _;
@@ -12,80 +11,129 @@ use serde_json::{Value, json};
 use super::Source;
 use crate::catalog::{Found, Names, Tool};
 use crate::dispatch::Permit;
-use crate::{Failure, Reply};
+use crate::finder::{CALL_READ, CALL_WRITE};
+use crate::workspace::off_thread;
+use crate::{Failure, Reply, Route};
 
 const ROWS_MAX: usize = 100;
+const FOUND_DEFAULT: u64 = 8;
+const SUMMARY_CHARS_MAX: usize = 300;
 
 pub struct BuiltIn {
     pub contract: Contract,
     action: Action,
 }
 
-#[derive(Clone, Copy)]
-enum Action {
+#[derive(Clone, Copy, PartialEq)]
+pub enum Action {
     QueryGraph,
     ListKeys,
     GetValue,
+    ApprovalStatus,
+    Search,
+    Describe,
+    /// Only listed. A call of it becomes the call that it asks for.
+    Call,
 }
 
 impl BuiltIn {
-    pub fn tools<'a>(has_graph: bool) -> &'a [Found] {
-        static TOOLS: LazyLock<Vec<Found>> = LazyLock::new(|| {
+    pub fn tools<'a>() -> impl Iterator<Item = (Action, &'a Found)> {
+        static TOOLS: LazyLock<Vec<(Action, Found)>> = LazyLock::new(|| {
             let definitions: Vec<Definition> =
                 serde_json::from_str(include_str!("built_in.json")).expect("it is valid");
-            let kinds = [
-                (Action::QueryGraph, "graph/*:query"),
-                (Action::ListKeys, "registry:read"),
-                (Action::GetValue, "registry:read"),
-            ];
-            let tools = definitions.iter().zip(kinds).map(|(definition, (action, reads))| {
+            let tools = definitions.iter().map(|definition| {
                 let name = definition.name().to_owned();
-                let names =
-                    Names { path: format!("mcp/tools/system/{name}"), alias: name.clone(), name };
+                let (action, reads) = match &*name {
+                    "system_graph_query" => (Action::QueryGraph, Some("graph/*:query")),
+                    "system_list_registry_keys" => (Action::ListKeys, Some("registry:read")),
+                    "system_get_registry_value" => (Action::GetValue, Some("registry:read")),
+                    "system_approval_status" => (Action::ApprovalStatus, None),
+                    "system_search_tools" => (Action::Search, None),
+                    "system_describe_tool" => (Action::Describe, None),
+                    CALL_READ | CALL_WRITE => (Action::Call, None),
+                    _ => return Err(name),
+                };
+                let (is_write, path) = (name == CALL_WRITE, format!("mcp/tools/system/{name}"));
                 let source =
                     Source::BuiltIn(BuiltIn { contract: Contract::of(definition)?, action });
-                Ok(Found::Published(Arc::new(Tool {
-                    reads: Some(Entry::of(reads)),
-                    ..names.publish(definition, false, source)?
-                })))
+                let mut tool = Names { path, alias: name.clone(), name }
+                    .publish(definition, is_write, source)?;
+                // Those that only lead to the caller's other tools need no permission of their own.
+                tool.requires.retain(|_| reads.is_some());
+                tool.reads = Some(Entry::of(reads.unwrap_or("mcp/tools:call")));
+                Ok((action, Found::Published(Arc::new(tool))))
             });
-            tools.collect::<Result<_, String>>().expect("their schemas are valid")
+            tools
+                .collect::<Result<_, String>>()
+                .expect("they are all known, and their schemas are valid")
         });
-        &TOOLS[usize::from(!has_graph)..]
+        TOOLS.iter().map(|(action, found)| (*action, found))
+    }
+
+    /// Whether `tool` is listed only to a caller who searches.
+    pub fn is_for_search(tool: &Tool) -> bool {
+        matches!(
+            tool.source,
+            Source::BuiltIn(Self { action: Action::Search | Action::Describe | Action::Call, .. })
+        )
     }
 
     pub(super) async fn run(&self, permit: Permit<'_>) -> Result<Reply, Failure> {
-        let (arguments, principal) = (&permit.arguments().tree, permit.principal());
-        let applications = &permit.catalog().applications;
+        let (arguments, principal, catalog) =
+            (&permit.arguments().tree, permit.principal(), permit.catalog());
+        let (applications, authority) = (&catalog.applications, &principal.authority);
         let text =
             |name: &str| arguments[name].as_str().unwrap_or_default().trim_start_matches('/');
-        let fail = |cause: String| Failure::new(FailureReason::ToolError, cause);
-        let json = match self.action {
+        let fail = |cause: &dyn ToString| Failure::new(FailureReason::ToolError, cause.to_string());
+        let answer = match self.action {
             Action::QueryGraph => {
-                let navigations = Vec::deserialize(&arguments["queries"])
-                    .map_err(|error| fail(error.to_string()))?;
-                let answer = applications
-                    .navigate(navigations, ROWS_MAX, principal.clone(), permit.node())
-                    .await;
-                answer.map_err(|error| fail(error.to_string()))?
+                let navigations =
+                    Vec::deserialize(&arguments["queries"]).map_err(|error| fail(&error))?;
+                let answer = applications.navigate(
+                    navigations,
+                    ROWS_MAX,
+                    principal.clone(),
+                    &permit.workspace().node,
+                );
+                return answer.await.map(Reply::value).map_err(|error| fail(&error));
             }
             Action::ListKeys => {
-                let keys =
-                    applications.readable(text("prefix"), &principal.authority).map(|(key, _)| key);
-                json!({ "keys": Vec::from_iter(keys) }).to_string()
+                json!({ "keys": Vec::from_iter(applications.readable(text("prefix"), authority).map(|(key, _)| key)) })
             }
             Action::GetValue => {
-                let key = text("key");
-                let found = applications
-                    .readable(key, &principal.authority)
-                    .next()
-                    .filter(|(found, _)| *found == key);
-                let shown: Option<Value> = found.map(|(_, stored)| stored.shown(key));
-                shown
-                    .ok_or_else(|| fail("there is no such key that you may read".into()))?
-                    .to_string()
+                let found = applications.readable(text("key"), authority).next();
+                let (key, stored) = found
+                    .filter(|(key, _)| *key == text("key"))
+                    .ok_or_else(|| fail(&"there is no such key that you may read"))?;
+                stored.shown(key)
+            }
+            Action::ApprovalStatus => {
+                let case = Box::pin(permit.workspace().case_for(principal, text("id")))
+                    .await
+                    .map_err(|error| fail(&error))?;
+                json!({ "state": case.state, "decidedBy": case.decided_by, "note": case.note, "expiresAt": case.expires_at })
+            }
+            Action::Search => {
+                let (shared, query) = (catalog.clone(), text("query").to_owned());
+                let found = off_thread(move || shared.finder().find(&query)).await;
+                let found = found
+                    .map(|index| &catalog.published[index])
+                    .filter(|tool| tool.is_listed_for(authority));
+                let limit = arguments["limit"].as_u64().unwrap_or(FOUND_DEFAULT) as usize;
+                json!({ "tools": Value::from_iter(found.take(limit).map(|tool| summary(tool))) })
+            }
+            Action::Describe | Action::Call => {
+                let tool = catalog.decide(Route::Mcp, text("name"), authority);
+                tool.map_err(|_| fail(&crate::CallError::Hidden))?.entry()
             }
         };
-        Ok(Reply::Value(Output { holds_query_error: false, json, is_object: true, error: None }))
+        Ok(Reply::value(answer.to_string()))
     }
+}
+
+fn summary(tool: &Tool) -> Value {
+    let entry = tool.entry();
+    let description = entry["description"].as_str().unwrap_or_default();
+    let call_with = if tool.is_write { CALL_WRITE } else { CALL_READ };
+    json!({ "name": tool.name, "description": format!("{description:.SUMMARY_CHARS_MAX$}"), "callWith": call_with })
 }

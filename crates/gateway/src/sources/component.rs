@@ -5,18 +5,20 @@ use std::sync::Arc;
 
 use authority::Authority;
 use filtrera::graph::{Query, QueryError};
-use filtrera::{Caller, Fault, FaultCode, Output, Program, Value};
+use filtrera::{Caller, Fault, FaultCode, Output, Program, Request, Setback, Value};
 use jiff::Timestamp;
 use receipts::FailureReason;
 use serde::de::IgnoredAny;
+use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
+use super::Threads;
 use crate::access::Principal;
 use crate::catalog::Applications;
 use crate::dispatch::Permit;
 use crate::resources::{Execution, Kind};
-use crate::{Failure, Reply};
+use crate::{Claim, Failure, Limits, Reply};
 
 /// A run that needs no more than this is quicker than handing it to a thread.
 const INLINE_STEPS: usize = 10_000;
@@ -27,49 +29,76 @@ pub struct ComponentTool {
 }
 
 pub struct Host {
-    pub principal: Arc<Principal>,
+    principal: Arc<Principal>,
     /// Of the run, which may be more or less than the principal's own.
-    pub authority: Authority,
-    pub applications: Arc<Applications>,
-    pub now: Timestamp,
-    pub stop: CancellationToken,
+    authority: Authority,
+    applications: Arc<Applications>,
+    /// What it calls tools with, if it can, and where those calls run.
+    calls: Option<(Claim, Handle)>,
+    now: Timestamp,
+    stop: Option<CancellationToken>,
+}
+
+impl Host {
+    pub fn new(
+        principal: Arc<Principal>,
+        authority: Authority,
+        applications: Arc<Applications>,
+    ) -> Self {
+        Self { principal, authority, applications, calls: None, now: Timestamp::now(), stop: None }
+    }
+
+    /// Fails with a message that holds no secret.
+    pub async fn run(
+        self,
+        program: &Arc<Program>,
+        arguments: &str,
+        threads: &Threads,
+        limits: &Limits,
+    ) -> Result<Output, String> {
+        let (applications, limits) = (self.applications.clone(), limits.of_a_run());
+        // A program that waits for nothing has done nothing either, so it can be started over.
+        let inline = filtrera::Limits { steps: limits.steps.min(INLINE_STEPS), ..limits };
+        let output = match (!program.may_wait()).then(|| program.run(arguments, &self, inline)) {
+            None | Some(Err(filtrera::Failure::Fault { code: FaultCode::OutOfFuel, .. })) => {
+                let (program, arguments) = (program.clone(), arguments.to_owned());
+                let run = threads.run(move |stop| {
+                    program.run(&arguments, &Self { stop: Some(stop), ..self }, limits)
+                });
+                run.await.ok_or("its thread failed")?
+            }
+            Some(finished) => finished,
+        };
+        output.map_err(|failure| applications.registry.secrets.mask(&failure.to_string()).into())
+    }
 }
 
 impl ComponentTool {
     pub(super) async fn run(&self, permit: Permit<'_>) -> Result<Reply, Failure> {
-        let (node, applications) = (permit.node(), &permit.catalog().applications);
+        let (node, applications) = (&permit.workspace().node, &permit.catalog().applications);
+        let claim = self.program.may_wait().then(|| permit.beneath(&self.execution));
+        let authority = self.execution.authority(&permit.principal().authority);
         let host = Host {
-            principal: permit.principal().clone(),
-            authority: self.execution.authority(&permit.principal().authority),
-            applications: applications.clone(),
-            now: Timestamp::now(),
-            stop: CancellationToken::new(),
+            calls: claim.clone().map(|claim| (claim, Handle::current())),
+            ..Host::new(permit.principal().clone(), authority, applications.clone())
         };
-        let fail = |cause: String| Failure::new(FailureReason::ToolError, cause);
-        let (arguments, limits) = (permit.arguments().text, node.limits.of_a_run());
-        // A program that waits for nothing has done nothing either, so it can be started over.
-        let inline = filtrera::Limits { steps: limits.steps.min(INLINE_STEPS), ..limits };
         let output =
-            match (!self.program.may_wait()).then(|| self.program.run(arguments, &host, inline)) {
-                None | Some(Err(filtrera::Failure::Fault { code: FaultCode::OutOfFuel, .. })) => {
-                    let (program, arguments) = (self.program.clone(), arguments.to_owned());
-                    let run = node
-                        .threads
-                        .run(move |stop| program.run(&arguments, &Host { stop, ..host }, limits));
-                    run.await.ok_or_else(|| fail("its thread failed".into()))?
-                }
-                Some(finished) => finished,
-            };
-
-        let secrets = &applications.registry.secrets;
-        let output = output.map_err(|failure| fail(secrets.mask(&failure.to_string()).into()))?;
+            host.run(&self.program, permit.arguments().text, &node.threads, &node.limits).await;
+        let fail = |cause: String| match claim.as_ref().is_some_and(Claim::has_written) {
+            true => Failure::new(
+                FailureReason::BadReply,
+                format!("it had sent a write when it failed: {cause}"),
+            ),
+            false => Failure::new(FailureReason::ToolError, cause),
+        };
+        let output = output.map_err(fail)?;
         if output.json.len() as u64 > node.limits.response.0 {
             return Err(fail(format!(
                 "its result is larger than {} (limits.response)",
                 node.limits.response
             )));
         }
-        Ok(Reply::Value(match secrets.mask_data(&output.json) {
+        Ok(Reply::Value(match applications.registry.secrets.mask_data(&output.json) {
             Cow::Borrowed(_) => output,
             Cow::Owned(json) if serde_json::from_str::<IgnoredAny>(&json).is_ok() => {
                 Output { json, ..output }
@@ -104,16 +133,33 @@ impl filtrera::Host for Host {
     fn query(&self, query: &Query, memory_bytes: usize) -> Result<Value, QueryError> {
         let graph =
             self.applications.graph.as_ref().expect("a query compiles only against a graph");
+        let stop = self.stop.as_ref().expect("a program that may wait has a thread");
         let reader = graph::Reader {
             authority: &self.authority,
             caller: self.caller(),
             now: self.now,
-            stop: &self.stop,
+            stop,
         };
         graph.query(query, reader, memory_bytes)
     }
 
+    fn act(&self, request: Request) -> Result<Result<String, Setback>, Fault> {
+        let offline = || {
+            Fault::new(
+                FaultCode::Forbidden,
+                "only a gateway calls tools; use `app test`, or `app dev`",
+            )
+        };
+        let (claim, runtime) = self.calls.as_ref().ok_or_else(offline)?;
+        let Request { verb, target, arguments, at } = request;
+        // On the runtime's threads, as this one yields to all others and must hold no shared lock.
+        let acting = runtime.spawn(claim.clone().act(verb, target.into(), arguments, at));
+        runtime
+            .block_on(acting)
+            .map_err(|_| Fault::new(FaultCode::Stopped, "the gateway is stopping"))
+    }
+
     fn should_stop(&self) -> bool {
-        self.stop.is_cancelled()
+        self.stop.as_ref().is_some_and(CancellationToken::is_cancelled)
     }
 }

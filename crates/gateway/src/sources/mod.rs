@@ -16,7 +16,7 @@ use mcp::Arguments;
 use mcp::client::Client;
 use mcp::jsonrpc::RpcError;
 
-pub use built_in::BuiltIn;
+pub use built_in::{Action, BuiltIn};
 pub use component::{ComponentTool, Host};
 pub use mcp_tool::McpTool;
 pub use rest::RestTool;

@@ -49,7 +49,7 @@ pub fn holder(token: &TokenInfo) -> &str {
 
 pub async fn tokens(v: Visit) -> Shown {
     let (services, personal) =
-        v.session.tokens()?.into_iter().partition(|one| one.purpose == Purpose::Service);
+        v.session.tokens()?.into_iter().partition(|one| one.purpose.is_service());
     Ok(Screen::new("Tokens", Tokens { v: &v, services, personal, roles: v.roles()? }))
 }
 
@@ -73,6 +73,7 @@ pub async fn change_tokens(v: Visit) -> Acted {
         write: v.form.has("write", "true"),
         expires_at: days
             .map(|days| Timestamp::now() + SignedDuration::from_hours(24) * days.into()),
+        search: v.form.has("search", "true"),
         scopes: Vec::new(),
     };
     let Issued { token, info, reach } = v.session.create_token(new).await?;

@@ -5,15 +5,18 @@
 
 mod accounts;
 mod activity;
+mod approvals;
 mod apps;
 mod arguments;
 mod chart;
 mod connections;
 mod frame;
+mod jobs;
 mod members;
 mod portal;
 mod receipts;
 mod review;
+mod rules;
 mod setup;
 mod tools;
 mod visit;
@@ -66,6 +69,10 @@ pub fn routes() -> Router<Arc<Server>> {
         ("link/{id}/{principal}", get(setup::link)),
         ("apps", forms(apps::show, apps::switch)),
         ("signals", page(apps::signals)),
+        ("approvals", page(approvals::list)),
+        ("approvals/{id}", forms(approvals::show, approvals::decide)),
+        ("rules", page(rules::show)),
+        ("jobs", forms(jobs::show, jobs::change)),
         ("members", forms(members::list, members::add)),
         ("members/{id}", forms(members::show, members::change)),
         ("roles", forms(members::roles, members::change_role)),

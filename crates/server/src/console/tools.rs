@@ -2,12 +2,11 @@
 
 use askama::Template;
 use gateway::admin::{Explanation, Question, Surveyed};
-use gateway::{Call, CallError, Error, Route};
+use gateway::{Call, Error, Route};
 use mcp::{Era, Members};
 
 use super::arguments::{Control, Input, arguments};
 use super::{Acted, Done, Screen, Shown, Visit, words};
-use crate::problem::Problem;
 
 const ROWS_MAX: usize = 300;
 
@@ -76,10 +75,7 @@ pub async fn show(v: Visit) -> Shown {
 pub async fn call(v: Visit) -> Acted {
     let inputs = Input::all(&Tool::named(&v, None)?.0.listing["inputSchema"]);
     let call = Call::new(Route::Console, v.path.id.clone(), arguments(&inputs, &v.form)?);
-    let reply = v.session.claim().call(call).await.map_err(|error| match error {
-        CallError::Refused(error) => error.into(),
-        error => Problem::invalid(error),
-    })?;
+    let reply = v.session.claim().call(call).await.map_err(Error::from)?;
     let (is_error, result) = (reply.is_error(), reply.into_mcp(Era::Legacy));
     let blocks = Members::of(&result).and_then(|result| result.get::<Vec<Members>>("content"));
     let texts: Option<Vec<String>> =

@@ -9,6 +9,11 @@ pub use crate::page::{prose, sentence};
 /// Stands for what cannot be worked out.
 pub const DASH: &str = "–";
 
+/// Of a variant, as the API spells it.
+pub fn name(variant: impl serde::Serialize) -> String {
+    serde_json::json!(variant).as_str().unwrap_or_default().into()
+}
+
 pub fn time(at: impl Borrow<Timestamp>) -> String {
     at.borrow().strftime("%Y-%m-%d %H:%M:%S").to_string()
 }

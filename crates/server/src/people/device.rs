@@ -75,7 +75,7 @@ async fn ask(
     };
     let address = server.gate.client_address(peer.ip(), &visitor.headers);
     let codes = match server.gateway.start_device(address, workspace).await {
-        Err(Error::Limited { seconds }) => {
+        Err(Error::Limited { seconds, .. }) => {
             let body = json!({ "error": "rate_limited", "retryAfter": seconds });
             return Ok(json_text(StatusCode::TOO_MANY_REQUESTS, body.to_string()));
         }

@@ -31,14 +31,13 @@ pub fn routes() -> Table {
             }))
         }
     };
-    Table::default()
-        .add(&format!("GET /{RESOURCE}"), "Say who issues tokens for /mcp", of(Route::Mcp))
-        .add(&format!("GET /{RESOURCE}/mcp"), "Say who issues tokens for /mcp", of(Route::Mcp))
-        .add(
-            &format!("GET /{RESOURCE}/connect/mcp"),
-            "The same for /connect/mcp",
-            of(Route::Connect),
-        )
+    let resources =
+        Route::MCP.map(|route| (route.path(), route)).into_iter().chain([("", Route::Mcp)]);
+    resources
+        .fold(Table::default(), |table, (path, route)| {
+            let summary = format!("Say who issues tokens for {}", route.path());
+            table.add(&format!("GET /{RESOURCE}{path}"), &summary, of(route))
+        })
         .add("GET /.well-known/oauth-authorization-server", "Describe the OAuth server", describe)
         .add("POST /oauth/register", "Register a client (RFC 7591)", register)
         .add("POST /oauth/token", "Exchange a code or a refresh token (RFC 6749)", token)

@@ -9,19 +9,19 @@ use clap::Args;
 use gateway::admin::{Issued, NewToken};
 use gateway::resources::App;
 use jiff::{SignedDuration, Timestamp};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use serde_saphyr::Spanned;
 
 use super::develop::Session;
 use crate::cli::Place;
-use crate::commands::tools;
+
 use crate::commands::workbench::Bench;
 use crate::config::yaml::Yaml;
 use crate::config::{self, Inputs, app};
 use crate::node::{Node, Overrides};
 use crate::output::counted;
-use crate::remote::{Remote, URL_VARIABLE, variable};
+use crate::remote::{Remote, URL_VARIABLE, segment, variable};
 
 #[derive(Args)]
 pub struct Test {
@@ -40,16 +40,29 @@ struct Written {
     ingress: Spanned<String>,
     arguments: Option<Value>,
     attributes: Option<BTreeMap<String, String>>,
+    replies: Option<BTreeMap<String, Value>>,
+    calls: Option<Vec<Made>>,
     result: Option<Value>,
     error: Option<String>,
 }
 
+/// A call that the component makes, or a job that it schedules.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Made {
+    tool: String,
+    arguments: Value,
+}
+
 struct Case {
     name: String,
+    app: String,
     tool: String,
     arguments: Value,
     /// Of the caller, who is otherwise whoever runs the test.
     attributes: Option<BTreeMap<String, String>>,
+    replies: BTreeMap<String, Value>,
+    calls: Option<Vec<Made>>,
     /// A structured result, or part of an error's text.
     expected: Result<Value, String>,
 }
@@ -68,7 +81,8 @@ fn cases(folder: &Path, app: &App) -> anyhow::Result<Vec<Case>> {
     for file in files {
         let yaml = Yaml::read(&file, &mut Inputs::default())?;
         for written in yaml.parse::<Vec<_>>()? {
-            let Written { name, ingress, arguments, attributes, result, error } = written;
+            let Written { name, ingress, arguments, attributes, replies, calls, result, error } =
+                written;
             let declared = app
                 .manifest
                 .ingresses
@@ -88,6 +102,9 @@ fn cases(folder: &Path, app: &App) -> anyhow::Result<Vec<Case>> {
             };
             cases.push(Case {
                 name: name.value,
+                app: app.manifest.id.to_string(),
+                replies: replies.unwrap_or_default(),
+                calls,
                 tool,
                 arguments: arguments.unwrap_or(json!({})),
                 attributes,
@@ -116,12 +133,23 @@ fn are_equal(a: &Value, b: &Value) -> bool {
 }
 
 impl Case {
-    async fn call(&self, remote: &Remote) -> anyhow::Result<String> {
-        let (tool, arguments) = (&self.tool, self.arguments.to_string());
+    /// Gives the result, and the calls that led to it.
+    async fn rehearse(&self, remote: &Remote) -> anyhow::Result<Value> {
+        let Self { app, tool, arguments, replies, .. } = self;
+        let path = format!("api/rehearsals/{}", segment(app));
+        let script = json!({ "tool": tool, "arguments": arguments, "replies": replies });
         let Some(attributes) = self.attributes.clone() else {
-            return tools::call(remote, tool, &arguments).await;
+            return remote.post(&path, &script).await;
         };
-        let allow = ["mcp/tools:call", "graph:query", "graph:field", "registry:read"];
+        let own = format!("apps/{app}:write");
+        let allow = [
+            "mcp/tools:call",
+            "graph:query",
+            "graph:field",
+            "registry:read",
+            "jobs:schedule",
+            &own,
+        ];
         let new = NewToken {
             name: store::new_id("test"),
             allow: allow.map(Entry::of).into(),
@@ -132,7 +160,7 @@ impl Case {
         };
         let Issued { token, .. } = remote.post("api/tokens", &new).await?;
         let caller = Remote::new(remote.url.as_str(), &token)?;
-        let result = tools::call(&caller, tool, &arguments).await;
+        let result = caller.post(&path, &script).await;
         remote.delete::<Value>(&format!("api/tokens/{}", new.name)).await?;
         result
     }
@@ -140,9 +168,9 @@ impl Case {
 
 async fn run_cases(cases: &[Case], remote: &Remote) -> anyhow::Result<()> {
     let mut failures = 0_u64;
-    for case @ Case { name, tool, expected, .. } in cases {
-        let result = case.call(remote).await.with_context(|| format!("cannot call {tool}"))?;
-        let result: Value = serde_json::from_str(&result)?;
+    for case @ Case { name, tool, expected, calls, .. } in cases {
+        let seen = case.rehearse(remote).await.with_context(|| format!("cannot call {tool}"))?;
+        let (result, made) = (&seen["result"], &seen["calls"]);
         let text = result["content"][0]["text"].as_str().unwrap_or_default();
         let (passes, wanted) = match expected {
             Ok(value) => (are_equal(value, &result["structuredContent"]), value.to_string()),
@@ -150,11 +178,13 @@ async fn run_cases(cases: &[Case], remote: &Remote) -> anyhow::Result<()> {
                 (result["isError"] == true && text.contains(part), format!("an error with {part}"))
             }
         };
-        failures += u64::from(!passes);
-        if passes {
-            say!("ok      {name}")?
-        } else {
-            say!("FAILED  {name}\n  expected {wanted}\n  got      {text}")?
+        let other_calls =
+            calls.as_ref().map(|calls| json!(calls)).filter(|calls| !are_equal(calls, made));
+        failures += u64::from(!passes || other_calls.is_some());
+        match other_calls {
+            _ if !passes => say!("FAILED  {name}\n  expected {wanted}\n  got      {text}")?,
+            Some(calls) => say!("FAILED  {name}\n  expected calls {calls}\n  got      {made}")?,
+            None => say!("ok      {name}")?,
         }
     }
     ensure!(failures == 0, "{failures} of {} failed", counted(cases.len() as u64, "test"));

@@ -26,16 +26,13 @@ const FILES: &[(&str, &str)] = shop![
     "apps/reports/h_app.yaml",
     "apps/reports/components/revenue-summary.hrc",
     "apps/reports/components/find-orders.hrc",
+    "apps/support/h_app.yaml",
+    "apps/support/components/refund-order.hrc",
 ];
 const DATA: &str = include_str!("../../../../../examples/shop/shop.sql");
 
-/// Its address and key are known only once it runs.
-const BILLING: &str = "
-connections:
-  billing:
-    openapi: ./billing.yaml
-    allow: [getInvoice, createRefund]
-";
+/// What the file says of the billing API, whose address and key are known only once it runs.
+const BILLING: [&str; 2] = ["127.0.0.1:7071", "sample-key"];
 
 /// What `--once` does: why, the tool, and its arguments.
 const CALLS: &[(&str, &str, &str)] = &[
@@ -55,12 +52,22 @@ const CALLS: &[(&str, &str, &str)] = &[
         r#"{"queries":[{"edge":"customers","filter":"id == 7","node":{"fields":["email"]}}]}"#,
     ),
     (
-        "It may ask the billing API, whose key it never sees",
-        "billing_getInvoice",
-        r#"{"id":"SO-10007"}"#,
+        "It may refund an order, through a component that calls the billing API",
+        "apps_support_refund_order",
+        r#"{"reference":"SO-10007","amount":5}"#,
     ),
     (
-        "A tool that it may not use does not exist for it",
+        "The component refuses more than was paid",
+        "apps_support_refund_order",
+        r#"{"reference":"SO-10007","amount":90}"#,
+    ),
+    (
+        "A rule wants a person to approve a large refund",
+        "apps_support_refund_order",
+        r#"{"reference":"SO-10002","amount":150}"#,
+    ),
+    (
+        "The billing API's own tools do not exist for it",
         "billing_createRefund",
         r#"{"invoice":"SO-10007","amount":5}"#,
     ),
@@ -94,10 +101,10 @@ impl Demo {
             (rusqlite::Connection::open(folder.path().join("shop.db"))?, store::new_id("key"));
         orders.execute_batch(DATA)?;
         let billing = billing::serve(orders, key.clone()).await?;
-        let connection =
-            format!("{BILLING}    base_url: http://{billing}\n    auth: {{ key: {key} }}\n");
+
         let file = folder.path().join(config::FILE_NAME);
-        store::write_private(&file, std::fs::read_to_string(&file)? + &connection)?;
+        let text = std::fs::read_to_string(&file)?.replace(BILLING[0], &billing.to_string());
+        store::write_private(&file, text.replace(BILLING[1], &key))?;
         let place = Place { config: file, data: None };
 
         let mut node =

@@ -1,0 +1,82 @@
+//! `jobs`.
+
+use clap::Subcommand;
+use gateway::jobs::{JobInfo, NewJob};
+use http::Method;
+use jiff::Timestamp;
+use serde_json::value::RawValue;
+
+use super::tools;
+use crate::cli::Place;
+use crate::output::{Format, brief, local_time, name, table};
+use crate::remote::{Remote, segment};
+
+#[derive(Subcommand)]
+pub enum Jobs {
+    /// List the newest jobs
+    List(Format),
+    /// Print a job as JSON, with its result
+    Show { id: String },
+    /// Schedule a job, and print its id
+    Start {
+        /// Its definition, such as apps/reports/nightly
+        definition: String,
+        /// The parameters, as a JSON object
+        #[arg(long, default_value = "{}", value_name = "JSON", value_parser = tools::object)]
+        args: String,
+        /// Not before this time, such as 2031-01-31T06:00Z
+        #[arg(long, value_name = "TIME")]
+        at: Option<Timestamp>,
+    },
+    /// Cancel a job that waits
+    Cancel { id: String },
+    /// Run a failed job again, even if it has written something
+    Retry { id: String },
+}
+
+impl Jobs {
+    pub async fn run(self, place: &Place) -> anyhow::Result<()> {
+        let remote = Remote::find(place)?;
+        let path = |id: &str| format!("resources/jobs/{}", segment(id));
+        match self {
+            Self::List(format) => {
+                format.print(&remote.get("resources/jobs").await?, |jobs: &Vec<JobInfo>| {
+                    let header = ["ID", "DEFINITION", "DUE", "STATE", "ATTEMPTS", "DETAIL"];
+                    table(header, jobs.iter().map(row), "There are no jobs.")
+                })
+            }
+            Self::Show { id } => {
+                say!("{}", serde_json::to_string_pretty(&remote.get::<JobInfo>(&path(&id)).await?)?)
+            }
+            Self::Start { definition, args, at } => {
+                let parameters = Some(RawValue::from_string(args)?);
+                let new = NewJob { job_definition_id: definition, parameters, run_at: at };
+                say!("{}", remote.post::<String>("resources/jobs", &new).await?)
+            }
+            Self::Cancel { id } => {
+                remote.text(Method::DELETE, &path(&id), String::new()).await?;
+                note!("It is cancelled.");
+                Ok(())
+            }
+            Self::Retry { id } => {
+                remote.text(Method::POST, &(path(&id) + "/retry"), String::new()).await?;
+                note!("It will run again.");
+                Ok(())
+            }
+        }
+    }
+}
+
+fn row(job: &JobInfo) -> [String; 6] {
+    let waits = job.awaits.as_ref().map(|id| format!("it waits for {id}"));
+    let result = job.result.as_ref().map(|result| result.get().into());
+    let detail = waits.or(job.error.clone()).or(result).or(job.schedule.clone());
+    [
+        job.job_id.clone(),
+        job.job_definition_id.clone(),
+        local_time(job.scheduled_at),
+        name(job.state),
+        job.attempts.to_string(),
+        brief(&detail.unwrap_or_default(), 60),
+    ]
+}

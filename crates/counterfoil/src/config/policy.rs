@@ -1,0 +1,39 @@
+//! `rules`, `quotas` and `webhook`.
+
+use gateway::Webhook;
+use gateway::resources::{Document, Id, Kind, Quota, Rule};
+use indexmap::IndexMap;
+use serde::Deserialize;
+use serde_json::json;
+use serde_saphyr::Spanned;
+
+use super::{Loader, Template};
+
+type Section<T> = Option<IndexMap<Spanned<Id>, T>>;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct WrittenWebhook {
+    url: Template,
+    secret: Option<Template>,
+}
+
+impl Loader<'_> {
+    pub(super) fn policy(
+        &self,
+        rules: &Section<Rule>,
+        quotas: &Section<Quota>,
+    ) -> anyhow::Result<Vec<Document>> {
+        let rules = rules.iter().flatten().map(|(id, rule)| (Kind::Rule, id, json!(rule)));
+        let quotas = quotas.iter().flatten().map(|(id, quota)| (Kind::Quota, id, json!(quota)));
+        let document = |(kind, id, spec): (Kind, &Spanned<Id>, _)| {
+            Document::parse(kind, &id.value, spec).map_err(|fault| self.yaml.fault(id, fault))
+        };
+        rules.chain(quotas).map(document).collect()
+    }
+
+    pub(super) fn webhook(&mut self, written: &WrittenWebhook) -> anyhow::Result<Webhook> {
+        let secret = written.secret.as_ref().map(|secret| self.fill(secret)).transpose()?;
+        Ok(Webhook { url: self.url(&written.url)?, secret })
+    }
+}

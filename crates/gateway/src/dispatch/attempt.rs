@@ -1,0 +1,175 @@
+//! A call, decided on one snapshot and, if it is allowed, made.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use mcp::Arguments;
+use receipts::{DenialReason, FailureReason};
+use tokio::time::{Instant, timeout_at};
+use tokio_util::sync::CancellationToken;
+
+use super::{Call, CallError, Failure, Permit, Reply};
+use crate::access::Principal;
+use crate::catalog::Tool;
+use crate::policy::Occasion;
+use crate::sources::Objection;
+use crate::workspace::Snapshot;
+use crate::{Claim, Route};
+
+pub struct Attempt<'a> {
+    pub claim: &'a Claim,
+    pub snapshot: &'a Snapshot,
+    pub principal: &'a Arc<Principal>,
+    pub call: &'a Call,
+    pub hung_up: &'a CancellationToken,
+    /// False where only a read was asked for, whatever the authority.
+    pub may_write: bool,
+    pub deadline: Instant,
+}
+
+pub enum Halt {
+    /// The workspace has changed, so the call must be decided again.
+    Stale,
+    Refused(CallError),
+}
+
+impl<E: Into<CallError>> From<E> for Halt {
+    fn from(error: E) -> Self {
+        Self::Refused(error.into())
+    }
+}
+
+impl<'a> Attempt<'a> {
+    pub async fn run(&self) -> Result<Reply, Halt> {
+        let Self { claim, call, principal, snapshot, .. } = *self;
+        let (workspace, catalog) = (&claim.workspace, &*snapshot.catalog);
+        let tool = self.permitted_tool().await?;
+        let arguments = &self.checked_arguments(tool).await?;
+        let occasion = Occasion { tool, arguments, principal, catalog, node: &workspace.node };
+        let guardrails = catalog.policy.on(tool);
+        let mut clearance = self.clear(guardrails, &occasion).await?;
+        if let (Some(rehearsal), Route::Nested) = (&claim.rehearsal, call.route) {
+            return Ok(rehearsal.answer(&call.name, &call.arguments));
+        }
+
+        // A server that has just started may have changed its tools. Waiting for it comes before
+        // the receipt, so that such a change is caught there.
+        let ready = tool.source.ready(|shared| catalog.upstream_for(shared, principal, workspace));
+        let ready = self.in_time(FailureReason::NotDispatched, ready).await;
+        let (subject, called) = self.record_call(tool, &mut clearance, ready.is_ok()).await?;
+
+        let began = Instant::now();
+        let permit = Permit {
+            attempt: self,
+            id: subject.call,
+            tool,
+            arguments,
+            approved: &clearance.ruling.demands,
+        };
+        let reply = match ready {
+            Err(failure) => Err(failure),
+            Ok(_) if began >= self.deadline || self.hung_up.is_cancelled() => Err(Failure::new(
+                FailureReason::NotDispatched,
+                "it was given up before it could be sent",
+            )),
+            Ok(ready) => {
+                if let Some(parent) = claim.parent.as_ref().filter(|_| tool.is_write) {
+                    parent.has_written.store(true, Ordering::Relaxed);
+                }
+                self.in_time(FailureReason::TimedOut, ready.send(permit)).await
+            }
+        };
+        let reply = reply.unwrap_or_else(Reply::Failed);
+        let outcome = self.record_outcome(tool, subject, called, began, &reply).await;
+        if let Some(guardrails) = guardrails {
+            Box::pin(self.follow_up(guardrails, &occasion, clearance.ruling.errands, outcome))
+                .await;
+        }
+        Ok(reply)
+    }
+
+    async fn permitted_tool(&self) -> Result<&'a Arc<Tool>, Halt> {
+        let Self { claim, call, principal, snapshot, .. } = *self;
+        if let Err(refusal) = call.route.admit(&principal.authority) {
+            return Err(self.once_confirmed(refusal.into()).await);
+        }
+        let of_the_run =
+            claim.parent.as_ref().map(|parent| parent.execution.authority(&principal.authority));
+        let decide = |authority| snapshot.catalog.decide(call.route, &call.name, authority);
+        // No component lends its authority over somebody's own account.
+        let decided =
+            decide(of_the_run.as_ref().unwrap_or(&principal.authority)).and_then(|tool| {
+                if of_the_run.is_some() && snapshot.catalog.is_personal(tool) {
+                    decide(&principal.authority)
+                } else {
+                    Ok(tool)
+                }
+            });
+        let (denial, answer) = match decided {
+            Ok(tool) if self.may_write || !tool.is_write => return Ok(tool),
+            Ok(tool) => {
+                let why = "this tool writes, and was called as a read";
+                (
+                    tool.denial(DenialReason::WriteNotPermitted, why.into()),
+                    CallError::Forbidden(why.into()),
+                )
+            }
+            Err(denial)
+                if (call.route, denial.reason)
+                    == (Route::Call, DenialReason::WriteNotPermitted) =>
+            {
+                (denial, CallError::NeedsWrite)
+            }
+            Err(denial) => (denial, CallError::Hidden),
+        };
+        Err(self.deny(denial, answer).await)
+    }
+
+    async fn checked_arguments(&self, tool: &Tool) -> Result<Arguments<'a>, Halt> {
+        let (call, node) = (self.call, &*self.claim.workspace.node);
+        let arguments = Arguments::parse(&call.arguments, node.limits.json_nesting.into());
+        let checked = arguments.map_err(Objection::Invalid).and_then(|parsed| {
+            tool.source.check(&parsed, call.provider_headers(), node).map(|()| parsed)
+        });
+        let (reason, detail, answer) = match checked {
+            Err(Objection::Invalid(why)) => {
+                (DenialReason::InvalidArguments, why.clone(), CallError::InvalidArguments(why))
+            }
+            Err(Objection::Forbidden(why)) => {
+                (DenialReason::NotPermitted, why.clone(), CallError::Forbidden(why))
+            }
+            Ok(arguments) => match call
+                .modern_headers
+                .as_ref()
+                .map(|all| tool.source.check_headers(&arguments, all))
+            {
+                Some(Err(mismatch)) => (
+                    DenialReason::InvalidArguments,
+                    mismatch.message.clone(),
+                    CallError::Headers(mismatch),
+                ),
+                _ => return Ok(arguments),
+            },
+        };
+        Err(self.deny(tool.denial(reason, detail), answer).await)
+    }
+
+    /// Ends `step` at the deadline, or when the caller hangs up.
+    pub async fn in_time<T>(
+        &self,
+        late: FailureReason,
+        step: impl Future<Output = Result<T, Failure>>,
+    ) -> Result<T, Failure> {
+        match timeout_at(self.deadline, self.hung_up.run_until_cancelled(step)).await {
+            Ok(Some(done)) => done,
+            Ok(None) if late == FailureReason::NotDispatched => {
+                Err(Failure::new(late, "the caller hung up"))
+            }
+            Ok(None) => Err(Failure::new(FailureReason::Cancelled, "the caller hung up")),
+            Err(_) => {
+                let limit = self.claim.workspace.node.limits.call;
+                Err(Failure::new(late, format!("it timed out after {limit:?} (limits.call)")))
+            }
+        }
+    }
+}

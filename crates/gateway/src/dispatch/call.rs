@@ -1,0 +1,87 @@
+//! What is asked for, and the ways in which it can be refused.
+
+use std::sync::LazyLock;
+
+use http::HeaderMap;
+use jiff::Timestamp;
+use mcp::Meta;
+use mcp::jsonrpc::RpcError;
+
+use crate::{Error, Route};
+
+pub struct Call {
+    pub route: Route,
+    pub name: String,
+    /// A JSON object.
+    pub arguments: String,
+    pub meta: Meta,
+    /// What the client calls itself.
+    pub client: Option<String>,
+    /// Present in the modern era, where they repeat arguments and hanging up cancels the call.
+    pub modern_headers: Option<HeaderMap>,
+    pub legacy: Option<Legacy>,
+}
+
+/// What the legacy GET adds to a call of `read-provider-resource`.
+pub struct Legacy {
+    pub(crate) recorded_as: String,
+    pub(crate) headers: HeaderMap,
+}
+
+impl Call {
+    pub fn new(route: Route, name: String, arguments: String) -> Self {
+        let (meta, client, modern_headers, legacy) = Default::default();
+        Self { route, name, arguments, meta, client, modern_headers, legacy }
+    }
+
+    pub(super) fn provider_headers(&self) -> &HeaderMap {
+        static NONE: LazyLock<HeaderMap> = LazyLock::new(HeaderMap::new);
+        self.legacy.as_ref().map_or(&NONE, |legacy| &legacy.headers)
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum CallError {
+    /// Whether it is unknown, withheld or forbidden is for the receipt alone.
+    #[error("Unknown or unavailable tool")]
+    Hidden,
+    /// Told only on the route that names a connection.
+    #[error("The tool writes, and the token may not")]
+    NeedsWrite,
+    #[error("Refused: {0}")]
+    Forbidden(String),
+    #[error("Invalid arguments: {0}")]
+    InvalidArguments(String),
+    #[error("Refused for now: {terms}. Try again in {seconds} s")]
+    Limited { terms: String, seconds: u64 },
+    #[error(
+        "This call has not been made, as it needs a person's approval: {reasons}. They can give \
+         it at {link} until {until:.0}. Then make the very same call again. \
+         `system_approval_status` says how {id} stands."
+    )]
+    Unapproved { id: String, reasons: String, link: String, until: Timestamp },
+    #[error(transparent)]
+    Headers(RpcError),
+    #[error("The call was not made, because its receipt could not be written")]
+    Unrecorded,
+    #[error(transparent)]
+    Refused(#[from] Error),
+}
+
+/// For the faces whose errors are those of administration.
+impl From<CallError> for Error {
+    fn from(error: CallError) -> Self {
+        match error {
+            CallError::Hidden => Self::NotFound(error.to_string()),
+            CallError::InvalidArguments(cause) => Self::Invalid(cause),
+            CallError::Forbidden(cause) => Self::Forbidden(cause),
+            CallError::NeedsWrite | CallError::Unapproved { .. } => {
+                Self::Forbidden(error.to_string())
+            }
+            CallError::Limited { terms, seconds } => Self::Limited { what: terms, seconds },
+            CallError::Headers(_) => Self::Invalid(error.to_string()),
+            CallError::Unrecorded => store::Error::TimedOut.into(),
+            CallError::Refused(error) => error,
+        }
+    }
+}

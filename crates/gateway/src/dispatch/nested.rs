@@ -1,0 +1,160 @@
+//! What a component has its host do.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use filtrera::{Setback, Verb};
+use jiff::Timestamp;
+use mcp::{Members, quote};
+use parking_lot::Mutex;
+use receipts::FailureReason;
+use serde::Serialize;
+use serde_json::value::RawValue;
+use tokio::time::Instant;
+use uuid::Uuid;
+
+use super::{Call, CallError, Failure, Reply};
+use crate::jobs::Order;
+use crate::policy::Demand;
+use crate::resources::Execution;
+use crate::{Claim, Route};
+
+/// The call of a component, as the calls that it makes see it.
+pub struct Parent {
+    pub(super) call: Uuid,
+    pub(super) execution: Execution,
+    /// False for a run that is classed as a read.
+    pub(super) may_write: bool,
+    pub(super) approved: Vec<Demand>,
+    pub(super) deadline: Instant,
+    pub(super) client: Option<String>,
+    pub(super) has_written: AtomicBool,
+}
+
+/// A test's replies, which stand in for every tool and job.
+pub struct Rehearsal {
+    pub replies: HashMap<String, Box<RawValue>>,
+    pub calls: Mutex<Vec<Rehearsed>>,
+}
+
+#[derive(Serialize)]
+pub struct Rehearsed {
+    tool: String,
+    arguments: Box<RawValue>,
+}
+
+impl Rehearsal {
+    pub(super) fn answer(&self, tool: &str, arguments: &str) -> Reply {
+        let arguments = RawValue::from_string(arguments.into()).unwrap_or_default();
+        self.calls.lock().push(Rehearsed { tool: tool.into(), arguments });
+        let Some(reply) = self.replies.get(tool) else {
+            return Reply::Failed(Failure::new(
+                FailureReason::NotDispatched,
+                format!("the test has no reply for `{tool}`"),
+            ));
+        };
+        match Members::of(reply.get())
+            .filter(|all| all.iter().count() == 1)
+            .and_then(|all| all.get::<String>("error"))
+        {
+            Some(message) => Reply::Failed(Failure::new(FailureReason::ToolError, message)),
+            None => Reply::value(reply.get().into()),
+        }
+    }
+}
+
+fn setback(code: &'static str, message: impl ToString) -> Setback {
+    Setback { code, message: format!("{:.2000}", message.to_string()) }
+}
+
+impl From<CallError> for Setback {
+    fn from(error: CallError) -> Self {
+        let code = match error {
+            CallError::Hidden | CallError::NeedsWrite | CallError::Refused(_) => "FORBIDDEN",
+            CallError::Forbidden(_) | CallError::Unapproved { .. } => "DENIED",
+            CallError::InvalidArguments(_) | CallError::Headers(_) => "INVALID_ARGUMENTS",
+            CallError::Limited { .. } => "LIMITED",
+            CallError::Unrecorded => "UNAVAILABLE",
+        };
+        setback(code, error)
+    }
+}
+
+impl Reply {
+    /// As a component sees it: an API's body, a tool's structured content, or else its text.
+    fn into_value(self, is_rest: bool) -> Result<String, Setback> {
+        let result = match self {
+            Self::Value(output) => return Ok(output.json),
+            Self::Upstream { result, .. } => result,
+            Self::Failed(failure) => {
+                let code = match failure.reason {
+                    FailureReason::ToolError | FailureReason::Rejected => "TOOL_ERROR",
+                    FailureReason::NotDispatched => "UNAVAILABLE",
+                    _ => "OUTCOME_UNKNOWN",
+                };
+                return Err(setback(code, failure));
+            }
+        };
+        let members = Members::of(result.json()).unwrap_or_default();
+        let text = || {
+            let blocks = members.get::<Vec<Members>>("content").unwrap_or_default();
+            Vec::from_iter(blocks.iter().filter_map(|block| block.get::<String>("text"))).join("\n")
+        };
+        let structured = members.raw("structuredContent");
+        let structured = structured
+            .and_then(|all| if is_rest { Members::of(all.get())?.raw("data") } else { Some(all) });
+        match structured {
+            _ if result.is_error() => Err(setback("TOOL_ERROR", text())),
+            Some(structured) => Ok(structured.get().into()),
+            None => Ok(quote(&text())),
+        }
+    }
+}
+
+impl Claim {
+    pub(crate) fn has_written(&self) -> bool {
+        self.parent.as_ref().is_some_and(|parent| parent.has_written.load(Ordering::Relaxed))
+    }
+
+    pub(crate) async fn act(
+        self,
+        verb: Verb,
+        target: String,
+        arguments: String,
+        at: Option<Timestamp>,
+    ) -> Result<String, Setback> {
+        let parent = self.parent.clone().expect("only a component's claim acts");
+        let snapshot = self.workspace.snapshot();
+        if verb == Verb::Call {
+            let tool =
+                snapshot.catalog.find(Route::Nested, &target).and_then(|found| found.published());
+            let is_rest =
+                tool.is_some_and(|tool| matches!(tool.source, crate::sources::Source::Rest(_)));
+            let call = Call {
+                client: parent.client.clone(),
+                ..Call::new(Route::Nested, target, arguments)
+            };
+            return self.call(call).await?.into_value(is_rest);
+        }
+        if let Some(rehearsal) = &self.rehearsal {
+            rehearsal.answer(&target, &arguments);
+            return Ok(quote(&Uuid::nil().to_string()));
+        }
+        let order =
+            Order { definition: target, parameters: arguments, at, is_by_rule: self.is_by_rule() };
+        let authority =
+            |principal: &crate::access::Principal| parent.execution.authority(&principal.authority);
+        let id =
+            self.schedule(order, authority, parent.may_write).await.map_err(
+                |error| match error {
+                    crate::Error::Invalid(why) => setback("INVALID_ARGUMENTS", why),
+                    crate::Error::Store(_) => {
+                        setback("OUTCOME_UNKNOWN", "the store is unavailable")
+                    }
+                    error => setback("FORBIDDEN", error),
+                },
+            )?;
+        parent.has_written.store(true, Ordering::Relaxed);
+        Ok(quote(&id))
+    }
+}

@@ -1,0 +1,248 @@
+//! Scheduling jobs, and looking at them.
+
+mod runner;
+
+use authority::{Authority, Entry};
+use jiff::Timestamp;
+use mcp::Arguments;
+use receipts::Change;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+pub use store::JobState;
+use store::{Job, Run};
+use uuid::Uuid;
+
+pub(crate) use runner::Running;
+
+use crate::access::Principal;
+use crate::error::no_such;
+use crate::gateway::Node;
+use crate::resources::Kind;
+use crate::{Claim, Error, Route, Session};
+
+const LISTED_MAX: u32 = 200;
+/// In one workspace, so that jobs that schedule jobs cannot fill the store.
+const WAITING_MAX: i64 = 10_000;
+
+pub(crate) struct Order {
+    pub definition: String,
+    /// A JSON object.
+    pub parameters: String,
+    pub at: Option<Timestamp>,
+    /// Such a job sets off no rule's effects, which could go on for ever.
+    pub is_by_rule: bool,
+}
+
+/// What is kept sealed of a job.
+#[derive(Serialize, Deserialize)]
+struct Brief {
+    parameters: String,
+    /// The id of the member who began it. None for a schedule, or a public ingress.
+    principal: Option<String>,
+    is_by_rule: bool,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct NewJob {
+    pub job_definition_id: String,
+    #[schemars(with = "Option<serde_json::Map<String, Value>>")]
+    pub parameters: Option<Box<RawValue>>,
+    /// Now, if it is absent or past.
+    #[schemars(with = "Option<String>")]
+    pub run_at: Option<Timestamp>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct JobInfo {
+    pub job_id: String,
+    pub job_definition_id: String,
+    pub state: JobState,
+    pub attempts: i64,
+    /// Of which it is an occurrence.
+    pub schedule: Option<String>,
+    /// The approval that it waits for.
+    pub awaits: Option<String>,
+    pub scheduled_at: Timestamp,
+    pub started_at: Option<Timestamp>,
+    pub finished_at: Option<Timestamp>,
+    pub result: Option<Box<RawValue>>,
+    pub error: Option<String>,
+}
+
+impl From<Job> for JobInfo {
+    fn from(Job { id, definition, state, attempts, schedule, awaits, run, .. }: Job) -> Self {
+        let Run { scheduled_at, started_at, finished_at, result, error, .. } = run;
+        Self {
+            job_id: id,
+            job_definition_id: definition,
+            state,
+            attempts,
+            schedule,
+            awaits,
+            scheduled_at,
+            started_at,
+            finished_at,
+            result,
+            error,
+        }
+    }
+}
+
+impl Brief {
+    fn into_job(self, definition: String, at: Timestamp, node: &Node) -> Job {
+        let id = Uuid::now_v7().to_string();
+        Job {
+            definition,
+            schedule: None,
+            state: JobState::Pending,
+            attempts: 0,
+            has_written: false,
+            due_at: at,
+            awaits: None,
+            run: Run { scheduled_at: at, ..Run::default() },
+            sealed: node.vault.seal(&id, &self),
+            id,
+        }
+    }
+}
+
+fn entry(definition: &str, permission: &str) -> Entry {
+    Kind::entry_below("jobs", definition, permission)
+}
+
+impl Claim {
+    /// Gives the job's id. `authority` is what it is scheduled under, given who began the call.
+    pub(crate) async fn schedule(
+        &self,
+        order: Order,
+        authority: impl Fn(&Principal) -> Authority,
+        may_write: bool,
+    ) -> Result<String, Error> {
+        let (workspace, Order { definition, parameters, at, is_by_rule }) =
+            (&self.workspace, order);
+        let (mut transaction, snapshot) = workspace.edit().await?;
+        let (principal, catalog) = (self.principal(&snapshot)?, &snapshot.catalog);
+        let (authority, needed) = (authority(&principal), entry(&definition, "schedule"));
+        authority.allows(&needed).then_some(()).ok_or_else(|| Error::lacking(&needed))?;
+        let known = || catalog.applications.programs.jobs.keys().map(String::as_str);
+        let tool = catalog.decide(Route::Job, &definition, &authority).map_err(|denial| {
+            match denial.path {
+                Some(_) => Error::Forbidden(denial.detail),
+                None => Error::NotFound(no_such("job definition", &definition, known())),
+            }
+        })?;
+        if tool.is_write && !may_write {
+            return Err(Error::Forbidden("this job writes, and the run is a read".into()));
+        }
+        let arguments = Arguments::parse(&parameters, workspace.node.limits.json_nesting.into())
+            .map_err(Error::Invalid)?;
+        tool.source
+            .check(&arguments, &Default::default(), &workspace.node)
+            .map_err(|why| Error::Invalid(why.to_string()))?;
+        if workspace.ledger.jobs_waiting().await? >= WAITING_MAX {
+            return Err(Error::Conflict(format!("{WAITING_MAX} jobs are waiting already")));
+        }
+        // Running a job again would schedule this one again.
+        if let Some((id, attempt)) = self.job().filter(|_| self.parent.is_some())
+            && !transaction.note_write(&id, attempt).await?
+        {
+            return Err(Error::Forbidden("its job has been given up for lost".into()));
+        }
+        let member = snapshot.member(&principal.caller.id).map(|member| member.id.clone());
+        let at = at.unwrap_or_default().max(Timestamp::now());
+        let job = Brief { parameters, principal: member, is_by_rule }.into_job(
+            definition,
+            at,
+            &workspace.node,
+        );
+        transaction.put_job(&job).await?;
+        let change =
+            Change::new("job.scheduled", &job.definition, json!({ "id": job.id, "at": at }));
+        transaction.record(&principal.actor(None), change).await?;
+        workspace.commit(transaction).await?;
+        workspace.node.jobs_changed.notify_one();
+        Ok(job.id)
+    }
+}
+
+impl Session {
+    pub async fn schedule(&self, new: NewJob) -> Result<String, Error> {
+        let parameters = new.parameters.map_or("{}".into(), |json| json.get().into());
+        let order = Order {
+            definition: new.job_definition_id,
+            parameters,
+            at: new.run_at,
+            is_by_rule: false,
+        };
+        self.claim().schedule(order, |principal| principal.authority.clone(), true).await
+    }
+
+    /// The newest of those that this caller may read.
+    pub async fn jobs(&self) -> Result<Vec<JobInfo>, Error> {
+        let all = self.workspace.ledger.jobs(LISTED_MAX).await?.into_iter();
+        Ok(all
+            .filter(|job| self.identity.authority.allows(&entry(&job.definition, "read")))
+            .map(Into::into)
+            .collect())
+    }
+
+    async fn stored_job(&self, id: &str, permission: &str) -> Result<Job, Error> {
+        let job = self
+            .workspace
+            .ledger
+            .job(id)
+            .await?
+            .ok_or_else(|| Error::NotFound("there is no such job".into()))?;
+        self.require_entry(&entry(&job.definition, permission)).map(|()| job)
+    }
+
+    pub async fn job(&self, id: &str) -> Result<JobInfo, Error> {
+        self.stored_job(id, "read").await.map(Into::into)
+    }
+
+    pub async fn cancel_job(&self, id: &str) -> Result<(), Error> {
+        let (mut transaction, session) = self.edit().await?;
+        let job = session.stored_job(id, "write").await?;
+        if job.state != JobState::Pending || job.schedule.is_some() && job.attempts == 0 {
+            return Err(Error::Conflict(
+                "only a job that waits can be cancelled, and not one of a schedule".into(),
+            ));
+        }
+        transaction.delete_job(id).await?;
+        transaction
+            .record(
+                &session.actor(),
+                Change::new("job.cancelled", &job.definition, json!({ "id": id })),
+            )
+            .await?;
+        self.workspace.commit(transaction).await.map(drop)
+    }
+
+    /// Also one that has written: that is for a person to judge.
+    pub async fn retry_job(&self, id: &str) -> Result<JobInfo, Error> {
+        let (mut transaction, session) = self.edit().await?;
+        let job = session.stored_job(id, "write").await?;
+        session.require_entry(&entry(&job.definition, "schedule"))?;
+        if job.state != JobState::Failed {
+            return Err(Error::Conflict("only a job that has failed can be retried".into()));
+        }
+        let (state, due_at) = (JobState::Pending, Timestamp::now());
+        let run = Run { scheduled_at: due_at, ..Run::default() };
+        let job =
+            Job { state, due_at, run, schedule: None, has_written: false, awaits: None, ..job };
+        transaction.put_job(&job).await?;
+        transaction
+            .record(
+                &session.actor(),
+                Change::new("job.retried", &job.definition, json!({ "id": id })),
+            )
+            .await?;
+        self.workspace.commit(transaction).await?;
+        self.workspace.node.jobs_changed.notify_one();
+        Ok(job.into())
+    }
+}

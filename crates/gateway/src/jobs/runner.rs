@@ -1,0 +1,241 @@
+//! Running the jobs that are due. A job changes state only under its workspace's lock, so of any
+//! number of nodes one starts it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use authority::{Acl, Authority};
+use filtrera::Caller;
+use jiff::{SignedDuration, Timestamp};
+use serde_json::value::RawValue;
+use store::{ApprovalState, Job, JobState, Run, Transaction};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::time::{sleep, timeout};
+
+use super::{Brief, entry};
+use crate::access::Principal;
+use crate::session::Holder;
+use crate::workspace::{Snapshot, Workspace};
+use crate::{Call, CallError, Claim, Error, Gateway, Reply, Route};
+
+const POLL: Duration = Duration::from_secs(1);
+const AT_ONCE_MAX: usize = 8;
+/// Past its time limit, for the outcome of an attempt to be stored before it counts as lost.
+const GRACE: Duration = Duration::from_secs(10);
+/// An occurrence of a schedule that is later than this is left out.
+const LATE_MAX: SignedDuration = SignedDuration::from_mins(5);
+const KEPT_FOR: SignedDuration = SignedDuration::from_hours(14 * 24);
+
+/// One attempt at a job.
+pub struct Running {
+    pub id: String,
+    pub attempt: i64,
+    definition: String,
+    principal: Option<String>,
+    pub is_by_rule: bool,
+}
+
+impl Running {
+    /// Whoever scheduled it, able to do nothing but have it run.
+    pub fn principal(&self, snapshot: &Snapshot) -> Result<Principal, Error> {
+        let caller = match &self.principal {
+            Some(id) => {
+                let member = snapshot.member(id).ok_or(Error::NotMember)?.clone();
+                Caller { id: member.id, name: member.name, attributes: member.attributes }
+            }
+            None => Caller { name: "system:scheduler".into(), ..Caller::default() },
+        };
+        let acl = Acl::from_iter(
+            ["schedule", "write"].map(|permission| entry(&self.definition, permission)),
+        );
+        Ok(Principal { caller, token_id: None, first_token: None, authority: Authority::new(acl) })
+    }
+}
+
+impl Gateway {
+    pub(crate) async fn run_jobs(self: Arc<Self>) {
+        let slots = Arc::new(Semaphore::new(AT_ONCE_MAX));
+        loop {
+            let round = async {
+                for id in self.node.store.workspaces_with_jobs_due().await? {
+                    if let Some(workspace) = self.workspace(&id).await? {
+                        workspace.start_jobs(&slots).await?;
+                    }
+                }
+                Ok::<_, Error>(())
+            };
+            // The writer says when the store is down.
+            round.await.unwrap_or_else(|error| tracing::debug!("jobs: {error}"));
+            let _ = timeout(POLL, self.node.jobs_changed.notified()).await;
+        }
+    }
+}
+
+fn finish(job: &mut Job, state: JobState) {
+    let now = Timestamp::now();
+    (job.state, job.due_at, job.awaits, job.run.finished_at) =
+        (state, now + KEPT_FOR, None, Some(now));
+}
+
+/// Another attempt follows if there is one left, and this one has written nothing.
+fn fail(job: &mut Job, error: String, snapshot: &Snapshot) {
+    (job.run.failures, job.run.error) = (job.run.failures + 1, Some(error));
+    let retry =
+        snapshot.catalog.applications.programs.jobs.get(&job.definition).map(|one| one.retry);
+    match retry.and_then(|retry| retry.delay_after(job.run.failures)).filter(|_| !job.has_written) {
+        Some(delay) => (job.state, job.due_at) = (JobState::Pending, Timestamp::now() + delay),
+        None => finish(job, JobState::Failed),
+    }
+}
+
+impl Workspace {
+    async fn start_jobs(self: &Arc<Self>, slots: &Arc<Semaphore>) -> Result<(), Error> {
+        if slots.available_permits() == 0 || self.node.calls.is_closed() {
+            return Ok(());
+        }
+        let (mut transaction, snapshot) = self.edit().await?;
+        let mut started = Vec::new();
+        for mut job in self.ledger.jobs_due(AT_ONCE_MAX).await? {
+            let now = Timestamp::now();
+            let approval = match &job.awaits {
+                Some(id) => self.ledger.approval(id).await?.map(|approval| approval.state),
+                None => None,
+            };
+            let is_missed =
+                job.schedule.is_some() && job.attempts == 0 && job.due_at + LATE_MAX < now;
+            match job.state {
+                JobState::Running => fail(&mut job, "it was interrupted".into(), &snapshot),
+                JobState::Pending if approval == Some(ApprovalState::Expired) => {
+                    job.run.error = Some("nobody approved it in time".into());
+                    finish(&mut job, JobState::Failed);
+                }
+                JobState::Pending if !is_missed => {
+                    let Ok(slot) = slots.clone().try_acquire_owned() else { continue };
+                    (job.state, job.attempts, job.awaits) =
+                        (JobState::Running, job.attempts + 1, None);
+                    (job.due_at, job.run.started_at) =
+                        (now + self.node.limits.call + GRACE, Some(now));
+                    started.push((job.clone(), slot));
+                }
+                _ => {
+                    transaction.delete_job(&job.id).await?;
+                    continue;
+                }
+            }
+            transaction.put_job(&job).await?;
+        }
+        self.commit(transaction).await?;
+        for (job, slot) in started {
+            self.node.calls.spawn(self.clone().attempt(job, slot));
+        }
+        Ok(())
+    }
+
+    async fn attempt(self: Arc<Self>, job: Job, slot: OwnedSemaphorePermit) {
+        let call = async {
+            let Brief { parameters, principal, is_by_rule } =
+                self.node.vault.open(&job.id, &job.sealed).map_err(Error::from)?;
+            let (id, attempt, definition) = (job.id.clone(), job.attempts, job.definition.clone());
+            let holder =
+                Holder::Job(Arc::new(Running { id, attempt, definition, principal, is_by_rule }));
+            Claim::new(self.clone(), holder)
+                .call(Call::new(Route::Job, job.definition.clone(), parameters))
+                .await
+        };
+        let outcome = call.await;
+        while let Err(error) = self.conclude(&job, &outcome).await {
+            if Timestamp::now() > job.due_at {
+                return tracing::warn!("the outcome of the job {} is lost: {error}", job.id);
+            }
+            sleep(POLL).await;
+        }
+        drop(slot);
+        self.node.jobs_changed.notify_one();
+    }
+
+    async fn conclude(
+        self: &Arc<Self>,
+        started: &Job,
+        outcome: &Result<Reply, CallError>,
+    ) -> Result<(), Error> {
+        let (mut transaction, snapshot) = self.edit().await?;
+        let is_ours =
+            |job: &Job| (job.state, job.attempts) == (JobState::Running, started.attempts);
+        let Some(mut job) = self.ledger.job(&started.id).await?.filter(is_ours) else {
+            return Ok(());
+        };
+        match outcome {
+            Ok(Reply::Failed(failure)) => fail(&mut job, failure.to_string(), &snapshot),
+            Ok(reply) => {
+                job.run = Run {
+                    result: RawValue::from_string(reply.json().into()).ok(),
+                    error: None,
+                    ..job.run
+                };
+                match reply.is_error() {
+                    true => fail(&mut job, "its result is an error".into(), &snapshot),
+                    false => finish(&mut job, JobState::Successful),
+                }
+            }
+            Err(CallError::Unapproved { id, until, .. }) => {
+                // It may have been decided before the job could be told to wait for it.
+                let is_pending = self
+                    .ledger
+                    .approval(id)
+                    .await?
+                    .is_some_and(|one| one.state == ApprovalState::Pending);
+                let due_at = if is_pending { *until } else { Timestamp::now() };
+                (job.state, job.due_at, job.awaits) = (JobState::Pending, due_at, Some(id.clone()));
+            }
+            Err(error) => fail(&mut job, error.to_string(), &snapshot),
+        }
+        transaction.put_job(&job).await?;
+        self.commit(transaction).await.map(drop)
+    }
+
+    /// Gives each schedule one occurrence that has not finished, so that none overlap or pile up.
+    pub(crate) async fn keep_schedules(self: &Arc<Self>) -> Result<(), Error> {
+        if self.mend_schedules(&self.snapshot(), None).await? {
+            let (mut transaction, snapshot) = self.edit().await?;
+            self.mend_schedules(&snapshot, Some(&mut transaction)).await?;
+            self.commit(transaction).await?;
+        }
+        Ok(())
+    }
+
+    /// Whether anything is amiss. With a transaction, mends it.
+    async fn mend_schedules(
+        &self,
+        snapshot: &Snapshot,
+        transaction: Option<&mut Transaction<'_>>,
+    ) -> Result<bool, Error> {
+        let definitions = &snapshot.catalog.applications.programs.jobs;
+        let (stray, kept): (Vec<_>, Vec<_>) =
+            self.ledger.occurrences().await?.into_iter().partition(|job| {
+                job.attempts == 0
+                    && definitions
+                        .get(&job.definition)
+                        .is_none_or(|one| one.schedule != job.schedule)
+            });
+        let lacking =
+            definitions.iter().filter(|(id, _)| kept.iter().all(|job| job.definition != **id));
+        let next = Vec::from_iter(lacking.filter_map(|(id, definition)| {
+            let brief = Brief { parameters: "{}".into(), principal: None, is_by_rule: false };
+            let job = brief.into_job(
+                id.clone(),
+                definition.next_after(Timestamp::now()).ok()??,
+                &self.node,
+            );
+            Some(Job { schedule: definition.schedule.clone(), ..job })
+        }));
+        if let Some(transaction) = transaction {
+            for job in &stray {
+                transaction.delete_job(&job.id).await?;
+            }
+            for job in &next {
+                transaction.put_job(job).await?;
+            }
+        }
+        Ok(!stray.is_empty() || !next.is_empty())
+    }
+}

@@ -1,0 +1,123 @@
+//! Compiling a condition, a sum or a rule's component for one tool.
+
+use std::collections::HashMap;
+use std::fmt::Write as _;
+use std::sync::Arc;
+
+use filtrera::{Diagnostics, Source};
+use receipts::Digest;
+use serde_json::{Value, json};
+
+use super::Compiled;
+use crate::catalog::{Components, Tool};
+
+pub const BEFORE: &str = "OnToolCall";
+pub const AFTER: &str = "OnToolResult";
+
+/// No argument takes these names, or a caller could say who it is.
+const RESERVED: [&str; 8] =
+    ["input", "arguments", "tool", "outcome", "caller", "now", "newid", "registry"];
+
+/// By their text, and by the tool's definition if they depend on that.
+#[derive(Default)]
+pub struct Formulas(HashMap<(String, Option<Digest>), Compiled>);
+
+pub struct Compiler<'a> {
+    components: &'a Components,
+    earlier: Option<&'a Formulas>,
+    formulas: Formulas,
+}
+
+fn hooks(arguments: &Value) -> [(&'static str, Value); 2] {
+    let text = json!({ "type": "string" });
+    let hook = |name: &'static str, mut properties: Value| {
+        (properties["hook"], properties["tool"]) = (json!({ "const": name }), text.clone());
+        properties["arguments"] = arguments.clone();
+        let required =
+            Vec::from_iter(properties.as_object().into_iter().flatten().map(|(key, _)| key));
+        // The schema's references point from its own root.
+        let (defs, definitions) = (&arguments["$defs"], &arguments["definitions"]);
+        (
+            name,
+            json!({
+                "type": "object", "properties": properties, "required": required,
+                "$defs": defs, "definitions": definitions,
+            }),
+        )
+    };
+    [hook(BEFORE, json!({})), hook(AFTER, json!({ "outcome": text }))]
+}
+
+fn first_error(diagnostics: Diagnostics) -> String {
+    let error = diagnostics.0.into_iter().find(|one| one.severity == filtrera::Severity::Error);
+    error
+        .map(|error| Vec::from_iter([error.message].into_iter().chain(error.hint)).join("; "))
+        .unwrap_or_default()
+}
+
+impl<'a> Compiler<'a> {
+    pub fn new(components: &'a Components, earlier: Option<&'a Formulas>) -> Self {
+        Self { components, earlier, formulas: Formulas::default() }
+    }
+
+    pub fn finish(self) -> Formulas {
+        self.formulas
+    }
+
+    fn once(
+        &mut self,
+        key: (String, Option<Digest>),
+        compile: impl FnOnce(&Components) -> Compiled,
+    ) -> Compiled {
+        let earlier = || self.earlier.and_then(|formulas| formulas.0.get(&key)).cloned();
+        if let Some(known) = self.formulas.0.get(&key) {
+            return known.clone();
+        }
+        let compiled = earlier().unwrap_or_else(|| compile(self.components));
+        self.formulas.0.entry(key).or_insert(compiled).clone()
+    }
+
+    /// An expression of the type `wanted`, in which each argument goes by its name.
+    pub fn formula(&mut self, text: &str, wanted: &str, tool: &Tool) -> Compiled {
+        let compile = |components: &Components, schema: Value| {
+            let mut code =
+                String::from("import 'text'\nimport 'math'\nimport 'dates'\nimport 'maps'\n");
+            let _ = writeln!(code, "param input: {BEFORE}\nlet tool = input.tool");
+            code.extend(schema.is_object().then_some("let arguments = input.arguments\n"));
+            let names =
+                schema["properties"].as_object().into_iter().flatten().map(|(name, _)| name);
+            for name in
+                names.filter(|name| filtrera::is_name(name) && !RESERVED.contains(&&***name))
+            {
+                let _ = writeln!(code, "let {name} = arguments.{name}");
+            }
+            let _ = write!(
+                code,
+                "let outcome: {wanted} =\n  {}\nfrom outcome",
+                text.trim().replace('\n', "\n  ")
+            );
+            components
+                .compile_rule(Source::new("rule", &code), &hooks(&schema))
+                .map(Arc::new)
+                .map_err(first_error)
+        };
+        // One that reads no argument serves every tool.
+        let key = format!("{wanted} {text}");
+        self.once((key.clone(), None), |components| compile(components, Value::Null)).or_else(
+            |_| self.once((key, Some(tool.digest)), |components| compile(components, tool.input())),
+        )
+    }
+
+    pub fn component(&mut self, id: &str, tool: &Tool) -> Compiled {
+        self.once((id.into(), Some(tool.digest)), |components| {
+            let source =
+                components.source(id).ok_or_else(|| format!("there is no component `{id}`"))?;
+            let program = components.compile_rule(source.clone(), &hooks(&tool.input()));
+            let program = program.map_err(|errors| format!("it does not compile:\n{errors}"))?;
+            match program.tag("input", "hook") {
+                Some(BEFORE | AFTER) => Ok(Arc::new(program)),
+                _ => Err(format!("`{id}` needs `param input: {BEFORE}`, or `{AFTER}`")),
+            }
+        })
+    }
+}

@@ -1,0 +1,62 @@
+//! A limit on how often some tools are called, or on the sum of an argument.
+
+use jiff::{SignedDuration, Span, SpanRelativeTo};
+use rust_decimal::Decimal;
+use serde::{Deserialize, Serialize};
+
+use super::spelling::one_or_more;
+
+const LONGEST: SignedDuration = SignedDuration::from_hours(366 * 24);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Quota {
+    #[serde(alias = "tool", deserialize_with = "one_or_more")]
+    pub tools: Vec<String>,
+    /// What each call counts for. Without it, one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sum: Option<String>,
+    pub limit: Decimal,
+    /// Such as `1m` or `1d`.
+    pub every: String,
+    /// What is counted apart. With none, all calls share the limit.
+    #[serde(default, deserialize_with = "one_or_more")]
+    pub per: Vec<Per>,
+    #[serde(default)]
+    pub then: Then,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Per {
+    Token,
+    Principal,
+    Tool,
+    Connection,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Then {
+    #[default]
+    Deny,
+    Approval,
+}
+
+impl Quota {
+    pub fn period(&self) -> Result<SignedDuration, String> {
+        let span = self.every.parse::<Span>().ok();
+        let period =
+            span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()).ok());
+        let period =
+            period.filter(|period| (SignedDuration::from_secs(1)..=LONGEST).contains(period));
+        period.ok_or_else(|| "`every` is from `1s` to `366d`, as in `1m`, `1h` or `30d`".into())
+    }
+
+    pub fn check(&self) -> Result<(), String> {
+        if self.tools.is_empty() || self.limit.is_sign_negative() {
+            return Err("a quota names its `tools`, and has a `limit` of 0 or more".into());
+        }
+        self.period().map(drop)
+    }
+}

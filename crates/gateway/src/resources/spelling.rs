@@ -1,0 +1,78 @@
+//! The shorthands that a hand-written document may use.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer, StrDeserializer};
+use serde::de::{MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+
+use super::Id;
+
+/// One word, or a list of them.
+pub fn one_or_more<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    source: D,
+) -> Result<Vec<T>, D::Error> {
+    struct Words<T>(PhantomData<T>);
+
+    impl<'de, T: Deserialize<'de>> Visitor<'de> for Words<T> {
+        type Value = Vec<T>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a name, or a list of names")
+        }
+
+        fn visit_str<E: serde::de::Error>(self, word: &str) -> Result<Vec<T>, E> {
+            T::deserialize(StrDeserializer::new(word)).map(|one| vec![one])
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Vec<T>, A::Error> {
+            Vec::deserialize(SeqAccessDeserializer::new(list))
+        }
+    }
+
+    source.deserialize_any(Words(PhantomData))
+}
+
+/// Something that has an id in a manifest, and elsewhere is given one.
+pub trait Identified {
+    fn id(&mut self) -> &mut Option<Id>;
+}
+
+/// A map by id, or a list in which each has its `id`.
+pub fn by_id<'de, D, T>(source: D) -> Result<indexmap::IndexMap<Id, T>, D::Error>
+where
+    D: Deserializer<'de>,
+    T: Deserialize<'de> + Identified,
+{
+    struct Either<T>(PhantomData<T>);
+
+    impl<'de, T: Deserialize<'de> + Identified> Visitor<'de> for Either<T> {
+        type Value = indexmap::IndexMap<Id, T>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a list, or a map by id")
+        }
+
+        fn visit_unit<E>(self) -> Result<Self::Value, E> {
+            Ok(Self::Value::new())
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {
+            Self::Value::deserialize(MapAccessDeserializer::new(map))
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
+            let mut all = Self::Value::new();
+            while let Some(mut one) = list.next_element::<T>()? {
+                let id = one.id().take().ok_or_else(|| serde::de::Error::missing_field("id"))?;
+                if all.insert(id.clone(), one).is_some() {
+                    return Err(serde::de::Error::custom(format!("two have the id `{id}`")));
+                }
+            }
+            Ok(all)
+        }
+    }
+
+    source.deserialize_any(Either(PhantomData))
+}

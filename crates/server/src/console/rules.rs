@@ -1,0 +1,30 @@
+//! The rules, and how much of each quota is used.
+
+use askama::Template;
+use gateway::admin::QuotaStatus;
+use gateway::resources::{Condition, Rule, Then};
+
+use super::{Screen, Shown, Visit, words};
+
+const SUBJECTS_SHOWN: usize = 10;
+
+#[derive(Template)]
+#[template(path = "console/rules.html")]
+struct Page {
+    rules: Vec<(String, Rule)>,
+    quotas: Vec<QuotaStatus>,
+}
+
+/// Each effect, and the condition on it.
+fn clauses(rule: &Rule) -> impl Iterator<Item = (&'static str, &str)> {
+    let all = [("allow only", &rule.allow), ("deny", &rule.deny), ("approval", &rule.approval)];
+    all.into_iter().filter_map(|(effect, condition)| match condition.as_ref()? {
+        Condition::Fixed(truth) => Some((effect, if *truth { "always" } else { "never" })),
+        Condition::Written(text) => Some((effect, &**text)),
+    })
+}
+
+pub async fn show(v: Visit) -> Shown {
+    let page = Page { rules: v.session.rules(), quotas: v.session.quotas().await? };
+    Ok(Screen::new("Rules and quotas", page))
+}

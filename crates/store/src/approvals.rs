@@ -1,0 +1,172 @@
+//! Calls that wait for a person's approval, or did.
+
+use jiff::{SignedDuration, Timestamp};
+use receipts::Digest;
+use serde::{Deserialize, Serialize};
+use sqlx::Row as _;
+use sqlx::any::AnyRow;
+
+use crate::column::{Columns as _, json};
+use crate::{AppendError, Error, Ledger, Store, Transaction};
+
+/// For each principal, so that no agent can bury the people who decide.
+const PENDING_MAX: i64 = 25;
+const KEPT_FOR: SignedDuration = SignedDuration::from_hours(14 * 24);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ApprovalState {
+    Pending,
+    Approved,
+    Rejected,
+    Used,
+    /// It ran out, or a request with more reasons took its place.
+    Expired,
+}
+
+#[derive(Clone)]
+pub struct Approval {
+    pub id: String,
+    pub fingerprint: Digest,
+    pub principal: String,
+    pub state: ApprovalState,
+    pub decided_by: Option<String>,
+    pub note: Option<String>,
+    /// With `id` as its owner.
+    pub sealed: String,
+    pub created_at: Timestamp,
+    pub expires_at: Timestamp,
+}
+
+impl Approval {
+    fn of(row: AnyRow) -> sqlx::Result<Self> {
+        let expires_at = row.time("expires_at")?.unwrap_or_default();
+        Ok(Self {
+            id: row.try_get("id")?,
+            fingerprint: row.parsed("fingerprint")?,
+            principal: row.try_get("principal")?,
+            state: match row.json("state")? {
+                ApprovalState::Pending | ApprovalState::Approved
+                    if expires_at <= Timestamp::now() =>
+                {
+                    ApprovalState::Expired
+                }
+                state => state,
+            },
+            decided_by: row.try_get("decided_by")?,
+            note: row.try_get("note")?,
+            sealed: row.try_get("sealed")?,
+            created_at: row.time("created_at")?.unwrap_or_default(),
+            expires_at,
+        })
+    }
+}
+
+impl Ledger {
+    pub async fn approval(&self, id: &str) -> Result<Option<Approval>, Error> {
+        let query = sqlx::query("SELECT * FROM approvals WHERE workspace = $1 AND id = $2");
+        let query = query.bind(&*self.workspace).bind(id.replace('\0', "")).try_map(Approval::of);
+        Ok(query.fetch_optional(&self.store.reads).await?)
+    }
+
+    /// The one that stands for this call now: pending, approved or rejected.
+    pub async fn approval_for(&self, fingerprint: Digest) -> Result<Option<Approval>, Error> {
+        let query = sqlx::query(
+            "SELECT * FROM approvals
+             WHERE workspace = $1 AND expires_at > $2 AND fingerprint = $3 AND state <> $4",
+        );
+        let query = query.bind(&*self.workspace).bind(Timestamp::now().as_microsecond());
+        let query = query.bind(fingerprint.to_string()).bind(json(&ApprovalState::Used));
+        Ok(query.try_map(Approval::of).fetch_optional(&self.store.reads).await?)
+    }
+
+    /// Those that wait, and then the newest of the others.
+    pub async fn approvals(&self, limit: u32) -> Result<Vec<Approval>, Error> {
+        let query = sqlx::query(
+            "SELECT * FROM approvals WHERE workspace = $1
+             ORDER BY state = $2 AND expires_at > $3 DESC, created_at DESC LIMIT $4",
+        );
+        let query = query.bind(&*self.workspace).bind(json(&ApprovalState::Pending));
+        let query = query.bind(Timestamp::now().as_microsecond()).bind(i64::from(limit));
+        Ok(query.try_map(Approval::of).fetch_all(&self.store.reads).await?)
+    }
+}
+
+impl Store {
+    /// Deletes old approvals, and meters that count nothing any more.
+    pub async fn tidy(&self) -> Result<(), Error> {
+        let now = Timestamp::now();
+        for (sql, before) in [
+            ("DELETE FROM approvals WHERE expires_at < $1", now - KEPT_FOR),
+            ("DELETE FROM meters WHERE until < $1", now),
+        ] {
+            sqlx::query(sql).bind(before.as_microsecond()).execute(&self.writes).await?;
+        }
+        Ok(())
+    }
+}
+
+impl Transaction<'_> {
+    /// Stale if the same call has another approval by now than the one that this `supersedes`.
+    pub(crate) async fn request_approval(
+        &mut self,
+        request: &Approval,
+        supersedes: Option<&str>,
+    ) -> Result<Result<(), AppendError>, Error> {
+        let query = sqlx::query_as(
+            "SELECT COUNT(*) FILTER (WHERE fingerprint = $4 AND id <> $5 AND state <> $6),
+                    COUNT(*) FILTER (WHERE state = $7)
+             FROM approvals WHERE workspace = $1 AND expires_at > $2 AND principal = $3",
+        );
+        let (now, fingerprint) =
+            (request.created_at.as_microsecond(), request.fingerprint.to_string());
+        let query =
+            query.bind(self.workspace).bind(now).bind(&request.principal).bind(&fingerprint);
+        let query = query.bind(supersedes.unwrap_or_default()).bind(json(&ApprovalState::Used));
+        let query = query.bind(json(&ApprovalState::Pending));
+        match query.fetch_one(&mut *self.sql).await? {
+            (1_i64.., _) => return Ok(Err(AppendError::Stale)),
+            (_, PENDING_MAX..) => return Ok(Err(AppendError::Crowded)),
+            _ => {}
+        }
+        let expire = sqlx::query("UPDATE approvals SET expires_at = $1 WHERE id = $2");
+        expire.bind(now).bind(supersedes).execute(&mut *self.sql).await?;
+        let query = sqlx::query(
+            "INSERT INTO approvals VALUES ($1, $2, $3, $4, $5, NULL, NULL, $6, $7, $8)",
+        );
+        let query =
+            query.bind(&request.id).bind(self.workspace).bind(fingerprint).bind(&request.principal);
+        let query = query.bind(json(&request.state)).bind(&request.sealed).bind(now);
+        query.bind(request.expires_at.as_microsecond()).execute(&mut *self.sql).await?;
+        Ok(Ok(()))
+    }
+
+    /// False unless it was in the state `from`, and had not expired.
+    pub(crate) async fn move_approval(
+        &mut self,
+        id: &str,
+        from: ApprovalState,
+        to: ApprovalState,
+    ) -> Result<bool, Error> {
+        let sql =
+            "UPDATE approvals SET state = $1 WHERE id = $2 AND state = $3 AND expires_at > $4";
+        let query = sqlx::query(sql).bind(json(&to)).bind(id).bind(json(&from));
+        let moved = query.bind(Timestamp::now().as_microsecond()).execute(&mut *self.sql).await?;
+        Ok(moved.rows_affected() == 1)
+    }
+
+    /// Stores the verdict in `decided`, and wakes a job that waits for it. False if it is too late.
+    pub async fn decide_approval(&mut self, decided: &Approval) -> Result<bool, Error> {
+        if !self.move_approval(&decided.id, ApprovalState::Pending, decided.state).await? {
+            return Ok(false);
+        }
+        let sql = "UPDATE approvals SET decided_by = $1, note = $2, expires_at = $3 WHERE id = $4";
+        let query = sqlx::query(sql).bind(&decided.decided_by).bind(&decided.note);
+        query
+            .bind(decided.expires_at.as_microsecond())
+            .bind(&decided.id)
+            .execute(&mut *self.sql)
+            .await?;
+        self.wake_job(&decided.id).await.map(|()| true)
+    }
+}

@@ -1,0 +1,51 @@
+//! What must hold, and what else must happen, in the very transaction of a decision's receipt.
+
+use jiff::Timestamp;
+
+use crate::meters::Meters;
+use crate::{AppendError, Approval, ApprovalState, Charge, Error, Transaction};
+
+#[derive(Default)]
+pub struct Conditions {
+    pub charges: Vec<Charge>,
+    /// The id of an approval, which is used up.
+    pub approval: Option<String>,
+    /// A request for approval, which is stored.
+    pub request: Option<Approval>,
+    /// The id and attempt of the job that is about to write.
+    pub job: Option<(String, i64)>,
+}
+
+impl Conditions {
+    pub(crate) async fn meet(
+        &self,
+        tx: &mut Transaction<'_>,
+        meters: &mut Meters,
+    ) -> Result<Result<(), AppendError>, Error> {
+        let now = Timestamp::now();
+        for (index, charge) in self.charges.iter().enumerate() {
+            if let Err(until) = meters.of(charge, tx).await?.has_room(charge, now) {
+                return Ok(Err(AppendError::Exceeded { charge: index, until }));
+            }
+        }
+        if let Some(request) = &self.request
+            && let unmet @ Err(_) = tx.request_approval(request, self.approval.as_deref()).await?
+        {
+            return Ok(unmet);
+        }
+        if let Some(id) = self.approval.as_ref().filter(|_| self.request.is_none())
+            && !tx.move_approval(id, ApprovalState::Approved, ApprovalState::Used).await?
+        {
+            return Ok(Err(AppendError::Stale));
+        }
+        if let Some((id, attempt)) = &self.job
+            && !tx.note_write(id, *attempt).await?
+        {
+            return Ok(Err(AppendError::Abandoned));
+        }
+        for charge in &self.charges {
+            meters.of(charge, tx).await?.add(charge, now);
+        }
+        Ok(Ok(()))
+    }
+}

@@ -1,0 +1,150 @@
+//! Runs of components that are yet to come, under way or done.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use sqlx::Row as _;
+use sqlx::any::AnyRow;
+
+use crate::column::{Columns as _, json};
+use crate::{Error, Ledger, Store, Transaction};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum JobState {
+    Pending,
+    Running,
+    Successful,
+    Failed,
+}
+
+#[derive(Clone)]
+pub struct Job {
+    pub id: String,
+    pub definition: String,
+    pub schedule: Option<String>,
+    pub state: JobState,
+    pub attempts: i64,
+    pub has_written: bool,
+    pub due_at: Timestamp,
+    pub awaits: Option<String>,
+    pub run: Run,
+    /// With `id` as its owner.
+    pub sealed: String,
+}
+
+/// How a job has fared.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Run {
+    pub scheduled_at: Timestamp,
+    pub started_at: Option<Timestamp>,
+    pub finished_at: Option<Timestamp>,
+    /// Since it was scheduled, or retried by hand.
+    pub failures: u32,
+    pub result: Option<Box<RawValue>>,
+    pub error: Option<String>,
+}
+
+impl Job {
+    fn of(row: AnyRow) -> sqlx::Result<Self> {
+        Ok(Self {
+            id: row.try_get("id")?,
+            definition: row.try_get("definition")?,
+            schedule: row.try_get("schedule")?,
+            state: row.json("state")?,
+            attempts: row.try_get("attempts")?,
+            has_written: row.try_get::<i64, _>("has_written")? != 0,
+            due_at: row.time("due_at")?.unwrap_or_default(),
+            awaits: row.try_get("awaits")?,
+            run: row.json("run")?,
+            sealed: row.try_get("sealed")?,
+        })
+    }
+}
+
+impl Store {
+    pub async fn workspaces_with_jobs_due(&self) -> Result<Vec<String>, Error> {
+        let query = sqlx::query_scalar("SELECT DISTINCT workspace FROM jobs WHERE due_at <= $1");
+        Ok(query.bind(Timestamp::now().as_microsecond()).fetch_all(&self.reads).await?)
+    }
+}
+
+impl Ledger {
+    pub async fn job(&self, id: &str) -> Result<Option<Job>, Error> {
+        let query = sqlx::query("SELECT * FROM jobs WHERE workspace = $1 AND id = $2");
+        let query = query.bind(&*self.workspace).bind(id.replace('\0', ""));
+        Ok(query.try_map(Job::of).fetch_optional(&self.store.reads).await?)
+    }
+
+    /// The newest first, as their ids ascend.
+    pub async fn jobs(&self, limit: u32) -> Result<Vec<Job>, Error> {
+        let query =
+            sqlx::query("SELECT * FROM jobs WHERE workspace = $1 ORDER BY id DESC LIMIT $2");
+        let query = query.bind(&*self.workspace).bind(i64::from(limit));
+        Ok(query.try_map(Job::of).fetch_all(&self.store.reads).await?)
+    }
+
+    /// The longest due first.
+    pub async fn jobs_due(&self, limit: usize) -> Result<Vec<Job>, Error> {
+        let sql =
+            "SELECT * FROM jobs WHERE workspace = $1 AND due_at <= $2 ORDER BY due_at LIMIT $3";
+        let query = sqlx::query(sql).bind(&*self.workspace).bind(Timestamp::now().as_microsecond());
+        Ok(query.bind(limit as i64).try_map(Job::of).fetch_all(&self.store.reads).await?)
+    }
+
+    /// The occurrences of schedules that have not finished.
+    pub async fn occurrences(&self) -> Result<Vec<Job>, Error> {
+        let sql = "SELECT * FROM jobs WHERE workspace = $1 AND schedule IS NOT NULL AND state IN ($2, $3)";
+        let query = sqlx::query(sql).bind(&*self.workspace).bind(json(&JobState::Pending));
+        Ok(query
+            .bind(json(&JobState::Running))
+            .try_map(Job::of)
+            .fetch_all(&self.store.reads)
+            .await?)
+    }
+
+    pub async fn jobs_waiting(&self) -> Result<i64, Error> {
+        let query =
+            sqlx::query_scalar("SELECT COUNT(*) FROM jobs WHERE workspace = $1 AND state = $2");
+        let query = query.bind(&*self.workspace).bind(json(&JobState::Pending));
+        Ok(query.fetch_one(&self.store.reads).await?)
+    }
+}
+
+impl Transaction<'_> {
+    pub async fn put_job(&mut self, job: &Job) -> Result<(), Error> {
+        let query = sqlx::query(
+            "INSERT INTO jobs VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+             ON CONFLICT (id) DO UPDATE
+             SET schedule = $4, state = $5, attempts = $6, has_written = $7, due_at = $8,
+                 awaits = $9, run = $10",
+        );
+        let query =
+            query.bind(&job.id).bind(self.workspace).bind(&job.definition).bind(&job.schedule);
+        let query =
+            query.bind(json(&job.state)).bind(job.attempts).bind(i64::from(job.has_written));
+        let query = query.bind(job.due_at.as_microsecond()).bind(&job.awaits).bind(json(&job.run));
+        query.bind(&job.sealed).execute(&mut *self.sql).await?;
+        Ok(())
+    }
+
+    pub async fn delete_job(&mut self, id: &str) -> Result<(), Error> {
+        sqlx::query("DELETE FROM jobs WHERE id = $1").bind(id).execute(&mut *self.sql).await?;
+        Ok(())
+    }
+
+    /// False if this attempt is no longer the one that runs.
+    pub async fn note_write(&mut self, id: &str, attempt: i64) -> Result<bool, Error> {
+        let sql = "UPDATE jobs SET has_written = 1 WHERE id = $1 AND attempts = $2 AND state = $3";
+        let query = sqlx::query(sql).bind(id).bind(attempt).bind(json(&JobState::Running));
+        Ok(query.execute(&mut *self.sql).await?.rows_affected() == 1)
+    }
+
+    pub(crate) async fn wake_job(&mut self, approval: &str) -> Result<(), Error> {
+        let query = sqlx::query("UPDATE jobs SET due_at = $1 WHERE awaits = $2 AND state = $3");
+        let query = query.bind(Timestamp::now().as_microsecond()).bind(approval);
+        query.bind(json(&JobState::Pending)).execute(&mut *self.sql).await?;
+        Ok(())
+    }
+}

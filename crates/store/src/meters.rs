@@ -1,0 +1,160 @@
+//! What has been spent of quotas.
+//!
+//! A meter keeps sums for sixtieths of its period, and forgets each a whole period after its end.
+//! So no stretch of that length, wherever it begins, ever holds more than the limit.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use jiff::{SignedDuration, Timestamp};
+use rust_decimal::Decimal;
+use serde::{Deserialize, Serialize};
+use sqlx::Row as _;
+use sqlx::any::AnyRow;
+
+use crate::column::{Columns as _, Json, json};
+use crate::{Error, Ledger, Transaction};
+
+const SLOTS: i32 = 60;
+
+#[derive(Clone)]
+pub struct Charge {
+    pub quota: String,
+    /// Whom or what it is counted for.
+    pub subject: String,
+    pub amount: Decimal,
+    /// `None` if it has been approved, and is only to be counted.
+    pub limit: Option<Decimal>,
+    pub period: SignedDuration,
+}
+
+#[derive(Serialize)]
+pub struct Usage {
+    #[serde(skip)]
+    pub quota: String,
+    pub subject: String,
+    pub used: Decimal,
+}
+
+/// Each sum with the time at which it stops counting, the earliest first.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Meter(Vec<(Timestamp, Decimal)>);
+
+impl Meter {
+    fn counted(&self, now: Timestamp) -> impl Iterator<Item = &(Timestamp, Decimal)> {
+        self.0.iter().filter(move |(until, _)| *until > now)
+    }
+
+    fn used(&self, now: Timestamp) -> Decimal {
+        self.counted(now).fold(Decimal::ZERO, |sum, (_, amount)| sum.saturating_add(*amount))
+    }
+
+    /// Fails with the time from which there will be room, if there ever will.
+    pub fn has_room(&self, charge: &Charge, now: Timestamp) -> Result<(), Option<Timestamp>> {
+        let Some(limit) = charge.limit else { return Ok(()) };
+        let mut wanted = self.used(now).saturating_add(charge.amount);
+        if wanted <= limit {
+            return Ok(());
+        }
+        let mut lapses = self.counted(now).filter(|_| charge.amount <= limit);
+        Err(lapses.find_map(|(until, amount)| {
+            wanted = wanted.saturating_sub(*amount);
+            (wanted <= limit).then_some(*until)
+        }))
+    }
+
+    pub fn add(&mut self, charge: &Charge, now: Timestamp) {
+        self.0.retain(|(until, _)| *until > now);
+        match self.0.last_mut() {
+            Some((until, sum)) if *until >= now + charge.period => {
+                *sum = sum.saturating_add(charge.amount)
+            }
+            _ => self.0.push((now + charge.period + charge.period / SLOTS, charge.amount)),
+        }
+    }
+}
+
+/// Those that one batch of receipts touches, each read once and written once.
+#[derive(Default)]
+pub(crate) struct Meters(HashMap<(String, String), Meter>);
+
+impl Meters {
+    pub async fn of(
+        &mut self,
+        charge: &Charge,
+        tx: &mut Transaction<'_>,
+    ) -> Result<&mut Meter, Error> {
+        Ok(match self.0.entry((charge.quota.clone(), charge.subject.clone())) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(slot) => {
+                let sql =
+                    "SELECT slots FROM meters WHERE workspace = $1 AND quota = $2 AND subject = $3";
+                let query = sqlx::query_scalar(sql).bind(tx.workspace).bind(&charge.quota);
+                let stored: Option<Json<Meter>> =
+                    query.bind(&charge.subject).fetch_optional(&mut *tx.sql).await?;
+                slot.insert(stored.map(|json| json.0).unwrap_or_default())
+            }
+        })
+    }
+
+    pub async fn save(self, tx: &mut Transaction<'_>) -> Result<(), Error> {
+        for ((quota, subject), meter) in self.0 {
+            let query = sqlx::query(
+                "INSERT INTO meters VALUES ($1, $2, $3, $4, $5)
+                 ON CONFLICT (workspace, quota, subject) DO UPDATE SET slots = $4, until = $5",
+            );
+            let until = meter.0.last().map_or(0, |(until, _)| until.as_microsecond());
+            let query = query.bind(tx.workspace).bind(quota).bind(subject).bind(json(&meter));
+            query.bind(until).execute(&mut *tx.sql).await?;
+        }
+        Ok(())
+    }
+}
+
+impl Ledger {
+    pub async fn usage(&self) -> Result<Vec<Usage>, Error> {
+        let now = Timestamp::now();
+        let query = sqlx::query("SELECT * FROM meters WHERE workspace = $1 AND until > $2");
+        let usage = |row: AnyRow| {
+            let used = row.json::<Meter>("slots")?.used(now);
+            Ok(Usage { quota: row.try_get("quota")?, subject: row.try_get("subject")?, used })
+        };
+        let query = query.bind(&*self.workspace).bind(now.as_microsecond());
+        Ok(query.try_map(usage).fetch_all(&self.store.reads).await?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt as _, SeedableRng as _};
+
+    use super::*;
+
+    #[test]
+    fn no_period_holds_more_than_the_limit_and_the_time_to_retry_is_true() {
+        let mut random = rand::rngs::StdRng::seed_from_u64(7);
+        let (period, limit) = (SignedDuration::from_mins(1), Decimal::from(10));
+        let (mut meter, mut now, mut allowed) =
+            (Meter::default(), Timestamp::UNIX_EPOCH, Vec::new());
+        for _ in 0..3000 {
+            now += SignedDuration::from_millis(random.random_range(0..9000));
+            let (amount, (quota, subject)) =
+                (Decimal::new(random.random_range(0..40), 1), Default::default());
+            let charge = Charge { quota, subject, amount, limit: Some(limit), period };
+            match meter.has_room(&charge, now) {
+                Ok(()) => {
+                    meter.add(&charge, now);
+                    allowed.push((now, amount));
+                    let recent = allowed.iter().rev().take_while(|(at, _)| *at + period >= now);
+                    assert!(recent.map(|(_, amount)| amount).sum::<Decimal>() <= limit);
+                }
+                Err(until) => {
+                    let (until, tick) = (until.unwrap(), SignedDuration::from_nanos(1));
+                    assert!(meter.has_room(&charge, until).is_ok());
+                    assert!(meter.has_room(&charge, until - tick).is_err());
+                }
+            }
+        }
+        assert!(allowed.len() > 1000);
+    }
+}
