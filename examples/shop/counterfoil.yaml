@@ -48,7 +48,7 @@ roles:
   # It may use the apps and look customers up. It sees no e-mail address, order or billing tool.
   analyst:
     - mcp/tools/ingress:call
-    - mcp/tools/ingress/apps/support:write
+    - mcp/tools/ingress/apps/support/refund-order:write
     - mcp/tools/system:call
     - graph/customer:query
     - graph/customer:field:id

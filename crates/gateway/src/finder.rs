@@ -68,7 +68,7 @@ impl Finder {
         let embeddings = Vec::from_iter(corpus.iter().map(|text| embedder.embed(text)));
         let mut scorer = Scorer::<usize, u32>::new();
         embeddings.iter().enumerate().for_each(|(tool, one)| scorer.upsert(&tool, one.clone()));
-        // Scores are sums over words, so each word's part is worked out here, and a search only adds.
+        // Scores are sums over words, so each word's part is worked out here, once.
         let mut postings = HashMap::<_, Vec<_>>::new();
         for (tool, embedding) in embeddings.iter().enumerate() {
             for word in HashMap::<_, _>::from_iter(embedding.iter().map(|word| (word.index, word)))
@@ -109,7 +109,7 @@ pub(crate) fn unwrap(call: &mut Call) -> Result<bool, CallError> {
         .get::<String>("name")
         .filter(|name| name.len() <= 128 && name.chars().all(mcp::tool::is_name_char));
     let arguments = asked.raw("arguments").map_or("{}", |json| json.get()).to_owned();
-    // A misplaced argument must not be dropped, and a repeated one could be shown to a person as the other.
+    // A misplaced argument must not be dropped, nor a repeated one be shown as the other.
     let is_plain = asked.iter().count() == 1 + usize::from(asked.raw("arguments").is_some());
     let unfit = || {
         CallError::InvalidArguments("give a tool's `name`, and its `arguments` as an object".into())

@@ -64,8 +64,10 @@ impl Workspace {
             .into_iter()
             .filter(|signal| signal.severity > Severity::Information);
         let signals = pressing.map(|signal| {
-            let (text, link) = (format!("{}: {}", signal.key, signal.message), self.node.console(self.id(), "signals"));
-            let body = json!({ "type": "signal.raised", "text": plain(&text), "link": link, "signal": signal });
+            let text = plain(&format!("{}: {}", signal.key, signal.message));
+            let link = self.node.console(self.id(), "signals");
+            let body =
+                json!({ "type": "signal.raised", "text": text, "link": link, "signal": signal });
             (format!("{} {} {}", self.id(), signal.key, signal.code), body)
         });
         Ok(waiting.chain(signals).collect())

@@ -69,9 +69,9 @@ impl From<Error> for Problem {
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
         let Self { status, code, message, details } = self;
-        let wait = details["retryAfter"].as_u64().map(|seconds| [(RETRY_AFTER, seconds)]);
+
         let error = json!({ "code": code, "message": message, "details": details });
-        (wait, respond(status, json!({ "error": error }))).into_response()
+        respond(status, json!({ "error": error }))
     }
 }
 
@@ -89,6 +89,8 @@ pub fn respond(status: StatusCode, body: Value) -> Response {
     if status == StatusCode::UNAUTHORIZED {
         response.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
     }
+    let wait = body["retryAfter"].as_u64().or(body["error"]["details"]["retryAfter"].as_u64());
+    response.headers_mut().extend(wait.map(|seconds| (RETRY_AFTER, seconds.into())));
     response
 }
 

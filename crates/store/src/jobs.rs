@@ -95,7 +95,8 @@ impl Ledger {
 
     /// The occurrences of schedules that have not finished.
     pub async fn occurrences(&self) -> Result<Vec<Job>, Error> {
-        let sql = "SELECT * FROM jobs WHERE workspace = $1 AND schedule IS NOT NULL AND state IN ($2, $3)";
+        let sql = "SELECT * FROM jobs
+                   WHERE workspace = $1 AND schedule IS NOT NULL AND state IN ($2, $3)";
         let query = sqlx::query(sql).bind(&*self.workspace).bind(json(&JobState::Pending));
         Ok(query
             .bind(json(&JobState::Running))

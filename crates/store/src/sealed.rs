@@ -13,7 +13,15 @@ pub struct Grant {
 }
 
 /// For each table with secrets: the rows under another key, and how to replace one.
-const SEALED: [[&str; 2]; 3] = [
+const SEALED: [[&str; 2]; 5] = [
+    [
+        "SELECT id, sealed FROM approvals WHERE sealed NOT LIKE $1",
+        "UPDATE approvals SET sealed = $1 WHERE id = $2 AND sealed = $3",
+    ],
+    [
+        "SELECT id, sealed FROM jobs WHERE sealed NOT LIKE $1",
+        "UPDATE jobs SET sealed = $1 WHERE id = $2 AND sealed = $3",
+    ],
     [
         "SELECT principal, sealed FROM accounts WHERE sealed NOT LIKE $1",
         "UPDATE accounts SET sealed = $1 WHERE principal = $2 AND sealed = $3",

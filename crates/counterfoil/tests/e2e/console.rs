@@ -3,11 +3,14 @@
 use crate::harness::*;
 
 const MARKUP: &str = r#"<img src=x id="planted">"#;
-const PAGES: [&str; 17] = [
+const PAGES: [&str; 20] = [
     "activity",
     "activity?period=30d",
     "calls",
     "signals",
+    "approvals",
+    "rules",
+    "jobs",
     "tools",
     "tools/up_echo",
     "review",

@@ -48,7 +48,8 @@ impl Resolver<'_> {
 
     pub(super) fn beside(&mut self, left: &mut Expr, right: &mut Expr) {
         self.expression(right);
-        let is_buffer = matches!(&*right.kind, Form::Name(_, Place::Library(export)) if export.name == "buffer");
+        let is_buffer =
+            matches!(&*right.kind, Form::Name(_, Place::Library(one)) if one.name == "buffer");
         match &mut *left.kind {
             Form::Stage(input, Stage::Select(function)) if is_buffer => {
                 self.expression(input);

@@ -196,7 +196,8 @@ impl Connection {
             input.insert("type".into(), "object".into());
         }
         let is_rest = !matches!(self.upstream.destination.backend, Backend::Mcp(_));
-        let output = if is_rest { &output["properties"]["data"] } else { output };
+        // Clients are told that an API may answer anything. A component is told what to expect.
+        let output = if is_rest { &output["properties"]["data"]["anyOf"][0] } else { output };
         Ok(Signature {
             is_write: self.is_write(pinned),
             schemas: Some((input, output.clone())),

@@ -26,7 +26,7 @@ pub struct Clause {
 }
 
 enum Test {
-    /// The effect follows if the condition comes out as the flag says. No program is a fixed `true`.
+    /// The effect follows if the condition comes out as the flag says. `None` is always true.
     Condition(Option<Compiled>, bool, fn(String) -> Effect),
     /// With its id and its parameters.
     Component(Compiled, String, Map<String, Value>),
@@ -149,7 +149,8 @@ impl Clause {
     }
 
     fn is_after(&self) -> bool {
-        matches!(&self.test, Test::Component(Ok(program), ..) if program.tag("input", "hook") == Some(AFTER))
+        let Test::Component(Ok(program), ..) = &self.test else { return false };
+        program.tag("input", "hook") == Some(AFTER)
     }
 
     /// Adds to `ruling`, and gives the reason if it denies. Fails if the rule does.

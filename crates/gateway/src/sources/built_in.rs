@@ -98,7 +98,8 @@ impl BuiltIn {
                 return answer.await.map(Reply::value).map_err(|error| fail(&error));
             }
             Action::ListKeys => {
-                json!({ "keys": Vec::from_iter(applications.readable(text("prefix"), authority).map(|(key, _)| key)) })
+                let readable = applications.readable(text("prefix"), authority);
+                json!({ "keys": Vec::from_iter(readable.map(|(key, _)| key)) })
             }
             Action::GetValue => {
                 let found = applications.readable(text("key"), authority).next();
@@ -111,7 +112,10 @@ impl BuiltIn {
                 let case = Box::pin(permit.workspace().case_for(principal, text("id")))
                     .await
                     .map_err(|error| fail(&error))?;
-                json!({ "state": case.state, "decidedBy": case.decided_by, "note": case.note, "expiresAt": case.expires_at })
+                json!({
+                    "state": case.state, "decidedBy": case.decided_by, "note": case.note,
+                    "expiresAt": case.expires_at,
+                })
             }
             Action::Search => {
                 let (shared, query) = (catalog.clone(), text("query").to_owned());
@@ -135,5 +139,6 @@ fn summary(tool: &Tool) -> Value {
     let entry = tool.entry();
     let description = entry["description"].as_str().unwrap_or_default();
     let call_with = if tool.is_write { CALL_WRITE } else { CALL_READ };
-    json!({ "name": tool.name, "description": format!("{description:.SUMMARY_CHARS_MAX$}"), "callWith": call_with })
+    let description = format!("{description:.SUMMARY_CHARS_MAX$}");
+    json!({ "name": tool.name, "description": description, "callWith": call_with })
 }

@@ -145,6 +145,9 @@ impl From<Error> for Refusal {
                 Self::coded(StatusCode::CONFLICT, "receipt_connect_reauthorization_required", error)
                     .with("reconnectRequired", true)
             }
+            Error::Limited { seconds, .. } => {
+                Self::new(StatusCode::TOO_MANY_REQUESTS, &error).with("retryAfter", *seconds)
+            }
             Error::Store(_) => {
                 tracing::error!("{error}");
                 Self::new(StatusCode::SERVICE_UNAVAILABLE, "receipt_connect_storage_unavailable")
