@@ -23,9 +23,9 @@ fn a_narrow_tool_uses_a_wide_one_that_its_caller_cannot_see() {
     assert_eq!(billing.last().body, r#"{"invoice":"SO-10007","amount":5}"#);
 
     let receipts = site.json("receipts list --limit 2");
-    assert_eq!(column(&receipts, "tool"), ["billing_createRefund", REFUND]);
+    assert_eq!(column(&receipts, "tool"), [REFUND, "billing_createRefund"]);
     assert_eq!(column(&receipts, "principal"), ["agent", "agent"]);
-    assert_eq!(receipts[0]["parent"], receipts[1]["call"]);
+    assert_eq!(receipts[1]["parent"], receipts[0]["call"]);
 
     site.ok("app test apps/support");
     assert_eq!(billing.seen().len(), 1);
