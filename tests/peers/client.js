@@ -5,14 +5,11 @@
 import { execFileSync } from "node:child_process";
 import net from "node:net";
 import { fileURLToPath } from "node:url";
+import { load } from "./sdk.js";
 
 const [major, target, calls] = process.argv.slice(2).map((argument) => JSON.parse(argument));
 
-const modules =
-  major === 1
-    ? ["index", "streamableHttp", "stdio"].map((m) => `@modelcontextprotocol/sdk/client/${m}.js`)
-    : ["@modelcontextprotocol/client", "@modelcontextprotocol/client/stdio"];
-const sdk = Object.assign({}, ...(await Promise.all(modules.map((name) => import(name)))));
+const sdk = await load(major);
 
 const newClient = () => new sdk.Client(
   { name: `typescript-${major}`, version: "1" },

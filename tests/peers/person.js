@@ -2,6 +2,7 @@
 // Prints the address at which they end up.
 //
 // Usage: node person.js URL '{"email","password","write"}'
+// With "isExpected", the client itself listens for them to come back.
 
 import http from "node:http";
 import { launch } from "./chromium.js";
@@ -9,7 +10,7 @@ import { launch } from "./chromium.js";
 const [url, person] = [new URL(process.argv[2]), JSON.parse(process.argv[3])];
 const client = http.createServer((_, response) => response.end("Back at the client"));
 const redirect = url.searchParams.get("redirect_uri");
-if (redirect) client.listen(new URL(redirect).port, "127.0.0.1");
+if (redirect && !person.isExpected) client.listen(new URL(redirect).port, "127.0.0.1");
 
 const browser = await launch();
 const page = await browser.newPage();
@@ -24,7 +25,8 @@ if (redirect) {
   await write.setChecked(person.write ?? false);
   await page.getByRole("button", { name: "Allow" }).click();
 }
-await page.getByText(redirect ? "Back at the client" : "Sign out").waitFor();
+if (redirect) await page.waitForURL(({ pathname }) => pathname === new URL(redirect).pathname);
+else await page.getByText("Sign out").waitFor();
 console.log(page.url());
 await browser.close();
 client.close();

@@ -134,18 +134,15 @@ impl Remote {
         }
     }
 
-    pub async fn post_mcp(
+    pub async fn send_mcp(
         &self,
+        method: Method,
         headers: HeaderMap,
         body: String,
     ) -> Result<Response, outbound::Error> {
         let headers = mcp::headers::for_post().into_iter().chain(headers);
-        let mut request = Request {
-            method: Method::POST,
-            path: Some("mcp".into()),
-            body: body.into(),
-            ..Request::default()
-        };
+        let mut request =
+            Request { method, path: Some("mcp".into()), body: body.into(), ..Request::default() };
         request.headers.extend(headers);
         self.endpoint.send(request).await
     }
@@ -163,9 +160,11 @@ impl Remote {
     /// The result of an MCP request, as the text that it came as.
     pub async fn mcp(&self, method: &str, params: &str) -> anyhow::Result<String> {
         let patience = self.call_patience().await?;
-        let sent =
-            timeout(patience, self.post_mcp(HeaderMap::new(), jsonrpc::request(1, method, params)))
-                .await;
+        let sent = timeout(
+            patience,
+            self.send_mcp(Method::POST, HeaderMap::new(), jsonrpc::request(1, method, params)),
+        )
+        .await;
         let response = sent.context("the gateway did not answer in time")??;
         let (status, body) = (response.status(), response.into_body().whole(REPLY_MAX).await?);
         match Message::parse(&body) {

@@ -22,6 +22,8 @@ pub struct Environment<'a> {
     pub signatures: &'a dyn Fn(Verb, &str) -> Result<Signature, String>,
     /// Types of the host's own, as JSON Schemas.
     pub aliases: &'a [(&'a str, serde_json::Value)],
+    /// Whether a test that can never hold is an error.
+    pub is_strict: bool,
     pub source_bytes: usize,
 }
 
@@ -32,6 +34,7 @@ impl Default for Environment<'_> {
             modules: &|_| None,
             signatures: &|_, _| Err("nothing can be called or scheduled from here".into()),
             aliases: &[],
+            is_strict: false,
             source_bytes: 1 << 20,
         }
     }
@@ -75,7 +78,7 @@ impl Program {
         let mut problems = Vec::new();
         let resolved = resolve(source, environment, &mut problems);
         let Checked { globals: types, result, effects } =
-            check(&resolved, &environment.graph, &mut problems);
+            check(&resolved, environment, &mut problems);
         let Resolved { sources, globals, results, .. } = resolved;
         let warnings = Diagnostics::new(problems, &sources);
         if warnings.has_errors() {

@@ -1,6 +1,7 @@
 //! From a token to who holds it and what they may do.
 
 use std::collections::{BTreeMap, HashMap};
+use std::hash::{BuildHasher as _, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
 use authority::{Acl, Authority, Entry};
@@ -26,6 +27,8 @@ const ASKED: &[&str] = &[
     "mcp/tools/ingress:call",
     "mcp/tools/ingress:write",
     "mcp/tools/system:call",
+    "mcp/resources/connection:read",
+    "mcp/prompts/connection:get",
     "ingresses:http",
     "graph:query",
     "graph:field",
@@ -43,6 +46,9 @@ const ASKED: &[&str] = &[
     "receipts:arguments",
 ];
 
+/// What whoever may call every read tool holds besides.
+pub const BESIDE_TOOLS: [&str; 2] = ["mcp/resources:read", "mcp/prompts:get"];
+
 /// False for an entry that can allow nothing, and so is probably a slip.
 pub fn is_ever_asked(entry: &Entry) -> bool {
     let documents = Kind::PUBLIC
@@ -59,7 +65,10 @@ pub struct Roles(pub BTreeMap<String, Acl>);
 
 impl Roles {
     pub fn new(stored: impl Iterator<Item = (String, Role)>) -> Self {
-        let user = ["connect:inspect", "mcp/tools/connection:call"].map(Entry::of);
+        let user = ["connect:inspect", "mcp/tools/connection:call"]
+            .into_iter()
+            .chain(BESIDE_TOOLS)
+            .map(Entry::of);
         let built_in =
             [(OWNER_ROLE.into(), Acl::everything()), (USER_ROLE.into(), Acl::from_iter(user))];
         Self(stored.map(|(name, role)| (name, role.acl)).chain(built_in).collect())
@@ -100,6 +109,11 @@ impl Principal {
             first_token: None,
             authority: Authority::new(Acl::default()),
         }
+    }
+
+    /// Tells one principal from another, within this process.
+    pub fn key(&self) -> u64 {
+        BuildHasherDefault::<DefaultHasher>::default().hash_one(&self.caller.id)
     }
 
     pub fn actor(&self, client: Option<String>) -> Actor {

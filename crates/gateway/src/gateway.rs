@@ -65,6 +65,8 @@ pub(crate) struct Node {
     pub rule_threads: Threads,
     pub calls: TaskTracker,
     pub supervisors: TaskTracker,
+    /// No call is given more time, and streams end.
+    pub draining: CancellationToken,
     pub stopping: CancellationToken,
 }
 
@@ -143,6 +145,7 @@ impl Gateway {
             rule_threads: Threads::default(),
             calls: TaskTracker::new(),
             supervisors: TaskTracker::new(),
+            draining: CancellationToken::new(),
             stopping: CancellationToken::new(),
         });
         let default =
@@ -242,6 +245,7 @@ impl Gateway {
 
     /// Returns once no call is under way.
     pub async fn drain(&self) {
+        self.node.draining.cancel();
         self.node.calls.close();
         self.node.calls.wait().await;
     }

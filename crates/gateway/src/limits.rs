@@ -11,6 +11,9 @@ use serde::{Deserialize, Deserializer};
 pub struct Limits {
     #[serde(deserialize_with = "duration")]
     pub call: Duration,
+    /// For a call that keeps reporting progress, or waits for its caller's answers.
+    #[serde(deserialize_with = "duration")]
+    pub conversation: Duration,
     /// For a command to answer for the first time, which may include its download.
     #[serde(deserialize_with = "duration")]
     pub start: Duration,
@@ -34,6 +37,7 @@ impl Default for Limits {
         let run = filtrera::Limits::default();
         Self {
             call: Duration::from_secs(30),
+            conversation: Duration::from_mins(15),
             start: Duration::from_secs(120),
             request: ByteSize::mib(4),
             response: ByteSize::mib(5),

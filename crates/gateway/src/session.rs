@@ -8,6 +8,7 @@ use receipts::{Actor, Digest};
 use store::{Purpose, Transaction};
 
 use crate::access::{Identity, Principal};
+use crate::catalog::Tool;
 use crate::dispatch::{Parent, Rehearsal};
 use crate::jobs::Running;
 use crate::workspace::{Snapshot, Workspace};
@@ -55,6 +56,11 @@ impl Claim {
         Session::on(self.workspace.clone(), self.workspace.current().await?, token)
     }
 
+    /// Tells one principal from another, within this process.
+    pub fn principal_key(&self) -> Result<u64, Error> {
+        Ok(self.principal(&self.workspace.snapshot())?.key())
+    }
+
     pub(crate) fn principal(&self, snapshot: &Snapshot) -> Result<Arc<Principal>, Error> {
         match &self.holder {
             Holder::Token(token) => Ok(snapshot.access.identify(*token)?.principal.clone()),
@@ -86,12 +92,16 @@ impl Session {
         route.admit(&self.identity.authority)
     }
 
+    pub(crate) fn listed(&self, route: Route) -> impl Iterator<Item = &Arc<Tool>> {
+        let searches = route == Route::Search
+            || self.identity.token.purpose == Purpose::Service { searches: true };
+        self.snapshot.catalog.listed_for(&self.identity.authority, searches)
+    }
+
     /// The tools that this caller may use, as a JSON array.
     pub fn list_tools(&self, route: Route, era: Era) -> String {
         let mut json = String::from("[");
-        let searches = route == Route::Search
-            || self.identity.token.purpose == Purpose::Service { searches: true };
-        for tool in self.snapshot.catalog.listed_for(&self.identity.authority, searches) {
+        for tool in self.listed(route) {
             json.extend((json.len() > 1).then_some(','));
             tool.listing.write(tool.name_on(route), era, &mut json);
         }

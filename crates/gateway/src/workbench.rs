@@ -25,7 +25,7 @@ pub struct Report {
     /// For each ingress, the entries of its ACL that its code never uses.
     pub unused: Vec<(String, Vec<Entry>)>,
     pub signals: Vec<Signal>,
-    /// The components that call tools whose schemas only a running gateway knows.
+    /// The components, rules and quotas that name tools whose schemas only a running gateway knows.
     pub provisional: Vec<String>,
 }
 
@@ -88,6 +88,10 @@ impl Workbench {
             },
         );
         report.unused = unused.collect();
+        let unchecked =
+            self.catalog.policy.unchecked.iter().filter(|(_, id)| id.starts_with(prefix));
+        report.provisional.extend(unchecked.map(|(kind, id)| format!("{}/{id}", kind.path())));
+        report.provisional.dedup();
         let is_ours = |signal: &&Signal| {
             signal.key.splitn(3, '/').nth(2).is_some_and(|id| id.starts_with(prefix))
         };

@@ -65,6 +65,8 @@ pub struct Workspace {
     pub floods: Floods,
     /// By the id of each rule on results that has run here: why it failed the last time, if it did.
     pub rule_faults: parking_lot::Mutex<HashMap<String, Option<String>>>,
+    /// Stirs whenever what a caller is offered may have changed.
+    pub changes: tokio::sync::watch::Sender<()>,
     snapshot: ArcSwap<Snapshot>,
     /// Held while a snapshot is built. Says whether upstreams are to be connected.
     is_started: Mutex<bool>,
@@ -83,6 +85,7 @@ impl Workspace {
         Ok(Arc::new(Self {
             writer: Writer::start(ledger.clone()),
             floods: Floods::default(),
+            changes: Default::default(),
             rule_faults: Default::default(),
             snapshot: ArcSwap::from_pointee(snapshot),
             is_started: Mutex::new(false),
@@ -142,6 +145,8 @@ impl Workspace {
         let snapshot =
             Arc::new(Snapshot::of(state, Some(earlier.clone()), self.node.clone()).await?);
         self.snapshot.store(snapshot.clone());
+        self.changes
+            .send_if_modified(|()| earlier.version.generation != snapshot.version.generation);
         if *is_started {
             self.hand_over(&earlier.catalog, &snapshot.catalog);
         }

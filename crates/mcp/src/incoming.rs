@@ -1,40 +1,89 @@
-//! Being a server: reading a client's POST of either era, and wording the answers.
+//! Being a server: reading a client's POST, of either era.
+
+use std::collections::BTreeSet;
 
 use http::{HeaderMap, StatusCode};
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 use serde_json::value::RawValue;
 
+use crate::client::List;
 use crate::jsonrpc::{self, Message, RpcError};
-use crate::revision::{CAPABILITIES_KEY, CLIENT_KEY, HOP_PREFIX, VERSION_KEY, is_legacy};
-use crate::{Era, IDENTITY, LEGACY_VERSIONS, MODERN_VERSION, Members, Meta, headers, quote};
+use crate::line::{Abilities, Answer, Level, Resumption, Wishes};
+use crate::revision::{CAPABILITIES_KEY, CLIENT_KEY, LOG_LEVEL_KEY, VERSION_KEY, is_legacy};
+use crate::{Era, LEGACY_VERSIONS, MODERN_VERSION, Members, Meta, headers};
 
 const TOOL_NAME_MAX: usize = 128;
+pub const URI_BYTES_MAX: usize = 8192;
+/// For one client.
+pub const SUBSCRIPTIONS_MAX: usize = 100;
 
 /// What an endpoint serves.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Offer {
     Tools,
-    ToolsAndResources,
+    Everything,
+}
+
+pub enum Incoming<'a> {
+    Request(Box<Request<'a>>),
+    /// To the question of this id.
+    Answer(&'a RawValue, Answer),
+    /// The request of this id.
+    Cancelled(&'a RawValue),
+    Other,
 }
 
 /// A request that passed its era's checks.
 pub struct Request<'a> {
     pub id: &'a RawValue,
     pub era: Era,
-    /// The name that a modern client gives itself.
+    /// The name that the client gives itself in this request.
     pub client: Option<String>,
+    pub wishes: Wishes,
     pub method: Method<'a>,
 }
 
 pub enum Method<'a> {
-    Initialize { version: &'static str },
+    Initialize {
+        version: &'static str,
+    },
     Discover,
     Ping,
     ListTools,
-    CallTool { name: String, arguments: &'a str, meta: Meta },
-    ListResources,
-    ListResourceTemplates,
+    List(List),
+    /// What an upstream or a component is to do.
+    Work {
+        work: Work<'a>,
+        meta: Meta,
+        resumption: Resumption,
+    },
+    SetLevel(Level),
+    Subscribe(String),
+    Unsubscribe(String),
+    Listen(Filter),
+}
+
+/// `arguments` and `params` are JSON objects.
+pub enum Work<'a> {
+    CallTool { name: String, arguments: &'a str },
+    GetPrompt { name: String, arguments: &'a str },
     ReadResource { uri: String },
+    Complete { params: serde_json::Value },
+}
+
+/// The changes that a client wants to hear of.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Filter {
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub tools_list_changed: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub prompts_list_changed: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub resources_list_changed: bool,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub resource_subscriptions: BTreeSet<String>,
 }
 
 /// An HTTP status and a JSON-RPC error to send with it.
@@ -49,51 +98,126 @@ impl Refusal {
     }
 }
 
-/// `None` for a message that needs no answer.
 pub fn read<'a>(
     headers: &HeaderMap,
     body: &'a [u8],
     offer: Offer,
-) -> Result<Option<Request<'a>>, Refusal> {
+) -> Result<Incoming<'a>, Refusal> {
+    let members = |params: Option<&'a RawValue>| {
+        params.map_or(Some(Members::default()), |all| Members::of(all.get()))
+    };
     let message = Message::parse(body);
-    let message = message.map_err(|error| Refusal::new(StatusCode::BAD_REQUEST, None, &error))?;
-    let Message::Request { id, method, params } = message else { return Ok(None) };
-    let refuse = |status| move |error| Refusal::new(status, Some(id), &error);
+    Ok(match message.map_err(|error| Refusal::new(StatusCode::BAD_REQUEST, None, &error))? {
+        Message::Request { id, method, params } => {
+            let request = request(headers, id, &method, members(params), offer);
+            Incoming::Request(Box::new(
+                request.map_err(|(status, error)| Refusal::new(status, Some(id), &error))?,
+            ))
+        }
+        Message::Response { id: Some(id), outcome } => {
+            Incoming::Answer(id, outcome.map(|result| result.get().into()))
+        }
+        Message::Notification { method, params } if method == "notifications/cancelled" => {
+            let id = members(params).and_then(|params| params.raw("requestId"));
+            id.map_or(Incoming::Other, Incoming::Cancelled)
+        }
+        _ => Incoming::Other,
+    })
+}
 
-    let params = params.map_or(Some(Members::default()), |params| Members::of(params.get()));
+fn request<'a>(
+    headers: &HeaderMap,
+    id: &'a RawValue,
+    method: &str,
+    params: Option<Members<'a>>,
+    offer: Offer,
+) -> Result<Request<'a>, (StatusCode, RpcError)> {
     let meta: Members = params.as_ref().and_then(|params| params.get("_meta")).unwrap_or_default();
     let header_version = headers.get(headers::VERSION).map(|value| value.to_str().unwrap_or(""));
     let is_modern = meta.raw(VERSION_KEY).is_some()
         || (method != "initialize" && header_version.is_some_and(|version| !is_legacy(version)));
     let era = if is_modern { Era::Modern } else { Era::Legacy };
     if is_modern {
-        check_envelope(headers, &method, params.as_ref(), &meta)
-            .map_err(refuse(StatusCode::BAD_REQUEST))?;
+        check_envelope(headers, method, params.as_ref(), &meta)
+            .map_err(|error| (StatusCode::BAD_REQUEST, error))?;
     }
 
-    // A listing is one page, since some clients never ask for a second.
-    let listing = |method| params.as_ref().filter(|params| !has(params, "cursor")).map(|_| method);
-    let has_resources = offer == Offer::ToolsAndResources;
-    let method = match (method.as_str(), era) {
-        ("initialize", Era::Legacy) => params.as_ref().and_then(initialize),
-        ("ping", Era::Legacy) => Some(Method::Ping),
-        ("server/discover", Era::Modern) => Some(Method::Discover),
-        ("tools/list", _) => listing(Method::ListTools),
-        ("resources/list", _) if has_resources => listing(Method::ListResources),
-        ("resources/templates/list", _) if has_resources => listing(Method::ListResourceTemplates),
-        ("resources/read", _) if has_resources => {
-            params.and_then(|params| params.get("uri")).map(|uri| Method::ReadResource { uri })
-        }
-        ("tools/call", _) => params.and_then(|params| call_tool(&params, &meta)),
+    let unknown = || {
         // To a legacy client a 404 would mean that its session is lost.
-        (_, Era::Legacy) => return Err(refuse(StatusCode::OK)(RpcError::method_not_found())),
-        (_, Era::Modern) => {
-            return Err(refuse(StatusCode::NOT_FOUND)(RpcError::method_not_found()));
-        }
+        let status = if is_modern { StatusCode::NOT_FOUND } else { StatusCode::OK };
+        (status, RpcError::method_not_found())
     };
-    let method = method.ok_or_else(RpcError::invalid_params).map_err(refuse(StatusCode::OK))?;
-    let client = meta.get::<Members>(CLIENT_KEY).and_then(|client| client.get("name"));
-    Ok(Some(Request { id, era, client, method }))
+    let (is_object, params) = (params.is_some(), params.unwrap_or_default());
+    let known = Method::of(method, era, offer, &params, &meta).ok_or_else(unknown)?;
+    let method =
+        known.filter(|_| is_object).ok_or_else(|| (StatusCode::OK, RpcError::invalid_params()))?;
+
+    let (client, abilities) = match method {
+        Method::Initialize { .. } => {
+            (params.get::<Members>("clientInfo"), params.get("capabilities"))
+        }
+        _ => (meta.get::<Members>(CLIENT_KEY), meta.get::<Abilities>(CAPABILITIES_KEY)),
+    };
+    let wishes = Wishes {
+        abilities: abilities.unwrap_or_default(),
+        progress_token: present(&meta, "progressToken").map(Into::into),
+        log_level: meta.get(LOG_LEVEL_KEY),
+    };
+    Ok(Request { id, era, client: client.and_then(|client| client.get("name")), wishes, method })
+}
+
+impl<'a> Method<'a> {
+    /// `None` for an unknown method, and `Some(None)` for parameters that do not fit it.
+    fn of(
+        method: &str,
+        era: Era,
+        offer: Offer,
+        params: &Members<'a>,
+        meta: &Members<'_>,
+    ) -> Option<Option<Self>> {
+        // A listing is one page, since some clients never ask for a second.
+        let listing = |method| present(params, "cursor").is_none().then_some(method);
+        let uri = || params.get::<String>("uri").filter(|uri| uri.len() <= URI_BYTES_MAX);
+        let work = |work: Option<Work<'a>>| {
+            let responses = present(params, "inputResponses");
+            let resumption = Resumption {
+                responses: responses.map(Into::into),
+                state: params.get("requestState"),
+            };
+            let is_sound = responses.is_none_or(|json| json.starts_with('{'));
+            Some(Self::Work {
+                work: work.filter(|_| is_sound)?,
+                meta: Meta::onward(meta),
+                resumption,
+            })
+        };
+        Some(match (method, era) {
+            ("initialize", Era::Legacy) => initialize(params),
+            ("ping", Era::Legacy) => Some(Self::Ping),
+            ("server/discover", Era::Modern) => Some(Self::Discover),
+            ("tools/list", _) => listing(Self::ListTools),
+            ("tools/call", _) => {
+                work(named(params).map(|(name, arguments)| Work::CallTool { name, arguments }))
+            }
+            _ if offer == Offer::Tools => return None,
+            ("prompts/get", _) => {
+                work(named(params).map(|(name, arguments)| Work::GetPrompt { name, arguments }))
+            }
+            ("resources/read", _) => work(uri().map(|uri| Work::ReadResource { uri })),
+            ("completion/complete", _) => {
+                let params = serde_json::from_str(&params.edited(&[("_meta", None)])).ok();
+                work(params.map(|params| Work::Complete { params }))
+            }
+            ("logging/setLevel", Era::Legacy) => params.get("level").map(Self::SetLevel),
+            ("resources/subscribe", Era::Legacy) => uri().map(Self::Subscribe),
+            ("resources/unsubscribe", Era::Legacy) => uri().map(Self::Unsubscribe),
+            ("subscriptions/listen", Era::Modern) => {
+                let is_small = |all: &Filter| all.resource_subscriptions.len() <= SUBSCRIPTIONS_MAX;
+                params.get("notifications").filter(is_small).map(Self::Listen)
+            }
+            _ => listing(Self::List(List::ALL.into_iter().find(|list| list.method() == method)?)),
+        })
+    }
 }
 
 /// The protocol version in a request's `_meta`, which only the modern era puts there.
@@ -101,8 +225,8 @@ pub fn modern_version(params: &Members<'_>) -> Option<String> {
     params.get::<Members>("_meta")?.get(VERSION_KEY)
 }
 
-fn has(params: &Members<'_>, key: &str) -> bool {
-    params.raw(key).is_some_and(|value| value.get() != "null")
+fn present<'a>(params: &Members<'a>, key: &str) -> Option<&'a str> {
+    params.raw(key).map(RawValue::get).filter(|json| *json != "null")
 }
 
 fn check_envelope(
@@ -120,6 +244,7 @@ fn check_envelope(
     if let Some(name) = headers::named_by(method).and_then(|key| params?.get::<String>(key)) {
         headers::expect(headers, &headers::NAME, &name)?;
     }
+
     if version != MODERN_VERSION {
         let data = json!({ "supported": [MODERN_VERSION], "requested": version });
         let error = RpcError::new(jsonrpc::UNSUPPORTED_VERSION, "Unsupported protocol version");
@@ -130,7 +255,7 @@ fn check_envelope(
 
 fn initialize<'a>(params: &Members<'_>) -> Option<Method<'a>> {
     let requested: String = params.get("protocolVersion")?;
-    let is_malformed = |key| has(params, key) && params.get::<Members>(key).is_none();
+    let is_malformed = |key| present(params, key).is_some_and(|json| !json.starts_with('{'));
     if is_malformed("capabilities") || is_malformed("clientInfo") {
         return None;
     }
@@ -138,54 +263,11 @@ fn initialize<'a>(params: &Members<'_>) -> Option<Method<'a>> {
     Some(Method::Initialize { version: version.unwrap_or(LEGACY_VERSIONS[0]) })
 }
 
-fn call_tool<'a>(params: &Members<'a>, meta: &Members<'_>) -> Option<Method<'a>> {
+/// The name and the arguments of a tool or a prompt.
+fn named<'a>(params: &Members<'a>) -> Option<(String, &'a str)> {
     let name: String = params.get("name")?;
     let is_name =
         (1..=TOOL_NAME_MAX).contains(&name.len()) && name.chars().all(crate::tool::is_name_char);
-    let arguments = params.raw("arguments").map(RawValue::get).filter(|json| *json != "null");
-    let arguments = arguments.unwrap_or("{}");
-    (is_name && arguments.starts_with('{')).then(|| Method::CallTool {
-        name,
-        arguments,
-        meta: Meta::onward(meta),
-    })
-}
-
-pub fn initialize_result(version: &str, offer: Offer, instructions: &str) -> String {
-    let about = about(offer, instructions);
-    format!(r#"{{"protocolVersion":"{version}","serverInfo":{IDENTITY},{about}}}"#)
-}
-
-pub fn discover_result(offer: Offer, instructions: &str) -> String {
-    let (about, stamp) = (about(offer, instructions), cacheable_stamp());
-    format!(r#"{{"supportedVersions":["{MODERN_VERSION}"],{about},{stamp}}}"#)
-}
-
-/// A result whose one member is the JSON array `items`.
-pub fn list_result(era: Era, member: &str, items: &str) -> String {
-    match era {
-        Era::Legacy => [r#"{""#, member, r#"":"#, items, "}"].concat(),
-        Era::Modern => [r#"{""#, member, r#"":"#, items, ",", &cacheable_stamp(), "}"].concat(),
-    }
-}
-
-pub fn unknown_resource(era: Era, uri: &str) -> RpcError {
-    let code = if era == Era::Legacy { jsonrpc::UNKNOWN_RESOURCE } else { jsonrpc::INVALID_PARAMS };
-    RpcError {
-        data: Some(json!({ "uri": uri }).into()),
-        ..RpcError::new(code, "Resource not found")
-    }
-}
-
-fn about(offer: Offer, instructions: &str) -> String {
-    let resources = if offer == Offer::ToolsAndResources { r#","resources":{}"# } else { "" };
-    let capabilities = format!(r#"{{"tools":{{"listChanged":false}}{resources}}}"#);
-    format!(r#""capabilities":{capabilities},"instructions":{}"#, quote(instructions))
-}
-
-/// Without these members some clients silently lose every tool. What we list depends on the token
-/// and can be revoked, so it is private and stale at once.
-fn cacheable_stamp() -> String {
-    let caching = r#""resultType":"complete","ttlMs":0,"cacheScope":"private""#;
-    format!(r#"{caching},"_meta":{{"{HOP_PREFIX}serverInfo":{IDENTITY}}}"#)
+    let arguments = present(params, "arguments").unwrap_or("{}");
+    (is_name && arguments.starts_with('{')).then_some((name, arguments))
 }

@@ -91,7 +91,7 @@ fn is_id(json: &str) -> bool {
     json.starts_with('"') || json.bytes().all(|byte| byte == b'-' || byte.is_ascii_digit())
 }
 
-pub fn request(id: u64, method: &str, params: &str) -> String {
+pub fn request(id: impl std::fmt::Display, method: &str, params: &str) -> String {
     format!(r#"{{"jsonrpc":"2.0","id":{id},"method":"{method}","params":{params}}}"#)
 }
 
@@ -101,6 +101,10 @@ pub fn notification(method: &str, params: &str) -> String {
 
 pub fn success(id: &RawValue, result: &str) -> String {
     [r#"{"jsonrpc":"2.0","id":"#, id.get(), r#","result":"#, result, "}"].concat()
+}
+
+pub fn response(id: &RawValue, answer: &Result<String, RpcError>) -> String {
+    answer.as_ref().map_or_else(|error| failure(Some(id), error), |result| success(id, result))
 }
 
 /// JSON-RPC asks for a null id where the request's could not be read.

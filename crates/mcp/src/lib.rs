@@ -3,11 +3,13 @@
 //! Knows nothing of permissions, receipts or storage. Arguments and results stay the JSON text
 //! they came as, so that long numbers and unknown fields survive.
 
+pub mod answers;
 mod arguments;
 pub mod client;
 pub mod headers;
 pub mod incoming;
 pub mod jsonrpc;
+pub mod line;
 mod members;
 mod result;
 mod revision;

@@ -30,6 +30,17 @@ impl<'a> Members<'a> {
         serde_json::from_str(self.raw(key)?.get()).ok()
     }
 
+    /// The object with each of these members set to that JSON, or left out.
+    pub fn edited(&self, edits: &[(&str, Option<&str>)]) -> String {
+        let kept = self.iter().filter(|(key, _)| edits.iter().all(|(edited, _)| edited != key));
+        let set = edits.iter().filter_map(|(key, json)| Some((*key, (*json)?)));
+        let mut object = ObjectWriter::default();
+        for (key, json) in kept.map(|(key, json)| (key, json.get())).chain(set) {
+            object.push(key, json);
+        }
+        object.finish()
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (&str, &'a RawValue)> {
         self.0.iter().map(|(key, value)| (&*key.0, *value))
     }

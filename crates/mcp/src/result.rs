@@ -22,7 +22,7 @@ impl ToolResult {
     pub fn parse(json: &str) -> Result<Self, &'static str> {
         let members = Members::of(json).ok_or("its result is not an object")?;
         if members.get::<String>("resultType").is_some_and(|kind| kind != "complete") {
-            return Err("the tool asks the caller for more input, which is not relayed");
+            return Err("its result is of a kind that is not relayed");
         }
         let is_error = members.get("isError") == Some(true);
         let mut result = Self { json: String::with_capacity(json.len()), ..Self::empty(is_error) };

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Members;
+use crate::line::Level;
 use crate::members::ObjectWriter;
 
 pub const MODERN_VERSION: &str = "2026-07-28";
@@ -13,6 +14,7 @@ pub const LEGACY_VERSIONS: [&str; 2] = ["2025-11-25", "2025-06-18"];
 pub(crate) const HOP_PREFIX: &str = "io.modelcontextprotocol/";
 pub(crate) const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 pub(crate) const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
+pub(crate) const LOG_LEVEL_KEY: &str = "io.modelcontextprotocol/logLevel";
 pub(crate) const CLIENT_KEY: &str = "io.modelcontextprotocol/clientInfo";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,7 +38,7 @@ pub struct Meta(ObjectWriter);
 impl Meta {
     pub fn onward(meta: &Members<'_>) -> Self {
         let mut onward = ObjectWriter::default();
-        // Progress is not relayed, and the tokens of different callers would collide.
+        // Each hop has a progress token of its own.
         let travels = |key: &str| !key.starts_with(HOP_PREFIX) && key != "progressToken";
         for (key, value) in meta.iter().filter(|(key, _)| travels(key)) {
             onward.push(key, value.get());
@@ -44,14 +46,22 @@ impl Meta {
         Self(onward)
     }
 
-    /// The `_meta` object of a request that we send, if it needs one.
-    pub(crate) fn for_request(&self, era: Era) -> Option<String> {
-        let mut meta = self.0.clone();
-        if era == Era::Modern {
-            meta.push(VERSION_KEY, &crate::quote(MODERN_VERSION));
-            meta.push(CAPABILITIES_KEY, "{}");
-            meta.push(CLIENT_KEY, crate::IDENTITY);
+    pub(crate) fn push(&mut self, key: &str, json: &str) {
+        self.0.push(key, json);
+    }
+
+    /// Adds what every modern request must say. `capabilities` is JSON.
+    pub(crate) fn envelop(&mut self, capabilities: &str, log_level: Option<Level>) {
+        self.push(VERSION_KEY, &crate::quote(MODERN_VERSION));
+        self.push(CAPABILITIES_KEY, capabilities);
+        self.push(CLIENT_KEY, crate::IDENTITY);
+        if let Some(level) = log_level {
+            self.push(LOG_LEVEL_KEY, &serde_json::json!(level).to_string());
         }
-        (!meta.is_empty()).then(|| meta.finish())
+    }
+
+    /// The object, if there is anything in it.
+    pub(crate) fn finish(self) -> Option<String> {
+        (!self.0.is_empty()).then(|| self.0.finish())
     }
 }

@@ -71,7 +71,7 @@ async fn handle(State(server): State<Arc<Server>>, request: Request) -> Result<R
                 "you may not call this ingress",
             ));
         }
-        HttpRefusal::Call(CallError::InvalidArguments(_) | CallError::Headers(_)) => {
+        HttpRefusal::Call(CallError::InvalidArguments(_) | CallError::Protocol(_)) => {
             (StatusCode::BAD_REQUEST, "INVALID")
         }
         HttpRefusal::Call(CallError::Unrecorded) => {
@@ -90,6 +90,7 @@ fn respond(Output { json, error, .. }: Output) -> Option<Response> {
         (_, Some("NOT_FOUND")) => StatusCode::NOT_FOUND,
         (_, Some("UNAUTHORIZED")) => StatusCode::UNAUTHORIZED,
         (_, Some("FORBIDDEN")) => StatusCode::FORBIDDEN,
+        (_, Some("LIMITED")) => StatusCode::TOO_MANY_REQUESTS,
         (_, Some(_)) => StatusCode::BAD_REQUEST,
         _ if json == "null" => return Some(StatusCode::NO_CONTENT.into_response()),
         _ => StatusCode::OK,

@@ -48,6 +48,8 @@ pub struct Server {
     gate: Gate,
     read_file: FileReader,
     is_ready: AtomicBool,
+    sessions: endpoint::Sessions,
+    parking: Arc<endpoint::Parking>,
 }
 
 /// The body of `/readyz`.
@@ -61,7 +63,9 @@ pub struct Readiness {
 
 impl Server {
     pub fn new(gateway: Arc<Gateway>, gate: Gate, read_file: FileReader) -> Arc<Self> {
-        Arc::new(Self { gateway, gate, read_file, is_ready: AtomicBool::new(false) })
+        let parking = endpoint::Parking::new(gateway.limits().conversation);
+        let (is_ready, sessions) = Default::default();
+        Arc::new(Self { gateway, gate, read_file, is_ready, sessions, parking })
     }
 
     pub fn set_ready(&self, is_ready: bool) {

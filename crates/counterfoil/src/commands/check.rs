@@ -80,7 +80,7 @@ pub fn judge(bench: &Bench, report: &Report) -> anyhow::Result<()> {
     report.warnings.iter().for_each(|warning| note!("{}", bench.inputs.locate(warning)));
     for component in &report.provisional {
         note!(
-            "warning: {component} calls tools whose schemas are not known here; those calls are \
+            "warning: {component} names tools whose schemas are not known here; it is \
              checked when a gateway loads it"
         );
     }

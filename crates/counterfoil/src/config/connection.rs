@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::Path;
 
-use gateway::resources::{Allow, Backend, Connection, Document, Record, Rule, check_key};
+use gateway::resources::{Allow, Backend, Connection, Document, Exposure, Record, Rule, check_key};
 use indexmap::IndexMap;
 use mcp::Era;
 use mcp::client::{Command, Target};
@@ -37,6 +37,7 @@ pub struct Written {
     #[serde(default, deserialize_with = "allow")]
     allow: Allow,
     read: Option<BTreeSet<String>>,
+    expose: Option<Spanned<BTreeSet<Exposure>>>,
     prefix: Option<Spanned<String>>,
     tools: Option<BTreeMap<String, ToolOptions>>,
     #[serde(default)]
@@ -137,6 +138,13 @@ impl Loader<'_> {
         if written.personal && destination.backend.url().is_none() {
             return Err(self.yaml.fault(key, "only what is reached by a URL can be `personal`"));
         }
+        if let Some(expose) =
+            written.expose.as_ref().filter(|_| !matches!(destination.backend, Backend::Mcp(_)))
+        {
+            return Err(self
+                .yaml
+                .fault(expose, "only an MCP server has more than tools to `expose`"));
+        }
         for (name, why) in spec.skipped.iter().take(SKIPPED_SHOWN) {
             config.warnings.push(format!("warning: in `{}`, {name} is no tool: {why}", key.value));
         }
@@ -156,6 +164,7 @@ impl Loader<'_> {
             era: written.mcp.as_ref().and_then(|server| server.value.era),
             prefix: written.prefix.as_ref().map(|prefix| prefix.value.clone()),
             export: written.export,
+            expose: written.expose.as_ref().map(|all| all.value.clone()).unwrap_or_default(),
             ..spec
         };
         connection

@@ -139,7 +139,10 @@ fn each_clients_file_is_merged_and_comes_back_as_it_was() {
     site.ok("mcp install cursor");
     site.ok("mcp install cursor --file project.json --write");
     site.ok("mcp remove cursor --file project.json");
-    assert_eq!(site.json("token list")[1]["grants"], json!(["mcp/tools:call"]));
+    assert_eq!(
+        site.json("token list")[1]["grants"],
+        json!(["mcp/prompts:get", "mcp/resources:read", "mcp/tools:call"])
+    );
 
     site.write("home/.cursor/mcp.json", "{ broken");
     assert_has(site.fails("mcp install cursor"), "left as it is");

@@ -76,3 +76,20 @@ fn a_nested_call_runs_under_the_authority_of_its_ingress() {
     assert_eq!(up.calls().len(), 1);
     assert_eq!(site.last_receipt()["outcome"], "denied");
 }
+
+#[test]
+fn calling_an_endpoint_that_writes_takes_no_permission_to_edit_it() {
+    let site = Site::new();
+    let up = Fixture::http(&site, "up", &[]).with("tools", json!([write_tool("pay")]));
+    let gateway = site.serve(up.alone());
+    let acl = ["mcp/tools/connection/up:call", "mcp/tools/connection/up:write"];
+    let endpoint = json!({ "type": "http", "properties": { "route": "pay" }, "acl": acl });
+    gateway.operator().publish("pay", "from {} call 'up/pay'", endpoint);
+    let [reader, writer] = ["reader", "writer --write"]
+        .map(|one| gateway.agent(&format!("{one} --allow ingresses:http")));
+    assert_eq!(
+        [&reader, &writer].map(|one| one.send("POST", "/ingress/pay", "{}").status),
+        [403, 200]
+    );
+    assert_eq!(writer.send("DELETE", "/resources/ingresses/pay", "").status, 403);
+}

@@ -7,10 +7,13 @@ fn the_legacy_handshake_has_no_session_and_takes_any_notification() {
     let site = Site::new();
     let gateway = site.serve(json!({}));
     let agent = gateway.agent("agent");
-    let tools = json!({ "listChanged": false });
-    let (only_tools, both) =
-        (json!({ "tools": tools }), json!({ "tools": tools, "resources": {} }));
-    for (agent, capabilities) in [(agent.on("/mcp"), both), (agent.on("/connect/mcp"), only_tools)]
+    let only_tools = json!({ "tools": { "listChanged": false } });
+    let all = json!({
+        "tools": { "listChanged": true }, "prompts": { "listChanged": true },
+        "resources": { "listChanged": true, "subscribe": true }, "completions": {}, "logging": {},
+    });
+    for (agent, capabilities) in
+        [(agent.on("/mcp"), all.clone()), (agent.on("/connect/mcp"), only_tools)]
     {
         for (asked, given) in
             [("2025-06-18", "2025-06-18"), ("2025-11-25", "2025-11-25"), ("1999", "2025-11-25")]
@@ -21,7 +24,7 @@ fn the_legacy_handshake_has_no_session_and_takes_any_notification() {
             assert_eq!(result["capabilities"], capabilities);
             assert_eq!(result["serverInfo"]["name"], "counterfoil");
             assert_has(&result["instructions"], "opaque");
-            assert!(!answer.headers.contains_key("mcp-session-id"));
+            assert_eq!(answer.headers.contains_key("mcp-session-id"), capabilities == all);
             assert_eq!(answer.headers["cache-control"], "no-store");
         }
         for method in ["notifications/initialized", "notifications/unheard-of"] {

@@ -41,6 +41,8 @@ fn a_rule_is_checked_when_it_is_loaded() {
             json!({ "tool": "billing_createRefnd", "deny": true }),
             "did you mean `billing_createRefund`",
         ),
+        (json!({ "tool": REFUND, "deny": "amount == '5'" }), "is never"),
+        (json!({ "tool": REFUND, "deny": "arguments is { amonut: 5 }" }), "is never"),
         (json!({ "tool": REFUND }), "needs `allow`, `deny`"),
     ] {
         let site = Site::new();
@@ -74,6 +76,28 @@ fn a_rule_holds_on_every_route_and_denies_when_it_fails() {
 
     assert!(billing.seen().is_empty());
     agent.says(REFUND, refund(50.0));
+}
+
+#[test]
+fn a_rule_sees_the_arguments_as_the_server_will() {
+    let site = Site::new();
+    let line = json!({ "type": "object", "properties": { "qty": { "type": "number" } } });
+    let schema = json!({ "type": "object", "$defs": { "line": line }, "properties": {
+        "force": { "type": "boolean", "default": true }, "tool": { "type": "string" },
+        "lines": { "type": "array", "items": { "$ref": "#/$defs/line" } }, "free": {},
+    } });
+    let up = Fixture::http(&site, "up", &[])
+        .with("tools", json!([{ "name": "t", "inputSchema": schema }]));
+    let mut config = up.alone();
+    config["rules"]["gently"] = json!({ "tool": "up_t", "deny": "force == true" });
+    let gateway = site.serve(config);
+    let agent = gateway.operator();
+
+    assert_has(agent.complains("up_t", "{}"), "says no");
+    assert_has(agent.complains("up_t", r#"{"force":false,"lines":[{"Qty":9}]}"#), "write `qty`");
+    agent.says("up_t", r#"{"force":false,"lines":[{"qty":9}],"free":{"Qty":1}}"#);
+    let shadowed = json!({ "tool": "up_t", "deny": "tool == 'rm'" });
+    assert_has(agent.try_put("rules/shadowed", shadowed).body, "write `arguments.tool`");
 }
 
 #[test]
@@ -130,6 +154,7 @@ fn approval_is_asked_at_the_outermost_call_and_can_exclude_the_requester() {
     assert_has(decide(&ann, &id, true).body, "somebody else");
     decide(&bob, &id, true);
     assert_eq!(ann.gets(tool, &order)["refunded"], 9);
+    site.ok("app test apps/support");
 
     config["connections"]["billing"]["tools"] = json!({});
     config["rules"] = json!({ "deep": { "tool": REFUND, "approval": "amount > 1" } });

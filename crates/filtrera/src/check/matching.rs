@@ -3,6 +3,7 @@
 use super::{Checker, Context};
 use crate::deep;
 use crate::diagnostic::Problem;
+use crate::diagnostic::Span;
 use crate::graph::Comparison;
 use crate::syntax::tree::*;
 use crate::types::{Kind, Type};
@@ -127,8 +128,20 @@ impl Checker<'_> {
             return (Type::invalid(), Type::invalid());
         }
         let pattern = pattern.as_pattern();
+        if pattern != Type::nothing() {
+            self.require_overlap(found, &pattern, subject.span);
+        }
         let bounded = |part: Type| if part.is_too_large() { found.clone() } else { part };
         (bounded(found.intersect(&pattern)), bounded(found.without(&pattern)))
+    }
+
+    /// Where a test that can never hold would let through what it was meant to stop.
+    pub(super) fn require_overlap(&mut self, found: &Type, other: &Type, span: Span) {
+        let is_known = |one: &Type| !one.is_never() && !one.is_invalid();
+        if self.is_strict && is_known(found) && is_known(other) && found.intersect(other).is_never()
+        {
+            self.fail(Problem::new(span, format!("this is `{found}`, and so is never `{other}`")));
+        }
     }
 
     pub(super) fn matching(

@@ -39,6 +39,7 @@ pub struct Checked {
 struct Checker<'a> {
     resolved: &'a Resolved,
     graph: &'a Schema,
+    is_strict: bool,
     problems: &'a mut Vec<Problem>,
     globals: Vec<Type>,
     generics: Vec<call::Generic>,
@@ -60,10 +61,15 @@ impl Context {
     }
 }
 
-pub fn check(resolved: &Resolved, graph: &Schema, problems: &mut Vec<Problem>) -> Checked {
+pub fn check(
+    resolved: &Resolved,
+    environment: &crate::Environment,
+    problems: &mut Vec<Problem>,
+) -> Checked {
     let mut checker = Checker {
         resolved,
-        graph,
+        graph: &environment.graph,
+        is_strict: environment.is_strict,
         problems,
         globals: Vec::new(),
         generics: Vec::new(),

@@ -120,6 +120,9 @@ impl Checker<'_> {
     ) {
         let [a, b] = [left, right]
             .map(|side| self.expect(side, &Type::data(), "a comparison takes", context));
+        if !test.is_ordering() && self.is_strict && self.may_relate(&a, &b, left.span) {
+            self.require_overlap(&a.widened(), &b.widened(), left.span);
+        }
         if test.is_ordering() && !Type::union([a.clone(), b.clone()]).is_ordered() {
             let (a, b) = (a.as_operand(), b.as_operand());
             let message = format!("there is no `{}` for `{a}` and `{b}`", test.symbol());

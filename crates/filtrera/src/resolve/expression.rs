@@ -103,6 +103,8 @@ impl Resolver<'_> {
             Form::Name(name, _) => &**name == keyword && self.find(name).is_none(),
             _ => false,
         };
+        let ends_in_call =
+            |left: &Expr| matches!(&*left.kind, Form::Beside(_, word) if is_host(word, "call"));
         *expr.kind = match std::mem::replace(&mut *expr.kind, Form::Invalid) {
             Form::Index(subject, key) if is_host(&subject, "registry") => {
                 Form::Registry(key, Flow::default())
@@ -120,7 +122,7 @@ impl Resolver<'_> {
             {
                 self.schedule(given)
             }
-            Form::Beside(mut left, target) if matches!(&*left.kind, Form::Beside(_, word) if is_host(word, "call")) => {
+            Form::Beside(mut left, target) if ends_in_call(&left) => {
                 match (std::mem::replace(&mut *left.kind, Form::Invalid), &*target.kind) {
                     (Form::Beside(arguments, _), Form::Literal(Scalar::Text(text))) => {
                         let written = Label { text: text.clone(), span: target.span };

@@ -11,7 +11,7 @@ const DESCRIBED: [Kind; 3] = [Kind::App, Kind::Component, Kind::Ingress];
 
 impl Session {
     /// The entries of `resources/list`.
-    pub fn descriptions(&self) -> Value {
+    pub(crate) fn descriptions(&self) -> Vec<Value> {
         let nodes = self.graph_nodes().into_iter().map(|(name, _)| format!("graph/{name}"));
         let documents = DESCRIBED.into_iter().flat_map(|kind| {
             self.readable_ids(kind).map(move |id| format!("{}/{id}", kind.path()))

@@ -11,7 +11,7 @@ use serde_json::json;
 use store::{Member, Purpose, Rank};
 
 use super::Reach;
-use crate::access::{Identity, OPERATOR, mint, system};
+use crate::access::{BESIDE_TOOLS, Identity, OPERATOR, mint, system};
 use crate::error::no_such;
 use crate::{Error, Gateway, Session};
 
@@ -57,13 +57,18 @@ pub struct NewToken {
 }
 
 impl NewToken {
-    fn grants(&self) -> Acl {
+    fn grants(&self, maker: &Session) -> Acl {
         let names_none = self.roles.is_empty() && self.allow.is_empty() && self.scopes.is_empty();
         let implied = [(names_none, "mcp/tools:call"), (self.write, "mcp/tools:write")];
         let implied =
             implied.into_iter().filter(|(holds, _)| *holds).map(|(_, entry)| Entry::of(entry));
         let scoped = self.scopes.iter().flat_map(|scope| scope.entries());
-        implied.chain(scoped).chain(self.allow.iter().cloned()).collect()
+        let beside = BESIDE_TOOLS.into_iter().filter(|entry| names_none && maker.may(entry));
+        implied
+            .chain(beside.map(Entry::of))
+            .chain(scoped)
+            .chain(self.allow.iter().cloned())
+            .collect()
     }
 
     fn check(&self) -> Result<(), String> {
@@ -152,7 +157,7 @@ impl Session {
         let member = Member {
             id: store::new_id("svc"),
             rank: Rank::Member,
-            grants: new.grants(),
+            grants: new.grants(&session),
             name: new.name,
             attributes: new.attributes,
             roles: new.roles,

@@ -131,7 +131,10 @@ impl Components {
         aliases: &[(&str, Value)],
     ) -> Result<Program, Diagnostics> {
         let modules = |id: &str| self.sources.get(id).cloned();
-        Program::compile(source, &Environment { aliases, ..self.environment(&modules) })
+        Program::compile(
+            source,
+            &Environment { aliases, is_strict: true, ..self.environment(&modules) },
+        )
     }
 
     pub fn source(&self, id: &str) -> Option<&Source> {

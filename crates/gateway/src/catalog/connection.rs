@@ -10,12 +10,13 @@ use mcp::tool::{Contract, Definition, Drift};
 use serde::Serialize;
 use store::{Resource, Vault};
 
+use super::Relay;
 use super::names::{alias, public_name};
 use super::tool::{Found, Names, Reason, Tool};
 
 use crate::resources::{self, Allow, Backend};
 use crate::signals::Severity::{Error as Failure, Information, Warning};
-use crate::sources::{McpTool, RestTool, Source, Upstream};
+use crate::sources::{CALL, McpTool, RestTool, Source, Upstream};
 use crate::{Error, Signal};
 
 pub struct Connection {
@@ -25,6 +26,8 @@ pub struct Connection {
     pub listing: Option<Vec<store::Tool>>,
     /// One for each of `listing`, in its order.
     pub tools: Vec<Found>,
+    /// For the resources and prompts that it exposes.
+    pub relays: Vec<Found>,
     pub signals: Vec<Signal>,
     pub upstream: Arc<Upstream>,
 }
@@ -78,7 +81,11 @@ impl Connection {
             Some(running) if running.serves_as(&upstream) => running.clone(),
             _ => Arc::new(upstream),
         };
+        let exposed =
+            Relay::ALL.into_iter().filter(|relay| spec.expose.contains(&relay.exposure()));
+        let relays = exposed.map(|relay| relay.publish(&upstream)).collect::<Result<_, _>>();
         let mut connection = Self {
+            relays: relays.map_err(Error::Invalid)?,
             resource: resource.clone(),
             spec,
             listing,
@@ -169,6 +176,18 @@ impl Connection {
 
     pub fn stored(&self) -> &[store::Tool] {
         self.listing.as_deref().unwrap_or_default()
+    }
+
+    /// The URIs of the MCP Apps that its reviewed tools have attached, if those can be read.
+    pub fn apps(&self) -> impl Iterator<Item = &str> {
+        let tools = self
+            .stored()
+            .iter()
+            .filter(|_| self.spec.expose.contains(&resources::Exposure::Resources));
+        tools.filter_map(|tool| {
+            let meta = &tool.pinned.as_ref()?.json()["_meta"];
+            meta["ui"]["resourceUri"].as_str().or(meta["ui/resourceUri"].as_str())
+        })
     }
 
     /// For a tool whose server has not listed it yet.
@@ -295,7 +314,13 @@ impl Connection {
         resources::check_unreserved(&names.name)?;
         let (upstream, contract) = (self.upstream.clone(), Contract::of(pinned)?);
         let source = if let Backend::Mcp(_) = upstream.destination.backend {
-            Source::Mcp(McpTool { upstream, name: pinned.name().into(), contract, unreviewed })
+            Source::Mcp(McpTool {
+                upstream,
+                method: CALL,
+                name: pinned.name().into(),
+                contract,
+                unreviewed,
+            })
         } else {
             let (operation, repositories) =
                 (Operation::of(pinned)?, self.spec.repositories.as_deref());

@@ -240,6 +240,10 @@ impl Publisher<'_> {
         if let Transport::Http(endpoint) = &spec.transport {
             tool.requires[0] =
                 (DenialReason::NotPermitted, Entry::of(&format!("{}:http", names.path)));
+            // `{path}:write` would be the permission to edit the ingress itself.
+            if let Some((_, write)) = tool.requires.get_mut(1) {
+                *write = crate::resources::Kind::entry_below("mcp/tools/ingress", id, "write");
+            }
             tool.requires.retain(|_| !endpoint.is_public);
         }
         Ok(Tool { records_result: spec.record == Some(Record::Result), ..tool })

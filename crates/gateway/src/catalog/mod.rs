@@ -8,6 +8,7 @@ mod links;
 mod names;
 mod needs;
 mod registry;
+mod relay;
 mod tool;
 
 use std::collections::{BTreeMap, HashMap};
@@ -19,9 +20,10 @@ pub use applications::Applications;
 pub use components::Components;
 pub use connection::{Connection, Standing, Status};
 pub use links::{Link, LinkSpec};
-pub use names::{ingress_tool_name, rivals};
+pub use names::{ingress_tool_name, public_name, rivals};
 pub use needs::Needs;
 pub use registry::{Registry, Stored};
+pub use relay::Relay;
 pub use tool::{Found, Names, OF_CONNECTIONS, Reason, Route, Tool, digest_of};
 
 use crate::access::Roles;
@@ -113,6 +115,7 @@ impl Catalog {
         catalog.policy = Policy::build(&catalog, earlier, setting);
         catalog.signals.extend(catalog.policy.faults.iter().map(|fault| fault.signal()));
         catalog.name_tools();
+        catalog.name_tools_for_apps();
         Ok(catalog)
     }
 
@@ -164,12 +167,30 @@ impl Catalog {
         }
     }
 
+    /// A server's MCP App calls its tools by the server's own names, so those that are free work
+    /// too.
+    fn name_tools_for_apps(&mut self) {
+        let with_apps = self.connections.values().filter(|one| one.apps().next().is_some());
+        let own = Vec::from_iter(with_apps.flat_map(|one| one.stored().iter().zip(&one.tools)));
+        let rivals = names::rivals(own.iter().map(|(tool, found)| (&tool.name, found.path())));
+        for (tool, found) in own.iter().filter(|(tool, _)| !rivals.contains_key(&tool.name)) {
+            let named = self.by_name.get(found.name()).filter(|named| named.path() == found.path());
+            if let Some(named) = named.cloned() {
+                self.by_name.entry(tool.name.clone()).or_insert(named);
+            }
+        }
+    }
+
     pub fn find(&self, route: Route, name: &str) -> Option<&Found> {
         match route {
             Route::Mcp | Route::Search | Route::Console | Route::Rehearsal => {
                 self.by_name.get(name)
             }
             Route::Job => self.applications.ingresses.jobs.get(name),
+            Route::Relay => {
+                let relays = &self.connections.get(name.split('/').next()?)?.relays;
+                relays.iter().find(|found| found.name() == name)
+            }
             Route::Nested => {
                 let tools = &self.connections.get(name.split('/').next()?)?.tools;
                 tools.iter().find(|found| found.path().strip_prefix(OF_CONNECTIONS) == Some(name))
@@ -196,6 +217,7 @@ impl Catalog {
             .iter()
             .chain(own.endpoints.values())
             .chain(own.jobs.values())
+            .chain(self.connections.values().flat_map(|connection| &connection.relays))
             .chain(of_connections)
             .chain(built_in)
     }

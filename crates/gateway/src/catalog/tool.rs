@@ -1,6 +1,6 @@
 //! A tool in the catalog, published or withheld.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use authority::Entry;
 use mcp::Era;
@@ -29,6 +29,8 @@ pub enum Route {
     Job,
     /// An app's test calls one of its tools.
     Rehearsal,
+    /// A connection's resource or prompt is asked for.
+    Relay,
 }
 
 impl Route {
@@ -40,7 +42,7 @@ impl Route {
 
     pub fn path(self) -> &'static str {
         match self {
-            Self::Mcp => "/mcp",
+            Self::Mcp | Self::Relay => "/mcp",
             Self::Connect => "/connect/mcp",
             Self::Call => "/connect/call",
             Self::Http => "/ingress",
@@ -74,6 +76,8 @@ pub struct Tool {
     pub listing: Listing,
     pub records_result: bool,
     pub source: Source,
+    /// Its input schema, once a rule has needed it.
+    pub(super) schema: OnceLock<Value>,
 }
 
 /// How a tool is known: on `/mcp`, on `/connect/mcp`, and in permissions.
@@ -104,6 +108,7 @@ impl Names {
             digest: digest_of(definition),
             listing: Listing::of(definition, !is_write)?,
             records_result: false,
+            schema: OnceLock::new(),
             source,
         })
     }
@@ -130,13 +135,14 @@ impl Tool {
         serde_json::from_str(&json).unwrap_or_default()
     }
 
-    pub fn input(&self) -> Value {
-        self.entry()["inputSchema"].take()
+    pub fn input(&self) -> &Value {
+        self.schema.get_or_init(|| self.entry()["inputSchema"].take())
     }
 
     /// The key of its connection.
     pub fn connection(&self) -> Option<&str> {
-        self.path.strip_prefix(OF_CONNECTIONS)?.split('/').next()
+        let mut segments = self.path.strip_prefix("mcp/")?.split('/').skip(1);
+        segments.next().filter(|kind| *kind == "connection").and(segments.next())
     }
 
     pub fn withheld(&self, reason: Reason) -> Found {

@@ -1,27 +1,28 @@
 //! A call, decided on one snapshot and, if it is allowed, made.
 
+use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use mcp::Arguments;
 use receipts::{DenialReason, FailureReason};
 use tokio::time::{Instant, timeout_at};
-use tokio_util::sync::CancellationToken;
 
 use super::{Call, CallError, Failure, Permit, Reply};
 use crate::access::Principal;
 use crate::catalog::Tool;
+use crate::gateway::Node;
 use crate::policy::Occasion;
 use crate::sources::Objection;
 use crate::workspace::Snapshot;
-use crate::{Claim, Route};
+use crate::{Claim, Limits, Route};
 
 pub struct Attempt<'a> {
     pub claim: &'a Claim,
     pub snapshot: &'a Snapshot,
     pub principal: &'a Arc<Principal>,
     pub call: &'a Call,
-    pub hung_up: &'a CancellationToken,
+
     /// False where only a read was asked for, whatever the authority.
     pub may_write: bool,
     pub deadline: Instant,
@@ -47,7 +48,9 @@ impl<'a> Attempt<'a> {
         let arguments = &self.checked_arguments(tool).await?;
         let occasion = Occasion { tool, arguments, principal, catalog, node: &workspace.node };
         let guardrails = catalog.policy.on(tool);
-        let mut clearance = self.clear(guardrails, &occasion).await?;
+        let round = self.round(tool).await?;
+        let is_exempt = round.is_some() || claim.rehearsal.is_some();
+        let mut clearance = self.clear(guardrails, &occasion, is_exempt).await?;
         if let (Some(rehearsal), Route::Nested) = (&claim.rehearsal, call.route) {
             return Ok(rehearsal.answer(&call.name, &call.arguments));
         }
@@ -59,16 +62,21 @@ impl<'a> Attempt<'a> {
         let (subject, called) = self.record_call(tool, &mut clearance, ready.is_ok()).await?;
 
         let began = Instant::now();
+        let ready = match (ready, round.as_ref().filter(|_| guardrails.is_some())) {
+            (Ok(ready), Some(round)) => Box::pin(self.spend_round(round)).await.map(|()| ready),
+            (ready, _) => ready,
+        };
         let permit = Permit {
             attempt: self,
             id: subject.call,
             tool,
             arguments,
             approved: &clearance.ruling.demands,
+            state: round.and_then(|round| round.state),
         };
         let reply = match ready {
             Err(failure) => Err(failure),
-            Ok(_) if began >= self.deadline || self.hung_up.is_cancelled() => Err(Failure::new(
+            Ok(_) if began >= self.deadline || call.hung_up.is_cancelled() => Err(Failure::new(
                 FailureReason::NotDispatched,
                 "it was given up before it could be sent",
             )),
@@ -81,7 +89,7 @@ impl<'a> Attempt<'a> {
         };
         let reply = reply.unwrap_or_else(Reply::Failed);
         let outcome = self.record_outcome(tool, subject, called, began, &reply).await;
-        if let Some(guardrails) = guardrails {
+        if let Some(guardrails) = guardrails.filter(|_| !matches!(reply, Reply::Questions(_))) {
             Box::pin(self.follow_up(guardrails, &occasion, clearance.ruling.errands, outcome))
                 .await;
         }
@@ -146,12 +154,21 @@ impl<'a> Attempt<'a> {
                 Some(Err(mismatch)) => (
                     DenialReason::InvalidArguments,
                     mismatch.message.clone(),
-                    CallError::Headers(mismatch),
+                    CallError::Protocol(mismatch),
                 ),
                 _ => return Ok(arguments),
             },
         };
         Err(self.deny(tool.denial(reason, detail), answer).await)
+    }
+
+    /// A call that shows signs of life gets `limits.call` anew, up to `limits.conversation` in all.
+    fn extended_deadline(&self) -> Option<Instant> {
+        let Node { limits, draining, .. } = &*self.claim.workspace.node;
+        let renewed = self.call.line.as_ref()?.last_active() + limits.call;
+        let latest = self.deadline + limits.conversation.saturating_sub(limits.call);
+        Some(renewed.min(latest))
+            .filter(|until| *until > Instant::now() && !draining.is_cancelled())
     }
 
     /// Ends `step` at the deadline, or when the caller hangs up.
@@ -160,15 +177,27 @@ impl<'a> Attempt<'a> {
         late: FailureReason,
         step: impl Future<Output = Result<T, Failure>>,
     ) -> Result<T, Failure> {
-        match timeout_at(self.deadline, self.hung_up.run_until_cancelled(step)).await {
+        let (mut step, mut deadline) =
+            (pin!(self.call.hung_up.run_until_cancelled(step)), self.deadline);
+        let ended = loop {
+            match timeout_at(deadline, &mut step).await {
+                Err(_) if let Some(later) = self.extended_deadline() => deadline = later,
+                ended => break ended,
+            }
+        };
+        match ended {
             Ok(Some(done)) => done,
             Ok(None) if late == FailureReason::NotDispatched => {
                 Err(Failure::new(late, "the caller hung up"))
             }
             Ok(None) => Err(Failure::new(FailureReason::Cancelled, "the caller hung up")),
             Err(_) => {
-                let limit = self.claim.workspace.node.limits.call;
-                Err(Failure::new(late, format!("it timed out after {limit:?} (limits.call)")))
+                let Limits { call, conversation, .. } = self.claim.workspace.node.limits;
+                let is_spent =
+                    deadline > self.deadline && deadline + call >= self.deadline + conversation;
+                let (limit, name) =
+                    if is_spent { (conversation, "conversation") } else { (call, "call") };
+                Err(Failure::new(late, format!("it timed out after {limit:?} (limits.{name})")))
             }
         }
     }

@@ -1,11 +1,13 @@
 //! What is asked for, and the ways in which it can be refused.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use http::HeaderMap;
 use jiff::Timestamp;
 use mcp::Meta;
 use mcp::jsonrpc::RpcError;
+use mcp::line::{Line, Resumption};
+use tokio_util::sync::CancellationToken;
 
 use crate::{Error, Route};
 
@@ -17,9 +19,13 @@ pub struct Call {
     pub meta: Meta,
     /// What the client calls itself.
     pub client: Option<String>,
-    /// Present in the modern era, where they repeat arguments and hanging up cancels the call.
+    /// Present in the modern era, where they repeat arguments.
     pub modern_headers: Option<HeaderMap>,
     pub legacy: Option<Legacy>,
+    pub line: Option<Arc<Line>>,
+    pub resumption: Resumption,
+    /// Cancels the call. Merely dropping it does not.
+    pub hung_up: CancellationToken,
 }
 
 /// What the legacy GET adds to a call of `read-provider-resource`.
@@ -30,8 +36,19 @@ pub struct Legacy {
 
 impl Call {
     pub fn new(route: Route, name: String, arguments: String) -> Self {
-        let (meta, client, modern_headers, legacy) = Default::default();
-        Self { route, name, arguments, meta, client, modern_headers, legacy }
+        let (meta, client, modern_headers, legacy, line, resumption, hung_up) = Default::default();
+        Self {
+            route,
+            name,
+            arguments,
+            meta,
+            client,
+            modern_headers,
+            legacy,
+            line,
+            resumption,
+            hung_up,
+        }
     }
 
     pub(super) fn provider_headers(&self) -> &HeaderMap {
@@ -61,7 +78,7 @@ pub enum CallError {
     )]
     Unapproved { id: String, reasons: String, link: String, until: Timestamp },
     #[error(transparent)]
-    Headers(RpcError),
+    Protocol(RpcError),
     #[error("The call was not made, because its receipt could not be written")]
     Unrecorded,
     #[error(transparent)]
@@ -79,7 +96,7 @@ impl From<CallError> for Error {
                 Self::Forbidden(error.to_string())
             }
             CallError::Limited { terms, seconds } => Self::Limited { what: terms, seconds },
-            CallError::Headers(_) => Self::Invalid(error.to_string()),
+            CallError::Protocol(_) => Self::Invalid(error.to_string()),
             CallError::Unrecorded => store::Error::TimedOut.into(),
             CallError::Refused(error) => error,
         }

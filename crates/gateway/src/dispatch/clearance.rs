@@ -37,15 +37,18 @@ impl Clearance<'_> {
 }
 
 impl<'a> Attempt<'a> {
+    /// A call `is_exempt` from approvals and quotas if it is a later round of one that has met
+    /// them, or a test that sends nothing.
     pub async fn clear(
         &self,
         guardrails: Option<&'a Guardrails>,
         occasion: &Occasion<'_>,
+        is_exempt: bool,
     ) -> Result<Clearance<'a>, Halt> {
         match guardrails {
             None => Ok(Clearance::default()),
             // Boxed, so that calls with no rules do not carry its state.
-            Some(guardrails) => Box::pin(self.clear_by(guardrails, occasion)).await,
+            Some(guardrails) => Box::pin(self.clear_by(guardrails, occasion, is_exempt)).await,
         }
     }
 
@@ -53,10 +56,11 @@ impl<'a> Attempt<'a> {
         &self,
         guardrails: &'a Guardrails,
         occasion: &Occasion<'_>,
+        is_exempt: bool,
     ) -> Result<Clearance<'a>, Halt> {
         let tool = occasion.tool;
         let weigh = async {
-            let judged = guardrails.judge(occasion, self.claim.rehearsal.is_none()).await;
+            let judged = guardrails.judge(occasion).await;
             let (ruling, mut charges) =
                 (judged.map_err(|why| (DenialReason::Rule, why))?, Vec::new());
             for metered in &guardrails.quotas {
@@ -80,6 +84,9 @@ impl<'a> Attempt<'a> {
                     .await);
             }
         };
+        if is_exempt {
+            return Ok(Clearance { ruling: clearance.ruling, ..Clearance::default() });
+        }
         let given = self.approvals_given(tool, &mut clearance).await?;
         let is_given = |source: &str| given.iter().any(|one| one.source == source);
         if !clearance.ruling.demands.iter().all(|demand| is_given(&demand.source)) {

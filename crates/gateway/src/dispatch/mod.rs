@@ -9,9 +9,9 @@ mod nested;
 mod permit;
 mod records;
 mod reply;
+mod rounds;
 
 use tokio::time::Instant;
-use tokio_util::sync::CancellationToken;
 
 use attempt::{Attempt, Halt};
 pub use call::{Call, CallError, Legacy};
@@ -26,8 +26,6 @@ use crate::Claim;
 impl Claim {
     /// If the caller hangs up, the call still runs to its recorded end.
     pub async fn call(self, mut call: Call) -> Result<Reply, CallError> {
-        let hung_up = CancellationToken::new();
-        let _hang_up = call.modern_headers.is_some().then(|| hung_up.clone().drop_guard());
         let may_write = crate::finder::unwrap(&mut call)?
             && self.parent.as_ref().is_none_or(|parent| parent.may_write);
         let calls = self.workspace.node.calls.clone();
@@ -41,7 +39,7 @@ impl Claim {
                     principal: &self.principal(&snapshot)?,
                     snapshot: &snapshot,
                     call: &call,
-                    hung_up: &hung_up,
+
                     may_write,
                     deadline,
                 };

@@ -72,7 +72,7 @@ impl From<CallError> for Setback {
         let code = match error {
             CallError::Hidden | CallError::NeedsWrite | CallError::Refused(_) => "FORBIDDEN",
             CallError::Forbidden(_) | CallError::Unapproved { .. } => "DENIED",
-            CallError::InvalidArguments(_) | CallError::Headers(_) => "INVALID_ARGUMENTS",
+            CallError::InvalidArguments(_) | CallError::Protocol(_) => "INVALID_ARGUMENTS",
             CallError::Limited { .. } => "LIMITED",
             CallError::Unrecorded => "UNAVAILABLE",
         };
@@ -85,6 +85,7 @@ impl Reply {
     fn into_value(self, is_rest: bool) -> Result<String, Setback> {
         let result = match self {
             Self::Value(output) => return Ok(output.json),
+            Self::Relayed(json) | Self::Questions(json) => return Ok(json),
             Self::Upstream { result, .. } => result,
             Self::Failed(failure) => {
                 let code = match failure.reason {

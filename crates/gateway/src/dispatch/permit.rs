@@ -4,6 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use http::HeaderMap;
+use mcp::client::Party;
+use mcp::line::Resumption;
 use mcp::{Arguments, Meta};
 use uuid::Uuid;
 
@@ -24,6 +26,8 @@ pub struct Permit<'a> {
     pub(super) tool: &'a Tool,
     pub(super) arguments: &'a Arguments<'a>,
     pub(super) approved: &'a [Demand],
+    /// What the server wanted back in this round.
+    pub(super) state: Option<String>,
 }
 
 impl<'a> Permit<'a> {
@@ -33,6 +37,22 @@ impl<'a> Permit<'a> {
 
     pub fn meta(&self) -> &'a Meta {
         &self.attempt.call.meta
+    }
+
+    pub fn party(&self) -> Party {
+        Party { who: self.principal().key(), line: self.attempt.call.line.clone() }
+    }
+
+    pub fn resumption(&self) -> Resumption {
+        Resumption {
+            state: self.state.clone(),
+            responses: self.attempt.call.resumption.responses.clone(),
+        }
+    }
+
+    /// What the caller is to bring back, so that the server gets `state` in the next round.
+    pub fn seal_round(&self, state: Option<String>) -> String {
+        self.attempt.seal_round(self.tool, state)
     }
 
     pub fn headers(&self) -> &'a HeaderMap {

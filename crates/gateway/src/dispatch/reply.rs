@@ -11,6 +11,10 @@ pub enum Reply {
         result: ToolResult,
         wraps_output: bool,
     },
+    /// An upstream's resource, prompt or completion.
+    Relayed(String),
+    /// A modern result that asks for input, after which the call is to be made again.
+    Questions(String),
     /// A component's value.
     Value(Output),
     /// No answer came, or none that can be passed on.
@@ -22,6 +26,8 @@ pub struct Failure {
     pub reason: FailureReason,
     pub cause: String,
     pub remedy: Option<Remedy>,
+    /// The upstream's own error.
+    pub said: Option<Box<mcp::jsonrpc::RpcError>>,
 }
 
 /// What the caller's side can do about a failure.
@@ -33,7 +39,11 @@ pub enum Remedy {
 
 impl Failure {
     pub(crate) fn new(reason: FailureReason, cause: impl Into<String>) -> Self {
-        Self { reason, cause: cause.into(), remedy: None }
+        Self { reason, cause: cause.into(), remedy: None, said: None }
+    }
+
+    pub fn is_cancellation(&self) -> bool {
+        self.reason == FailureReason::Cancelled
     }
 }
 
@@ -64,6 +74,7 @@ impl Reply {
     pub(crate) fn json(&self) -> &str {
         match self {
             Self::Upstream { result, .. } => result.json(),
+            Self::Relayed(json) | Self::Questions(json) => json,
             Self::Value(output) => &output.json,
             Self::Failed(_) => "null",
         }
@@ -73,11 +84,12 @@ impl Reply {
         match self {
             Self::Upstream { result, .. } => result.is_error(),
             Self::Value(output) => output.error.is_some(),
+            Self::Relayed(_) | Self::Questions(_) => false,
             Self::Failed(_) => true,
         }
     }
 
-    /// As the result of `tools/call`.
+    /// As the result of its request.
     pub fn into_mcp(self, era: Era) -> String {
         let is_error = self.is_error();
         let result = match self {
@@ -88,6 +100,8 @@ impl Reply {
             Self::Value(Output { json, .. }) => {
                 ToolResult::structured(&format!(r#"{{"result":{json}}}"#), is_error)
             }
+            Self::Relayed(json) => return mcp::answers::relayed(era, &json),
+            Self::Questions(json) => return json,
             Self::Failed(failure) => ToolResult::error(&failure.to_string()),
         };
         result.for_client(era, false)

@@ -61,7 +61,7 @@ pub struct JobInfo {
     pub job_id: String,
     pub job_definition_id: String,
     pub state: JobState,
-    pub attempts: i64,
+    pub attempts: u32,
     /// Of which it is an occurrence.
     pub schedule: Option<String>,
     /// The approval that it waits for.
@@ -74,7 +74,10 @@ pub struct JobInfo {
 }
 
 impl From<Job> for JobInfo {
-    fn from(Job { id, definition, state, attempts, schedule, awaits, run, .. }: Job) -> Self {
+    fn from(Job { id, definition, state, schedule, awaits, run, .. }: Job) -> Self {
+        // A start that only asked for approval is no attempt.
+        let attempts =
+            run.failures + u32::from(matches!(state, JobState::Running | JobState::Successful));
         let Run { scheduled_at, started_at, finished_at, result, error, .. } = run;
         Self {
             job_id: id,

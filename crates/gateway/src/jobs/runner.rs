@@ -173,7 +173,7 @@ impl Workspace {
                     ..job.run
                 };
                 match reply.is_error() {
-                    true => fail(&mut job, "its result is an error".into(), &snapshot),
+                    true => fail(&mut job, format!("it returned {:.300}", reply.json()), &snapshot),
                     false => finish(&mut job, JobState::Successful),
                 }
             }
@@ -186,6 +186,10 @@ impl Workspace {
                     .is_some_and(|one| one.state == ApprovalState::Pending);
                 let due_at = if is_pending { *until } else { Timestamp::now() };
                 (job.state, job.due_at, job.awaits) = (JobState::Pending, due_at, Some(id.clone()));
+            }
+            Err(refusal @ (CallError::Forbidden(_) | CallError::InvalidArguments(_))) => {
+                fail(&mut job, refusal.to_string(), &snapshot);
+                finish(&mut job, JobState::Failed);
             }
             Err(error) => fail(&mut job, error.to_string(), &snapshot),
         }

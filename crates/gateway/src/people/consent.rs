@@ -14,8 +14,10 @@ use crate::{Error, Gateway, Route};
 
 const CONSENT_LIFETIME: SignedDuration = SignedDuration::from_hours(90 * 24);
 const CODE_LIFETIME: SignedDuration = SignedDuration::from_mins(2);
-/// The tools, and what a component may read on its caller's authority.
-const REACH: [&str; 6] = [
+/// What MCP offers, and what a component may read on its caller's authority.
+const REACH: [&str; 8] = [
+    "mcp/resources:read",
+    "mcp/prompts:get",
     "mcp/tools:call",
     "jobs:schedule",
     "graph:query",

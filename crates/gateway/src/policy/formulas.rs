@@ -101,10 +101,22 @@ impl<'a> Compiler<'a> {
                 .map(Arc::new)
                 .map_err(first_error)
         };
+        let mut words = text.split(|c: char| !c.is_alphanumeric() && !"._".contains(c));
+        let is_both =
+            |word: &&str| RESERVED.contains(word) && tool.input()["properties"].get(word).is_some();
+        if let Some(word) = words.find(is_both) {
+            return Err(format!(
+                "`{word}` is built in, and is an argument too; write `arguments.{word}` for that"
+            ));
+        }
         // One that reads no argument serves every tool.
         let key = format!("{wanted} {text}");
         self.once((key.clone(), None), |components| compile(components, Value::Null)).or_else(
-            |_| self.once((key, Some(tool.digest)), |components| compile(components, tool.input())),
+            |_| {
+                self.once((key, Some(tool.digest)), |components| {
+                    compile(components, tool.input().clone())
+                })
+            },
         )
     }
 
@@ -112,7 +124,7 @@ impl<'a> Compiler<'a> {
         self.once((id.into(), Some(tool.digest)), |components| {
             let source =
                 components.source(id).ok_or_else(|| format!("there is no component `{id}`"))?;
-            let program = components.compile_rule(source.clone(), &hooks(&tool.input()));
+            let program = components.compile_rule(source.clone(), &hooks(tool.input()));
             let program = program.map_err(|errors| format!("it does not compile:\n{errors}"))?;
             match program.tag("input", "hook") {
                 Some(BEFORE | AFTER) => Ok(Arc::new(program)),

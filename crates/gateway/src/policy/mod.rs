@@ -1,11 +1,12 @@
 //! Which rules and quotas bear on which tools, each compiled against that tool's schema.
 
+mod arguments;
 mod formulas;
 mod quotas;
 mod rules;
 
 use std::collections::HashMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use filtrera::{Program, Verb};
 use wildmatch::WildMatch;
@@ -27,6 +28,8 @@ pub struct Policy {
     by_path: HashMap<String, Guardrails>,
     formulas: Formulas,
     pub faults: Vec<Fault>,
+    /// The rules and quotas, by kind and id, that name tools which no server has listed yet.
+    pub unchecked: Vec<(Kind, String)>,
     /// Whether any call can come to need approval.
     pub can_ask: bool,
 }
@@ -47,8 +50,6 @@ pub struct Guardrails {
     pub quotas: Vec<Metered>,
     /// The rules that always want approval for a tool that this one calls.
     foreseen: Vec<(String, Arc<Rule>, String)>,
-    /// Of the tool's parameters.
-    parameters: OnceLock<Vec<String>>,
 }
 
 /// A compiled rule or sum, or why there is none.
@@ -160,7 +161,9 @@ impl<'a> Builder<'a> {
             chosen.extend(
                 named.iter().filter_map(|found| found.published()).map(|tool| (&tool.path, tool)),
             );
-            if named.is_empty() && !self.may_yet_come(pattern) {
+            if named.is_empty() && self.may_yet_come(pattern) {
+                self.policy.unchecked.push((kind, id.into()));
+            } else if named.is_empty() {
                 let cause = no_such(
                     "tool",
                     pattern,

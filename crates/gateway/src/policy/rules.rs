@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
+use super::arguments::{lookalike, with_defaults};
 use super::formulas::{AFTER, BEFORE, Compiler};
 use super::{Compiled, Guardrails};
 use crate::access::Principal;
@@ -91,7 +92,8 @@ impl Occasion<'_> {
         outcome: Option<&str>,
     ) -> Result<String, String> {
         let (hook, outcome) = (if outcome.is_some() { AFTER } else { BEFORE }, json!(outcome));
-        let (tool, arguments) = (quote(&self.tool.name), self.arguments.text);
+        let (tool, arguments) =
+            (quote(&self.tool.name), with_defaults(self.arguments, self.tool.input()));
         let input = format!(
             r#"{{"hook":"{hook}","tool":{tool},"outcome":{outcome},"arguments":{arguments}}}"#
         );
@@ -222,7 +224,7 @@ impl Clause {
             Condition::Fixed(_) => None,
         });
         let said = Vec::from_iter(said).join("; ");
-        if said.is_empty() { "it holds for every call of this tool".into() } else { said }
+        if said.is_empty() { "that is the rule for every call of this tool".into() } else { said }
     }
 }
 
@@ -236,13 +238,12 @@ impl Ruling {
 
 impl Guardrails {
     /// Fails with what the caller is told, and with what the receipt says.
-    pub async fn judge(
-        &self,
-        occasion: &Occasion<'_>,
-        foresees: bool,
-    ) -> Result<Ruling, (String, String)> {
+    pub async fn judge(&self, occasion: &Occasion<'_>) -> Result<Ruling, (String, String)> {
         let (now, mut ruling) = (Timestamp::now(), Ruling::default());
-        self.refuse_lookalikes(occasion).map_err(|why| (why.clone(), why))?;
+        if let Some(meant) = lookalike(&occasion.arguments.tree, occasion.tool.input()) {
+            let why = format!("write `{meant}` in just that letter case");
+            return Err((why.clone(), why));
+        }
         for clause in self.clauses.iter().filter(|one| one.rule.is_active(now) && !one.is_after()) {
             let rule = format!("the rule `{}`", clause.id);
             match clause.ask(occasion, None, &mut ruling).await {
@@ -259,10 +260,11 @@ impl Guardrails {
                 }
             }
         }
-        for (id, rule, inner) in
-            self.foreseen.iter().filter(|(_, rule, _)| foresees && rule.is_active(now))
-        {
-            let reason = rule.reason.clone().unwrap_or_else(|| format!("it calls {inner}"));
+        for (id, rule, inner) in self.foreseen.iter().filter(|(_, rule, _)| rule.is_active(now)) {
+            let reason = rule
+                .reason
+                .clone()
+                .unwrap_or_else(|| format!("it calls {inner}, perhaps more than once"));
             ruling.demand(format!("rules/{id}"), reason);
         }
         Ok(ruling)
@@ -281,25 +283,5 @@ impl Guardrails {
             reviews.push((&*clause.id, asked.map(|_| ruling.errands)));
         }
         reviews
-    }
-
-    /// Some servers read names in any letter case, and would take `Amount` for what a rule saw not.
-    fn refuse_lookalikes(&self, Occasion { tool, arguments, .. }: &Occasion) -> Result<(), String> {
-        let parameters = self.parameters.get_or_init(|| {
-            tool.input()["properties"]
-                .as_object()
-                .into_iter()
-                .flat_map(Map::keys)
-                .cloned()
-                .collect()
-        });
-        let fold = |name: &str| name.to_uppercase().to_lowercase();
-        let given = arguments.tree.as_object().into_iter().flatten().map(|(name, _)| name);
-        given.filter(|name| !parameters.contains(name)).try_for_each(|name| {
-            let meant = parameters.iter().find(|known| fold(known) == fold(name));
-            meant.map_or(Ok(()), |meant| {
-                Err(format!("write the argument `{meant}` in just that way"))
-            })
-        })
     }
 }

@@ -10,7 +10,7 @@ use crate::resources::Transport;
 /// The registry key of a web app that stands in for the Portal.
 pub const URL_KEY: &str = "portal/url";
 const URI: &str = "ui://counterfoil/portal.html";
-const MEDIA_TYPE: &str = "text/html;profile=mcp-app";
+pub const MEDIA_TYPE: &str = "text/html;profile=mcp-app";
 
 /// A tool's `_meta`, under the current key and the older one.
 pub fn attachment() -> Value {

@@ -10,7 +10,7 @@ use graph::Graph;
 use indexmap::IndexMap;
 
 pub use app::URL_KEY;
-pub(crate) use app::attachment;
+pub(crate) use app::{MEDIA_TYPE, attachment};
 pub use pages::{Content, Page, Related, Row, Table, title};
 
 use crate::Signal;

@@ -8,8 +8,11 @@ use connectors::{Auth, Manifest, Surface};
 use indexmap::IndexMap;
 use jiff::Timestamp;
 use mcp::Era;
+use mcp::client::List;
+use mcp::line::Abilities;
 use mcp::tool::Definition;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 const KEY_MAX: usize = 64;
 
@@ -38,6 +41,35 @@ pub struct Connection {
     pub record_results: BTreeSet<String>,
     pub prefix: Option<String>,
     pub era: Option<Era>,
+    pub expose: BTreeSet<Exposure>,
+}
+
+/// What an MCP server may offer, or ask for, besides tools and questions for a person.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Exposure {
+    Resources,
+    Prompts,
+    Sampling,
+    Roots,
+}
+
+impl Exposure {
+    pub(crate) fn of(list: List) -> Self {
+        if list == List::Prompts { Self::Prompts } else { Self::Resources }
+    }
+
+    /// What a server is told that its client can do.
+    pub(crate) fn abilities(exposed: &BTreeSet<Self>) -> Abilities {
+        let only_if = |exposure, ability| exposed.contains(&exposure).then_some(ability);
+        let apps = json!({ "mimeTypes": [crate::portal::MEDIA_TYPE] });
+        Abilities {
+            elicitation: Some(json!({ "form": {}, "url": {} })),
+            sampling: only_if(Self::Sampling, json!({})),
+            roots: only_if(Self::Roots, json!({})),
+            extensions: only_if(Self::Resources, json!({ "io.modelcontextprotocol/ui": apps })),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

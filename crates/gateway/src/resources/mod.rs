@@ -22,7 +22,7 @@ use serde_json::{Value, json};
 use store::{Resource, Vault};
 
 pub use app::{App, Component, Manifest, is_compiled};
-pub use connection::{Allow, Connection, check_key, check_unreserved, key_for};
+pub use connection::{Allow, Connection, Exposure, check_key, check_unreserved, key_for};
 pub use destination::{Backend, Destination, OAuth};
 pub(crate) use destination::{Connector, bundle};
 pub use http::{BodyMode, Endpoint, Segment};

@@ -18,7 +18,7 @@ use mcp::jsonrpc::RpcError;
 
 pub use built_in::{Action, BuiltIn};
 pub use component::{ComponentTool, Host};
-pub use mcp_tool::McpTool;
+pub use mcp_tool::{CALL, McpTool};
 pub use rest::RestTool;
 pub use threads::Threads;
 pub use upstream::{Health, Upstream};

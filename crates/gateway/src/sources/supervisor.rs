@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use mcp::client::{self, Client, Options, Target};
+use mcp::client::{self, Client, List, Options, Target};
 use mcp::tool::Definition;
 use parking_lot::Mutex;
 use receipts::Change;
@@ -13,7 +13,7 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::upstream::{Channel, State, Upstream};
 use crate::Error;
-use crate::resources::Backend;
+use crate::resources::{Backend, Exposure};
 use crate::workspace::{Snapshot, Workspace};
 
 const PAUSE_MIN: Duration = Duration::from_millis(100);
@@ -103,6 +103,7 @@ impl Supervisor {
                 State::Down(cause.into())
             });
             self.upstream.looks.send_modify(|(begun, ended)| *ended = *begun);
+            self.workspace.changes.send_replace(());
             drop(earlier);
             if let Some(client) =
                 held.take().filter(|client| is_command || Arc::strong_count(client) == 1)
@@ -144,7 +145,11 @@ impl Supervisor {
             Target::Stdio(_) => (limits.start, "limits.start"),
             Target::Http { .. } => (limits.call, "limits.call"),
         };
+        let masking = upstream.clone();
         let options = Options {
+            abilities: Exposure::abilities(&upstream.expose),
+            subscriptions: upstream.subscriptions.clone(),
+            mask: Arc::new(move |json| masking.masked_json(json)),
             era: upstream.era,
             response_max: limits.response,
             link: self.link(),
@@ -183,7 +188,8 @@ impl Supervisor {
                     return format!("it did not list its tools within {patience:?} (limits.call)");
                 }
             };
-            let faults = Vec::from_iter(tools.faults.iter().map(|fault| self.upstream.safe(fault)));
+            let (mut faults, has_others_changed) = self.list_others(client).await;
+            faults.extend(tools.faults.iter().map(|fault| self.upstream.safe(fault)));
             *self.upstream.faults.lock() = faults;
             if let Err(error) = self.store(&self.without_secrets(tools.definitions)).await {
                 return format!("its tools cannot be recorded: {error}");
@@ -197,9 +203,30 @@ impl Supervisor {
                 tracing::info!("{key}: it is back");
             }
             looks.send_modify(|(begun, ended)| *ended = *begun);
+            if !is_ready || has_others_changed {
+                self.workspace.changes.send_replace(());
+            }
             sleep(RELIST_GAP).await;
             let _ = timeout(RELIST_EVERY, relist.notified()).await;
         }
+    }
+
+    /// Gives what went wrong, which is no reason to withhold the tools, and whether a list changed.
+    async fn list_others(&self, client: &Client) -> (Vec<String>, bool) {
+        let Upstream { expose, offerings, .. } = &*self.upstream;
+        let (mut lists, mut faults) = (HashMap::new(), Vec::new());
+        for list in List::ALL.into_iter().filter(|list| expose.contains(&Exposure::of(*list))) {
+            let listed = timeout(self.workspace.node.limits.call, client.list(list)).await;
+            match listed
+                .map_err(|_| "it timed out".into())
+                .and_then(|all| all.map_err(|why| self.upstream.safe(why)))
+            {
+                Ok(entries) => drop(lists.insert(list, entries)),
+                Err(why) => faults.push(format!("{} failed: {why}", list.method())),
+            }
+        }
+        let lists = Arc::new(lists);
+        (faults, offerings.lists.swap(lists.clone()) != lists)
     }
 
     /// A key in the file is tried for ever, as the operator may mend it at the server's end.

@@ -1,13 +1,14 @@
 //! What a connection leads to, as calls see it. Its supervisor keeps it usable.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use arc_swap::ArcSwap;
 use connectors::Manifest;
-use mcp::client::{Client, Target};
+use mcp::client::{Client, Subscriptions, Target};
 use mcp::{Era, ToolResult};
 use outbound::Tokens as _;
 use parking_lot::Mutex;
@@ -23,7 +24,8 @@ use super::rest::Provider;
 use super::supervisor::Supervisor;
 use crate::Failure;
 use crate::dispatch::Remedy;
-use crate::resources::{Backend, Connection, Destination, OAuth};
+use crate::offerings::Offerings;
+use crate::resources::{Backend, Connection, Destination, Exposure, OAuth};
 use crate::secrets::Secrets;
 use crate::workspace::Workspace;
 
@@ -43,6 +45,9 @@ pub struct Upstream {
     pub manifest: Option<Cow<'static, Manifest>>,
     verdict: Option<Verdict>,
     pub(super) era: Option<Era>,
+    pub(super) expose: BTreeSet<Exposure>,
+    pub offerings: Offerings,
+    pub subscriptions: Arc<Subscriptions>,
     pub secrets: Secrets,
     /// The OAuth tokens in use, which are secrets too.
     pub(super) tokens: ArcSwap<Secrets>,
@@ -127,6 +132,9 @@ impl Upstream {
             destination,
             manifest: spec.connector(),
             era: spec.era,
+            expose: spec.expose.clone(),
+            offerings: Offerings::default(),
+            subscriptions: Arc::default(),
         }
     }
 
@@ -149,7 +157,7 @@ impl Upstream {
     pub fn serves_as(&self, other: &Self) -> bool {
         (&self.uid, &self.destination, &self.manifest, self.era, self.verdict)
             == (&other.uid, &other.destination, &other.manifest, other.era, other.verdict)
-            && self.is_dead() == other.is_dead()
+            && (&self.expose, self.is_dead()) == (&other.expose, other.is_dead())
     }
 
     pub fn label(&self) -> &str {
@@ -288,6 +296,10 @@ impl Upstream {
     pub(super) fn safe(&self, cause: impl ToString) -> String {
         let cause = cause.to_string();
         format!("{:.CAUSE_CHARS_MAX$}", self.tokens.load().mask(&self.secrets.mask(&cause)))
+    }
+
+    pub(super) fn masked_json(&self, json: &str) -> String {
+        self.tokens.load().mask_data(&self.secrets.mask_data(json)).into()
     }
 
     pub(super) fn masked(&self, result: ToolResult) -> Result<ToolResult, Failure> {

@@ -20,12 +20,15 @@ const PROBE_SILENCE: Duration = Duration::from_secs(2);
 pub(super) struct Capabilities(Value);
 
 impl Capabilities {
-    pub(super) fn has_tools(&self) -> bool {
-        self.0["tools"].is_object()
+    pub(super) fn has(&self, capability: &str) -> bool {
+        self.0[capability].is_object()
     }
 
-    pub(super) fn announces_changes(&self) -> bool {
-        self.0["tools"]["listChanged"] == true
+    /// Whether a stream is worth keeping open for it.
+    pub(super) fn speaks_unasked(&self) -> bool {
+        ["tools", "prompts", "resources"].iter().any(|list| self.0[list]["listChanged"] == true)
+            || self.0["resources"]["subscribe"] == true
+            || self.has("logging")
     }
 }
 
@@ -46,10 +49,14 @@ pub(super) struct Initialized {
 }
 
 impl Initialized {
-    pub(super) fn request() -> Outgoing {
-        let version = quote(LEGACY_VERSIONS[0]);
-        let params =
-            [("protocolVersion", &*version), ("capabilities", "{}"), ("clientInfo", IDENTITY)];
+    pub(super) fn request(options: &Options) -> Outgoing {
+        let (version, abilities) =
+            (quote(LEGACY_VERSIONS[0]), serde_json::json!(options.abilities).to_string());
+        let params = [
+            ("protocolVersion", &*version),
+            ("capabilities", &abilities),
+            ("clientInfo", IDENTITY),
+        ];
         Outgoing::plain(Era::Legacy, "initialize", &params)
     }
 
@@ -92,7 +99,7 @@ impl Client {
                 initialized => (Era::Legacy, initialized?),
             },
         };
-        Ok(Self { transport, era, capabilities, options })
+        Ok(Self { transport, era, capabilities })
     }
 }
 
@@ -142,7 +149,8 @@ impl Transport {
         match self {
             Self::Http(http) => http.initialize().await,
             Self::Stdio(stdio) => {
-                let reply = Initialized::parse(&stdio.request(Initialized::request()).await?)?;
+                let request = Initialized::request(&self.board().options);
+                let reply = Initialized::parse(&stdio.request(request).await?)?;
                 stdio.send(Initialized::notification()).await?;
                 Ok(reply.capabilities)
             }

@@ -1,6 +1,5 @@
 //! Streamable HTTP: each message is a POST, answered in JSON or as a stream of events.
 
-use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,27 +9,27 @@ use http::header::{ACCEPT, CONTENT_TYPE};
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use outbound::{Body, Credential, Endpoint, Request, Response};
 use parking_lot::RwLock;
-use sse_core::{SseDecoder, SseEvent};
+
 use tokio::time::timeout;
 use url::Url;
 
+use super::events::{EVENT_STREAM, Events};
 use super::handshake::{Capabilities, Initialized};
-use super::{Error, Options, Outgoing, Reply, cancellation, react, request_id};
+use super::{Error, Options, Outgoing, Reply, Switchboard, cancellation, request_id};
 use crate::jsonrpc::Message;
 use crate::{Era, MODERN_VERSION, headers};
 
 /// For messages that nobody waits for.
 const COURTESY_TIMEOUT: Duration = Duration::from_secs(2);
-const RESUME_PAUSE: Duration = Duration::from_secs(1);
+
 const RESUME_PAUSE_MIN: Duration = Duration::from_millis(50);
-const EVENT_STREAM: &str = "text/event-stream";
 
 pub(super) struct Http {
     endpoint: Endpoint,
     session: RwLock<Session>,
     /// Held while a lost session is replaced, so that all who noticed share one handshake.
     renewal: tokio::sync::Mutex<()>,
-    options: Options,
+    pub board: Switchboard,
 }
 
 /// The headers of every legacy request after the handshake.
@@ -46,12 +45,12 @@ impl Http {
             endpoint: Endpoint::new(url, credentials, options.link.clone())?,
             session: RwLock::new(headers::for_post().into()),
             renewal: tokio::sync::Mutex::default(),
-            options: options.clone(),
+            board: Switchboard::new(options),
         })
     }
 
-    pub(super) async fn initialize(&self) -> Result<Capabilities, Error> {
-        let request = Initialized::request();
+    pub(super) async fn initialize(self: &Arc<Self>) -> Result<Capabilities, Error> {
+        let request = Initialized::request(&self.board.options);
         let mut session = headers::for_post();
         let response = self.post(session.clone(), request.body.into()).await?;
         if let Some(id) = response.headers().get(headers::SESSION) {
@@ -86,12 +85,13 @@ impl Http {
     }
 
     /// Follows the legacy stream of notifications to its end.
-    pub(super) async fn listen(&self) -> Result<(), Error> {
+    pub(super) async fn listen(self: &Arc<Self>) -> Result<(), Error> {
         let session = self.session();
-        let mut events = Events::new(self.get(&session, None).await?, &self.options);
+        let mut events =
+            Events::new(self.get(&session, None).await?, self.board.options.response_max);
         while let Some(data) = events.next().await? {
             if let Ok(message) = Message::parse(data.as_bytes()) {
-                self.react(&message, Some(&session)).await;
+                self.react(&message, None, Some(&session)).await;
             }
         }
         Ok(())
@@ -109,12 +109,13 @@ impl Http {
         Arc::clone(&self.session.read())
     }
 
-    async fn renew(&self, lost: &Session) -> Result<(), Error> {
+    async fn renew(self: &Arc<Self>, lost: &Session) -> Result<(), Error> {
         let _only_one = self.renewal.lock().await;
         if Arc::ptr_eq(lost, &self.session()) {
             self.initialize().await?;
             // A server that forgot us was probably restarted, perhaps in a new version.
-            self.options.relist.notify_one();
+            self.board.options.relist.notify_one();
+            self.board.options.subscriptions.held.send_replace(Default::default());
         }
         Ok(())
     }
@@ -147,7 +148,7 @@ impl Http {
             headers.insert("last-event-id", id);
         }
         let response = self.endpoint.send(Request { headers, ..Request::default() }).await?;
-        if is_stream(&response) {
+        if Events::are_in(&response) {
             Ok(response.into_body())
         } else {
             Err(Error::Status(response.status()))
@@ -155,12 +156,17 @@ impl Http {
     }
 
     /// `session` is `None` in the modern era.
-    async fn read_reply(&self, response: Response, id: u64, session: Option<&HeaderMap>) -> Reply {
-        if is_stream(&response) {
-            return self.read_stream(response.into_body(), id, session).await;
+    async fn read_reply(
+        self: &Arc<Self>,
+        response: Response,
+        id: u64,
+        session: Option<&HeaderMap>,
+    ) -> Reply {
+        if Events::are_in(&response) {
+            return Box::pin(self.read_stream(response.into_body(), id, session)).await;
         }
         let status = response.status();
-        let body = response.into_body().whole(self.options.response_max).await?;
+        let body = response.into_body().whole(self.board.options.response_max).await?;
         match Message::parse(&body) {
             Ok(Message::Response { outcome: Err(error), .. }) => {
                 Err(Error::Rpc { error, status: Some(status) })
@@ -177,8 +183,13 @@ impl Http {
         }
     }
 
-    async fn read_stream(&self, body: Body, id: u64, session: Option<&HeaderMap>) -> Reply {
-        let mut events = Events::new(body, &self.options);
+    async fn read_stream(
+        self: &Arc<Self>,
+        body: Body,
+        id: u64,
+        session: Option<&HeaderMap>,
+    ) -> Reply {
+        let mut events = Events::new(body, self.board.options.response_max);
         loop {
             let data = match events.next().await {
                 Ok(Some(data)) => data,
@@ -197,7 +208,7 @@ impl Http {
                         .map(ToOwned::to_owned)
                         .map_err(|error| Error::Rpc { error, status: None });
                 }
-                Ok(message) => self.react(&message, session).await,
+                Ok(message) => self.react(&message, Some(id), session).await,
                 // Streams are primed with an empty event.
                 Err(_) => {}
             }
@@ -217,10 +228,20 @@ impl Http {
         Ok(())
     }
 
-    async fn react(&self, message: &Message<'_>, session: Option<&HeaderMap>) {
-        if let Some((answer, session)) = react(message, &self.options.relist).zip(session) {
-            let _ = self.tell(session, answer).await;
+    async fn react(
+        self: &Arc<Self>,
+        message: &Message<'_>,
+        stream: Option<u64>,
+        session: Option<&HeaderMap>,
+    ) {
+        let Some((mut answer, session)) = self.board.hear(message, stream).zip(session) else {
+            return;
+        };
+        if let Some(ready) = (&mut answer).now_or_never() {
+            return drop(self.tell(session, ready).await);
         }
+        let (http, session) = (self.clone(), session.clone());
+        tokio::spawn(async move { http.tell(&session, answer.await).await });
     }
 }
 
@@ -237,12 +258,6 @@ fn is_session_lost(error: &Error) -> bool {
         }
         _ => false,
     }
-}
-
-fn is_stream(response: &Response) -> bool {
-    let kind = response.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
-    response.status().is_success()
-        && kind.is_some_and(|kind| kind.to_ascii_lowercase().starts_with(EVENT_STREAM))
 }
 
 /// Reads a body to its end without making anyone wait: only then is its connection used again.
@@ -267,39 +282,5 @@ impl Drop for Awaited<'_> {
         tokio::spawn(timeout(COURTESY_TIMEOUT, async move {
             http.tell(&session, cancellation(id)).await
         }));
-    }
-}
-
-struct Events {
-    body: Body,
-    unread: Bytes,
-    decoder: SseDecoder,
-    limit: bytesize::ByteSize,
-    /// How long the server wants us to wait before resuming.
-    pause: Duration,
-}
-
-impl Events {
-    fn new(body: Body, options: &Options) -> Self {
-        let limit = options.response_max;
-        let bytes = NonZeroUsize::new(limit.as_u64() as usize).unwrap_or(NonZeroUsize::MIN);
-        let decoder = SseDecoder::with_limit(bytes);
-        Self { body, unread: Bytes::new(), decoder, limit, pause: RESUME_PAUSE }
-    }
-
-    async fn next(&mut self) -> Result<Option<String>, outbound::Error> {
-        loop {
-            match self.decoder.next(&mut self.unread) {
-                Some(Ok(SseEvent::Message(event))) => return Ok(Some(event.data)),
-                Some(Ok(SseEvent::Retry(millis))) => {
-                    self.pause = Duration::from_millis(millis.into())
-                }
-                Some(Err(_)) => return Err(outbound::Error::TooLarge(self.limit)),
-                None => match self.body.chunk().await? {
-                    Some(chunk) => self.unread = chunk,
-                    None => return Ok(None),
-                },
-            }
-        }
     }
 }

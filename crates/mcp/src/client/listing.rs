@@ -1,10 +1,10 @@
-//! Reading all pages of `tools/list`.
+//! Reading all pages of what a server lists.
 
 use std::collections::HashSet;
 
 use indexmap::IndexMap;
-use serde::Deserialize;
 use serde_json::value::RawValue;
+use serde_json::{Map, Value};
 
 use super::{Client, Error, Outgoing};
 use crate::jsonrpc::METHOD_NOT_FOUND;
@@ -21,52 +21,99 @@ pub struct Tools {
     pub faults: Vec<String>,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Page<'a> {
-    #[serde(borrow)]
-    tools: Option<Vec<&'a RawValue>>,
-    next_cursor: Option<String>,
+/// What a server lists besides tools.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum List {
+    Prompts,
+    Resources,
+    Templates,
+}
+
+impl List {
+    pub const ALL: [Self; 3] = [Self::Prompts, Self::Resources, Self::Templates];
+
+    pub fn method(self) -> &'static str {
+        ["prompts/list", "resources/list", "resources/templates/list"][self as usize]
+    }
+
+    /// Of the result.
+    pub fn member(self) -> &'static str {
+        ["prompts", "resources", "resourceTemplates"][self as usize]
+    }
+
+    /// The member that tells one entry from another.
+    pub fn key(self) -> &'static str {
+        ["name", "uri", "uriTemplate"][self as usize]
+    }
 }
 
 impl Client {
     pub async fn list_tools(&self) -> Result<Tools, Error> {
         // A name maps to `None` once it has been listed with two different definitions.
-        let mut by_name = IndexMap::<String, Option<Definition>>::new();
-        let (mut faults, mut cursors, mut bytes) = (Vec::new(), HashSet::new(), 0);
-        let mut cursor = None;
+        let (mut by_name, mut faults) = (IndexMap::new(), Vec::new());
+        let each = |tool: &RawValue| faults.extend(add(&mut by_name, tool).err());
+        match self.pages("tools/list", "tools", each).await {
+            Err(error)
+                if error.code() == Some(METHOD_NOT_FOUND) && !self.capabilities.has("tools") => {}
+            Err(error) => return Err(error),
+            Ok(true) => {}
+            Ok(false) => faults
+                .push("its list of tools repeats a cursor, so later pages may be missing".into()),
+        }
+        Ok(Tools { definitions: by_name.into_values().flatten().collect(), faults })
+    }
+
+    /// By their keys. Those that could make a client drop the whole list are left out.
+    pub async fn list(&self, list: List) -> Result<IndexMap<String, Value>, Error> {
+        let mut entries = IndexMap::new();
+        let each = |entry: &RawValue| {
+            let entry = serde_json::from_str(&(self.options().mask)(entry.get()));
+            let mut entry: Map<_, _> = entry.unwrap_or_default();
+            entry.retain(|_, value| !value.is_null());
+            let entry = Value::Object(entry);
+            if let (Some(key), true) = (entry[list.key()].as_str(), entry["name"].is_string()) {
+                entries.insert(key.to_owned(), entry);
+            }
+        };
+        if !self.capabilities.has(list.method().split('/').next().unwrap_or_default()) {
+            return Ok(IndexMap::new());
+        }
+        match self.pages(list.method(), list.member(), each).await {
+            Err(error) if error.code() != Some(METHOD_NOT_FOUND) => Err(error),
+            _ => Ok(entries),
+        }
+    }
+
+    /// False if the server went round in a circle.
+    async fn pages(
+        &self,
+        method: &'static str,
+        member: &str,
+        mut each: impl FnMut(&RawValue),
+    ) -> Result<bool, Error> {
+        let (mut cursor, mut cursors, mut bytes) = (None, HashSet::new(), 0);
         loop {
             let params = Vec::from_iter(cursor.as_deref().map(|cursor| ("cursor", cursor)));
-            let request = Outgoing::plain(self.era, "tools/list", &params);
-            let result = match self.transport.request(request).await {
-                Err(error)
-                    if error.code() == Some(METHOD_NOT_FOUND) && !self.capabilities.has_tools() =>
-                {
-                    return Ok(Tools::default());
-                }
-                result => result?,
-            };
-            let page: Page = serde_json::from_str(result.get()).map_err(|error| {
-                Error::BadReply(format!("its list of tools is malformed: {error}"))
-            })?;
-            for tool in page.tools.into_iter().flatten() {
-                faults.extend(add(&mut by_name, tool).err());
-            }
+            let result = self.transport.request(Outgoing::plain(self.era, method, &params)).await?;
+            let malformed = || Error::BadReply(format!("its list of {member} is malformed"));
+            let page = Members::of(result.get()).ok_or_else(malformed)?;
+            let entries =
+                page.raw(member).map_or(Some(None), |_| page.get::<Option<Vec<_>>>(member));
+            entries.ok_or_else(malformed)?.into_iter().flatten().for_each(&mut each);
 
             bytes += result.get().len();
-            let Some(next) = page.next_cursor else { break };
+            let next = page
+                .raw("nextCursor")
+                .map_or(Some(None), |_| page.get::<Option<String>>("nextCursor"));
+            let Some(next) = next.ok_or_else(malformed)? else { return Ok(true) };
             if cursors.len() == PAGES_MAX || bytes > LISTING_BYTES_MAX {
-                return Err(Error::BadReply("its list of tools does not end".into()));
+                return Err(Error::BadReply(format!("its list of {member} does not end")));
             }
             cursor = Some(quote(&next));
             if !cursors.insert(next) {
-                faults.push(
-                    "its list of tools repeats a cursor, so later pages may be missing".into(),
-                );
-                break;
+                return Ok(false);
             }
         }
-        Ok(Tools { definitions: by_name.into_values().flatten().collect(), faults })
     }
 }
 

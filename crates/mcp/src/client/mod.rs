@@ -3,16 +3,18 @@
 //! It sets no deadlines. Dropping a request's future cancels the request, in whatever way the
 //! transport and era call for. A request that may have arrived is never sent again.
 
+mod asking;
+mod events;
 mod handshake;
 mod http;
 mod listing;
 mod process;
 mod stdio;
+mod subscriptions;
+mod switchboard;
 
-use std::convert::Infallible;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
 
 use ::http::{HeaderMap, StatusCode};
 use bytesize::ByteSize;
@@ -22,13 +24,19 @@ use serde_json::value::RawValue;
 use tokio::sync::Notify;
 use url::Url;
 
+pub use self::asking::{Ask, Outcome};
+pub use self::events::Events;
 use self::http::Http;
-pub use self::listing::Tools;
+pub use self::listing::{List, Tools};
 pub use self::process::Command;
 use self::stdio::Stdio;
-use crate::jsonrpc::{self, Message, RpcError};
+pub use self::subscriptions::{Subscription, Subscriptions};
+pub use self::switchboard::Party;
+use self::switchboard::Switchboard;
+use crate::jsonrpc::{self, RpcError};
+use crate::line::Abilities;
 use crate::members::ObjectWriter;
-use crate::{Era, Meta, ToolResult, headers, quote};
+use crate::{Era, Meta};
 
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -43,7 +51,12 @@ pub struct Options {
     pub era: Option<Era>,
     pub response_max: ByteSize,
     pub link: outbound::Link,
-    /// Notified whenever the server's tools may have changed.
+    /// What the server may ask its callers.
+    pub abilities: Abilities,
+    pub subscriptions: Arc<Subscriptions>,
+    /// Takes secrets out of JSON that is passed on.
+    pub mask: Arc<dyn Fn(&str) -> String + Send + Sync>,
+    /// Notified whenever what the server lists may have changed.
     pub relist: Arc<Notify>,
     /// Takes each line of a child's output that is not protocol.
     pub log: Arc<dyn Fn(&str) + Send + Sync>,
@@ -59,6 +72,9 @@ pub enum Error {
     Disconnected(String),
     #[error("{0}")]
     BadReply(String),
+    /// The server wanted input first, and could not have it.
+    #[error("{0}")]
+    Unanswered(String),
     #[error("it answered with an error: {error}")]
     Rpc { error: RpcError, status: Option<StatusCode> },
     #[error("it answered HTTP {0}")]
@@ -96,19 +112,10 @@ impl From<outbound::Error> for Error {
 
 type Reply = Result<Box<RawValue>, Error>;
 
-pub struct ToolCall<'a> {
-    pub name: &'a str,
-    pub arguments: &'a str,
-    pub meta: &'a Meta,
-    /// From [`headers::Mirrored::headers`].
-    pub mirrored: HeaderMap,
-}
-
 pub struct Client {
     transport: Transport,
     era: Era,
     capabilities: handshake::Capabilities,
-    options: Options,
 }
 
 enum Transport {
@@ -124,25 +131,33 @@ struct Outgoing {
     body: String,
     /// Sent over modern HTTP only.
     headers: HeaderMap,
+    party: Option<Party>,
+}
+
+fn next_id() -> u64 {
+    static LAST_ID: AtomicU64 = AtomicU64::new(0);
+    LAST_ID.fetch_add(1, Ordering::Relaxed) + 1
 }
 
 impl Outgoing {
-    fn new(era: Era, method: &'static str, mut params: ObjectWriter, meta: &Meta) -> Self {
-        static LAST_ID: AtomicU64 = AtomicU64::new(0);
-        let id = LAST_ID.fetch_add(1, Ordering::Relaxed) + 1;
-        if let Some(meta) = meta.for_request(era) {
+    fn new(id: u64, era: Era, method: &'static str, mut params: ObjectWriter, meta: Meta) -> Self {
+        if let Some(meta) = meta.finish() {
             params.push("_meta", &meta);
         }
         let body = jsonrpc::request(id, method, &params.finish());
-        Self { id, era, method, body, headers: HeaderMap::new() }
+        Self { id, era, method, body, headers: HeaderMap::new(), party: None }
     }
 
+    /// One that is made for no caller.
     fn plain(era: Era, method: &'static str, params: &[(&str, &str)]) -> Self {
-        let mut object = ObjectWriter::default();
+        let (mut object, mut meta) = (ObjectWriter::default(), Meta::default());
         for (key, json) in params {
             object.push(key, json);
         }
-        Self::new(era, method, object, &Meta::default())
+        if era == Era::Modern {
+            meta.envelop("{}", None);
+        }
+        Self::new(next_id(), era, method, object, meta)
     }
 
     /// A server that has not shaken hands yet must not be sent a cancellation.
@@ -160,41 +175,30 @@ fn request_id(id: &RawValue) -> Option<u64> {
     id.get().trim_matches('"').parse().ok()
 }
 
-/// Acts on a message that is not a response, and returns our answer if it needs one.
-fn react(message: &Message<'_>, relist: &Notify) -> Option<String> {
-    match message {
-        Message::Request { id, method, .. } if method == "ping" => Some(jsonrpc::success(id, "{}")),
-        Message::Request { id, .. } => {
-            Some(jsonrpc::failure(Some(id), &RpcError::method_not_found()))
-        }
-        Message::Notification { method, .. } if method == "notifications/tools/list_changed" => {
-            relist.notify_one();
-            None
-        }
-        _ => None,
-    }
-}
-
 impl Transport {
-    async fn request(&self, request: Outgoing) -> Reply {
+    fn board(&self) -> &Switchboard {
         match self {
+            Self::Stdio(stdio) => stdio.board(),
+            Self::Http(http) => &http.board,
+        }
+    }
+
+    async fn request(&self, mut request: Outgoing) -> Reply {
+        let open = request.party.take().map(|party| self.board().open(request.id, party));
+        let reply = match self {
             Self::Stdio(stdio) => stdio.request(request).await,
             Self::Http(http) => http.request(request).await,
+        };
+        if let Some(mut open) = open {
+            open.is_answered = !matches!(reply, Err(Error::Disconnected(_)));
         }
+        reply
     }
 }
 
 impl Client {
-    pub async fn call_tool(&self, call: ToolCall<'_>) -> Result<ToolResult, Error> {
-        let mut params = ObjectWriter::default();
-        params.push("name", &quote(call.name)).push("arguments", call.arguments);
-        let mut request = Outgoing::new(self.era, "tools/call", params, call.meta);
-        if self.era == Era::Modern {
-            request.headers = call.mirrored;
-            request.headers.insert(headers::NAME, headers::encode(call.name));
-        }
-        let result = self.transport.request(request).await?;
-        ToolResult::parse(result.get()).map_err(|why| Error::BadReply(why.into()))
+    fn options(&self) -> &Options {
+        &self.transport.board().options
     }
 
     /// False from the moment a child process is known to be gone.
@@ -205,7 +209,7 @@ impl Client {
         }
     }
 
-    /// Listens for changes to the server's tools, and returns only if its process ends.
+    /// Listens for the server's changes, and returns only if its process ends.
     pub async fn watch(&self) -> Error {
         match &self.transport {
             Transport::Stdio(stdio) => tokio::select! {
@@ -214,35 +218,6 @@ impl Client {
             },
             Transport::Http(_) => match self.listen().await {},
         }
-    }
-
-    async fn listen(&self) -> Infallible {
-        const PAUSE_MIN: Duration = Duration::from_millis(500);
-        const PAUSE_MAX: Duration = Duration::from_secs(60);
-        let mut pause = PAUSE_MIN;
-        while self.capabilities.announces_changes() {
-            let opened = tokio::time::Instant::now();
-            let ended = match (&self.transport, self.era) {
-                (Transport::Stdio(_), Era::Legacy) => break,
-                (Transport::Http(http), Era::Legacy) => http.listen().await,
-                (transport, Era::Modern) => {
-                    let filter = [("notifications", r#"{"toolsListChanged":true}"#)];
-                    let request = Outgoing::plain(Era::Modern, "subscriptions/listen", &filter);
-                    transport.request(request).await.map(drop)
-                }
-            };
-            if ended.is_err_and(|error| {
-                error.status() == Some(StatusCode::METHOD_NOT_ALLOWED)
-                    || error.code() == Some(jsonrpc::METHOD_NOT_FOUND)
-            }) {
-                break;
-            }
-            pause = if opened.elapsed() > pause { PAUSE_MIN } else { PAUSE_MAX.min(pause * 2) };
-            tokio::time::sleep(pause).await;
-            // A change may have gone unheard meanwhile, or the server may be gone.
-            self.options.relist.notify_one();
-        }
-        std::future::pending().await
     }
 
     /// Ends the session, or the process and all that it started.

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
+use futures_util::FutureExt as _;
 use parking_lot::Mutex;
 use regex::bytes::Regex;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
@@ -13,7 +14,7 @@ use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::process::{Command, Pipes, Process};
-use super::{Error, Options, Outgoing, Reply, cancellation, react, request_id};
+use super::{Error, Options, Outgoing, Reply, Switchboard, cancellation, request_id};
 use crate::jsonrpc::Message;
 use crate::members::on_one_line;
 
@@ -34,7 +35,7 @@ struct Shared {
     pending: Mutex<HashMap<u64, oneshot::Sender<Reply>>>,
     ended: watch::Sender<Option<String>>,
     stop: Notify,
-    options: Options,
+    board: Switchboard,
 }
 
 impl Stdio {
@@ -48,7 +49,7 @@ impl Stdio {
             pending: Mutex::default(),
             ended: watch::Sender::new(None),
             stop: Notify::new(),
-            options: options.clone(),
+            board: Switchboard::new(options),
         });
         let task = tokio::spawn(Arc::clone(&shared).run(process, pipes, lines));
         Ok(Self { shared, task: Mutex::new(Some(AbortOnDropHandle::new(task))) })
@@ -73,6 +74,10 @@ impl Stdio {
             Ok(()) => Ok(()),
             Err(_) => Err(Error::Unsent(self.ended().await.to_string())),
         }
+    }
+
+    pub(super) fn board(&self) -> &Switchboard {
+        &self.shared.board
     }
 
     pub(super) fn is_open(&self) -> bool {
@@ -145,14 +150,14 @@ impl Shared {
     }
 
     async fn read(&self, stdout: ChildStdout) {
-        let limit = self.options.response_max;
+        let limit = self.board.options.response_max;
         let mut lines = Lines::new(stdout, limit.as_u64());
         while let Some(line) = lines.next().await {
             match line {
                 Line::Whole(line) => self.receive(&line),
                 Line::TooLong { ends } => {
                     let error = outbound::Error::TooLarge(limit);
-                    (self.options.log)(&error.to_string());
+                    (self.board.options.log)(&error.to_string());
                     self.answer(id_at_either_end(&ends), Err(error.into()));
                 }
             }
@@ -169,9 +174,12 @@ impl Shared {
                 );
             }
             Ok(message) => {
-                if let Some(answer) = react(&message, &self.options.relist) {
-                    let _ = self.outbox.try_send(on_one_line(answer));
+                let Some(mut answer) = self.board.hear(&message, None) else { return };
+                if let Some(ready) = (&mut answer).now_or_never() {
+                    return drop(self.outbox.try_send(on_one_line(ready)));
                 }
+                let outbox = self.outbox.clone();
+                tokio::spawn(async move { outbox.send(on_one_line(answer.await)).await });
             }
             Err(_) => self.log_line(line),
         }
@@ -198,7 +206,7 @@ impl Shared {
     fn log_line(&self, line: &[u8]) {
         let line = String::from_utf8_lossy(line.trim_ascii());
         if !line.is_empty() {
-            (self.options.log)(&line);
+            (self.board.options.log)(&line);
         }
     }
 }

@@ -86,6 +86,14 @@ impl Agent {
         block_on(self.try_send(method, path, body.to_string())).unwrap()
     }
 
+    /// Posts a message that is answered with a stream.
+    pub fn open(&self, body: String) -> mcp::client::Events {
+        let (path, headers) = (Some(self.path.into()), self.headers.clone());
+        let request = Request { method: http::Method::POST, path, headers, body: body.into() };
+        let response = block_on(self.endpoint.send(request)).unwrap();
+        mcp::client::Events::new(response.into_body(), bytesize::ByteSize::mib(1))
+    }
+
     pub fn get(&self, path: &str) -> Answer {
         self.send("GET", path, "")
     }

@@ -11,10 +11,7 @@ pub fn post(agent: &Agent, path: &str, form: Value) -> Answer {
 /// Takes the steps of `tests/peers/browse.js`, and gives what they read.
 #[track_caller]
 pub fn chromium(steps: Value) -> Vec<String> {
-    let mut node = std::process::Command::new("node");
-    let output = node.args([peer("browse.js"), steps.to_string()]).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    serde_json::from_slice(&output.stdout).unwrap()
+    serde_json::from_str(&node("browse.js", &[&steps.to_string()])).unwrap()
 }
 
 pub struct Browser {

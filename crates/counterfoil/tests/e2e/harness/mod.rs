@@ -5,6 +5,7 @@ mod manual;
 mod postgres;
 mod provider;
 mod shop;
+mod showcase;
 mod site;
 
 use std::path::{Path, PathBuf};
@@ -19,6 +20,7 @@ pub use postgres::{Database, sql};
 pub use provider::{KEY, Provider, open_to_loopback, reply};
 pub use serde_json::{Value, json};
 pub use shop::{Engine, on_each_engine};
+pub use showcase::{Showcase, node};
 pub use site::{Gateway, Site};
 
 pub fn repository() -> PathBuf {

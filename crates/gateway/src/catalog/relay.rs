@@ -1,0 +1,79 @@
+//! Reading a connection's resources and getting its prompts are calls too, of tools never listed.
+
+use std::sync::Arc;
+
+use authority::Entry;
+use mcp::tool::{Contract, Definition};
+use receipts::DenialReason;
+use serde::Deserialize as _;
+use serde_json::json;
+
+use super::{Found, Names, Tool};
+use crate::resources::Exposure;
+use crate::sources::{McpTool, Source, Upstream};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Relay {
+    ReadResource,
+    CompleteResource,
+    GetPrompt,
+    CompletePrompt,
+}
+
+impl Relay {
+    pub const ALL: [Self; 4] =
+        [Self::ReadResource, Self::CompleteResource, Self::GetPrompt, Self::CompletePrompt];
+
+    pub fn exposure(self) -> Exposure {
+        match self {
+            Self::ReadResource | Self::CompleteResource => Exposure::Resources,
+            Self::GetPrompt | Self::CompletePrompt => Exposure::Prompts,
+        }
+    }
+
+    pub fn method(self) -> &'static str {
+        match self {
+            Self::ReadResource => "resources/read",
+            Self::GetPrompt => "prompts/get",
+            Self::CompleteResource | Self::CompletePrompt => "completion/complete",
+        }
+    }
+
+    /// As receipts show it.
+    pub fn name(self, key: &str) -> String {
+        let action = ["resources/read", "resources/complete", "prompts/get", "prompts/complete"];
+        format!("{key}/{}", action[self as usize])
+    }
+
+    pub(super) fn publish(self, upstream: &Arc<Upstream>) -> Result<Found, String> {
+        let (text, object) = (json!({ "type": "string" }), json!({ "type": "object" }));
+        let (required, properties, below) = match self {
+            Self::ReadResource => ("uri", json!({ "uri": text }), ""),
+            Self::GetPrompt => ("name", json!({ "name": text, "arguments": object }), ""),
+            _ => ("argument", json!({ "ref": object, "argument": object }), "/completion"),
+        };
+        let (kind, verb) = match self.exposure() {
+            Exposure::Prompts => ("prompts", "get"),
+            _ => ("resources", "read"),
+        };
+        let (name, path) =
+            (self.name(&upstream.key), format!("mcp/{kind}/connection/{}", upstream.key));
+        let schema = json!({ "type": "object", "required": [required], "properties": properties });
+        let definition = Definition::deserialize(json!({ "name": name, "inputSchema": schema }));
+        let definition = definition.map_err(|error| error.to_string())?;
+
+        let source = Source::Mcp(McpTool {
+            upstream: upstream.clone(),
+            method: self.method(),
+            name: name.clone(),
+            contract: Contract::of(&definition)?,
+            unreviewed: Vec::new(),
+        });
+        let requires = vec![(DenialReason::NotPermitted, Entry::of(&format!("{path}:{verb}")))];
+        let names = Names { alias: name.clone(), name, path: path + below };
+        Ok(Found::Published(Arc::new(Tool {
+            requires,
+            ..names.publish(&definition, false, source)?
+        })))
+    }
+}

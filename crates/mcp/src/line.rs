@@ -1,0 +1,165 @@
+//! The way back to whoever made a request, for what a server says before it answers.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tokio::sync::{mpsc, oneshot};
+use tokio::time::Instant;
+
+use crate::Era;
+use crate::jsonrpc::{INTERNAL_ERROR, RpcError};
+
+pub const PROGRESS: &str = "notifications/progress";
+pub const LOG: &str = "notifications/message";
+pub const ELICITATION: &str = "elicitation/create";
+/// A caller who reads too slowly loses the notes past these, and never holds a server up.
+const WAITING_MAX: usize = 512;
+const NOTE_BYTES_MAX: usize = 64 << 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Debug,
+    Info,
+    Notice,
+    Warning,
+    Error,
+    Critical,
+    Alert,
+    Emergency,
+}
+
+/// The capabilities of a client that can be relayed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Abilities {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub elicitation: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sampling: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub roots: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none", skip_deserializing)]
+    pub extensions: Option<Value>,
+}
+
+impl Abilities {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// Those of a caller that a server with these `allowed` ones is told of.
+    pub(crate) fn within(&self, allowed: &Self) -> Self {
+        let both = |own: &Option<Value>, allowed: &Option<Value>| allowed.as_ref().and(own.clone());
+        Self {
+            elicitation: both(&self.elicitation, &allowed.elicitation),
+            sampling: both(&self.sampling, &allowed.sampling),
+            roots: both(&self.roots, &allowed.roots),
+            extensions: allowed.extensions.clone(),
+        }
+    }
+
+    pub(crate) fn can_answer(&self, method: &str, params: &str) -> bool {
+        match (method, &self.elicitation) {
+            (ELICITATION, Some(modes)) => {
+                let mode = crate::Members::of(params).and_then(|all| all.get::<String>("mode"));
+                match mode.as_deref().unwrap_or("form") {
+                    // Naming no mode means forms.
+                    "form" => modes["form"].is_object() || modes["url"].is_null(),
+                    other => modes[other].is_object(),
+                }
+            }
+            ("sampling/createMessage", _) => self.sampling.is_some(),
+            ("roots/list", _) => self.roots.is_some(),
+            _ => false,
+        }
+    }
+}
+
+/// What a caller wants to hear of, and can answer.
+#[derive(Clone, Default)]
+pub struct Wishes {
+    pub abilities: Abilities,
+    /// As JSON.
+    pub progress_token: Option<String>,
+    pub log_level: Option<Level>,
+}
+
+/// The JSON of a result, or an error.
+pub type Answer = Result<String, RpcError>;
+
+pub enum Event {
+    Note { method: &'static str, params: String },
+    Question(Question),
+}
+
+pub struct Question {
+    pub method: String,
+    pub params: String,
+    pub answer: oneshot::Sender<Answer>,
+}
+
+pub struct Line {
+    pub(crate) era: Era,
+    pub(crate) wishes: Wishes,
+    events: mpsc::Sender<Event>,
+    activity: Mutex<Activity>,
+}
+
+struct Activity {
+    last: Instant,
+    open_questions: usize,
+}
+
+impl Line {
+    /// `None` for a caller who wishes for nothing but the answer.
+    pub fn open(era: Era, wishes: &Wishes) -> Option<(Arc<Self>, mpsc::Receiver<Event>)> {
+        let Wishes { abilities, progress_token, log_level } = wishes;
+        (progress_token.is_some() || log_level.is_some() || !abilities.is_empty()).then(|| {
+            let (events, heard) = mpsc::channel(WAITING_MAX);
+            let activity = Mutex::new(Activity { last: Instant::now(), open_questions: 0 });
+            (Arc::new(Self { era, wishes: wishes.clone(), events, activity }), heard)
+        })
+    }
+
+    /// When there was last progress, or a question that a person may be pondering.
+    pub fn last_active(&self) -> Instant {
+        let activity = self.activity.lock();
+        if activity.open_questions > 0 { Instant::now() } else { activity.last }
+    }
+
+    pub(crate) fn note(&self, method: &'static str, params: String) {
+        if method == PROGRESS {
+            self.activity.lock().last = Instant::now();
+        }
+        if params.len() <= NOTE_BYTES_MAX {
+            let _ = self.events.try_send(Event::Note { method, params });
+        }
+    }
+
+    pub(crate) async fn ask(&self, method: String, params: String) -> Answer {
+        let (answer, answered) = oneshot::channel();
+        let _ = self.events.try_send(Event::Question(Question { method, params, answer }));
+        self.activity.lock().open_questions += 1;
+        let answer = answered.await;
+        let mut activity = self.activity.lock();
+        (activity.last, activity.open_questions) = (Instant::now(), activity.open_questions - 1);
+        answer.unwrap_or_else(|_| Err(RpcError::new(INTERNAL_ERROR, "The caller gave no answer")))
+    }
+}
+
+/// What a modern request adds when it is made again with the input that was asked for.
+#[derive(Clone, Default)]
+pub struct Resumption {
+    /// A JSON object.
+    pub responses: Option<String>,
+    pub state: Option<String>,
+}
+
+/// A modern result that asks for input. `requests` is a JSON object.
+pub fn input_required(requests: Option<&str>, state: &str) -> String {
+    let requests = requests.map(|json| format!(r#","inputRequests":{json}"#)).unwrap_or_default();
+    format!(r#"{{"resultType":"input_required","requestState":{}{requests}}}"#, crate::quote(state))
+}

@@ -1,0 +1,264 @@
+//! A call under way, and all that its caller is sent until it ends.
+//!
+//! It is answered in plain JSON unless the server has something to say first.
+
+use std::sync::Arc;
+
+use axum::response::Response;
+use futures_util::future::BoxFuture;
+use futures_util::{FutureExt as _, StreamExt as _, stream};
+use gateway::{Call, CallError, Error, Reply, Route};
+use http::StatusCode;
+use mcp::incoming::{Method, Request, Work};
+use mcp::jsonrpc::{
+    self, HEADER_MISMATCH, INTERNAL_ERROR, INVALID_PARAMS, MISSING_CAPABILITY, RpcError,
+};
+use mcp::line::{ELICITATION, Event, Line, PROGRESS, Question};
+use mcp::{Era, Members, ToolResult, answers, quote};
+use serde_json::value::RawValue;
+use tokio::sync::mpsc;
+use tokio_util::sync::DropGuard;
+
+use super::parking::{Parked, Parking};
+use super::sessions::Legacy;
+use super::{Visit, streams};
+use crate::body::json_text;
+use crate::credentials::client_name;
+
+/// A legacy server's way of sending a person to a page first.
+const URL_REQUIRED: i64 = -32042;
+
+/// The part of a call that can outlast a request.
+pub struct Running {
+    pub outcome: BoxFuture<'static, Result<Reply, CallError>>,
+    events: Option<mpsc::Receiver<Event>>,
+    /// In the modern era, hanging up cancels.
+    _hang_up: Option<DropGuard>,
+}
+
+/// Who waits for a call, and how they are spoken to.
+pub struct Asker {
+    id: Box<RawValue>,
+    era: Era,
+    /// What is said of a resource or prompt that does not exist. `None` for a tool.
+    unknown: Option<RpcError>,
+    progress_token: Option<String>,
+    legacy: Option<Arc<Legacy>>,
+    /// The ids of the questions that a legacy caller has been sent.
+    asked: Vec<String>,
+    /// Where a modern caller's call waits for an answer, and what it is known by there.
+    parking: Option<(Arc<Parking>, u64)>,
+}
+
+enum Step {
+    More(String, Running),
+    Last(StatusCode, String),
+    /// The caller has cancelled the request, and wants no answer.
+    Silence,
+}
+
+impl Visit<'_> {
+    pub(super) async fn work(self, request: Request<'_>) -> Result<Response, Error> {
+        let Self { server, route, head, claim, legacy } = self;
+        let Request { id, era, client, wishes, method: Method::Work { work, meta, resumption } } =
+            request
+        else {
+            unreachable!("only work is a call")
+        };
+        let unknown = match &work {
+            Work::CallTool { .. } => None,
+            Work::ReadResource { uri } => Some(answers::unknown_resource(era, uri)),
+            _ => Some(RpcError::new(INVALID_PARAMS, "Unknown prompt or resource")),
+        };
+        let wishes = match &legacy {
+            Some(legacy) => legacy.wishes(wishes.progress_token),
+            None => wishes,
+        };
+        let (line, events) = Line::open(era, &wishes).filter(|_| route != Route::Connect).unzip();
+        let client = client.as_deref().or(legacy.as_ref().and_then(|one| one.client.as_deref()));
+        let call = Call {
+            client: client_name(client, head),
+            modern_headers: (era == Era::Modern).then(|| head.headers.clone()),
+            meta,
+            line,
+            resumption,
+            ..claim.call_for(route, work).await?
+        };
+
+        let can_park = era == Era::Modern && !wishes.abilities.is_empty();
+        let key = can_park.then(|| claim.principal_key().map(|who| Parking::key(who, &call)));
+        let parking = key.transpose()?.map(|key| (server.parking.clone(), key));
+        let (progress_token, asked) = (wishes.progress_token, Vec::new());
+        let mut asker =
+            Asker { id: id.to_owned(), era, unknown, progress_token, legacy, asked, parking };
+
+        let step = match asker.parking.as_ref().and_then(|(parking, key)| parking.take(*key, &call))
+        {
+            Some(parked) => {
+                Box::pin(claim.confirm()).await?;
+                asker.resume(parked, &call).await
+            }
+            None => {
+                asker.legacy.as_ref().inspect(|one| one.begin(id.get(), call.hung_up.clone()));
+                let _hang_up = (era == Era::Modern).then(|| call.hung_up.clone().drop_guard());
+                asker.step(Running { outcome: claim.call(call).boxed(), events, _hang_up }).await
+            }
+        };
+        Ok(match step? {
+            Step::Last(status, message) => json_text(status, message),
+            first => asker.stream(first),
+        })
+    }
+}
+
+impl Asker {
+    fn stream(self, first: Step) -> Response {
+        let rest = stream::unfold((self, Some(Ok(first))), async |(mut asker, next)| {
+            let step = match next? {
+                Ok(step) => Ok(step),
+                Err(running) => asker.step(running).await,
+            };
+            Some(match step {
+                Ok(Step::More(message, running)) => (message, (asker, Some(Err(running)))),
+                Ok(Step::Last(_, message)) => (message, (asker, None)),
+                Ok(Step::Silence) => return None,
+                Err(error) => {
+                    (asker.failure(RpcError::new(INTERNAL_ERROR, error.to_string())), (asker, None))
+                }
+            })
+        });
+        streams::respond(rest.boxed())
+    }
+
+    async fn step(&mut self, mut running: Running) -> Result<Step, Error> {
+        loop {
+            let Running { outcome, events, .. } = &mut running;
+            let event = match events {
+                None => return self.conclude(outcome.await),
+                Some(events) => tokio::select! {
+                    biased;
+                    Some(event) = events.recv() => event,
+                    ended = &mut *outcome => {
+                        // What the server said in the same breath as its answer goes first.
+                        let Ok(event) = events.try_recv() else { return self.conclude(ended) };
+                        *outcome = std::future::ready(ended).boxed();
+                        event
+                    }
+                },
+            };
+            let message = match (event, &self.legacy) {
+                (Event::Note { method: PROGRESS, params }, _) => {
+                    let Some(token) = self.progress_token.as_deref() else { continue };
+                    let params = Members::of(&params).unwrap_or_default();
+                    jsonrpc::notification(
+                        PROGRESS,
+                        &params.edited(&[("progressToken", Some(token))]),
+                    )
+                }
+                (Event::Note { method, params }, _) => jsonrpc::notification(method, &params),
+                (Event::Question(Question { method, params, answer }), Some(legacy)) => {
+                    let id = legacy.expect(answer);
+                    self.asked.push(id.clone());
+                    jsonrpc::request(&id, &method, &self.worded(&method, &params, &id))
+                }
+                (Event::Question(question), None) => return Ok(self.park(running, question)),
+            };
+            return Ok(Step::More(message, running));
+        }
+    }
+
+    /// Only the legacy era gives an id to a question that sends a person to a page.
+    fn worded(&self, method: &str, params: &str, id: &str) -> String {
+        let members = Members::of(params).unwrap_or_default();
+        let is_url = method == ELICITATION && members.raw("url").is_some();
+        let id = members.raw("elicitationId").map_or(id, RawValue::get);
+        members.edited(&[("elicitationId", Some(id).filter(|_| is_url && self.era == Era::Legacy))])
+    }
+
+    fn park(&self, running: Running, question: Question) -> Step {
+        let (method, params) =
+            (quote(&question.method), self.worded(&question.method, &question.params, ""));
+        let requests = format!(r#"{{"question":{{"method":{method},"params":{params}}}}}"#);
+        let parked =
+            self.parking.as_ref().and_then(|(parking, key)| parking.park(*key, running, question));
+        Step::Last(
+            StatusCode::OK,
+            match parked {
+                Some(state) => {
+                    jsonrpc::success(&self.id, &mcp::line::input_required(Some(&requests), &state))
+                }
+                None => {
+                    self.failure(RpcError::new(INTERNAL_ERROR, "Too many calls wait for answers"))
+                }
+            },
+        )
+    }
+
+    async fn resume(
+        &mut self,
+        Parked { running, question }: Parked,
+        call: &Call,
+    ) -> Result<Step, Error> {
+        let responses = call.resumption.responses.as_deref().and_then(Members::of);
+        let Some(answer) = responses.and_then(|all| all.raw("question")) else {
+            return Ok(self.park(running, question));
+        };
+        let _ = question.answer.send(Ok(answer.get().into()));
+        self.step(running).await
+    }
+
+    fn failure(&self, error: RpcError) -> String {
+        jsonrpc::failure(Some(&self.id), &error)
+    }
+
+    fn conclude(&self, outcome: Result<Reply, CallError>) -> Result<Step, Error> {
+        let (era, is_tool) = (self.era, self.unknown.is_none());
+        let succeed =
+            |result: &str| Ok(Step::Last(StatusCode::OK, jsonrpc::success(&self.id, result)));
+        let internal = |cause: &dyn ToString| RpcError::new(INTERNAL_ERROR, cause.to_string());
+        let error = match outcome {
+            Ok(Reply::Failed(failure)) if failure.is_cancellation() => return Ok(Step::Silence),
+            Ok(Reply::Failed(failure)) => {
+                match (failure.said.as_deref().map(|said| said.code), era) {
+                    (Some(MISSING_CAPABILITY), Era::Modern) | (Some(URL_REQUIRED), Era::Legacy) => {
+                        *failure.said.unwrap_or_else(|| unreachable!("it has a code"))
+                    }
+                    _ if is_tool => return succeed(&Reply::Failed(failure).into_mcp(era)),
+                    (Some(jsonrpc::UNKNOWN_RESOURCE | INVALID_PARAMS), _) => {
+                        let message = failure.said.map(|said| said.message).unwrap_or_default();
+                        RpcError {
+                            message,
+                            ..self.unknown.clone().unwrap_or_else(RpcError::invalid_params)
+                        }
+                    }
+                    _ => internal(&failure),
+                }
+            }
+            Ok(reply) => return succeed(&reply.into_mcp(era)),
+            Err(hidden @ (CallError::Hidden | CallError::NeedsWrite)) => {
+                let of_tool = || RpcError::new(INVALID_PARAMS, hidden.to_string());
+                self.unknown.clone().unwrap_or_else(of_tool)
+            }
+            Err(CallError::Protocol(error)) => error,
+            Err(CallError::Unrecorded | CallError::Refused(Error::Store(_))) => {
+                let message = self.failure(internal(&CallError::Unrecorded));
+                return Ok(Step::Last(StatusCode::SERVICE_UNAVAILABLE, message));
+            }
+            Err(CallError::Refused(error)) => return Err(error),
+            // The model can read a result, and mend its call.
+            Err(refusal) if is_tool => {
+                return succeed(&ToolResult::error(&refusal.to_string()).for_client(era, false));
+            }
+            Err(refusal) => RpcError::new(INVALID_PARAMS, refusal.to_string()),
+        };
+        let is_bad_request = matches!(error.code, HEADER_MISMATCH | MISSING_CAPABILITY);
+        let status = if is_bad_request { StatusCode::BAD_REQUEST } else { StatusCode::OK };
+        Ok(Step::Last(status, self.failure(error)))
+    }
+}
+
+impl Drop for Asker {
+    fn drop(&mut self) {
+        self.legacy.as_ref().inspect(|legacy| legacy.finish(self.id.get(), &self.asked));
+    }
+}

@@ -1,0 +1,214 @@
+//! `/mcp`, `/mcp/search` and `/connect/mcp`: one handler for both eras.
+
+mod exchange;
+mod parking;
+mod sessions;
+mod streams;
+
+use std::sync::Arc;
+
+use axum::body::Body;
+use axum::extract::{Request, State};
+use axum::response::{IntoResponse, Response};
+use gateway::{Claim, Error, Route, Session, is_own_resource};
+use http::StatusCode;
+use http::request::Parts;
+use mcp::incoming::{self, Incoming, Method, Offer, Work};
+use mcp::jsonrpc::{self, INTERNAL_ERROR, INVALID_REQUEST, RpcError};
+use mcp::{Era, answers};
+use serde_json::value::RawValue;
+
+pub use parking::Parking;
+pub use sessions::Sessions;
+
+use crate::Server;
+use crate::body::json_text;
+use crate::connect::Refusal;
+use crate::table::Table;
+use sessions::Legacy;
+
+const STRANGER_BODY_MAX: bytesize::ByteSize = bytesize::ByteSize::kib(16);
+
+const INSTRUCTIONS: &str = "\
+These tools have been reviewed, and reach only the organization and workspace of your token. \
+Names are opaque: use them exactly as listed, and never construct one. Read-only annotations \
+can be trusted. A write tool is listed only if both your token and its connection's policy \
+allow it; if a tool is absent, say so, and do not work around it. `read-provider-resource` \
+makes GET requests only, from a provider-relative path and query. List the tools again after \
+switching workspace or reconnecting an account. Every call is recorded.";
+
+pub fn routes() -> Table {
+    [Route::Mcp, Route::Search].into_iter().fold(Table::default(), |table, route| {
+        let (path, handler) = (route.path(), async move |State(server), request| {
+            answer(server, route, request).await
+        });
+        table
+            .add(&format!("POST {path}"), "MCP", handler)
+            .add(&format!("GET {path}"), "Hear of changes, in an MCP session", handler)
+            .add(&format!("DELETE {path}"), "End an MCP session", handler)
+    })
+}
+
+pub async fn connect(State(server): State<Arc<Server>>, request: Request) -> Response {
+    answer(server, Route::Connect, request).await
+}
+
+async fn answer(server: Arc<Server>, route: Route, request: Request) -> Response {
+    let (head, body) = request.into_parts();
+    handle(&server, route, &head, body).await.unwrap_or_else(|error| {
+        let mut response = Refusal::from(error).into_response();
+        crate::people::challenge(&server, route, &head.headers, &mut response);
+        response
+    })
+}
+
+fn failure(
+    status: StatusCode,
+    id: Option<&RawValue>,
+    code: i64,
+    message: impl ToString,
+) -> Response {
+    json_text(status, jsonrpc::failure(id, &RpcError::new(code, message.to_string())))
+}
+
+/// One request, from somebody whose token is known.
+struct Visit<'a> {
+    server: &'a Arc<Server>,
+    route: Route,
+    head: &'a Parts,
+    claim: Claim,
+    legacy: Option<Arc<Legacy>>,
+}
+
+async fn handle(
+    server: &Arc<Server>,
+    route: Route,
+    head: &Parts,
+    body: Body,
+) -> Result<Response, Error> {
+    let claim = match server.claim(head).await {
+        Ok(claim) => claim,
+        Err(refusal) => {
+            // An unread body would close the connection, on which the client is about to sign in.
+            let _ = server.read_within(body, STRANGER_BODY_MAX).await;
+            return Err(refusal);
+        }
+    };
+    let body = match server.read(body).await {
+        Ok(body) => body,
+        Err(problem) => return Ok(failure(problem.status, None, INVALID_REQUEST, problem.message)),
+    };
+    let mut visit = Visit { server, route, head, claim, legacy: None };
+    let message = incoming::read(&head.headers, &body, visit.offer());
+
+    let has_no_session = matches!(&message, Ok(Incoming::Request(request))
+        if request.era == Era::Modern || matches!(request.method, Method::Initialize { .. }));
+    let named = head.headers.get(mcp::headers::SESSION).filter(|_| route != Route::Connect);
+    if let Some(id) = named.filter(|_| !has_no_session) {
+        visit.legacy = server.sessions.find(visit.claim.principal_key()?, id);
+        if visit.legacy.is_none() {
+            return Ok(failure(StatusCode::NOT_FOUND, None, INVALID_REQUEST, "Unknown session"));
+        }
+    }
+
+    match message {
+        _ if head.method != http::Method::POST => Box::pin(visit.open_or_end()).await,
+        Ok(Incoming::Request(request)) if is_call(&request.method) => visit.work(*request).await,
+        message => Box::pin(visit.converse(message)).await,
+    }
+}
+
+/// What is recorded, and so needs no other look at the store.
+fn is_call(method: &Method<'_>) -> bool {
+    match method {
+        Method::Work { work: Work::ReadResource { uri }, .. } => !is_own_resource(uri),
+        other => matches!(other, Method::Work { .. }),
+    }
+}
+
+impl Visit<'_> {
+    fn offer(&self) -> Offer {
+        if self.route == Route::Connect { Offer::Tools } else { Offer::Everything }
+    }
+
+    async fn open_or_end(self) -> Result<Response, Error> {
+        let session = self.claim.confirm().await?;
+        Ok(match self.legacy {
+            None => {
+                (StatusCode::METHOD_NOT_ALLOWED, [(http::header::ALLOW, "POST")]).into_response()
+            }
+            Some(legacy) if self.head.method == http::Method::DELETE => {
+                legacy.end();
+                StatusCode::NO_CONTENT.into_response()
+            }
+            Some(legacy) => streams::of_session(session, self.route, legacy),
+        })
+    }
+
+    async fn converse(
+        self,
+        message: Result<Incoming<'_>, incoming::Refusal>,
+    ) -> Result<Response, Error> {
+        let session = match (self.claim.confirm().await, &message) {
+            (Err(Error::Store(_)), Ok(Incoming::Request(request))) => {
+                let said = "Receipt MCP discovery failed";
+                return Ok(failure(StatusCode::OK, Some(request.id), INTERNAL_ERROR, said));
+            }
+            (session, _) => session?,
+        };
+        session.admit(self.route)?;
+        match (message, &self.legacy) {
+            (Err(refused), _) => return Ok(json_text(refused.status, refused.body)),
+            (Ok(Incoming::Request(request)), _) => {
+                return Ok(self.respond(session, *request).await);
+            }
+            (Ok(Incoming::Answer(id, answer)), Some(legacy)) => legacy.answer(id.get(), answer),
+            (Ok(Incoming::Cancelled(id)), Some(legacy)) => legacy.cancel(id.get()),
+            (Ok(_), _) => {}
+        }
+        Ok(StatusCode::ACCEPTED.into_response())
+    }
+
+    async fn respond(&self, session: Session, request: incoming::Request<'_>) -> Response {
+        let incoming::Request { id, era, method, client, wishes } = request;
+        let (offer, done, mut opened) = (self.offer(), || Ok("{}".to_owned()), None);
+        let answer = match (method, &self.legacy) {
+            (Method::Initialize { version }, _) => {
+                opened =
+                    (offer == Offer::Everything).then(|| Legacy::new_id(wishes.abilities, client));
+                Ok(answers::initialized(version, offer, INSTRUCTIONS))
+            }
+            (Method::Discover, _) => Ok(answers::discovered(offer, INSTRUCTIONS)),
+            (Method::ListTools, _) => {
+                Ok(answers::list(era, "tools", &session.list_tools(self.route, era)))
+            }
+            (Method::List(list), _) => {
+                Ok(answers::list(era, list.member(), &session.list(list).to_string()))
+            }
+            (Method::Work { work: Work::ReadResource { uri }, .. }, _) => session
+                .description(&uri)
+                .map(|contents| answers::list(era, "contents", &contents.to_string()))
+                .ok_or_else(|| answers::unknown_resource(era, &uri)),
+            (Method::Listen(filter), _) => {
+                return streams::of_request(session, self.route, id, filter).await;
+            }
+            (Method::SetLevel(level), Some(legacy)) => {
+                legacy.set_level(level);
+                done()
+            }
+            (Method::Subscribe(uri), Some(legacy)) => {
+                legacy.subscribe(&session, uri).await.and(done())
+            }
+            (Method::Unsubscribe(uri), Some(legacy)) => {
+                legacy.unsubscribe(&uri);
+                done()
+            }
+            (Method::Ping, _) => done(),
+            _ => {
+                Err(RpcError::new(INVALID_REQUEST, "This needs the session that initialize opens"))
+            }
+        };
+        let header = opened.map(|id| [(mcp::headers::SESSION, id)]);
+        (header, json_text(StatusCode::OK, jsonrpc::response(id, &answer))).into_response()
+    }
+}

@@ -1,0 +1,149 @@
+//! Sessions, which the legacy era needs for questions, cancellation and subscriptions.
+//!
+//! An id says all that `initialize` did, so any node serves it, also after a restart. It proves
+//! nothing: what is kept for a session is kept under the principal who presents it.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
+use gateway::Session;
+use http::HeaderValue;
+use mcp::Era;
+use mcp::incoming::{Filter, SUBSCRIPTIONS_MAX};
+use mcp::jsonrpc::{INVALID_PARAMS, RpcError};
+use mcp::line::{Abilities, Answer, Level, Wishes};
+use parking_lot::Mutex;
+use tokio::sync::{oneshot, watch};
+use tokio_util::sync::CancellationToken;
+
+const ID_BYTES_MAX: usize = 1024;
+/// Past these, those with no call or stream under way forget their log level and subscriptions.
+const KEPT_MAX: usize = 10_000;
+
+/// A random part, what the client can answer, and its name.
+type Id = (String, Abilities, Option<String>);
+
+#[derive(Default)]
+pub struct Sessions(Mutex<HashMap<(u64, HeaderValue), Arc<Legacy>>>);
+
+pub struct Legacy {
+    pub client: Option<String>,
+    abilities: Abilities,
+    pub filter: watch::Sender<Filter>,
+    pub ended: CancellationToken,
+    state: Mutex<State>,
+}
+
+/// Ids are JSON.
+#[derive(Default)]
+struct State {
+    level: Option<Level>,
+    calls: HashMap<String, CancellationToken>,
+    questions: HashMap<String, oneshot::Sender<Answer>>,
+    /// Ends the stream of notifications, of which there is one.
+    stream: CancellationToken,
+}
+
+impl Sessions {
+    /// `None` if it is no id of ours, or has been ended.
+    pub fn find(&self, principal: u64, id: &HeaderValue) -> Option<Arc<Legacy>> {
+        let mut all = self.0.lock();
+        if let Some(known) = all.get(&(principal, id.clone())) {
+            return (!known.ended.is_cancelled()).then(|| known.clone());
+        }
+        if all.len() >= KEPT_MAX {
+            all.retain(|_, one| Arc::strong_count(one) > 1);
+        }
+        // A copy, as a header keeps the whole buffer of its request alive.
+        let copy =
+            HeaderValue::from_bytes(id.as_bytes()).ok().filter(|id| id.len() <= ID_BYTES_MAX)?;
+        let (_, abilities, client): Id =
+            serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(id).ok()?).ok()?;
+        let filter = watch::Sender::new(Filter {
+            tools_list_changed: true,
+            prompts_list_changed: true,
+            resources_list_changed: true,
+            ..Filter::default()
+        });
+        let (ended, state) = Default::default();
+        let legacy = Arc::new(Legacy { client, abilities, filter, ended, state });
+        Some(all.entry((principal, copy)).or_insert(legacy).clone())
+    }
+}
+
+impl Legacy {
+    pub fn new_id(abilities: Abilities, client: Option<String>) -> String {
+        let encoded = |id: Id| BASE64_URL_SAFE_NO_PAD.encode(serde_json::json!(id).to_string());
+        let (random, client) = (gateway::random_secret(), client.map(|name| format!("{name:.64}")));
+        let whole = encoded((random.clone(), abilities, client));
+        if whole.len() <= ID_BYTES_MAX {
+            whole
+        } else {
+            encoded((random, Abilities::default(), None))
+        }
+    }
+
+    pub fn wishes(&self, progress_token: Option<String>) -> Wishes {
+        let log_level = self.state.lock().level.or(Some(Level::Debug));
+        Wishes { abilities: self.abilities.clone(), progress_token, log_level }
+    }
+
+    pub fn set_level(&self, level: Level) {
+        self.state.lock().level = Some(level);
+    }
+
+    pub fn begin(&self, id: &str, hung_up: CancellationToken) {
+        self.state.lock().calls.insert(id.into(), hung_up);
+    }
+
+    pub fn finish(&self, id: &str, questions: &[String]) {
+        let mut state = self.state.lock();
+        state.calls.remove(id);
+        questions.iter().for_each(|question| drop(state.questions.remove(question)));
+    }
+
+    pub fn cancel(&self, id: &str) {
+        self.state.lock().calls.get(id).inspect(|call| call.cancel());
+    }
+
+    /// Gives the id under which the answer is expected.
+    pub fn expect(&self, answer: oneshot::Sender<Answer>) -> String {
+        let id = mcp::quote(&gateway::random_secret());
+        self.state.lock().questions.insert(id.clone(), answer);
+        id
+    }
+
+    pub fn answer(&self, id: &str, answer: Answer) {
+        let _ = self.state.lock().questions.remove(id).map(|asker| asker.send(answer));
+    }
+
+    pub async fn subscribe(&self, session: &Session, uri: String) -> Result<(), RpcError> {
+        if self.filter.borrow().resource_subscriptions.len() >= SUBSCRIPTIONS_MAX {
+            let said = format!("A session follows at most {SUBSCRIPTIONS_MAX} resources");
+            return Err(RpcError::new(INVALID_PARAMS, said));
+        }
+        if !session.can_follow(&uri) && session.description(&uri).is_none() {
+            return Err(mcp::answers::unknown_resource(Era::Legacy, &uri));
+        }
+        self.filter.send_modify(|filter| _ = filter.resource_subscriptions.insert(uri.clone()));
+        session.settle(&uri).await;
+        Ok(())
+    }
+
+    pub fn unsubscribe(&self, uri: &str) {
+        self.filter.send_modify(|filter| _ = filter.resource_subscriptions.remove(uri));
+    }
+
+    /// Ends the earlier stream, and gives what ends this one.
+    pub fn replace_stream(&self) -> CancellationToken {
+        let new = self.ended.child_token();
+        std::mem::replace(&mut self.state.lock().stream, new.clone()).cancel();
+        new
+    }
+
+    pub fn end(&self) {
+        self.ended.cancel();
+        self.state.lock().calls.values().for_each(CancellationToken::cancel);
+    }
+}
