@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::Entry;
 
 /// A set of entries. It allows what any of them allows, so an empty one allows nothing.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(from = "Vec<Entry>")]
 pub struct Acl(Arc<[Entry]>);
 
@@ -41,7 +41,7 @@ impl FromIterator<Entry> for Acl {
 }
 
 /// One or more ACLs. It allows only what every one of them allows.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Authority(Vec<Acl>);
 
 impl Authority {

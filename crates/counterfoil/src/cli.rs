@@ -112,6 +112,12 @@ enum Command {
     /// Apply the file to a store that several nodes share
     #[command(subcommand)]
     Config(apply::Config),
+    /// Write the whole store and its key to a file, also while it is served
+    Backup(backup::Backup),
+    /// Fill an empty store from a backup
+    Restore(backup::Backup),
+    /// Move this folder's SQLite store into an empty PostgreSQL database
+    Move { url: String },
     /// Make and rotate keys
     #[command(subcommand)]
     Key(Key),
@@ -126,6 +132,10 @@ enum Key {
 }
 
 impl Cli {
+    pub fn logging(&self) -> crate::telemetry::Logging {
+        if let Command::Serve(serve) = &self.command { serve.logging } else { Default::default() }
+    }
+
     pub async fn run(self) -> anyhow::Result<()> {
         let place = &self.place;
         match self.command {
@@ -159,6 +169,9 @@ impl Cli {
             Command::Receipts(command) => command.run(place).await,
             Command::Mcp(command) => command.run(place).await,
             Command::Config(command) => command.run(place).await,
+            Command::Backup(command) => command.write(place).await,
+            Command::Restore(command) => command.restore(place).await,
+            Command::Move { url } => backup::move_to(url, place).await,
             Command::Key(Key::New) => say!("{}", store::Key::generate().reveal()),
         }
     }

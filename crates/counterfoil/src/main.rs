@@ -12,6 +12,7 @@ mod config;
 mod node;
 mod remote;
 mod session;
+mod telemetry;
 
 use std::io;
 use std::process::ExitCode;
@@ -28,7 +29,7 @@ struct Reported;
 
 fn main() -> ExitCode {
     let cli = cli::Cli::parse();
-    output::log_to_stderr();
+    cli.logging().to_stderr();
     let outcome = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
         let outcome = runtime.block_on(cli.run());
         // A read of standard input cannot be cancelled, so it is not waited for.

@@ -9,7 +9,7 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
 use filtrera::Caller;
 use jiff::Timestamp;
 use receipts::{Actor, Digest};
-use store::{DEFAULT_WORKSPACE, Member, Purpose, Rank, Token};
+use store::{DEFAULT_WORKSPACE, Holders, Member, Purpose, Rank, Token};
 
 use crate::Error;
 use crate::error::no_such;
@@ -44,6 +44,8 @@ const ASKED: &[&str] = &[
     "tools:review",
     "receipts:read",
     "receipts:arguments",
+    "receipts:erase",
+    "metrics:read",
 ];
 
 /// What whoever may call every read tool holds besides.
@@ -61,6 +63,7 @@ pub fn is_ever_asked(entry: &Entry) -> bool {
         .any(|asked| entry.overlaps(&Entry::of(&asked)))
 }
 
+#[derive(PartialEq)]
 pub struct Roles(pub BTreeMap<String, Acl>);
 
 impl Roles {
@@ -157,11 +160,11 @@ pub struct Access {
 
 impl Access {
     /// `tokens` come oldest first, so each finds its parent already there.
-    pub fn new(members: &[Member], tokens: impl Iterator<Item = Token>, roles: &Roles) -> Self {
+    pub fn new(Holders { members, tokens }: &Holders, roles: &Roles) -> Self {
         let members = HashMap::<_, _>::from_iter(members.iter().map(|member| (&member.id, member)));
         let mut by_id = HashMap::<String, Arc<Identity>>::new();
         let mut access = Self::default();
-        for token in tokens {
+        for token in tokens.iter().cloned() {
             let digest = token.digest;
             let identity = members.get(&token.principal).and_then(|&member| {
                 let own = Authority::new(roles.held_by(member))

@@ -3,10 +3,11 @@
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use std::sync::atomic::AtomicBool;
 
 use connectors::nango::Nango;
 use mcp::client::Command;
+use opentelemetry::global::BoxedTracer;
 use outbound::Guard;
 use parking_lot::{Mutex, RwLock};
 use store::{Key, Location, Store, Vault};
@@ -18,14 +19,12 @@ use url::Url;
 
 use crate::access::{digest_at, workspace_of};
 use crate::catalog::Setting;
+use crate::metrics::Metrics;
 use crate::people::SignIn;
 use crate::session::Holder;
 use crate::sources::Threads;
 use crate::workspace::Workspace;
-use crate::{Claim, Error, Limits, Webhook, approvals};
-
-const TICK: Duration = Duration::from_secs(5);
-const TICKS_BETWEEN_TIDYING: u64 = 120;
+use crate::{Claim, Error, Limits, Retention, Webhook, approvals};
 
 pub struct Settings {
     pub location: Location,
@@ -41,6 +40,8 @@ pub struct Settings {
     pub sign_in: SignIn,
     pub approvals: approvals::Settings,
     pub webhook: Option<Webhook>,
+    pub retention: Retention,
+    pub tracer: Option<BoxedTracer>,
 }
 
 /// What all workspaces on this node share.
@@ -57,6 +58,11 @@ pub(crate) struct Node {
     pub file_fault: Mutex<Option<String>>,
     pub approvals: approvals::Settings,
     webhook: Option<Webhook>,
+    pub retention: Retention,
+    pub tracer: Option<BoxedTracer>,
+    pub metrics: Metrics,
+    /// Whether the store took the last write that was made to find that out.
+    pub takes_writes: AtomicBool,
     /// Wakes the webhook.
     pub news: Notify,
     pub jobs_changed: Notify,
@@ -99,8 +105,8 @@ pub struct Gateway {
     others: RwLock<HashMap<String, Arc<Workspace>>>,
     /// Lets one look-up at a time reach the store, however many unknown tokens arrive.
     opening: tokio::sync::Mutex<()>,
-    key: Key,
-    checkpoints: PathBuf,
+    pub(crate) key: Key,
+    pub(crate) checkpoints: PathBuf,
     pub sign_in: SignIn,
     /// Each person is asked about under one of these.
     pub(crate) turns_at_provider: [tokio::sync::Mutex<()>; 32],
@@ -120,6 +126,8 @@ impl Gateway {
             sign_in,
             approvals,
             webhook,
+            retention,
+            tracer,
         } = settings;
         let store = Store::open(&location, key.signer().public_key()).await?;
         let resealed = store.reseal(&key.vault()).await?;
@@ -139,6 +147,10 @@ impl Gateway {
             file_fault: Mutex::default(),
             approvals,
             webhook,
+            retention,
+            tracer,
+            metrics: Metrics::default(),
+            takes_writes: true.into(),
             news: Notify::new(),
             jobs_changed: Notify::new(),
             threads: Threads::default(),
@@ -179,27 +191,13 @@ impl Gateway {
     /// Connects to the upstreams, and gives them a moment so that the first listing is whole.
     pub async fn start(self: &Arc<Self>) {
         self.node.background(self.clone().keep_house());
+        self.node.background(self.clone().keep_probing());
         self.default.start().await;
         self.default.settle().await;
         self.node.background(self.clone().run_jobs());
+        self.node.background(self.clone().keep_tidy());
         if let Some(webhook) = self.node.webhook.clone() {
             self.node.background(webhook.run(self.clone()));
-        }
-    }
-
-    async fn keep_house(self: Arc<Self>) {
-        for tick in 1_u64.. {
-            tokio::time::sleep(TICK).await;
-            for workspace in self.open_workspaces() {
-                workspace.tick().await;
-            }
-            let tidied = if tick % TICKS_BETWEEN_TIDYING == 0 {
-                self.node.store.tidy().await
-            } else {
-                Ok(())
-            };
-            let reviewed = self.review_standing().await.and(tidied.map_err(Error::from));
-            reviewed.unwrap_or_else(|error| tracing::warn!("{error}"));
         }
     }
 
@@ -237,10 +235,6 @@ impl Gateway {
             claim.confirm().await?;
         }
         Ok(claim)
-    }
-
-    pub async fn is_store_reachable(&self) -> bool {
-        self.default.ledger.version().await.is_ok()
     }
 
     /// Returns once no call is under way.

@@ -1,6 +1,6 @@
 //! The bounds on what one request can cost.
 
-use std::num::NonZeroU8;
+use std::num::{NonZeroU8, NonZeroUsize};
 use std::time::Duration;
 
 use bytesize::ByteSize;
@@ -17,7 +17,19 @@ pub struct Limits {
     /// For a command to answer for the first time, which may include its download.
     #[serde(deserialize_with = "duration")]
     pub start: Duration,
+    /// For a connection to send the head of a request, or to take more of a response.
+    #[serde(deserialize_with = "duration")]
+    pub idle: Duration,
+    pub connections: NonZeroUsize,
+    /// Under way on one node: in one workspace, and at one upstream.
+    pub calls: NonZeroUsize,
+    pub upstream_calls: NonZeroUsize,
+    /// The memory of all large requests together.
+    #[serde(deserialize_with = "size")]
+    pub buffers: ByteSize,
+    #[serde(deserialize_with = "size")]
     pub request: ByteSize,
+    #[serde(deserialize_with = "size")]
     pub response: ByteSize,
     pub json_nesting: u8,
     /// Of one source file.
@@ -34,11 +46,18 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        let run = filtrera::Limits::default();
+        let (run, count) =
+            (filtrera::Limits::default(), |n| NonZeroUsize::new(n).expect("it is not zero"));
         Self {
             call: Duration::from_secs(30),
             conversation: Duration::from_mins(15),
             start: Duration::from_secs(120),
+            // Longer than load balancers keep an idle connection.
+            idle: Duration::from_secs(75),
+            connections: count(2048),
+            calls: count(1024),
+            upstream_calls: count(256),
+            buffers: ByteSize::mib(192),
             request: ByteSize::mib(4),
             response: ByteSize::mib(5),
             json_nesting: 128,
@@ -64,6 +83,14 @@ impl Limits {
         let memory_bytes = self.memory.0 as usize;
         filtrera::Limits { steps: self.fuel, memory_bytes, host_calls: self.host_calls }
     }
+}
+
+fn size<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ByteSize, D::Error> {
+    let size =
+        Some(ByteSize::deserialize(deserializer)?).filter(|size| (1..=1 << 40).contains(&size.0));
+    size.ok_or_else(|| {
+        serde::de::Error::custom("write a size of more than nothing, such as `4 MiB`")
+    })
 }
 
 pub fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {

@@ -93,19 +93,16 @@ impl Session {
     }
 
     pub(crate) fn listed(&self, route: Route) -> impl Iterator<Item = &Arc<Tool>> {
-        let searches = route == Route::Search
-            || self.identity.token.purpose == Purpose::Service { searches: true };
-        self.snapshot.catalog.listed_for(&self.identity.authority, searches)
+        self.snapshot.catalog.listed_for(&self.identity.authority, self.searches(route))
+    }
+
+    fn searches(&self, route: Route) -> bool {
+        route == Route::Search || self.identity.token.purpose == Purpose::Service { searches: true }
     }
 
     /// The tools that this caller may use, as a JSON array.
-    pub fn list_tools(&self, route: Route, era: Era) -> String {
-        let mut json = String::from("[");
-        for tool in self.listed(route) {
-            json.extend((json.len() > 1).then_some(','));
-            tool.listing.write(tool.name_on(route), era, &mut json);
-        }
-        json + "]"
+    pub fn list_tools(&self, route: Route, era: Era) -> bytes::Bytes {
+        self.snapshot.catalog.listing(&self.identity.authority, route, era, self.searches(route))
     }
 
     pub(crate) fn actor(&self) -> Actor {

@@ -58,7 +58,7 @@ impl Workbench {
             documents.iter().map(|d| d.to_resource(store::new_id("res"), true, &vault)),
         );
         let listings = documents.iter().zip(&resources).filter_map(|(document, resource)| {
-            Some((resource.uid.clone(), document.listing(None)?))
+            Some((resource.uid.clone(), document.listing(None)?.into()))
         });
         let (listings, setting) =
             (listings.collect(), Setting { vault: &vault, limits: &limits, is_partial });

@@ -7,46 +7,57 @@ use std::time::Duration;
 
 use arc_swap::ArcSwap;
 use futures_util::future::join_all;
-use store::{Key, Ledger, Member, Notary, State, Token, Transaction, Version, Writer};
+use store::{Holders, Key, Ledger, Member, Notary, Offers, State, Transaction, Version, Writer};
 use tokio::sync::Mutex;
 
 use crate::Error;
 use crate::access::Access;
 use crate::catalog::Catalog;
-use crate::dispatch::Floods;
+use crate::dispatch::{Floods, Seats};
 use crate::gateway::Node;
+use crate::resources::Kind;
 
 /// Immutable, and swapped whole. A request asks it, and no table, what exists.
 pub struct Snapshot {
     pub version: Version,
-    pub members: Vec<Member>,
-    pub tokens: Vec<Token>,
-    pub access: Access,
+    pub holders: Arc<Holders>,
+    pub access: Arc<Access>,
     pub catalog: Arc<Catalog>,
 }
 
 impl Snapshot {
     pub fn member(&self, principal: &str) -> Option<&Member> {
-        self.members.iter().find(|member| member.id == principal)
+        self.holders.members.iter().find(|member| member.id == principal)
     }
 
-    /// Compiling can take a while, so it happens off the threads that serve.
+    /// Takes from `earlier` what has not changed. Compiling can take a while, so it happens off the
+    /// threads that serve.
     async fn of(state: State, earlier: Option<Arc<Self>>, node: Arc<Node>) -> Result<Self, Error> {
         let build = move || {
-            let State { version, members, tokens, resources, listings } = state;
-            let catalog = match earlier {
-                Some(earlier) if earlier.version.generation == version.generation => {
-                    earlier.catalog.clone()
+            let (State { version, holders, offers }, earlier) = (state, earlier.as_deref());
+            let catalog = match (offers, earlier.map(|one| &one.catalog)) {
+                (None, Some(same)) => same.clone(),
+                (offers, earlier) => {
+                    let Offers { resources, listings } = offers.unwrap_or_default();
+                    Arc::new(Catalog::build(
+                        resources,
+                        listings,
+                        earlier.map(|one| &**one),
+                        node.setting(),
+                    )?)
                 }
-                _ => Arc::new(Catalog::build(
-                    resources,
-                    listings,
-                    earlier.as_ref().map(|e| &*e.catalog),
-                    node.setting(),
-                )?),
             };
-            let access = Access::new(&members, tokens.iter().cloned(), &catalog.roles);
-            Ok(Self { version, members, tokens, access, catalog })
+            let same =
+                earlier.filter(|one| holders.is_none() && one.catalog.roles == catalog.roles);
+            let holders = holders
+                .map(Arc::new)
+                .or(earlier.map(|one| one.holders.clone()))
+                .unwrap_or_default();
+            let access = same.map_or_else(
+                || Access::new(&holders, &catalog.roles).into(),
+                |one| one.access.clone(),
+            );
+            Ok(Self { version, holders, access, catalog })
         };
         off_thread(build).await
     }
@@ -63,6 +74,7 @@ pub struct Workspace {
     pub writer: Writer,
     pub notary: Arc<Notary>,
     pub floods: Floods,
+    pub seats: Seats,
     /// By the id of each rule on results that has run here: why it failed the last time, if it did.
     pub rule_faults: parking_lot::Mutex<HashMap<String, Option<String>>>,
     /// Stirs whenever what a caller is offered may have changed.
@@ -81,10 +93,11 @@ impl Workspace {
     ) -> Result<Arc<Self>, Error> {
         let ledger = Ledger::open(node.store.clone(), id).await?;
         let notary = Notary::open(ledger.clone(), key.signer(), checkpoints).await?;
-        let snapshot = Snapshot::of(ledger.state().await?, None, node.clone()).await?;
+        let snapshot = Snapshot::of(ledger.state(None).await?, None, node.clone()).await?;
         Ok(Arc::new(Self {
             writer: Writer::start(ledger.clone()),
             floods: Floods::default(),
+            seats: Seats::default(),
             changes: Default::default(),
             rule_faults: Default::default(),
             snapshot: ArcSwap::from_pointee(snapshot),
@@ -141,7 +154,7 @@ impl Workspace {
         if has_caught_up && !Arc::ptr_eq(&known, &earlier) {
             return Ok(earlier);
         }
-        let state = self.ledger.state().await?;
+        let state = self.ledger.state(Some(earlier.version)).await?;
         let snapshot =
             Arc::new(Snapshot::of(state, Some(earlier.clone()), self.node.clone()).await?);
         self.snapshot.store(snapshot.clone());
@@ -185,10 +198,21 @@ impl Workspace {
         self.catch_up(version).await
     }
 
+    /// Whether nothing is likely to need doing.
+    pub async fn is_quiet(&self) -> bool {
+        let is_developed =
+            || Kind::DevelopmentApp.among(&self.snapshot().catalog.resources).next().is_some();
+        !self.is_default()
+            && self.changes.receiver_count() == 0
+            && !is_developed()
+            && self.notary.is_up_to_date().await
+    }
+
     /// What is done now and then, and once more at the end.
     pub async fn tick(self: &Arc<Self>) {
         self.floods.summarise(&self.writer).await;
-        let signed = self.notary.checkpoint().await.map_err(Error::from);
+        let signed =
+            self.notary.checkpoint().await.and(self.ledger.index().await).map_err(Error::from);
         let swept = self.current().await.and(self.sweep().await);
         if let Err(error) = signed.and(swept).and(self.keep_schedules().await) {
             tracing::warn!("{error}");

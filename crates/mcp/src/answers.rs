@@ -23,10 +23,13 @@ pub fn discovered(offer: Offer, instructions: &str) -> String {
 
 /// A result whose one member is the JSON array `items`.
 pub fn list(era: Era, member: &str, items: &str) -> String {
-    match era {
-        Era::Legacy => [r#"{""#, member, r#"":"#, items, "}"].concat(),
-        Era::Modern => [r#"{""#, member, r#"":"#, items, ",", &stamp(), "}"].concat(),
-    }
+    around_list(era, member).join(items)
+}
+
+/// What stands before and after the array in such a result.
+pub fn around_list(era: Era, member: &str) -> [String; 2] {
+    let end = if era == Era::Modern { format!(",{}}}", stamp()) } else { "}".into() };
+    [format!(r#"{{"{member}":"#), end]
 }
 
 /// An upstream's resource, prompt or completion, with what describes the hop replaced.

@@ -10,6 +10,7 @@ use crate::jsonrpc::{HEADER_MISMATCH, RpcError};
 pub const VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
 pub const METHOD: HeaderName = HeaderName::from_static("mcp-method");
 pub const NAME: HeaderName = HeaderName::from_static("mcp-name");
+pub const TRACE: HeaderName = HeaderName::from_static("traceparent");
 pub const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
 
 const ANNOTATION: &str = "x-mcp-header";

@@ -15,9 +15,10 @@ pub(crate) const HOP_PREFIX: &str = "io.modelcontextprotocol/";
 pub(crate) const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 pub(crate) const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
 pub(crate) const LOG_LEVEL_KEY: &str = "io.modelcontextprotocol/logLevel";
+const TRACE_KEY: &str = "traceparent";
 pub(crate) const CLIENT_KEY: &str = "io.modelcontextprotocol/clientInfo";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Era {
     /// Opens with `initialize`: every revision up to 2025-11-25.
@@ -33,21 +34,27 @@ pub(crate) fn is_legacy(version: &str) -> bool {
 
 /// The members of a `_meta` object that travel end to end.
 #[derive(Clone, Debug, Default)]
-pub struct Meta(ObjectWriter);
+pub struct Meta {
+    others: ObjectWriter,
+    /// Apart, as a hop that takes part in a trace puts its own here.
+    pub traceparent: Option<String>,
+}
 
 impl Meta {
     pub fn onward(meta: &Members<'_>) -> Self {
         let mut onward = ObjectWriter::default();
         // Each hop has a progress token of its own.
-        let travels = |key: &str| !key.starts_with(HOP_PREFIX) && key != "progressToken";
+        let travels = |key: &str| {
+            !key.starts_with(HOP_PREFIX) && !["progressToken", TRACE_KEY].contains(&key)
+        };
         for (key, value) in meta.iter().filter(|(key, _)| travels(key)) {
             onward.push(key, value.get());
         }
-        Self(onward)
+        Self { others: onward, traceparent: meta.get(TRACE_KEY) }
     }
 
     pub(crate) fn push(&mut self, key: &str, json: &str) {
-        self.0.push(key, json);
+        self.others.push(key, json);
     }
 
     /// Adds what every modern request must say. `capabilities` is JSON.
@@ -61,7 +68,10 @@ impl Meta {
     }
 
     /// The object, if there is anything in it.
-    pub(crate) fn finish(self) -> Option<String> {
-        (!self.0.is_empty()).then(|| self.0.finish())
+    pub(crate) fn finish(mut self) -> Option<String> {
+        if let Some(parent) = self.traceparent.take() {
+            self.push(TRACE_KEY, &crate::quote(&parent));
+        }
+        (!self.others.is_empty()).then(|| self.others.finish())
     }
 }

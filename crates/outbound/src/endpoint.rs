@@ -55,6 +55,7 @@ pub struct Endpoint {
     /// Sent unless a request has its own header of that name.
     headers: HeaderMap,
     query: Vec<(String, String)>,
+    room: Arc<tokio::sync::Semaphore>,
     tokens: Option<Arc<dyn Tokens>>,
 }
 
@@ -77,11 +78,12 @@ impl Endpoint {
         tcp.enforce_http(false);
         tcp.set_nodelay(true);
         tcp.set_connect_timeout(Some(CONNECT_TIMEOUT));
+        let room = Arc::new(tokio::sync::Semaphore::new(crate::body::ROOM_BYTES));
         let client = Client::builder(TokioExecutor::new())
             .pool_timer(TokioTimer::new())
             .pool_idle_timeout(IDLE_TIMEOUT)
             .build(HttpsConnector::from((tcp, tls_for(&url)?)));
-        Ok(Self { client, uri: to_uri(url.clone(), &query)?, url, headers, query, tokens })
+        Ok(Self { client, uri: to_uri(url.clone(), &query)?, url, headers, query, room, tokens })
     }
 
     /// A request that is turned away for its token was not carried out, so it is sent once more.
@@ -128,7 +130,7 @@ impl Endpoint {
         *outgoing.headers_mut() = self.headers.clone();
         outgoing.headers_mut().extend(request.headers.clone());
         match self.client.request(outgoing).await {
-            Ok(response) => Ok(response.map(Body)),
+            Ok(response) => Ok(response.map(|incoming| Body { incoming, room: self.room.clone() })),
             Err(error) if error.is_connect() => Err(Error::Unsent(format!(
                 "cannot connect to {}: {}",
                 self.url.origin().ascii_serialization(),

@@ -36,6 +36,12 @@ impl Draft {
         Self { at, json: to_json(&event), event, kept: kept.map(to_json) }
     }
 
+    /// At most.
+    pub fn line_bytes(&self) -> usize {
+        const ENVELOPE_BYTES: usize = 224;
+        self.json.len() + ENVELOPE_BYTES
+    }
+
     pub fn bytes(&self) -> usize {
         self.json.len() + self.kept.as_ref().map_or(0, String::len)
     }
@@ -51,16 +57,14 @@ impl Link {
         Self { seq: 0, hash: sha256(&format!("counterfoil chain {workspace}")) }
     }
 
-    /// Moves one record on, and returns that record's line.
-    pub fn extend(&mut self, draft: &Draft) -> String {
-        const ENVELOPE_BYTES: usize = 224;
+    /// Moves one record on, and adds that record's line to `out`.
+    pub fn extend(&mut self, draft: &Draft, out: &mut String) {
         let (seq, at, prev) = (self.seq + 1, draft.at, self.hash);
         let members = &draft.json[1..draft.json.len() - 1];
-        let mut line = String::with_capacity(members.len() + ENVELOPE_BYTES);
-        let _ = write!(line, r#"{{"seq":{seq},"at":"{at:.6}",{members},"prev":"{prev}""#);
-        *self = Self { seq, hash: sha256(&line) };
-        let _ = write!(line, r#","hash":"{}"}}"#, self.hash);
-        line
+        let start = out.len();
+        let _ = write!(out, r#"{{"seq":{seq},"at":"{at:.6}",{members},"prev":"{prev}""#);
+        *self = Self { seq, hash: sha256(&out[start..]) };
+        let _ = write!(out, r#","hash":"{}"}}"#, self.hash);
     }
 }
 

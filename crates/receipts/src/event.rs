@@ -139,12 +139,14 @@ pub enum DenialReason {
     InvalidArguments,
     Rule,
     Quota,
+    /// Too many calls were under way.
+    Busy,
     /// It waits for approval, or that was refused.
     NotApproved,
 }
 
 /// How a call ended, in one word.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     Ok,

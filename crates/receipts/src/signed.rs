@@ -21,14 +21,20 @@ impl Signer {
         PublicKey(self.0.verifying_key().to_bytes())
     }
 
-    pub fn sign(&self, workspace: &str, head: Link, at: Timestamp) -> Checkpoint {
-        let signature = self.0.sign(statement(workspace, head, at).as_bytes()).to_bytes();
-        Checkpoint { workspace: workspace.into(), head, at, key: self.public_key(), signature }
+    pub fn sign(
+        &self,
+        workspace: &str,
+        first: Option<u64>,
+        head: Link,
+        at: Timestamp,
+    ) -> Checkpoint {
+        let (workspace, key) = (workspace.into(), self.public_key());
+        let unsigned = Checkpoint { workspace, first, head, at, key, signature: [0; 64] };
+        Checkpoint {
+            signature: self.0.sign(unsigned.statement().as_bytes()).to_bytes(),
+            ..unsigned
+        }
     }
-}
-
-fn statement(workspace: &str, head: Link, at: Timestamp) -> String {
-    format!("counterfoil head\n{workspace}\n{}\n{}\n{at}", head.seq, head.hash)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -53,6 +59,9 @@ impl FromStr for PublicKey {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Checkpoint {
     pub workspace: String,
+    /// In an export's trailer, its first record. Past the head, where a pruned chain begins.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first: Option<u64>,
     pub head: Link,
     pub at: Timestamp,
     pub key: PublicKey,
@@ -61,8 +70,14 @@ pub struct Checkpoint {
 }
 
 impl Checkpoint {
+    fn statement(&self) -> String {
+        let Self { workspace, first, head: Link { seq, hash }, at, .. } = self;
+        let subject = first.map_or("head".into(), |first| format!("records from {first}"));
+        format!("counterfoil {subject}\n{workspace}\n{seq}\n{hash}\n{at}")
+    }
+
     pub fn is_signed_by(&self, key: PublicKey) -> bool {
-        let statement = statement(&self.workspace, self.head, self.at);
+        let statement = self.statement();
         let signature = Signature::from_bytes(&self.signature);
         self.key == key
             && VerifyingKey::from_bytes(&key.0)
@@ -76,11 +91,7 @@ impl Checkpoint {
 pub enum Trailer {
     /// Vouches for records `first` to `head.seq`.
     #[serde(rename = "export.signed")]
-    Signed {
-        first: u64,
-        #[serde(flatten)]
-        checkpoint: Checkpoint,
-    },
+    Signed(Checkpoint),
     /// The gateway found its own chain damaged and would not sign it.
     #[serde(rename = "export.unsigned")]
     Unsigned { seq: u64, reason: String },

@@ -28,15 +28,19 @@ fn called(tool: &str) -> Draft {
 fn export(signer: &Signer, tools: &[&str]) -> Vec<String> {
     let mut head = Link::origin("ws");
     let mut lines: Vec<_> = (tools.iter().map(|tool| called(tool)))
-        .map(|draft| Line(head.extend(&draft)).with_kept(draft.kept.as_deref()).0)
+        .map(|draft| {
+            let mut line = String::new();
+            head.extend(&draft, &mut line);
+            Line(line).with_kept(draft.kept.as_deref()).0
+        })
         .collect();
-    let checkpoint = signer.sign("ws", head, Timestamp::UNIX_EPOCH);
-    lines.push(Trailer::Signed { first: 1, checkpoint }.to_line());
+    let checkpoint = signer.sign("ws", Some(1), head, Timestamp::UNIX_EPOCH);
+    lines.push(Trailer::Signed(checkpoint).to_line());
     lines
 }
 
 fn verify(lines: &[String], key: Option<PublicKey>) -> Result<Verified, Fault> {
-    let mut verifier = Verifier::new(key);
+    let mut verifier = Verifier::new(key, Vec::new());
     lines.iter().try_for_each(|line| verifier.line(line))?;
     verifier.finish()
 }

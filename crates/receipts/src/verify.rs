@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{Digest, Event, Line, Link, PublicKey, Record, Trailer};
+use crate::{Checkpoint, Digest, Event, Line, Link, PublicKey, Record, Trailer};
 
 /// The first bad record, and what is wrong with it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -28,8 +28,10 @@ pub enum Problem {
     CutShort(u64),
     #[error("it is not the record that was written there: the chain was rewritten")]
     Rewritten,
-    #[error("the columns that the store searches it by were edited")]
-    IndexEdited,
+    #[error(
+        "the head that was given for it is of another chain or key, or lies before this export"
+    )]
+    ForeignHead,
     #[error("the export stops here without its signed trailer, so its tail was cut")]
     NoTrailer,
     #[error("it stands after the signed trailer")]
@@ -82,12 +84,14 @@ impl Walk {
     }
 }
 
-/// Checks an export: records from the first on, then a trailer.
+/// Checks an export: an unbroken run of records, then a trailer that names its ends.
 pub struct Verifier {
     trusted: Option<PublicKey>,
     walk: Walk,
-    /// The first record's `prev`, which only the trailer's workspace can confirm.
-    origin: Option<Digest>,
+    /// What the first record says that it follows.
+    start: Option<Link>,
+    /// Signed earlier and kept elsewhere. The chain must pass through each.
+    heads: Vec<Checkpoint>,
     tally: Tally,
     trailer: Option<Trailer>,
 }
@@ -103,6 +107,7 @@ pub struct Tally {
 #[derive(Debug, Serialize)]
 pub struct Verified {
     pub workspace: String,
+    pub first: u64,
     pub head: Link,
     pub key: PublicKey,
     /// False without a trusted key: anyone can make a consistent chain and sign it themselves.
@@ -112,9 +117,9 @@ pub struct Verified {
 }
 
 impl Verifier {
-    pub fn new(trusted: Option<PublicKey>) -> Self {
+    pub fn new(trusted: Option<PublicKey>, heads: Vec<Checkpoint>) -> Self {
         let walk = Walk { head: Link { seq: 0, hash: Digest::default() } };
-        Self { trusted, walk, origin: None, tally: Tally::default(), trailer: None }
+        Self { trusted, walk, start: None, heads, tally: Tally::default(), trailer: None }
     }
 
     pub fn line(&mut self, line: &str) -> Result<(), Fault> {
@@ -133,11 +138,13 @@ impl Verifier {
                 return Ok(());
             }
         };
-        if self.origin.is_none() {
-            self.origin = Some(record.prev);
-            self.walk.head.hash = record.prev;
+        if self.start.is_none() {
+            self.walk.head =
+                *self.start.insert(Link { seq: record.seq.saturating_sub(1), hash: record.prev });
+            self.pass_heads()?;
         }
         self.walk.follow(&record)?;
+        self.pass_heads()?;
         match record.event {
             Event::Called { .. } => self.tally.calls += 1,
             Event::Observed { .. } | Event::Failed { .. } => self.tally.outcomes += 1,
@@ -149,29 +156,48 @@ impl Verifier {
         Ok(())
     }
 
+    fn pass_heads(&self) -> Result<(), Fault> {
+        let mut due = self.heads.iter().filter(|one| one.head.seq == self.walk.head.seq);
+        due.try_for_each(|one| self.walk.arrive(one.head))
+    }
+
     pub fn finish(self) -> Result<Verified, Fault> {
-        let (first, checkpoint) = match self.trailer {
-            Some(Trailer::Signed { first, checkpoint }) => (first, checkpoint),
+        let checkpoint = match self.trailer {
+            Some(Trailer::Signed(checkpoint)) => checkpoint,
             Some(Trailer::Unsigned { seq, reason }) => {
                 return Err(Fault { seq, problem: Problem::Unsigned(reason) });
             }
             None => return Err(self.walk.fault(Problem::NoTrailer)),
         };
         let at_head = |problem| Fault { seq: self.walk.head.seq, problem };
-        if !checkpoint.is_signed_by(checkpoint.key) {
-            return Err(at_head(Problem::BadSignature));
-        }
+        let first = checkpoint.first.filter(|_| checkpoint.is_signed_by(checkpoint.key));
+        let first = first.ok_or_else(|| at_head(Problem::BadSignature))?;
         if self.trusted.is_some_and(|trusted| trusted != checkpoint.key) {
             return Err(at_head(Problem::OtherKey(checkpoint.key)));
         }
+        let start = self.start.unwrap_or(self.walk.head);
+        if start.seq + 1 != first {
+            return Err(Fault { seq: first, problem: Problem::Misplaced(start.seq + 1) });
+        }
         self.walk.arrive(checkpoint.head)?;
-        if first != 1 || self.origin != Some(Link::origin(&checkpoint.workspace).hash) {
+        if first == 1 && start != Link::origin(&checkpoint.workspace) {
             return Err(Fault { seq: 1, problem: Problem::BrokenLink });
         }
+        for known in &self.heads {
+            let is_ours =
+                known.workspace == checkpoint.workspace && known.is_signed_by(checkpoint.key);
+            if !is_ours || known.head.seq < start.seq {
+                return Err(Fault { seq: known.head.seq, problem: Problem::ForeignHead });
+            } else if known.head.seq > checkpoint.head.seq {
+                self.walk.arrive(known.head)?;
+            }
+        }
+        let Checkpoint { workspace, head, key, .. } = checkpoint;
         Ok(Verified {
-            workspace: checkpoint.workspace,
-            head: checkpoint.head,
-            key: checkpoint.key,
+            workspace,
+            first,
+            head,
+            key,
             authenticated: self.trusted.is_some(),
             tally: self.tally,
         })

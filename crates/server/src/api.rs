@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use axum::body::Body;
 use axum::extract::{Path, State};
 use axum::response::IntoResponse;
-use futures_util::stream;
+
 use gateway::Signal;
 use gateway::admin::*;
 use gateway::approvals::{Case, Verdict};
@@ -52,11 +51,7 @@ pub fn routes() -> Table {
         .add("POST /api/approvals/{id}", "Approve or reject it", decide)
         .taking::<Verdict>()
         .add("GET /api/quotas", "Show how much of each quota is used", quotas)
-        .add("GET /api/receipts", "Search the receipts", receipts)
-        .querying(&["caller", "tool", "outcome", "since", "until", "phrase", "parent"])
-        .querying(&["before", "after", "changes", "limit"])
-        .add("GET /api/receipts/export", "Export the chain as JSON Lines", export)
-        .add("GET /api/receipts/key", "Give the key that signs the chain", key)
+        .add("GET /metrics", "Give the node's metrics, for Prometheus", metrics)
         .add("POST /api/config/apply", "Apply the node's own file", apply)
         .taking::<ApplyRequest>()
         .add("POST /api/rehearsals/{app}", "Call an app's tool against canned replies", rehearse)
@@ -181,19 +176,12 @@ async fn rehearse(
     Ok(Json(session.rehearse(&app, script).await?))
 }
 
-async fn receipts(Caller(session): Caller, Query(filter): Query<Filter>) -> Answer<Vec<Receipt>> {
-    Ok(Json(session.receipts(&filter).await?))
-}
-
-async fn export(Caller(session): Caller) -> Result<impl IntoResponse, Problem> {
-    let pages = stream::try_unfold(session.export_receipts().await?, async |mut export| {
-        export.next().await.map(|page| page.map(|page| (page, export)))
-    });
-    Ok(([(CONTENT_TYPE, "application/jsonl")], Body::from_stream(pages)))
-}
-
-async fn key(Caller(session): Caller) -> Answer<String> {
-    Ok(Json(session.receipts_key()?.to_string()))
+async fn metrics(
+    State(server): State<Arc<Server>>,
+    Caller(session): Caller,
+) -> Result<impl IntoResponse, Problem> {
+    let kind = "text/plain; version=0.0.4; charset=utf-8";
+    Ok(([(CONTENT_TYPE, kind)], server.gateway.metrics(&session).await?))
 }
 
 async fn develop(Caller(session): Caller, Json(development): Json<Development>) -> Answer<Written> {

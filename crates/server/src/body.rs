@@ -11,9 +11,10 @@ use bytesize::ByteSize;
 use http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use http::request::Parts;
 use http::{HeaderValue, StatusCode};
-use http_body_util::{BodyExt as _, LengthLimitError, Limited};
+use http_body_util::BodyExt as _;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::timeout;
 
 use crate::Server;
@@ -21,6 +22,12 @@ use crate::problem::Problem;
 
 /// A client that is still sending when its connection closes may never read the refusal.
 const LINGER: Duration = Duration::from_secs(2);
+
+/// Roughly what a request comes to in memory: some copies of its text, and its parsed values.
+const COPIES: usize = 6;
+const VALUE_BYTES: usize = 80;
+/// Requests that are no heavier take nothing of `limits.buffers`, so large ones cannot starve them.
+const FREE_WEIGHT: usize = 64 << 10;
 
 impl Server {
     pub(crate) async fn read(&self, body: Body) -> Result<Bytes, Problem> {
@@ -36,23 +43,74 @@ impl Server {
         mut body: Body,
         limit: ByteSize,
     ) -> Result<Bytes, Problem> {
+        let read = timeout(self.gateway.limits().call, self.gather(&mut body, limit)).await;
+        let late = "the body did not arrive in time (limits.call)";
+        let read = read.map_err(|_| Problem::new(StatusCode::REQUEST_TIMEOUT, "TIMEOUT", late))?;
+        if read.is_err() {
+            tokio::spawn(timeout(
+                LINGER,
+                async move { while let Some(Ok(_)) = body.frame().await {} },
+            ));
+        }
+        read
+    }
+
+    async fn gather(&self, body: &mut Body, limit: ByteSize) -> Result<Bytes, Problem> {
         let limits = self.gateway.limits();
-        if body.size_hint().lower() <= limit.0 {
-            match timeout(limits.call, Limited::new(&mut body, limit.0 as usize).collect()).await {
-                Ok(Ok(whole)) => return Ok(whole.to_bytes()),
-                Ok(Err(error)) if error.is::<LengthLimitError>() => {}
-                Ok(Err(_)) => return Err(Problem::invalid("the body broke off")),
-                Err(_) => {
-                    let message = "the body did not arrive in time (limits.call)";
-                    return Err(Problem::new(StatusCode::REQUEST_TIMEOUT, "TIMEOUT", message));
-                }
+        let too_large = || {
+            let setting = if limit == limits.request { " (limits.request)" } else { "" };
+            let message = format!("the request is larger than {limit}{setting}");
+            Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "TOO_LARGE", message)
+        };
+        let announced = Some(body.size_hint().lower())
+            .filter(|bytes| *bytes <= limit.0)
+            .ok_or_else(too_large)?;
+        let mut held = Held { bytes: Vec::with_capacity(announced as usize), room: Vec::new() };
+        let mut weight = 0;
+        while let Some(frame) = body.frame().await {
+            let frame = frame.map_err(|_| Problem::invalid("the body broke off"))?;
+            let Some(chunk) = frame.data_ref() else { continue };
+            if (held.bytes.len() + chunk.len()) as u64 > limit.0 {
+                return Err(too_large());
+            }
+            held.bytes.extend_from_slice(chunk);
+            weight += chunk.len() * COPIES
+                + memchr::memchr3_iter(b',', b'[', b':', chunk).count() * VALUE_BYTES;
+            if weight > FREE_WEIGHT || !held.room.is_empty() {
+                let kib = std::mem::take(&mut weight).div_ceil(1024) as u32;
+                let busy = "too many large requests are under way (limits.buffers); try again";
+                let room = self.buffers.clone().try_acquire_many_owned(kib);
+                held.room.push(
+                    room.map_err(|_| Problem::new(StatusCode::SERVICE_UNAVAILABLE, "BUSY", busy))?,
+                );
             }
         }
-        tokio::spawn(timeout(LINGER, async move { while let Some(Ok(_)) = body.frame().await {} }));
-        let setting = if limit == limits.request { " (limits.request)" } else { "" };
-        let message = format!("the request is larger than {limit}{setting}");
-        Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "TOO_LARGE", message))
+        Ok(Bytes::from_owner(held))
     }
+}
+
+/// A body, with its share of `limits.buffers`.
+struct Held {
+    bytes: Vec<u8>,
+    room: Vec<OwnedSemaphorePermit>,
+}
+
+impl AsRef<[u8]> for Held {
+    fn as_ref(&self) -> &[u8] {
+        &self.bytes
+    }
+}
+
+pub fn json_pieces(pieces: [Bytes; 3]) -> Response {
+    let length = pieces.iter().map(Bytes::len).sum::<usize>();
+    let body = Body::from_stream(futures_util::stream::iter(
+        pieces.map(Ok::<_, std::convert::Infallible>),
+    ));
+    (
+        [(http::header::CONTENT_LENGTH, length)],
+        json_text(StatusCode::OK, String::new()).map(|_| body),
+    )
+        .into_response()
 }
 
 pub fn json_text(status: StatusCode, json: String) -> Response {

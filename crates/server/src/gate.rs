@@ -2,12 +2,8 @@
 
 use std::collections::HashSet;
 use std::net::{IpAddr, SocketAddr};
-use std::sync::Arc;
 
-use axum::Router;
-use axum::extract::{Request, State};
-use axum::middleware::{Next, from_fn_with_state};
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use http::header::{HOST, ORIGIN, WWW_AUTHENTICATE};
 use http::uri::Authority;
 use http::{HeaderValue, StatusCode};
@@ -15,7 +11,6 @@ use ipnet::IpNet;
 use tower_http::cors::{AllowHeaders, AllowMethods, CorsLayer};
 use url::Url;
 
-use crate::Server;
 use crate::problem::refusal;
 
 pub struct Gate {
@@ -82,28 +77,32 @@ fn bare(host: &str) -> &str {
     host.trim_matches(['[', ']'])
 }
 
-pub fn guard(router: Router<Arc<Server>>, server: &Arc<Server>) -> Router<Arc<Server>> {
-    let cors = CorsLayer::new()
-        .allow_origin(server.gate.origins.clone())
-        .allow_methods(AllowMethods::mirror_request())
-        .allow_headers(AllowHeaders::mirror_request())
-        .expose_headers([WWW_AUTHENTICATE, mcp::headers::SESSION]);
-    router.layer(cors).layer(from_fn_with_state(server.clone(), check))
-}
+impl Gate {
+    pub(crate) fn cors(&self) -> CorsLayer {
+        CorsLayer::new()
+            .allow_origin(self.origins.clone())
+            .allow_methods(AllowMethods::mirror_request())
+            .allow_headers(AllowHeaders::mirror_request())
+            .expose_headers([WWW_AUTHENTICATE, mcp::headers::SESSION])
+    }
 
-async fn check(State(server): State<Arc<Server>>, request: Request, next: Next) -> Response {
-    let (gate, headers) = (&server.gate, request.headers());
-    if !headers.get(HOST).is_some_and(|host| gate.admits_host(host)) {
-        let detail = "this Host is neither `public_url` nor among `allowed_hosts`";
-        return refusal(StatusCode::FORBIDDEN, "host_not_allowed", Some(detail)).into_response();
+    /// The answer to a request that is not let in.
+    pub(crate) fn refuse(&self, path: &str, headers: &http::HeaderMap) -> Option<Response> {
+        let is_known = |origin: &HeaderValue| {
+            self.origins.contains(origin)
+                || *origin == self.origin(headers).origin().ascii_serialization()
+        };
+        let (error, detail) = match path {
+            // A probe names the machine by whatever address it has, and learns nothing.
+            "/healthz" | "/readyz" => return None,
+            // A scraper does too, and no page can have its token.
+            "/metrics" if !headers.contains_key(ORIGIN) => return None,
+            _ if !headers.get(HOST).is_some_and(|host| self.admits_host(host)) => {
+                ("host_not_allowed", "this Host is neither `public_url` nor among `allowed_hosts`")
+            }
+            _ if headers.get_all(ORIGIN).iter().all(is_known) => return None,
+            _ => ("origin_not_allowed", "this Origin is not among `allowed_origins`"),
+        };
+        Some(refusal(StatusCode::FORBIDDEN, error, Some(detail)))
     }
-    let is_known = |origin: &HeaderValue| {
-        gate.origins.contains(origin)
-            || *origin == gate.origin(headers).origin().ascii_serialization()
-    };
-    if !headers.get_all(ORIGIN).iter().all(is_known) {
-        let detail = "this Origin is not among `allowed_origins`";
-        return refusal(StatusCode::FORBIDDEN, "origin_not_allowed", Some(detail)).into_response();
-    }
-    next.run(request).await
 }

@@ -12,31 +12,33 @@ mod endpoint;
 mod gate;
 mod ingress;
 mod jobs;
+mod listener;
 mod page;
 mod people;
 mod problem;
+mod receipts;
 mod resources;
 mod table;
 
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use axum::Json;
 use axum::extract::State;
 use axum::response::IntoResponse;
 use axum::routing::get;
-use axum::serve::ListenerExt as _;
+use axum::{Json, Router};
+
 use gateway::Gateway;
 use gateway::resources::Document;
 use http::StatusCode;
 use serde::{Deserialize, Serialize};
-use tokio::net::TcpListener;
+use tokio::sync::Semaphore;
 
 pub use api::ApplyRequest;
 pub use console::client_lines;
 pub use gate::Gate;
 pub use people::{DEVICE_PATH, DeviceRequest, invitation_path, pass_path};
+pub use receipts::RECORDS_HEADER;
 pub use resources::Declaration;
 use table::Table;
 
@@ -48,6 +50,8 @@ pub struct Server {
     gate: Gate,
     read_file: FileReader,
     is_ready: AtomicBool,
+    /// In KiB.
+    buffers: Arc<Semaphore>,
     sessions: endpoint::Sessions,
     parking: Arc<endpoint::Parking>,
 }
@@ -65,49 +69,38 @@ impl Server {
     pub fn new(gateway: Arc<Gateway>, gate: Gate, read_file: FileReader) -> Arc<Self> {
         let parking = endpoint::Parking::new(gateway.limits().conversation);
         let (is_ready, sessions) = Default::default();
-        Arc::new(Self { gateway, gate, read_file, is_ready, sessions, parking })
+        let buffers = Arc::new(Semaphore::new(gateway.limits().buffers.0.div_ceil(1024) as usize));
+        Arc::new(Self { gateway, gate, read_file, buffers, is_ready, sessions, parking })
     }
 
     pub fn set_ready(&self, is_ready: bool) {
         self.is_ready.store(is_ready, Ordering::Relaxed);
     }
 
-    /// Serves until `stop`, and then until the requests under way are answered.
-    pub async fn serve(
-        self: Arc<Self>,
-        listener: TcpListener,
-        stop: impl Future<Output = ()> + Send + 'static,
-    ) -> std::io::Result<()> {
+    fn router(self: &Arc<Self>) -> Router {
         let tables = [
             endpoint::routes(),
             connect::routes(),
             resources::routes(),
             jobs::routes(),
             api::routes(),
+            receipts::routes(),
             people::routes(),
         ];
-        let guarded = tables
-            .into_iter()
-            .fold(Table::default(), Table::merge)
-            .into_router()
+        (tables.into_iter().fold(Table::default(), Table::merge).into_router())
             .merge(ingress::routes())
             .merge(connect::pages())
             .merge(people::pages())
             .merge(console::routes())
-            .fallback(problem::no_route);
-        // A probe names the machine by whatever address it has, and learns nothing.
-        let router = gate::guard(guarded, &self)
             .route("/healthz", get(async || Json(serde_json::json!({ "ok": true }))))
             .route("/readyz", get(readiness))
-            .with_state(self);
-        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-        let service = router.into_make_service_with_connect_info::<SocketAddr>();
-        axum::serve(listener, service).with_graceful_shutdown(stop).await
+            .fallback(problem::no_route)
+            .with_state(self.clone())
     }
 }
 
 async fn readiness(State(server): State<Arc<Server>>) -> impl IntoResponse {
-    let ok = server.is_ready.load(Ordering::Relaxed) && server.gateway.is_store_reachable().await;
+    let ok = server.is_ready.load(Ordering::Relaxed) && server.gateway.is_ready();
     let status = if ok { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE };
     (status, Json(Readiness { ok, call_seconds: server.gateway.limits().call.as_secs() }))
 }

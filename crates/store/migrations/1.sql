@@ -4,7 +4,9 @@
 CREATE TABLE installation (
     id         BIGINT PRIMARY KEY CHECK (id = 1),
     -- Tells a node that was given another key to stay away.
-    public_key TEXT NOT NULL
+    public_key TEXT NOT NULL,
+    -- Written to find out whether the store takes writes.
+    probed_at  BIGINT NOT NULL
 );
 
 CREATE TABLE organizations (
@@ -17,18 +19,18 @@ CREATE TABLE workspaces (
     id           TEXT PRIMARY KEY,
     organization TEXT NOT NULL REFERENCES organizations (id),
     name         TEXT NOT NULL,
-    -- Null once it is deleted. The row stays, as the head of its receipts.
+    -- Null once it is deleted. The row stays, for the sake of its receipts.
     slug         TEXT,
     created_at   BIGINT NOT NULL,
     updated_at   BIGINT NOT NULL,
     -- Raised by any change that takes access away or alters the catalog.
     generation   BIGINT NOT NULL DEFAULT 0,
-    -- Raised by each new token, which makes no snapshot wrong.
+    -- Raised by any change to tokens or members, also one that makes no snapshot wrong.
     issued       BIGINT NOT NULL DEFAULT 0,
     -- Whether a configuration file was ever applied.
     configured   BIGINT NOT NULL DEFAULT 0,
-    head_seq     BIGINT NOT NULL DEFAULT 0,
-    head_hash    TEXT NOT NULL,
+    -- A signed statement of where its chain begins, once that has been pruned.
+    pruned       TEXT,
     UNIQUE (organization, slug)
 );
 
@@ -54,10 +56,12 @@ CREATE TABLE tokens (
     id         TEXT PRIMARY KEY,
     workspace  TEXT NOT NULL REFERENCES workspaces (id),
     principal  TEXT NOT NULL REFERENCES principals (id),
-    parent     TEXT REFERENCES tokens (id),
+    parent     TEXT,
     digest     TEXT NOT NULL UNIQUE,
     acl        TEXT NOT NULL,
     purpose    TEXT NOT NULL,
+    -- Its place among its workspace's tokens, whatever the clock has done.
+    issued     BIGINT NOT NULL,
     created_at BIGINT NOT NULL,
     expires_at BIGINT,
     revoked_at BIGINT
@@ -87,6 +91,8 @@ CREATE TABLE grants (
     -- New with each sign-in.
     id         TEXT PRIMARY KEY,
     connection TEXT NOT NULL UNIQUE REFERENCES resources (uid) ON DELETE CASCADE,
+    -- Until then one node is renewing it, and the others wait.
+    busy_until BIGINT NOT NULL,
     sealed     TEXT NOT NULL
 );
 
@@ -106,33 +112,73 @@ CREATE TABLE leases (
 -- A row appears with a connection's first complete listing, even an empty one.
 CREATE TABLE listings (
     connection TEXT PRIMARY KEY REFERENCES resources (uid) ON DELETE CASCADE,
+    -- In which it, or its connection, last changed.
+    generation BIGINT NOT NULL,
     tools      TEXT NOT NULL
 );
 
+-- The chain, with the records of one commit in each row. The last row is its head.
 CREATE TABLE receipts (
     workspace TEXT NOT NULL,
-    seq       BIGINT NOT NULL,
-    -- The columns up to `line` repeat parts of it, for searching.
-    at        BIGINT NOT NULL,
-    principal TEXT NOT NULL,
-    tool      TEXT,
-    outcome   TEXT,
-    closes    BIGINT,
-    micros    BIGINT,
-    -- More than one in the summary of a flood of denials.
-    count     BIGINT NOT NULL,
-    line      TEXT NOT NULL,
-    -- Arguments or a result. Outside the hash, so it can be erased.
+    first_seq BIGINT NOT NULL,
+    last_seq  BIGINT NOT NULL,
+    hash      TEXT NOT NULL,
+    -- What the index needs to know of them.
+    summary   TEXT NOT NULL,
+    lines     TEXT NOT NULL,
+    -- A line for each, with its arguments or result. Outside the hash, so it can be erased.
     kept      TEXT,
-    PRIMARY KEY (workspace, seq)
+    PRIMARY KEY (workspace, first_seq)
 );
--- Nearly ascending, like the primary key, so it costs the writer little.
-CREATE INDEX receipts_by_call ON receipts (workspace, closes) WHERE closes IS NOT NULL;
 
+-- The index. A segment's calls can end in a later one, so it has a row for each that it reaches.
+CREATE TABLE parts (
+    workspace TEXT NOT NULL,
+    segment   BIGINT NOT NULL,
+    part      BIGINT NOT NULL,
+    first_at  BIGINT NOT NULL,
+    last_at   BIGINT NOT NULL,
+    -- Calls begun, less calls ended.
+    open      BIGINT NOT NULL,
+    -- Which callers, tools and outcomes occur together.
+    marks     TEXT NOT NULL,
+    PRIMARY KEY (workspace, segment, part)
+);
+
+-- The calls of an hour or a day: all of them, those of one caller, or those of one tool.
+CREATE TABLE tallies (
+    workspace  TEXT NOT NULL,
+    hours      BIGINT NOT NULL,
+    kind       TEXT NOT NULL,
+    -- In hours since 1970.
+    start      BIGINT NOT NULL,
+    name       TEXT NOT NULL,
+    calls      BIGINT NOT NULL,
+    ok         BIGINT NOT NULL,
+    failed     BIGINT NOT NULL,
+    denied     BIGINT NOT NULL,
+    ended      BIGINT NOT NULL,
+    micros     BIGINT NOT NULL,
+    max_micros BIGINT NOT NULL,
+    last_at    BIGINT NOT NULL,
+    PRIMARY KEY (workspace, hours, kind, start, name)
+);
+
+-- Up to which row the chain has been indexed, and has had its kept text erased.
+CREATE TABLE progress (
+    workspace   TEXT PRIMARY KEY,
+    indexed_seq BIGINT NOT NULL,
+    erased_seq  BIGINT NOT NULL
+);
+
+-- The last signed head of each day, and of each stretch of 65,536 records.
 CREATE TABLE checkpoints (
-    workspace  TEXT PRIMARY KEY,
+    workspace  TEXT NOT NULL,
+    day        BIGINT NOT NULL,
+    stretch    BIGINT NOT NULL,
     seq        BIGINT NOT NULL,
-    checkpoint TEXT NOT NULL
+    checkpoint TEXT NOT NULL,
+    PRIMARY KEY (workspace, day, stretch)
 );
 
 CREATE TABLE accounts (

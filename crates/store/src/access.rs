@@ -111,7 +111,7 @@ impl Token {
                     (SELECT id FROM tokens p WHERE id = tokens.parent AND workspace = $1) AS parent
              FROM tokens
              WHERE workspace = $1 AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $2)
-             ORDER BY created_at",
+             ORDER BY issued",
         );
         let token = |row: AnyRow| {
             Ok(Self {
@@ -166,7 +166,7 @@ impl Transaction<'_> {
 
     /// Gives a principal that exists a place in this workspace, or another rank or roles there.
     pub async fn put_member(&mut self, member: &Member) -> Result<(), Error> {
-        self.version.generation += 1;
+        self.take_access();
         if self.workspace == DEFAULT_WORKSPACE {
             self.raise_every_generation().await?;
         }
@@ -186,14 +186,15 @@ impl Transaction<'_> {
     }
 
     pub(crate) async fn raise_every_generation(&mut self) -> Result<(), Error> {
-        self.version.generation += 1;
-        let others = "UPDATE workspaces SET generation = generation + 1 WHERE id <> $1";
+        self.take_access();
+        let others =
+            "UPDATE workspaces SET generation = generation + 1, issued = issued + 1 WHERE id <> $1";
         sqlx::query(others).bind(self.workspace).execute(&mut *self.sql).await?;
         Ok(())
     }
 
     pub async fn remove_member(&mut self, principal: &str) -> Result<(), Error> {
-        self.version.generation += 1;
+        self.take_access();
         let query = sqlx::query("DELETE FROM members WHERE workspace = $1 AND principal = $2");
         query.bind(self.workspace).bind(principal).execute(&mut *self.sql).await?;
         Ok(())
@@ -219,8 +220,7 @@ impl Transaction<'_> {
         self.version.issued += 1;
         sqlx::query(
             "INSERT INTO tokens
-                 (id, workspace, principal, parent, digest, acl, purpose, created_at, expires_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, NULL)",
         )
         .bind(&token.id)
         .bind(self.workspace)
@@ -229,6 +229,7 @@ impl Transaction<'_> {
         .bind(token.digest.to_string())
         .bind(json(&token.acl))
         .bind(json(&token.purpose))
+        .bind(self.version.issued)
         .bind(token.created_at.as_microsecond())
         .bind(token.expires_at.map(Timestamp::as_microsecond))
         .execute(&mut *self.sql)
@@ -238,7 +239,7 @@ impl Transaction<'_> {
 
     /// Revokes a token and all that were made from it, and returns their ids.
     pub async fn revoke_token(&mut self, id: &str, now: Timestamp) -> Result<Vec<String>, Error> {
-        self.version.generation += 1;
+        self.take_access();
         let query = sqlx::query_as(
             "WITH RECURSIVE family (id) AS (
                  SELECT id FROM tokens WHERE id = $1
@@ -251,7 +252,8 @@ impl Transaction<'_> {
         let (ids, workspaces): (_, BTreeSet<String>) =
             query.fetch_all(&mut *self.sql).await?.into_iter().unzip();
         for other in workspaces.iter().filter(|other| *other != self.workspace) {
-            let raise = "UPDATE workspaces SET generation = generation + 1 WHERE id = $1";
+            let raise = "UPDATE workspaces SET generation = generation + 1, issued = issued + 1 \
+                WHERE id = $1";
             sqlx::query(raise).bind(other).execute(&mut *self.sql).await?;
         }
         Ok(ids)

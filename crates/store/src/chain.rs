@@ -1,110 +1,112 @@
-//! The rows of the chain: writing a batch of them, and reading them back in order.
+//! The rows of the chain. Each holds the records of one commit, as a row costs far more than its
+//! bytes do.
 
-use std::sync::LazyLock;
+use receipts::{Draft, Line, Link};
+use sqlx::any::{AnyArguments, AnyRow};
+use sqlx::query::Query;
+use sqlx::{Any, AnyExecutor, Row as _};
 
-use jiff::Timestamp;
-use receipts::{Draft, Event, Fault, Line, Link, Problem, Walk};
-use sqlx::any::AnyRow;
-use sqlx::{FromRow, Row as _};
-
+use crate::column::Columns as _;
+use crate::summary::summarise;
 use crate::{Error, Ledger, Transaction};
 
-const COLUMNS: usize = 10;
-const PAGE_ROWS: i64 = 500;
+const PAGE_RECORDS: i64 = 500;
 
-/// Inserts of 1, 2, 4 … 256 rows. Any batch is a few of these, so all stay prepared.
-static INSERTS: LazyLock<Vec<String>> = LazyLock::new(|| {
-    let row = |index: usize| {
-        let marks: Vec<_> =
-            (0..COLUMNS).map(|column| format!("${}", 2 + index * COLUMNS + column)).collect();
-        format!("($1, {})", marks.join(", "))
-    };
-    let insert = |power: usize| {
-        let rows: Vec<_> = (0..1_usize << power).map(row).collect();
-        let columns =
-            "workspace, seq, at, principal, tool, outcome, closes, micros, count, line, kept";
-        format!("INSERT INTO receipts ({columns}) VALUES {}", rows.join(", "))
-    };
-    (0..=8).map(insert).collect()
-});
-
-/// The columns that repeat parts of a record.
-#[derive(PartialEq, FromRow)]
-struct Index {
-    at: i64,
-    principal: String,
-    tool: Option<String>,
-    outcome: Option<String>,
-    closes: Option<i64>,
-    micros: Option<i64>,
-    count: i64,
+pub(crate) struct Block {
+    first: u64,
+    pub head: Link,
+    summary: String,
+    lines: String,
+    /// A line for each record, if anything is kept of any.
+    kept: Option<String>,
 }
 
-impl Index {
-    fn of(at: Timestamp, event: &Event) -> Self {
-        Self {
-            at: at.as_microsecond(),
-            principal: event.actor().principal.clone(),
-            tool: event.subject().map(|subject| subject.tool.clone()),
-            outcome: event.outcome().map(|outcome| outcome.name().into()),
-            closes: event.closes().map(u64::cast_signed),
-            micros: event.micros().map(u64::cast_signed),
-            count: event.count().cast_signed(),
-        }
-    }
-}
-
-impl Transaction<'_> {
-    pub(crate) async fn append(&mut self, mut drafts: &[&Draft]) -> Result<(), Error> {
-        while let Some(power) = drafts.len().checked_ilog2() {
-            let power = (power as usize).min(INSERTS.len() - 1);
-            let (now, later) = drafts.split_at(1 << power);
-            let mut insert = sqlx::query(INSERTS[power].as_str()).bind(self.workspace);
-            for draft in now {
-                let line = self.head.extend(draft);
-                let Index { at, principal, tool, outcome, closes, micros, count } =
-                    Index::of(draft.at, &draft.event);
-                insert = insert.bind(self.head.seq.cast_signed()).bind(at).bind(principal);
-                insert = insert.bind(tool).bind(outcome).bind(closes).bind(micros).bind(count);
-                insert = insert.bind(line).bind(draft.kept.clone());
-            }
-            insert.execute(&mut *self.sql).await?;
-            drafts = later;
-        }
-        Ok(())
-    }
-
-    /// Whether the chain passes through `link`.
-    pub(crate) async fn holds(&mut self, link: Link) -> Result<bool, Error> {
-        let line: Option<String> =
-            sqlx::query_scalar("SELECT line FROM receipts WHERE workspace = $1 AND seq = $2")
-                .bind(self.workspace)
-                .bind(link.seq.cast_signed())
-                .fetch_optional(&mut *self.sql)
-                .await?;
-        Ok(line.is_some_and(|line| Line::read(&line).is_ok_and(|record| record.hash == link.hash)))
-    }
-}
-
+/// One record, as it is stored.
 pub(crate) struct Stored {
-    pub(crate) seq: u64,
-    pub(crate) line: Line,
-    index: Index,
+    pub seq: u64,
+    pub line: String,
+    pub kept: Option<String>,
 }
 
 impl Stored {
-    /// Checks the record, and the columns beside it, whose editing could hide it from a search.
-    pub(crate) fn check(&self, walk: &mut Walk) -> Result<(), Fault> {
-        let record = walk.step(&self.line.0)?;
-        if record.seq == self.seq && Index::of(record.at, &record.event) == self.index {
-            Ok(())
-        } else {
-            Err(Fault { seq: record.seq, problem: Problem::IndexEdited })
+    pub fn whole(&self) -> String {
+        Line(self.line.clone()).with_kept(self.kept.as_deref()).0
+    }
+
+    pub fn all_in(row: &AnyRow, with_kept: bool) -> sqlx::Result<Vec<Self>> {
+        let first = row.try_get::<i64, _>("first_seq")?.cast_unsigned();
+        let kept: Option<&str> = if with_kept { row.try_get("kept")? } else { None };
+        let mut kept = kept.unwrap_or_default().split('\n');
+        let records = (first..).zip(row.try_get::<&str, _>("lines")?.lines()).map(|(seq, line)| {
+            let kept = kept.next().filter(|text| !text.is_empty());
+            Self { seq, line: line.into(), kept: kept.map(Into::into) }
+        });
+        Ok(records.collect())
+    }
+}
+
+impl Block {
+    pub fn after(mut head: Link, drafts: &[&Draft]) -> Self {
+        let first = head.seq + 1;
+        let mut lines = String::with_capacity(drafts.iter().map(|draft| draft.line_bytes()).sum());
+        for draft in drafts {
+            head.extend(draft, &mut lines);
+            lines.push('\n');
         }
+        let kept =
+            || Vec::from_iter(drafts.iter().map(|draft| draft.kept.as_deref().unwrap_or_default()));
+        let kept = drafts.iter().any(|draft| draft.kept.is_some()).then(|| kept().join("\n"));
+        Self { first, head, summary: summarise(first, drafts), lines, kept }
+    }
+
+    /// As the first seven parameters of `sql`, in the order of the columns.
+    pub fn bound(self, sql: &'static str, workspace: &str) -> Query<'static, Any, AnyArguments> {
+        let Self { first, head, summary, lines, kept } = self;
+        let query = sqlx::query(sql).bind(workspace).bind(first.cast_signed());
+        let query = query.bind(head.seq.cast_signed()).bind(head.hash.to_string());
+        query.bind(summary).bind(lines).bind(kept)
+    }
+}
+
+pub(crate) async fn head(sql: impl AnyExecutor<'_>, workspace: &str) -> Result<Link, Error> {
+    let query = sqlx::query(
+        "SELECT last_seq, hash FROM receipts WHERE workspace = $1 ORDER BY first_seq DESC LIMIT 1",
+    );
+    let link = |row: AnyRow| {
+        Ok(Link {
+            seq: row.try_get::<i64, _>("last_seq")?.cast_unsigned(),
+            hash: row.parsed("hash")?,
+        })
+    };
+    let last = query.bind(workspace).try_map(link).fetch_optional(sql).await?;
+    Ok(last.unwrap_or_else(|| Link::origin(workspace)))
+}
+
+impl Transaction<'_> {
+    pub(crate) async fn append(&mut self, drafts: &[&Draft]) -> Result<(), Error> {
+        let block = Block::after(self.head, drafts);
+        self.head = block.head;
+        let sql = "INSERT INTO receipts VALUES ($1, $2, $3, $4, $5, $6, $7)";
+        block.bound(sql, self.workspace).execute(&mut *self.sql).await?;
+        Ok(())
+    }
+
+    /// Whether a commit has ended at `link`.
+    pub(crate) async fn holds(&mut self, link: Link) -> Result<bool, Error> {
+        let query = sqlx::query_scalar(
+            "SELECT hash FROM receipts WHERE workspace = $1 AND first_seq <= $2
+             ORDER BY first_seq DESC LIMIT 1",
+        );
+        let query = query.bind(self.workspace).bind(link.seq.cast_signed());
+        Ok(query.fetch_optional(&mut *self.sql).await? == Some(link.hash.to_string()))
     }
 }
 
 impl Ledger {
+    pub async fn head(&self) -> Result<Link, Error> {
+        head(&self.store.reads, &self.workspace).await
+    }
+
     /// Some of the records after `after`, up to `last`. Empty when there are no more.
     pub(crate) async fn page(
         &self,
@@ -114,17 +116,33 @@ impl Ledger {
     ) -> Result<Vec<Stored>, Error> {
         let query = sqlx::query(
             "SELECT * FROM receipts
-             WHERE workspace = $1 AND seq > $2 AND seq <= $3 ORDER BY seq LIMIT $4",
+             WHERE workspace = $1 AND first_seq <= $3
+                 AND first_seq >= COALESCE(
+                     (SELECT MAX(first_seq) FROM receipts WHERE workspace = $1 AND first_seq <= $2),
+                     0)
+                 AND first_seq <= $4 + COALESCE(
+                     (SELECT MIN(first_seq) FROM receipts WHERE workspace = $1 AND first_seq >= $2),
+                     $2)
+             ORDER BY first_seq",
         );
-        let stored = |row: AnyRow| {
-            let kept = if with_kept { row.try_get("kept")? } else { None };
-            Ok(Stored {
-                seq: row.try_get::<i64, _>("seq")?.cast_unsigned(),
-                line: Line(row.try_get("line")?).with_kept(kept),
-                index: Index::from_row(&row)?,
-            })
-        };
-        let query = query.bind(&*self.workspace).bind(after.cast_signed()).bind(last.cast_signed());
-        Ok(query.bind(PAGE_ROWS).try_map(stored).fetch_all(&self.store.reads).await?)
+        let [first, end] =
+            [after.saturating_add(1), last].map(|seq| i64::try_from(seq).unwrap_or(i64::MAX));
+        let query =
+            query.bind(&*self.workspace).bind(first.min(i64::MAX / 2)).bind(end).bind(PAGE_RECORDS);
+        let blocks = query
+            .try_map(|row| Stored::all_in(&row, with_kept))
+            .fetch_all(&self.store.reads)
+            .await?;
+        Ok(blocks.into_iter().flatten().filter(|one| after < one.seq && one.seq <= last).collect())
+    }
+
+    /// The records after `after` as JSON Lines, or some of them, with the `seq` of the last.
+    pub async fn lines_after(
+        &self,
+        after: u64,
+        with_kept: bool,
+    ) -> Result<Option<(String, u64)>, Error> {
+        let page = self.page(after, u64::MAX, with_kept).await?;
+        Ok(page.last().map(|last| (page.iter().map(|one| one.whole() + "\n").collect(), last.seq)))
     }
 }

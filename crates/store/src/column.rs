@@ -3,12 +3,47 @@
 use jiff::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use sqlx::any::{AnyRow, AnyTypeInfo, AnyValueRef};
 use sqlx::error::BoxDynError;
-use sqlx::{Any, Decode, Row as _, Type};
+use sqlx::{Any, AnyConnection, AssertSqlSafe, Decode, Row as _, Type};
 
 pub(crate) fn json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("stored values have only text keys")
+}
+
+/// Inserts `rows`, which are arrays of text, numbers and nulls, several to a statement. `target`
+/// and `ending` are SQL.
+pub(crate) async fn insert_all(
+    sql: &mut AnyConnection,
+    target: &str,
+    rows: &[Value],
+    ending: &str,
+) -> Result<(), crate::Error> {
+    const ROWS_AT_ONCE: usize = 64;
+    for rows in rows.chunks(ROWS_AT_ONCE) {
+        let mut numbers = 1..;
+        // A bound null has a type, which PostgreSQL would hold against the column's.
+        let mut mark = |cell: &Value| match cell {
+            Value::Null => "NULL".into(),
+            _ => format!("${}", numbers.next().unwrap_or(0)),
+        };
+        let cells = |row| Value::as_array(row).into_iter().flatten();
+        let tuples = Vec::from_iter(
+            rows.iter().map(|row| Vec::from_iter(cells(row).map(&mut mark)).join(", ")),
+        );
+        let query = sqlx::query(AssertSqlSafe(format!(
+            "INSERT INTO {target} VALUES ({}) {ending}",
+            tuples.join("), (")
+        )));
+        let query = rows.iter().flat_map(cells).fold(query, |query, cell| match cell {
+            Value::Null => query,
+            Value::String(text) => query.bind(text.as_str()),
+            number => query.bind(number.as_i64()),
+        });
+        query.persistent(false).execute(&mut *sql).await?;
+    }
+    Ok(())
 }
 
 /// Reads a TEXT column that holds JSON.

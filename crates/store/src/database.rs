@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
-use receipts::{Link, PublicKey};
+use receipts::PublicKey;
 use sqlx::any::AnyPoolOptions;
 use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
-use sqlx::{AnyPool, Executor as _, SqlSafeStr as _};
+use sqlx::{AnyPool, Connection as _, Executor as _, SqlSafeStr as _};
 
 use crate::Error;
 
@@ -16,7 +16,7 @@ pub const DEFAULT_ORGANIZATION: &str = "org_default";
 pub const DEFAULT_WORKSPACE: &str = "ws_2b99350e0db97ad0cbcb55c20ee8bafa";
 
 /// Oldest first. One that was released is never edited.
-const MIGRATIONS: &[&str] = &[include_str!("../migrations/1.sql")];
+pub(crate) const MIGRATIONS: &[&str] = &[include_str!("../migrations/1.sql")];
 
 /// How long any one step may take before the store counts as unavailable.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(10);
@@ -36,6 +36,33 @@ const POSTGRES_SETUP: &str = "
     SET default_transaction_isolation = 'read committed';
     SET idle_in_transaction_session_timeout = '15s'";
 
+/// The few statements that differ.
+pub(crate) struct Dialect {
+    /// Adds a row to the chain if the generation and the head's hash are those given last.
+    pub append: &'static str,
+    /// Makes a transaction that has just begun see one moment throughout.
+    pub snapshot: &'static str,
+}
+
+macro_rules! append {
+    ($lock:literal) => {
+        concat!(
+            "INSERT INTO receipts SELECT id, $2, $3, $4, $5, $6, $7 FROM workspaces
+             WHERE id = $1 AND $8 IN (generation, -1) AND $9 =
+                 (SELECT hash FROM receipts WHERE workspace = $1 ORDER BY first_seq DESC LIMIT 1) ",
+            $lock,
+            " ON CONFLICT DO NOTHING"
+        )
+    };
+}
+
+const SQLITE: Dialect = Dialect { append: append!(""), snapshot: "SELECT 1" };
+const POSTGRES: Dialect = Dialect {
+    append: append!("FOR NO KEY UPDATE"),
+    snapshot: "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ;
+               SET LOCAL idle_in_transaction_session_timeout = 0",
+};
+
 pub enum Location {
     Sqlite(PathBuf),
     Postgres(String),
@@ -45,27 +72,38 @@ pub enum Location {
 pub struct Store {
     pub(crate) writes: AnyPool,
     pub(crate) reads: AnyPool,
+    pub(crate) dialect: &'static Dialect,
 }
 
 impl Store {
+    pub(crate) const SCHEMA: i64 = MIGRATIONS.len() as i64;
+
     pub async fn open(location: &Location, key: PublicKey) -> Result<Self, Error> {
-        sqlx::any::install_default_drivers();
-        let store = match location {
-            Location::Sqlite(path) => {
-                let path = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
-                let url = format!("sqlite:{path}?mode=rwc");
-                let pool = |size| pool(size, SQLITE_SETUP).test_before_acquire(false);
-                // SQLite takes one writer at a time, and our queue is fairer than its polling.
-                Self { writes: pool(1).connect(&url).await?, reads: pool(4).connect_lazy(&url)? }
-            }
-            Location::Postgres(url) => {
-                let pool = || pool(8, POSTGRES_SETUP);
-                Self { writes: pool().connect(url).await?, reads: pool().connect_lazy(url)? }
-            }
-        };
-        store.migrate().await?;
+        let store = Self::connect(location).await?;
+        store.migrate(Self::SCHEMA).await?;
         store.found(key).await?;
         Ok(store)
+    }
+
+    pub(crate) async fn connect(location: &Location) -> Result<Self, Error> {
+        sqlx::any::install_default_drivers();
+        let (url, setup, (writers, readers), dialect) = match location {
+            Location::Sqlite(path) => {
+                let path = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
+                // SQLite takes one writer at a time, and our queue is fairer than its polling.
+                (format!("sqlite:{path}?mode=rwc"), SQLITE_SETUP, (1, 4), &SQLITE)
+            }
+            Location::Postgres(url) => (url.clone(), POSTGRES_SETUP, (8, 8), &POSTGRES),
+        };
+        let writes = pool(writers, setup).connect(&url).await?;
+        Ok(Self { writes, reads: pool(readers, setup).connect_lazy(&url)?, dialect })
+    }
+
+    /// A real write, of nothing that matters.
+    pub async fn probe(&self) -> Result<(), Error> {
+        let query = sqlx::query("UPDATE installation SET probed_at = $1")
+            .bind(jiff::Timestamp::now().as_microsecond());
+        patiently(async { Ok(query.execute(&self.writes).await.map(drop)?) }).await
     }
 
     pub async fn close(&self) {
@@ -73,8 +111,11 @@ impl Store {
         self.writes.close().await;
     }
 
-    async fn migrate(&self) -> Result<(), Error> {
-        let migrations = (1..).zip(MIGRATIONS).map(|(version, sql)| {
+    pub(crate) async fn migrate(&self, schema: i64) -> Result<(), Error> {
+        if schema > Self::SCHEMA {
+            return Err(Error::Newer);
+        }
+        let migrations = (1..=schema).zip(MIGRATIONS).map(|(version, sql)| {
             Migration::new(version, "".into(), MigrationType::Simple, sql.into_sql_str(), false)
         });
         match Migrator::with_migrations(migrations.collect()).run(&self.writes).await {
@@ -86,7 +127,7 @@ impl Store {
     /// Nodes may start together, so each step leaves alone what is already there.
     async fn found(&self, key: PublicKey) -> Result<(), Error> {
         let mut tx = self.writes.begin().await?;
-        sqlx::query("INSERT INTO installation VALUES (1, $1) ON CONFLICT DO NOTHING")
+        sqlx::query("INSERT INTO installation VALUES (1, $1, 0) ON CONFLICT DO NOTHING")
             .bind(key.to_string())
             .execute(&mut *tx)
             .await?;
@@ -101,12 +142,11 @@ impl Store {
             .await?;
         sqlx::query(
             "INSERT INTO workspaces
-                 (id, organization, name, slug, head_hash, created_at, updated_at)
-             VALUES ($1, $2, 'Default', 'default', $3, $4, $4) ON CONFLICT DO NOTHING",
+                 (id, organization, name, slug, created_at, updated_at)
+             VALUES ($1, $2, 'Default', 'default', $3, $3) ON CONFLICT DO NOTHING",
         )
         .bind(DEFAULT_WORKSPACE)
         .bind(DEFAULT_ORGANIZATION)
-        .bind(Link::origin(DEFAULT_WORKSPACE).hash.to_string())
         .bind(jiff::Timestamp::now().as_microsecond())
         .execute(&mut *tx)
         .await?;
@@ -115,10 +155,18 @@ impl Store {
 }
 
 fn pool(size: u32, setup: &'static str) -> AnyPoolOptions {
-    // Half the patience, so that the reason for a failed connection is heard before the timeout.
-    AnyPoolOptions::new().max_connections(size).acquire_timeout(PATIENCE / 2).after_connect(
-        move |connection, _| Box::pin(async move { connection.execute(setup).await.map(drop) }),
-    )
+    /// A connection that was in use just now is not worth a round trip to test.
+    const FRESH: Duration = Duration::from_millis(250);
+    AnyPoolOptions::new()
+        .max_connections(size)
+        // Half the patience, so that the reason for a failed connection is heard before the
+        // timeout.
+        .acquire_timeout(PATIENCE / 2)
+        .after_connect(move |sql, _| Box::pin(async move { sql.execute(setup).await.map(drop) }))
+        .test_before_acquire(false)
+        .before_acquire(|sql, about| {
+            Box::pin(async move { Ok(about.idle_for < FRESH || sql.ping().await.is_ok()) })
+        })
 }
 
 pub(crate) async fn patiently<T>(step: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {

@@ -6,11 +6,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use jiff::Timestamp;
 use receipts::{Actor, Change, Draft, Event, Fault, Link, Walk};
-use sqlx::any::AnyRow;
-use sqlx::{Any, Row as _};
+use sqlx::Any;
 use tokio::sync::{Mutex, MutexGuard};
 
-use crate::column::Columns as _;
+use crate::chain::{self, Block};
 use crate::database::patiently;
 use crate::{Error, Member, Resource, Store, Token, Tool};
 
@@ -19,6 +18,7 @@ pub struct Ledger {
     pub(crate) workspace: Arc<str>,
     /// Held through each transaction, so that it learns of commits in their order.
     pub(crate) witness: Mutex<Witness>,
+    pub(crate) indexing: Mutex<()>,
     reads_begun: AtomicU64,
     /// The latest version read, with the number of that read.
     last_read: Mutex<(u64, Version)>,
@@ -31,15 +31,25 @@ pub struct Version {
     pub issued: i64,
 }
 
-/// All that a workspace holds except its receipts, as of one version.
+/// All that a workspace holds except its receipts, as of one version. `None` has not changed.
 pub struct State {
     pub version: Version,
+    pub holders: Option<Holders>,
+    pub offers: Option<Offers>,
+}
+
+#[derive(Default)]
+pub struct Holders {
     pub members: Vec<Member>,
     /// Those that are neither revoked nor expired, oldest first.
     pub tokens: Vec<Token>,
+}
+
+#[derive(Default)]
+pub struct Offers {
     pub resources: Vec<Resource>,
-    /// By the connection's `uid`.
-    pub listings: HashMap<String, Vec<Tool>>,
+    /// By the connection's `uid`: only those that have changed, or whose connection has.
+    pub listings: HashMap<String, Arc<[Tool]>>,
 }
 
 /// What this process has seen of the chain with its own eyes, whatever the database says later.
@@ -48,6 +58,8 @@ pub(crate) struct Witness {
     pub(crate) unbroken: Link,
     pub(crate) last: Link,
     pub(crate) fault: Option<Fault>,
+    /// Whether nobody else had written when it last looked.
+    is_alone: bool,
 }
 
 impl Ledger {
@@ -56,11 +68,17 @@ impl Ledger {
         let mut ledger = Self {
             store,
             workspace: workspace.into(),
-            witness: Mutex::new(Witness { unbroken: origin, last: origin, fault: None }),
+            witness: Mutex::new(Witness {
+                unbroken: origin,
+                last: origin,
+                fault: None,
+                is_alone: false,
+            }),
+            indexing: Mutex::default(),
             reads_begun: AtomicU64::new(0),
             last_read: Mutex::default(),
         };
-        ledger.witness.get_mut().last = ledger.read_row().await?.1;
+        ledger.witness.get_mut().last = ledger.head().await?;
         Ok(Arc::new(ledger))
     }
 
@@ -76,28 +94,41 @@ impl Ledger {
             let mut last_read = self.last_read.lock().await;
             if last_read.0 <= too_early {
                 let number = self.reads_begun.fetch_add(1, Ordering::SeqCst) + 1;
-                *last_read = (number, self.read_row().await?.0);
+                *last_read = (number, self.read_version().await?);
             }
             Ok(last_read.1)
         })
         .await
     }
 
-    pub async fn state(&self) -> Result<State, Error> {
+    /// Leaves out what has not changed since `known`.
+    pub async fn state(&self, known: Option<Version>) -> Result<State, Error> {
+        let known = known.unwrap_or(Version { generation: -1, issued: -1 });
         patiently(async {
             loop {
-                let (version, _) = self.read_row().await?;
-                let mut reader = self.store.reads.acquire().await?;
-                let state = State {
-                    version,
+                let version = self.read_version().await?;
+                // A store that has gone back in time has changed in every way.
+                let since =
+                    if known.generation <= version.generation { known.generation } else { -1 };
+                let (mut reader, workspace) = (self.store.reads.acquire().await?, &*self.workspace);
+                let mut state = State { version, holders: None, offers: None };
+                if version.issued != known.issued {
                     // Tokens first: each then finds its member, who was stored along with it.
-                    tokens: Token::all(&mut reader, &self.workspace).await?,
-                    members: Member::all(&mut reader, &self.workspace).await?,
-                    resources: Resource::all(&mut reader, &self.workspace).await?,
-                    listings: Tool::all(&mut reader, &self.workspace).await?,
-                };
+                    let tokens = Token::all(&mut reader, workspace).await?;
+                    state.holders = Some(Holders {
+                        members: Member::all(&mut reader, workspace).await?,
+                        tokens,
+                    });
+                }
+                if version.generation != known.generation {
+                    let resources = Resource::all(&mut reader, workspace).await?;
+                    state.offers = Some(Offers {
+                        resources,
+                        listings: Tool::all(&mut reader, workspace, since).await?,
+                    });
+                }
                 drop(reader);
-                if self.read_row().await?.0.generation == version.generation {
+                if self.read_version().await?.generation == version.generation {
                     return Ok(state);
                 }
             }
@@ -111,42 +142,62 @@ impl Ledger {
             let mut witness = self.witness.lock().await;
             let mut sql = self.store.writes.begin().await?;
             // An update that changes nothing is the one way to lock that both databases know.
-            let row = sqlx::query(
+            let query = sqlx::query_as(
                 "UPDATE workspaces SET generation = generation WHERE id = $1
-                 RETURNING generation, issued, configured, head_seq, head_hash",
-            )
-            .bind(&*self.workspace)
-            .fetch_one(&mut *sql)
-            .await?;
-            let (version, head) = version_and_head(&row)?;
+                 RETURNING generation, issued, configured",
+            );
+            let (generation, issued, configured): (_, _, i64) =
+                query.bind(&*self.workspace).fetch_one(&mut *sql).await?;
+            let (version, configured) = (Version { generation, issued }, configured != 0);
+
+            let head = chain::head(&mut *sql, &self.workspace).await?;
             if head.seq <= witness.last.seq && witness.fault.is_none() {
                 witness.fault = Walk { head }.arrive(witness.last).err();
             }
-            Ok(Transaction {
-                workspace: &self.workspace,
-                sql,
-                witness,
-                version,
-                configured: row.try_get::<i64, _>("configured")? != 0,
-                began_at: head,
-                head,
-            })
+            witness.is_alone = head == witness.last;
+            let (workspace, began_at) = (&*self.workspace, (version, configured, head));
+            Ok(Transaction { workspace, sql, witness, version, configured, began_at, head })
         })
         .await
     }
 
-    pub(crate) async fn read_row(&self) -> Result<(Version, Link), Error> {
-        let sql = "SELECT generation, issued, head_seq, head_hash FROM workspaces WHERE id = $1";
-        let row = sqlx::query(sql).bind(&*self.workspace).fetch_one(&self.store.reads).await?;
-        Ok(version_and_head(&row)?)
+    /// Commits `drafts` in one statement, if nobody else has written since this process did and
+    /// the workspace is still at `generation`. Otherwise, which is `Ok(None)`, it takes a
+    /// transaction. Gives the new head, also with a failure, which may have committed all the same.
+    pub(crate) async fn append_at_once(
+        &self,
+        generation: Option<i64>,
+        drafts: &[&Draft],
+    ) -> Result<Option<Link>, (Link, Error)> {
+        let Some(mut witness) = self.witness.try_lock().ok().filter(|one| one.is_alone) else {
+            return Ok(None);
+        };
+        let (before, block) = (witness.last, Block::after(witness.last, drafts));
+        let head = block.head;
+        let query = block.bound(self.store.dialect.append, &self.workspace);
+        let query = query.bind(generation.unwrap_or(-1)).bind(before.hash.to_string());
+        let written =
+            patiently(async { Ok(query.execute(&self.store.writes).await?.rows_affected()) }).await;
+        let is_written = written.map_err(|error| (head, error))? == 1;
+        Ok(is_written.then(|| witness.saw(before, head)))
+    }
+
+    async fn read_version(&self) -> Result<Version, Error> {
+        let query = sqlx::query_as("SELECT generation, issued FROM workspaces WHERE id = $1");
+        let (generation, issued) =
+            query.bind(&*self.workspace).fetch_one(&self.store.reads).await?;
+        Ok(Version { generation, issued })
     }
 }
 
-fn version_and_head(row: &AnyRow) -> sqlx::Result<(Version, Link)> {
-    let version =
-        Version { generation: row.try_get("generation")?, issued: row.try_get("issued")? };
-    let seq = row.try_get::<i64, _>("head_seq")?.cast_unsigned();
-    Ok((version, Link { seq, hash: row.parsed("head_hash")? }))
+impl Witness {
+    fn saw(&mut self, before: Link, head: Link) -> Link {
+        if self.unbroken == before {
+            self.unbroken = head;
+        }
+        self.last = head;
+        head
+    }
 }
 
 /// A change and its receipts, which commit together or not at all. Each method that can take
@@ -157,13 +208,19 @@ pub struct Transaction<'a> {
     witness: MutexGuard<'a, Witness>,
     pub(crate) version: Version,
     configured: bool,
-    began_at: Link,
+    began_at: (Version, bool, Link),
     pub(crate) head: Link,
 }
 
 impl Transaction<'_> {
     pub fn version(&self) -> Version {
         self.version
+    }
+
+    /// For a change that can take access from a token.
+    pub(crate) fn take_access(&mut self) {
+        self.version =
+            Version { generation: self.version.generation + 1, issued: self.version.issued + 1 };
     }
 
     /// Marks the workspace as configured from a file, and returns whether it already was.
@@ -178,25 +235,20 @@ impl Transaction<'_> {
 
     pub async fn commit(mut self) -> Result<(), Error> {
         patiently(async move {
-            sqlx::query(
-                "UPDATE workspaces
-                 SET generation = $1, issued = $2, configured = $3, head_seq = $4, head_hash = $5
-                 WHERE id = $6",
-            )
-            .bind(self.version.generation)
-            .bind(self.version.issued)
-            .bind(i64::from(self.configured))
-            .bind(self.head.seq.cast_signed())
-            .bind(self.head.hash.to_string())
-            .bind(self.workspace)
-            .execute(&mut *self.sql)
-            .await?;
-            self.sql.commit().await?;
-
-            if self.witness.unbroken == self.began_at {
-                self.witness.unbroken = self.head;
+            let (version, configured, head) = self.began_at;
+            if (version, configured) != (self.version, self.configured) {
+                let sql = "UPDATE workspaces SET generation = $1, issued = $2, configured = $3 \
+                    WHERE id = $4";
+                let query =
+                    sqlx::query(sql).bind(self.version.generation).bind(self.version.issued);
+                query
+                    .bind(i64::from(self.configured))
+                    .bind(self.workspace)
+                    .execute(&mut *self.sql)
+                    .await?;
             }
-            self.witness.last = self.head;
+            self.sql.commit().await?;
+            self.witness.saw(head, self.head);
             Ok(())
         })
         .await

@@ -9,7 +9,9 @@ mod chain;
 mod column;
 mod conditions;
 mod database;
+mod export;
 mod files;
+mod index;
 mod jobs;
 mod keys;
 mod ledger;
@@ -17,9 +19,12 @@ mod meters;
 mod notary;
 mod people;
 mod resources;
+mod retention;
 mod sealed;
 mod search;
+mod summary;
 mod tally;
+mod transfer;
 mod vouchers;
 mod workspaces;
 mod writer;
@@ -28,17 +33,19 @@ pub use access::{Member, Purpose, Rank, Token};
 pub use approvals::{Approval, ApprovalState};
 pub use conditions::Conditions;
 pub use database::{DEFAULT_ORGANIZATION, DEFAULT_WORKSPACE, Location, Store};
+pub use export::{Export, Stretch};
 pub use files::write_private;
 pub use jobs::{Job, JobState, Run};
 pub use keys::{Key, Vault};
-pub use ledger::{Ledger, State, Transaction, Version};
+pub use ledger::{Holders, Ledger, Offers, State, Transaction, Version};
 pub use meters::{Charge, Usage};
-pub use notary::{Export, Notary, Soundness};
+pub use notary::{Notary, Soundness};
 pub use people::{Account, Invitation};
 pub use resources::{Resource, Tool, Verdict};
 pub use sealed::Grant;
 pub use search::{Entry, Filter};
 pub use tally::{Grouping, Tally};
+pub use transfer::{Row, Sink, Source};
 pub use vouchers::Voucher;
 pub use workspaces::WorkspaceRow;
 pub use writer::{AppendError, Writer};
@@ -58,6 +65,8 @@ pub enum Error {
     OtherKey,
     #[error("the store holds secrets under the key {0}, which this node was not given")]
     MissingKey(String),
+    #[error("that store is in use already; name an empty one")]
+    NotEmpty,
     #[error("a workspace with this name already exists")]
     NameTaken,
     #[error("the store does not answer")]

@@ -9,14 +9,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use receipts::{Checkpoint, Fault, Line, Link, Problem, PublicKey, Signer, Trailer, Walk};
+use receipts::{Checkpoint, Fault, Line, Link, Problem, PublicKey, Signer, Walk};
 use tokio::sync::Mutex;
 
 use crate::column::json;
 use crate::{Error, Ledger, write_private};
 
+/// No stretch of the chain is much longer than this without a signed head in the store.
+const STRETCH: u64 = 1 << 16;
+
 pub struct Notary {
-    ledger: Arc<Ledger>,
+    pub(crate) ledger: Arc<Ledger>,
     signer: Signer,
     file: PathBuf,
     progress: Mutex<Progress>,
@@ -58,14 +61,14 @@ impl Notary {
         let mut notary = Self { ledger, signer, file, progress };
 
         let signed = match on_disk {
-            Some(text) => notary.genuine(&text).ok_or_else(|| {
+            Some(text) => notary.genuine(&text).map(|one| one.head).ok_or_else(|| {
                 Error::Damaged(format!("{} was signed with another key, or", notary.file.display()))
             })?,
             None => notary.stored().await?.unwrap_or(origin),
         };
         notary.progress.get_mut().signed = signed;
         // Read after the checkpoint, which another node may have just moved on.
-        let (_, head) = notary.ledger.read_row().await?;
+        let head = notary.ledger.head().await?;
         let mut witness = notary.ledger.witness.lock().await;
         (witness.unbroken, witness.last) = (signed, head);
         drop(witness);
@@ -85,13 +88,23 @@ impl Notary {
         self.ledger.witness.lock().await.fault.clone()
     }
 
-    /// Signs the last record that this process wrote. On a lone node that reads nothing back.
-    pub async fn checkpoint(&self) -> Result<(), Error> {
+    pub async fn is_up_to_date(&self) -> bool {
+        self.progress.lock().await.signed == self.ledger.witness.lock().await.last
+    }
+
+    /// With `first`, it is a statement about the records from that one on.
+    pub fn sign(&self, first: Option<u64>, head: Link) -> Checkpoint {
+        self.signer.sign(&self.ledger.workspace, first, head, Timestamp::now())
+    }
+
+    /// Signs the last record that this process wrote, and gives the last head that it has signed.
+    /// On a lone node that reads nothing back.
+    pub async fn checkpoint(&self) -> Result<Link, Error> {
         let mut progress = self.progress.lock().await;
         let head = {
             let mut witness = self.ledger.witness.lock().await;
             if witness.fault.is_some() {
-                return Ok(());
+                return Ok(progress.signed);
             }
             let head = witness.last;
             let unbroken = std::mem::replace(&mut witness.unbroken, head);
@@ -99,44 +112,29 @@ impl Notary {
             head
         };
         while let Some((walk, end)) = progress.unread.front_mut() {
+            let base = self.base().await?;
+            if base.seq > walk.head.seq {
+                walk.head = if base.seq > end.seq { *end } else { base };
+            }
             if let Err(fault) = self.read(walk, *end).await? {
                 tracing::error!("the receipt chain is damaged and will not be signed: {fault}");
                 self.ledger.witness.lock().await.fault = Some(fault);
-                return Ok(());
+                return Ok(progress.signed);
             }
             progress.unread.pop_front();
         }
         if head != progress.signed {
-            self.keep(&self.signer.sign(&self.ledger.workspace, head, Timestamp::now())).await?;
+            self.keep(&self.sign(None, head)).await?;
             progress.signed = head;
         }
-        Ok(())
-    }
-
-    pub async fn export(self: &Arc<Self>, with_kept: bool) -> Result<Export, Error> {
-        self.checkpoint().await?;
-        let mut anchors = vec![self.progress.lock().await.signed];
-        anchors.extend(self.stored().await?);
-        // Read last, so that it lies at or past every anchor unless the chain was cut.
-        let (_, head) = self.ledger.read_row().await?;
-        anchors.push(head);
-        Ok(Export {
-            notary: Arc::clone(self),
-            with_kept,
-            sent: Some(0),
-            last: head.seq,
-            walk: Walk { head: Link::origin(&self.ledger.workspace) },
-            anchors,
-            fault: None,
-        })
+        Ok(head)
     }
 
     /// Follows the chain from record `seq` towards the signed head, for at most `records`.
     pub async fn vouch(&self, seq: u64, records: u64) -> Result<Soundness, Error> {
-        self.checkpoint().await?;
-        let signed = self.progress.lock().await.signed;
+        let signed = self.checkpoint().await?;
         let first = self.ledger.page(seq - 1, seq, true).await?.pop();
-        let read = first.ok_or(Problem::CutShort(seq)).and_then(|one| Line::read(&one.line.0));
+        let read = first.ok_or(Problem::CutShort(seq)).and_then(|one| Line::read(&one.whole()));
         let mut walk = match (self.fault().await, read) {
             (Some(fault), _) => return Ok(Soundness::Broken(fault)),
             (_, Err(problem)) => return Ok(Soundness::Broken(Fault { seq, problem })),
@@ -162,14 +160,18 @@ impl Notary {
     async fn walk(&self, walk: &mut Walk, last: u64) -> Result<Result<(), Fault>, Error> {
         loop {
             let page = self.ledger.page(walk.head.seq, last, false).await?;
-            let checked = page.iter().try_for_each(|stored| stored.check(walk));
+            let checked = page.iter().try_for_each(|stored| walk.step(&stored.line).map(drop));
             if page.is_empty() || checked.is_err() {
                 return Ok(checked);
             }
         }
     }
 
-    async fn read(&self, walk: &mut Walk, end: Link) -> Result<Result<(), Fault>, Error> {
+    pub(crate) async fn read(
+        &self,
+        walk: &mut Walk,
+        end: Link,
+    ) -> Result<Result<(), Fault>, Error> {
         let walked = self.walk(walk, end.seq).await?;
         // Past the end already means that the head lies before the checkpoint.
         let (reached, expected) =
@@ -183,12 +185,13 @@ impl Notary {
         (written.unwrap_or_else(|panic| Err(panic.into())))
             .map_err(|source| Error::File { path: self.file.clone(), source })?;
         sqlx::query(
-            "INSERT INTO checkpoints (workspace, seq, checkpoint) VALUES ($1, $2, $3)
-             ON CONFLICT (workspace) DO UPDATE
-             SET seq = excluded.seq, checkpoint = excluded.checkpoint
-             WHERE checkpoints.seq < excluded.seq",
+            "INSERT INTO checkpoints VALUES ($1, $2, $3, $4, $5)
+             ON CONFLICT (workspace, day, stretch) DO UPDATE SET seq = $4, checkpoint = $5
+             WHERE checkpoints.seq < $4",
         )
         .bind(&*self.ledger.workspace)
+        .bind(checkpoint.at.as_second() / 86_400)
+        .bind((checkpoint.head.seq / STRETCH).cast_signed())
         .bind(checkpoint.head.seq.cast_signed())
         .bind(json(checkpoint))
         .execute(&self.ledger.store.writes)
@@ -196,67 +199,35 @@ impl Notary {
         Ok(())
     }
 
-    async fn stored(&self) -> Result<Option<Link>, Error> {
-        let query = sqlx::query_scalar("SELECT checkpoint FROM checkpoints WHERE workspace = $1");
-        let text: Option<String> =
-            query.bind(&*self.ledger.workspace).fetch_optional(&self.ledger.store.reads).await?;
+    pub(crate) async fn stored(&self) -> Result<Option<Link>, Error> {
+        let sql = "SELECT checkpoint FROM checkpoints WHERE workspace = $1 AND seq >= $2
+                   ORDER BY seq DESC LIMIT 1";
+        Ok(self.fetch(sql, 0).await?.map(|one| one.head))
+    }
+
+    /// The first signed head at or past `seq`.
+    pub(crate) async fn stored_from(&self, seq: u64) -> Result<Option<Link>, Error> {
+        let sql = "SELECT checkpoint FROM checkpoints WHERE workspace = $1 AND seq >= $2
+                   ORDER BY seq LIMIT 1";
+        Ok(self.fetch(sql, seq).await?.map(|one| one.head).filter(|head| head.seq >= seq))
+    }
+
+    /// What the first record that has not been pruned follows.
+    pub(crate) async fn base(&self) -> Result<Link, Error> {
+        let sql = "SELECT COALESCE(pruned, '') FROM workspaces WHERE id = $1 AND $2 = 0";
+        let pruned = self.fetch(sql, 0).await?.filter(|one| one.first == Some(one.head.seq + 1));
+        Ok(pruned.map_or_else(|| Link::origin(&self.ledger.workspace), |one| one.head))
+    }
+
+    async fn fetch(&self, sql: &'static str, seq: u64) -> Result<Option<Checkpoint>, Error> {
+        let query = sqlx::query_scalar(sql).bind(&*self.ledger.workspace).bind(seq.cast_signed());
+        let text: Option<String> = query.fetch_optional(&self.ledger.store.reads).await?;
         Ok(text.and_then(|text| self.genuine(&text)))
     }
 
-    fn genuine(&self, text: &str) -> Option<Link> {
-        let checkpoint: Checkpoint = serde_json::from_str(text).ok()?;
-        let is_ours = checkpoint.workspace == *self.ledger.workspace;
-        (is_ours && checkpoint.is_signed_by(self.public_key())).then_some(checkpoint.head)
-    }
-}
-
-/// The whole chain as JSON Lines, a page at a time. A damaged chain is exported too, as evidence,
-/// but its trailer names the damage in place of a signature.
-pub struct Export {
-    notary: Arc<Notary>,
-    with_kept: bool,
-    /// The last `seq` handed out; `None` after the trailer.
-    sent: Option<u64>,
-    last: u64,
-    walk: Walk,
-    /// Places that the chain is known to pass through.
-    anchors: Vec<Link>,
-    fault: Option<Fault>,
-}
-
-impl Export {
-    pub async fn next(&mut self) -> Result<Option<String>, Error> {
-        let Some(sent) = self.sent else { return Ok(None) };
-        let page = self.notary.ledger.page(sent, self.last, self.with_kept).await?;
-        self.sent = page.last().map(|stored| stored.seq);
-        if page.is_empty() {
-            return Ok(Some(self.trailer().await.to_line() + "\n"));
-        }
-        let mut text = String::new();
-        for stored in &page {
-            if self.fault.is_none() {
-                let checked = stored.check(&mut self.walk);
-                self.fault = checked.and_then(|()| self.pass(|anchor| anchor == stored.seq)).err();
-            }
-            text.extend([&stored.line.0, "\n"]);
-        }
-        Ok(Some(text))
-    }
-
-    fn pass(&self, is_due: impl Fn(u64) -> bool) -> Result<(), Fault> {
-        let mut due = self.anchors.iter().filter(|anchor| is_due(anchor.seq));
-        due.try_for_each(|anchor| self.walk.arrive(*anchor))
-    }
-
-    async fn trailer(&mut self) -> Trailer {
-        let Notary { signer, ledger, .. } = &*self.notary;
-        let cut_short = self.pass(|anchor| anchor > self.walk.head.seq).err();
-        match self.fault.take().or(cut_short).or(self.notary.fault().await) {
-            Some(Fault { seq, problem }) => Trailer::Unsigned { seq, reason: problem.to_string() },
-            None => {
-                let checkpoint = signer.sign(&ledger.workspace, self.walk.head, Timestamp::now());
-                Trailer::Signed { first: 1, checkpoint }
-            }
-        }
+    pub(crate) fn genuine(&self, text: &str) -> Option<Checkpoint> {
+        serde_json::from_str(text).ok().filter(|one: &Checkpoint| {
+            one.workspace == *self.ledger.workspace && one.is_signed_by(self.public_key())
+        })
     }
 }

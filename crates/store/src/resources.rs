@@ -1,6 +1,7 @@
 //! Named documents, and what each connection's server was seen to offer.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use mcp::tool::Definition;
@@ -75,13 +76,22 @@ impl Tool {
     pub(crate) async fn all(
         sql: &mut AnyConnection,
         workspace: &str,
-    ) -> sqlx::Result<HashMap<String, Vec<Self>>> {
+        after_generation: i64,
+    ) -> sqlx::Result<HashMap<String, Arc<[Self]>>> {
         let query = sqlx::query(
             "SELECT connection, tools FROM listings JOIN resources ON uid = connection
-             WHERE workspace = $1",
+             WHERE workspace = $1 AND generation > $2",
         );
-        let listing = |row: AnyRow| Ok((row.try_get("connection")?, row.json("tools")?));
-        Ok(query.bind(workspace).try_map(listing).fetch_all(sql).await?.into_iter().collect())
+        let listing =
+            |row: AnyRow| Ok((row.try_get("connection")?, row.json::<Vec<_>>("tools")?.into()));
+        Ok(query
+            .bind(workspace)
+            .bind(after_generation)
+            .try_map(listing)
+            .fetch_all(sql)
+            .await?
+            .into_iter()
+            .collect())
     }
 }
 
@@ -128,6 +138,8 @@ impl Transaction<'_> {
         .bind(Timestamp::now().as_microsecond())
         .execute(&mut *self.sql)
         .await?;
+        let query = sqlx::query("UPDATE listings SET generation = $1 WHERE connection = $2");
+        query.bind(self.version.generation).bind(&resource.uid).execute(&mut *self.sql).await?;
         Ok(())
     }
 
@@ -141,10 +153,15 @@ impl Transaction<'_> {
     pub async fn put_listing(&mut self, connection: &str, tools: &[Tool]) -> Result<(), Error> {
         self.version.generation += 1;
         let query = sqlx::query(
-            "INSERT INTO listings (connection, tools) VALUES ($1, $2)
-             ON CONFLICT (connection) DO UPDATE SET tools = excluded.tools",
+            "INSERT INTO listings VALUES ($1, $2, $3)
+             ON CONFLICT (connection) DO UPDATE SET generation = $2, tools = $3",
         );
-        query.bind(connection).bind(json(&tools)).execute(&mut *self.sql).await?;
+        query
+            .bind(connection)
+            .bind(self.version.generation)
+            .bind(json(&tools))
+            .execute(&mut *self.sql)
+            .await?;
         Ok(())
     }
 }

@@ -62,9 +62,23 @@ impl Store {
         Ok(row.map(|(id, sealed)| Grant { id, sealed }))
     }
 
-    /// Does nothing if a later sign-in has replaced the grant.
+    /// The right to renew `grant`, which one of all who have read it gets.
+    pub async fn lease_grant(&self, grant: &Grant, until: Timestamp) -> Result<bool, Error> {
+        let sql =
+            "UPDATE grants SET busy_until = $1 WHERE id = $2 AND sealed = $3 AND busy_until < $4";
+        let query =
+            sqlx::query(sql).bind(until.as_microsecond()).bind(&grant.id).bind(&grant.sealed);
+        Ok(query
+            .bind(Timestamp::now().as_microsecond())
+            .execute(&self.writes)
+            .await?
+            .rows_affected()
+            == 1)
+    }
+
+    /// Ends its lease. Does nothing if a later sign-in has replaced the grant.
     pub async fn renew_grant(&self, grant: &Grant) -> Result<(), Error> {
-        let query = sqlx::query("UPDATE grants SET sealed = $1 WHERE id = $2");
+        let query = sqlx::query("UPDATE grants SET sealed = $1, busy_until = 0 WHERE id = $2");
         query.bind(&grant.sealed).bind(&grant.id).execute(&self.writes).await?;
         Ok(())
     }
@@ -105,7 +119,7 @@ impl Transaction<'_> {
         let clear = sqlx::query("DELETE FROM grants WHERE connection = $1");
         clear.bind(connection).execute(&mut *self.sql).await?;
         if let Some(Grant { id, sealed }) = grant {
-            let query = sqlx::query("INSERT INTO grants VALUES ($1, $2, $3)");
+            let query = sqlx::query("INSERT INTO grants VALUES ($1, $2, 0, $3)");
             query.bind(id).bind(connection).bind(sealed).execute(&mut *self.sql).await?;
         }
         Ok(())

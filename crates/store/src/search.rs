@@ -1,13 +1,19 @@
-//! Finding calls and changes in the chain.
+//! Finding calls and changes in the chain: the index names the segments, and those are read.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
 
 use jiff::Timestamp;
+use mcp::quote;
 use receipts::{Line, Outcome, Record};
 use serde::{Deserialize, Serialize};
-use sqlx::Row as _;
-use sqlx::any::AnyRow;
 use uuid::Uuid;
 
+use crate::chain::Stored;
+use crate::summary::{NESTED, SEGMENT, mark};
 use crate::{Error, Ledger};
+
+const SEGMENTS_AT_ONCE: i64 = 32;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -15,7 +21,7 @@ pub struct Filter {
     pub caller: Option<String>,
     pub tool: Option<String>,
     pub outcome: Option<Outcome>,
-    /// Looked for in the record, and in its arguments if those may be read.
+    /// Looked for in the record, and in its arguments if those may be read. No index helps here.
     pub phrase: Option<String>,
     /// Only the calls that this one made.
     pub parent: Option<Uuid>,
@@ -37,64 +43,188 @@ pub struct Entry {
     pub closing: Option<Record>,
 }
 
+/// As much of a record as it takes to pair it.
+#[derive(Deserialize)]
+struct Glance<'a> {
+    #[serde(rename = "type")]
+    kind: &'a str,
+    called: Option<u64>,
+}
+
+/// The records of one entry that have been read, and their types.
+#[derive(Default)]
+struct Pair {
+    opening: Option<(Stored, String)>,
+    closing: Option<(Stored, String)>,
+}
+
 impl Filter {
     pub const LIMIT_MAX: u32 = 1000;
     const LIMIT_DEFAULT: u32 = 50;
+
+    fn seqs(&self) -> Range<u64> {
+        self.after.map_or(0, |seq| seq.saturating_add(1))..self.before.unwrap_or(u64::MAX)
+    }
+
+    /// Nothing marks a call that never ended.
+    fn marked_outcome(&self) -> Option<Outcome> {
+        self.outcome.filter(|outcome| *outcome != Outcome::Unknown)
+    }
+
+    /// Rules most entries out before they are parsed.
+    fn could_admit(&self, Pair { opening, closing }: &Pair) -> bool {
+        let [opened, closed] = [opening, closing].map(|one| one.as_ref().map(|(_, kind)| &**kind));
+        (opened == Some("admin.changed")) == self.changes
+            && match self.outcome {
+                None => opened.is_some(),
+                Some(Outcome::Ok) => closed == Some("tool.observed"),
+                Some(Outcome::Failed) => closed == Some("tool.failed"),
+                Some(Outcome::Denied) => opened == Some("tool.denied"),
+                Some(Outcome::Unknown) => {
+                    opened == Some("tool.called") && closed != Some("tool.observed")
+                }
+            }
+    }
+
+    fn admits(&self, Entry { opening, closing }: &Entry) -> bool {
+        let (subject, last) = (opening.event.subject(), closing.as_ref().unwrap_or(opening));
+        self.caller.as_ref().is_none_or(|caller| *caller == opening.event.actor().principal)
+            && self.tool.as_ref().is_none_or(|tool| subject.is_some_and(|one| one.tool == *tool))
+            && self.parent.is_none_or(|call| subject.is_some_and(|one| one.parent == Some(call)))
+            && self
+                .outcome
+                .is_none_or(|wanted| wanted == last.event.outcome().unwrap_or(Outcome::Unknown))
+            && self.since.is_none_or(|since| opening.at >= since)
+            && self.until.is_none_or(|until| opening.at < until)
+    }
 }
 
 impl Ledger {
     /// Newest first.
     pub async fn search(&self, filter: &Filter, with_kept: bool) -> Result<Vec<Entry>, Error> {
-        let limit = filter.limit.unwrap_or(Filter::LIMIT_DEFAULT).min(Filter::LIMIT_MAX);
-        let rows = sqlx::query(
-            "SELECT o.seq, o.line, o.kept, c.line AS closing_line, c.kept AS closing_kept
-             FROM receipts o
-             LEFT JOIN receipts c ON c.workspace = o.workspace AND c.closes = o.seq
-             WHERE o.workspace = $1 AND o.closes IS NULL AND o.seq < $2 AND o.seq > $10
-               AND ($11 = '' OR o.line LIKE $11)
-               AND ($12 = '' OR LOWER(o.line) LIKE LOWER($12) ESCAPE '!'
-                    OR $13 = 1 AND LOWER(o.kept) LIKE LOWER($12) ESCAPE '!')
-               AND (o.tool IS NULL) = ($3 = 1)
-               AND o.at >= $4 AND o.at < $5
-               AND ($6 = '' OR o.principal = $6)
-               AND ($7 = '' OR o.tool = $7)
-               AND ($8 = '' OR COALESCE(c.outcome, o.outcome, 'unknown') = $8)
-             ORDER BY o.seq DESC LIMIT $9",
+        self.index().await?;
+        let limit = filter.limit.unwrap_or(Filter::LIMIT_DEFAULT).min(Filter::LIMIT_MAX) as usize;
+        let phrase = filter.phrase.as_deref().map(str::to_lowercase);
+        let (mut entries, mut below) = (Vec::new(), filter.seqs().end / SEGMENT + 1);
+        loop {
+            let segments = self.segments(filter, below).await?;
+            let Some(&last) = segments.last() else { return Ok(entries) };
+            for segment in segments {
+                let pairs = self.pairs(filter, segment, with_kept).await?;
+                for (seq, pair) in
+                    pairs.into_iter().rev().filter(|(_, pair)| filter.could_admit(pair))
+                {
+                    if entries.len() == limit {
+                        return Ok(entries);
+                    }
+                    let opening = match pair.opening {
+                        Some((stored, _)) => Some(stored),
+                        None => self.page(seq - 1, seq, with_kept).await?.pop(),
+                    };
+                    let has_phrase = |one: &Stored| {
+                        phrase.as_ref().is_none_or(|text| one.whole().to_lowercase().contains(text))
+                    };
+                    let Some(opening) = opening.filter(has_phrase) else { continue };
+                    let closing = pair.closing.map(|(stored, _)| read(&stored)).transpose()?;
+                    entries.extend(
+                        Some(Entry { opening: read(&opening)?, closing })
+                            .filter(|one| filter.admits(one)),
+                    );
+                }
+                if entries.len() == limit {
+                    return Ok(entries);
+                }
+            }
+            below = last;
+        }
+    }
+
+    /// The newest that may hold a match.
+    async fn segments(&self, filter: &Filter, below: u64) -> Result<Vec<u64>, Error> {
+        let tool = if filter.changes { Some(None) } else { filter.tool.as_deref().map(Some) };
+        let pattern = |outcome: Option<Outcome>| match filter.parent {
+            Some(_) => containing(NESTED),
+            None => containing(&mark(filter.caller.as_deref(), tool, outcome.map(Outcome::name))),
+        };
+        let segments: Vec<i64> = sqlx::query_scalar(
+            "SELECT segment FROM parts WHERE workspace = $1 AND segment >= $2 AND segment < $3
+             GROUP BY segment
+             HAVING MAX(last_at) >= $4 AND MIN(first_at) < $5 AND (
+                 COUNT(*) FILTER (WHERE marks LIKE $6 ESCAPE '!') > 0
+                 OR SUM(open) > 0 AND COUNT(*) FILTER (WHERE marks LIKE $7 ESCAPE '!') > 0)
+             ORDER BY segment DESC LIMIT $8",
         )
         .bind(&*self.workspace)
-        .bind(filter.before.map_or(i64::MAX, u64::cast_signed))
-        .bind(i64::from(filter.changes))
+        .bind((filter.seqs().start / SEGMENT).cast_signed())
+        .bind(below.cast_signed())
         .bind(filter.since.map_or(i64::MIN, Timestamp::as_microsecond))
         .bind(filter.until.map_or(i64::MAX, Timestamp::as_microsecond))
-        .bind(filter.caller.as_deref().unwrap_or_default())
-        .bind(filter.tool.as_deref().unwrap_or_default())
-        .bind(filter.outcome.map_or("", Outcome::name))
-        .bind(i64::from(limit))
-        .bind(filter.after.map_or(0, u64::cast_signed))
-        .bind(filter.parent.map(|call| format!(r#"%"parent":"{call}"%"#)).unwrap_or_default())
-        .bind(filter.phrase.as_deref().map(containing).unwrap_or_default())
-        .bind(i64::from(with_kept))
+        .bind(pattern(filter.outcome))
+        .bind(if filter.outcome == Some(Outcome::Unknown) { pattern(None) } else { String::new() })
+        .bind(SEGMENTS_AT_ONCE)
         .fetch_all(&self.store.reads)
         .await?;
-        rows.iter().map(|row| entry(row, with_kept)).collect()
+        Ok(segments.into_iter().map(i64::cast_unsigned).collect())
+    }
+
+    /// The entries that begin in `segment`, as far as rows with a possible match hold them.
+    async fn pairs(
+        &self,
+        filter: &Filter,
+        segment: u64,
+        with_kept: bool,
+    ) -> Result<BTreeMap<u64, Pair>, Error> {
+        let [caller, tool] = [&filter.caller, &filter.tool].map(|name| name.as_deref().map(quote));
+        let of_tool = if filter.changes { Some("null".into()) } else { tool.clone() };
+        let of_outcome = filter.marked_outcome().map(|outcome| quote(outcome.name()));
+        let member = |key, json: &Option<String>| {
+            containing(&json.as_ref().map(|json| format!(r#""{key}":{json}"#)).unwrap_or_default())
+        };
+        let blocks = sqlx::query(
+            "SELECT first_seq, lines, kept FROM parts CROSS JOIN receipts
+             WHERE parts.workspace = $1 AND segment = $2 AND receipts.workspace = $1
+                 AND first_seq >= part * $3 AND first_seq < (part + 1) * $3
+                 AND summary LIKE $4 ESCAPE '!' AND summary LIKE $5 ESCAPE '!'
+                 AND summary LIKE $6 ESCAPE '!' AND summary LIKE $7 ESCAPE '!'",
+        )
+        .bind(&*self.workspace)
+        .bind(segment.cast_signed())
+        .bind(SEGMENT.cast_signed())
+        .bind(member("s", &Some(format!("{segment},"))))
+        .bind(member("c", &caller))
+        .bind(member("t", &of_tool))
+        .bind(member("o", &of_outcome))
+        .try_map(|row| Stored::all_in(&row, with_kept))
+        .fetch_all(&self.store.reads)
+        .await?;
+
+        let mut pairs = BTreeMap::<_, Pair>::new();
+        let is_named = |one: &Stored| {
+            [&caller, &tool].into_iter().flatten().all(|name| one.line.contains(name))
+        };
+        for stored in blocks.into_iter().flatten().filter(is_named) {
+            let Glance { kind, called } =
+                serde_json::from_str(&stored.line).map_err(|_| damaged(&stored))?;
+            let (seq, kind) = (called.unwrap_or(stored.seq), kind.to_owned());
+            if seq / SEGMENT == segment && seq > 0 && filter.seqs().contains(&seq) {
+                let pair = pairs.entry(seq).or_default();
+                *(if called.is_some() { &mut pair.closing } else { &mut pair.opening }) =
+                    Some((stored, kind));
+            }
+        }
+        Ok(pairs)
     }
 }
 
-/// A pattern for `LIKE`, in which nothing of `phrase` is a wildcard.
-fn containing(phrase: &str) -> String {
-    let plain = phrase.replace('\0', "").replace('!', "!!").replace('%', "!%").replace('_', "!_");
-    format!("%{plain}%")
+/// A pattern for `LIKE`, in which nothing of `text` is a wildcard.
+fn containing(text: &str) -> String {
+    format!("%{}%", text.replace('!', "!!").replace('%', "!%").replace('_', "!_"))
 }
 
-fn entry(row: &AnyRow, with_kept: bool) -> Result<Entry, Error> {
-    let seq: i64 = row.try_get("seq")?;
-    let record = |line: String, kept: &str| -> Result<Record, Error> {
-        let line = Line(line).with_kept(if with_kept { row.try_get(kept)? } else { None });
-        Line::read(&line.0).map_err(|_| Error::Damaged(format!("record {seq} or its outcome")))
-    };
-    let closing: Option<String> = row.try_get("closing_line")?;
-    Ok(Entry {
-        opening: record(row.try_get("line")?, "kept")?,
-        closing: closing.map(|line| record(line, "closing_kept")).transpose()?,
-    })
+fn damaged(stored: &Stored) -> Error {
+    Error::Damaged(format!("record {}", stored.seq))
+}
+
+fn read(stored: &Stored) -> Result<Record, Error> {
+    Line::read(&stored.whole()).map_err(|_| damaged(stored))
 }

@@ -1,4 +1,4 @@
-//! Counting calls.
+//! Counting calls, from the index.
 
 use std::ops::Range;
 
@@ -8,11 +8,12 @@ use sqlx::any::AnyRow;
 use sqlx::{AssertSqlSafe, Row as _};
 
 use crate::column::Columns as _;
+use crate::summary::HOUR_MICROS;
 use crate::{Error, Ledger};
 
 #[derive(Clone, Copy)]
 pub enum Grouping {
-    /// Into stretches of this length, each named by its number from the start.
+    /// Into stretches of this many whole hours, each named by its number from the start.
     Time(SignedDuration),
     Caller,
     Tool,
@@ -29,57 +30,58 @@ pub struct Tally {
     pub denied: u64,
     pub mean_micros: Option<u64>,
     pub max_micros: Option<u64>,
-    pub callers: u64,
-    pub tools: u64,
     pub last_at: Option<Timestamp>,
+    /// How many groups there are, also past the limit.
+    #[serde(skip)]
+    pub groups: u64,
 }
 
 impl Ledger {
-    /// The busiest groups first.
+    /// The busiest groups first, as of the last [`Ledger::index`]. `span` is of whole hours.
     pub async fn tally(
         &self,
         span: Range<Timestamp>,
         by: Grouping,
         limit: u32,
     ) -> Result<Vec<Tally>, Error> {
-        let name = match by {
-            Grouping::Time(step) => format!("CAST((o.at - $2) / {} AS TEXT)", step.as_micros()),
-            Grouping::Caller => "o.principal".into(),
-            Grouping::Tool => "o.tool".into(),
+        let [start, end] = [span.start, span.end].map(|time| time.as_microsecond() / HOUR_MICROS);
+        let (kind, name, step) = match by {
+            Grouping::Time(step) => (
+                "all",
+                format!("CAST((start - $2) / {} AS TEXT)", step.as_hours()),
+                step.as_hours(),
+            ),
+            Grouping::Caller => ("caller", "name".into(), 0),
+            Grouping::Tool => ("tool", "name".into(), 0),
         };
+        let hours: i64 =
+            if [start, end, step].iter().all(|hours| hours % 24 == 0) { 24 } else { 1 };
         let query = sqlx::query(AssertSqlSafe(format!(
-            "SELECT {name} AS name, CAST(SUM(o.count) AS BIGINT) AS calls,
-                 COUNT(*) FILTER (WHERE c.outcome = 'ok') AS ok,
-                 COUNT(*) FILTER (WHERE c.outcome = 'failed') AS failed,
-                 CAST(SUM(o.count) FILTER (WHERE o.outcome = 'denied') AS BIGINT) AS denied,
-                 CAST(AVG(c.micros) AS BIGINT) AS mean_micros, MAX(c.micros) AS max_micros,
-                 COUNT(DISTINCT o.principal) AS callers, COUNT(DISTINCT o.tool) AS tools,
-                 MAX(o.at) AS last_at
-             FROM receipts o
-             LEFT JOIN receipts c ON c.workspace = o.workspace AND c.closes = o.seq
-             WHERE o.workspace = $1 AND o.at >= $2 AND o.at < $3
-               AND o.closes IS NULL AND o.tool IS NOT NULL
-             GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT $4"
+            "SELECT {name} AS name, CAST(SUM(calls) AS BIGINT) AS calls,
+                 CAST(SUM(ok) AS BIGINT) AS ok, CAST(SUM(failed) AS BIGINT) AS failed,
+                 CAST(SUM(denied) AS BIGINT) AS denied, CAST(SUM(ended) AS BIGINT) AS ended,
+                 CAST(SUM(micros) AS BIGINT) AS micros, MAX(max_micros) AS max_micros,
+                 MAX(last_at) AS last_at, COUNT(*) OVER () AS group_count
+             FROM tallies
+             WHERE workspace = $1 AND hours = $4 AND kind = $5 AND start >= $2 AND start < $3
+             GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT $6"
         )));
         let tally = |row: AnyRow| {
-            let number =
-                |name| row.try_get::<Option<i64>, _>(name).map(|n| n.map(i64::cast_unsigned));
-            let count = |name| number(name).map(Option::unwrap_or_default);
+            let count = |name| row.try_get::<i64, _>(name).map(i64::cast_unsigned);
+            let mean_micros = count("micros")?.checked_div(count("ended")?);
             Ok(Tally {
                 name: row.try_get("name")?,
                 calls: count("calls")?,
                 ok: count("ok")?,
                 failed: count("failed")?,
                 denied: count("denied")?,
-                mean_micros: number("mean_micros")?,
-                max_micros: number("max_micros")?,
-                callers: count("callers")?,
-                tools: count("tools")?,
+                mean_micros,
+                max_micros: mean_micros.and(Some(count("max_micros")?)),
                 last_at: row.time("last_at")?,
+                groups: count("group_count")?,
             })
         };
-        let query = query.bind(&*self.workspace).bind(span.start.as_microsecond());
-        let query = query.bind(span.end.as_microsecond()).bind(i64::from(limit));
-        Ok(query.try_map(tally).fetch_all(&self.store.reads).await?)
+        let query = query.bind(&*self.workspace).bind(start).bind(end).bind(hours).bind(kind);
+        Ok(query.bind(i64::from(limit)).try_map(tally).fetch_all(&self.store.reads).await?)
     }
 }

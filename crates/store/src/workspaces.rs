@@ -1,7 +1,7 @@
 //! The list of workspaces.
 
 use jiff::Timestamp;
-use receipts::Link;
+
 use sqlx::Row as _;
 use sqlx::any::AnyRow;
 
@@ -19,6 +19,11 @@ pub struct WorkspaceRow {
 }
 
 impl Store {
+    /// The id of every workspace, also of the deleted ones.
+    pub async fn chains(&self) -> Result<Vec<String>, Error> {
+        Ok(sqlx::query_scalar("SELECT id FROM workspaces").fetch_all(&self.reads).await?)
+    }
+
     /// All that are not deleted or only the one with `id`, oldest first.
     pub async fn workspaces(
         &self,
@@ -60,11 +65,11 @@ impl Transaction<'_> {
     pub async fn add_workspace(&mut self, id: &str, name: &str, slug: &str) -> Result<(), Error> {
         let query = sqlx::query(
             "INSERT INTO workspaces
-                 (id, organization, name, slug, head_hash, created_at, updated_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $6)",
+                 (id, organization, name, slug, created_at, updated_at)
+             VALUES ($1, $2, $3, $4, $5, $5)",
         );
         let query = query.bind(id).bind(DEFAULT_ORGANIZATION).bind(name).bind(slug);
-        let query = query.bind(Link::origin(id).hash.to_string());
+
         let query = query.bind(Timestamp::now().as_microsecond());
         query.execute(&mut *self.sql).await.map(drop).map_err(taken)
     }
@@ -80,7 +85,7 @@ impl Transaction<'_> {
 
     /// Its receipts stay.
     pub async fn delete_workspace(&mut self) -> Result<(), Error> {
-        self.version.generation += 1;
+        self.take_access();
         for sql in [
             "UPDATE workspaces SET slug = NULL WHERE id = $1",
             "DELETE FROM members WHERE workspace = $1",

@@ -4,6 +4,7 @@
 //! takes is what gathers the next batch.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -16,7 +17,7 @@ use crate::meters::Meters;
 use crate::{Conditions, Error, Ledger, Transaction};
 
 const QUEUE_BYTES_MAX: usize = 32 << 20;
-const BATCH_RECORDS_MAX: usize = 1024;
+const BATCH_RECORDS_MAX: usize = 512;
 /// A store that has not written a fact by now is not taking writes, and a reply waits no longer.
 const STALL: Duration = Duration::from_secs(4);
 const RETRY_PAUSE: Duration = Duration::from_millis(500);
@@ -42,6 +43,7 @@ pub struct Writer {
     room: Arc<Semaphore>,
     /// Each fact holds a copy until it is on disk.
     facts: Arc<()>,
+    has_backlog: Arc<AtomicBool>,
 }
 
 struct Waiting {
@@ -70,8 +72,21 @@ impl Waiting {
 impl Writer {
     pub fn start(ledger: Arc<Ledger>) -> Self {
         let (queue, arrivals) = mpsc::unbounded_channel();
-        tokio::spawn(Batcher { ledger, batch: Vec::new(), doubt: None }.run(arrivals));
-        Self { queue, room: Arc::new(Semaphore::new(QUEUE_BYTES_MAX)), facts: Arc::default() }
+        let has_backlog = Arc::<AtomicBool>::default();
+        tokio::spawn(
+            Batcher { ledger, batch: Vec::new(), doubt: None }.run(arrivals, has_backlog.clone()),
+        );
+        Self {
+            queue,
+            room: Arc::new(Semaphore::new(QUEUE_BYTES_MAX)),
+            facts: Arc::default(),
+            has_backlog,
+        }
+    }
+
+    /// Whether something has failed to be written, and is being tried again.
+    pub fn is_failing(&self) -> bool {
+        self.has_backlog.load(Ordering::Relaxed)
     }
 
     /// Writes a decision if the workspace is still at `generation` and its conditions are met, and
@@ -137,10 +152,15 @@ struct Doubt {
 }
 
 impl Batcher {
-    async fn run(mut self, mut arrivals: mpsc::UnboundedReceiver<Waiting>) {
+    async fn run(
+        mut self,
+        mut arrivals: mpsc::UnboundedReceiver<Waiting>,
+        backlog: Arc<AtomicBool>,
+    ) {
         let mut is_failing = false;
         loop {
             let has_backlog = !self.batch.is_empty() || self.doubt.is_some();
+            backlog.store(has_backlog, Ordering::Relaxed);
             let arrival = arrivals.recv_many(&mut self.batch, BATCH_RECORDS_MAX);
             let arrived =
                 if has_backlog { timeout(RETRY_PAUSE, arrival).await } else { Ok(arrival.await) };
@@ -165,6 +185,18 @@ impl Batcher {
     }
 
     async fn write(&mut self) -> Result<(), Error> {
+        let generation = self.batch.iter().find_map(|waiting| waiting.generation);
+        let is_plain =
+            |one: &Waiting| one.conditions.is_none() && one.generation.or(generation) == generation;
+        if self.doubt.is_none() && !self.batch.is_empty() && self.batch.iter().all(is_plain) {
+            let drafts = Vec::from_iter(self.batch.iter().map(|waiting| &waiting.draft));
+            match self.ledger.append_at_once(generation, &drafts).await {
+                Ok(Some(head)) => return self.conclude(head, Ok(())),
+                Err((head, error)) => return self.conclude(head, Err(error)),
+                Ok(None) => {}
+            }
+        }
+
         let mut tx = self.ledger.begin().await?;
         // Now that we hold the lock, the doubtful transaction has ended one way or the other.
         if let Some(doubt) = &mut self.doubt {
@@ -184,11 +216,15 @@ impl Batcher {
             return Ok(());
         }
 
-        let first = tx.head.seq + 1;
         let drafts: Vec<_> = self.batch.iter().map(|waiting| &waiting.draft).collect();
         patiently(tx.append(&drafts)).await?;
         let head = tx.head;
         let committed = tx.commit().await;
+        self.conclude(head, committed)
+    }
+
+    fn conclude(&mut self, head: Link, committed: Result<(), Error>) -> Result<(), Error> {
+        let first = head.seq + 1 - self.batch.len() as u64;
         let records = (first..).zip(self.batch.drain(..));
         match committed {
             Ok(()) => records.for_each(|(seq, mut waiting)| waiting.tell(Ok(seq))),

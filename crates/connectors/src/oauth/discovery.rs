@@ -169,7 +169,8 @@ impl Server {
             auth,
             parameters,
             resource,
-            issuer: self.authorization_response_iss_parameter_supported.then_some(self.issuer),
+            issuer: Some(self.issuer),
+            always_names_issuer: self.authorization_response_iss_parameter_supported,
             authorization_url: Some(self.authorization_endpoint),
             token_url: self.token_endpoint,
         }
@@ -189,8 +190,10 @@ impl Server {
             Error::Provider("its OAuth server takes no registrations; give a `client_id`".into())
         })?;
         let method = ["none", "client_secret_post"].into_iter().find(|method| self.takes(method));
+        let is_local = matches!(redirect.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
         let metadata = json!({
             "client_name": "Counterfoil",
+            "application_type": if is_local { "native" } else { "web" },
             "redirect_uris": [redirect],
             "grant_types": ["authorization_code", "refresh_token"],
             "response_types": ["code"],

@@ -57,6 +57,8 @@ pub struct Client {
     pub resource: Option<String>,
     /// Who must be named in the answer to an authorization request.
     pub issuer: Option<String>,
+    /// Whether an answer that names no issuer is not from it either.
+    pub always_names_issuer: bool,
 }
 
 /// Tokens, with the client that can renew them.
@@ -116,6 +118,7 @@ impl Client {
             parameters,
             resource: None,
             issuer: None,
+            always_names_issuer: false,
         })
     }
 

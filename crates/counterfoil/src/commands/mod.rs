@@ -3,6 +3,7 @@
 pub mod app;
 pub mod apply;
 pub mod approvals;
+pub mod backup;
 pub mod check;
 pub mod connect;
 pub mod demo;

@@ -6,16 +6,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, anyhow};
 use clap::{Args, Subcommand};
-use gateway::admin::{Filter, Receipt};
+use gateway::admin::{Filter, Receipt, Stretch};
 use http::Method;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, ZonedDateTime};
-use receipts::{Fault, Outcome, PublicKey, Verified, Verifier};
+use receipts::{Checkpoint, Fault, Outcome, PublicKey, Verified, Verifier};
 use serde_json::json;
 
 use crate::cli::Place;
-use crate::output::{Format, brief, counted, local_time, table};
+use crate::config::Inputs;
+use crate::output::{Format, brief, counted, local_time, progress, table};
 use crate::remote::Remote;
 
 /// Far more than any record, so that a file of something else is refused before it fills memory.
@@ -25,8 +26,25 @@ const LINE_BYTES_MAX: u64 = 64 << 20;
 pub enum Receipts {
     /// List calls, the newest last
     List(List),
-    /// Write the whole chain as JSON Lines, ending in a signed trailer
-    Export,
+    /// Write the chain as JSON Lines, ending in a signed trailer
+    Export {
+        /// From this time on: a date, a time, or a duration back from now such as 2h
+        #[arg(long, value_name = "TIME", value_parser = time)]
+        since: Option<Timestamp>,
+        /// Before this time
+        #[arg(long, value_name = "TIME", value_parser = time)]
+        until: Option<Timestamp>,
+    },
+    /// Write each record as it is made
+    Follow {
+        /// Begin after this record, and not at the head
+        #[arg(long, value_name = "SEQ")]
+        after: Option<u64>,
+    },
+    /// Print the chain's head, signed, for keeping elsewhere
+    Head,
+    /// Erase the arguments and the result that are kept beside one receipt
+    Erase { seq: u64 },
     /// Print the public key that exports are signed with
     Key(Format),
     /// Check an export, or the running gateway's chain
@@ -36,6 +54,9 @@ pub enum Receipts {
         /// The public key to trust, or a file that holds it
         #[arg(long, value_parser = public_key)]
         key: Option<PublicKey>,
+        /// A file of earlier signed heads, through which the chain must pass
+        #[arg(long, value_name = "FILE")]
+        heads: Option<PathBuf>,
         #[command(flatten)]
         format: Format,
     },
@@ -103,18 +124,40 @@ impl Receipts {
     pub async fn run(self, place: &Place) -> anyhow::Result<()> {
         match self {
             Self::List(list) => list.run(&Remote::find(place)?).await,
-            Self::Export => {
-                export(&Remote::find(place)?, |chunk| Ok(io::stdout().write_all(chunk)?)).await
+            Self::Export { since, until } => {
+                to_stdout(&Remote::find(place)?, "export", Stretch { since, until }).await
+            }
+            Self::Follow { after } => {
+                to_stdout(&Remote::find(place)?, "follow", [("after", after)]).await?;
+                Err(anyhow!(
+                    "the gateway has ended the stream; go on with --after and the last `seq`"
+                ))
+            }
+            Self::Head => say!(
+                "{}",
+                json!(Remote::find(place)?.get::<Checkpoint>("api/receipts/head").await?)
+            ),
+            Self::Erase { seq } => {
+                Remote::find(place)?.delete::<()>(&format!("api/receipts/{seq}/kept")).await?;
+                note!("What was kept beside receipt {seq} is erased.");
+                Ok(())
             }
             Self::Key(format) => {
                 let key: String = Remote::find(place)?.get("api/receipts/key").await?;
                 format.print(&json!({ "key": key }), |_| say!("{key}"))
             }
-            Self::Verify { file: Some(file), key, format } => {
-                report(verify_file(&file, key), format)
-            }
-            Self::Verify { file: None, key, format } => {
-                report(verify_live(&Remote::find(place)?, key).await, format)
+            Self::Verify { file, key, heads, format } => {
+                let text = heads
+                    .map(|path| Inputs::default().read(&path))
+                    .transpose()?
+                    .unwrap_or_default();
+                let heads =
+                    serde_json::Deserializer::from_str(&text).into_iter().collect::<Result<_, _>>();
+                let heads = heads.context("--heads names a file of what `receipts head` prints")?;
+                match file {
+                    Some(file) => report(verify_file(&file, Verifier::new(key, heads)), format),
+                    None => report(verify_live(&Remote::find(place)?, key, heads).await, format),
+                }
             }
         }
     }
@@ -172,26 +215,48 @@ pub fn print(receipts: &[Receipt]) -> anyhow::Result<()> {
     )
 }
 
-async fn export(
+/// Passes on a stream of JSON Lines.
+async fn download(
     remote: &Remote,
+    path: &str,
     mut take: impl FnMut(&[u8]) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
-    let mut body =
-        remote.send(Method::GET, "api/receipts/export", String::new()).await?.into_body();
+    let (head, mut body) = remote.send(Method::GET, path, String::new()).await?.into_parts();
+    let records = head
+        .headers
+        .get(server::RECORDS_HEADER)
+        .and_then(|count| count.to_str().ok()?.parse().ok());
+    let bar = records.map(|_| progress(records, "{wide_bar} {human_pos}/{human_len} records"));
     while let Some(chunk) = body.chunk().await? {
         take(&chunk)?;
+        bar.as_ref()
+            .inspect(|bar| bar.inc(chunk.iter().filter(|byte| **byte == b'\n').count() as u64));
     }
+    bar.inspect(indicatif::ProgressBar::finish_and_clear);
     Ok(())
 }
 
+async fn to_stdout(
+    remote: &Remote,
+    path: &str,
+    query: impl serde::Serialize,
+) -> anyhow::Result<()> {
+    let path = format!("api/receipts/{path}?{}", serde_urlencoded::to_string(query)?);
+    download(remote, &path, |chunk| Ok(io::stdout().write_all(chunk)?)).await
+}
+
 /// The gateway is not taken at its word: its export is checked here.
-pub async fn verify_live(remote: &Remote, key: Option<PublicKey>) -> anyhow::Result<Verified> {
-    let mut verifier = Verifier::new(Some(match key {
+pub async fn verify_live(
+    remote: &Remote,
+    key: Option<PublicKey>,
+    heads: Vec<Checkpoint>,
+) -> anyhow::Result<Verified> {
+    let key = match key {
         Some(key) => key,
         None => remote.get("api/receipts/key").await?,
-    }));
-    let mut pending = Vec::new();
-    export(remote, |chunk| {
+    };
+    let (mut verifier, mut pending) = (Verifier::new(Some(key), heads), Vec::new());
+    download(remote, "api/receipts/export", |chunk| {
         pending.extend_from_slice(chunk);
         let whole = pending.iter().rposition(|&byte| byte == b'\n').map_or(0, |last| last + 1);
         feed(&mut verifier, pending.drain(..whole).as_slice())
@@ -200,13 +265,14 @@ pub async fn verify_live(remote: &Remote, key: Option<PublicKey>) -> anyhow::Res
     Ok(verifier.finish()?)
 }
 
-fn verify_file(path: &Path, key: Option<PublicKey>) -> anyhow::Result<Verified> {
-    let mut verifier = Verifier::new(key);
+fn verify_file(path: &Path, mut verifier: Verifier) -> anyhow::Result<Verified> {
     if path == Path::new("-") {
         feed(&mut verifier, io::stdin().lock())?;
     } else {
         let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
-        feed(&mut verifier, BufReader::new(file))?;
+        let bar = progress(Some(file.metadata()?.len()), "{wide_bar} {bytes}/{total_bytes}");
+        feed(&mut verifier, BufReader::new(bar.wrap_read(file)))?;
+        bar.finish_and_clear();
     }
     Ok(verifier.finish()?)
 }
@@ -231,14 +297,16 @@ pub fn report(verified: anyhow::Result<Verified>, format: Format) -> anyhow::Res
             return Err(anyhow!("the chain does not verify: {fault}"));
         }
     };
-    let Verified { head, key, authenticated, tally, .. } = &verified;
+    let Verified { first, head, key, authenticated, tally, .. } = &verified;
     let mut data = json!(verified);
-    (data["ok"], data["count"]) = (true.into(), head.seq.into());
+    (data["ok"], data["count"]) = (true.into(), (head.seq + 1 - first).into());
     format.print(&data, |_| {
         let verdict = if *authenticated { "verified" } else { "consistent, not authenticated" };
         let parts = [(tally.calls, "call"), (tally.denials, "denial"), (tally.changes, "change")];
         let parts = parts.map(|(count, noun)| counted(count, noun)).join(", ");
-        say!("{verdict}: {} ({parts}), signed by {key}", counted(head.seq, "record"))?;
+        let from = if *first > 1 { format!(" from record {first} on") } else { String::new() };
+        let records = counted(head.seq + 1 - first, "record");
+        say!("{verdict}: {records}{from} ({parts}), signed by {key}")?;
         let open = tally.calls.saturating_sub(tally.outcomes);
         if open > 0 {
             say!("outcome unknown: {}, under way or cut off by a crash", counted(open, "call"))?;

@@ -22,6 +22,8 @@ pub struct Serve {
     /// A PostgreSQL URL, to use in place of SQLite
     #[arg(long, env = "COUNTERFOIL_DATABASE", hide_env_values = true, value_name = "URL")]
     database: Option<String>,
+    #[command(flatten)]
+    pub logging: crate::telemetry::Logging,
     /// Leave the session of whoever started this, so as to outlive it
     #[arg(long, hide = true)]
     detached: bool,
@@ -35,7 +37,7 @@ pub fn address(text: &str) -> Result<String, &'static str> {
 
 impl Serve {
     pub async fn run(self, place: &Place) -> anyhow::Result<()> {
-        let Self { listen, database, detached } = self;
+        let Self { listen, database, logging, detached } = self;
         anyhow::ensure!(
             database.as_deref().is_none_or(config::is_postgres),
             "--database takes a `postgres://` URL"
@@ -46,10 +48,12 @@ impl Serve {
         let mut node =
             Node::start(place, Overrides { listen, database: database.map(Some) }).await?;
         let (overview, signals) = node.gateway.status();
-        status::advise(&overview);
+        if logging.is_for_people() {
+            status::advise(&overview);
+        }
         let pressing =
             signals.iter().filter(|signal| signal.severity > Severity::Information).count();
-        if pressing > 0 {
+        if pressing > 0 && logging.is_for_people() {
             note!("{} to look at: `counterfoil signals`.", counted(pressing as u64, "signal"));
         }
         // The link makes an owner, so it is shown to a person at a terminal and never to a log.
@@ -59,7 +63,7 @@ impl Serve {
             note!("To open the console, make the first account at {link}");
         }
         // Whoever started us may not be reading, and that is no reason to stop.
-        let _ = say!("listening on http://{}", node.address);
+        let _ = say!("listening on {}", node.address);
         node.run().await;
         node.stop().await;
         Ok(())

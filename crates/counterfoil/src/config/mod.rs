@@ -8,6 +8,7 @@ mod inputs;
 mod policy;
 mod provider;
 mod sign_in;
+mod tls;
 pub mod yaml;
 
 use std::collections::HashMap;
@@ -16,7 +17,7 @@ use std::path::{Path, PathBuf};
 use anyhow::bail;
 use gateway::people::SignIn;
 use gateway::resources::{Document, Id, Quota, Role, RoleName, Rule};
-use gateway::{Limits, Webhook, approvals};
+use gateway::{Limits, Retention, Webhook, approvals};
 use indexmap::IndexMap;
 use mcp::client::Command;
 use receipts::Digest;
@@ -61,6 +62,9 @@ struct Written {
     quotas: Option<IndexMap<Spanned<Id>, Quota>>,
     approvals: Option<approvals::Settings>,
     webhook: Option<policy::WrittenWebhook>,
+    retention: Option<Retention>,
+    tls: Option<tls::Tls<Template>>,
+    traces: Option<Template>,
 }
 
 /// What takes effect only when a node starts.
@@ -80,6 +84,9 @@ pub struct Settings {
     pub limits: Limits,
     pub approvals: approvals::Settings,
     pub webhook: Option<Webhook>,
+    pub retention: Retention,
+    pub tls: Option<tls::Tls>,
+    pub traces: Option<Url>,
 }
 
 pub struct Config {
@@ -105,6 +112,17 @@ impl Config {
     /// connections' secrets, so a connection that cannot be loaded is left out.
     pub fn load_for_components(place: &Place, inputs: &mut Inputs) -> anyhow::Result<Self> {
         Self::load_part(place, inputs, false)
+    }
+
+    /// Reads no more than that, so it works without the connections' secrets, or without a file.
+    pub fn database(place: &Place) -> anyhow::Result<Option<String>> {
+        let mut inputs = Inputs::default();
+        if !place.config.exists() {
+            return Ok(None);
+        }
+        let yaml = Yaml::read(&place.config, &mut inputs)?;
+        let written = Written { database: yaml.parse::<Written>()?.database, ..Written::default() };
+        Ok(Loader { yaml: &yaml, inputs: &mut inputs }.settings(&written, place)?.database)
     }
 
     fn load_part(place: &Place, inputs: &mut Inputs, is_whole: bool) -> anyhow::Result<Self> {
@@ -274,6 +292,15 @@ impl Loader<'_> {
             sign_in: self.sign_in(written.sign_in.as_ref().unwrap_or(&Default::default()))?,
             limits: written.limits.unwrap_or_default(),
             approvals: written.approvals.unwrap_or_default(),
+            retention: written.retention.unwrap_or_default(),
+            traces: written.traces.as_ref().map(|url| self.url(url)).transpose()?,
+            tls: match &written.tls {
+                Some(tls) => Some(tls::Tls {
+                    certificate: self.path(&tls.certificate)?,
+                    key: self.path(&tls.key)?,
+                }),
+                None => None,
+            },
             webhook: written.webhook.as_ref().map(|webhook| self.webhook(webhook)).transpose()?,
         })
     }

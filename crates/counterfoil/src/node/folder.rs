@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context as _, anyhow, bail};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use store::{Key, write_private};
+use store::{Key, Location, write_private};
 
 use crate::remote::variable;
 
@@ -80,22 +80,47 @@ impl Folder {
         self.save("workspace.json", &token)
     }
 
-    pub fn store(&self) -> PathBuf {
+    fn store(&self) -> PathBuf {
         self.0.join("store.db")
     }
 
-    /// From the environment, or else from the folder, where it is made on first use.
+    /// `database` is a PostgreSQL URL.
+    pub fn location(&self, database: Option<String>) -> Location {
+        database.map_or_else(|| Location::Sqlite(self.store()), Location::Postgres)
+    }
+
+    pub fn checkpoints(&self) -> PathBuf {
+        self.0.join("checkpoints")
+    }
+
+    /// It is made on first use.
     pub fn key(&self) -> anyhow::Result<Key> {
-        if let Some(key) = variable(KEY_VARIABLE) {
-            return key.parse().map_err(|fault| anyhow!("{KEY_VARIABLE}: {fault}"));
-        }
-        let path = self.0.join("key");
-        match std::fs::read_to_string(&path) {
-            Ok(key) => key.parse().map_err(|fault| anyhow!("{}: {fault}", path.display())),
-            Err(error) if error.kind() == ErrorKind::NotFound && !self.store().exists() => {
+        match self.existing_key()? {
+            Some(key) => Ok(key),
+            None if self.store().exists() => {
+                bail!(
+                    "the store's key, {}, is missing; restore it, or set {KEY_VARIABLE}",
+                    self.0.join("key").display()
+                )
+            }
+            None => {
                 let key = Key::generate();
                 self.write("key", &(key.reveal() + "\n")).map(|()| key)
             }
+        }
+    }
+
+    /// From the environment, or else from the folder.
+    pub fn existing_key(&self) -> anyhow::Result<Option<Key>> {
+        if let Some(key) = variable(KEY_VARIABLE) {
+            return key.parse().map(Some).map_err(|fault| anyhow!("{KEY_VARIABLE}: {fault}"));
+        }
+        let path = self.0.join("key");
+        match std::fs::read_to_string(&path) {
+            Ok(key) => {
+                key.parse().map(Some).map_err(|fault| anyhow!("{}: {fault}", path.display()))
+            }
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             Err(error) => bail!(
                 "cannot read the store's key, {}: {error}; restore it, or set {KEY_VARIABLE}",
                 path.display()

@@ -11,19 +11,20 @@ use anyhow::Context as _;
 use gateway::Gateway;
 use gateway::admin::When;
 use server::{Gate, Server};
-use store::Location;
+
 use tokio::net::TcpListener;
 use tokio::signal::unix::{Signal, SignalKind, signal};
-use tokio::task::JoinHandle;
+use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use url::Url;
 
 pub use folder::{Folder, KEY_VARIABLE, Operator};
-use reload::Reloader;
+use reload::{Reading, Reloader};
 
 use crate::cli::Place;
 use crate::config::{self, Config, Inputs};
+use crate::telemetry::Traces;
 
 /// What the command line says in place of the file.
 #[derive(Default)]
@@ -35,13 +36,14 @@ pub struct Overrides {
 
 pub struct Node {
     pub gateway: Arc<Gateway>,
-    /// Where it listens, which may be every address of the machine.
-    pub address: SocketAddr,
+    /// Where it listens, which may be every address of the machine, as a URL.
+    pub address: String,
     /// Where people reach it.
     pub url: Url,
     pub operator: Operator,
     server: Arc<Server>,
-    serving: JoinHandle<std::io::Result<()>>,
+    serving: JoinSet<()>,
+    traces: Option<Traces>,
     closing: CancellationToken,
     reloader: Reloader,
     ends: [Signal; 2],
@@ -52,6 +54,8 @@ impl Node {
     pub async fn start(place: &Place, overrides: Overrides) -> anyhow::Result<Self> {
         let [interrupt, terminate, hang_up] =
             [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()].map(signal);
+        // Once this is handled, a file that passes its limit is an error and not the end.
+        drop(signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?);
         let mut inputs = Inputs::default();
         let Config { settings, documents, commands, warnings } = Config::load(place, &mut inputs)?;
         warnings.iter().for_each(|warning| note!("{warning}"));
@@ -66,13 +70,27 @@ impl Node {
             .with_context(|| format!("cannot listen on {listen}"))?;
         let address = listener.local_addr()?;
 
-        let local = format!("http://{}", reachable(address));
-        let url = settings.public_url.clone().map_or_else(|| local.parse(), Ok)?;
+        let tls = settings.tls.as_ref().map(|tls| tls.load()).transpose()?;
+        let scheme = if tls.is_some() { "https" } else { "http" };
+        let own = format!("{scheme}://{}/", reachable(address)).parse()?;
+        let public_url = settings.public_url.clone().or(tls.as_ref().map(|_| Url::clone(&own)));
+        let url = public_url.clone().unwrap_or(own);
+        // The certificate does not name this machine to itself, so commands come in beside it.
+        let side_door = match tls {
+            Some(_) => Some(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?),
+            None => None,
+        };
+        let local =
+            format!("http://{}", reachable(side_door.as_ref().unwrap_or(&listener).local_addr()?));
+        let traces = settings.traces.as_ref().map(Traces::export_to).transpose()?;
+        raise_file_limit();
         let gateway = Gateway::open(gateway::Settings {
             url: url.clone(),
             key: folder.key()?,
-            location: database.map_or_else(|| Location::Sqlite(folder.store()), Location::Postgres),
-            checkpoints: folder.0.join("checkpoints"),
+            location: folder.location(database),
+            checkpoints: folder.checkpoints(),
+            retention: settings.retention,
+            tracer: traces.as_ref().map(Traces::tracer),
             limits: settings.limits,
             allowed_networks: settings.allowed_networks.clone(),
             nango: settings.nango.clone(),
@@ -81,6 +99,7 @@ impl Node {
             webhook: settings.webhook.clone(),
         })
         .await?;
+        let shared = is_shared.then(|| Reading::of(place, documents.clone())).transpose()?;
         let (permitted, commands) = commands.into_iter().unzip();
         gateway.permit_commands(commands);
         let plan =
@@ -97,15 +116,16 @@ impl Node {
 
         let gate = Gate::new(
             address,
-            settings.public_url.as_ref(),
+            public_url.as_ref(),
             &settings.allowed_hosts,
             &settings.allowed_origins,
             &settings.trusted_proxies,
         );
         let server = Server::new(gateway.clone(), gate, file_reader(place.clone()));
         let closing = CancellationToken::new();
+        let doors = [(listener, tls)].into_iter().chain(side_door.map(|door| (door, None)));
         let serving =
-            tokio::spawn(server.clone().serve(listener, closing.clone().cancelled_owned()));
+            doors.map(|(door, tls)| server.clone().serve(door, tls, closing.clone())).collect();
         gateway.start().await;
         folder.save_operator(&operator)?;
         lock.iter_mut().try_for_each(|lock| lock.announce(&operator.url))?;
@@ -117,12 +137,13 @@ impl Node {
             settings,
             inputs,
             permitted,
-            is_shared,
+            shared,
             hang_up: hang_up?,
         };
         Ok(Self {
             gateway,
-            address,
+            address: format!("{scheme}://{address}"),
+            traces,
             url,
             operator,
             server,
@@ -155,9 +176,23 @@ impl Node {
         self.closing.cancel();
         self.gateway.drain().await;
         // What is left is replies on their way out, and clients that never finish a request.
-        let _ = tokio::time::timeout(Duration::from_secs(2), self.serving).await;
+        let _ = tokio::time::timeout(Duration::from_secs(2), self.serving.join_all()).await;
         self.gateway.stop().await;
+        if let Some(traces) = self.traces {
+            traces.flush().await;
+        }
     }
+}
+
+/// The usual soft limit of 1,024 is below what `limits` allows.
+fn raise_file_limit() {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    let wanted = maximum.unwrap_or(u64::MAX).min(10_240);
+    let _ = setrlimit(
+        Resource::Nofile,
+        Rlimit { current: current.map(|now| now.max(wanted)), maximum },
+    );
 }
 
 fn reachable(address: SocketAddr) -> SocketAddr {

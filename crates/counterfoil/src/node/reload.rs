@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use gateway::Gateway;
 use gateway::admin::When;
+use gateway::resources::Document;
 use tokio::signal::unix::Signal;
 use tokio::time::sleep;
 
@@ -21,9 +22,21 @@ pub struct Reloader {
     pub inputs: Inputs,
     /// The commands that may run, as the file spelt them at start or at the last SIGHUP.
     pub permitted: HashSet<String>,
-    /// A shared store is changed by `config apply` alone.
-    pub is_shared: bool,
+    /// A shared store is changed by `config apply` alone, but for secrets that are rotated.
+    pub shared: Option<Reading>,
     pub hang_up: Signal,
+}
+
+/// What the file came to when it was last read.
+pub struct Reading {
+    digest: String,
+    documents: Vec<Document>,
+}
+
+impl Reading {
+    pub fn of(place: &Place, documents: Vec<Document>) -> anyhow::Result<Self> {
+        Ok(Self { digest: crate::config::digest(&place.config)?, documents })
+    }
 }
 
 impl Reloader {
@@ -31,7 +44,7 @@ impl Reloader {
         loop {
             let is_asked = tokio::select! {
                 _ = self.hang_up.recv() => true,
-                () = self.inputs.changed(), if !self.is_shared => false,
+                () = self.inputs.changed() => false,
             };
             let fault = loop {
                 match self.reload(is_asked).await {
@@ -56,8 +69,8 @@ impl Reloader {
             Config::load(&self.place, &mut self.inputs)?;
         if settings != self.settings {
             tracing::warn!(
-                "addresses, hosts, origins, networks, the store, `nango`, `sign_in`, `approvals`, \
-                 `webhook` and `limits` change only when the gateway is restarted"
+                "the file changes a setting of the node itself, such as an address or a limit, \
+                 which takes a restart"
             );
         }
         warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
@@ -69,12 +82,25 @@ impl Reloader {
         let permitted =
             commands.into_iter().filter(|(spelling, _)| self.permitted.contains(spelling));
         let permitted = HashSet::from_iter(permitted.map(|(_, command)| command));
-        self.gateway.permit_commands(permitted);
-        if !self.is_shared {
-            let plan = self.gateway.apply_file(documents, When::Now).await;
-            let plan = plan.map_err(|error| self.inputs.explain(error))?;
-            plan.steps.iter().for_each(|step| tracing::info!("{step}"));
+        let now = Reading::of(&self.place, documents)?;
+        let is_edited = self.shared.as_ref().is_some_and(|earlier| earlier.digest != now.digest);
+        if is_asked || !is_edited {
+            self.gateway.permit_commands(permitted);
         }
+        let steps = match &self.shared {
+            None => self
+                .gateway
+                .apply_file(now.documents.clone(), When::Now)
+                .await
+                .map(|plan| plan.steps),
+            Some(_) if is_edited => Ok(Vec::new()),
+            Some(earlier) => {
+                self.gateway.rotate(earlier.documents.clone(), now.documents.clone()).await
+            }
+        };
+        let steps = steps.map_err(|error| self.inputs.explain(error))?;
+        steps.iter().for_each(|step| tracing::info!("{step}"));
+        self.shared = self.shared.take().map(|_| now);
         Ok(())
     }
 }

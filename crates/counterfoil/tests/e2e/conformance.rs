@@ -27,7 +27,7 @@ fn the_authorization_server_scenarios_pass() {
     let site = Site::new();
     let gateway = site.serve(json!({}));
     site.person(&gateway, "owner@example.com --rank owner");
-    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let port = free_port();
     let metadata = json!({
         "client_name": "suite", "token_endpoint_auth_method": "none",
         "redirect_uris": [format!("http://127.0.0.1:{port}/callback")],

@@ -179,7 +179,7 @@ fn figures_are_exact_and_nobody_s_text_becomes_markup_or_a_formula() {
         assert_eq!((csv.lines().count(), csv.matches(r#","'=<img"#).count()), (31, 30));
 
         assert_has(owner.page(&story).body, "to its signed head");
-        sql(&store, "UPDATE receipts SET line = REPLACE(line, 'tool_error', 'rejected')");
+        sql(&store, "UPDATE receipts SET lines = REPLACE(lines, 'tool_error', 'rejected')");
         assert_has(owner.page(&story).body, "The chain does not verify");
     });
 }

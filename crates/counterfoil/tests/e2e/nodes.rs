@@ -4,7 +4,7 @@ use crate::harness::*;
 
 fn site_with_key() -> Site {
     let key = Site::new().ok("key new").out;
-    Site::new().with_env("COUNTERFOIL_KEY", &key)
+    Site::on_sqlite().with_env("COUNTERFOIL_KEY", &key)
 }
 
 #[test]
@@ -73,4 +73,68 @@ fn a_node_with_another_key_or_on_a_busy_folder_does_not_start() {
 
     let _running = stranger.start("serve");
     assert_has(stranger.fails("serve"), "already running");
+}
+
+#[test]
+fn quotas_approvals_and_jobs_hold_across_nodes() {
+    let site = site_with_key();
+    let up = Fixture::http(&site, "up", &["counted", "guarded", "worked"]);
+    let mut config = site.stored_in(Engine::Postgres, up.alone());
+    config["quotas"]["few"] = json!({ "tool": "up_counted", "limit": 7, "every": "1h" });
+    config["rules"]["ask"] = json!({ "tool": "up_guarded", "approval": true });
+    let nodes = [site.serve(config), site.start("serve --data second")];
+    let token = nodes[0].operator().token;
+    let agents = nodes.each_ref().map(|node| Agent::new(&node.url, &token));
+    let made = |tool| up.calls().iter().filter(|call| call["params"]["name"] == tool).count();
+
+    at_once(30, |index| agents[index % 2].call("up_counted", "{}"));
+    at_once(2, |index| agents[index].complains("up_guarded", "{}"));
+    let waiting = column(&agents[1].get("/api/approvals").json(), "id");
+    let boss = site.person(&nodes[0], "boss@example.com --rank admin");
+    boss.submit(&format!("approvals/{}", waiting[0].as_str().unwrap()), json!({ "do": "approve" }));
+    at_once(20, |index| agents[index % 2].call("up_guarded", "{}"));
+    assert_eq!((made("counted"), waiting.len(), made("guarded")), (7, 1, 1));
+
+    agents[0].put("components/work.hrc", json!({ "code": "from {} call 'up/worked'" }));
+    agents[0].put(
+        "job-definitions/work",
+        json!({ "componentId": "work.hrc", "acl": ["mcp/tools:call"] }),
+    );
+    at_once(20, |index| {
+        agents[index % 2].send("POST", "/resources/jobs", json!({ "jobDefinitionId": "work" }))
+    });
+    let states = || column(&agents[1].get("/resources/jobs").json(), "state");
+    eventually("all have run", || states() == ["successful"; 20]);
+    assert_eq!(made("worked"), 20);
+}
+
+#[test]
+fn a_secret_in_a_file_is_rotated_but_an_edit_waits_for_config_apply() {
+    let (site, provider) = (site_with_key(), Provider::echo());
+    let connection = |url: &str| {
+        json!({
+            "connector": "github", "base_url": url, "auth": { "key": "${file:secret}" },
+        })
+    };
+    let mut config = json!({
+        "database": Database::create(), "connections": { "hub": connection(&provider.url) },
+    });
+    site.write("secret", "first-secret");
+    let gateway = site.serve(config.clone());
+    let sends = |secret: &str| {
+        gateway.operator().read("hub", "/user");
+        provider.last().headers["authorization"].to_str().unwrap().ends_with(secret)
+    };
+    assert!(sends("first-secret"));
+    site.write("secret", "second-secret");
+    eventually("the new one is used", || sends("second-secret"));
+
+    config["connections"]["hub"] = connection("http://127.0.0.1:1");
+    site.configure(config);
+    for secret in ["third-secret", "fourth-secret"] {
+        site.write("secret", secret);
+        std::thread::sleep(std::time::Duration::from_millis(700));
+    }
+    let before = provider.seen().len();
+    assert!(sends("second-secret") && provider.seen().len() > before);
 }

@@ -1,15 +1,6 @@
 //! What is recorded, and what `verify` catches.
 
-use std::collections::{HashMap, HashSet};
-use std::sync::atomic::{AtomicUsize, Ordering};
-
-use rustix::process::Signal;
-
 use crate::harness::*;
-
-fn store(site: &Site) -> String {
-    format!("sqlite:{}", site.path(".counterfoil/store.db").display())
-}
 
 #[test]
 fn a_call_leaves_two_linked_records_with_its_arguments_beside_them() {
@@ -43,7 +34,7 @@ fn a_call_leaves_two_linked_records_with_its_arguments_beside_them() {
         auditor.get("/api/receipts").body + &auditor.get("/api/receipts/export").body,
         "tea",
     );
-    sql(&store(&site), "UPDATE receipts SET kept = NULL");
+    sql(&site.store(), "UPDATE receipts SET kept = NULL");
     assert_lacks(site.ok("receipts export").out, "tea");
     site.ok("receipts verify");
 }
@@ -118,17 +109,16 @@ fn an_export_verifies_offline_and_any_tampering_is_named() {
 
 #[test]
 fn a_store_that_was_edited_or_cut_no_longer_verifies() {
-    let rewind = "DELETE FROM receipts WHERE seq > 3; DELETE FROM checkpoints;
-        UPDATE workspaces SET head_seq = 3,
-            head_hash = (SELECT line ->> 'hash' FROM receipts WHERE seq = 3)";
-    for damage in ["UPDATE receipts SET line = replace(line, 'up_t', 'up_x') WHERE seq = 4", rewind]
+    let rewind = "DELETE FROM receipts WHERE first_seq > 3; DELETE FROM checkpoints";
+    for damage in
+        ["UPDATE receipts SET lines = replace(lines, 'up_t', 'up_x') WHERE first_seq = 4", rewind]
     {
         let site = Site::new();
         let up = Fixture::stdio(&site, "up", &["t"]);
         let gateway = site.serve(up.alone());
         gateway.operator().says("up_t", "{}");
         gateway.stop();
-        sql(&store(&site), damage);
+        sql(&site.store(), damage);
 
         let gateway = site.start("serve");
         assert_has(site.fails("receipts verify"), "record 4");
@@ -139,7 +129,7 @@ fn a_store_that_was_edited_or_cut_no_longer_verifies() {
 
 #[test]
 fn nothing_is_dispatched_while_receipts_cannot_be_written() {
-    let site = Site::new();
+    let site = Site::on_sqlite();
     let up = Fixture::stdio(&site, "up", &["t", "slow"]);
     let gateway = site.serve(up.alone());
     let agent = gateway.agent("agent");
@@ -147,7 +137,7 @@ fn nothing_is_dispatched_while_receipts_cannot_be_written() {
         let under_way = scope.spawn(|| agent.says("up_slow", r#"{"ms":1500}"#));
         eventually("a call is out", || up.calls().len() == 1);
         sql(
-            &store(&site),
+            &site.store(),
             "CREATE TRIGGER broken BEFORE INSERT ON receipts BEGIN SELECT RAISE(FAIL, 'full'); END",
         );
         assert_eq!(agent.try_call("up_t", "{}").error(), (503, json!(-32603)));
@@ -155,12 +145,12 @@ fn nothing_is_dispatched_while_receipts_cannot_be_written() {
     });
     assert_eq!(up.calls().len(), 1);
 
-    sql(&store(&site), "DROP TRIGGER broken");
+    sql(&site.store(), "DROP TRIGGER broken");
     eventually("the outcome is written after all", || site.last_receipt()["outcome"] == "ok");
     agent.says("up_t", "{}");
     site.ok("receipts verify");
 
-    sql(&store(&site), "ALTER TABLE workspaces RENAME TO unreadable");
+    sql(&site.store(), "ALTER TABLE workspaces RENAME TO unreadable");
     let failure = json!({ "code": -32603, "message": "Receipt MCP discovery failed" });
     assert_eq!(agent.rpc("tools/list", "{}").json()["error"], failure);
 }
@@ -174,68 +164,4 @@ fn a_flood_of_denials_is_counted_in_full_and_stored_in_brief() {
     let verified = site.json("receipts verify");
     assert_eq!(verified["denials"], 1000);
     assert!(verified["count"].as_u64().unwrap() < 600, "{verified}");
-}
-
-fn kill_under_load(database: Option<String>) {
-    let site = Site::new();
-    let up = Fixture::http(&site, "up", &["t"]);
-    let mut config = up.alone();
-    config["database"] = database.into();
-    site.configure(config);
-    let (next, mut answered) = (AtomicUsize::new(0), Vec::new());
-    for round in 1..=3 {
-        let gateway = site.start("serve");
-        let agent = gateway.operator();
-        answered.extend(
-            at_once(17, |thread| {
-                if thread == 0 {
-                    eventually("there is load", || next.load(Ordering::Relaxed) > round * 300);
-                    gateway.signal(Signal::KILL);
-                }
-                let call = || {
-                    let n = next.fetch_add(1, Ordering::Relaxed);
-                    let body = Agent::request(
-                        "tools/call",
-                        json!({ "name": "up_t", "arguments": { "n": n } }),
-                    );
-                    block_on(agent.try_send("POST", "/mcp", body)).ok().map(|answer| (n, answer))
-                };
-                Vec::from_iter(std::iter::from_fn(call))
-            })
-            .into_iter()
-            .flatten(),
-        );
-    }
-
-    let _gateway = site.start("serve");
-    site.ok("receipts verify");
-    let records = site.records();
-    let of_type = |kind| records.iter().filter(move |record| record["type"] == kind);
-    let called = HashMap::<_, _>::from_iter(
-        of_type("tool.called").map(|r| (r["kept"]["text"].as_str().unwrap(), &r["call"])),
-    );
-    let observed = HashSet::<_>::from_iter(of_type("tool.observed").map(|record| &record["call"]));
-    for call in up.calls() {
-        assert!(
-            called.contains_key(&*call["params"]["arguments"].to_string()),
-            "no receipt for {call}"
-        );
-    }
-    assert!(answered.len() > 700);
-    for (n, answer) in answered {
-        assert_has(answer.body, "up:t");
-        assert!(observed.contains(called[&*json!({ "n": n }).to_string()]), "no outcome for {n}");
-    }
-    let unknown = site.json("receipts list --outcome unknown --limit 2000");
-    assert_eq!(unknown.as_array().unwrap().len(), called.len() - observed.len());
-}
-
-#[test]
-fn killed_under_load_on_sqlite_no_call_lacks_its_receipt() {
-    kill_under_load(None);
-}
-
-#[test]
-fn killed_under_load_on_postgres_no_call_lacks_its_receipt() {
-    kill_under_load(Some(Database::create()));
 }

@@ -55,7 +55,7 @@ fn swings(before: &Snapshot, after: &Catalog) -> Vec<Swing> {
         let entries = catalog.roles.held_by(&identity.member);
         BTreeSet::from_iter(tools.chain(entries.entries().iter().map(ToString::to_string)))
     };
-    let access = Access::new(&before.members, before.tokens.iter().cloned(), &after.roles);
+    let access = Access::new(&before.holders, &after.roles);
     let mut callers = BTreeSet::new();
     let swings =
         before.access.live().filter(|old| callers.insert(&old.caller.name)).filter_map(|old| {
@@ -91,6 +91,30 @@ impl Workspace {
 }
 
 impl Gateway {
+    /// Stores the secrets that have changed between two readings of the same file, where the store
+    /// still holds the earlier one. So a node with an old file undoes nothing.
+    pub async fn rotate(
+        &self,
+        earlier: Vec<Document>,
+        now: Vec<Document>,
+    ) -> Result<Vec<Step>, Error> {
+        let plan = move |before: &Arc<Snapshot>, node: &Node| {
+            let mut edits = Vec::new();
+            for (old, new) in earlier.iter().zip(&now).filter(|(old, new)| new.is_rotation_of(old))
+            {
+                let stored = before.catalog.resource(old.kind, &old.id);
+                if let Some(stored) =
+                    stored.filter(|stored| stored.from_file && stored.spec == old.spec)
+                    && old.has_secret_of(stored, &node.vault)?
+                {
+                    edits.extend(Edit::put(new, true, &before.catalog, node)?);
+                }
+            }
+            Ok((edits, ()))
+        };
+        Ok(self.default.change(&system("file"), plan, |_| true).await?.0)
+    }
+
     pub async fn apply_file(&self, documents: Vec<Document>, when: When) -> Result<Plan, Error> {
         self.default.apply(documents, &system("file"), when).await
     }

@@ -168,16 +168,17 @@ pub fn preview(edits: &[Edit], catalog: &Catalog, node: &Node) -> Result<Catalog
     let untouched = catalog.resources.iter().filter(|resource| !touched.contains(&resource.uid));
     let resources = Vec::from_iter(untouched.chain(written()).cloned());
     let mut listings = HashMap::new();
-    for (key, spec) in Kind::Connection.specs::<resources::Connection>(&resources)? {
-        if let Some((known, mut tools)) =
-            catalog.connections.get(&key).and_then(|c| Some((c, c.listing.clone()?)))
-        {
-            spec.allow.pin(&mut tools);
-            listings.insert(known.resource.uid.clone(), tools);
+    for resource in written().filter(|resource| resource.kind == Kind::Connection.path()) {
+        let known = catalog.connections.get(&resource.id).and_then(|one| one.listing.as_deref());
+        if let Some(mut tools) = known.map(<[_]>::to_vec) {
+            resources::spec_of::<resources::Connection>(resource)?.allow.pin(&mut tools);
+            listings.insert(resource.uid.clone(), tools.into());
         }
     }
     listings.extend(
-        edits.iter().filter_map(|edit| Some((edit.resource.uid.clone(), edit.listing.clone()?))),
+        edits
+            .iter()
+            .filter_map(|edit| Some((edit.resource.uid.clone(), edit.listing.clone()?.into()))),
     );
     let after = Catalog::build(resources, listings, Some(catalog), node.setting())?;
 

@@ -51,7 +51,8 @@ impl Session {
         };
         let Some(name) = caller else { return Ok(of(&self.identity)) };
         self.require(super::review::PERMISSION)?;
-        let mut people = self.snapshot.members.iter().filter(|member| is_person(&member.id));
+        let mut people =
+            self.snapshot.holders.members.iter().filter(|member| is_person(&member.id));
         match people.find(|member| member.name.eq_ignore_ascii_case(name)).cloned() {
             Some(member) => {
                 let authority = Authority::new(self.snapshot.catalog.roles.held_by(&member));

@@ -16,7 +16,7 @@ mod status;
 mod survey;
 mod tokens;
 
-pub use activity::{Activity, Period};
+pub use activity::{Activity, Period, Total};
 pub use apply::{Plan, Swing, When};
 pub use change::{Action, Step};
 pub(crate) use change::{Edit, owned_elsewhere};
@@ -27,7 +27,7 @@ pub use policy::QuotaStatus;
 pub use receipts::{Receipt, Story};
 pub use review::{Approval, Pending, Review, Waiting};
 pub use status::{ConnectionStatus, Reach, Status};
-pub use store::{Filter, Purpose, Rank, Soundness, Tally};
+pub use store::{Filter, Purpose, Rank, Soundness, Stretch, Tally};
 pub use survey::Surveyed;
 pub use tokens::{Issued, NewToken, Scope, TokenInfo};
 

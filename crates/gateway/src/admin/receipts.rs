@@ -1,10 +1,11 @@
 //! Reading the chain.
 
+use futures_util::{Stream, StreamExt as _, stream};
 use jiff::Timestamp;
-use receipts::{Actor, Approved, Change, Digest, Event, Outcome, PublicKey};
+use receipts::{Actor, Approved, Change, Checkpoint, Digest, Event, Outcome, PublicKey};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use store::{Entry, Export, Filter, Soundness};
+use store::{Entry, Export, Filter, Soundness, Stretch};
 use uuid::Uuid;
 
 use crate::{Error, Session};
@@ -12,6 +13,7 @@ use crate::{Error, Session};
 /// How many records are followed from a receipt towards the head when it is looked at.
 const VOUCHING_RECORDS_MAX: u64 = 2000;
 
+const FOLLOWING_PAUSE: std::time::Duration = std::time::Duration::from_millis(250);
 pub(super) const READ: &str = "receipts:read";
 const ARGUMENTS: &str = "receipts:arguments";
 
@@ -104,7 +106,7 @@ pub struct Story {
 }
 
 impl Session {
-    pub async fn story(&self, seq: u64) -> Result<Story, Error> {
+    async fn receipt(&self, seq: u64) -> Result<Receipt, Error> {
         let only = |changes| Filter {
             after: Some(seq.saturating_sub(1)),
             before: Some(seq.saturating_add(1)),
@@ -113,10 +115,14 @@ impl Session {
         };
         let found = [self.receipts(&only(false)).await?, self.receipts(&only(true)).await?];
         let receipt = found.into_iter().flatten().next();
-        let receipt =
-            receipt.ok_or_else(|| Error::NotFound(format!("there is no receipt {seq}")))?;
+        receipt.ok_or_else(|| Error::NotFound(format!("there is no receipt {seq}")))
+    }
+
+    pub async fn story(&self, seq: u64) -> Result<Story, Error> {
+        let receipt = self.receipt(seq).await?;
         let (parent, before, limit) = (receipt.call, receipt.closed, Some(Filter::LIMIT_MAX));
-        let within = Filter { parent, after: Some(seq), before, limit, ..Filter::default() };
+        let until = Some(receipt.at + self.workspace.node.limits.conversation);
+        let within = Filter { parent, after: Some(seq), before, until, limit, ..Filter::default() };
         let mut nested = if parent.is_some() { self.receipts(&within).await? } else { Vec::new() };
         nested.reverse();
         let soundness = self.workspace.notary.vouch(seq, VOUCHING_RECORDS_MAX).await?;
@@ -130,10 +136,56 @@ impl Session {
         Ok(entries.into_iter().map(Receipt::from).collect())
     }
 
-    pub async fn export_receipts(&self) -> Result<Export, Error> {
+    pub async fn export_receipts(&self, stretch: Stretch) -> Result<Export, Error> {
         self.require(READ)?;
         self.workspace.floods.summarise(&self.workspace.writer).await;
-        Ok(self.workspace.notary.export(self.may(ARGUMENTS)).await?)
+        let export = self.workspace.notary.export(stretch, self.may(ARGUMENTS)).await?;
+        export.ok_or_else(|| Error::NotFound("there is no record in that time".into()))
+    }
+
+    /// The head of the chain, signed, for keeping elsewhere.
+    pub async fn signed_head(&self) -> Result<Checkpoint, Error> {
+        self.require(READ)?;
+        let notary = &self.workspace.notary;
+        let head = notary.checkpoint().await?;
+        match notary.fault().await {
+            Some(fault) => Err(Error::Conflict(format!("the chain is damaged: {fault}"))),
+            None => Ok(notary.sign(None, head)),
+        }
+    }
+
+    /// Pages of JSON Lines as they are written, from the record after `after` or else from now on.
+    /// It ends with the token, or when the node stops.
+    pub async fn follow_receipts(
+        &self,
+        after: Option<u64>,
+    ) -> Result<impl Stream<Item = Result<String, Error>> + use<>, Error> {
+        self.require(READ)?;
+        let after = after.unwrap_or(self.workspace.ledger.head().await?.seq);
+        let pages = stream::try_unfold((self.claim(), after), async |(claim, after)| {
+            loop {
+                let session = claim.confirm().await?;
+                session.require(READ)?;
+                match session.workspace.ledger.lines_after(after, session.may(ARGUMENTS)).await? {
+                    Some((lines, last)) => return Ok(Some((lines, (claim, last)))),
+                    None => tokio::time::sleep(FOLLOWING_PAUSE).await,
+                }
+            }
+        });
+        Ok(pages.take_until(self.workspace.node.draining.clone().cancelled_owned()))
+    }
+
+    /// Erases the arguments and the result that are kept beside one receipt.
+    pub async fn erase_receipt(&self, seq: u64) -> Result<(), Error> {
+        let Receipt { closed, .. } = self.receipt(seq).await?;
+        let (mut transaction, session) = self.edit().await?;
+        session.require("receipts:erase")?;
+        for record in [seq].into_iter().chain(closed) {
+            transaction.erase(record).await?;
+        }
+        let change = Change::new("receipt.erased", &seq.to_string(), json!(null));
+        transaction.record(&session.actor(), change).await?;
+        self.workspace.commit(transaction).await.map(drop)
     }
 
     pub fn receipts_key(&self) -> Result<PublicKey, Error> {

@@ -46,7 +46,7 @@ impl Session {
 
     /// The people and service accounts through whose eyes this caller may look.
     pub fn viewpoints(&self) -> Vec<String> {
-        let people = self.snapshot.members.iter().filter(|member| is_person(&member.id));
+        let people = self.snapshot.holders.members.iter().filter(|member| is_person(&member.id));
         let services = self.snapshot.access.live().filter(|one| one.token.purpose.is_service());
         let names = people.chain(services.map(|one| &one.member)).map(|member| member.name.clone());
         Vec::from_iter(std::collections::BTreeSet::from_iter(

@@ -298,7 +298,7 @@ impl Gateway {
         {
             return Ok(token);
         }
-        let id = match snapshot.members.iter().find(|member| member.name == OPERATOR) {
+        let id = match snapshot.holders.members.iter().find(|member| member.name == OPERATOR) {
             Some(operator) => operator.id.clone(),
             None => {
                 let (id, name) = (store::new_id("svc"), OPERATOR.into());

@@ -23,7 +23,7 @@ pub struct Connection {
     pub resource: Resource,
     pub spec: resources::Connection,
     /// What is stored of its server's tools. `None` until the first complete listing.
-    pub listing: Option<Vec<store::Tool>>,
+    pub listing: Option<Arc<[store::Tool]>>,
     /// One for each of `listing`, in its order.
     pub tools: Vec<Found>,
     /// For the resources and prompts that it exposes.
@@ -64,12 +64,14 @@ impl Standing<'_> {
 impl Connection {
     pub fn build(
         resource: &Resource,
-        listing: Option<Vec<store::Tool>>,
+        listing: Option<Arc<[store::Tool]>>,
         earlier: Option<&Arc<Self>>,
         vault: &Vault,
     ) -> Result<Arc<Self>, Error> {
         let is_same = |e: &&Arc<Self>| {
-            e.resource == *resource && (e.has_fixed_tools() || e.listing == listing)
+            let is_shared =
+                e.listing.as_ref().zip(listing.as_ref()).is_some_and(|(a, b)| Arc::ptr_eq(a, b));
+            e.resource == *resource && (e.has_fixed_tools() || is_shared || e.listing == listing)
         };
         if let Some(same) = earlier.filter(is_same) {
             return Ok(same.clone());
@@ -94,7 +96,7 @@ impl Connection {
             upstream,
         };
         if connection.has_fixed_tools() {
-            connection.listing = Some(connection.fixed_tools().map_err(Error::Invalid)?);
+            connection.listing = Some(connection.fixed_tools().map_err(Error::Invalid)?.into());
         }
         let (tools, signals): (_, Vec<_>) =
             connection.stored().iter().map(|tool| connection.offer(tool)).unzip();

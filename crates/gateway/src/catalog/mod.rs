@@ -5,6 +5,7 @@ mod components;
 mod connection;
 mod ingresses;
 mod links;
+mod listings;
 mod names;
 mod needs;
 mod registry;
@@ -58,6 +59,7 @@ pub struct Catalog {
     /// The listing of a caller who searches.
     pub for_search: Vec<Arc<Tool>>,
     finder: OnceLock<Finder>,
+    listings: listings::Listings,
     pub policy: Policy,
     pub signals: Vec<Signal>,
     /// Of every connection and setting.
@@ -67,19 +69,21 @@ pub struct Catalog {
 }
 
 impl Catalog {
-    /// Takes from `earlier` whatever has not changed. It starts nothing, so a catalog can be built
-    /// just to see what a change would do.
+    /// Takes from `earlier` whatever has not changed, the listings that are not given included. It
+    /// starts nothing, so a catalog can be built just to see what a change would do.
     pub fn build(
         resources: Vec<Resource>,
-        mut listings: HashMap<String, Vec<store::Tool>>,
+        mut listings: HashMap<String, Arc<[store::Tool]>>,
         earlier: Option<&Self>,
         setting: Setting,
     ) -> Result<Self, Error> {
         let mut connections = BTreeMap::new();
         for resource in Kind::Connection.among(&resources) {
             let known = earlier.and_then(|earlier| earlier.connections.get(&resource.id));
-            let connection =
-                Connection::build(resource, listings.remove(&resource.uid), known, setting.vault)?;
+            let same =
+                known.filter(|one| one.resource.uid == resource.uid && !one.has_fixed_tools());
+            let listing = listings.remove(&resource.uid).or_else(|| same?.listing.clone());
+            let connection = Connection::build(resource, listing, known, setting.vault)?;
             connections.insert(resource.id.clone(), connection);
         }
         let known = earlier.map(|earlier| &earlier.applications);
@@ -104,6 +108,7 @@ impl Catalog {
             published: Vec::new(),
             for_search: Vec::new(),
             finder: OnceLock::new(),
+            listings: Default::default(),
             policy: Policy::default(),
             by_name: HashMap::new(),
             by_alias: HashMap::new(),

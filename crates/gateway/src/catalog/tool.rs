@@ -11,7 +11,7 @@ use serde_json::Value;
 use crate::sources::Source;
 
 /// The ways in, which differ in what tools are called.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Route {
     Mcp,
     Connect,

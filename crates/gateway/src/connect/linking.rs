@@ -93,7 +93,8 @@ pub struct Callback {
 
 impl Callback {
     pub(crate) fn code_for(&self, client: &Client) -> Result<String, Error> {
-        if client.issuer.is_some() && client.issuer != self.iss {
+        let can_tell = client.always_names_issuer || client.issuer.is_some() && self.iss.is_some();
+        if can_tell && client.issuer != self.iss {
             return Err(Error::Invalid("the answer is not from the server that was asked".into()));
         }
         let why = self.error.as_deref().unwrap_or_default();

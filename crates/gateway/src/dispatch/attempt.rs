@@ -8,6 +8,8 @@ use mcp::Arguments;
 use receipts::{DenialReason, FailureReason};
 use tokio::time::{Instant, timeout_at};
 
+use super::seats::Seat;
+use super::trace::Trace;
 use super::{Call, CallError, Failure, Permit, Reply};
 use crate::access::Principal;
 use crate::catalog::Tool;
@@ -45,6 +47,7 @@ impl<'a> Attempt<'a> {
         let Self { claim, call, principal, snapshot, .. } = *self;
         let (workspace, catalog) = (&claim.workspace, &*snapshot.catalog);
         let tool = self.permitted_tool().await?;
+        let _seats = self.seats(tool).await?;
         let arguments = &self.checked_arguments(tool).await?;
         let occasion = Occasion { tool, arguments, principal, catalog, node: &workspace.node };
         let guardrails = catalog.policy.on(tool);
@@ -59,9 +62,14 @@ impl<'a> Attempt<'a> {
         // the receipt, so that such a change is caught there.
         let ready = tool.source.ready(|shared| catalog.upstream_for(shared, principal, workspace));
         let ready = self.in_time(FailureReason::NotDispatched, ready).await;
+        let asked = Instant::now();
         let (subject, called) = self.record_call(tool, &mut clearance, ready.is_ok()).await?;
 
-        let began = Instant::now();
+        let (began, Node { metrics, tracer, .. }) = (Instant::now(), &*workspace.node);
+        metrics.receipt_waits.observe((began - asked).as_secs_f64());
+        let trace = tracer
+            .as_ref()
+            .map(|tracer| Trace::begin(tracer, call.meta.traceparent.as_ref(), &subject));
         let ready = match (ready, round.as_ref().filter(|_| guardrails.is_some())) {
             (Ok(ready), Some(round)) => Box::pin(self.spend_round(round)).await.map(|()| ready),
             (ready, _) => ready,
@@ -73,6 +81,7 @@ impl<'a> Attempt<'a> {
             arguments,
             approved: &clearance.ruling.demands,
             state: round.and_then(|round| round.state),
+            trace: trace.as_deref(),
         };
         let reply = match ready {
             Err(failure) => Err(failure),
@@ -89,6 +98,7 @@ impl<'a> Attempt<'a> {
         };
         let reply = reply.unwrap_or_else(Reply::Failed);
         let outcome = self.record_outcome(tool, subject, called, began, &reply).await;
+        trace.inspect(|trace| trace.end(outcome));
         if let Some(guardrails) = guardrails.filter(|_| !matches!(reply, Reply::Questions(_))) {
             Box::pin(self.follow_up(guardrails, &occasion, clearance.ruling.errands, outcome))
                 .await;
@@ -131,6 +141,31 @@ impl<'a> Attempt<'a> {
             Err(denial) => (denial, CallError::Hidden),
         };
         Err(self.deny(denial, answer).await)
+    }
+
+    /// A component's own calls sit on its seat in the workspace.
+    async fn seats(&self, tool: &'a Tool) -> Result<[Option<Seat<'a>>; 2], Halt> {
+        let workspace = &*self.claim.workspace;
+        let Limits { calls, upstream_calls, .. } = workspace.node.limits;
+        let here = self
+            .claim
+            .parent
+            .is_none()
+            .then(|| workspace.seats.take(calls.get()).ok_or((calls, "calls")));
+        let there = tool.source.upstream().map(|one| {
+            one.seats.take(upstream_calls.get()).ok_or((upstream_calls, "upstream_calls"))
+        });
+        let (limit, name) = match (here.transpose(), there.transpose()) {
+            (Ok(here), Ok(there)) => return Ok([here, there]),
+            (Err(full), _) | (_, Err(full)) => full,
+        };
+        let terms = format!("{limit} calls are under way already (limits.{name})");
+        Err(self
+            .deny(
+                tool.denial(DenialReason::Busy, terms.clone()),
+                CallError::Limited { terms, seconds: 1 },
+            )
+            .await)
     }
 
     async fn checked_arguments(&self, tool: &Tool) -> Result<Arguments<'a>, Halt> {

@@ -10,6 +10,8 @@ mod permit;
 mod records;
 mod reply;
 mod rounds;
+mod seats;
+mod trace;
 
 use tokio::time::Instant;
 
@@ -20,6 +22,7 @@ pub use floods::Floods;
 pub use nested::{Parent, Rehearsal, Rehearsed};
 pub use permit::Permit;
 pub use reply::{Failure, Remedy, Reply};
+pub use seats::Seats;
 
 use crate::Claim;
 

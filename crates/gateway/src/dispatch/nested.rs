@@ -28,6 +28,7 @@ pub struct Parent {
     pub(super) approved: Vec<Demand>,
     pub(super) deadline: Instant,
     pub(super) client: Option<String>,
+    pub(super) traceparent: Option<String>,
     pub(super) has_written: AtomicBool,
 }
 
@@ -131,10 +132,11 @@ impl Claim {
                 snapshot.catalog.find(Route::Nested, &target).and_then(|found| found.published());
             let is_rest =
                 tool.is_some_and(|tool| matches!(tool.source, crate::sources::Source::Rest(_)));
-            let call = Call {
+            let mut call = Call {
                 client: parent.client.clone(),
                 ..Call::new(Route::Nested, target, arguments)
             };
+            call.meta.traceparent = parent.traceparent.clone();
             return self.call(call).await?.into_value(is_rest);
         }
         if let Some(rehearsal) = &self.rehearsal {

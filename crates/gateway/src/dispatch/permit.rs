@@ -28,6 +28,7 @@ pub struct Permit<'a> {
     pub(super) approved: &'a [Demand],
     /// What the server wanted back in this round.
     pub(super) state: Option<String>,
+    pub(super) trace: Option<&'a super::trace::Trace>,
 }
 
 impl<'a> Permit<'a> {
@@ -35,8 +36,15 @@ impl<'a> Permit<'a> {
         self.tool
     }
 
-    pub fn meta(&self) -> &'a Meta {
-        &self.attempt.call.meta
+    /// Of this call's own span, where traces are exported.
+    pub fn traceparent(&self) -> Option<&'a str> {
+        self.trace?.traceparent.as_deref()
+    }
+
+    pub fn meta(&self) -> Meta {
+        let mut meta = self.attempt.call.meta.clone();
+        meta.traceparent = self.traceparent().map(Into::into).or(meta.traceparent);
+        meta
     }
 
     pub fn party(&self) -> Party {
@@ -84,6 +92,7 @@ impl<'a> Permit<'a> {
             approved: self.approved.to_vec(),
             deadline: self.attempt.deadline,
             client: self.attempt.call.client.clone(),
+            traceparent: self.traceparent().map(Into::into),
             has_written: AtomicBool::new(false),
         };
         Claim { parent: Some(Arc::new(parent)), ..self.attempt.claim.clone() }

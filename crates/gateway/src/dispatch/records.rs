@@ -103,7 +103,17 @@ impl Attempt<'_> {
             count: 1,
             arguments: Some(arguments),
         };
-        self.record(conditions, denied).await.map(drop)
+        self.record(conditions, denied).await.map(|_| self.count(None, Outcome::Denied, None))
+    }
+
+    fn count(&self, tool: Option<&Tool>, outcome: Outcome, took: Option<std::time::Duration>) {
+        let workspace = &self.claim.workspace;
+        workspace.node.metrics.count(
+            workspace.id(),
+            tool.and_then(Tool::connection),
+            outcome,
+            took,
+        );
     }
 
     /// Boxed, so that a call that is allowed does not carry the state of each way to refuse it.
@@ -123,6 +133,7 @@ impl Attempt<'_> {
             let halt = self.once_confirmed(answer).await;
             if !matches!(halt, Halt::Stale) {
                 let detail = self.snapshot.catalog.secrets.mask(&denial.detail).into();
+                self.count(None, Outcome::Denied, None);
                 floods.count(self.subject(denial.tool, denial.path), denial.reason, detail);
             }
             halt
@@ -173,6 +184,14 @@ impl Attempt<'_> {
             _ => Event::Observed { subject, called, micros, result: result() },
         };
         let outcome = event.outcome().unwrap_or(Outcome::Unknown);
+        self.count(Some(tool), outcome, Some(std::time::Duration::from_micros(micros)));
+        tracing::debug!(
+            tool = tool.name,
+            outcome = outcome.name(),
+            receipt = called,
+            micros,
+            "called"
+        );
         self.claim
             .workspace
             .writer

@@ -97,8 +97,14 @@ impl Gateway {
             return Err(refused("invalid_target", "access was given to another resource"));
         }
 
-        let holder =
-            workspace.current().await?.tokens.iter().find(|one| one.id == voucher.consent).cloned();
+        let holder = workspace
+            .current()
+            .await?
+            .holders
+            .tokens
+            .iter()
+            .find(|one| one.id == voucher.consent)
+            .cloned();
         if !self.is_in_good_standing(holder.ok_or_else(invalid_grant)?.principal).await? {
             return Err(invalid_grant());
         }
@@ -160,7 +166,8 @@ impl Gateway {
         });
         let voucher = workspace.ledger.voucher(Digest::of(&request.token)).await?;
         let consent = of_access_token.or(voucher.map(|voucher| voucher.consent));
-        if let Some(consent) = consent.filter(|id| snapshot.tokens.iter().any(|one| one.id == *id))
+        if let Some(consent) =
+            consent.filter(|id| snapshot.holders.tokens.iter().any(|one| one.id == *id))
         {
             workspace.end_consent(workspace.edit().await?.0, &consent, "its client asked").await?;
         }

@@ -237,7 +237,8 @@ impl Document {
         // What a read adds may come back with a write.
         if let Some(members) = spec.as_object_mut() {
             members.retain(|key, _| {
-                !["id", "eTag", "tool", "active", "development", "source"].contains(&&**key)
+                let is_added = ["id", "eTag", "active", "development", "source"].contains(&&**key);
+                !(is_added || kind == Kind::Ingress && key == "tool")
             });
         }
         if kind == Kind::Role {
@@ -292,6 +293,12 @@ impl Document {
         let (kind, id, spec) = (self.kind.path().into(), self.id.clone(), self.spec.clone());
         let (verdict, created_at, updated_at) = Default::default();
         Resource { kind, id, uid, from_file, spec, sealed, verdict, created_at, updated_at }
+    }
+
+    /// Whether the two differ in their secrets alone.
+    pub(crate) fn is_rotation_of(&self, earlier: &Self) -> bool {
+        self.secret != earlier.secret
+            && *self == Self { secret: self.secret.clone(), ..earlier.clone() }
     }
 
     pub(crate) fn has_secret_of(&self, stored: &Resource, vault: &Vault) -> Result<bool, Error> {

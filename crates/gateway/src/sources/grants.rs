@@ -20,6 +20,7 @@ use crate::resources::OAuth;
 
 /// Longer than a call waits, as an answer that is given up on takes the refresh token with it.
 const RENEWAL_PATIENCE: Duration = Duration::from_secs(90);
+const LEASE: Duration = Duration::from_secs(100);
 const SAVE_RETRY: Duration = Duration::from_millis(500);
 const DEAD: &str = "its credential is no longer valid";
 
@@ -88,18 +89,29 @@ impl Supervisor {
     ) -> Result<String, String> {
         let (node, uid) = (&self.workspace.node, &self.upstream.uid);
         let unavailable = |error: store::Error| Error::from(error).to_string();
-        // Another node may have renewed it already.
-        let stored = node.store.grant(uid).await.map_err(unavailable)?;
-        let opened = stored.as_ref().map(|stored| node.vault.open(&stored.id, &stored.sealed));
-        let grant = match opened.transpose().map_err(unavailable)? {
-            Some(grant) if is_usable(&grant) => grant,
-            spent => {
-                let renewed = self.ask_provider(spent.as_ref()).await?;
-                if let Some(store::Grant { id, .. }) = stored {
-                    let sealed = node.vault.seal(&id, &renewed);
-                    self.save(&store::Grant { id, sealed }).await.map_err(unavailable)?;
-                }
-                renewed
+        let grant = loop {
+            // Another node may have renewed it already, or be doing so.
+            let Some(stored) = node.store.grant(uid).await.map_err(unavailable)? else {
+                break self.ask_provider(None).await?;
+            };
+            let spent = node.vault.open(&stored.id, &stored.sealed).map_err(unavailable)?;
+            if is_usable(&spent) {
+                break spent;
+            }
+            if node
+                .store
+                .lease_grant(&stored, Timestamp::now() + LEASE)
+                .await
+                .map_err(unavailable)?
+            {
+                let renewed = self.ask_provider(Some(&spent)).await;
+                let sealed =
+                    renewed.as_ref().map_or(stored.sealed, |new| node.vault.seal(&stored.id, new));
+                self.save(&store::Grant { id: stored.id, sealed }).await.map_err(unavailable)?;
+                break renewed?;
+            }
+            if node.stopping.run_until_cancelled(sleep(SAVE_RETRY / 5)).await.is_none() {
+                return Err("the gateway is stopping".into());
             }
         };
         let known = wallet.grant.iter().chain([&grant]);

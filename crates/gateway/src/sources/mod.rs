@@ -61,13 +61,17 @@ enum Handle<'a> {
 }
 
 impl Source {
-    /// Why calls cannot be made at the moment.
-    pub fn outage(&self) -> Option<Arc<str>> {
+    pub fn upstream(&self) -> Option<&Upstream> {
         match self {
-            Self::Mcp(tool) => tool.upstream.outage(),
-            Self::Rest(tool) => tool.upstream.outage(),
+            Self::Mcp(tool) => Some(&tool.upstream),
+            Self::Rest(tool) => Some(&tool.upstream),
             Self::Component(_) | Self::BuiltIn(_) => None,
         }
+    }
+
+    /// Why calls cannot be made at the moment.
+    pub fn outage(&self) -> Option<Arc<str>> {
+        self.upstream()?.outage()
     }
 
     /// The message names places and rules but no values, so it is safe to record.

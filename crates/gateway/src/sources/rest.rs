@@ -77,10 +77,13 @@ impl RestTool {
         provider: &Provider,
         permit: Permit<'_>,
     ) -> Result<Reply, Failure> {
-        let (request, passage) =
+        let (mut request, passage) =
             self.plan(permit.arguments(), permit.headers()).map_err(|objection| {
                 Failure::new(FailureReason::NotDispatched, objection.to_string())
             })?;
+        request
+            .headers
+            .extend(permit.traceparent().map(|id| (mcp::headers::TRACE, mcp::headers::encode(id))));
         let mut answer = provider.ask(provider.api.send(request)).await?;
         if let (Passage::Filtered, Some(selected)) = (passage, &self.repositories) {
             github::filter(selected, &mut answer);

@@ -252,7 +252,7 @@ impl Supervisor {
             let connection = connection
                 .filter(|connection| Arc::ptr_eq(&connection.upstream, &self.upstream))?;
             let tools = connection.spec.allow.merge(connection.listing.as_deref(), offered);
-            (connection.listing.as_ref() != Some(&tools))
+            (connection.listing.as_deref() != Some(&tools))
                 .then(|| (difference(connection.stored(), &tools), tools))
         };
         if changed(&self.workspace.snapshot()).is_none() {

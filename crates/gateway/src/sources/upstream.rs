@@ -46,6 +46,7 @@ pub struct Upstream {
     verdict: Option<Verdict>,
     pub(super) era: Option<Era>,
     pub(super) expose: BTreeSet<Exposure>,
+    pub seats: crate::dispatch::Seats,
     pub offerings: Offerings,
     pub subscriptions: Arc<Subscriptions>,
     pub secrets: Secrets,
@@ -133,6 +134,7 @@ impl Upstream {
             manifest: spec.connector(),
             era: spec.era,
             expose: spec.expose.clone(),
+            seats: Default::default(),
             offerings: Offerings::default(),
             subscriptions: Arc::default(),
         }

@@ -16,7 +16,7 @@ pub struct Ask<'a> {
     pub method: &'static str,
     /// Each member's name, and its JSON.
     pub params: &'a [(&'a str, &'a str)],
-    pub meta: &'a Meta,
+    pub meta: Meta,
     /// From [`headers::Mirrored::headers`].
     pub mirrored: HeaderMap,
     pub party: Party,
@@ -95,6 +95,7 @@ impl Client {
             let name = named.and_then(|(_, json)| serde_json::from_str::<String>(json).ok());
             sent.extend(name.map(|name| (headers::NAME, headers::encode(&name))));
         }
+        sent.extend(meta.traceparent.as_deref().map(|id| (headers::TRACE, headers::encode(id))));
         let request = Outgoing::new(id, self.era, ask.method, params, meta);
         Outgoing { headers: sent, party: Some(ask.party.clone()), ..request }
     }

@@ -24,11 +24,9 @@ impl Capabilities {
         self.0[capability].is_object()
     }
 
-    /// Whether a stream is worth keeping open for it.
-    pub(super) fn speaks_unasked(&self) -> bool {
+    pub(super) fn announces_changes(&self) -> bool {
         ["tools", "prompts", "resources"].iter().any(|list| self.0[list]["listChanged"] == true)
             || self.0["resources"]["subscribe"] == true
-            || self.has("logging")
     }
 }
 
@@ -124,6 +122,13 @@ impl Transport {
             },
             () = tokio::time::sleep(PROBE_SILENCE), if is_stdio => return Ok(None),
         };
+        let offered = |data: &Value| {
+            data["supported"].as_array().is_some_and(|all| all.contains(&MODERN_VERSION.into()))
+        };
+        if matches!(&error, Error::Rpc { error, .. } if error.data.as_deref().is_some_and(offered))
+        {
+            return self.discover().await.map(Some);
+        }
         let turned_away =
             [StatusCode::UNAUTHORIZED, StatusCode::FORBIDDEN, StatusCode::TOO_MANY_REQUESTS];
         let is_no_verdict = match error.status() {

@@ -73,12 +73,12 @@ impl Http {
             return self.read_reply(response, request.id, None).await;
         }
         let (session, body) = (self.session(), Bytes::from(request.body));
-        match self.in_session(&session, request.id, body.clone()).await {
+        match self.in_session(&session, request.id, &request.headers, body.clone()).await {
             Err(error) if session.contains_key(headers::SESSION) && is_session_lost(&error) => {
                 let unsent =
                     |error| Error::Unsent(format!("it lost the session, and then {error}"));
                 self.renew(&session).await.map_err(unsent)?;
-                self.in_session(&self.session(), request.id, body).await
+                self.in_session(&self.session(), request.id, &request.headers, body).await
             }
             reply => reply,
         }
@@ -120,9 +120,17 @@ impl Http {
         Ok(())
     }
 
-    async fn in_session(self: &Arc<Self>, session: &Session, id: u64, body: Bytes) -> Reply {
+    async fn in_session(
+        self: &Arc<Self>,
+        session: &Session,
+        id: u64,
+        own: &HeaderMap,
+        body: Bytes,
+    ) -> Reply {
+        let mut headers = HeaderMap::clone(session);
+        headers.extend(own.clone());
         let awaited = Awaited { http: self, session, id };
-        let reply = match self.post(HeaderMap::clone(session), body).await {
+        let reply = match self.post(headers, body).await {
             Ok(response) => self.read_reply(response, id, Some(session)).await,
             Err(error) => Err(error),
         };

@@ -129,7 +129,7 @@ struct Outgoing {
     era: Era,
     method: &'static str,
     body: String,
-    /// Sent over modern HTTP only.
+    /// Sent over HTTP only.
     headers: HeaderMap,
     party: Option<Party>,
 }

@@ -102,7 +102,8 @@ impl Client {
 
     async fn keep_stream_open(&self) -> Infallible {
         let mut pause = PAUSE_MIN;
-        while self.capabilities.speaks_unasked() {
+        // A legacy server may ask its questions there, whatever it has declared.
+        while self.era == Era::Legacy || self.capabilities.announces_changes() {
             let opened = Instant::now();
             let ended = match (&self.transport, self.era) {
                 (Transport::Stdio(_), Era::Legacy) => break,
@@ -111,6 +112,7 @@ impl Client {
             };
             if ended.is_err_and(|error| {
                 error.status() == Some(StatusCode::METHOD_NOT_ALLOWED)
+                    || error.status().is_some() && !self.capabilities.announces_changes()
                     || error.code() == Some(METHOD_NOT_FOUND)
             }) {
                 break;

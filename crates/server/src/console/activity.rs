@@ -1,7 +1,7 @@
 //! What has been called lately.
 
 use askama::Template;
-use gateway::admin::{Activity, Filter, Period, Receipt, Tally};
+use gateway::admin::{Activity, Filter, Period, Receipt, Total};
 
 use super::chart::Chart;
 use super::{Screen, Shown, Visit, words};
@@ -20,7 +20,7 @@ struct Page {
 }
 
 /// Of the calls that went out and whose outcome is known.
-fn success_rate(tally: &Tally) -> String {
+fn success_rate(tally: &Total) -> String {
     match tally.ok + tally.failed {
         0 => words::DASH.into(),
         // Rounded down, so that one failure in many does not pass for none.
@@ -31,7 +31,7 @@ fn success_rate(tally: &Tally) -> String {
 pub async fn show(v: Visit) -> Shown {
     let period: Period = v.query.parsed("period")?.unwrap_or_default();
     let activity = v.session.activity(period).await?;
-    let figure = |name, of: fn(&Tally) -> String| (name, of(&activity.total), of(&activity.before));
+    let figure = |name, of: fn(&Total) -> String| (name, of(&activity.total), of(&activity.before));
     let changes = Filter { changes: true, limit: Some(CHANGES_SHOWN), ..Filter::default() };
     let page = Page {
         period: v.query.given("period").unwrap_or("24h".into()),

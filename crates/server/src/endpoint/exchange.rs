@@ -60,8 +60,13 @@ enum Step {
 impl Visit<'_> {
     pub(super) async fn work(self, request: Request<'_>) -> Result<Response, Error> {
         let Self { server, route, head, claim, legacy } = self;
-        let Request { id, era, client, wishes, method: Method::Work { work, meta, resumption } } =
-            request
+        let Request {
+            id,
+            era,
+            client,
+            wishes,
+            method: Method::Work { work, mut meta, resumption },
+        } = request
         else {
             unreachable!("only work is a call")
         };
@@ -76,6 +81,8 @@ impl Visit<'_> {
         };
         let (line, events) = Line::open(era, &wishes).filter(|_| route != Route::Connect).unzip();
         let client = client.as_deref().or(legacy.as_ref().and_then(|one| one.client.as_deref()));
+        let of_header = || Some(head.headers.get(mcp::headers::TRACE)?.to_str().ok()?.into());
+        meta.traceparent = meta.traceparent.or_else(of_header).filter(|id| id.len() <= 128);
         let call = Call {
             client: client_name(client, head),
             modern_headers: (era == Era::Modern).then(|| head.headers.clone()),

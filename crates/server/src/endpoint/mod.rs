@@ -22,7 +22,7 @@ pub use parking::Parking;
 pub use sessions::Sessions;
 
 use crate::Server;
-use crate::body::json_text;
+use crate::body::{json_pieces, json_text};
 use crate::connect::Refusal;
 use crate::table::Table;
 use sessions::Legacy;
@@ -180,7 +180,15 @@ impl Visit<'_> {
             }
             (Method::Discover, _) => Ok(answers::discovered(offer, INSTRUCTIONS)),
             (Method::ListTools, _) => {
-                Ok(answers::list(era, "tools", &session.list_tools(self.route, era)))
+                // The array is shared and can be large, so it is sent from where it lies.
+                let [before, after] = answers::around_list(era, "tools");
+                let mut before = jsonrpc::success(id, &before);
+                let after = after + &before.split_off(before.len() - 1);
+                return json_pieces([
+                    before.into(),
+                    session.list_tools(self.route, era),
+                    after.into(),
+                ]);
             }
             (Method::List(list), _) => {
                 Ok(answers::list(era, list.member(), &session.list(list).to_string()))

@@ -149,7 +149,7 @@ impl Demo {
         say!("\nThen see what it did in the console, already signed in:\n\n  {}{pass}", node.url)?;
         let program = std::env::args().next().unwrap_or_default();
         say!("\nor here:\n\n  {program} --config {} receipts list\n", place.config.display())?;
-        say!("listening on http://{}", node.address)?;
+        say!("listening on {}", node.address)?;
         node.run().await;
         Ok(())
     }
@@ -172,5 +172,8 @@ async fn tour(agent: &Remote, operator: &Remote) -> anyhow::Result<()> {
     listed.reverse();
     receipts::print(&listed)?;
     say!("")?;
-    receipts::report(receipts::verify_live(operator, None).await, Format { json: false })
+    receipts::report(
+        receipts::verify_live(operator, None, Vec::new()).await,
+        Format { json: false },
+    )
 }

@@ -37,6 +37,13 @@ pub fn spawn_server(arguments: &[&str]) -> Server {
     Server { child, port }
 }
 
+impl Server {
+    /// Any program that is about to listen on `port`.
+    pub fn of(command: &mut Command, port: u16) -> Self {
+        Self { child: command.spawn().unwrap(), port }
+    }
+}
+
 impl Drop for Server {
     fn drop(&mut self) {
         let _ = (self.child.kill(), self.child.wait());

@@ -88,3 +88,24 @@ pub fn at_once<T: Send>(count: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T
         threads.into_iter().map(|thread| thread.join().unwrap()).collect()
     })
 }
+
+pub fn free_port() -> u16 {
+    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+}
+
+impl Site {
+    /// Its gateways' clock is off by what the file `clock` says, such as `-40d`.
+    pub fn with_clock(self, offset: &str) -> Self {
+        let folders = std::fs::read_dir("/usr/lib").unwrap().flatten();
+        let library = folders
+            .map(|one| one.path().join("faketime/libfaketimeMT.so.1"))
+            .find(|path| path.exists());
+        let (library, file) = (library.expect("run scripts/setup"), self.path("clock"));
+        self.write("clock", offset);
+        self.with_env("LD_PRELOAD", library.to_str().unwrap())
+            .with_env("FAKETIME_TIMESTAMP_FILE", file.to_str().unwrap())
+            .with_env("FAKETIME_NO_CACHE", "1")
+            .with_env("FAKETIME_DONT_FAKE_MONOTONIC", "1")
+            .with_env("NO_FAKE_STAT", "1")
+    }
+}

@@ -11,6 +11,8 @@ use super::*;
 pub struct Site {
     folder: tempfile::TempDir,
     pub env: Vec<(String, String)>,
+    /// Where its gateways keep their store, if their files name none and it is not SQLite.
+    database: Option<String>,
 }
 
 #[derive(Debug)]
@@ -21,8 +23,17 @@ pub struct Run {
 }
 
 impl Site {
+    /// With `TEST_STORE=postgres`, on PostgreSQL.
     pub fn new() -> Self {
-        Self { folder: tempfile::tempdir().unwrap(), env: Vec::new() }
+        let is_asked = std::env::var("TEST_STORE").is_ok_and(|store| store == "postgres");
+        let mut site = Self::on_sqlite();
+        site.database = is_asked.then(Database::create);
+        site
+    }
+
+    /// For what only SQLite does, such as following the file, and for tests that name their store.
+    pub fn on_sqlite() -> Self {
+        Self { folder: tempfile::tempdir().unwrap(), env: Vec::new(), database: None }
     }
 
     pub fn with_env(mut self, name: &str, value: &str) -> Self {
@@ -34,9 +45,17 @@ impl Site {
         self.folder.path().join(path)
     }
 
-    /// The URL of its SQLite store.
+    /// The URL of its store.
     pub fn store(&self) -> String {
-        format!("sqlite:{}", self.path(".counterfoil/store.db").display())
+        let own = || format!("sqlite:{}", self.path(".counterfoil/store.db").display());
+        self.database.clone().unwrap_or_else(own)
+    }
+
+    /// A shared store takes the file only when it is told to.
+    fn apply(&self) {
+        if self.database.is_some() {
+            self.run("config apply");
+        }
     }
 
     pub fn write(&self, path: &str, text: impl AsRef<[u8]>) {
@@ -51,6 +70,7 @@ impl Site {
     pub fn configure(&self, mut config: Value) {
         config["listen"] = "127.0.0.1:0".into();
         self.write("counterfoil.yaml", format!("{config:#}"));
+        self.apply();
     }
 
     /// The binary, with a home of its own. Quotes in `line` work as in a shell.
@@ -58,6 +78,10 @@ impl Site {
         let mut command = Command::new(env!("CARGO_BIN_EXE_counterfoil"));
         command.args(shlex::split(line).unwrap()).current_dir(self.folder.path()).env_clear();
         command.env("PATH", std::env::var("PATH").unwrap()).env("HOME", self.path("home"));
+        let named = std::fs::read_to_string(self.path("counterfoil.yaml")).unwrap_or_default();
+        let database =
+            self.database.iter().filter(|_| !named.contains("\n  \"database\": \"postgres"));
+        command.envs(database.map(|url| ("COUNTERFOIL_DATABASE", url)));
         command.envs(self.env.clone()).stdin(Stdio::null());
         command
     }
@@ -131,6 +155,9 @@ impl Site {
                 .into();
             !gateway.url.is_empty()
         });
+        if line == "serve" && gateway.log().contains("differs from the shared store") {
+            self.apply();
+        }
         gateway
     }
 }

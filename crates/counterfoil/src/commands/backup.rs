@@ -1,0 +1,165 @@
+//! `backup`, `restore` and `move`. They work on the store itself, so they run where its key is.
+
+use std::fs::File;
+use std::io::{BufRead as _, BufReader, BufWriter, Write as _};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, bail, ensure};
+use clap::Args;
+use serde::{Deserialize, Serialize};
+use store::{Key, Location, Row, Sink, Source};
+
+use crate::cli::Place;
+use crate::config::{self, Config};
+use crate::node::{Folder, KEY_VARIABLE};
+use crate::output::{counted, progress};
+use crate::remote::variable;
+
+const BAR: &str = "{spinner} {human_pos} rows";
+
+/// A backup is JSON Lines: a head, rows, and an end.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Line {
+    Counterfoil {
+        schema: i64,
+        key: String,
+    },
+    Row(Row),
+    /// Of all the lines before it.
+    End {
+        digest: String,
+    },
+}
+
+#[derive(Args)]
+pub struct Backup {
+    file: PathBuf,
+    /// A PostgreSQL URL, in place of the store that the file names
+    #[arg(long, env = "COUNTERFOIL_DATABASE", hide_env_values = true, value_name = "URL")]
+    database: Option<String>,
+}
+
+impl Backup {
+    fn store(&self, place: &Place) -> anyhow::Result<(Folder, Location)> {
+        let (folder, named) = (place.folder(), Config::database(place)?);
+        let location = folder.location(self.database.clone().or(named));
+        Ok((folder, location))
+    }
+
+    pub async fn write(self, place: &Place) -> anyhow::Result<()> {
+        let (folder, location) = self.store(place)?;
+        let source = open(&location).await?;
+        let key = folder
+            .existing_key()?
+            .with_context(|| format!("there is no key in {}", folder.0.display()))?;
+        // Only its owner can read it, and it gets its name only once it is whole.
+        let file =
+            tempfile::NamedTempFile::new_in(std::path::absolute(&self.file)?.with_file_name(""));
+        let file = file.with_context(|| format!("cannot write {}", self.file.display()))?;
+        let (mut out, mut digest, bar) =
+            (BufWriter::new(file), blake3::Hasher::new(), progress(None, BAR));
+        let mut write = |line: Line| {
+            let text = serde_json::to_string(&line)?;
+            digest.update(text.as_bytes());
+            bar.inc(1);
+            anyhow::Ok(writeln!(out, "{text}")?)
+        };
+        write(Line::Counterfoil { schema: source.schema, key: key.reveal() })?;
+        source.read(async |row| write(Line::Row(row))).await?;
+        writeln!(
+            out,
+            "{}",
+            serde_json::json!(Line::End { digest: digest.finalize().to_string() })
+        )?;
+
+        let file = out.into_inner()?;
+        file.as_file().sync_all()?;
+        file.persist(&self.file)?;
+        bar.finish_and_clear();
+        let rows = counted(bar.position() - 1, "row");
+        note!(
+            "{} holds {rows} and the key that opens every credential. Keep it safe.",
+            self.file.display()
+        );
+        Ok(())
+    }
+
+    pub async fn restore(self, place: &Place) -> anyhow::Result<()> {
+        let ((folder, location), name) = (self.store(place)?, self.file.display());
+        let file = File::open(&self.file).with_context(|| format!("cannot read {name}"))?;
+        let (mut digest, bar) = (blake3::Hasher::new(), progress(None, BAR));
+        let mut lines = BufReader::new(file).lines();
+        let mut next = || {
+            let text = lines.next().with_context(|| format!("{name} is cut short"))??;
+            let before = digest.finalize().to_string();
+            digest.update(text.as_bytes());
+            match serde_json::from_str(&text).ok() {
+                Some(Line::End { digest }) if digest != before => bail!("{name} is damaged"),
+                line => line.with_context(|| format!("{name} is no backup, or is damaged")),
+            }
+        };
+
+        let Line::Counterfoil { schema, key } = next()? else { bail!("{name} is no backup") };
+        let key: Key = key.parse().map_err(anyhow::Error::msg)?;
+        let _lock = folder.lock(false).await?;
+        ensure!(
+            !folder.checkpoints().exists(),
+            "{} has been served from, and remembers a later chain; restore into an empty folder",
+            folder.0.display()
+        );
+        ensure!(
+            folder.existing_key()?.is_none_or(|own| own.reveal() == key.reveal()),
+            "the backup has another key than this folder, or than {KEY_VARIABLE}"
+        );
+        let mut sink = Sink::open(&location, schema).await?;
+        while let Line::Row(row) = next()? {
+            sink.write(row).await?;
+            bar.inc(1);
+        }
+        if variable(KEY_VARIABLE).is_none() {
+            folder.write("key", &(key.reveal() + "\n"))?;
+        }
+        sink.commit().await?;
+        bar.finish_and_clear();
+        note!(
+            "Restored {}. What was revoked after the backup works again.",
+            counted(bar.position(), "row")
+        );
+        Ok(())
+    }
+}
+
+async fn open(location: &Location) -> anyhow::Result<Source> {
+    if let Location::Sqlite(path) = location {
+        ensure!(path.exists(), "there is no store at {}", path.display());
+    }
+    Ok(Source::open(location).await?)
+}
+
+pub async fn move_to(url: String, place: &Place) -> anyhow::Result<()> {
+    ensure!(config::is_postgres(&url), "name a `postgres://` URL to move to");
+    let folder = place.folder();
+    let _lock = folder.lock(false).await?;
+    let source = open(&folder.location(None)).await?;
+    let (mut sink, bar) =
+        (Sink::open(&Location::Postgres(url), source.schema).await?, progress(None, BAR));
+    source.read(async |row| sink.write(row).await.inspect(|()| bar.inc(1))).await?;
+    sink.commit().await?;
+    bar.finish_and_clear();
+
+    // Under its old name it would be served by mistake, and the chain would fork.
+    for ending in ["", "-wal", "-shm"] {
+        let named = |stem: &str| Path::join(&folder.0, format!("{stem}.db{ending}"));
+        named("store")
+            .exists()
+            .then(|| std::fs::rename(named("store"), named("moved")))
+            .transpose()?;
+    }
+    note!(
+        "Moved {}. Put that URL under `database:`, and give further nodes this folder's key as \
+         {KEY_VARIABLE}. The old store is moved.db.",
+        counted(bar.position(), "row")
+    );
+    Ok(())
+}

@@ -1,0 +1,117 @@
+//! Where logs and traces go.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use bytesize::ByteSize;
+use clap::{Args, ValueEnum};
+use opentelemetry::global::{self, BoxedTracer};
+use opentelemetry::trace::TracerProvider as _;
+use opentelemetry_http::{HttpClient, HttpError};
+use opentelemetry_otlp::{SpanExporter, WithExportConfig as _, WithHttpConfig as _};
+use opentelemetry_sdk::Resource;
+use opentelemetry_sdk::propagation::TraceContextPropagator;
+use opentelemetry_sdk::trace::SdkTracerProvider;
+use outbound::{Endpoint, Guard, Request};
+use tokio::runtime::Handle;
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::prelude::*;
+use url::Url;
+
+const EXPORT_PATIENCE: std::time::Duration = std::time::Duration::from_secs(10);
+
+#[derive(Args, Clone, Copy, Default)]
+pub struct Logging {
+    /// How log lines are written
+    #[arg(long, env = "COUNTERFOIL_LOG", value_enum, default_value_t, value_name = "FORMAT")]
+    log: LogFormat,
+    /// Log each request and each call too
+    #[arg(long, env = "COUNTERFOIL_LOG_REQUESTS")]
+    log_requests: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+enum LogFormat {
+    #[default]
+    Text,
+    Json,
+}
+
+impl Logging {
+    pub fn is_for_people(self) -> bool {
+        self.log == LogFormat::Text
+    }
+
+    pub fn to_stderr(self) {
+        let level = if self.log_requests { LevelFilter::DEBUG } else { LevelFilter::INFO };
+        let own =
+            ["counterfoil", "gateway", "server", "store", "mcp", "graph"].map(|name| (name, level));
+        let lines = tracing_subscriber::fmt::layer()
+            .with_writer(std::io::stderr)
+            .with_target(false)
+            .log_internal_errors(false);
+        let lines = match self.log {
+            LogFormat::Text => lines.boxed(),
+            LogFormat::Json => lines.json().flatten_event(true).with_span_list(false).boxed(),
+        };
+        tracing_subscriber::registry().with(lines).with(Targets::from_iter(own)).init();
+    }
+}
+
+pub struct Traces(SdkTracerProvider);
+
+impl Traces {
+    /// `url` takes OTLP over HTTP. The standard `OTEL_` variables set headers and sampling.
+    pub fn export_to(url: &Url) -> anyhow::Result<Self> {
+        let client =
+            Collector(Arc::new(Endpoint::new(url.clone(), &[], Guard::Open)?), Handle::current());
+        let exporter = SpanExporter::builder()
+            .with_http()
+            .with_endpoint(url.as_str())
+            .with_http_client(client);
+        let resource = Resource::builder().with_service_name("counterfoil").build();
+        global::set_text_map_propagator(TraceContextPropagator::new());
+        Ok(Self(
+            SdkTracerProvider::builder()
+                .with_resource(resource)
+                .with_batch_exporter(exporter.build()?)
+                .build(),
+        ))
+    }
+
+    pub fn tracer(&self) -> BoxedTracer {
+        BoxedTracer::new(Box::new(self.0.tracer("counterfoil")))
+    }
+
+    pub async fn flush(self) {
+        let _ = tokio::task::spawn_blocking(move || self.0.shutdown()).await;
+    }
+}
+
+/// Our own HTTP client, for the exporter's thread.
+struct Collector(Arc<Endpoint>, Handle);
+
+impl std::fmt::Debug for Collector {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Collector")
+    }
+}
+
+#[async_trait::async_trait]
+impl HttpClient for Collector {
+    async fn send_bytes(
+        &self,
+        request: http::Request<Bytes>,
+    ) -> Result<http::Response<Bytes>, HttpError> {
+        let ((head, body), endpoint) = (request.into_parts(), self.0.clone());
+        let request = Request { method: head.method, path: None, headers: head.headers, body };
+        let exchange = async move {
+            let (head, body) = endpoint.send(request).await?.into_parts();
+            body.whole(ByteSize::mib(1)).await.map(|body| http::Response::from_parts(head, body))
+        };
+        Ok(self
+            .1
+            .spawn(async { tokio::time::timeout(EXPORT_PATIENCE, exchange).await })
+            .await???)
+    }
+}

@@ -1,0 +1,106 @@
+//! What Prometheus is told. No label comes from a caller.
+
+use std::time::Duration;
+
+use prometheus_client::encoding::prometheus_text::encode;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
+use prometheus_client::registry::Registry;
+use receipts::Outcome;
+
+use crate::sources::Health;
+use crate::{Error, Gateway, Session, Severity};
+
+type Labels<const N: usize> = [(&'static str, String); N];
+
+pub struct Metrics {
+    calls: Family<Labels<3>, Counter>,
+    durations: Family<Labels<1>, Histogram>,
+    pub receipt_waits: Histogram,
+}
+
+fn histogram() -> Histogram {
+    Histogram::new(exponential_buckets(0.0005, 3.0, 11))
+}
+
+impl Default for Metrics {
+    fn default() -> Self {
+        Self {
+            calls: Family::default(),
+            durations: Family::new_with_constructor(histogram),
+            receipt_waits: histogram(),
+        }
+    }
+}
+
+impl Metrics {
+    /// `took` is `None` for a denial.
+    pub fn count(
+        &self,
+        workspace: &str,
+        connection: Option<&str>,
+        outcome: Outcome,
+        took: Option<Duration>,
+    ) {
+        let connection = [("connection", connection.unwrap_or_default().to_owned())];
+        if let Some(took) = took {
+            self.durations.get_or_create(&connection).observe(took.as_secs_f64());
+        }
+        let [connection] = connection;
+        let labels =
+            [("workspace", workspace.into()), connection, ("outcome", outcome.name().into())];
+        self.calls.get_or_create(&labels).inc();
+    }
+}
+
+impl Gateway {
+    /// In the text format.
+    pub async fn metrics(&self, session: &Session) -> Result<String, Error> {
+        session.require("metrics:read")?;
+        if !session.workspace.is_default() {
+            return Err(Error::Forbidden(
+                "metrics are of the whole node; use the default workspace".into(),
+            ));
+        }
+        let (up, head) =
+            (Family::<Labels<2>, Gauge>::default(), Family::<Labels<1>, Gauge>::default());
+        for workspace in self.open_workspaces() {
+            let label = ("workspace", workspace.id().to_owned());
+            let is_damaged = workspace.notary.fault().await.is_some();
+            head.get_or_create(std::array::from_ref(&label)).set(is_damaged.into());
+            for (key, connection) in &workspace.snapshot().catalog.connections {
+                let is_up = connection.upstream.health() == Health::Ready;
+                up.get_or_create(&[label.clone(), ("connection", key.clone())]).set(is_up.into());
+            }
+        }
+        let signals = self.default.signals().await;
+        let pressing =
+            signals.iter().filter(|signal| signal.severity > Severity::Information).count();
+        let gauge = |value: usize| ConstGauge::new(value as i64);
+
+        let (Metrics { calls, durations, receipt_waits }, mut all) =
+            (&self.node.metrics, Registry::with_prefix("counterfoil"));
+        all.register("calls", "Calls that have ended", calls.clone());
+        all.register(
+            "call_duration_seconds",
+            "From a call's receipt to its outcome",
+            durations.clone(),
+        );
+        all.register(
+            "receipt_wait_seconds",
+            "How long a call waits for its receipt",
+            receipt_waits.clone(),
+        );
+        all.register("calls_under_way", "Calls that have not ended", gauge(self.node.calls.len()));
+        all.register("connection_up", "Whether a connection takes calls", up);
+        all.register("chain_damaged", "Whether a chain is no longer signed", head);
+        all.register("store_up", "Whether the store takes writes", gauge(self.is_ready().into()));
+        all.register("signals", "Warnings and errors in the default workspace", gauge(pressing));
+
+        let mut text = String::new();
+        encode(&mut text, &all).map_err(|error| Error::Invalid(error.to_string()))?;
+        Ok(text)
+    }
+}

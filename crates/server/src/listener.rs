@@ -1,0 +1,156 @@
+//! Accepting connections, within limits, and what every request passes on its way to a route.
+
+use std::convert::Infallible;
+use std::net::SocketAddr;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use axum::Router;
+use axum::extract::ConnectInfo;
+use axum::response::Response;
+use http::header::ORIGIN;
+use http::{HeaderName, HeaderValue, Request};
+use hyper::body::Incoming;
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use tokio::io::{AsyncRead, AsyncReadExt as _, AsyncWrite, AsyncWriteExt as _};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::Semaphore;
+use tokio::time::{sleep, timeout};
+use tokio_io_timeout::TimeoutStream;
+use tokio_rustls::TlsAcceptor;
+use tokio_rustls::rustls::ServerConfig;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+use tower_service::Service as _;
+use tracing::Instrument as _;
+
+use crate::Server;
+
+const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
+/// For a request's head, and for what is read at a time.
+const BUFFER_BYTES: usize = 128 << 10;
+const REFUSALS_MAX: usize = 256;
+const BRIEFLY: Duration = Duration::from_secs(1);
+const FULL: &[u8] =
+    b"HTTP/1.1 503 Service Unavailable\r\nconnection: close\r\nretry-after: 1\r\n\r\n\
+    too many connections (limits.connections)\n";
+
+struct Front {
+    server: Arc<Server>,
+    router: Router,
+    /// For requests from web pages, which alone pay for CORS.
+    for_pages: std::sync::OnceLock<Router>,
+    tls: Option<TlsAcceptor>,
+}
+
+impl Server {
+    /// Serves until `stop`, and then until the requests under way are answered.
+    pub async fn serve(
+        self: Arc<Self>,
+        listener: TcpListener,
+        tls: Option<Arc<ServerConfig>>,
+        stop: CancellationToken,
+    ) {
+        let [seats, refusals] = [self.gateway.limits().connections.get(), REFUSALS_MAX]
+            .map(|n| Arc::new(Semaphore::new(n)));
+        let (router, tls, connections) =
+            (self.router(), tls.map(TlsAcceptor::from), TaskTracker::new());
+        let front = Arc::new(Front { server: self, router, for_pages: Default::default(), tls });
+        while let Some(accepted) = stop.run_until_cancelled(listener.accept()).await {
+            let (stream, peer) = match accepted {
+                Ok(accepted) => accepted,
+                Err(error) => {
+                    tracing::warn!("cannot accept a connection: {error}");
+                    sleep(BRIEFLY / 10).await;
+                    continue;
+                }
+            };
+            if let Ok(seat) = seats.clone().try_acquire_owned() {
+                let served = front.clone().accept(stream, peer, stop.child_token());
+                connections.spawn(async move { (served.await, seat) });
+            } else if let (Ok(seat), None) = (refusals.clone().try_acquire_owned(), &front.tls) {
+                tokio::spawn(async move { (timeout(BRIEFLY, refuse(stream)).await, seat) });
+            }
+        }
+        drop(listener);
+        connections.close();
+        connections.wait().await;
+    }
+}
+
+/// Closing a connection with unread data would take the refusal along.
+async fn refuse(mut stream: TcpStream) -> std::io::Result<()> {
+    stream.write_all(FULL).await?;
+    stream.shutdown().await?;
+    while stream.read(&mut [0; 4096]).await? > 0 {}
+    Ok(())
+}
+
+impl Front {
+    async fn accept(self: Arc<Self>, stream: TcpStream, peer: SocketAddr, stop: CancellationToken) {
+        let (_, patience) = (stream.set_nodelay(true), self.server.gateway.limits().idle);
+        let mut stream = Box::pin(TimeoutStream::new(stream));
+        stream.as_mut().set_write_timeout_pinned(Some(patience));
+        match &self.tls {
+            None => self.converse(stream, peer, stop).await,
+            Some(tls) => {
+                if let Ok(Ok(stream)) = timeout(patience, Box::pin(tls.accept(stream))).await {
+                    Box::pin(self.converse(stream, peer, stop)).await;
+                }
+            }
+        }
+    }
+
+    async fn converse(
+        self: &Arc<Self>,
+        stream: impl AsyncRead + AsyncWrite + Unpin + 'static,
+        peer: SocketAddr,
+        stop: CancellationToken,
+    ) {
+        let service = hyper::service::service_fn(|request| self.clone().answer(request, peer));
+        let mut http = http1::Builder::new();
+        http.timer(TokioTimer::new())
+            .header_read_timeout(self.server.gateway.limits().idle)
+            .max_buf_size(BUFFER_BYTES);
+        let mut connection = pin!(http.serve_connection(TokioIo::new(stream), service));
+        if stop.run_until_cancelled(connection.as_mut()).await.is_none() {
+            connection.as_mut().graceful_shutdown();
+            let _ = connection.await;
+        }
+    }
+
+    async fn answer(
+        self: Arc<Self>,
+        mut request: Request<Incoming>,
+        peer: SocketAddr,
+    ) -> Result<Response, Infallible> {
+        let is_plain =
+            |id: &&str| (1..=64).contains(&id.len()) && id.chars().all(mcp::tool::is_name_char);
+        let given =
+            request.headers().get(REQUEST_ID).and_then(|id| id.to_str().ok()).filter(is_plain);
+        let id = given.map_or_else(|| uuid::Uuid::new_v4().simple().to_string(), String::from);
+        let (span, began, method) =
+            (tracing::info_span!("request", id), Instant::now(), request.method().clone());
+
+        let mut response = match self.server.gate.refuse(request.uri().path(), request.headers()) {
+            Some(refusal) => refusal,
+            None => {
+                let for_pages = || {
+                    self.for_pages
+                        .get_or_init(|| self.router.clone().layer(self.server.gate.cors()))
+                };
+                let router =
+                    if request.headers().contains_key(ORIGIN) { for_pages() } else { &self.router };
+                request.extensions_mut().insert(ConnectInfo(peer));
+                router.clone().call(request).instrument(span.clone()).await?
+            }
+        };
+        // A path can hold a secret, such as an invitation, so it is not logged.
+        let (status, micros) = (response.status().as_u16(), began.elapsed().as_micros() as u64);
+        tracing::debug!(parent: &span, %method, status, micros, peer = %peer.ip(), "answered");
+        response.headers_mut().extend(HeaderValue::try_from(id).ok().map(|id| (REQUEST_ID, id)));
+        Ok(response)
+    }
+}

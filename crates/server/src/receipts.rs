@@ -1,0 +1,77 @@
+//! `/api/receipts`.
+
+use axum::body::Body;
+use axum::extract::Path;
+use axum::response::IntoResponse;
+use futures_util::stream;
+use gateway::admin::{Filter, Receipt, Stretch};
+use http::header::CONTENT_TYPE;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::body::{Json, Query};
+use crate::credentials::Caller;
+use crate::problem::Problem;
+use crate::table::Table;
+
+/// Says how many records an export holds.
+pub const RECORDS_HEADER: &str = "x-records";
+const JSON_LINES: [(http::HeaderName, &str); 1] = [(CONTENT_TYPE, "application/jsonl")];
+
+type Answer<T> = Result<Json<T>, Problem>;
+
+pub fn routes() -> Table {
+    Table::default()
+        .add("GET /api/receipts", "Search the receipts", search)
+        .querying(&["caller", "tool", "outcome", "since", "until", "phrase", "parent"])
+        .querying(&["before", "after", "changes", "limit"])
+        .add("GET /api/receipts/export", "Export the chain as JSON Lines", export)
+        .querying(&["since", "until"])
+        .add("GET /api/receipts/follow", "Stream the records as they are written", follow)
+        .querying(&["after"])
+        .add("GET /api/receipts/head", "Give the chain's head, signed", head)
+        .add("GET /api/receipts/key", "Give the key that signs the chain", key)
+        .add("DELETE /api/receipts/{seq}/kept", "Erase a receipt's arguments and result", erase)
+}
+
+async fn search(Caller(session): Caller, Query(filter): Query<Filter>) -> Answer<Vec<Receipt>> {
+    Ok(Json(session.receipts(&filter).await?))
+}
+
+async fn export(
+    Caller(session): Caller,
+    Query(stretch): Query<Stretch>,
+) -> Result<impl IntoResponse, Problem> {
+    let export = session.export_receipts(stretch).await?;
+    let count = [(RECORDS_HEADER, export.records())];
+    let pages = stream::try_unfold(export, async |mut export| {
+        export.next().await.map(|page| page.map(|page| (page, export)))
+    });
+    Ok((JSON_LINES, count, Body::from_stream(pages)))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Place {
+    after: Option<u64>,
+}
+
+async fn follow(
+    Caller(session): Caller,
+    Query(place): Query<Place>,
+) -> Result<impl IntoResponse, Problem> {
+    let pages = session.follow_receipts(place.after).await?;
+    Ok((JSON_LINES, [("x-accel-buffering", "no")], Body::from_stream(pages)))
+}
+
+async fn head(Caller(session): Caller) -> Answer<Value> {
+    Ok(Json(json!(session.signed_head().await?)))
+}
+
+async fn key(Caller(session): Caller) -> Answer<String> {
+    Ok(Json(session.receipts_key()?.to_string()))
+}
+
+async fn erase(Caller(session): Caller, Path(seq): Path<u64>) -> Answer<()> {
+    Ok(Json(session.erase_receipt(seq).await?))
+}

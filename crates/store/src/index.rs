@@ -1,0 +1,173 @@
+//! The index of the chain, which is kept up behind the writer and brought up to date before it is
+//! read. It says where to look and how much there was. Nothing that `verify` proves rests on it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use receipts::{Line, Outcome};
+use serde_json::{Value, json};
+use sqlx::AnyConnection;
+
+use crate::column::insert_all;
+use crate::summary::{Group, NESTED, SEGMENT, Sums, mark};
+use crate::{Error, Ledger};
+
+const ROWS_AT_ONCE: i64 = 1000;
+
+#[derive(Default)]
+struct Additions {
+    /// By segment, and by the segment that the records lie in.
+    parts: BTreeMap<(u64, u64), Part>,
+    /// By length in hours, kind, first hour and name.
+    tallies: BTreeMap<(i64, &'static str, i64, String), [i64; 8]>,
+}
+
+struct Part {
+    marks: BTreeSet<String>,
+    /// Calls begun, less calls ended.
+    open: i64,
+    sums: Sums,
+}
+
+impl Additions {
+    fn add(&mut self, first_seq: u64, group: Group, sums: Sums) {
+        let (
+            Group { segment, hour, caller, tool, outcome, is_nested },
+            Sums(count, micros, longest, _, at),
+        ) = (group, sums);
+        let when = |holds: bool| if holds { count } else { 0 };
+        let (begun, denied) =
+            (when(tool.is_some() && outcome.is_none()), when(outcome == Some(Outcome::Denied)));
+        let ended = when(outcome.is_some()) - denied;
+
+        let fresh = || Part { marks: BTreeSet::new(), open: 0, sums };
+        let part = self.parts.entry((segment, first_seq / SEGMENT)).or_insert_with(fresh);
+        part.marks.insert(mark(Some(&caller), Some(tool.as_deref()), outcome.map(Outcome::name)));
+        part.marks.extend(is_nested.then(|| NESTED.into()));
+        part.open += begun - ended;
+        part.sums.add(sums);
+
+        let Some(tool) = tool else { return };
+        let [ok, failed] = [Outcome::Ok, Outcome::Failed].map(|kind| when(outcome == Some(kind)));
+        for (kind, name) in [("all", ""), ("caller", &*caller), ("tool", &*tool)] {
+            for hours in [1, 24] {
+                let key = (hours, kind, hour - hour % hours, name.replace('\0', ""));
+                let known = self.tallies.entry(key).or_default();
+                let added = [begun + denied, ok, failed, denied, ended, micros];
+                known.iter_mut().zip(added).for_each(|(sum, more)| *sum += more);
+                (known[6], known[7]) = (known[6].max(longest), known[7].max(at));
+            }
+        }
+    }
+
+    async fn save(self, sql: &mut AnyConnection, workspace: &str) -> Result<(), Error> {
+        let mut parts = Vec::new();
+        for ((segment, part), Part { mut marks, open, sums }) in self.parts {
+            let query =
+                "SELECT marks FROM parts WHERE workspace = $1 AND segment = $2 AND part = $3";
+            let query = sqlx::query_scalar(query).bind(workspace).bind(segment.cast_signed());
+            let known: Option<String> =
+                query.bind(part.cast_signed()).fetch_optional(&mut *sql).await?;
+            marks.extend(known.iter().flat_map(|all| all.lines()).map(String::from));
+            parts.push(json!([
+                workspace,
+                segment,
+                part,
+                sums.3,
+                sums.4,
+                open,
+                Vec::from_iter(marks).join("\n")
+            ]));
+        }
+        let merge = "ON CONFLICT (workspace, segment, part) DO UPDATE SET
+            first_at = CASE WHEN excluded.first_at < parts.first_at
+                THEN excluded.first_at ELSE parts.first_at END,
+            last_at = CASE WHEN excluded.last_at > parts.last_at
+                THEN excluded.last_at ELSE parts.last_at END,
+            open = parts.open + excluded.open, marks = excluded.marks";
+        insert_all(sql, "parts", &parts, merge).await?;
+
+        let tallies =
+            Vec::from_iter(self.tallies.into_iter().map(|((hours, kind, start, name), sums)| {
+                let key = [json!(workspace), json!(hours), json!(kind), json!(start), json!(name)];
+                Value::from_iter(key.into_iter().chain(sums.map(Value::from)))
+            }));
+        let merge = "ON CONFLICT (workspace, hours, kind, start, name) DO UPDATE SET
+            calls = tallies.calls + excluded.calls, ok = tallies.ok + excluded.ok,
+            failed = tallies.failed + excluded.failed, denied = tallies.denied + excluded.denied,
+            ended = tallies.ended + excluded.ended, micros = tallies.micros + excluded.micros,
+            max_micros = CASE WHEN excluded.max_micros > tallies.max_micros
+                THEN excluded.max_micros ELSE tallies.max_micros END,
+            last_at = CASE WHEN excluded.last_at > tallies.last_at
+                THEN excluded.last_at ELSE tallies.last_at END";
+        insert_all(sql, "tallies", &tallies, merge).await
+    }
+}
+
+impl Ledger {
+    /// Returns once the index holds all that was committed before this call.
+    pub async fn index(&self) -> Result<(), Error> {
+        let _one_at_a_time = self.indexing.lock().await;
+        while self.index_some().await? {}
+        Ok(())
+    }
+
+    /// Whether there may be more.
+    async fn index_some(&self) -> Result<bool, Error> {
+        let query = sqlx::query_scalar("SELECT indexed_seq FROM progress WHERE workspace = $1");
+        let indexed: Option<i64> =
+            query.bind(&*self.workspace).fetch_optional(&self.store.reads).await?;
+        let query = sqlx::query_as(
+            "SELECT first_seq, summary FROM receipts WHERE workspace = $1 AND first_seq > $2
+             ORDER BY first_seq LIMIT $3",
+        );
+        let query = query.bind(&*self.workspace).bind(indexed.unwrap_or(0)).bind(ROWS_AT_ONCE);
+        let rows: Vec<(i64, String)> = query.fetch_all(&self.store.reads).await?;
+        let Some((last, _)) = rows.last() else { return Ok(false) };
+
+        let mut additions = Additions::default();
+        for (first, summary) in &rows {
+            let damaged = |_| Error::Damaged(format!("the summary of record {first}"));
+            for (group, sums) in serde_json::from_str::<Vec<_>>(summary).map_err(damaged)? {
+                additions.add(first.cast_unsigned(), group, sums);
+            }
+        }
+
+        // Of several nodes that have read the same rows, one moves the mark.
+        let mut tx = self.store.writes.begin().await?;
+        let query = sqlx::query(
+            "INSERT INTO progress VALUES ($1, $2, 0)
+             ON CONFLICT (workspace) DO UPDATE SET indexed_seq = $2
+             WHERE progress.indexed_seq = $3",
+        );
+        let query = query.bind(&*self.workspace).bind(last).bind(indexed.unwrap_or(0));
+        if query.execute(&mut *tx).await?.rows_affected() == 0 {
+            return Ok(true);
+        }
+        additions.save(&mut tx, &self.workspace).await?;
+        tx.commit().await?;
+        Ok(rows.len() as i64 == ROWS_AT_ONCE)
+    }
+
+    /// The `seq` at which the records from `time` on begin, or will.
+    pub(crate) async fn seq_at(&self, time: Timestamp) -> Result<u64, Error> {
+        self.index().await?;
+        let query = sqlx::query_scalar(
+            "SELECT MIN(segment) FROM parts WHERE workspace = $1 AND last_at >= $2",
+        );
+        let query = query.bind(&*self.workspace).bind(time.as_microsecond());
+        let segment: Option<i64> = query.fetch_one(&self.store.reads).await?;
+        let head = self.head().await?.seq;
+        let mut after =
+            segment.map_or(head, |one| (one.cast_unsigned() * SEGMENT).saturating_sub(1));
+        loop {
+            let page = self.page(after, head, false).await?;
+            let is_late = |line: &str| Line::read(line).is_ok_and(|record| record.at >= time);
+            match (page.iter().find(|one| is_late(&one.line)), page.last()) {
+                (Some(first), _) => return Ok(first.seq),
+                (None, Some(last)) => after = last.seq,
+                (None, None) => return Ok(head + 1),
+            }
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Forgetting: the text that is kept beside the chain, and the chain's oldest records.
+
+use jiff::Timestamp;
+use receipts::{Actor, Change};
+use serde_json::json;
+
+use crate::column::json;
+use crate::summary::{HOUR_MICROS, SEGMENT};
+use crate::{Error, Ledger, Notary, Transaction};
+
+/// So that the writer never waits long.
+const RECORDS_AT_ONCE: i64 = 2000;
+
+impl Ledger {
+    pub async fn erase_before(&self, time: Timestamp) -> Result<(), Error> {
+        let end = self.seq_at(time).await?.cast_signed();
+        loop {
+            let query = sqlx::query_scalar(
+                "SELECT MIN(first_seq) FROM receipts WHERE workspace = $1
+                     AND first_seq > (SELECT erased_seq FROM progress WHERE workspace = $1)",
+            );
+            let first: Option<i64> =
+                query.bind(&*self.workspace).fetch_one(&self.store.reads).await?;
+            let Some(first) = first.filter(|first| *first < end) else { return Ok(()) };
+            let (through, mut tx) =
+                ((first + RECORDS_AT_ONCE).min(end - 1), self.store.writes.begin().await?);
+            for sql in [
+                "UPDATE receipts SET kept = NULL
+                 WHERE workspace = $1 AND first_seq BETWEEN $2 AND $3 AND kept IS NOT NULL",
+                "UPDATE progress SET erased_seq = $3 WHERE workspace = $1 AND erased_seq < $2",
+            ] {
+                sqlx::query(sql)
+                    .bind(&*self.workspace)
+                    .bind(first)
+                    .bind(through)
+                    .execute(&mut *tx)
+                    .await?;
+            }
+            tx.commit().await?;
+        }
+    }
+}
+
+impl Transaction<'_> {
+    /// What is kept beside one record.
+    pub async fn erase(&mut self, seq: u64) -> Result<(), Error> {
+        let query = sqlx::query_as(
+            "SELECT first_seq, kept FROM receipts WHERE workspace = $1 AND first_seq <= $2
+             ORDER BY first_seq DESC LIMIT 1",
+        );
+        let query = query.bind(self.workspace).bind(seq.cast_signed());
+        let block: Option<(i64, Option<String>)> = query.fetch_optional(&mut *self.sql).await?;
+        let Some((first, Some(kept))) = block else { return Ok(()) };
+        let left = (first.cast_unsigned()..)
+            .zip(kept.split('\n'))
+            .map(|(at, text)| if at == seq { "" } else { text });
+        let query = sqlx::query(
+            "UPDATE receipts SET kept = $3 WHERE workspace = $1 AND first_seq = $2 AND kept IS \
+             NOT NULL",
+        );
+        query
+            .bind(self.workspace)
+            .bind(first)
+            .bind(Vec::from_iter(left).join("\n"))
+            .execute(&mut *self.sql)
+            .await?;
+        Ok(())
+    }
+}
+
+impl Notary {
+    /// Deletes the records up to the last head that was signed before `time`. A signed statement
+    /// of where the chain now begins tells that from a theft.
+    pub async fn prune_before(&self, time: Timestamp, actor: &Actor) -> Result<(), Error> {
+        let (ledger, store) = (&self.ledger, &self.ledger.store);
+        let query = sqlx::query_scalar(
+            "SELECT checkpoint FROM checkpoints WHERE workspace = $1 ORDER BY seq DESC",
+        );
+        let signed: Vec<String> = query.bind(&*ledger.workspace).fetch_all(&store.reads).await?;
+        let old = signed
+            .iter()
+            .filter_map(|text| self.genuine(text))
+            .find(|one| one.at < time && one.first.is_none());
+        let (Some(head), None) = (old.map(|one| one.head), self.fault().await) else {
+            return Ok(());
+        };
+
+        ledger.index().await?;
+        let mut tx = ledger.begin().await?;
+        // A chain that holds nothing but the note of its last pruning is left as it is.
+        if head.seq > self.base().await?.seq + 1 {
+            let query = sqlx::query("UPDATE workspaces SET pruned = $2 WHERE id = $1");
+            let statement = json(&self.sign(Some(head.seq + 1), head));
+            query.bind(&*ledger.workspace).bind(statement).execute(&mut *tx.sql).await?;
+            tx.record(
+                actor,
+                Change::new("receipts.pruned", "receipts", json!({ "through": head })),
+            )
+            .await?;
+        }
+        tx.commit().await?;
+
+        let through = self.base().await?.seq.cast_signed();
+        let some = "DELETE FROM receipts WHERE workspace = $1 AND first_seq <= $2 AND first_seq <=
+                        $3 + (SELECT MIN(first_seq) FROM receipts WHERE workspace = $1)";
+        let delete =
+            || sqlx::query(some).bind(&*ledger.workspace).bind(through).bind(RECORDS_AT_ONCE);
+        while delete().execute(&store.writes).await?.rows_affected() > 0 {}
+        for (sql, bound) in [
+            (
+                "DELETE FROM parts WHERE workspace = $1 AND segment < $2",
+                through / SEGMENT.cast_signed(),
+            ),
+            ("DELETE FROM checkpoints WHERE workspace = $1 AND seq < $2", through),
+            (
+                "DELETE FROM tallies WHERE workspace = $1 AND start + hours < $2",
+                time.as_microsecond() / HOUR_MICROS,
+            ),
+        ] {
+            sqlx::query(sql).bind(&*ledger.workspace).bind(bound).execute(&store.writes).await?;
+        }
+        Ok(())
+    }
+}

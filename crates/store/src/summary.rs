@@ -1,0 +1,93 @@
+//! What a row of the chain says of its records, so that the index need not read them.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use receipts::{Draft, Outcome};
+use serde::{Deserialize, Serialize};
+
+/// The index knows the chain in stretches of this many records.
+pub(crate) const SEGMENT: u64 = 2048;
+pub(crate) const HOUR_MICROS: i64 = 3_600_000_000;
+
+/// What some records have in common. One that ends a call goes by that call's segment and hour.
+#[derive(PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Group<'a> {
+    #[serde(rename = "s")]
+    pub segment: u64,
+    #[serde(rename = "h")]
+    pub hour: i64,
+    #[serde(rename = "c", borrow)]
+    pub caller: Cow<'a, str>,
+    /// `None` for a change.
+    #[serde(rename = "t")]
+    pub tool: Option<Cow<'a, str>>,
+    #[serde(rename = "o")]
+    pub outcome: Option<Outcome>,
+    #[serde(rename = "n")]
+    pub is_nested: bool,
+}
+
+/// How many, their sum and the longest of their durations, and their earliest and latest time.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Sums(pub i64, pub i64, pub i64, pub i64, pub i64);
+
+impl Sums {
+    pub fn add(&mut self, Self(count, micros, longest, earliest, latest): Self) {
+        *self = Self(
+            self.0 + count,
+            self.1 + micros,
+            self.2.max(longest),
+            self.3.min(earliest),
+            self.4.max(latest),
+        );
+    }
+}
+
+/// `first` is the `seq` of the first draft.
+pub(crate) fn summarise(first: u64, drafts: &[&Draft]) -> String {
+    let mut groups = HashMap::<Group, Sums>::new();
+    for (seq, Draft { at, event, .. }) in (first..).zip(drafts) {
+        let subject = event.subject();
+        // A call's id holds the time at which it began, and all its records have that id.
+        let began =
+            subject.and_then(|subject| subject.call.get_timestamp()).map(|time| time.to_unix());
+        let began = began.map_or(at.as_microsecond(), |(seconds, nanos)| {
+            seconds as i64 * 1_000_000 + i64::from(nanos / 1000)
+        });
+        let group = Group {
+            segment: event.closes().unwrap_or(seq) / SEGMENT,
+            hour: began / HOUR_MICROS,
+            caller: event.actor().principal.as_str().into(),
+            tool: subject.map(|subject| subject.tool.as_str().into()),
+            outcome: event.outcome(),
+            is_nested: subject.is_some_and(|subject| subject.parent.is_some()),
+        };
+        let at = if event.closes().is_some() { began } else { at.as_microsecond() };
+        let micros = event.micros().unwrap_or_default().cast_signed();
+        let sums = Sums(event.count().cast_signed(), micros, micros, at, at);
+        groups.entry(group).and_modify(|known| known.add(sums)).or_insert(sums);
+    }
+    crate::column::json(&Vec::from_iter(groups))
+}
+
+/// What the index notes of a group, or looks for. The caller stands at both ends, so that any two
+/// of the three are next to each other and every search is for one piece of text.
+pub(crate) fn mark(
+    caller: Option<&str>,
+    tool: Option<Option<&str>>,
+    outcome: Option<&str>,
+) -> String {
+    let caller = caller.map(|name| format!("c{}", mcp::quote(name)));
+    let tool =
+        tool.map(|name| name.map_or("change".into(), |name| format!("t{}", mcp::quote(name))));
+    let outcome = outcome.map(|name| format!("o<{name}>"));
+    let parts = match tool {
+        None => [outcome, caller, None, None],
+        tool => [caller.clone(), tool, outcome.clone(), outcome.and(caller)],
+    };
+    parts.into_iter().flatten().collect()
+}
+
+/// Stands in a segment's marks if a component made one of its calls.
+pub(crate) const NESTED: &str = "<nested>";
