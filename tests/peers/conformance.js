@@ -38,6 +38,7 @@ if (mode === "server") {
   const [client, port, person] = rest;
   run(["--url", url, "--client-id", client, "--port", port], (output) => {
     const link = output.toString().match(/^http\S+authorize\S+/m)?.[0];
-    if (link) execFile("node", [here("person.js"), link, person], (error) => error && process.exit(1));
+    if (!link) return;
+    execFile("node", [here("person.js"), link, person], (error) => error && process.exit(1));
   });
 }

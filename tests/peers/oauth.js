@@ -102,6 +102,9 @@ server.on("request", async (request, response) => {
     return send({ resource: `${origin}/mcp`, authorization_servers: [origin] });
   }
   if (pathname === "/mcp") {
+    if (request.method !== "POST") {
+      return send({}, 405);
+    }
     const challenge = `Bearer resource_metadata="${origin}/resource", scope="read"`;
     const who = await holder(request, `${origin}/mcp`);
     return who ? send(mcp(await body(), who)) : send({}, 401, { "www-authenticate": challenge });

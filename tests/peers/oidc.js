@@ -31,6 +31,7 @@ server.on("request", async (request, response) => {
     Object.assign(state, JSON.parse(Buffer.concat(await request.toArray())));
     return response.end();
   }
+  if (state.down === "client") return response.writeHead(401).end('{"error":"invalid_client"}');
   if (state.down) return response.writeHead(503).end();
   if (!request.url.startsWith("/interaction/")) return serveOidc(request, response);
   const { params } = await provider.interactionDetails(request, response);

@@ -11,13 +11,17 @@ const [major, target, steps] = process.argv.slice(2).map((argument) => JSON.pars
 const sdk = await load(major);
 const client = new sdk.Client(
   { name: "talker", version: "1" },
-  { capabilities: { elicitation: {}, sampling: {}, roots: {} }, versionNegotiation: { mode: "auto" } },
+  {
+    capabilities: { elicitation: {}, sampling: {}, roots: {} },
+    versionNegotiation: { mode: "auto" },
+  },
 );
 
 let heard = [];
 const answer = (method, schema, result) =>
   client.setRequestHandler(major === 1 ? schema : method, () => (heard.push(method), result));
-answer("elicitation/create", schemas.ElicitRequestSchema, { action: "accept", content: { ok: true } });
+const accepted = { action: "accept", content: { ok: true } };
+answer("elicitation/create", schemas.ElicitRequestSchema, accepted);
 answer("roots/list", schemas.ListRootsRequestSchema, { roots: [{ uri: "file:///root" }] });
 answer("sampling/createMessage", schemas.CreateMessageRequestSchema, {
   role: "assistant",

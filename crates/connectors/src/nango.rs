@@ -188,6 +188,7 @@ impl Nango {
             ("connection-id", Some(&*reference.connection_id)),
             ("provider-config-key", Some(&reference.provider_config_key)),
             ("base-url-override", base_url),
+            ("forward-headers-on-redirect", Some("false")),
         ];
         let own = own.into_iter().filter_map(|(name, value)| {
             Some((HeaderName::from_static(name), HeaderValue::try_from(value?).ok()?))

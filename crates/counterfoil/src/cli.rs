@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory as _, Parser, Subcommand};
 
 use crate::commands::{graph, receipts, *};
 use crate::node::Folder;
@@ -121,6 +121,10 @@ enum Command {
     /// Make and rotate keys
     #[command(subcommand)]
     Key(Key),
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the JSON Schema of a file, for an editor
+    Schema { file: config::Schema },
 }
 
 #[derive(Subcommand)]
@@ -172,6 +176,12 @@ impl Cli {
             Command::Backup(command) => command.write(place).await,
             Command::Restore(command) => command.restore(place).await,
             Command::Move { url } => backup::move_to(url, place).await,
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "counterfoil", &mut script);
+                say!("{}", String::from_utf8(script)?)
+            }
+            Command::Schema { file } => say!("{}", file.json()?),
             Command::Key(Key::New) => say!("{}", store::Key::generate().reveal()),
         }
     }

@@ -31,7 +31,7 @@ impl Session {
 
     pub fn save(&self) -> anyhow::Result<()> {
         let path = Self::path()?;
-        store::write_private(&path, serde_json::to_string_pretty(self)?)
+        platform::write_private(&path, serde_json::to_string_pretty(self)?)
             .with_context(|| format!("cannot write {}", path.display()))
     }
 }

@@ -8,6 +8,7 @@ mod body;
 mod credential;
 mod endpoint;
 mod guard;
+mod postgres;
 
 use bytesize::ByteSize;
 
@@ -16,6 +17,7 @@ pub use credential::{Credential, Tokens};
 pub use endpoint::{Endpoint, Link, Request, Response};
 pub use guard::Guard;
 pub use ipnet::IpNet;
+pub use postgres::verified_postgres;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {

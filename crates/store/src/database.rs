@@ -93,7 +93,9 @@ impl Store {
                 // SQLite takes one writer at a time, and our queue is fairer than its polling.
                 (format!("sqlite:{path}?mode=rwc"), SQLITE_SETUP, (1, 4), &SQLITE)
             }
-            Location::Postgres(url) => (url.clone(), POSTGRES_SETUP, (8, 8), &POSTGRES),
+            Location::Postgres(url) => {
+                (outbound::verified_postgres(url), POSTGRES_SETUP, (8, 8), &POSTGRES)
+            }
         };
         let writes = pool(writers, setup).connect(&url).await?;
         Ok(Self { writes, reads: pool(readers, setup).connect_lazy(&url)?, dialect })

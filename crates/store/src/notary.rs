@@ -13,7 +13,7 @@ use receipts::{Checkpoint, Fault, Line, Link, Problem, PublicKey, Signer, Walk};
 use tokio::sync::Mutex;
 
 use crate::column::json;
-use crate::{Error, Ledger, write_private};
+use crate::{Error, Ledger};
 
 /// No stretch of the chain is much longer than this without a signed head in the store.
 const STRETCH: u64 = 1 << 16;
@@ -181,7 +181,8 @@ impl Notary {
 
     async fn keep(&self, checkpoint: &Checkpoint) -> Result<(), Error> {
         let (path, text) = (self.file.clone(), json(checkpoint));
-        let written = tokio::task::spawn_blocking(move || write_private(&path, text)).await;
+        let written =
+            tokio::task::spawn_blocking(move || platform::write_private(&path, text)).await;
         (written.unwrap_or_else(|panic| Err(panic.into())))
             .map_err(|source| Error::File { path: self.file.clone(), source })?;
         sqlx::query(

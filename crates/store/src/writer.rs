@@ -167,6 +167,7 @@ impl Batcher {
             if arrived == Ok(0) {
                 return;
             }
+            self.gather(&mut arrivals).await;
             let written = self.write().await;
             match (&written, is_failing) {
                 (Err(error), false) => {
@@ -181,6 +182,18 @@ impl Batcher {
                 waiting.tell(Err(AppendError::Unavailable));
                 waiting.generation.is_none()
             });
+        }
+    }
+
+    /// Lets the tasks that can run now go first, for as long as they bring records. A commit costs
+    /// as much CPU time as several calls do.
+    async fn gather(&mut self, arrivals: &mut mpsc::UnboundedReceiver<Waiting>) {
+        while self.batch.len() < BATCH_RECORDS_MAX {
+            tokio::task::yield_now().await;
+            if arrivals.is_empty() {
+                return;
+            }
+            arrivals.recv_many(&mut self.batch, BATCH_RECORDS_MAX).await;
         }
     }
 

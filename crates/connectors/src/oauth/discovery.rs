@@ -160,7 +160,10 @@ impl Server {
         let mut parameters = std::collections::BTreeMap::new();
         if self.scopes_supported.iter().any(|scope| scope == "offline_access") {
             scopes.push("offline_access".into());
-            parameters.insert("prompt".into(), "consent".into());
+            // Entra would ask again for what an admin has granted, and refuse all but admins.
+            if self.authorization_endpoint.host_str() != Some("login.microsoftonline.com") {
+                parameters.insert("prompt".into(), "consent".into());
+            }
         }
         parameters.extend((!scopes.is_empty()).then(|| ("scope".into(), scopes.join(" "))));
         Client {

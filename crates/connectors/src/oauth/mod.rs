@@ -68,7 +68,6 @@ pub struct Grant {
     pub access_token: String,
     pub refresh_token: Option<String>,
     pub renew_at: Option<Timestamp>,
-    #[serde(skip)]
     id_token: Option<String>,
 }
 
@@ -204,8 +203,13 @@ impl Client {
         let text = |name: &str| body[name].as_str().map(String::from);
         let Some(access_token) = text("access_token") else {
             return Err(match body["error"].as_str().unwrap_or("no token") {
-                "invalid_grant" | "invalid_client" | "unauthorized_client" => Error::Dead,
-                "bad_refresh_token" | "invalid_refresh_token" => Error::Dead,
+                "invalid_grant" | "bad_refresh_token" | "invalid_refresh_token" => Error::Dead,
+                // At the sign-in provider, a fault of our client is no verdict on a person.
+                "invalid_client" | "unauthorized_client"
+                    if self.issuer.is_none() || self.resource.is_some() =>
+                {
+                    Error::Dead
+                }
                 code => Error::Provider(format!("the token endpoint answered: {code:.64}")),
             });
         };

@@ -59,10 +59,12 @@ impl OpenId {
         let claims: Value =
             payload.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
         let mut audiences = claims["aud"].as_array().into_iter().flatten().chain([&claims["aud"]]);
-        let is_ours = claims["iss"] == self.issuer
-            && audiences.any(|audience| *audience == self.client.id)
-            && claims["exp"].as_i64() > Some(jiff::Timestamp::now().as_second());
-        let foreign = || Error::Provider("its ID token has expired, or is for someone else".into());
+        let is_ours =
+            claims["iss"] == self.issuer && audiences.any(|audience| *audience == self.client.id);
+        if is_ours && claims["exp"].as_i64() <= Some(jiff::Timestamp::now().as_second()) {
+            return Err(Error::Dead);
+        }
+        let foreign = || Error::Provider("its ID token is for someone else".into());
         claims.as_object().filter(|_| is_ours).cloned().ok_or_else(foreign)
     }
 }

@@ -164,10 +164,37 @@ impl Document {
             match (scheme["type"].as_str()?, scheme["in"].as_str().unwrap_or(&http)) {
                 ("apiKey", "header") => Some(Auth::ApiKey { header: name, query: None, prefix }),
                 ("apiKey", "query") => Some(Auth::ApiKey { header: None, query: name, prefix }),
+                ("apiKey", "cookie") => {
+                    let (header, prefix) = (Some("cookie".into()), format!("{}=", name?));
+                    Some(Auth::ApiKey { header, query: None, prefix })
+                }
                 ("basic", _) | ("http", "basic") => Some(Auth::Basic),
                 _ => Some(Auth::ApiKey { header: None, query: None, prefix }),
             }
         };
-        self.schemes().find_map(auth).unwrap_or_default()
+        // OAuth has settings of its own, so a key is for another scheme wherever there is one.
+        let is_oauth =
+            |scheme: &&Value| matches!(scheme["type"].as_str(), Some("oauth2" | "openIdConnect"));
+        let (oauth, others): (Vec<_>, Vec<_>) = self.schemes().partition(is_oauth);
+        others.into_iter().chain(oauth).find_map(auth).unwrap_or_default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_key_goes_by_the_scheme_that_takes_one() {
+        for (place, header, prefix) in [("header", "api_key", ""), ("cookie", "cookie", "api_key=")]
+        {
+            let key = json!({ "type": "apiKey", "in": place, "name": "api_key" });
+            let schemes = json!({ "first": { "type": "oauth2" }, "second": key });
+            let document = Document(json!({ "components": { "securitySchemes": schemes } }));
+            let (header, prefix) = (Some(header.into()), prefix.into());
+            assert_eq!(document.auth(), Auth::ApiKey { header, query: None, prefix });
+        }
     }
 }

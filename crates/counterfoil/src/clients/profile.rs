@@ -71,7 +71,7 @@ impl Profile {
     }
 
     pub fn save(&self, path: &Path) -> anyhow::Result<()> {
-        store::write_private(path, serde_json::to_string_pretty(self)?)
+        platform::write_private(path, serde_json::to_string_pretty(self)?)
             .with_context(|| format!("cannot write {}", path.display()))
     }
 }

@@ -160,11 +160,12 @@ impl Settings {
             });
             let backup =
                 names.into_iter().find(|name| name.symlink_metadata().is_err()).unwrap_or_default();
-            store::write_private(&backup, original)
+            platform::write_private(&backup, original)
                 .with_context(|| format!("cannot write {}", backup.display()))?;
             note!("Backed up {path} as {}.", backup.display());
         }
-        store::write_private(&self.path, text).with_context(|| format!("cannot write {path}"))?;
+        platform::write_private(&self.path, text)
+            .with_context(|| format!("cannot write {path}"))?;
         permissions
             .map_or(Ok(()), |permissions| Ok(std::fs::set_permissions(&self.path, permissions)?))
     }

@@ -1,5 +1,6 @@
 //! `backup`, `restore` and `move`. They work on the store itself, so they run where its key is.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{BufRead as _, BufReader, BufWriter, Write as _};
 use std::path::{Path, PathBuf};
@@ -17,6 +18,9 @@ use crate::remote::variable;
 
 const BAR: &str = "{spinner} {human_pos} rows";
 
+/// Where commands keep the secrets that they take out of the configuration file.
+const SECRETS: &str = "secrets";
+
 /// A backup is JSON Lines: a head, rows, and an end.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -24,6 +28,8 @@ enum Line {
     Counterfoil {
         schema: i64,
         key: String,
+        /// By the names of their files.
+        secrets: BTreeMap<String, String>,
     },
     Row(Row),
     /// Of all the lines before it.
@@ -49,6 +55,7 @@ impl Backup {
 
     pub async fn write(self, place: &Place) -> anyhow::Result<()> {
         let (folder, location) = self.store(place)?;
+        ensure!(!self.file.exists(), "{} is already there; name a new file", self.file.display());
         let source = open(&location).await?;
         let key = folder
             .existing_key()?
@@ -65,7 +72,8 @@ impl Backup {
             bar.inc(1);
             anyhow::Ok(writeln!(out, "{text}")?)
         };
-        write(Line::Counterfoil { schema: source.schema, key: key.reveal() })?;
+        let secrets = secrets_in(&folder).context("cannot read the data folder's secrets")?;
+        write(Line::Counterfoil { schema: source.schema, key: key.reveal(), secrets })?;
         source.read(async |row| write(Line::Row(row))).await?;
         writeln!(
             out,
@@ -75,7 +83,7 @@ impl Backup {
 
         let file = out.into_inner()?;
         file.as_file().sync_all()?;
-        file.persist(&self.file)?;
+        file.persist_noclobber(&self.file)?;
         bar.finish_and_clear();
         let rows = counted(bar.position() - 1, "row");
         note!(
@@ -100,7 +108,10 @@ impl Backup {
             }
         };
 
-        let Line::Counterfoil { schema, key } = next()? else { bail!("{name} is no backup") };
+        let Line::Counterfoil { schema, key, secrets } = next()? else {
+            bail!("{name} is no backup")
+        };
+        ensure!(secrets.keys().all(|file| !file.contains('/')), "{name} is damaged");
         let key: Key = key.parse().map_err(anyhow::Error::msg)?;
         let _lock = folder.lock(false).await?;
         ensure!(
@@ -120,6 +131,9 @@ impl Backup {
         if variable(KEY_VARIABLE).is_none() {
             folder.write("key", &(key.reveal() + "\n"))?;
         }
+        for (file, secret) in &secrets {
+            folder.write(&format!("{SECRETS}/{file}"), secret)?;
+        }
         sink.commit().await?;
         bar.finish_and_clear();
         note!(
@@ -128,6 +142,15 @@ impl Backup {
         );
         Ok(())
     }
+}
+
+fn secrets_in(folder: &Folder) -> std::io::Result<BTreeMap<String, String>> {
+    let folder = folder.0.join(SECRETS);
+    let files = folder.exists().then(|| folder.read_dir()).transpose()?;
+    let read = |file: std::fs::DirEntry| {
+        Ok((file.file_name().display().to_string(), std::fs::read_to_string(file.path())?))
+    };
+    files.into_iter().flatten().map(|file| read(file?)).collect()
 }
 
 async fn open(location: &Location) -> anyhow::Result<Source> {

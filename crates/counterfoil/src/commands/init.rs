@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context as _, ensure};
+use anyhow::ensure;
 use clap::Args;
 
 use crate::cli::Place;
 use crate::clients::takeover;
-use crate::config::{Config, Inputs};
+use crate::config::{Config, Inputs, Schema};
 use crate::output::counted;
 
 const HEAD: &str = "\
@@ -43,8 +43,7 @@ impl Init {
         );
         let taken = self.from.map(|source| takeover::read(&source, place)).transpose()?;
         let connections = taken.as_ref().map_or(EXAMPLES, |taken| &taken.yaml);
-        std::fs::write(&place.config, [HEAD, connections].concat())
-            .with_context(|| format!("cannot write {file}"))?;
+        Schema::Config.write_with(&place.config, &[HEAD, connections].concat())?;
 
         let Some(taken) = taken else {
             note!("Wrote {file}. Add a connection to it, then run `counterfoil serve`.");

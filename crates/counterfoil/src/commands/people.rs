@@ -29,6 +29,12 @@ impl People {
             Self::Invite { email, rank, roles } => {
                 let new = json!({ "email": email, "rank": rank, "roles": roles });
                 let invited: Value = remote.post("api/people", &new).await?;
+                if rank == "member" && roles.is_empty() {
+                    note!(
+                        "They get the connections' read tools. An app's tools take a --role, \
+                         which `roles:` in the file defines."
+                    );
+                }
                 note!("Send this link to {email}. The gateway sends no mail.");
                 say!("{}", text(&invited["link"]))
             }

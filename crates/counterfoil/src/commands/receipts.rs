@@ -104,11 +104,21 @@ fn time(text: &str) -> Result<Timestamp, &'static str> {
     let ago = || {
         Some(ZonedDateTime::now().checked_sub(text.parse::<Span>().ok()?.abs()).ok()?.timestamp())
     };
-    text.parse()
-        .ok()
-        .or_else(local)
-        .or_else(ago)
-        .ok_or("write it as 2031-04-09, 2031-04-09T08:30:00Z or 2h")
+    let named = || {
+        let days = ["today", "yesterday"].iter().position(|day| text.eq_ignore_ascii_case(day))?;
+        let then = ZonedDateTime::now().checked_sub(Span::new().days(days as i64)).ok()?;
+        Some(then.start_of_day().ok()?.timestamp())
+    };
+    (text.parse().ok().or_else(local).or_else(ago).or_else(named))
+        .ok_or("write it as 2031-04-09, 2031-04-09T08:30:00Z, 2h, today or yesterday")
+}
+
+fn require_order(since: Option<Timestamp>, until: Option<Timestamp>) -> anyhow::Result<()> {
+    anyhow::ensure!(
+        since.zip(until).is_none_or(|(since, until)| since < until),
+        "no time lies between --since and --until; a date stands for the start of its day"
+    );
+    Ok(())
 }
 
 fn public_key(text: &str) -> Result<PublicKey, &'static str> {
@@ -125,6 +135,7 @@ impl Receipts {
         match self {
             Self::List(list) => list.run(&Remote::find(place)?).await,
             Self::Export { since, until } => {
+                require_order(since, until)?;
                 to_stdout(&Remote::find(place)?, "export", Stretch { since, until }).await
             }
             Self::Follow { after } => {
@@ -166,6 +177,7 @@ impl Receipts {
 impl List {
     async fn run(self, remote: &Remote) -> anyhow::Result<()> {
         let Self { caller, tool, phrase, outcome, since, until, changes, limit, format } = self;
+        require_order(since, until)?;
         let mut filter =
             Filter { caller, tool, phrase, outcome, since, until, changes, ..Filter::default() };
         let mut receipts = Vec::<Receipt>::new();
@@ -209,7 +221,7 @@ pub fn print(receipts: &[Receipt]) -> anyhow::Result<()> {
         ]
     });
     table(
-        ["SEQ", "TIME", "CALLER", "WHAT", "OUTCOME", "TOOK", "DETAIL"],
+        ["SEQ", "LOCAL TIME", "CALLER", "WHAT", "OUTCOME", "TOOK", "DETAIL"],
         rows,
         "There are no such receipts.",
     )

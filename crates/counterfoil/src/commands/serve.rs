@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Context as _;
 use clap::Args;
 use gateway::Severity;
-use rustix::process::{Pid, Signal, kill_process};
+use platform::signals::{End, Reload};
 
 use super::status;
 use crate::cli::Place;
@@ -43,7 +43,7 @@ impl Serve {
             "--database takes a `postgres://` URL"
         );
         if detached {
-            rustix::process::setsid()?;
+            platform::process::detach()?;
         }
         let mut node =
             Node::start(place, Overrides { listen, database: database.map(Some) }).await?;
@@ -70,12 +70,12 @@ impl Serve {
     }
 }
 
-fn send(place: &Place, signal: Signal) -> anyhow::Result<()> {
+fn send(place: &Place, ask: fn(i32) -> std::io::Result<()>) -> anyhow::Result<()> {
     let folder = place.folder();
-    let running = folder.running().and_then(|running| Pid::from_raw(running.pid.max(0)));
-    let pid =
+    let running = folder.running();
+    let running =
         running.with_context(|| format!("no gateway is running on {}", folder.0.display()))?;
-    kill_process(pid, signal).context("cannot signal the gateway")
+    ask(running.pid).context("cannot signal the gateway")
 }
 
 pub async fn reload(place: &Place) -> anyhow::Result<()> {
@@ -85,14 +85,14 @@ pub async fn reload(place: &Place) -> anyhow::Result<()> {
         Err(error) if inputs.variables.iter().all(|name| std::env::var_os(name).is_some()) => {
             return Err(error);
         }
-        _ => send(place, Signal::HUP)?,
+        _ => send(place, Reload::ask)?,
     }
     note!("The gateway is reading its file again; `counterfoil status` shows how it went.");
     Ok(())
 }
 
 pub async fn stop(place: &Place) -> anyhow::Result<()> {
-    send(place, Signal::TERM)?;
+    send(place, End::ask)?;
     while place.folder().is_locked() {
         tokio::time::sleep(Duration::from_millis(30)).await;
     }

@@ -1,13 +1,13 @@
 //! The files and variables that a configuration is read from.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::os::unix::fs::MetadataExt as _;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::time::Duration;
 
 use anyhow::{Context as _, bail};
 use bytesize::ByteSize;
+use platform::Stamp;
 use regex::Regex;
 use tokio::time::sleep;
 
@@ -23,20 +23,6 @@ pub struct Inputs {
     pub variables: BTreeSet<String>,
     /// Each app's folder, by what its components' ids begin with.
     pub apps: BTreeMap<String, PathBuf>,
-}
-
-/// Differs whenever a file has been written, replaced, made or removed.
-#[derive(Clone, Copy, PartialEq)]
-struct Stamp(Option<(u64, u64, i64, i64)>);
-
-impl Stamp {
-    fn of(path: &Path) -> Self {
-        Self(
-            path.metadata()
-                .ok()
-                .map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec())),
-        )
-    }
 }
 
 impl Inputs {

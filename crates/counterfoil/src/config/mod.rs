@@ -7,6 +7,7 @@ pub mod graph;
 mod inputs;
 mod policy;
 mod provider;
+mod schema;
 mod sign_in;
 mod tls;
 pub mod yaml;
@@ -26,6 +27,7 @@ use serde_saphyr::Spanned;
 use url::Url;
 
 pub use inputs::Inputs;
+pub use schema::Schema;
 use yaml::Yaml;
 
 use crate::cli::Place;

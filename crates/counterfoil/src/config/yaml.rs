@@ -171,6 +171,10 @@ fn likely_fix(line: &str, message: &str) -> Option<&'static str> {
     };
     if line.trim_start_matches(' ').starts_with('\t') {
         Some("indent with spaces, not tabs")
+    } else if line.contains('\u{a0}') {
+        Some("this line has a no-break space, as text from a web page may; type a plain one")
+    } else if message.starts_with("invalid u") {
+        Some("write a whole number, with no quotes or separators")
     } else if [" @", "[@", ",@", " *:"].into_iter().any(is_unquoted) {
         Some("put quotes around a value that begins with `@` or `*`")
     } else if is_unquoted("${") && line.contains(['[', ','])

@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context as _, anyhow, bail};
+use platform::write_private;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use store::{Key, Location, write_private};
+use store::{Key, Location};
 
 use crate::remote::variable;
 

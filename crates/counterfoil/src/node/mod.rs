@@ -12,8 +12,8 @@ use gateway::Gateway;
 use gateway::admin::When;
 use server::{Gate, Server};
 
+use platform::signals::{End, Reload};
 use tokio::net::TcpListener;
-use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
@@ -46,16 +46,14 @@ pub struct Node {
     traces: Option<Traces>,
     closing: CancellationToken,
     reloader: Reloader,
-    ends: [Signal; 2],
+    end: End,
     _lock: Option<folder::Lock>,
 }
 
 impl Node {
     pub async fn start(place: &Place, overrides: Overrides) -> anyhow::Result<Self> {
-        let [interrupt, terminate, hang_up] =
-            [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()].map(signal);
-        // Once this is handled, a file that passes its limit is an error and not the end.
-        drop(signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?);
+        let (end, reload) = (End::listen()?, Reload::listen()?);
+        platform::signals::survive_full_files()?;
         let mut inputs = Inputs::default();
         let Config { settings, documents, commands, warnings } = Config::load(place, &mut inputs)?;
         warnings.iter().for_each(|warning| note!("{warning}"));
@@ -83,7 +81,7 @@ impl Node {
         let local =
             format!("http://{}", reachable(side_door.as_ref().unwrap_or(&listener).local_addr()?));
         let traces = settings.traces.as_ref().map(Traces::export_to).transpose()?;
-        raise_file_limit();
+        platform::process::allow_many_descriptors();
         let gateway = Gateway::open(gateway::Settings {
             url: url.clone(),
             key: folder.key()?,
@@ -138,7 +136,7 @@ impl Node {
             inputs,
             permitted,
             shared,
-            hang_up: hang_up?,
+            reload,
         };
         Ok(Self {
             gateway,
@@ -150,7 +148,7 @@ impl Node {
             serving,
             closing,
             reloader,
-            ends: [interrupt?, terminate?],
+            end,
             _lock: lock,
         })
     }
@@ -163,10 +161,8 @@ impl Node {
 
     /// Follows the file until the process is told to end.
     pub async fn run(&mut self) {
-        let [interrupt, terminate] = &mut self.ends;
         tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
+            () = self.end.asked() => {}
             () = self.reloader.run() => {}
         }
     }
@@ -182,17 +178,6 @@ impl Node {
             traces.flush().await;
         }
     }
-}
-
-/// The usual soft limit of 1,024 is below what `limits` allows.
-fn raise_file_limit() {
-    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
-    let wanted = maximum.unwrap_or(u64::MAX).min(10_240);
-    let _ = setrlimit(
-        Resource::Nofile,
-        Rlimit { current: current.map(|now| now.max(wanted)), maximum },
-    );
 }
 
 fn reachable(address: SocketAddr) -> SocketAddr {

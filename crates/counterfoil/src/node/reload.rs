@@ -7,7 +7,7 @@ use std::time::Duration;
 use gateway::Gateway;
 use gateway::admin::When;
 use gateway::resources::Document;
-use tokio::signal::unix::Signal;
+use platform::signals::Reload;
 use tokio::time::sleep;
 
 use crate::cli::Place;
@@ -24,7 +24,7 @@ pub struct Reloader {
     pub permitted: HashSet<String>,
     /// A shared store is changed by `config apply` alone, but for secrets that are rotated.
     pub shared: Option<Reading>,
-    pub hang_up: Signal,
+    pub reload: Reload,
 }
 
 /// What the file came to when it was last read.
@@ -43,7 +43,7 @@ impl Reloader {
     pub async fn run(&mut self) {
         loop {
             let is_asked = tokio::select! {
-                _ = self.hang_up.recv() => true,
+                () = self.reload.asked() => true,
                 () = self.inputs.changed() => false,
             };
             let fault = loop {

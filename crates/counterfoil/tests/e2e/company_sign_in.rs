@@ -75,8 +75,10 @@ fn groups_give_roles_and_the_provider_stays_the_judge() {
         assert_has(site.fails("people invite a@example.com"), "local accounts are turned off");
         assert_eq!(gateway.operator().get("/auth/oidc/callback?state=x&code=y").status, 403);
 
-        tell(json!({ "down": true }));
-        assert_eq!(sales.0.refresh(&sales.1)["error"], "temporarily_unavailable");
+        for outage in [json!(true), json!("client")] {
+            tell(json!({ "down": outage }));
+            assert_eq!(sales.0.refresh(&sales.1)["error"], "temporarily_unavailable");
+        }
         people["sales"]["groups"] = json!(["finance"]);
         people["support"]["groups"] = json!([]);
         (people["finance"], people["reader"]) = (Value::Null, Value::Null);

@@ -57,13 +57,6 @@ fn a_greedy_program_is_stopped_while_other_calls_go_on() {
     eventually("their threads have ended", || !threads().flatten().any(is_component));
 }
 
-/// The fenced blocks of a page of the manual, each with what follows its opening fence.
-fn blocks(page: &str) -> Vec<(String, String)> {
-    let text = std::fs::read_to_string(repository().join(page)).unwrap();
-    let fenced = text.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap());
-    fenced.map(|(info, body)| (info.into(), body.into())).collect()
-}
-
 #[test]
 fn each_example_in_the_language_reference_gives_what_it_says() {
     let site = Site::new();

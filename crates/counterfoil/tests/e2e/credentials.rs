@@ -92,6 +92,24 @@ fn a_signed_in_connection_refreshes_once_and_dies_only_with_its_grant() {
 }
 
 #[test]
+fn two_nodes_refresh_a_grant_once() {
+    let (site, server) = (Site::with_shared_key(), OAuthServer::start());
+    let mut api = server.connection();
+    api["auth"]["oauth"]["authorization_url"] = format!("{}/auth", server.url).into();
+    let config = json!({ "connections": { "api": api }, "database": Database::create() });
+    let nodes = [site.serve(config), site.start("serve --data second")];
+    server.sign_in(&site, "api");
+    let agents = nodes.each_ref().map(|node| Agent::new(&node.url, &nodes[0].operator().token));
+    let read = |index: usize| agents[index % 2].read("api", "/x").status;
+    assert_eq!(at_once(2, read), [200; 2]);
+
+    server.spoil_tokens();
+    server.state(json!({ "delay": 300 }));
+    assert_eq!(at_once(20, read), [200; 20]);
+    assert_eq!(server.grants(), json!(["authorization_code", "refresh_token"]));
+}
+
+#[test]
 fn a_refresh_that_outlasts_its_call_is_kept() {
     let (site, server) = (Site::new(), OAuthServer::start());
     let mut api = server.connection();

@@ -141,7 +141,7 @@ fn a_token_is_taken_from_two_headers_and_never_from_the_url() {
     sql(
         &store,
         "DELETE FROM members WHERE rank = '\"member\"'; UPDATE workspaces SET generation = \
-         generation + 1",
+         generation + 1, issued = issued + 1",
     );
     let refused = agent.post(&ping);
     assert_eq!(

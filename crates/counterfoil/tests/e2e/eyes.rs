@@ -103,7 +103,7 @@ fn a_call_can_be_followed_everywhere_and_no_canary_shows() {
     assert_eq!(sent["headers"]["traceparent"], sent["params"]["_meta"]["traceparent"]);
     assert_has(&sent["headers"]["traceparent"], TRACE);
     assert_lacks(&sent["headers"]["traceparent"], "b7ad6b7169203331");
-    assert!(api.last().headers.contains_key("traceparent"));
+    assert!(api.seen().iter().any(|seen| seen.headers.contains_key("traceparent")));
     shown.extend(collector.seen().into_iter().chain(hook.seen()).map(|seen| seen.body));
     assert_has(shown.concat(), "tools/call remote_headers");
 

@@ -155,22 +155,23 @@ fn behind_nginx_one_node_is_killed_and_another_drains() {
     load.audit(&site);
 }
 
+type Filter = Box<dyn Fn(&[u8]) -> bool + Send>;
+
 /// Passes bytes on to PostgreSQL. While `is_armed`, the answer to a call's receipt is lost.
 fn unreliable_way_to(port: u16, is_armed: Arc<AtomicBool>) -> u16 {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let own = listener.local_addr().unwrap().port();
-    let pipe =
-        |mut from: TcpStream, mut to: TcpStream, passes: Box<dyn Fn(&[u8]) -> bool + Send>| {
-            spawn(move || {
-                let mut buffer = vec![0; 1 << 16];
-                while let Ok(read @ 1..) = from.read(&mut buffer) {
-                    if !passes(&buffer[..read]) || to.write_all(&buffer[..read]).is_err() {
-                        break;
-                    }
+    let pipe = |mut from: TcpStream, mut to: TcpStream, passes: Filter| {
+        spawn(move || {
+            let mut buffer = vec![0; 1 << 16];
+            while let Ok(read @ 1..) = from.read(&mut buffer) {
+                if !passes(&buffer[..read]) || to.write_all(&buffer[..read]).is_err() {
+                    break;
                 }
-                let _ = to.shutdown(std::net::Shutdown::Both);
-            })
-        };
+            }
+            let _ = to.shutdown(std::net::Shutdown::Both);
+        })
+    };
     spawn(move || {
         for near in listener.incoming().flatten() {
             let Ok(far) = TcpStream::connect(("127.0.0.1", port)) else { continue };

@@ -137,7 +137,11 @@ fn a_backup_made_while_serving_restores_anywhere_and_a_kept_head_shows_the_rollb
         let gateway = site.serve(site.stored_in(engine, config.clone()));
         let agent = gateway.agent("agent --scope connect:credential");
         at_once(4, |thread| match thread {
-            0 => drop(site.ok("backup saved")),
+            0 => {
+                site.write(".counterfoil/secrets/up.KEY", "kept apart");
+                site.ok("backup saved");
+                assert_has(site.fails("backup saved"), "already there");
+            }
             _ => (0..30).for_each(|_| assert_eq!(agent.read("hub", "/user").status, 200)),
         });
         agent.read("hub", "/user");
@@ -160,6 +164,7 @@ fn a_backup_made_while_serving_restores_anywhere_and_a_kept_head_shows_the_rollb
         }
         spare.write("saved", &backup);
         spare.ok("restore saved");
+        assert_eq!(spare.read(".counterfoil/secrets/up.KEY"), "kept apart");
         assert_has(spare.fails("restore saved"), "in use already");
         let restored = spare.start("serve");
         assert_eq!(Agent::new(&restored.url, &agent.token).read("hub", "/user").status, 200);

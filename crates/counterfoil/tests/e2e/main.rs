@@ -27,6 +27,7 @@ mod http_ingresses;
 mod ingress_authority;
 mod ingresses;
 mod jobs;
+mod manual;
 mod nango;
 mod nodes;
 mod official_clients;

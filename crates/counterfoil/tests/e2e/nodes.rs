@@ -2,14 +2,9 @@
 
 use crate::harness::*;
 
-fn site_with_key() -> Site {
-    let key = Site::new().ok("key new").out;
-    Site::on_sqlite().with_env("COUNTERFOIL_KEY", &key)
-}
-
 #[test]
 fn two_nodes_share_tokens_revocations_and_one_chain() {
-    let site = site_with_key();
+    let site = Site::with_shared_key();
     let up = Fixture::http(&site, "up", &["t"]);
     let mut config = up.alone();
     config["database"] = Database::create().into();
@@ -35,7 +30,7 @@ fn two_nodes_share_tokens_revocations_and_one_chain() {
 
 #[test]
 fn a_file_changes_a_shared_store_only_when_it_is_applied() {
-    let site = site_with_key();
+    let site = Site::with_shared_key();
     let up = Fixture::http(&site, "up", &["a", "b"]);
     let mut config = up.alone();
     config["database"] = Database::create().into();
@@ -65,9 +60,9 @@ fn a_file_changes_a_shared_store_only_when_it_is_applied() {
 
 #[test]
 fn a_node_with_another_key_or_on_a_busy_folder_does_not_start() {
-    let (site, database) = (site_with_key(), Database::create());
+    let (site, database) = (Site::with_shared_key(), Database::create());
     let _gateway = site.serve(json!({ "database": database }));
-    let stranger = site_with_key();
+    let stranger = Site::with_shared_key();
     stranger.configure(json!({}));
     assert_has(stranger.fails(&format!("serve --database {database}")), "another key");
 
@@ -77,7 +72,7 @@ fn a_node_with_another_key_or_on_a_busy_folder_does_not_start() {
 
 #[test]
 fn quotas_approvals_and_jobs_hold_across_nodes() {
-    let site = site_with_key();
+    let site = Site::with_shared_key();
     let up = Fixture::http(&site, "up", &["counted", "guarded", "worked"]);
     let mut config = site.stored_in(Engine::Postgres, up.alone());
     config["quotas"]["few"] = json!({ "tool": "up_counted", "limit": 7, "every": "1h" });
@@ -110,7 +105,7 @@ fn quotas_approvals_and_jobs_hold_across_nodes() {
 
 #[test]
 fn a_secret_in_a_file_is_rotated_but_an_edit_waits_for_config_apply() {
-    let (site, provider) = (site_with_key(), Provider::echo());
+    let (site, provider) = (Site::with_shared_key(), Provider::echo());
     let connection = |url: &str| {
         json!({
             "connector": "github", "base_url": url, "auth": { "key": "${file:secret}" },

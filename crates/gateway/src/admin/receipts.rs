@@ -115,7 +115,9 @@ impl Session {
         };
         let found = [self.receipts(&only(false)).await?, self.receipts(&only(true)).await?];
         let receipt = found.into_iter().flatten().next();
-        receipt.ok_or_else(|| Error::NotFound(format!("there is no receipt {seq}")))
+        receipt.ok_or_else(|| {
+            Error::NotFound(format!("there is no receipt {seq}; a call goes by its first record"))
+        })
     }
 
     pub async fn story(&self, seq: u64) -> Result<Story, Error> {

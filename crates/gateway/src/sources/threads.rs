@@ -26,10 +26,7 @@ impl Threads {
         let (stop, (sender, receiver)) = (CancellationToken::new(), oneshot::channel());
         let _stop = stop.clone().drop_guard();
         let thread = std::thread::Builder::new().name("component".into()).spawn(move || {
-            // Elsewhere a priority belongs to the whole process.
-            if cfg!(target_os = "linux") {
-                let _ = rustix::process::nice(10);
-            }
+            platform::process::lower_thread_priority();
             let _ = (sender.send(work(stop)), permit);
         });
         thread.ok()?;

@@ -22,8 +22,9 @@ pub struct Reading {
 
 impl Postgres {
     pub fn new(url: &str, limits: Limits) -> Result<Self, String> {
-        let options: PgConnectOptions =
-            url.parse().map_err(|_| "the graph's database URL is malformed")?;
+        let options: PgConnectOptions = outbound::verified_postgres(url)
+            .parse()
+            .map_err(|_| "the graph's database URL is malformed")?;
         // Shorter than the query's own time, so that a refused connection is reported as that.
         let pool = PgPoolOptions::new()
             .max_connections(limits.connections)

@@ -106,7 +106,10 @@ impl From<OAuthError> for Rejection {
 
 impl IntoResponse for Rejection {
     fn into_response(self) -> Response {
-        json_text(self.0, json!({ "error": self.1, "error_description": self.2 }).to_string())
+        let body = json!({ "error": self.1, "error_description": self.2 }).to_string();
+        let challenge = [(WWW_AUTHENTICATE, r#"Basic realm="oauth""#)];
+        let challenge = (self.0 == StatusCode::UNAUTHORIZED).then_some(challenge);
+        (challenge, json_text(self.0, body)).into_response()
     }
 }
 

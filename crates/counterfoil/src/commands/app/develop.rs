@@ -6,7 +6,7 @@ use std::time::Duration;
 use gateway::admin::{Development, Written};
 use gateway::resources::App;
 use http::Method;
-use tokio::signal::unix::{SignalKind, signal};
+use platform::signals::End;
 
 use crate::commands::signals;
 use crate::config::{Inputs, app};
@@ -73,8 +73,7 @@ impl<'a> Session<'a> {
 }
 
 pub async fn run(folder: &Path, remote: &Remote) -> anyhow::Result<()> {
-    let (mut interrupt, mut terminate) =
-        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut end = End::listen()?;
     let mut session = Session::new(folder, remote);
     super::announce(&session.load().await?);
     note!(
@@ -83,8 +82,7 @@ pub async fn run(folder: &Path, remote: &Remote) -> anyhow::Result<()> {
     );
     loop {
         tokio::select! {
-            _ = interrupt.recv() => break,
-            _ = terminate.recv() => break,
+            () = end.asked() => break,
             never = session.keep_alive() => match never {},
             () = session.inputs.changed() => match session.load().await {
                 Ok(app) => super::announce(&app),

@@ -8,6 +8,7 @@ use gateway::resources::Id;
 use mcp::quote;
 
 use crate::cli::Place;
+use crate::config::Schema;
 use crate::config::app::{MANIFEST, SETTINGS};
 
 const WIRING: &str = "
@@ -70,13 +71,12 @@ impl New {
 
         let manifest =
             format!("id: {}\nname: {}\nversion: 0.1.0\n{WIRING}", quote(&id), quote(&name));
-        let files = [
-            (MANIFEST, &*manifest),
-            ("components/greet.hrc", COMPONENT),
-            ("tests/greet.yaml", TEST),
-        ];
-        let files = files.map(|(path, text)| (folder.join(path), text));
-        if let Some((path, _)) = files.iter().find(|(path, _)| path.exists()) {
+        let files = [("components/greet.hrc", COMPONENT), ("tests/greet.yaml", TEST)];
+        let (files, main) =
+            (files.map(|(path, text)| (folder.join(path), text)), folder.join(MANIFEST));
+        if let Some(path) =
+            files.iter().map(|(path, _)| path).chain([&main]).rfind(|path| path.exists())
+        {
             anyhow::bail!("{} is already there", path.display());
         }
         for (path, text) in files {
@@ -84,6 +84,7 @@ impl New {
             std::fs::write(&path, text)
                 .with_context(|| format!("cannot write {}", path.display()))?;
         }
+        Schema::App.write_with(&main, &manifest)?;
         let ignored = std::fs::read_to_string(folder.join(".gitignore"))
             .map_or(String::new(), |earlier| earlier + "\n");
         std::fs::write(folder.join(".gitignore"), format!("{ignored}{SETTINGS}\n*.hapk\n"))?;

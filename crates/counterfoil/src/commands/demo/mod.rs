@@ -95,7 +95,7 @@ impl Demo {
     pub async fn run(self) -> anyhow::Result<()> {
         let folder = tempfile::Builder::new().prefix("counterfoil-demo-").tempdir()?;
         for (path, text) in FILES {
-            store::write_private(&folder.path().join(path), text)?;
+            platform::write_private(&folder.path().join(path), text)?;
         }
         let (orders, key) =
             (rusqlite::Connection::open(folder.path().join("shop.db"))?, store::new_id("key"));
@@ -104,7 +104,7 @@ impl Demo {
 
         let file = folder.path().join(config::FILE_NAME);
         let text = std::fs::read_to_string(&file)?.replace(BILLING[0], &billing.to_string());
-        store::write_private(&file, text.replace(BILLING[1], &key))?;
+        platform::write_private(&file, text.replace(BILLING[1], &key))?;
         let place = Place { config: file, data: None };
 
         let mut node =

@@ -91,7 +91,7 @@ impl Fixture {
 
     pub fn set(&mut self, setting: &str, value: impl Into<Value>) {
         self.settings[setting] = value.into();
-        store::write_private(&self.folder.join("settings.json"), self.settings.to_string())
+        platform::write_private(&self.folder.join("settings.json"), self.settings.to_string())
             .unwrap();
     }
 

@@ -2,15 +2,25 @@
 
 use super::*;
 
-/// The fenced blocks of each `##` section: their language and their text.
-pub fn sections(page: &str) -> Vec<Vec<(String, String)>> {
-    let text = std::fs::read_to_string(repository().join(page)).unwrap();
-    let blocks = |section: &str| {
-        let fenced = section.split("```").skip(1).step_by(2);
-        let split = fenced.map(|block| block.split_once('\n').unwrap());
-        Vec::from_iter(split.map(|(language, text)| (language.into(), text.into())))
-    };
-    text.split("\n## ").skip(1).map(blocks).collect()
+/// A fenced block's language and its text.
+type Block = (String, String);
+
+fn fenced(text: &str) -> Vec<Block> {
+    let split = text.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap());
+    split.map(|(language, text)| (language.into(), text.into())).collect()
+}
+
+pub fn shipped(path: &str) -> String {
+    std::fs::read_to_string(repository().join(path)).unwrap()
+}
+
+pub fn blocks(page: &str) -> Vec<Block> {
+    fenced(&shipped(page))
+}
+
+/// The blocks of each `##` section.
+pub fn sections(page: &str) -> Vec<Vec<Block>> {
+    shipped(page).split("\n## ").skip(1).map(fenced).collect()
 }
 
 impl Site {

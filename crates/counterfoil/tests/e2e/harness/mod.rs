@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 pub use agent::{Agent, Answer, text};
 pub use browser::{Browser, PASSWORD, chromium, post};
 pub use fixture::{Fixture, Server, read_tool, spawn_server, write_tool};
-pub use manual::sections;
+pub use manual::{blocks, sections, shipped};
 pub use postgres::{Database, sql};
 pub use provider::{KEY, Provider, open_to_loopback, reply};
 pub use serde_json::{Value, json};

@@ -36,6 +36,11 @@ impl Site {
         Self { folder: tempfile::tempdir().unwrap(), env: Vec::new(), database: None }
     }
 
+    /// For several nodes, each with a data folder of its own.
+    pub fn with_shared_key() -> Self {
+        Self::on_sqlite().with_env("COUNTERFOIL_KEY", &Self::on_sqlite().ok("key new").out)
+    }
+
     pub fn with_env(mut self, name: &str, value: &str) -> Self {
         self.env.push((name.into(), value.into()));
         self
@@ -59,7 +64,7 @@ impl Site {
     }
 
     pub fn write(&self, path: &str, text: impl AsRef<[u8]>) {
-        store::write_private(&self.path(path), text).unwrap();
+        platform::write_private(&self.path(path), text).unwrap();
     }
 
     pub fn read(&self, path: &str) -> String {

@@ -1,8 +1,8 @@
-//! The few things that are kept outside the database.
+//! Private files, and noticing that a file has changed.
 
 use std::fs::{DirBuilder, File};
 use std::io::{self, Write as _};
-use std::os::unix::fs::DirBuilderExt as _;
+use std::os::unix::fs::{DirBuilderExt as _, MetadataExt as _};
 use std::path::Path;
 
 /// Replaces `path` all at once and durably, with a file that only its owner can read.
@@ -15,4 +15,15 @@ pub fn write_private(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
     file.as_file().sync_all()?;
     file.persist(&path)?;
     File::open(folder)?.sync_all()
+}
+
+/// Differs whenever a file has been written, replaced, made or removed.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Stamp(Option<(u64, u64, i64, i64)>);
+
+impl Stamp {
+    pub fn of(path: &Path) -> Self {
+        let file = path.metadata().ok();
+        Self(file.map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec())))
+    }
 }

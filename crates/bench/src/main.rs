@@ -1,0 +1,62 @@
+//! The benchmark. What is measured has core 0; the load and the upstream share core 1.
+
+mod chart;
+mod client;
+mod load;
+mod procfs;
+mod scenarios;
+mod subject;
+mod upstream;
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+const PROTOCOL: &str = "2025-11-25";
+
+#[derive(Parser)]
+enum Command {
+    /// Measure, and print the figures as Markdown
+    Run(Options),
+    /// Be the upstream: over HTTP with --port, and otherwise over stdio
+    Upstream {
+        #[arg(long)]
+        port: Option<u16>,
+        #[arg(long, default_value_t = 10)]
+        tools: usize,
+    },
+}
+
+#[derive(Args)]
+struct Options {
+    /// The gateway
+    #[arg(long)]
+    binary: PathBuf,
+    /// Another gateway: a shell command that serves $UPSTREAM at 127.0.0.1:$PORT/mcp, and writes
+    /// the bearer token that it wants, if any, to ./token before it listens
+    #[arg(long = "peer", value_name = "NAME=COMMAND")]
+    peers: Vec<String>,
+    /// An empty PostgreSQL database, for the figures of one and two nodes
+    #[arg(long, value_name = "URL")]
+    postgres: Option<String>,
+    /// Of each measurement
+    #[arg(long, default_value_t = 3)]
+    seconds: u64,
+    /// Where to draw the comparison, as SVG
+    #[arg(long, value_name = "FILE")]
+    chart: Option<PathBuf>,
+    /// The parts to run; all but `soak` unless told
+    parts: Vec<scenarios::Part>,
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> anyhow::Result<()> {
+    match Command::parse() {
+        Command::Run(options) => scenarios::run(&options).await,
+        Command::Upstream { port: Some(port), tools } => upstream::over_http(port, tools).await,
+        Command::Upstream { port: None, tools } => upstream::over_stdio(tools),
+    }
+}

@@ -1,0 +1,300 @@
+//! What is measured, and the tables of it.
+
+use std::io::Write as _;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use clap::ValueEnum;
+use hyper::Method;
+use serde_json::{Value, json};
+
+use crate::load::{Figures, Load, Work};
+use crate::procfs::Usage;
+use crate::subject::{Installation, Subject, new_folder};
+use crate::{Options, chart};
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Part {
+    /// Small calls, large calls and listings, beside nginx and the peers
+    Compare,
+    /// A component, a REST tool, a stdio server, and both cores
+    Sources,
+    /// One call at a time, and a slow disk
+    Latency,
+    /// Memory when idle, and the time to start
+    Start,
+    /// A large installation beside a small one
+    Scale,
+    /// One and two nodes on the database of --postgres
+    Nodes,
+    /// Ten minutes of full load
+    Soak,
+}
+
+const fn calls(tool: &'static str, bytes: usize, connections: usize) -> Load {
+    Load { work: Work::Call { tool, bytes }, connections }
+}
+
+const SMALL: Load = calls("echo", 64, 64);
+const LARGE: Load = calls("echo", 1 << 20, 4);
+const LISTING: Load = Load { work: Work::List { at_least: 1000 }, connections: 4 };
+
+struct Bench<'a> {
+    options: &'a Options,
+    upstream: Subject,
+}
+
+pub async fn run(options: &Options) -> Result<()> {
+    let bench = Bench { options, upstream: Subject::upstream(10)? };
+    let usual = Part::value_variants().iter().filter(|part| **part != Part::Soak);
+    let parts =
+        if options.parts.is_empty() { usual.copied().collect() } else { options.parts.clone() };
+    for part in parts {
+        match part {
+            Part::Compare => bench.compare().await?,
+            Part::Sources => bench.sources().await?,
+            Part::Latency => bench.latency().await?,
+            Part::Start => bench.start().await?,
+            Part::Scale => bench.scale().await?,
+            Part::Nodes => bench.nodes().await?,
+            Part::Soak => bench.soak().await?,
+        }
+    }
+    Ok(())
+}
+
+fn heading(title: &str) {
+    println!("\n| {title} | per second | CPU, µs | × the first | p50, ms | p99, ms | MiB |");
+    println!("|---|--:|--:|--:|--:|--:|--:|");
+}
+
+/// Gives the ratio of its CPU time to that of `first`.
+fn row(name: &str, figures: &Figures, first: &Figures) -> f64 {
+    let Figures { per_second, cpu_micros, median, p99, after } = figures;
+    let [median, p99] = [median, p99].map(|time| time.as_secs_f64() * 1e3);
+    let (ratio, memory) = (cpu_micros / first.cpu_micros, after.resident_mib);
+    print!("| {name} | {per_second:.0} | {cpu_micros:.0} | {ratio:.2} ");
+    println!("| {median:.2} | {p99:.2} | {memory:.0} |");
+    ratio
+}
+
+fn in_front_of(upstream: &Subject) -> Value {
+    json!({ "connections": { "up": connection(upstream) } })
+}
+
+fn connection(upstream: &Subject) -> Value {
+    json!({ "mcp": { "url": upstream.url() + "/mcp" }, "allow": "all" })
+}
+
+/// The median time that it takes to put a page on the disk.
+fn sync_time() -> Result<Duration> {
+    let folder = new_folder()?;
+    let (mut file, mut times) = (std::fs::File::create(folder.path().join("probe"))?, Vec::new());
+    for _ in 0..500 {
+        let began = Instant::now();
+        std::io::Seek::rewind(&mut file)?;
+        file.write_all(&[1; 4096])?;
+        file.sync_all()?;
+        times.push(began.elapsed());
+    }
+    times.sort_unstable();
+    Ok(times[times.len() / 2])
+}
+
+impl Bench<'_> {
+    fn install(&self, config: &Value) -> Result<Installation> {
+        Installation::new(&self.options.binary, config)
+    }
+
+    async fn measure(&self, load: Load, subject: &Subject) -> Result<Figures> {
+        load.measure(&[subject], Duration::from_secs(self.options.seconds)).await
+    }
+
+    /// Begins a table with nginx's row.
+    async fn baseline(&self, title: &str, load: Load, upstream: &Subject) -> Result<Figures> {
+        let nginx = self.measure(load, &Subject::nginx(upstream)?).await?;
+        heading(title);
+        row("nginx", &nginx, &nginx);
+        Ok(nginx)
+    }
+
+    async fn compare(&self) -> Result<()> {
+        let (wide, mut groups) = (Subject::upstream(1000)?, Vec::new());
+        for (title, load, upstream) in [
+            ("64-byte call, 64 connections", SMALL, &self.upstream),
+            ("1 MiB each way, 4 connections", LARGE, &self.upstream),
+            ("Listing 1,000 tools, 4 connections", LISTING, &wide),
+        ] {
+            let nginx = self.baseline(title, load, upstream).await?;
+            let mut bars = vec![("nginx".to_owned(), 1.0)];
+            let own = std::iter::once_with(|| self.install(&in_front_of(upstream))?.serve());
+            for subject in
+                own.chain(self.options.peers.iter().map(|peer| Subject::peer(peer, upstream)))
+            {
+                let subject = subject?;
+                let figures = self.measure(load, &subject).await?;
+                bars.push((subject.name.clone(), row(&subject.name, &figures, &nginx)));
+            }
+            groups.push((title, bars));
+        }
+        if let Some(path) = &self.options.chart {
+            std::fs::write(path, chart::draw(&groups)?)?;
+        }
+        Ok(())
+    }
+
+    async fn sources(&self) -> Result<()> {
+        let mut config = in_front_of(&self.upstream);
+        let command = json!(["taskset", "-c", "1", std::env::current_exe()?, "upstream"]);
+        config["connections"]["local"] = json!({ "mcp": { "command": command }, "allow": "all" });
+        config["connections"]["rest"] =
+            json!({ "openapi": "api.yaml", "base_url": self.upstream.url(), "allow": "all" });
+        config["apps"] = json!(["."]);
+        let installation = self.install(&config)?;
+        installation.write("api.yaml", include_str!("../site/api.yaml"))?;
+        installation.write("h_app.yaml", include_str!("../site/h_app.yaml"))?;
+        installation.write("echo.hrc", include_str!("../site/echo.hrc"))?;
+
+        let nginx = self.baseline("64-byte call, 64 connections", SMALL, &self.upstream).await?;
+        let node = installation.serve()?;
+        for (name, tool) in [
+            ("a component", "apps_bench_echo"),
+            ("a REST tool", "rest_echo"),
+            ("a stdio server, its own CPU included", "local_echo"),
+        ] {
+            row(name, &self.measure(calls(tool, 64, 64), &node).await?, &nginx);
+        }
+        drop(node);
+        let node = installation.serve_under("taskset -c 0,1", "")?;
+        let figures = self.measure(calls("up_echo", 64, 64), &node).await?;
+        row("an HTTP server, on both cores with the load", &figures, &nginx);
+        Ok(())
+    }
+
+    async fn latency(&self) -> Result<()> {
+        let (alone, installation) =
+            (calls("echo", 64, 1), self.install(&in_front_of(&self.upstream))?);
+        let nginx = self.baseline("One call at a time", alone, &self.upstream).await?;
+        row("Counterfoil", &self.measure(alone, &installation.serve()?).await?, &nginx);
+        println!("\nOne sync takes {:.2?}.\n", sync_time()?);
+
+        let slow = "strace -f --seccomp-bpf -o /dev/null -e trace=fsync,fdatasync \
+            -e inject=fsync,fdatasync:delay_exit=5000 taskset -c 0";
+        let node = installation.serve_under(slow, "")?;
+        for connections in [1, 16, 64, 256] {
+            let rate = self.measure(calls("echo", 64, connections), &node).await?.per_second;
+            println!("With 5 ms more to each sync, {connections} at once: {rate:.0} per second.");
+        }
+        Ok(())
+    }
+
+    async fn start(&self) -> Result<()> {
+        let installation = self.install(&in_front_of(&self.upstream))?;
+        println!();
+        for which in ["first", "second"] {
+            let node = installation.serve()?;
+            tokio::time::sleep(Duration::from_secs(2)).await;
+            let Usage { resident_mib, own_mib, .. } = Usage::of([node.pid()].into_iter());
+            print!("At its {which} start: ready in {:.0?}; ", node.took);
+            println!("idle, {resident_mib:.0} MiB, of which {own_mib:.0} are not of files.");
+        }
+        Ok(())
+    }
+
+    async fn scale(&self) -> Result<()> {
+        let (wide, mut config) = (Subject::upstream(1000)?, in_front_of(&self.upstream));
+        let small = self.install(&config)?;
+        for index in 0..10 {
+            config["connections"][format!("wide{index}")] = connection(&wide);
+        }
+        for index in 1..=100 {
+            config["rules"][format!("rule{index}")] =
+                json!({ "tool": format!("wide0_search_records_{index:04}"), "deny": "limit > 50" });
+        }
+        let large = self.install(&config)?;
+        let node = large.serve()?;
+        let mut operator = large.operator(&node)?;
+        for index in 0..1000 {
+            let workspace = json!({ "name": format!("team {index}") }).to_string();
+            operator.send(Method::POST, "/connect/workspaces", workspace).await?;
+        }
+        drop(node);
+        let store = rusqlite::Connection::open(large.path(".counterfoil/store.db"))?;
+        store.execute_batch(include_str!("../site/tokens.sql"))?;
+        drop(store);
+
+        let load = calls("up_echo", 64, 64);
+        let first = self.measure(load, &small.serve()?).await?;
+        heading("64-byte call, 64 connections");
+        row("10 tools, 1 token", &first, &first);
+        let node = large.serve()?;
+        let name = "10,000 tools and tokens, 100 rules, 1,000 workspaces";
+        row(name, &self.measure(load, &node).await?, &first);
+
+        let (mut operator, mut agent) =
+            (large.operator(&node)?, node.client()?.initialized().await?);
+
+        config["connections"]["up"]["allow"] = json!(["search_records_0001"]);
+
+        large.write("counterfoil.yaml", &config.to_string())?;
+        let (began, call) = (Instant::now(), r#"{"name":"up_echo","arguments":{"text":""}}"#);
+        node.hang_up()?;
+        while agent.request::<Value>("tools/call", call).await.is_ok() {
+            ensure!(began.elapsed().as_secs() < 60, "the change did not take effect");
+            tokio::time::sleep(Duration::from_millis(2)).await;
+        }
+        println!("\nThere, a change to one connection takes effect in {:.0?}.", began.elapsed());
+        let began = Instant::now();
+        operator.send(Method::POST, "/api/tokens", json!({ "name": "new" }).to_string()).await?;
+        println!("Making a token takes {:.0?}, and starting {:.1?}.", began.elapsed(), node.took);
+        Ok(())
+    }
+
+    async fn nodes(&self) -> Result<()> {
+        let Some(url) = &self.options.postgres else {
+            println!("\nPostgreSQL was not measured: that takes --postgres.");
+            return Ok(());
+        };
+        let mut config = in_front_of(&self.upstream);
+        config["database"] = url.as_str().into();
+        let installation = self.install(&config)?;
+        let key = format!("env COUNTERFOIL_KEY={}", installation.run("key new")?);
+        let nginx = self.baseline("64-byte call, 64 connections", SMALL, &self.upstream).await?;
+        let first = installation.serve_under(&format!("{key} taskset -c 0"), "")?;
+        row("one node on PostgreSQL", &self.measure(SMALL, &first).await?, &nginx);
+        let second = installation.serve_under(&format!("{key} taskset -c 0"), "--data second")?;
+        let length = Duration::from_secs(self.options.seconds);
+        row("two nodes, on one core", &SMALL.measure(&[&first, &second], length).await?, &nginx);
+        Ok(())
+    }
+
+    async fn soak(&self) -> Result<()> {
+        let installation = self.install(&in_front_of(&self.upstream))?;
+        let node = installation.serve()?;
+        println!(
+            "\n| Minute | per second | MiB | descriptors | processes |\n|--:|--:|--:|--:|--:|"
+        );
+        for minute in 1..=10 {
+            let figures = SMALL.measure(&[&node], Duration::from_mins(1)).await?;
+            let Usage { resident_mib, descriptors, processes, .. } = figures.after;
+            let rate = figures.per_second;
+            println!("| {minute} | {rate:.0} | {resident_mib:.0} | {descriptors} | {processes} |");
+        }
+        let mut operator = installation.operator(&node)?;
+        for path in
+            ["/api/activity?period=30d", "/api/receipts?limit=50", "/api/receipts?outcome=denied"]
+        {
+            let began = Instant::now();
+            operator.send(Method::GET, path, String::new()).await?;
+            println!("\n`{path}` answers in {:.0?}.", began.elapsed());
+        }
+        let began = Instant::now();
+        let verdict = installation.run("receipts verify --json")?;
+        let memory = Usage::of([node.pid()].into_iter()).resident_mib;
+        println!(
+            "Verified in {:.0?}, with the gateway at {memory:.0} MiB: {verdict}",
+            began.elapsed()
+        );
+        Ok(())
+    }
+}
