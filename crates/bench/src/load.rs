@@ -10,7 +10,7 @@ use crate::client::Client;
 use crate::procfs::Usage;
 use crate::subject::Subject;
 
-const WARM_UP: Duration = Duration::from_secs(1);
+const WARM_UP: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Copy)]
 pub enum Work {

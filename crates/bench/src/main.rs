@@ -43,8 +43,11 @@ struct Options {
     #[arg(long, value_name = "URL")]
     postgres: Option<String>,
     /// Of each measurement
-    #[arg(long, default_value_t = 3)]
+    #[arg(long, default_value_t = 2)]
     seconds: u64,
+    /// How often each is repeated
+    #[arg(long, default_value = "3")]
+    rounds: std::num::NonZeroU8,
     /// Where to draw the comparison, as SVG
     #[arg(long, value_name = "FILE")]
     chart: Option<PathBuf>,

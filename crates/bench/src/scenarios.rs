@@ -35,6 +35,7 @@ const fn calls(tool: &'static str, bytes: usize, connections: usize) -> Load {
     Load { work: Work::Call { tool, bytes }, connections }
 }
 
+const SMALL_TITLE: &str = "64-byte call, 64 connections";
 const SMALL: Load = calls("echo", 64, 64);
 const LARGE: Load = calls("echo", 1 << 20, 4);
 const LISTING: Load = Load { work: Work::List { at_least: 1000 }, connections: 4 };
@@ -61,11 +62,6 @@ pub async fn run(options: &Options) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn heading(title: &str) {
-    println!("\n| {title} | per second | CPU, µs | × the first | p50, ms | p99, ms | MiB |");
-    println!("|---|--:|--:|--:|--:|--:|--:|");
 }
 
 /// Gives the ratio of its CPU time to that of `first`.
@@ -106,36 +102,45 @@ impl Bench<'_> {
         Installation::new(&self.options.binary, config)
     }
 
-    async fn measure(&self, load: Load, subject: &Subject) -> Result<Figures> {
-        load.measure(&[subject], Duration::from_secs(self.options.seconds)).await
+    /// A shared machine's speed drifts, so the entries take turns, and each is given the round in
+    /// which its CPU time was the median. Prints their table, and gives each one's ratio to the first.
+    async fn table(&self, title: &str, entries: &[(&str, Load, &[&Subject])]) -> Result<Vec<f64>> {
+        let mut rounds = Vec::from_iter(entries.iter().map(|_| Vec::new()));
+        for _ in 0..self.options.rounds.get() {
+            for ((_, load, nodes), measured) in entries.iter().zip(&mut rounds) {
+                measured.push(load.measure(nodes, self.length()).await?);
+            }
+        }
+        let medians = Vec::from_iter(rounds.into_iter().map(|mut all: Vec<Figures>| {
+            all.sort_by(|a, b| a.cpu_micros.total_cmp(&b.cpu_micros));
+            all.swap_remove(all.len() / 2)
+        }));
+        println!("\n| {title} | per second | CPU, µs | × the first | p50, ms | p99, ms | MiB |");
+        println!("|---|--:|--:|--:|--:|--:|--:|");
+        let rows = entries.iter().zip(&medians);
+        Ok(rows.map(|((name, ..), figures)| row(name, figures, &medians[0])).collect())
     }
 
-    /// Begins a table with nginx's row.
-    async fn baseline(&self, title: &str, load: Load, upstream: &Subject) -> Result<Figures> {
-        let nginx = self.measure(load, &Subject::nginx(upstream)?).await?;
-        heading(title);
-        row("nginx", &nginx, &nginx);
-        Ok(nginx)
+    fn length(&self) -> Duration {
+        Duration::from_secs(self.options.seconds)
     }
 
     async fn compare(&self) -> Result<()> {
         let (wide, mut groups) = (Subject::upstream(1000)?, Vec::new());
         for (title, load, upstream) in [
-            ("64-byte call, 64 connections", SMALL, &self.upstream),
+            (SMALL_TITLE, SMALL, &self.upstream),
             ("1 MiB each way, 4 connections", LARGE, &self.upstream),
             ("Listing 1,000 tools, 4 connections", LISTING, &wide),
         ] {
-            let nginx = self.baseline(title, load, upstream).await?;
-            let mut bars = vec![("nginx".to_owned(), 1.0)];
-            let own = std::iter::once_with(|| self.install(&in_front_of(upstream))?.serve());
-            for subject in
-                own.chain(self.options.peers.iter().map(|peer| Subject::peer(peer, upstream)))
-            {
-                let subject = subject?;
-                let figures = self.measure(load, &subject).await?;
-                bars.push((subject.name.clone(), row(&subject.name, &figures, &nginx)));
+            let own = self.install(&in_front_of(upstream))?.serve()?;
+            let mut subjects = vec![Subject::nginx(upstream)?, own];
+            for peer in &self.options.peers {
+                subjects.push(Subject::peer(peer, upstream)?);
             }
-            groups.push((title, bars));
+            let alone = Vec::from_iter(subjects.iter().map(|subject| [subject]));
+            let entries = Vec::from_iter(alone.iter().map(|one| (&*one[0].name, load, &one[..])));
+            let ratios = self.table(title, &entries).await?;
+            groups.push((title, subjects.iter().map(|one| one.name.clone()).zip(ratios).collect()));
         }
         if let Some(path) = &self.options.chart {
             std::fs::write(path, chart::draw(&groups)?)?;
@@ -155,34 +160,35 @@ impl Bench<'_> {
         installation.write("h_app.yaml", include_str!("../site/h_app.yaml"))?;
         installation.write("echo.hrc", include_str!("../site/echo.hrc"))?;
 
-        let nginx = self.baseline("64-byte call, 64 connections", SMALL, &self.upstream).await?;
-        let node = installation.serve()?;
-        for (name, tool) in [
-            ("a component", "apps_bench_echo"),
-            ("a REST tool", "rest_echo"),
-            ("a stdio server, its own CPU included", "local_echo"),
-        ] {
-            row(name, &self.measure(calls(tool, 64, 64), &node).await?, &nginx);
-        }
-        drop(node);
-        let node = installation.serve_under("taskset -c 0,1", "")?;
-        let figures = self.measure(calls("up_echo", 64, 64), &node).await?;
-        row("an HTTP server, on both cores with the load", &figures, &nginx);
-        Ok(())
+        let (nginx, node) = (Subject::nginx(&self.upstream)?, installation.serve()?);
+        let unpinned =
+            self.install(&in_front_of(&self.upstream))?.serve_under("taskset -c 0,1", "")?;
+        let entries: [(_, _, &[_]); _] = [
+            ("nginx", SMALL, &[&nginx]),
+            ("a component", calls("apps_bench_echo", 64, 64), &[&node]),
+            ("a REST tool", calls("rest_echo", 64, 64), &[&node]),
+            ("a stdio server, its own CPU included", calls("local_echo", 64, 64), &[&node]),
+            ("an HTTP server, on both cores with the load", SMALL, &[&unpinned]),
+        ];
+        self.table(SMALL_TITLE, &entries).await.map(drop)
     }
 
     async fn latency(&self) -> Result<()> {
         let (alone, installation) =
             (calls("echo", 64, 1), self.install(&in_front_of(&self.upstream))?);
-        let nginx = self.baseline("One call at a time", alone, &self.upstream).await?;
-        row("Counterfoil", &self.measure(alone, &installation.serve()?).await?, &nginx);
+        let (nginx, node) = (Subject::nginx(&self.upstream)?, installation.serve()?);
+        let entries: [(_, _, &[_]); _] =
+            [("nginx", alone, &[&nginx]), ("Counterfoil", alone, &[&node])];
+        self.table("One call at a time", &entries).await?;
+        drop(node);
         println!("\nOne sync takes {:.2?}.\n", sync_time()?);
 
         let slow = "strace -f --seccomp-bpf -o /dev/null -e trace=fsync,fdatasync \
             -e inject=fsync,fdatasync:delay_exit=5000 taskset -c 0";
         let node = installation.serve_under(slow, "")?;
         for connections in [1, 16, 64, 256] {
-            let rate = self.measure(calls("echo", 64, connections), &node).await?.per_second;
+            let rate =
+                calls("echo", 64, connections).measure(&[&node], self.length()).await?.per_second;
             println!("With 5 ms more to each sync, {connections} at once: {rate:.0} per second.");
         }
         Ok(())
@@ -223,13 +229,12 @@ impl Bench<'_> {
         store.execute_batch(include_str!("../site/tokens.sql"))?;
         drop(store);
 
-        let load = calls("up_echo", 64, 64);
-        let first = self.measure(load, &small.serve()?).await?;
-        heading("64-byte call, 64 connections");
-        row("10 tools, 1 token", &first, &first);
-        let node = large.serve()?;
-        let name = "10,000 tools and tokens, 100 rules, 1,000 workspaces";
-        row(name, &self.measure(load, &node).await?, &first);
+        let (load, few, node) = (calls("up_echo", 64, 64), small.serve()?, large.serve()?);
+        let entries: [(_, _, &[_]); _] = [
+            ("10 tools, 1 token", load, &[&few]),
+            ("10,000 tools and tokens, 100 rules, 1,000 workspaces", load, &[&node]),
+        ];
+        self.table(SMALL_TITLE, &entries).await?;
 
         let (mut operator, mut agent) =
             (large.operator(&node)?, node.client()?.initialized().await?);
@@ -259,13 +264,15 @@ impl Bench<'_> {
         config["database"] = url.as_str().into();
         let installation = self.install(&config)?;
         let key = format!("env COUNTERFOIL_KEY={}", installation.run("key new")?);
-        let nginx = self.baseline("64-byte call, 64 connections", SMALL, &self.upstream).await?;
-        let first = installation.serve_under(&format!("{key} taskset -c 0"), "")?;
-        row("one node on PostgreSQL", &self.measure(SMALL, &first).await?, &nginx);
-        let second = installation.serve_under(&format!("{key} taskset -c 0"), "--data second")?;
-        let length = Duration::from_secs(self.options.seconds);
-        row("two nodes, on one core", &SMALL.measure(&[&first, &second], length).await?, &nginx);
-        Ok(())
+        let serve = |options| installation.serve_under(&format!("{key} taskset -c 0"), options);
+        let (nginx, first) = (Subject::nginx(&self.upstream)?, serve("")?);
+        let second = serve("--data second")?;
+        let entries: [(_, _, &[_]); _] = [
+            ("nginx", SMALL, &[&nginx]),
+            ("one node on PostgreSQL", SMALL, &[&first]),
+            ("two nodes, on one core", SMALL, &[&first, &second]),
+        ];
+        self.table(SMALL_TITLE, &entries).await.map(drop)
     }
 
     async fn soak(&self) -> Result<()> {

@@ -82,10 +82,7 @@ fn a_development_app_stands_in_for_the_installed_one_until_its_developer_is_gone
     let killed = develop();
     becomes("edited");
     drop(killed);
-    sql(
-        &format!("sqlite:{}", site.path(".counterfoil/store.db").display()),
-        "UPDATE leases SET until = 0",
-    );
+    sql(&site.store(), "UPDATE leases SET until = 0");
     becomes("installed");
 }
 

@@ -18,7 +18,7 @@ fn entry(site: &Site, file: &str) -> Value {
 
 #[test]
 fn two_commands_take_over_a_client_and_it_works_after_a_reboot() {
-    let site = Site::new().with_env("FROM_THE_SHELL", "shell");
+    let site = Site::on_sqlite().with_env("FROM_THE_SHELL", "shell");
     let piped = Fixture::stdio(&site, "piped", &[])
         .with("tools", json!([read_tool("env"), write_tool("drop")]));
     let remote = Fixture::http(&site, "remote", &["t"]);

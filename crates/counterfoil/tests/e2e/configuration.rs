@@ -59,7 +59,7 @@ fn the_starting_file_serves_however_an_editor_saves_it() {
 
 #[test]
 fn an_edit_takes_effect_and_a_broken_one_leaves_the_last_good_state() {
-    let site = Site::new();
+    let site = Site::on_sqlite();
     site.write(
         "app/h_app.yaml",
         "id: a\ncomponents: [{id: c.hrc}]\ningresses: [{id: c, type: mcp, componentId: c.hrc}]",

@@ -162,7 +162,7 @@ fn a_rotated_key_seals_everything_anew_and_receipts_still_verify() {
     let gateway = site.serve(open_to_loopback());
     site.connect("notion", &provider);
     gateway.stop();
-    assert_lacks(site.read(".counterfoil/store.db"), KEY);
+    assert_lacks(site.stored(), KEY);
     let old = site.read(".counterfoil/key");
     site.ok("key rotate");
     let gateway = site.start("serve");

@@ -137,7 +137,7 @@ fn a_token_is_taken_from_two_headers_and_never_from_the_url() {
     }
     assert_eq!(inspector.tools(), json!([]));
 
-    let store = format!("sqlite:{}", site.path(".counterfoil/store.db").display());
+    let store = site.store();
     sql(
         &store,
         "DELETE FROM members WHERE rank = '\"member\"'; UPDATE workspaces SET generation = \

@@ -121,7 +121,10 @@ fn every_command_and_link_in_the_manual_exists() {
     assert!(commands.len() > 60);
     for line in commands {
         // A word in capitals stands for a value, which may have to be a number.
-        let words = line.split(' ').map(|word| if word == "SEQ" { "1" } else { word });
+        let words = line
+            .split(' ')
+            .take_while(|word| *word != "…")
+            .map(|word| if word == "SEQ" { "1" } else { word });
         site.ok(&format!("{} --help", Vec::from_iter(words).join(" ")));
     }
 }

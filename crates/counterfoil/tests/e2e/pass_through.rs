@@ -194,7 +194,7 @@ fn credentials_go_to_their_upstream_and_appear_nowhere_else() {
         [&json!("canary-header-3"), &Value::Null]
     );
 
-    let stored = site.read(".counterfoil/store.db") + &site.read(".counterfoil/store.db-wal");
+    let stored = site.stored();
     for place in [said.concat(), site.ok("receipts export").out, gateway.log(), stored] {
         for secret in ["canary-", "bWU6Y2FuYXJ5", &agent.token] {
             assert!(!place.contains(secret), "{secret} has leaked");

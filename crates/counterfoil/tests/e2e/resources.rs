@@ -128,7 +128,7 @@ from {
         site.ok(command);
         assert_lacks(owner.get("/resources/registry").body, "canary");
     }
-    let stored = site.read(".counterfoil/store.db") + &site.read(".counterfoil/store.db-wal");
+    let stored = site.stored();
     assert!(!(stored + &gateway.log()).contains("canary"));
 }
 

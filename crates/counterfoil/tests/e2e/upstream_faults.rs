@@ -8,7 +8,7 @@ use crate::harness::*;
 
 #[test]
 fn no_process_outlives_its_connection_or_the_gateway() {
-    let site = Site::new();
+    let site = Site::on_sqlite();
     let up = Fixture::stdio(&site, "up", &["pid"]).with("isStubborn", true);
     let wrapper = format!("node {} stdio up; exit", peer("fixture.js"));
     let config = json!({

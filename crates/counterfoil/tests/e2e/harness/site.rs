@@ -56,6 +56,20 @@ impl Site {
         self.database.clone().unwrap_or_else(own)
     }
 
+    /// All that a thief of its store would have.
+    pub fn stored(&self) -> String {
+        let bytes = match &self.database {
+            Some(url) => Command::new("pg_dump").arg(url).output().unwrap().stdout,
+            None => {
+                let read = |ending| fs::read(self.path(&format!(".counterfoil/store.db{ending}")));
+                [read("").unwrap(), read("-wal").unwrap_or_default()].concat()
+            }
+        };
+        let text = String::from_utf8_lossy(&bytes).into_owned();
+        assert_has(&text, "CREATE TABLE");
+        text
+    }
+
     /// A shared store takes the file only when it is told to.
     fn apply(&self) {
         if self.database.is_some() {
