@@ -119,14 +119,14 @@ fn every_command_and_link_in_the_manual_exists() {
         }
     }
     assert!(commands.len() > 60);
-    for line in commands {
-        // A word in capitals stands for a value, which may have to be a number.
-        let words = line
-            .split(' ')
-            .take_while(|word| *word != "…")
-            .map(|word| if word == "SEQ" { "1" } else { word });
-        site.ok(&format!("{} --help", Vec::from_iter(words).join(" ")));
-    }
+    site.write("key.txt", format!("01{}", "0".repeat(62)));
+    let is_wrong = |line: &String| {
+        let words = Vec::from_iter(line.split(' ').take_while(|word| *word != "…"));
+        let line =
+            words.join(" ").replace("SEQ", "1").replace("CLIENT", "cursor").replace("JSON", "{}");
+        site.run(&format!("{line} --help")).code != 0
+    };
+    assert_eq!(Vec::from_iter(commands.into_iter().filter(is_wrong)), [""; 0]);
 }
 
 #[test]
