@@ -103,7 +103,7 @@ impl Bench<'_> {
     }
 
     /// A shared machine's speed drifts, so the entries take turns, and each is given the round in
-    /// which its CPU time was the median. Prints their table, and gives each one's ratio to the first.
+    /// which its CPU time was the median. Prints their table, and gives their ratios to the first.
     async fn table(&self, title: &str, entries: &[(&str, Load, &[&Subject])]) -> Result<Vec<f64>> {
         let mut rounds = Vec::from_iter(entries.iter().map(|_| Vec::new()));
         for _ in 0..self.options.rounds.get() {
