@@ -17,8 +17,9 @@ fn searches_and_figures_agree_with_the_chain_across_segments() {
                 return drop(agents[2].call("up_slow", r#"{"ms":4000}"#));
             }
             for _ in 0..100 {
-                let tool =
-                    ["up_a", "up_a", "up_a_b", "up_reply", "up_none"][random.random_range(0..5)];
+                // So few denials that each has a receipt of its own, however fast they come.
+                let known = ["up_a", "up_a", "up_a_b", "up_reply"][random.random_range(0..4)];
+                let tool = if random.random_ratio(1, 15) { "up_none" } else { known };
                 agents[random.random_range(0..3)].try_call(tool, r#"{"result":{"isError":true}}"#);
             }
         });
