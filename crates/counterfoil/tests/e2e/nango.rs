@@ -85,6 +85,7 @@ fn nango_holds_a_connection_from_its_session_to_its_deletion() {
     let answer = owner.direct("acme:work", "read-provider-resource", read).json();
     assert_eq!(answer["result"]["data"]["url"], "/proxy/a%7Cb?q=%24%7Baccess_token%7D");
     assert_eq!(nango.last().headers["connection-id"], "c1");
+    assert_eq!(nango.last().headers["forward-headers-on-redirect"], "false");
     assert_eq!(owner.read("acme:work", "/${access_token}").status, 400);
     assert_eq!(hook("refresh", false, "test-key").json()["reason"], "not_confirmed");
     let backing_off = json!({ "code": "invalid_credentials", "message": "backing off" });
