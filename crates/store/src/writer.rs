@@ -1,7 +1,7 @@
 //! The receipt writer: whatever is waiting goes to disk as one transaction, with one sync.
 //!
-//! There is no timer. A lone call waits for no company, and under load the time that one commit
-//! takes is what gathers the next batch.
+//! There is no timer. A lone call waits for no company. Under load a batch is what arrives during
+//! the commit before it, and from the tasks that are ready to run.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -342,7 +342,8 @@ impl Takeover {
         if !is_secret || ["", "Bearer ", "Basic "].contains(&text) {
             return Ok(text.replace("${", "$${"));
         }
-        let stem = format!("secrets/{key}.{}", name.replace(|c| !mcp::tool::is_name_char(c), "-"));
+        let name = name.replace(|c| !mcp::tool::is_name_char(c), "-");
+        let stem = format!("{}/{key}.{name}", Folder::SECRETS);
         let mut files = std::iter::once(stem.clone()).chain((2..).map(|n| format!("{stem}.{n}")));
         let file = files.find(|file| !self.folder.0.join(file).exists()).unwrap_or_default();
         self.folder.write(&file, text)?;

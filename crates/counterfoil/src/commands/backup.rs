@@ -18,9 +18,6 @@ use crate::remote::variable;
 
 const BAR: &str = "{spinner} {human_pos} rows";
 
-/// Where commands keep the secrets that they take out of the configuration file.
-const SECRETS: &str = "secrets";
-
 /// A backup is JSON Lines: a head, rows, and an end.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -132,7 +129,7 @@ impl Backup {
             folder.write("key", &(key.reveal() + "\n"))?;
         }
         for (file, secret) in &secrets {
-            folder.write(&format!("{SECRETS}/{file}"), secret)?;
+            folder.write(&format!("{}/{file}", Folder::SECRETS), secret)?;
         }
         sink.commit().await?;
         bar.finish_and_clear();
@@ -145,7 +142,7 @@ impl Backup {
 }
 
 fn secrets_in(folder: &Folder) -> std::io::Result<BTreeMap<String, String>> {
-    let folder = folder.0.join(SECRETS);
+    let folder = folder.0.join(Folder::SECRETS);
     let files = folder.exists().then(|| folder.read_dir()).transpose()?;
     let read = |file: std::fs::DirEntry| {
         Ok((file.file_name().display().to_string(), std::fs::read_to_string(file.path())?))

@@ -11,6 +11,7 @@ use http::Method;
 
 use crate::cli::Place;
 use crate::config::{self, Inputs};
+use crate::node::Folder;
 use crate::output::{counted, verbatim};
 use crate::remote::Remote;
 
@@ -78,8 +79,9 @@ async fn init(url: &str, print: bool, place: &Place) -> anyhow::Result<()> {
         Location::Postgres(url) if !gateway::holds_secret(url) => url.clone(),
         Location::Postgres(_) if print => "${DATABASE_URL}".into(),
         Location::Postgres(url) => {
-            place.folder().write("secrets/graph.database", url)?;
-            format!("${{file:{}}}", relative(&place.folder().0.join("secrets/graph.database"))?)
+            let file = format!("{}/graph.database", Folder::SECRETS);
+            place.folder().write(&file, url)?;
+            format!("${{file:{}}}", relative(&place.folder().0.join(file))?)
         }
     };
     let section = config::graph::section(&database, &mapping);

@@ -8,6 +8,7 @@ use clap::Args;
 use crate::cli::Place;
 use crate::clients::takeover;
 use crate::config::{Config, Inputs, Schema};
+use crate::node::Folder;
 use crate::output::counted;
 
 const HEAD: &str = "\
@@ -58,7 +59,7 @@ impl Init {
             note!(
                 "Kept {} out of it, in {}.",
                 counted(taken.secrets as u64, "secret"),
-                place.folder().0.join("secrets").display()
+                place.folder().0.join(Folder::SECRETS).display()
             );
         }
         note!("Secrets are told by their names and shapes, so read it once before you share it.");

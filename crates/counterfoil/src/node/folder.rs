@@ -43,6 +43,9 @@ impl Lock {
 }
 
 impl Folder {
+    /// Where commands keep the secrets that they take out of the configuration file.
+    pub const SECRETS: &str = "secrets";
+
     pub fn load<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
         serde_json::from_slice(&std::fs::read(self.0.join(name)).ok()?).ok()
     }

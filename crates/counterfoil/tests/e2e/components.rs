@@ -75,10 +75,7 @@ fn each_example_in_the_language_reference_gives_what_it_says() {
 #[test]
 fn the_tutorial_works_as_it_is_written() {
     let site = Site::new();
-    site.database(
-        Engine::Sqlite,
-        &std::fs::read_to_string(repository().join("examples/shop/shop.sql")).unwrap(),
-    );
+    site.database(Engine::Sqlite, &shipped("examples/shop/shop.sql"));
     std::fs::rename(site.path("user.db"), site.path("shop.db")).unwrap();
     let (mut gateway, mut said) = (None, String::new());
     for (info, body) in blocks("docs/tutorial.md") {

@@ -300,7 +300,7 @@ fn a_connection_made_through_the_api_cannot_reach_this_machine() {
 #[test]
 fn a_connector_of_ones_own_is_a_file_and_its_link_works_once() {
     let (site, provider) = (Site::new(), Provider::echo());
-    let manual = std::fs::read_to_string(repository().join("docs/connections.md")).unwrap();
+    let manual = shipped("docs/connections.md");
     let manifest =
         manual.split("```yaml\n# tickets.yaml\n").nth(1).unwrap().split("```").next().unwrap();
     let manifest = manifest.replace("https://api.tickets.example", &provider.url);

@@ -46,8 +46,7 @@ fn an_owner_runs_the_gateway_from_chromium() {
     let gateway = site.serve(config);
     fixture.set("tools", json!([echo(), read_tool("later")]));
     let link = site.ok("people invite owner@example.com --rank owner").out;
-    let document =
-        std::fs::read_to_string(repository().join("examples/shop/billing.yaml")).unwrap();
+    let document = shipped("examples/shop/billing.yaml");
     let tour = PAGES.map(|page| json!(["open", format!("/console/default/{page}")]));
     let steps = json!([
         ["open", link.trim()],
