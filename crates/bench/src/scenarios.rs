@@ -15,8 +15,12 @@ use crate::{Options, chart};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Part {
-    /// Small calls, large calls and listings, beside nginx and the peers
-    Compare,
+    /// Small calls, beside nginx and the peers
+    Small,
+    /// Large calls, likewise
+    Large,
+    /// Listings, likewise
+    Listing,
     /// A component, a REST tool, a stdio server, and both cores
     Sources,
     /// One call at a time, and a slow disk
@@ -37,7 +41,9 @@ const fn calls(tool: &'static str, bytes: usize, connections: usize) -> Load {
 
 const SMALL_TITLE: &str = "64-byte call, 64 connections";
 const SMALL: Load = calls("echo", 64, 64);
+const LARGE_TITLE: &str = "1 MiB each way, 4 connections";
 const LARGE: Load = calls("echo", 1 << 20, 4);
+const LISTING_TITLE: &str = "Listing 1,000 tools, 4 connections";
 const LISTING: Load = Load { work: Work::List { at_least: 1000 }, connections: 4 };
 
 struct Bench<'a> {
@@ -50,9 +56,12 @@ pub async fn run(options: &Options) -> Result<()> {
     let usual = Part::value_variants().iter().filter(|part| **part != Part::Soak);
     let parts =
         if options.parts.is_empty() { usual.copied().collect() } else { options.parts.clone() };
+    let mut compared = Vec::new();
     for part in parts {
         match part {
-            Part::Compare => bench.compare().await?,
+            Part::Small => compared.push(bench.compare(SMALL_TITLE, SMALL, 10).await?),
+            Part::Large => compared.push(bench.compare(LARGE_TITLE, LARGE, 10).await?),
+            Part::Listing => compared.push(bench.compare(LISTING_TITLE, LISTING, 1000).await?),
             Part::Sources => bench.sources().await?,
             Part::Latency => bench.latency().await?,
             Part::Start => bench.start().await?,
@@ -60,6 +69,9 @@ pub async fn run(options: &Options) -> Result<()> {
             Part::Nodes => bench.nodes().await?,
             Part::Soak => bench.soak().await?,
         }
+    }
+    if let Some(path) = &options.chart {
+        std::fs::write(path, chart::draw(&compared)?)?;
     }
     Ok(())
 }
@@ -125,27 +137,17 @@ impl Bench<'_> {
         Duration::from_secs(self.options.seconds)
     }
 
-    async fn compare(&self) -> Result<()> {
-        let (wide, mut groups) = (Subject::upstream(1000)?, Vec::new());
-        for (title, load, upstream) in [
-            (SMALL_TITLE, SMALL, &self.upstream),
-            ("1 MiB each way, 4 connections", LARGE, &self.upstream),
-            ("Listing 1,000 tools, 4 connections", LISTING, &wide),
-        ] {
-            let own = self.install(&in_front_of(upstream))?.serve()?;
-            let mut subjects = vec![Subject::nginx(upstream)?, own];
-            for peer in &self.options.peers {
-                subjects.push(Subject::peer(peer, upstream)?);
-            }
-            let alone = Vec::from_iter(subjects.iter().map(|subject| [subject]));
-            let entries = Vec::from_iter(alone.iter().map(|one| (&*one[0].name, load, &one[..])));
-            let ratios = self.table(title, &entries).await?;
-            groups.push((title, subjects.iter().map(|one| one.name.clone()).zip(ratios).collect()));
+    async fn compare(&self, title: &'static str, load: Load, tools: usize) -> Result<chart::Group> {
+        let upstream = Subject::upstream(tools)?;
+        let own = self.install(&in_front_of(&upstream))?.serve()?;
+        let mut subjects = vec![Subject::nginx(&upstream)?, own];
+        for peer in &self.options.peers {
+            subjects.push(Subject::peer(peer, &upstream)?);
         }
-        if let Some(path) = &self.options.chart {
-            std::fs::write(path, chart::draw(&groups)?)?;
-        }
-        Ok(())
+        let alone = Vec::from_iter(subjects.iter().map(|subject| [subject]));
+        let entries = Vec::from_iter(alone.iter().map(|one| (&*one[0].name, load, &one[..])));
+        let ratios = self.table(title, &entries).await?;
+        Ok((title, subjects.iter().map(|one| one.name.clone()).zip(ratios).collect()))
     }
 
     async fn sources(&self) -> Result<()> {
