@@ -6,7 +6,7 @@ CREATE TEMP TABLE model AS SELECT * FROM principals WHERE name = 'bench';
 
 INSERT INTO principals SELECT 'svc_' || n, organization, 'agent' || n, attributes FROM numbers, model;
 INSERT INTO members
-    SELECT workspace, 'svc_' || n, rank, roles, grants
+    SELECT workspace, 'svc_' || n, rank, roles, grants, issued
     FROM numbers, members JOIN model ON principal = model.id;
 INSERT INTO tokens
     SELECT 'tok_' || n, workspace, 'svc_' || n, NULL, lower(hex(randomblob(32))), acl, purpose,

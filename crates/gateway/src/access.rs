@@ -132,8 +132,8 @@ pub fn system(part: &str) -> Actor {
 /// The holder of one token.
 pub struct Identity {
     pub principal: Arc<Principal>,
-    pub member: Member,
-    pub token: Token,
+    pub member: Arc<Member>,
+    pub token: Arc<Token>,
 }
 
 impl std::ops::Deref for Identity {
@@ -145,8 +145,17 @@ impl std::ops::Deref for Identity {
 }
 
 impl Identity {
-    pub fn is_live(&self, now: Timestamp) -> bool {
-        self.token.expires_at.is_none_or(|expiry| now < expiry)
+    fn new(member: &Arc<Member>, token: &Arc<Token>, parent: Option<&Self>, roles: &Roles) -> Self {
+        let own = Authority::new(roles.held_by(member)).narrow(&Authority::new(token.acl.clone()));
+        let token_id = Some(token.id.clone());
+        let (authority, first_token) = match parent {
+            Some(parent) => (own.narrow(&parent.authority), parent.first_token.clone()),
+            None => (own, token_id.clone()),
+        };
+        let Member { id, name, attributes, .. } = &**member;
+        let caller = Caller { id: id.clone(), name: name.clone(), attributes: attributes.clone() };
+        let principal = Arc::new(Principal { caller, token_id, first_token, authority });
+        Self { principal, member: member.clone(), token: token.clone() }
     }
 }
 
@@ -159,34 +168,22 @@ pub struct Access {
 }
 
 impl Access {
-    /// `tokens` come oldest first, so each finds its parent already there.
-    pub fn new(Holders { members, tokens }: &Holders, roles: &Roles) -> Self {
-        let members = HashMap::<_, _>::from_iter(members.iter().map(|member| (&member.id, member)));
-        let mut by_id = HashMap::<String, Arc<Identity>>::new();
-        let mut access = Self::default();
-        for token in tokens.iter().cloned() {
-            let digest = token.digest;
-            let identity = members.get(&token.principal).and_then(|&member| {
-                let own = Authority::new(roles.held_by(member))
-                    .narrow(&Authority::new(token.acl.clone()));
-                let token_id = Some(token.id.clone());
-                let (authority, first_token) =
-                    match token.parent.as_ref().map(|parent| by_id.get(parent)) {
-                        Some(parent) => {
-                            (own.narrow(&parent?.authority), parent?.first_token.clone())
-                        }
-                        None => (own, token_id.clone()),
-                    };
-                let Member { id, name, attributes, .. } = member.clone();
-                let caller = Caller { id, name, attributes };
-                let principal = Arc::new(Principal { caller, token_id, first_token, authority });
-                Some(Arc::new(Identity { principal, member: member.clone(), token }))
+    /// Takes from `known` all who are in it, so nothing of theirs may have changed since.
+    pub fn new(holders: &Holders, roles: &Roles, known: Option<&Self>) -> Self {
+        let (mut access, mut by_id) = (Self::default(), HashMap::<&str, Arc<Identity>>::new());
+        // They come oldest first, so each finds its parent already there.
+        for token in &holders.tokens {
+            let identity = holders.member(&token.principal).and_then(|member| {
+                let parent = match token.parent.as_deref() {
+                    Some(parent) => Some(&**by_id.get(parent)?),
+                    None => None,
+                };
+                let known = known.and_then(|known| known.by_digest.get(&token.digest)?.clone());
+                known.or_else(|| Some(Identity::new(member, token, parent, roles).into()))
             });
-            by_id.extend(
-                identity.iter().map(|identity| (identity.token.id.clone(), identity.clone())),
-            );
+            by_id.extend(identity.iter().map(|identity| (&*token.id, identity.clone())));
             access.identities.extend(identity.clone());
-            access.by_digest.insert(digest, identity);
+            access.by_digest.insert(token.digest, identity);
         }
         access
     }
@@ -194,12 +191,12 @@ impl Access {
     pub fn identify(&self, token: Digest) -> Result<&Arc<Identity>, Error> {
         let identity = self.by_digest.get(&token).ok_or(Error::Unauthenticated)?;
         let identity = identity.as_ref().ok_or(Error::NotMember)?;
-        if identity.is_live(Timestamp::now()) { Ok(identity) } else { Err(Error::Unauthenticated) }
+        identity.token.is_live(Timestamp::now()).then_some(identity).ok_or(Error::Unauthenticated)
     }
 
     pub fn live(&self) -> impl Iterator<Item = &Arc<Identity>> {
         let now = Timestamp::now();
-        self.identities.iter().filter(move |identity| identity.is_live(now))
+        self.identities.iter().filter(move |identity| identity.token.is_live(now))
     }
 }
 

@@ -207,16 +207,24 @@ impl Gateway {
 
     /// A workspace is opened when it is first asked for, so idle ones cost a node nothing.
     pub(crate) async fn workspace(&self, id: &str) -> Result<Option<Arc<Workspace>>, Error> {
-        let open = || match id {
+        match self.if_open(id) {
+            None => Box::pin(self.open_workspace(id)).await,
+            known => Ok(known),
+        }
+    }
+
+    fn if_open(&self, id: &str) -> Option<Arc<Workspace>> {
+        match id {
             store::DEFAULT_WORKSPACE => Some(self.default.clone()),
             _ => self.others.read().get(id).cloned(),
-        };
-        if let known @ Some(_) = open() {
-            return Ok(known);
         }
+    }
+
+    async fn open_workspace(&self, id: &str) -> Result<Option<Arc<Workspace>>, Error> {
         let opening = self.opening.lock().await;
-        if open().is_some() || self.node.store.workspaces(Some(id), "").await?.is_empty() {
-            return Ok(open());
+        if self.if_open(id).is_some() || self.node.store.workspaces(Some(id), "").await?.is_empty()
+        {
+            return Ok(self.if_open(id));
         }
         let workspace =
             Workspace::open(self.node.clone(), id, &self.key, &self.checkpoints).await?;
@@ -232,7 +240,7 @@ impl Gateway {
         let workspace = self.workspace(workspace_of(token)).await?.ok_or(Error::Unauthenticated)?;
         let claim = Claim::new(workspace, Holder::Token(digest_at(path, token)));
         if claim.principal(&claim.workspace.snapshot()).is_err() {
-            claim.confirm().await?;
+            Box::pin(claim.confirm()).await?;
         }
         Ok(claim)
     }

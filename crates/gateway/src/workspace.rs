@@ -27,14 +27,15 @@ pub struct Snapshot {
 
 impl Snapshot {
     pub fn member(&self, principal: &str) -> Option<&Member> {
-        self.holders.members.iter().find(|member| member.id == principal)
+        self.holders.member(principal).map(Arc::as_ref)
     }
 
     /// Takes from `earlier` what has not changed. Compiling can take a while, so it happens off the
     /// threads that serve.
     async fn of(state: State, earlier: Option<Arc<Self>>, node: Arc<Node>) -> Result<Self, Error> {
         let build = move || {
-            let (State { version, holders, offers }, earlier) = (state, earlier.as_deref());
+            let State { version, holders, is_addition, offers } = state;
+            let earlier = earlier.as_deref();
             let catalog = match (offers, earlier.map(|one| &one.catalog)) {
                 (None, Some(same)) => same.clone(),
                 (offers, earlier) => {
@@ -47,16 +48,18 @@ impl Snapshot {
                     )?)
                 }
             };
-            let same =
-                earlier.filter(|one| holders.is_none() && one.catalog.roles == catalog.roles);
-            let holders = holders
-                .map(Arc::new)
-                .or(earlier.map(|one| one.holders.clone()))
-                .unwrap_or_default();
-            let access = same.map_or_else(
-                || Access::new(&holders, &catalog.roles).into(),
-                |one| one.access.clone(),
-            );
+            let (holders, known) = match (holders, earlier) {
+                (None, Some(same)) if same.catalog.roles == catalog.roles => {
+                    let (holders, access) = (same.holders.clone(), same.access.clone());
+                    return Ok(Self { version, holders, access, catalog });
+                }
+                (None, Some(same)) => (same.holders.clone(), None),
+                (Some(added), Some(earlier)) if is_addition => {
+                    (earlier.holders.with(added).into(), Some(&*earlier.access))
+                }
+                (all, _) => (all.unwrap_or_default().into(), None),
+            };
+            let access = Access::new(&holders, &catalog.roles, known).into();
             Ok(Self { version, holders, access, catalog })
         };
         off_thread(build).await

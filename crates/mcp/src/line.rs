@@ -1,11 +1,12 @@
 //! The way back to whoever made a request, for what a server says before it answers.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{Notify, oneshot};
 use tokio::time::Instant;
 
 use crate::Era;
@@ -36,13 +37,13 @@ pub enum Level {
 #[serde(default)]
 pub struct Abilities {
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub elicitation: Option<Value>,
+    pub elicitation: Option<Box<Value>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub sampling: Option<Value>,
+    pub sampling: Option<Box<Value>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub roots: Option<Value>,
+    pub roots: Option<Box<Value>>,
     #[serde(skip_serializing_if = "Option::is_none", skip_deserializing)]
-    pub extensions: Option<Value>,
+    pub extensions: Option<Box<Value>>,
 }
 
 impl Abilities {
@@ -52,7 +53,7 @@ impl Abilities {
 
     /// Those of a caller that a server with these `allowed` ones is told of.
     pub(crate) fn within(&self, allowed: &Self) -> Self {
-        let both = |own: &Option<Value>, allowed: &Option<Value>| allowed.as_ref().and(own.clone());
+        let both = |own: &Option<_>, allowed: &Option<_>| allowed.as_ref().and(own.clone());
         Self {
             elicitation: both(&self.elicitation, &allowed.elicitation),
             sampling: both(&self.sampling, &allowed.sampling),
@@ -104,23 +105,51 @@ pub struct Question {
 pub struct Line {
     pub(crate) era: Era,
     pub(crate) wishes: Wishes,
-    events: mpsc::Sender<Event>,
     activity: Mutex<Activity>,
+    news: Notify,
 }
 
 struct Activity {
     last: Instant,
     open_questions: usize,
+    /// `None` once nobody listens. Nearly always empty, which a channel would not be for free.
+    waiting: Option<VecDeque<Event>>,
+}
+
+/// The caller's end of a line.
+pub struct Listener(Arc<Line>);
+
+impl Listener {
+    pub fn try_next(&self) -> Option<Event> {
+        self.0.activity.lock().waiting.as_mut()?.pop_front()
+    }
+
+    pub async fn next(&self) -> Event {
+        loop {
+            match self.try_next() {
+                Some(event) => return event,
+                None => self.0.news.notified().await,
+            }
+        }
+    }
+}
+
+impl Drop for Listener {
+    fn drop(&mut self) {
+        self.0.activity.lock().waiting = None;
+    }
 }
 
 impl Line {
     /// `None` for a caller who wishes for nothing but the answer.
-    pub fn open(era: Era, wishes: &Wishes) -> Option<(Arc<Self>, mpsc::Receiver<Event>)> {
+    pub fn open(era: Era, wishes: &Wishes) -> Option<(Arc<Self>, Listener)> {
         let Wishes { abilities, progress_token, log_level } = wishes;
         (progress_token.is_some() || log_level.is_some() || !abilities.is_empty()).then(|| {
-            let (events, heard) = mpsc::channel(WAITING_MAX);
-            let activity = Mutex::new(Activity { last: Instant::now(), open_questions: 0 });
-            (Arc::new(Self { era, wishes: wishes.clone(), events, activity }), heard)
+            let waiting = Some(VecDeque::new());
+            let activity = Activity { last: Instant::now(), open_questions: 0, waiting }.into();
+            let line =
+                Arc::new(Self { era, wishes: wishes.clone(), activity, news: Notify::new() });
+            (line.clone(), Listener(line))
         })
     }
 
@@ -130,18 +159,26 @@ impl Line {
         if activity.open_questions > 0 { Instant::now() } else { activity.last }
     }
 
+    fn send(&self, event: Event) {
+        let mut activity = self.activity.lock();
+        if let Some(waiting) = activity.waiting.as_mut().filter(|all| all.len() < WAITING_MAX) {
+            waiting.push_back(event);
+            self.news.notify_one();
+        }
+    }
+
     pub(crate) fn note(&self, method: &'static str, params: String) {
         if method == PROGRESS {
             self.activity.lock().last = Instant::now();
         }
         if params.len() <= NOTE_BYTES_MAX {
-            let _ = self.events.try_send(Event::Note { method, params });
+            self.send(Event::Note { method, params });
         }
     }
 
     pub(crate) async fn ask(&self, method: String, params: String) -> Answer {
         let (answer, answered) = oneshot::channel();
-        let _ = self.events.try_send(Event::Question(Question { method, params, answer }));
+        self.send(Event::Question(Question { method, params, answer }));
         self.activity.lock().open_questions += 1;
         let answer = answered.await;
         let mut activity = self.activity.lock();

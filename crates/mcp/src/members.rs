@@ -73,7 +73,7 @@ impl ObjectWriter {
     pub(crate) fn push(&mut self, key: &str, json: &str) -> &mut Self {
         self.0.reserve(key.len() + json.len() + 5);
         self.0.push(if self.is_empty() { '{' } else { ',' });
-        self.0.extend([&quote(key), ":", json]);
+        push_member(&mut self.0, key, json);
         self
     }
 
@@ -84,6 +84,14 @@ impl ObjectWriter {
     pub(crate) fn finish(mut self) -> String {
         self.0.push_str(if self.is_empty() { "{}" } else { "}" });
         self.0
+    }
+}
+
+pub(crate) fn push_member(out: &mut String, key: &str, json: &str) {
+    if key.bytes().all(|byte| byte >= b' ' && byte != b'"' && byte != b'\\') {
+        out.extend(["\"", key, "\":", json]);
+    } else {
+        out.extend([&quote(key), ":", json]);
     }
 }
 

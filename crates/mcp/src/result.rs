@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::members::ObjectWriter;
+use crate::members::{ObjectWriter, push_member};
 use crate::revision::HOP_PREFIX;
 use crate::{Era, IDENTITY, Members, quote};
 
@@ -111,7 +111,7 @@ impl ToolResult {
 
     fn push(&mut self, key: &str, value: &str) {
         self.json.push(if self.json.is_empty() { '{' } else { ',' });
-        self.json.extend([&quote(key), ":", value]);
+        push_member(&mut self.json, key, value);
         let at = self.json.len() - value.len()..self.json.len();
         match key {
             "structuredContent" => self.structured = Some(at),

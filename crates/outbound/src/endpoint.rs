@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::header::{ACCEPT_ENCODING, LOCATION, USER_AGENT};
+use http::header::{ACCEPT_ENCODING, HOST, LOCATION, USER_AGENT};
 use http::{HeaderMap, HeaderValue, Method, StatusCode, Uri};
 use http_body_util::Full;
 use hyper_rustls::{ConfigBuilderExt as _, HttpsConnector};
@@ -12,7 +12,7 @@ use hyper_util::client::legacy::Client;
 use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::rt::{TokioExecutor, TokioTimer};
 use rustls::{ClientConfig, ConfigBuilder, RootCertStore, WantsVerifier};
-use url::Url;
+use url::{Position, Url};
 
 use crate::{Body, Credential, Error, Guard, Tokens, root_cause};
 
@@ -64,6 +64,8 @@ impl Endpoint {
         let Link { guard, tokens } = link.into();
         guard.check_literal(&url).map_err(Error::Unsent)?;
         let (mut headers, mut query) = (HeaderMap::new(), Vec::new());
+        let host = HeaderValue::from_str(&url[Position::BeforeHost..Position::AfterPort]);
+        headers.insert(HOST, host.map_err(|error| Error::Unsent(format!("bad URL: {error}")))?);
         headers.insert(USER_AGENT, HeaderValue::from_static(AGENT));
         headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
         for credential in credentials {
@@ -80,6 +82,7 @@ impl Endpoint {
         tcp.set_connect_timeout(Some(CONNECT_TIMEOUT));
         let room = Arc::new(tokio::sync::Semaphore::new(crate::body::ROOM_BYTES));
         let client = Client::builder(TokioExecutor::new())
+            .set_host(false)
             .pool_timer(TokioTimer::new())
             .pool_idle_timeout(IDLE_TIMEOUT)
             .build(HttpsConnector::from((tcp, tls_for(&url)?)));
@@ -127,8 +130,13 @@ impl Endpoint {
         let mut outgoing = http::Request::new(Full::new(request.body.clone()));
         *outgoing.method_mut() = request.method.clone();
         *outgoing.uri_mut() = uri;
-        *outgoing.headers_mut() = self.headers.clone();
-        outgoing.headers_mut().extend(request.headers.clone());
+        let headers = outgoing.headers_mut();
+        // One more, for the length.
+        headers.reserve(self.headers.len() + request.headers.len() + 1);
+        let own = self.headers.iter().filter(|(name, _)| !request.headers.contains_key(*name));
+        for (name, value) in own.chain(&request.headers) {
+            headers.append(name, value.clone());
+        }
         match self.client.request(outgoing).await {
             Ok(response) => Ok(response.map(|incoming| Body { incoming, room: self.room.clone() })),
             Err(error) if error.is_connect() => Err(Error::Unsent(format!(

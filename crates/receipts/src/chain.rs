@@ -48,7 +48,11 @@ impl Draft {
 }
 
 pub(crate) fn to_json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("receipts hold only text-keyed data")
+    /// Holds the usual event without growing.
+    const USUAL_BYTES: usize = 512;
+    let mut json = Vec::with_capacity(USUAL_BYTES);
+    serde_json::to_writer(&mut json, value).expect("receipts hold only text-keyed data");
+    String::from_utf8(json).expect("JSON is text")
 }
 
 impl Link {

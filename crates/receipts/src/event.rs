@@ -1,5 +1,7 @@
 //! The things that a record can say.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
@@ -12,7 +14,7 @@ pub enum Event {
     #[serde(rename = "tool.called")]
     Called {
         #[serde(flatten)]
-        subject: Subject,
+        subject: Arc<Subject>,
         definition: Digest,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         approval: Option<Approved>,
@@ -21,7 +23,7 @@ pub enum Event {
     #[serde(rename = "tool.observed")]
     Observed {
         #[serde(flatten)]
-        subject: Subject,
+        subject: Arc<Subject>,
         /// The `seq` of the call's `tool.called`.
         called: u64,
         micros: u64,
@@ -30,7 +32,7 @@ pub enum Event {
     #[serde(rename = "tool.failed")]
     Failed {
         #[serde(flatten)]
-        subject: Subject,
+        subject: Arc<Subject>,
         called: u64,
         micros: u64,
         reason: FailureReason,
@@ -42,7 +44,7 @@ pub enum Event {
     #[serde(rename = "tool.denied")]
     Denied {
         #[serde(flatten)]
-        subject: Subject,
+        subject: Arc<Subject>,
         reason: DenialReason,
         detail: String,
         /// More than one in the summary of a flood, whose subject is the first call of it.
@@ -146,7 +148,7 @@ pub enum DenialReason {
 }
 
 /// How a call ended, in one word.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     Ok,

@@ -21,7 +21,8 @@ fn called(tool: &str) -> Draft {
         via: "mcp".into(),
     };
     let arguments = Payload { bytes: kept.text.len(), digest: kept.digest() };
-    let event = Event::Called { subject, approval: None, definition: Digest::of(tool), arguments };
+    let (subject, definition) = (subject.into(), Digest::of(tool));
+    let event = Event::Called { subject, approval: None, definition, arguments };
     Draft::new(Timestamp::UNIX_EPOCH, event, Some(&kept))
 }
 

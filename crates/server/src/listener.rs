@@ -132,7 +132,7 @@ impl Front {
             request.headers().get(REQUEST_ID).and_then(|id| id.to_str().ok()).filter(is_plain);
         let id = given.map_or_else(|| uuid::Uuid::new_v4().simple().to_string(), String::from);
         let (span, began, method) =
-            (tracing::info_span!("request", id), Instant::now(), request.method().clone());
+            (tracing::debug_span!("request", id), Instant::now(), request.method().clone());
 
         let mut response = match self.server.gate.refuse(request.uri().path(), request.headers()) {
             Some(refusal) => refusal,

@@ -40,6 +40,7 @@ CREATE TABLE principals (
     name         TEXT NOT NULL,
     attributes   TEXT NOT NULL
 );
+CREATE INDEX principals_by_name ON principals (name);
 
 -- The members of the workspace `default` are those of the organization.
 CREATE TABLE members (
@@ -49,8 +50,11 @@ CREATE TABLE members (
     roles     TEXT NOT NULL,
     -- Entries given directly: a role of this member's own.
     grants    TEXT NOT NULL,
+    -- When it joined, counted as for tokens.
+    issued    BIGINT NOT NULL,
     PRIMARY KEY (workspace, principal)
 );
+CREATE INDEX members_by_age ON members (workspace, issued);
 
 CREATE TABLE tokens (
     id         TEXT PRIMARY KEY,
@@ -66,7 +70,8 @@ CREATE TABLE tokens (
     expires_at BIGINT,
     revoked_at BIGINT
 );
-CREATE INDEX tokens_by_workspace ON tokens (workspace);
+CREATE INDEX tokens_by_age ON tokens (workspace, issued);
+CREATE INDEX tokens_by_principal ON tokens (principal);
 
 -- Roles, apps, connections: whatever is a document with a name.
 CREATE TABLE resources (

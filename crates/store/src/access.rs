@@ -1,6 +1,8 @@
 //! Members and their tokens.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use authority::Acl;
 use jiff::Timestamp;
@@ -74,13 +76,51 @@ pub struct Token {
     pub expires_at: Option<Timestamp>,
 }
 
+#[derive(Default)]
+pub struct Holders {
+    /// In the order of their ids.
+    pub members: Vec<Arc<Member>>,
+    /// Those that are neither revoked nor expired, oldest first.
+    pub tokens: Vec<Arc<Token>>,
+}
+
+impl Holders {
+    /// Those `issued` then, and the organization's owners and admins.
+    pub(crate) async fn read(
+        sql: &mut AnyConnection,
+        workspace: &str,
+        issued: RangeInclusive<i64>,
+    ) -> sqlx::Result<Self> {
+        let tokens = Token::read(sql, workspace, &issued).await?;
+        Ok(Self { members: Member::read(sql, workspace, &issued).await?, tokens })
+    }
+
+    pub fn member(&self, id: &str) -> Option<&Arc<Member>> {
+        self.members.binary_search_by_key(&id, |one| &one.id).ok().map(|at| &self.members[at])
+    }
+
+    /// These, and those who have come `later`.
+    pub fn with(&self, later: Self) -> Self {
+        let joined = later.members.into_iter().filter(|one| self.member(&one.id).is_none());
+        let mut members = Vec::from_iter(self.members.iter().cloned().chain(joined));
+        members.sort_by(|a, b| a.id.cmp(&b.id));
+        let now = Timestamp::now();
+        let live = self.tokens.iter().filter(|token| token.is_live(now)).cloned();
+        Self { members, tokens: live.chain(later.tokens).collect() }
+    }
+}
+
 impl Member {
     /// The organization's owners and admins hold that rank in every workspace.
-    pub(crate) async fn all(sql: &mut AnyConnection, workspace: &str) -> sqlx::Result<Vec<Self>> {
+    async fn read(
+        sql: &mut AnyConnection,
+        workspace: &str,
+        issued: &RangeInclusive<i64>,
+    ) -> sqlx::Result<Vec<Arc<Self>>> {
         let query = sqlx::query(
             "SELECT id, name, attributes, rank, roles, grants
              FROM members JOIN principals ON id = principal
-             WHERE workspace = $1 OR workspace = $2 AND rank <> $3
+             WHERE workspace = $1 AND issued BETWEEN $4 AND $5 OR workspace = $2 AND rank <> $3
              ORDER BY workspace <> $1",
         );
         let member = |row: AnyRow| {
@@ -94,23 +134,33 @@ impl Member {
             })
         };
         let query = query.bind(workspace).bind(DEFAULT_WORKSPACE).bind(json(&Rank::Member));
+        let query = query.bind(issued.start()).bind(issued.end());
         let mut members = BTreeMap::<String, Self>::new();
         for found in query.try_map(member).fetch_all(sql).await? {
             let rank = found.rank;
             let member = members.entry(found.id.clone()).or_insert(found);
             member.rank = member.rank.min(rank);
         }
-        Ok(members.into_values().collect())
+        Ok(members.into_values().map(Arc::new).collect())
     }
 }
 
 impl Token {
-    pub(crate) async fn all(sql: &mut AnyConnection, workspace: &str) -> sqlx::Result<Vec<Self>> {
+    pub fn is_live(&self, now: Timestamp) -> bool {
+        self.expires_at.is_none_or(|expiry| now < expiry)
+    }
+
+    async fn read(
+        sql: &mut AnyConnection,
+        workspace: &str,
+        issued: &RangeInclusive<i64>,
+    ) -> sqlx::Result<Vec<Arc<Self>>> {
         let query = sqlx::query(
             "SELECT id, principal, digest, acl, purpose, created_at, expires_at,
                     (SELECT id FROM tokens p WHERE id = tokens.parent AND workspace = $1) AS parent
              FROM tokens
-             WHERE workspace = $1 AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $2)
+             WHERE workspace = $1 AND issued BETWEEN $3 AND $4
+               AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $2)
              ORDER BY issued",
         );
         let token = |row: AnyRow| {
@@ -125,12 +175,9 @@ impl Token {
                 expires_at: row.time("expires_at")?,
             })
         };
-        query
-            .bind(workspace)
-            .bind(Timestamp::now().as_microsecond())
-            .try_map(token)
-            .fetch_all(sql)
-            .await
+        let query = query.bind(workspace).bind(Timestamp::now().as_microsecond());
+        let query = query.bind(issued.start()).bind(issued.end());
+        query.try_map(token).map(Arc::new).fetch_all(sql).await
     }
 }
 
@@ -202,8 +249,8 @@ impl Transaction<'_> {
 
     async fn put_membership(&mut self, member: &Member) -> Result<(), Error> {
         sqlx::query(
-            "INSERT INTO members (workspace, principal, rank, roles, grants)
-             VALUES ($1, $2, $3, $4, $5)
+            "INSERT INTO members (workspace, principal, rank, roles, grants, issued)
+             VALUES ($1, $2, $3, $4, $5, $6)
              ON CONFLICT (workspace, principal) DO UPDATE SET rank = $3, roles = $4",
         )
         .bind(self.workspace)
@@ -211,6 +258,7 @@ impl Transaction<'_> {
         .bind(json(&member.rank))
         .bind(json(&member.roles))
         .bind(json(&member.grants))
+        .bind(self.version.issued)
         .execute(&mut *self.sql)
         .await?;
         Ok(())

@@ -100,7 +100,10 @@ impl Store {
             ("DELETE FROM approvals WHERE expires_at < $1", now - KEPT_FOR),
             ("DELETE FROM meters WHERE until < $1", now),
         ] {
-            sqlx::query(sql).bind(before.as_microsecond()).execute(&self.writes).await?;
+            sqlx::query(sql)
+                .bind(before.as_microsecond())
+                .execute(&mut *self.writes.take().await?)
+                .await?;
         }
         Ok(())
     }

@@ -13,12 +13,12 @@ use crate::{Error, Ledger, Transaction};
 const PAGE_RECORDS: i64 = 500;
 
 pub(crate) struct Block {
-    first: u64,
+    pub first: u64,
     pub head: Link,
-    summary: String,
-    lines: String,
+    pub summary: String,
+    pub lines: String,
     /// A line for each record, if anything is kept of any.
-    kept: Option<String>,
+    pub kept: Option<String>,
 }
 
 /// One record, as it is stored.

@@ -1,4 +1,4 @@
-//! Connecting, and bringing a store up to date. The only place that knows which database it is.
+//! Connecting, and bringing a store up to date.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -10,6 +10,8 @@ use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
 use sqlx::{AnyPool, Connection as _, Executor as _, SqlSafeStr as _};
 
 use crate::Error;
+use crate::append::Appender;
+use crate::writes::Writes;
 
 pub const DEFAULT_ORGANIZATION: &str = "org_default";
 /// `ws_` and the MD5 of its organization's id.
@@ -36,32 +38,9 @@ const POSTGRES_SETUP: &str = "
     SET default_transaction_isolation = 'read committed';
     SET idle_in_transaction_session_timeout = '15s'";
 
-/// The few statements that differ.
-pub(crate) struct Dialect {
-    /// Adds a row to the chain if the generation and the head's hash are those given last.
-    pub append: &'static str,
-    /// Makes a transaction that has just begun see one moment throughout.
-    pub snapshot: &'static str,
-}
-
-macro_rules! append {
-    ($lock:literal) => {
-        concat!(
-            "INSERT INTO receipts SELECT id, $2, $3, $4, $5, $6, $7 FROM workspaces
-             WHERE id = $1 AND $8 IN (generation, -1) AND $9 =
-                 (SELECT hash FROM receipts WHERE workspace = $1 ORDER BY first_seq DESC LIMIT 1) ",
-            $lock,
-            " ON CONFLICT DO NOTHING"
-        )
-    };
-}
-
-const SQLITE: Dialect = Dialect { append: append!(""), snapshot: "SELECT 1" };
-const POSTGRES: Dialect = Dialect {
-    append: append!("FOR NO KEY UPDATE"),
-    snapshot: "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ;
-               SET LOCAL idle_in_transaction_session_timeout = 0",
-};
+const POSTGRES_SNAPSHOT: &str = "
+    SET TRANSACTION ISOLATION LEVEL REPEATABLE READ;
+    SET LOCAL idle_in_transaction_session_timeout = 0";
 
 pub enum Location {
     Sqlite(PathBuf),
@@ -70,9 +49,11 @@ pub enum Location {
 
 #[derive(Clone)]
 pub struct Store {
-    pub(crate) writes: AnyPool,
+    pub(crate) writes: Writes,
     pub(crate) reads: AnyPool,
-    pub(crate) dialect: &'static Dialect,
+    pub(crate) appender: Appender,
+    /// Makes a transaction that has just begun see one moment throughout.
+    pub(crate) snapshot: &'static str,
 }
 
 impl Store {
@@ -87,28 +68,41 @@ impl Store {
 
     pub(crate) async fn connect(location: &Location) -> Result<Self, Error> {
         sqlx::any::install_default_drivers();
-        let (url, setup, (writers, readers), dialect) = match location {
+        Ok(match location {
             Location::Sqlite(path) => {
-                let path = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
-                // SQLite takes one writer at a time, and our queue is fairer than its polling.
-                (format!("sqlite:{path}?mode=rwc"), SQLITE_SETUP, (1, 4), &SQLITE)
+                let name = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
+                let url = format!("sqlite:{name}?mode=rwc");
+
+                Self {
+                    writes: Writes::new(pool(1, SQLITE_SETUP).connect(&url).await?, 1),
+                    reads: pool(4, SQLITE_SETUP).connect_lazy(&url)?,
+                    appender: Appender::on_sqlite(path, SQLITE_SETUP)?,
+                    snapshot: "SELECT 1",
+                }
             }
             Location::Postgres(url) => {
-                (outbound::verified_postgres(url), POSTGRES_SETUP, (8, 8), &POSTGRES)
+                let url = outbound::verified_postgres(url);
+                let writes = pool(8, POSTGRES_SETUP).connect(&url).await?;
+                Self {
+                    writes: Writes::new(writes, tokio::sync::Semaphore::MAX_PERMITS),
+                    reads: pool(8, POSTGRES_SETUP).connect_lazy(&url)?,
+                    appender: Appender::Postgres,
+                    snapshot: POSTGRES_SNAPSHOT,
+                }
             }
-        };
-        let writes = pool(writers, setup).connect(&url).await?;
-        Ok(Self { writes, reads: pool(readers, setup).connect_lazy(&url)?, dialect })
+        })
     }
 
     /// A real write, of nothing that matters.
     pub async fn probe(&self) -> Result<(), Error> {
         let query = sqlx::query("UPDATE installation SET probed_at = $1")
             .bind(jiff::Timestamp::now().as_microsecond());
-        patiently(async { Ok(query.execute(&self.writes).await.map(drop)?) }).await
+        patiently(async { Ok(query.execute(&mut *self.writes.take().await?).await.map(drop)?) })
+            .await
     }
 
     pub async fn close(&self) {
+        self.appender.close().await;
         self.reads.close().await;
         self.writes.close().await;
     }
@@ -120,7 +114,8 @@ impl Store {
         let migrations = (1..=schema).zip(MIGRATIONS).map(|(version, sql)| {
             Migration::new(version, "".into(), MigrationType::Simple, sql.into_sql_str(), false)
         });
-        match Migrator::with_migrations(migrations.collect()).run(&self.writes).await {
+        let mut sql = self.writes.take().await?;
+        match Migrator::with_migrations(migrations.collect()).run(&mut *sql).await {
             Err(MigrateError::VersionMissing(_)) => Err(Error::Newer),
             migrated => Ok(migrated?),
         }

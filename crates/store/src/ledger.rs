@@ -6,12 +6,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use jiff::Timestamp;
 use receipts::{Actor, Change, Draft, Event, Fault, Link, Walk};
-use sqlx::Any;
 use tokio::sync::{Mutex, MutexGuard};
 
+use crate::append::Append;
 use crate::chain::{self, Block};
 use crate::database::patiently;
-use crate::{Error, Member, Resource, Store, Token, Tool};
+use crate::writes::SqlTransaction;
+use crate::{Error, Holders, Resource, Store, Tool};
 
 pub struct Ledger {
     pub(crate) store: Store,
@@ -35,14 +36,9 @@ pub struct Version {
 pub struct State {
     pub version: Version,
     pub holders: Option<Holders>,
+    /// Whether `holders` are only those who have been added.
+    pub is_addition: bool,
     pub offers: Option<Offers>,
-}
-
-#[derive(Default)]
-pub struct Holders {
-    pub members: Vec<Member>,
-    /// Those that are neither revoked nor expired, oldest first.
-    pub tokens: Vec<Token>,
 }
 
 #[derive(Default)]
@@ -111,14 +107,13 @@ impl Ledger {
                 let since =
                     if known.generation <= version.generation { known.generation } else { -1 };
                 let (mut reader, workspace) = (self.store.reads.acquire().await?, &*self.workspace);
-                let mut state = State { version, holders: None, offers: None };
+                // Whatever takes access away, or alters it, raises the generation.
+                let is_addition =
+                    known.generation == version.generation && known.issued < version.issued;
+                let mut state = State { version, holders: None, is_addition, offers: None };
                 if version.issued != known.issued {
-                    // Tokens first: each then finds its member, who was stored along with it.
-                    let tokens = Token::all(&mut reader, workspace).await?;
-                    state.holders = Some(Holders {
-                        members: Member::all(&mut reader, workspace).await?,
-                        tokens,
-                    });
+                    let issued = if is_addition { known.issued + 1 } else { 0 }..=version.issued;
+                    state.holders = Some(Holders::read(&mut reader, workspace, issued).await?);
                 }
                 if version.generation != known.generation {
                     let resources = Resource::all(&mut reader, workspace).await?;
@@ -173,12 +168,11 @@ impl Ledger {
             return Ok(None);
         };
         let (before, block) = (witness.last, Block::after(witness.last, drafts));
-        let head = block.head;
-        let query = block.bound(self.store.dialect.append, &self.workspace);
-        let query = query.bind(generation.unwrap_or(-1)).bind(before.hash.to_string());
-        let written =
-            patiently(async { Ok(query.execute(&self.store.writes).await?.rows_affected()) }).await;
-        let is_written = written.map_err(|error| (head, error))? == 1;
+        let (head, Store { appender, writes, .. }) = (block.head, &self.store);
+        let append =
+            Append { workspace: self.workspace.clone(), block, generation, after: before.hash };
+        let written = patiently(appender.append(writes, append)).await;
+        let is_written = written.map_err(|error| (head, error))?;
         Ok(is_written.then(|| witness.saw(before, head)))
     }
 
@@ -204,7 +198,7 @@ impl Witness {
 /// access away or alter the catalog raises the generation itself, so no caller can forget to.
 pub struct Transaction<'a> {
     pub(crate) workspace: &'a str,
-    pub(crate) sql: sqlx::Transaction<'static, Any>,
+    pub(crate) sql: SqlTransaction,
     witness: MutexGuard<'a, Witness>,
     pub(crate) version: Version,
     configured: bool,

@@ -1,9 +1,10 @@
 //! The only truth at run time: tables, migrations, the receipt writer and the vault.
 //!
-//! One text of SQL serves SQLite and PostgreSQL; they differ only in how `database` connects.
+//! One text of SQL serves SQLite and PostgreSQL; they differ only in `database` and `append`.
 //! Decides nothing: it does not know what an entry allows or what a resource means.
 
 mod access;
+mod append;
 mod approvals;
 mod chain;
 mod column;
@@ -27,15 +28,16 @@ mod transfer;
 mod vouchers;
 mod workspaces;
 mod writer;
+mod writes;
 
-pub use access::{Member, Purpose, Rank, Token};
+pub use access::{Holders, Member, Purpose, Rank, Token};
 pub use approvals::{Approval, ApprovalState};
 pub use conditions::Conditions;
 pub use database::{DEFAULT_ORGANIZATION, DEFAULT_WORKSPACE, Location, Store};
 pub use export::{Export, Stretch};
 pub use jobs::{Job, JobState, Run};
 pub use keys::{Key, Vault};
-pub use ledger::{Holders, Ledger, Offers, State, Transaction, Version};
+pub use ledger::{Ledger, Offers, State, Transaction, Version};
 pub use meters::{Charge, Usage};
 pub use notary::{Notary, Soundness};
 pub use people::{Account, Invitation};
@@ -52,6 +54,8 @@ pub use writer::{AppendError, Writer};
 pub enum Error {
     #[error("{0}")]
     Database(#[from] sqlx::Error),
+    #[error("{0}")]
+    Sqlite(#[from] rusqlite::Error),
     #[error("{0}")]
     Migration(#[from] sqlx::migrate::MigrateError),
     #[error("the store was written by a newer version of Counterfoil, and is left untouched")]

@@ -195,7 +195,7 @@ impl Notary {
         .bind((checkpoint.head.seq / STRETCH).cast_signed())
         .bind(checkpoint.head.seq.cast_signed())
         .bind(json(checkpoint))
-        .execute(&self.ledger.store.writes)
+        .execute(&mut *self.ledger.store.writes.take().await?)
         .await?;
         Ok(())
     }

@@ -44,7 +44,11 @@ impl Store {
     /// Does nothing to an account that has been shut out meanwhile.
     pub async fn renew_account(&self, principal: &str, grant: &str) -> Result<(), Error> {
         let sql = "UPDATE accounts SET sealed = $1 WHERE principal = $2 AND sealed IS NOT NULL";
-        sqlx::query(sql).bind(grant).bind(principal).execute(&self.writes).await?;
+        sqlx::query(sql)
+            .bind(grant)
+            .bind(principal)
+            .execute(&mut *self.writes.take().await?)
+            .await?;
         Ok(())
     }
 
@@ -62,7 +66,7 @@ impl Store {
         let now = Timestamp::now();
         let query = query.bind((now + retry).as_microsecond()).bind(now.as_microsecond());
         let query = query.bind(json(&Purpose::Browser)).bind(json(&Purpose::Terminal));
-        Ok(query.fetch_all(&self.writes).await?)
+        Ok(query.fetch_all(&mut *self.writes.take().await?).await?)
     }
 
     pub async fn has_accounts(&self) -> Result<bool, Error> {
@@ -91,18 +95,18 @@ impl Store {
     pub async fn attempt(&self, subject: Digest, window: SignedDuration) -> Result<i64, Error> {
         let now = Timestamp::now();
         let sweep = sqlx::query("DELETE FROM attempts WHERE until <= $1");
-        sweep.bind(now.as_microsecond()).execute(&self.writes).await?;
+        sweep.bind(now.as_microsecond()).execute(&mut *self.writes.take().await?).await?;
         let query = sqlx::query_scalar(
             "INSERT INTO attempts VALUES ($1, 1, $2)
              ON CONFLICT (subject) DO UPDATE SET count = attempts.count + 1 RETURNING count",
         );
         let query = query.bind(subject.to_string()).bind((now + window).as_microsecond());
-        Ok(query.fetch_all(&self.writes).await?.pop().unwrap_or(i64::MAX))
+        Ok(query.fetch_all(&mut *self.writes.take().await?).await?.pop().unwrap_or(i64::MAX))
     }
 
     pub async fn forget_attempts(&self, subject: Digest) -> Result<(), Error> {
         let query = sqlx::query("DELETE FROM attempts WHERE subject = $1");
-        query.bind(subject.to_string()).execute(&self.writes).await?;
+        query.bind(subject.to_string()).execute(&mut *self.writes.take().await?).await?;
         Ok(())
     }
 }

@@ -105,7 +105,7 @@ impl Notary {
                         $3 + (SELECT MIN(first_seq) FROM receipts WHERE workspace = $1)";
         let delete =
             || sqlx::query(some).bind(&*ledger.workspace).bind(through).bind(RECORDS_AT_ONCE);
-        while delete().execute(&store.writes).await?.rows_affected() > 0 {}
+        while delete().execute(&mut *store.writes.take().await?).await?.rows_affected() > 0 {}
         for (sql, bound) in [
             (
                 "DELETE FROM parts WHERE workspace = $1 AND segment < $2",
@@ -117,7 +117,11 @@ impl Notary {
                 time.as_microsecond() / HOUR_MICROS,
             ),
         ] {
-            sqlx::query(sql).bind(&*ledger.workspace).bind(bound).execute(&store.writes).await?;
+            sqlx::query(sql)
+                .bind(&*ledger.workspace)
+                .bind(bound)
+                .execute(&mut *store.writes.take().await?)
+                .await?;
         }
         Ok(())
     }

@@ -70,7 +70,7 @@ impl Store {
             sqlx::query(sql).bind(until.as_microsecond()).bind(&grant.id).bind(&grant.sealed);
         Ok(query
             .bind(Timestamp::now().as_microsecond())
-            .execute(&self.writes)
+            .execute(&mut *self.writes.take().await?)
             .await?
             .rows_affected()
             == 1)
@@ -79,7 +79,7 @@ impl Store {
     /// Ends its lease. Does nothing if a later sign-in has replaced the grant.
     pub async fn renew_grant(&self, grant: &Grant) -> Result<(), Error> {
         let query = sqlx::query("UPDATE grants SET sealed = $1, busy_until = 0 WHERE id = $2");
-        query.bind(&grant.sealed).bind(&grant.id).execute(&self.writes).await?;
+        query.bind(&grant.sealed).bind(&grant.id).execute(&mut *self.writes.take().await?).await?;
         Ok(())
     }
 
@@ -91,10 +91,13 @@ impl Store {
         sealed: &str,
     ) -> Result<bool, Error> {
         let sweep = sqlx::query("DELETE FROM links WHERE expires_at <= $1");
-        sweep.bind(Timestamp::now().as_microsecond()).execute(&self.writes).await?;
+        sweep
+            .bind(Timestamp::now().as_microsecond())
+            .execute(&mut *self.writes.take().await?)
+            .await?;
         let query = sqlx::query("INSERT INTO links VALUES ($1, $2, $3) ON CONFLICT DO NOTHING");
         let query = query.bind(link.to_string()).bind(until.as_microsecond()).bind(sealed);
-        Ok(query.execute(&self.writes).await?.rows_affected() == 1)
+        Ok(query.execute(&mut *self.writes.take().await?).await?.rows_affected() == 1)
     }
 
     pub async fn link(&self, link: Digest) -> Result<Option<String>, Error> {
@@ -106,7 +109,7 @@ impl Store {
     /// True for exactly one of all who try.
     pub async fn spend_link(&self, link: Digest) -> Result<bool, Error> {
         let query = sqlx::query("DELETE FROM links WHERE digest = $1").bind(link.to_string());
-        Ok(query.execute(&self.writes).await?.rows_affected() == 1)
+        Ok(query.execute(&mut *self.writes.take().await?).await?.rows_affected() == 1)
     }
 }
 

@@ -1,7 +1,7 @@
 //! What a row of the chain says of its records, so that the index need not read them.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use receipts::{Draft, Outcome};
 use serde::{Deserialize, Serialize};
@@ -11,7 +11,7 @@ pub(crate) const SEGMENT: u64 = 2048;
 pub(crate) const HOUR_MICROS: i64 = 3_600_000_000;
 
 /// What some records have in common. One that ends a call goes by that call's segment and hour.
-#[derive(PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Group<'a> {
     #[serde(rename = "s")]
     pub segment: u64,
@@ -46,7 +46,7 @@ impl Sums {
 
 /// `first` is the `seq` of the first draft.
 pub(crate) fn summarise(first: u64, drafts: &[&Draft]) -> String {
-    let mut groups = HashMap::<Group, Sums>::new();
+    let mut groups = BTreeMap::<Group, Sums>::new();
     for (seq, Draft { at, event, .. }) in (first..).zip(drafts) {
         let subject = event.subject();
         // A call's id holds the time at which it began, and all its records have that id.

@@ -31,7 +31,7 @@ pub struct Source {
 /// An empty store, which gets all of its rows or none.
 pub struct Sink {
     store: Store,
-    sql: sqlx::Transaction<'static, Any>,
+    sql: crate::writes::SqlTransaction,
     /// A table with its columns, and the values that wait for it.
     target: String,
     waiting: Vec<Value>,
@@ -41,7 +41,7 @@ impl Source {
     pub async fn open(location: &Location) -> Result<Self, Error> {
         let store = Store::connect(location).await?;
         let mut sql = store.reads.begin().await?;
-        sql.execute(store.dialect.snapshot).await?;
+        sql.execute(store.snapshot).await?;
         let schema = sqlx::query_scalar("SELECT MAX(version) FROM _sqlx_migrations")
             .fetch_one(&mut *sql)
             .await?;

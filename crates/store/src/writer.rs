@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use futures_util::FutureExt as _;
 use jiff::Timestamp;
 use receipts::{Draft, Event, FailureReason, Link};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
@@ -129,10 +130,10 @@ impl Writer {
         waiting()
     }
 
-    async fn submit(&self, waiting: Waiting) -> Result<u64, AppendError> {
+    fn submit(&self, waiting: Waiting) -> impl Future<Output = Result<u64, AppendError>> {
         let (reply, written) = oneshot::channel();
         let _ = self.queue.send(Waiting { reply: Some(reply), ..waiting });
-        written.await.unwrap_or(Err(AppendError::Unavailable))
+        written.map(|outcome| outcome.unwrap_or(Err(AppendError::Unavailable)))
     }
 }
 

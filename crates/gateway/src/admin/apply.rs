@@ -1,8 +1,9 @@
 //! Making the store say what the configuration file says.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
+use authority::{Acl, Authority};
 use receipts::Actor;
 use serde::{Deserialize, Serialize};
 
@@ -50,19 +51,26 @@ fn edits(documents: &[Document], catalog: &Catalog, node: &Node) -> Result<Vec<E
 }
 
 fn swings(before: &Snapshot, after: &Catalog) -> Vec<Swing> {
-    let holdings = |identity: &Identity, catalog: &Catalog| {
-        let tools = catalog.permitted_for(&identity.authority).map(|tool| tool.name.clone());
-        let entries = catalog.roles.held_by(&identity.member);
+    let standing = |identity: &Identity, catalog: &Catalog| {
+        (identity.authority.clone(), catalog.roles.held_by(&identity.member))
+    };
+    let holdings = |(authority, entries): &(Authority, Acl), catalog: &Catalog| {
+        let tools = catalog.permitted_for(authority).map(|tool| tool.name.clone());
         BTreeSet::from_iter(tools.chain(entries.entries().iter().map(ToString::to_string)))
     };
-    let access = Access::new(&before.holders, &after.roles);
-    let mut callers = BTreeSet::new();
+    let access = Access::new(&before.holders, &after.roles, None);
+    // Thousands of callers may stand alike, and each would be held against every tool.
+    let (mut callers, mut differences) = (BTreeSet::new(), HashMap::new());
     let swings =
         before.access.live().filter(|old| callers.insert(&old.caller.name)).filter_map(|old| {
-            let new = holdings(access.identify(old.token.digest).ok()?, after);
-            let (caller, old) = (old.caller.name.clone(), holdings(old, &before.catalog));
-            let [gains, loses] = [&new - &old, &old - &new].map(Vec::from_iter);
-            (old != new).then_some(Swing { caller, gains, loses })
+            let new = standing(access.identify(old.token.digest).ok()?, after);
+            let both = differences.entry([standing(old, &before.catalog), new]);
+            let [gains, loses] = both.or_insert_with_key(|[old, new]| {
+                let (old, new) = (holdings(old, &before.catalog), holdings(new, after));
+                [&new - &old, &old - &new].map(Vec::from_iter)
+            });
+            let (caller, gains, loses) = (old.caller.name.clone(), gains.clone(), loses.clone());
+            (!gains.is_empty() || !loses.is_empty()).then_some(Swing { caller, gains, loses })
         });
     swings.collect()
 }

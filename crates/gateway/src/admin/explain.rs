@@ -38,7 +38,7 @@ pub struct Check {
 
 /// Whose tools are being looked at.
 pub(super) struct Viewpoint {
-    member: Member,
+    member: std::sync::Arc<Member>,
     pub authority: Authority,
 }
 

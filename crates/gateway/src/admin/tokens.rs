@@ -116,7 +116,7 @@ pub struct TokenInfo {
 
 impl From<&Identity> for TokenInfo {
     fn from(Identity { member, token, principal }: &Identity) -> Self {
-        let Member { name, roles, grants, attributes, rank, .. } = member.clone();
+        let Member { name, roles, grants, attributes, rank, .. } = Member::clone(member);
         let by_rank = (rank != Rank::Member).then(|| crate::access::OWNER_ROLE.into());
         let roles = roles.into_iter().chain(by_rank).collect();
         let (created_at, expires_at) = (token.created_at, token.expires_at);

@@ -125,7 +125,8 @@ impl Inspector {
     pub async fn members(&self, id: &str) -> Result<Value, Error> {
         let snapshot = self.0.workspace(id).await?.0.current().await?;
         self.0.require_rank(&snapshot, "workspace")?;
-        let members = Value::from_iter(snapshot.holders.members.iter().map(shown_member));
+        let members =
+            Value::from_iter(snapshot.holders.members.iter().map(|one| shown_member(one)));
         let mut invitations = self.0.gateway.pending_invitations().await?;
         invitations.retain(|_| id == DEFAULT_WORKSPACE);
         Ok(json!({ "members": members, "invitations": invitations }))

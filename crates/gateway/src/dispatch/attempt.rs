@@ -1,6 +1,6 @@
 //! A call, decided on one snapshot and, if it is allowed, made.
 
-use std::pin::pin;
+use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -60,8 +60,8 @@ impl<'a> Attempt<'a> {
 
         // A server that has just started may have changed its tools. Waiting for it comes before
         // the receipt, so that such a change is caught there.
-        let ready = tool.source.ready(|shared| catalog.upstream_for(shared, principal, workspace));
-        let ready = self.in_time(FailureReason::NotDispatched, ready).await;
+        let own = |shared| catalog.upstream_for(shared, principal, workspace);
+        let ready = self.in_time(FailureReason::NotDispatched, pin!(tool.source.ready(own))).await;
         let asked = Instant::now();
         let (subject, called) = self.record_call(tool, &mut clearance, ready.is_ok()).await?;
 
@@ -93,7 +93,7 @@ impl<'a> Attempt<'a> {
                 if let Some(parent) = claim.parent.as_ref().filter(|_| tool.is_write) {
                     parent.has_written.store(true, Ordering::Relaxed);
                 }
-                self.in_time(FailureReason::TimedOut, ready.send(permit)).await
+                self.in_time(FailureReason::TimedOut, pin!(ready.send(permit))).await
             }
         };
         let reply = reply.unwrap_or_else(Reply::Failed);
@@ -207,10 +207,11 @@ impl<'a> Attempt<'a> {
     }
 
     /// Ends `step` at the deadline, or when the caller hangs up.
-    pub async fn in_time<T>(
+    async fn in_time<T>(
         &self,
         late: FailureReason,
-        step: impl Future<Output = Result<T, Failure>>,
+        // By value, each layer around it would hold a copy.
+        step: Pin<&mut impl Future<Output = Result<T, Failure>>>,
     ) -> Result<T, Failure> {
         let (mut step, mut deadline) =
             (pin!(self.call.hung_up.run_until_cancelled(step)), self.deadline);

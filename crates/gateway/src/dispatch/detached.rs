@@ -7,8 +7,8 @@ use std::task::{Context, Poll, ready};
 pub struct Detached<F: Future<Output: Send> + Send + 'static>(Option<Pin<Box<F>>>);
 
 impl<F: Future<Output: Send> + Send + 'static> Detached<F> {
-    pub fn new(future: F) -> Self {
-        Self(Some(Box::pin(future)))
+    pub fn new(future: Pin<Box<F>>) -> Self {
+        Self(Some(future))
     }
 }
 

@@ -1,6 +1,7 @@
 //! A caller who is refused over and over gets counted summaries, so it cannot fill the disk.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use futures_util::future::join_all;
 use jiff::Timestamp;
@@ -18,7 +19,7 @@ pub struct Floods(Mutex<HashMap<Option<String>, Window>>);
 struct Window {
     singles: usize,
     /// The first denial of each kind past the limit, and how many there were.
-    counted: HashMap<DenialReason, (Subject, String, u64)>,
+    counted: HashMap<DenialReason, (Arc<Subject>, String, u64)>,
 }
 
 impl Floods {
@@ -29,7 +30,7 @@ impl Floods {
         window.singles <= SINGLE_RECEIPTS_MAX
     }
 
-    pub fn count(&self, subject: Subject, reason: DenialReason, detail: String) {
+    pub fn count(&self, subject: Arc<Subject>, reason: DenialReason, detail: String) {
         let mut windows = self.0.lock();
         let window = windows.entry(subject.actor.token.clone()).or_default();
         window.counted.entry(reason).or_insert((subject, detail, 0)).2 += 1;

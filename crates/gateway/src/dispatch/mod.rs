@@ -31,8 +31,9 @@ impl Claim {
     pub async fn call(self, mut call: Call) -> Result<Reply, CallError> {
         let may_write = crate::finder::unwrap(&mut call)?
             && self.parent.as_ref().is_none_or(|parent| parent.may_write);
-        let calls = self.workspace.node.calls.clone();
-        Detached::new(calls.track_future(async move {
+        let under_way = self.workspace.node.calls.token();
+        Detached::new(Box::pin(async move {
+            let _under_way = under_way;
             let own_deadline = || Instant::now() + self.workspace.node.limits.call;
             let deadline = self.parent.as_ref().map_or_else(own_deadline, |parent| parent.deadline);
             let mut snapshot = self.workspace.snapshot();
@@ -49,7 +50,7 @@ impl Claim {
                 match attempt.run().await {
                     Ok(reply) => return Ok(reply),
                     Err(Halt::Refused(error)) => return Err(error),
-                    Err(Halt::Stale) => snapshot = self.workspace.current().await?,
+                    Err(Halt::Stale) => snapshot = Box::pin(self.workspace.current()).await?,
                 }
             }
         }))

@@ -1,5 +1,7 @@
 //! The receipts of a call.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use receipts::{DenialReason, Draft, Event, FailureReason, Outcome, Payload, Subject};
 use store::{AppendError, Conditions};
@@ -20,18 +22,18 @@ impl Halt {
 }
 
 impl Attempt<'_> {
-    fn subject(&self, tool: String, path: Option<String>) -> Subject {
+    fn subject(&self, tool: String, path: Option<String>) -> Arc<Subject> {
         let Self { call, claim, snapshot, principal, .. } = *self;
         let recorded_as =
             call.legacy.as_ref().map(|legacy| snapshot.catalog.secrets.mask(&legacy.recorded_as));
-        Subject {
+        Arc::new(Subject {
             call: Uuid::now_v7(),
             parent: claim.parent.as_ref().map(|parent| parent.call),
             actor: principal.actor(call.client.clone()),
             tool: recorded_as.map_or(tool, Into::into),
             via: call.route.path().into(),
             path,
-        }
+        })
     }
 
     /// Writes a decision, unless the workspace has changed since the snapshot.
@@ -56,7 +58,7 @@ impl Attempt<'_> {
         tool: &Tool,
         clearance: &mut Clearance<'_>,
         can_be_sent: bool,
-    ) -> Result<(Subject, u64), Halt> {
+    ) -> Result<(Arc<Subject>, u64), Halt> {
         let subject = self.subject(tool.name.clone(), Some(tool.path.clone()));
         let job = self.claim.job().filter(|_| tool.is_write && self.claim.parent.is_some());
         let conditions = Conditions { job, ..clearance.conditions() };
@@ -152,7 +154,7 @@ impl Attempt<'_> {
     pub async fn record_outcome(
         &self,
         tool: &Tool,
-        subject: Subject,
+        subject: Arc<Subject>,
         called: u64,
         began: Instant,
         reply: &Reply,

@@ -97,15 +97,9 @@ impl Gateway {
             return Err(refused("invalid_target", "access was given to another resource"));
         }
 
-        let holder = workspace
-            .current()
-            .await?
-            .holders
-            .tokens
-            .iter()
-            .find(|one| one.id == voucher.consent)
-            .cloned();
-        if !self.is_in_good_standing(holder.ok_or_else(invalid_grant)?.principal).await? {
+        let holders = workspace.current().await?.holders.clone();
+        let consent = holders.tokens.iter().find(|one| one.id == voucher.consent);
+        if !self.is_in_good_standing(consent.ok_or_else(invalid_grant)?.principal.clone()).await? {
             return Err(invalid_grant());
         }
 

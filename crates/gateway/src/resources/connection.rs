@@ -61,10 +61,10 @@ impl Exposure {
 
     /// What a server is told that its client can do.
     pub(crate) fn abilities(exposed: &BTreeSet<Self>) -> Abilities {
-        let only_if = |exposure, ability| exposed.contains(&exposure).then_some(ability);
+        let only_if = |exposure, ability| exposed.contains(&exposure).then(|| Box::new(ability));
         let apps = json!({ "mimeTypes": [crate::portal::MEDIA_TYPE] });
         Abilities {
-            elicitation: Some(json!({ "form": {}, "url": {} })),
+            elicitation: Some(json!({ "form": {}, "url": {} }).into()),
             sampling: only_if(Self::Sampling, json!({})),
             roots: only_if(Self::Roots, json!({})),
             extensions: only_if(Self::Resources, json!({ "io.modelcontextprotocol/ui": apps })),

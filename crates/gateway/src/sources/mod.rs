@@ -125,9 +125,9 @@ impl Ready<'_> {
     pub async fn send(self, permit: Permit<'_>) -> Result<Reply, Failure> {
         match self.0 {
             Handle::Mcp(tool, upstream, client) => tool.send(upstream, &client, permit).await,
-            Handle::Rest(tool, provider) => tool.send(&provider, permit).await,
+            Handle::Rest(tool, provider) => Box::pin(tool.send(&provider, permit)).await,
             Handle::Component(tool) => tool.run(permit).await,
-            Handle::BuiltIn(tool) => tool.run(permit).await,
+            Handle::BuiltIn(tool) => Box::pin(tool.run(permit)).await,
         }
     }
 }

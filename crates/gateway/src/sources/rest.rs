@@ -110,7 +110,7 @@ impl Provider {
         };
         let (reason, remedy) = match &error {
             Dead => {
-                self.supervisor.condemn().await;
+                Box::pin(self.supervisor.condemn()).await;
                 (FailureReason::Rejected, None)
             }
             Ambiguous(_) => (FailureReason::NotDispatched, Some(Remedy::BeSpecific)),

@@ -241,6 +241,10 @@ impl Upstream {
         {
             return channel.clone();
         }
+        Box::pin(self.channel_once_decided()).await
+    }
+
+    async fn channel_once_decided(&self) -> Channel {
         let is_remote = matches!(self.destination.backend, Backend::Mcp(Target::Http { .. }));
         if self.outage().is_some() && is_remote {
             let _ = timeout(SECOND_CHANCE, self.looked_again()).await;

@@ -77,7 +77,7 @@ impl Http {
             Err(error) if session.contains_key(headers::SESSION) && is_session_lost(&error) => {
                 let unsent =
                     |error| Error::Unsent(format!("it lost the session, and then {error}"));
-                self.renew(&session).await.map_err(unsent)?;
+                Box::pin(self.renew(&session)).await.map_err(unsent)?;
                 self.in_session(&self.session(), request.id, &request.headers, body).await
             }
             reply => reply,

@@ -13,10 +13,10 @@ use mcp::incoming::{Method, Request, Work};
 use mcp::jsonrpc::{
     self, HEADER_MISMATCH, INTERNAL_ERROR, INVALID_PARAMS, MISSING_CAPABILITY, RpcError,
 };
-use mcp::line::{ELICITATION, Event, Line, PROGRESS, Question};
+use mcp::line::{ELICITATION, Event, Line, Listener, PROGRESS, Question};
 use mcp::{Era, Members, ToolResult, answers, quote};
 use serde_json::value::RawValue;
-use tokio::sync::mpsc;
+
 use tokio_util::sync::DropGuard;
 
 use super::parking::{Parked, Parking};
@@ -31,7 +31,7 @@ const URL_REQUIRED: i64 = -32042;
 /// The part of a call that can outlast a request.
 pub struct Running {
     pub outcome: BoxFuture<'static, Result<Reply, CallError>>,
-    events: Option<mpsc::Receiver<Event>>,
+    events: Option<Listener>,
     /// In the modern era, hanging up cancels.
     _hang_up: Option<DropGuard>,
 }
@@ -144,10 +144,10 @@ impl Asker {
                 None => return self.conclude(outcome.await),
                 Some(events) => tokio::select! {
                     biased;
-                    Some(event) = events.recv() => event,
+                    event = events.next() => event,
                     ended = &mut *outcome => {
                         // What the server said in the same breath as its answer goes first.
-                        let Ok(event) = events.try_recv() else { return self.conclude(ended) };
+                        let Some(event) = events.try_next() else { return self.conclude(ended) };
                         *outcome = std::future::ready(ended).boxed();
                         event
                     }

@@ -1,0 +1,69 @@
+//! The way in for every write. SQLite takes one at a time, and a queue is fairer than its polling.
+
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
+use sqlx::pool::PoolConnection;
+use sqlx::{Any, AnyConnection, AnyPool};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use crate::Error;
+
+pub(crate) type Turn = OwnedSemaphorePermit;
+pub(crate) type SqlTransaction = InTurn<sqlx::Transaction<'static, Any>>;
+
+#[derive(Clone)]
+pub(crate) struct Writes {
+    pool: AnyPool,
+    turns: Arc<Semaphore>,
+}
+
+/// A connection or a transaction, which has its turn until it is dropped.
+pub(crate) struct InTurn<T> {
+    sql: T,
+    _turn: Turn,
+}
+
+impl Writes {
+    pub fn new(pool: AnyPool, at_once: usize) -> Self {
+        Self { pool, turns: Semaphore::new(at_once).into() }
+    }
+
+    pub async fn turn(&self) -> Result<Turn, Error> {
+        let patience = self.pool.options().get_acquire_timeout();
+        let turn = tokio::time::timeout(patience, self.turns.clone().acquire_owned()).await;
+        turn.ok().and_then(Result::ok).ok_or(Error::TimedOut)
+    }
+
+    pub async fn take(&self) -> Result<InTurn<PoolConnection<Any>>, Error> {
+        Ok(InTurn { _turn: self.turn().await?, sql: self.pool.acquire().await? })
+    }
+
+    pub async fn begin(&self) -> Result<SqlTransaction, Error> {
+        Ok(InTurn { _turn: self.turn().await?, sql: self.pool.begin().await? })
+    }
+
+    pub async fn close(&self) {
+        self.pool.close().await;
+    }
+}
+
+impl SqlTransaction {
+    pub async fn commit(self) -> sqlx::Result<()> {
+        self.sql.commit().await
+    }
+}
+
+impl<T: Deref<Target = AnyConnection>> Deref for InTurn<T> {
+    type Target = AnyConnection;
+
+    fn deref(&self) -> &AnyConnection {
+        &self.sql
+    }
+}
+
+impl<T: DerefMut<Target = AnyConnection>> DerefMut for InTurn<T> {
+    fn deref_mut(&mut self) -> &mut AnyConnection {
+        &mut self.sql
+    }
+}
