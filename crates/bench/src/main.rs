@@ -4,6 +4,7 @@ mod chart;
 mod client;
 mod load;
 mod procfs;
+mod relay;
 mod scenarios;
 mod subject;
 mod upstream;
@@ -28,6 +29,8 @@ enum Command {
         #[arg(long, default_value_t = 10)]
         tools: usize,
     },
+    /// Be a proxy that does nothing but pass requests on
+    Relay { port: u16, upstream: hyper::Uri },
 }
 
 #[derive(Args)]
@@ -61,5 +64,6 @@ async fn main() -> anyhow::Result<()> {
         Command::Run(options) => scenarios::run(&options).await,
         Command::Upstream { port: Some(port), tools } => upstream::over_http(port, tools).await,
         Command::Upstream { port: None, tools } => upstream::over_stdio(tools),
+        Command::Relay { port, upstream } => relay::serve(port, upstream).await,
     }
 }

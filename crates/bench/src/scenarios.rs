@@ -140,7 +140,7 @@ impl Bench<'_> {
     async fn compare(&self, title: &'static str, load: Load, tools: usize) -> Result<chart::Group> {
         let upstream = Subject::upstream(tools)?;
         let own = self.install(&in_front_of(&upstream))?.serve()?;
-        let mut subjects = vec![Subject::nginx(&upstream)?, own];
+        let mut subjects = vec![Subject::nginx(&upstream)?, Subject::relay(&upstream)?, own];
         for peer in &self.options.peers {
             subjects.push(Subject::peer(peer, &upstream)?);
         }

@@ -73,9 +73,14 @@ impl Subject {
         Self::start("nginx", folder, &script, "")
     }
 
+    pub fn relay(upstream: &Self) -> Result<Self> {
+        let own = std::env::current_exe()?;
+        Self::peer(&format!("bare hyper='{}' relay $PORT $UPSTREAM", own.display()), upstream)
+    }
+
     pub fn peer(given: &str, upstream: &Self) -> Result<Self> {
         let (name, command) = given.split_once('=').context("write a peer as NAME=COMMAND")?;
-        let script = format!("UPSTREAM={}/mcp exec {ONE_CORE} {command}", upstream.url());
+        let script = format!("export UPSTREAM={}/mcp; exec {ONE_CORE} {command}", upstream.url());
         let mut peer = Self::start(name, new_folder()?, &script, "")?;
         if let Ok(token) = fs::read_to_string(peer.folder.path().join("token")) {
             peer.token = token.trim().into();

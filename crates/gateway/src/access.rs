@@ -1,6 +1,6 @@
 //! From a token to who holds it and what they may do.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::hash::{BuildHasher as _, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
@@ -162,7 +162,7 @@ impl Identity {
 #[derive(Default)]
 pub struct Access {
     /// `None` for a token whose holder has left the workspace.
-    by_digest: HashMap<Digest, Option<Arc<Identity>>>,
+    by_digest: foldhash::HashMap<Digest, Option<Arc<Identity>>>,
     /// Oldest first.
     identities: Vec<Arc<Identity>>,
 }
@@ -170,7 +170,7 @@ pub struct Access {
 impl Access {
     /// Takes from `known` all who are in it, so nothing of theirs may have changed since.
     pub fn new(holders: &Holders, roles: &Roles, known: Option<&Self>) -> Self {
-        let (mut access, mut by_id) = (Self::default(), HashMap::<&str, Arc<Identity>>::new());
+        let (mut access, mut by_id) = (Self::default(), foldhash::HashMap::<_, Arc<_>>::default());
         // They come oldest first, so each finds its parent already there.
         for token in &holders.tokens {
             let identity = holders.member(&token.principal).and_then(|member| {

@@ -1,5 +1,6 @@
 //! What Prometheus is told. No label comes from a caller.
 
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use prometheus_client::encoding::prometheus_text::encode;
@@ -10,6 +11,7 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 use receipts::Outcome;
 
+use crate::catalog::Tool;
 use crate::sources::Health;
 use crate::{Error, Gateway, Session, Severity};
 
@@ -35,23 +37,30 @@ impl Default for Metrics {
     }
 }
 
+/// The series that one tool's calls count in, so that they are looked up once.
+#[derive(Default)]
+pub struct Series {
+    /// By outcome.
+    calls: [OnceLock<Counter>; 4],
+    durations: OnceLock<Histogram>,
+}
+
 impl Metrics {
-    /// `took` is `None` for a denial.
-    pub fn count(
-        &self,
-        workspace: &str,
-        connection: Option<&str>,
-        outcome: Outcome,
-        took: Option<Duration>,
-    ) {
-        let connection = [("connection", connection.unwrap_or_default().to_owned())];
-        if let Some(took) = took {
-            self.durations.get_or_create(&connection).observe(took.as_secs_f64());
-        }
-        let [connection] = connection;
+    pub fn count(&self, workspace: &str, tool: &Tool, outcome: Outcome, took: Duration) {
+        let (Series { calls, durations }, key) = (&tool.series, || tool.connection().unwrap_or(""));
+        let of_connection = || self.durations.get_or_create_owned(&[("connection", key().into())]);
+        durations.get_or_init(of_connection).observe(took.as_secs_f64());
+        calls[outcome as usize].get_or_init(|| self.counter(workspace, key(), outcome)).inc();
+    }
+
+    pub fn count_denial(&self, workspace: &str) {
+        self.counter(workspace, "", Outcome::Denied).inc();
+    }
+
+    fn counter(&self, workspace: &str, connection: &str, outcome: Outcome) -> Counter {
         let labels =
-            [("workspace", workspace.into()), connection, ("outcome", outcome.name().into())];
-        self.calls.get_or_create(&labels).inc();
+            [("workspace", workspace), ("connection", connection), ("outcome", outcome.name())];
+        self.calls.get_or_create_owned(&labels.map(|(name, value)| (name, value.into())))
     }
 }
 

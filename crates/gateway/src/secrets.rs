@@ -133,8 +133,11 @@ impl Secrets {
         });
 
         // Masking sees more than is kept, so that a secret across the cut is still recognised.
-        let masked = self.mask(&json[..json.floor_char_boundary(2 * KEPT_BYTES_MAX)]);
-        let masked = SECRET.replace_all(&masked, r#"$1"[redacted]""#);
+        let mut masked = self.mask(&json[..json.floor_char_boundary(2 * KEPT_BYTES_MAX)]);
+        // Replacing sets up for groups before it looks, and seldom finds anything.
+        if SECRET.is_match(&masked) {
+            masked = SECRET.replace_all(&masked, r#"$1"[redacted]""#).into_owned().into();
+        }
         let mut text = OWN_TOKEN.replace_all(&masked, MASK).into_owned();
         if json.len() > KEPT_BYTES_MAX {
             text.truncate(text.floor_char_boundary(KEPT_BYTES_MAX));

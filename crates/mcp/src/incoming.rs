@@ -236,12 +236,12 @@ fn check_envelope(
     meta: &Members<'_>,
 ) -> Result<(), RpcError> {
     let missing = |key| RpcError::new(jsonrpc::INVALID_PARAMS, format!("_meta lacks {key}"));
-    let version: String = meta.get(VERSION_KEY).ok_or_else(|| missing(VERSION_KEY))?;
+    let version = meta.text(VERSION_KEY).ok_or_else(|| missing(VERSION_KEY))?;
     meta.get::<Members>(CAPABILITIES_KEY).ok_or_else(|| missing(CAPABILITIES_KEY))?;
 
     headers::expect(headers, &headers::VERSION, &version)?;
     headers::expect(headers, &headers::METHOD, method)?;
-    if let Some(name) = headers::named_by(method).and_then(|key| params?.get::<String>(key)) {
+    if let Some(name) = headers::named_by(method).and_then(|key| params?.text(key)) {
         headers::expect(headers, &headers::NAME, &name)?;
     }
 

@@ -67,7 +67,7 @@ impl<'a> Message<'a> {
     }
 
     fn from_members(members: &Members<'a>) -> Option<Self> {
-        if members.get::<String>("jsonrpc")? != "2.0" {
+        if members.text("jsonrpc")? != "2.0" {
             return None;
         }
         let present = |key| members.raw(key).filter(|value| value.get() != "null");
@@ -92,7 +92,9 @@ fn is_id(json: &str) -> bool {
 }
 
 pub fn request(id: impl std::fmt::Display, method: &str, params: &str) -> String {
-    format!(r#"{{"jsonrpc":"2.0","id":{id},"method":"{method}","params":{params}}}"#)
+    let id = id.to_string();
+    [r#"{"jsonrpc":"2.0","id":"#, &id, r#","method":""#, method, r#"","params":"#, params, "}"]
+        .concat()
 }
 
 pub fn notification(method: &str, params: &str) -> String {

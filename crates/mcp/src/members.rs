@@ -30,6 +30,11 @@ impl<'a> Members<'a> {
         serde_json::from_str(self.raw(key)?.get()).ok()
     }
 
+    /// As `get`, for a string that is only looked at.
+    pub fn text(&self, key: &str) -> Option<Cow<'a, str>> {
+        self.get::<Key>(key).map(|text| text.0)
+    }
+
     /// The object with each of these members set to that JSON, or left out.
     pub fn edited(&self, edits: &[(&str, Option<&str>)]) -> String {
         let kept = self.iter().filter(|(key, _)| edits.iter().all(|(edited, _)| edited != key));
@@ -71,7 +76,10 @@ pub(crate) struct ObjectWriter(String);
 
 impl ObjectWriter {
     pub(crate) fn push(&mut self, key: &str, json: &str) -> &mut Self {
-        self.0.reserve(key.len() + json.len() + 5);
+        /// Spares a small object from growing member by member.
+        const FIRST_BYTES: usize = 256;
+        let wanted = key.len() + json.len() + 5;
+        self.0.reserve(if self.is_empty() { wanted + FIRST_BYTES } else { wanted });
         self.0.push(if self.is_empty() { '{' } else { ',' });
         push_member(&mut self.0, key, json);
         self

@@ -21,7 +21,7 @@ impl ToolResult {
     /// Reads an upstream's result one level deep.
     pub fn parse(json: &str) -> Result<Self, &'static str> {
         let members = Members::of(json).ok_or("its result is not an object")?;
-        if members.get::<String>("resultType").is_some_and(|kind| kind != "complete") {
+        if members.text("resultType").is_some_and(|kind| kind != "complete") {
             return Err("its result is of a kind that is not relayed");
         }
         let is_error = members.get("isError") == Some(true);

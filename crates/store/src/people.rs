@@ -11,14 +11,12 @@ use crate::{Error, Member, Purpose, Rank, Store, Transaction};
 /// How long the provider's word on a person stands.
 const VOUCHED_FOR: SignedDuration = SignedDuration::from_mins(30);
 
-#[derive(sqlx::FromRow)]
 pub struct Account {
     pub principal: String,
     pub email: String,
     pub password: Option<String>,
     pub subject: Option<String>,
     /// Sealed, with `principal` as its owner.
-    #[sqlx(rename = "sealed")]
     pub grant: Option<String>,
 }
 
@@ -37,8 +35,18 @@ impl Store {
     /// By its principal, address or subject, which cannot be taken for each other: only an address
     /// and a subject can have an `@`, and only a subject has a space.
     pub async fn account(&self, name: &str) -> Result<Option<Account>, Error> {
-        let sql = "SELECT * FROM accounts WHERE principal = $1 OR email = $1 OR subject = $1";
-        Ok(sqlx::query_as(sql).bind(name).fetch_optional(&self.reads).await?)
+        let query = sqlx::query_as(
+            "SELECT principal, email, password, subject, sealed FROM accounts
+             WHERE principal = $1 OR email = $1 OR subject = $1",
+        );
+        let row = query.bind(name).fetch_optional(&self.reads).await?;
+        Ok(row.map(|(principal, email, password, subject, grant)| Account {
+            principal,
+            email,
+            password,
+            subject,
+            grant,
+        }))
     }
 
     /// Does nothing to an account that has been shut out meanwhile.

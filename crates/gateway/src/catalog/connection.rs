@@ -12,7 +12,7 @@ use store::{Resource, Vault};
 
 use super::Relay;
 use super::names::{alias, public_name};
-use super::tool::{Found, Names, Reason, Tool};
+use super::tool::{Found, Names, OF_CONNECTIONS, Reason, Tool};
 
 use crate::resources::{self, Allow, Backend};
 use crate::signals::Severity::{Error as Failure, Information, Warning};
@@ -26,6 +26,8 @@ pub struct Connection {
     pub listing: Option<Arc<[store::Tool]>>,
     /// One for each of `listing`, in its order.
     pub tools: Vec<Found>,
+    /// Each one's place in `tools`, once a component has asked for one.
+    places: std::sync::OnceLock<foldhash::HashMap<String, usize>>,
     /// For the resources and prompts that it exposes.
     pub relays: Vec<Found>,
     pub signals: Vec<Signal>,
@@ -92,6 +94,7 @@ impl Connection {
             spec,
             listing,
             tools: Vec::new(),
+            places: Default::default(),
             signals: Vec::new(),
             upstream,
         };
@@ -112,6 +115,15 @@ impl Connection {
 
     pub fn key(&self) -> &str {
         &self.resource.id
+    }
+
+    /// By `key/tool`.
+    pub fn tool_at(&self, id: &str) -> Option<&Found> {
+        let places = self.places.get_or_init(|| {
+            let ids = self.tools.iter().map(|found| found.path().strip_prefix(OF_CONNECTIONS));
+            ids.zip(0..).filter_map(|(id, place)| Some((id?.into(), place))).collect()
+        });
+        places.get(id).map(|&place| &self.tools[place])
     }
 
     pub fn provider(&self) -> &str {

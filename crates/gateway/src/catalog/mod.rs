@@ -64,8 +64,8 @@ pub struct Catalog {
     pub signals: Vec<Signal>,
     /// Of every connection and setting.
     pub secrets: Secrets,
-    by_name: HashMap<String, Found>,
-    by_alias: HashMap<String, Found>,
+    by_name: foldhash::HashMap<String, Found>,
+    by_alias: foldhash::HashMap<String, Found>,
 }
 
 impl Catalog {
@@ -110,8 +110,8 @@ impl Catalog {
             finder: OnceLock::new(),
             listings: Default::default(),
             policy: Policy::default(),
-            by_name: HashMap::new(),
-            by_alias: HashMap::new(),
+            by_name: Default::default(),
+            by_alias: Default::default(),
             resources,
             connections,
             links,
@@ -196,10 +196,7 @@ impl Catalog {
                 let relays = &self.connections.get(name.split('/').next()?)?.relays;
                 relays.iter().find(|found| found.name() == name)
             }
-            Route::Nested => {
-                let tools = &self.connections.get(name.split('/').next()?)?.tools;
-                tools.iter().find(|found| found.path().strip_prefix(OF_CONNECTIONS) == Some(name))
-            }
+            Route::Nested => self.connections.get(name.split('/').next()?)?.tool_at(name),
             Route::Connect | Route::Call => self.by_alias.get(name),
             Route::Http => self.applications.ingresses.endpoints.get(name),
         }

@@ -8,6 +8,7 @@ use mcp::tool::{Definition, Listing};
 use receipts::{DenialReason, Digest};
 use serde_json::Value;
 
+use crate::metrics::Series;
 use crate::sources::Source;
 
 /// The ways in, which differ in what tools are called.
@@ -76,6 +77,7 @@ pub struct Tool {
     pub listing: Listing,
     pub records_result: bool,
     pub source: Source,
+    pub series: Series,
     /// Its input schema, once a rule has needed it.
     pub(super) schema: OnceLock<Value>,
 }
@@ -108,6 +110,7 @@ impl Names {
             digest: digest_of(definition),
             listing: Listing::of(definition, !is_write)?,
             records_result: false,
+            series: Series::default(),
             schema: OnceLock::new(),
             source,
         })

@@ -105,17 +105,12 @@ impl Attempt<'_> {
             count: 1,
             arguments: Some(arguments),
         };
-        self.record(conditions, denied).await.map(|_| self.count(None, Outcome::Denied, None))
+        self.record(conditions, denied).await.map(|_| self.count_denial())
     }
 
-    fn count(&self, tool: Option<&Tool>, outcome: Outcome, took: Option<std::time::Duration>) {
+    fn count_denial(&self) {
         let workspace = &self.claim.workspace;
-        workspace.node.metrics.count(
-            workspace.id(),
-            tool.and_then(Tool::connection),
-            outcome,
-            took,
-        );
+        workspace.node.metrics.count_denial(workspace.id());
     }
 
     /// Boxed, so that a call that is allowed does not carry the state of each way to refuse it.
@@ -135,7 +130,7 @@ impl Attempt<'_> {
             let halt = self.once_confirmed(answer).await;
             if !matches!(halt, Halt::Stale) {
                 let detail = self.snapshot.catalog.secrets.mask(&denial.detail).into();
-                self.count(None, Outcome::Denied, None);
+                self.count_denial();
                 floods.count(self.subject(denial.tool, denial.path), denial.reason, detail);
             }
             halt
@@ -159,8 +154,8 @@ impl Attempt<'_> {
         began: Instant,
         reply: &Reply,
     ) -> Outcome {
-        let (micros, secrets) =
-            (began.elapsed().as_micros() as u64, &self.snapshot.catalog.secrets);
+        let (took, workspace) = (began.elapsed(), &self.claim.workspace);
+        let (micros, secrets) = (took.as_micros() as u64, &self.snapshot.catalog.secrets);
         let is_answered = !matches!(reply, Reply::Failed(_));
         let kept = (is_answered && tool.records_result).then(|| secrets.keep(reply.json()));
         let result = || match &kept {
@@ -186,7 +181,7 @@ impl Attempt<'_> {
             _ => Event::Observed { subject, called, micros, result: result() },
         };
         let outcome = event.outcome().unwrap_or(Outcome::Unknown);
-        self.count(Some(tool), outcome, Some(std::time::Duration::from_micros(micros)));
+        workspace.node.metrics.count(workspace.id(), tool, outcome, took);
         tracing::debug!(
             tool = tool.name,
             outcome = outcome.name(),
@@ -194,11 +189,7 @@ impl Attempt<'_> {
             micros,
             "called"
         );
-        self.claim
-            .workspace
-            .writer
-            .append(Draft::new(Timestamp::now(), event, kept.as_ref()))
-            .await;
+        workspace.writer.append(Draft::new(Timestamp::now(), event, kept.as_ref())).await;
         outcome
     }
 }

@@ -5,6 +5,7 @@ mod formulas;
 mod quotas;
 mod rules;
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -81,6 +82,8 @@ fn names<'a>(name: &'a str, path: &'a str) -> [&'a str; 2] {
 struct Builder<'a> {
     catalog: &'a Catalog,
     all: Vec<&'a Found>,
+    /// Under each of their names, once a rule or quota needs it.
+    by_name: OnceCell<foldhash::HashMap<&'a str, Vec<&'a Found>>>,
     compiler: Compiler<'a>,
     is_partial: bool,
     policy: Policy,
@@ -92,6 +95,7 @@ impl Policy {
         let earlier = earlier.filter(|earlier| Arc::ptr_eq(&earlier.applications, applications));
         let mut builder = Builder {
             all: catalog.every_tool().collect(),
+            by_name: OnceCell::new(),
             compiler: Compiler::new(
                 &applications.components,
                 earlier.map(|one| &one.policy.formulas),
@@ -148,16 +152,35 @@ impl<'a> Builder<'a> {
         self.policy.by_path.entry(tool.path.clone()).or_default()
     }
 
+    fn called(&self, name: &str) -> Vec<&'a Found> {
+        let by_name = self.by_name.get_or_init(|| {
+            let mut by_name = foldhash::HashMap::<_, Vec<_>>::default();
+            for &found in &self.all {
+                for name in names(found.name(), found.path()) {
+                    by_name.entry(name).or_default().push(found);
+                }
+            }
+            by_name
+        });
+        by_name.get(name).cloned().unwrap_or_default()
+    }
+
+    fn matching(&self, glob: &WildMatch) -> Vec<&'a Found> {
+        let matches = |found: &&Found| {
+            names(found.name(), found.path()).iter().any(|name| glob.matches(name))
+        };
+        self.all.iter().copied().filter(matches).collect()
+    }
+
     fn select(&mut self, kind: Kind, id: &str, patterns: &[String]) -> Vec<&'a Arc<Tool>> {
         let mut chosen = indexmap::IndexMap::new();
         for pattern in patterns {
-            let (glob, is_glob) = (WildMatch::new(pattern), pattern.contains(['*', '?']));
-            let is_named = |name: &&str| if is_glob { glob.matches(name) } else { name == pattern };
-            let named = self
-                .all
-                .iter()
-                .filter(|found| names(found.name(), found.path()).iter().any(is_named));
-            let named = Vec::from_iter(named.copied());
+            let is_glob = pattern.contains(['*', '?']);
+            let named = if is_glob {
+                self.matching(&WildMatch::new(pattern))
+            } else {
+                self.called(pattern)
+            };
             chosen.extend(
                 named.iter().filter_map(|found| found.published()).map(|tool| (&tool.path, tool)),
             );

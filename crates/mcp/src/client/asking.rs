@@ -40,7 +40,8 @@ impl Client {
             of_caller.unwrap_or(&Abilities::default()).within(&self.options().abilities);
         for _ in 0..ROUNDS_MAX {
             let result = self.transport.request(self.outgoing(&ask, &abilities)).await?;
-            let Some(asked) = wants_input(&result).filter(|_| self.era == Era::Modern) else {
+            let Some(asked) = (self.era == Era::Modern).then(|| wants_input(&result)).flatten()
+            else {
                 return Ok(Outcome::Complete(result));
             };
             let (requests, state) =
@@ -126,5 +127,5 @@ fn wants_input(result: &RawValue) -> Option<Members<'_>> {
     // Looking for the word first spares nearly every result a second parse.
     memchr::memmem::find(result.get().as_bytes(), b"input_required")?;
     Members::of(result.get())
-        .filter(|all| all.get::<String>("resultType").as_deref() == Some("input_required"))
+        .filter(|all| all.text("resultType").as_deref() == Some("input_required"))
 }

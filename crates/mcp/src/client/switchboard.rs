@@ -3,10 +3,10 @@
 //! Over stdio, and on a legacy server's shared stream, a question or a log line does not say which
 //! request it belongs to. It is passed on only if there can be no doubt.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use foldhash::HashMap;
 use futures_util::FutureExt as _;
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;

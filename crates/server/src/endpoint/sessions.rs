@@ -3,10 +3,10 @@
 //! An id says all that `initialize` did, so any node serves it, also after a restart. It proves
 //! nothing: what is kept for a session is kept under the principal who presents it.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
+use foldhash::HashMap;
 use gateway::Session;
 use http::HeaderValue;
 use mcp::Era;
