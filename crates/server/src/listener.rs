@@ -7,10 +7,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use axum::Router;
-use axum::extract::ConnectInfo;
+use axum::body::Body;
+use axum::extract::{ConnectInfo, Request};
 use axum::response::Response;
 use http::header::ORIGIN;
-use http::{HeaderName, HeaderValue, Request};
+use http::{HeaderName, HeaderValue};
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
@@ -26,7 +27,7 @@ use tokio_util::task::TaskTracker;
 use tower_service::Service as _;
 use tracing::Instrument as _;
 
-use crate::Server;
+use crate::{Server, endpoint};
 
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 /// For a request's head, and for what is read at a time.
@@ -109,7 +110,9 @@ impl Front {
         peer: SocketAddr,
         stop: CancellationToken,
     ) {
-        let service = hyper::service::service_fn(|request| self.clone().answer(request, peer));
+        let service = hyper::service::service_fn(|request: Request<Incoming>| {
+            self.clone().answer(request.map(Body::new), peer)
+        });
         let mut http = http1::Builder::new();
         http.timer(TokioTimer::new())
             .header_read_timeout(self.server.gateway.limits().idle)
@@ -123,7 +126,7 @@ impl Front {
 
     async fn answer(
         self: Arc<Self>,
-        mut request: Request<Incoming>,
+        mut request: Request,
         peer: SocketAddr,
     ) -> Result<Response, Infallible> {
         let is_plain =
@@ -134,18 +137,18 @@ impl Front {
         let (span, began, method) =
             (tracing::debug_span!("request", id), Instant::now(), request.method().clone());
 
-        let mut response = match self.server.gate.refuse(request.uri().path(), request.headers()) {
-            Some(refusal) => refusal,
-            None => {
-                let for_pages = || {
-                    self.for_pages
-                        .get_or_init(|| self.router.clone().layer(self.server.gate.cors()))
-                };
-                let router =
-                    if request.headers().contains_key(ORIGIN) { for_pages() } else { &self.router };
-                request.extensions_mut().insert(ConnectInfo(peer));
-                router.clone().call(request).instrument(span.clone()).await?
-            }
+        let is_from_page = request.headers().contains_key(ORIGIN);
+        let refusal = self.server.gate.refuse(request.uri().path(), request.headers());
+        let mut response = if let Some(refusal) = refusal {
+            refusal
+        } else if let Some(route) = endpoint::addressee(&request).filter(|_| !is_from_page) {
+            endpoint::answer(self.server.clone(), route, request).instrument(span.clone()).await
+        } else {
+            let with_cors = || self.router.clone().layer(self.server.gate.cors());
+            let router =
+                if is_from_page { self.for_pages.get_or_init(with_cors) } else { &self.router };
+            request.extensions_mut().insert(ConnectInfo(peer));
+            router.clone().call(request).instrument(span.clone()).await?
         };
         // A path can hold a secret, such as an invitation, so it is not logged.
         let (status, micros) = (response.status().as_u16(), began.elapsed().as_micros() as u64);

@@ -15,9 +15,6 @@ use crate::Error;
 use crate::chain::Block;
 use crate::writes::{Turn, Writes};
 
-/// Every call waits while the log is moved into the database, so that is done in small pieces.
-const LOG_PAGES: u32 = 256;
-
 /// The workspace's id, if its generation and its head's hash are those given last.
 macro_rules! unchanged {
     () => {
@@ -63,7 +60,7 @@ impl Appender {
     pub fn on_sqlite(path: &Path, setup: &str) -> Result<Self, Error> {
         let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         connection.execute_batch(setup)?;
-        connection.pragma_update(None, "wal_autocheckpoint", LOG_PAGES)?;
+
         // Or else each new value of a parameter has the statement compiled again.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
 

@@ -24,8 +24,13 @@ pub(crate) const MIGRATIONS: &[&str] = &[include_str!("../migrations/1.sql")];
 pub(crate) const PATIENCE: Duration = Duration::from_secs(10);
 
 /// `FULL` syncs the log at every commit. On macOS only `fullfsync` reaches the disk.
+///
+/// Each page costs four system calls on its way through the log, so pages are large. Every call
+/// waits while the log is moved into the database, so the log is short.
 const SQLITE_SETUP: &str = "
+    PRAGMA page_size = 16384;
     PRAGMA journal_mode = WAL;
+    PRAGMA wal_autocheckpoint = 200;
     PRAGMA synchronous = FULL;
     PRAGMA fullfsync = ON;
     PRAGMA secure_delete = FAST";

@@ -37,8 +37,17 @@ allow it; if a tool is absent, say so, and do not work around it. `read-provider
 makes GET requests only, from a provider-relative path and query. List the tools again after \
 switching workspace or reconnecting an account. Every call is recorded.";
 
+const ROUTES: [Route; 2] = [Route::Mcp, Route::Search];
+
+/// Which of [`routes`] a message is sent to. Nearly every request is such a one, and finding its
+/// way through the router would add a twentieth to the cost of a call.
+pub fn addressee(request: &Request) -> Option<Route> {
+    let is_message = request.method() == http::Method::POST;
+    ROUTES.into_iter().find(|route| is_message && request.uri().path() == route.path())
+}
+
 pub fn routes() -> Table {
-    [Route::Mcp, Route::Search].into_iter().fold(Table::default(), |table, route| {
+    ROUTES.into_iter().fold(Table::default(), |table, route| {
         let (path, handler) = (route.path(), async move |State(server), request| {
             answer(server, route, request).await
         });
@@ -53,7 +62,7 @@ pub async fn connect(State(server): State<Arc<Server>>, request: Request) -> Res
     answer(server, Route::Connect, request).await
 }
 
-async fn answer(server: Arc<Server>, route: Route, request: Request) -> Response {
+pub async fn answer(server: Arc<Server>, route: Route, request: Request) -> Response {
     let (head, body) = request.into_parts();
     handle(&server, route, &head, body).await.unwrap_or_else(|error| {
         let mut response = Refusal::from(error).into_response();
