@@ -102,7 +102,7 @@ fn sync_time() -> Result<Duration> {
         let began = Instant::now();
         std::io::Seek::rewind(&mut file)?;
         file.write_all(&[1; 4096])?;
-        file.sync_all()?;
+        file.sync_data()?;
         times.push(began.elapsed());
     }
     times.sort_unstable();
@@ -185,7 +185,9 @@ impl Bench<'_> {
         drop(node);
         println!("\nOne sync takes {:.2?}.\n", sync_time()?);
 
-        let slow = "strace -f --seccomp-bpf -o /dev/null -e trace=fsync,fdatasync \
+        // A thread is stopped at every system call until it has made a traced one. Each names
+        // itself with `prctl` as it starts.
+        let slow = "strace -f --seccomp-bpf -o /dev/null -e trace=fsync,fdatasync,prctl \
             -e inject=fsync,fdatasync:delay_exit=5000 taskset -c 0";
         let node = installation.serve_under(slow, "")?;
         for connections in [1, 16, 64, 256] {

@@ -173,14 +173,15 @@ impl Access {
         let (mut access, mut by_id) = (Self::default(), foldhash::HashMap::<_, Arc<_>>::default());
         // They come oldest first, so each finds its parent already there.
         for token in &holders.tokens {
-            let identity = holders.member(&token.principal).and_then(|member| {
-                let parent = match token.parent.as_deref() {
-                    Some(parent) => Some(&**by_id.get(parent)?),
-                    None => None,
-                };
-                let known = known.and_then(|known| known.by_digest.get(&token.digest)?.clone());
-                known.or_else(|| Some(Identity::new(member, token, parent, roles).into()))
-            });
+            let parent = token.parent.as_deref().map(|parent| by_id.get(parent).map(Arc::as_ref));
+            let earlier = known.and_then(|known| known.by_digest.get(&token.digest)).cloned();
+            let identity = match (holders.member(&token.principal), parent, earlier.flatten()) {
+                (None, ..) | (_, Some(None), _) => None,
+                (.., Some(same)) => Some(same),
+                (Some(member), parent, None) => {
+                    Some(Identity::new(member, token, parent.flatten(), roles).into())
+                }
+            };
             by_id.extend(identity.iter().map(|identity| (&*token.id, identity.clone())));
             access.identities.extend(identity.clone());
             access.by_digest.insert(token.digest, identity);

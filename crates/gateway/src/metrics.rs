@@ -12,7 +12,7 @@ use prometheus_client::registry::Registry;
 use receipts::Outcome;
 
 use crate::catalog::Tool;
-use crate::sources::Health;
+use crate::sources::{Health, Source};
 use crate::{Error, Gateway, Session, Severity};
 
 type Labels<const N: usize> = [(&'static str, String); N];
@@ -40,17 +40,28 @@ impl Default for Metrics {
 /// The series that one tool's calls count in, so that they are looked up once.
 #[derive(Default)]
 pub struct Series {
-    /// By outcome.
-    calls: [OnceLock<Counter>; 4],
+    ok: OnceLock<Counter>,
+    failed: OnceLock<Counter>,
+    denied: OnceLock<Counter>,
+    unknown: OnceLock<Counter>,
     durations: OnceLock<Histogram>,
 }
 
 impl Metrics {
     pub fn count(&self, workspace: &str, tool: &Tool, outcome: Outcome, took: Duration) {
-        let (Series { calls, durations }, key) = (&tool.series, || tool.connection().unwrap_or(""));
-        let of_connection = || self.durations.get_or_create_owned(&[("connection", key().into())]);
-        durations.get_or_init(of_connection).observe(took.as_secs_f64());
-        calls[outcome as usize].get_or_init(|| self.counter(workspace, key(), outcome)).inc();
+        // All workspaces share the built-in tools.
+        let is_shared = matches!(tool.source, Source::BuiltIn(_));
+        let series = if is_shared { &Series::default() } else { &tool.series };
+        let calls = match outcome {
+            Outcome::Ok => &series.ok,
+            Outcome::Failed => &series.failed,
+            Outcome::Denied => &series.denied,
+            Outcome::Unknown => &series.unknown,
+        };
+        let key = || tool.connection().unwrap_or_default();
+        calls.get_or_init(|| self.counter(workspace, key(), outcome)).inc();
+        let durations = || self.durations.get_or_create_owned(&[("connection", key().into())]);
+        series.durations.get_or_init(durations).observe(took.as_secs_f64());
     }
 
     pub fn count_denial(&self, workspace: &str) {

@@ -157,7 +157,7 @@ impl Workspace {
         if has_caught_up && !Arc::ptr_eq(&known, &earlier) {
             return Ok(earlier);
         }
-        let state = self.ledger.state(Some(earlier.version)).await?;
+        let state = self.ledger.state(Some((earlier.version, &earlier.holders))).await?;
         let snapshot =
             Arc::new(Snapshot::of(state, Some(earlier.clone()), self.node.clone()).await?);
         self.snapshot.store(snapshot.clone());

@@ -9,10 +9,10 @@ use serde_json::value::RawValue;
 
 /// An object's members in order, each value still the text it came as.
 #[derive(Debug, Default)]
-pub struct Members<'a>(Vec<(Key<'a>, &'a RawValue)>);
+pub struct Members<'a>(Vec<(Text<'a>, &'a RawValue)>);
 
 #[derive(Debug, Deserialize)]
-struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
 impl<'a> Members<'a> {
     /// `None` unless `json` is an object.
@@ -32,7 +32,7 @@ impl<'a> Members<'a> {
 
     /// As `get`, for a string that is only looked at.
     pub fn text(&self, key: &str) -> Option<Cow<'a, str>> {
-        self.get::<Key>(key).map(|text| text.0)
+        self.get::<Text>(key).map(|text| text.0)
     }
 
     /// The object with each of these members set to that JSON, or left out.

@@ -77,6 +77,7 @@ impl Server {
         self.is_ready.store(is_ready, Ordering::Relaxed);
     }
 
+    /// Messages to MCP go past it, so what every request must pass belongs in `listener`.
     fn router(self: &Arc<Self>) -> Router {
         let tables = [
             endpoint::routes(),

@@ -124,6 +124,7 @@ CREATE TABLE listings (
 
 -- The chain, with the records of one commit in each row. The last row is its head.
 CREATE TABLE receipts (
+    -- On SQLite, it is by coming out null here that a stale decision is kept from being written.
     workspace TEXT NOT NULL,
     first_seq BIGINT NOT NULL,
     last_seq  BIGINT NOT NULL,

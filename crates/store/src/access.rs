@@ -85,7 +85,8 @@ pub struct Holders {
 }
 
 impl Holders {
-    /// Those `issued` then, and the organization's owners and admins.
+    /// Those who came at these counts of [`crate::Version::issued`], and the organization's owners
+    /// and admins.
     pub(crate) async fn read(
         sql: &mut AnyConnection,
         workspace: &str,
@@ -93,6 +94,13 @@ impl Holders {
     ) -> sqlx::Result<Self> {
         let tokens = Token::read(sql, workspace, &issued).await?;
         Ok(Self { members: Member::read(sql, workspace, &issued).await?, tokens })
+    }
+
+    /// A store that has gone back in time, as in a failover, lacks the newest token first.
+    pub(crate) async fn are_stored(&self, sql: &mut AnyConnection) -> sqlx::Result<bool> {
+        let Some(newest) = self.tokens.last() else { return Ok(false) };
+        let query = sqlx::query("SELECT id FROM tokens WHERE id = $1").bind(&newest.id);
+        Ok(query.fetch_optional(sql).await?.is_some())
     }
 
     pub fn member(&self, id: &str) -> Option<&Arc<Member>> {

@@ -23,7 +23,8 @@ macro_rules! unchanged {
     };
 }
 
-/// A null workspace is ignored. `INSERT … SELECT` would copy the block through a temporary table.
+/// After a change the workspace comes out null, which its column refuses, so the row is ignored.
+/// `INSERT … SELECT` would copy the block through a temporary table.
 const ON_SQLITE: &str = concat!(
     "INSERT OR IGNORE INTO receipts VALUES ((SELECT id ",
     unchanged!(),

@@ -77,8 +77,8 @@ impl Store {
             Location::Sqlite(path) => {
                 let name = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
                 let url = format!("sqlite:{name}?mode=rwc");
-
                 Self {
+                    // The pool's one connection takes turns with the appender's.
                     writes: Writes::new(pool(1, SQLITE_SETUP).connect(&url).await?, 1),
                     reads: pool(4, SQLITE_SETUP).connect_lazy(&url)?,
                     appender: Appender::on_sqlite(path, SQLITE_SETUP)?,
@@ -89,6 +89,7 @@ impl Store {
                 let url = outbound::verified_postgres(url);
                 let writes = pool(8, POSTGRES_SETUP).connect(&url).await?;
                 Self {
+                    // It locks rows, so nobody need wait for a turn.
                     writes: Writes::new(writes, tokio::sync::Semaphore::MAX_PERMITS),
                     reads: pool(8, POSTGRES_SETUP).connect_lazy(&url)?,
                     appender: Appender::Postgres,

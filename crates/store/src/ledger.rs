@@ -98,8 +98,9 @@ impl Ledger {
     }
 
     /// Leaves out what has not changed since `known`.
-    pub async fn state(&self, known: Option<Version>) -> Result<State, Error> {
-        let known = known.unwrap_or(Version { generation: -1, issued: -1 });
+    pub async fn state(&self, known: Option<(Version, &Holders)>) -> Result<State, Error> {
+        let nobody = Holders::default();
+        let (known, holders) = known.unwrap_or((Version { generation: -1, issued: -1 }, &nobody));
         patiently(async {
             loop {
                 let version = self.read_version().await?;
@@ -108,8 +109,9 @@ impl Ledger {
                     if known.generation <= version.generation { known.generation } else { -1 };
                 let (mut reader, workspace) = (self.store.reads.acquire().await?, &*self.workspace);
                 // Whatever takes access away, or alters it, raises the generation.
-                let is_addition =
-                    known.generation == version.generation && known.issued < version.issued;
+                let is_addition = known.generation == version.generation
+                    && known.issued < version.issued
+                    && holders.are_stored(&mut reader).await?;
                 let mut state = State { version, holders: None, is_addition, offers: None };
                 if version.issued != known.issued {
                     let issued = if is_addition { known.issued + 1 } else { 0 }..=version.issued;

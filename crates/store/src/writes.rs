@@ -18,7 +18,8 @@ pub(crate) struct Writes {
     turns: Arc<Semaphore>,
 }
 
-/// A connection or a transaction, which has its turn until it is dropped.
+/// A connection or a transaction, which has its turn until it is dropped. A rollback may end a
+/// moment later, and the next in turn then waits at SQLite's own lock.
 pub(crate) struct InTurn<T> {
     sql: T,
     _turn: Turn,

@@ -177,6 +177,21 @@ fn nothing_of_one_workspace_is_seen_or_called_from_another() {
 }
 
 #[test]
+fn each_workspace_has_its_own_count_of_a_built_in_tool() {
+    let site = Site::new();
+    let gateway = site.serve(json!({}));
+    let owner = gateway.operator();
+    let sides = ["One", "Two"].map(|name| create(&owner, name));
+    for side in &sides {
+        switch(&gateway, &owner, side).gets("system_search_tools", json!({ "query": "any" }));
+    }
+    let metrics = owner.get("/metrics").body;
+    for side in sides {
+        assert_has(&metrics, &format!(r#"{{workspace="{side}",connection="",outcome="ok"}} 1"#));
+    }
+}
+
+#[test]
 fn workspaces_have_sound_names_and_ranks_follow_the_organization() {
     let site = Site::new();
     let gateway = site.serve(json!({}));

@@ -214,6 +214,40 @@ fn postgres_crashes_and_leaves_commits_in_doubt() {
     assert!(records.iter().any(|one| one["detail"] == "the store did not confirm the receipt"));
 }
 
+#[test]
+fn calls_that_keep_the_store_busy_leave_room_for_changes() {
+    on_each_engine(|engine| {
+        let site = Site::on_sqlite();
+        let load = Load::new(&site);
+        let gateway = site.serve(site.stored_in(engine, load.up.alone()));
+        load.during(&gateway.operator(), || {
+            for name in ["a", "b", "c"] {
+                let agent = gateway.agent(&format!("{name} --write"));
+                assert_eq!(agent.rpc("tools/list", "{}").status, 200);
+                site.ok(&format!("token revoke {name}"));
+                assert_eq!(agent.try_call("up_t", "{}").status, 401);
+            }
+        });
+        let records = load.audit(&site);
+        assert_eq!(records.iter().filter(|one| one["action"] == "token.revoked").count(), 3);
+    });
+}
+
+/// As after a failover to a replica that was behind, and has since issued tokens of its own.
+#[test]
+fn a_token_that_the_store_has_lost_stops_working() {
+    let site = Site::new();
+    let gateway = site.serve(json!({}));
+    let lost = gateway.agent("lost");
+    assert_eq!(lost.rpc("tools/list", "{}").status, 200);
+    sql(
+        &site.store(),
+        "DELETE FROM tokens WHERE issued = (SELECT MAX(issued) FROM tokens);
+         UPDATE workspaces SET issued = issued + 1",
+    );
+    assert_eq!(lost.rpc("tools/list", "{}").status, 401);
+}
+
 /// A limit on the size of files stands in for a full disk, which only root could make.
 #[test]
 fn while_the_disk_is_full_nothing_goes_out_and_nothing_is_lost() {

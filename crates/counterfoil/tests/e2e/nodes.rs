@@ -29,6 +29,33 @@ fn two_nodes_share_tokens_revocations_and_one_chain() {
 }
 
 #[test]
+fn a_node_that_learns_of_tokens_a_few_at_a_time_knows_what_a_new_node_does() {
+    let site = Site::with_shared_key();
+    let up = Fixture::http(&site, "up", &["t"]);
+    let mut config = up.alone();
+    config["database"] = Database::create().into();
+    let (first, second) = (site.serve(config), site.start("serve --data second"));
+    let there = |token: &str| Agent::new(&second.url, token);
+
+    let lead = first.agent("lead --allow tokens:create --allow mcp/tools:call");
+    there(&lead.token).says("up_t", "{}");
+    let children = ["one", "two"].map(|name| {
+        let issued = lead.send("POST", "/api/tokens", json!({ "name": name })).json();
+        there(issued["token"].as_str().unwrap())
+    });
+    children.iter().for_each(|child| drop(child.says("up_t", "{}")));
+
+    let _third = site.start("serve --data third");
+    let listed = site.json("token list --data third");
+    assert_eq!(listed, site.json("token list --data second"));
+    let made = listed.as_array().unwrap().iter().filter(|token| token["parent"].is_string());
+    assert_eq!(Vec::from_iter(made.map(|token| &token["name"])), ["one", "two"]);
+
+    site.ok("token revoke lead");
+    assert_eq!(children.map(|child| child.try_call("up_t", "{}").status), [401; 2]);
+}
+
+#[test]
 fn a_file_changes_a_shared_store_only_when_it_is_applied() {
     let site = Site::with_shared_key();
     let up = Fixture::http(&site, "up", &["a", "b"]);

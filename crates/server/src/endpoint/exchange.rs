@@ -16,7 +16,6 @@ use mcp::jsonrpc::{
 use mcp::line::{ELICITATION, Event, Line, Listener, PROGRESS, Question};
 use mcp::{Era, Members, ToolResult, answers, quote};
 use serde_json::value::RawValue;
-
 use tokio_util::sync::DropGuard;
 
 use super::parking::{Parked, Parking};
