@@ -39,8 +39,8 @@ switching workspace or reconnecting an account. Every call is recorded.";
 
 const ROUTES: [Route; 2] = [Route::Mcp, Route::Search];
 
-/// Which of [`routes`] a message is sent to. Nearly every request is such a one, and finding its
-/// way through the router would add a twentieth to the cost of a call.
+/// Which of [`routes`] a message is sent to. Nearly every request is such a one, so it is spared
+/// the router's allocations.
 pub fn addressee(request: &Request) -> Option<Route> {
     let is_message = request.method() == http::Method::POST;
     ROUTES.into_iter().find(|route| is_message && request.uri().path() == route.path())
