@@ -42,7 +42,6 @@ impl Default for Metrics {
 pub struct Series {
     ok: OnceLock<Counter>,
     failed: OnceLock<Counter>,
-    denied: OnceLock<Counter>,
     unknown: OnceLock<Counter>,
     durations: OnceLock<Histogram>,
 }
@@ -55,8 +54,8 @@ impl Metrics {
         let calls = match outcome {
             Outcome::Ok => &series.ok,
             Outcome::Failed => &series.failed,
-            Outcome::Denied => &series.denied,
             Outcome::Unknown => &series.unknown,
+            Outcome::Denied => return self.count_denial(workspace),
         };
         let key = || tool.connection().unwrap_or_default();
         calls.get_or_init(|| self.counter(workspace, key(), outcome)).inc();

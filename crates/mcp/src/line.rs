@@ -112,7 +112,7 @@ pub struct Line {
 struct Activity {
     last: Instant,
     open_questions: usize,
-    /// `None` once nobody listens. Nearly always empty, which a channel would not be for free.
+    /// `None` once nobody listens. Unlike a channel, it takes no memory while it is empty.
     waiting: Option<VecDeque<Event>>,
 }
 

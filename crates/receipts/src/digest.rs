@@ -18,18 +18,11 @@ impl Digest {
     pub fn short(&self, length: usize) -> String {
         format!("{self:.length$}")
     }
-
-    /// A record has several, so none of them is given memory of its own.
-    pub(crate) fn with_hex<T>(&self, take: impl FnOnce(&str) -> T) -> T {
-        let mut digits = [0; 64];
-        hex::encode_to_slice(self.0, &mut digits).expect("each byte has two digits");
-        take(str::from_utf8(&digits).expect("digits are text"))
-    }
 }
 
 impl fmt::Display for Digest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.with_hex(|digits| f.pad(digits))
+        f.pad(&blake3::Hash::from(self.0).to_hex())
     }
 }
 
@@ -41,7 +34,7 @@ impl fmt::Debug for Digest {
 
 impl Serialize for Digest {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.with_hex(|digits| serializer.serialize_str(digits))
+        serializer.serialize_str(&blake3::Hash::from(self.0).to_hex())
     }
 }
 

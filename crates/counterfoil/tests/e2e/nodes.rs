@@ -6,8 +6,7 @@ use crate::harness::*;
 fn two_nodes_share_tokens_revocations_and_one_chain() {
     let site = Site::with_shared_key();
     let up = Fixture::http(&site, "up", &["t"]);
-    let mut config = up.alone();
-    config["database"] = Database::create().into();
+    let config = site.stored_in(Engine::Postgres, up.alone());
     let (first, second) = (site.serve(config), site.start("serve --data second"));
 
     for name in ["a", "b", "c"] {
@@ -32,8 +31,7 @@ fn two_nodes_share_tokens_revocations_and_one_chain() {
 fn a_node_that_learns_of_tokens_a_few_at_a_time_knows_what_a_new_node_does() {
     let site = Site::with_shared_key();
     let up = Fixture::http(&site, "up", &["t"]);
-    let mut config = up.alone();
-    config["database"] = Database::create().into();
+    let config = site.stored_in(Engine::Postgres, up.alone());
     let (first, second) = (site.serve(config), site.start("serve --data second"));
     let there = |token: &str| Agent::new(&second.url, token);
 
@@ -59,8 +57,7 @@ fn a_node_that_learns_of_tokens_a_few_at_a_time_knows_what_a_new_node_does() {
 fn a_file_changes_a_shared_store_only_when_it_is_applied() {
     let site = Site::with_shared_key();
     let up = Fixture::http(&site, "up", &["a", "b"]);
-    let mut config = up.alone();
-    config["database"] = Database::create().into();
+    let mut config = site.stored_in(Engine::Postgres, up.alone());
     config["roles"]["clerk"] = json!(["mcp/tools/connection/up/a:call"]);
     let gateway = site.serve(config.clone());
     let clerk = gateway.agent("clerk --role clerk");

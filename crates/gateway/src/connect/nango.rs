@@ -82,7 +82,7 @@ impl Snapshot {
 
     fn has_user_of(&self, held: &Held) -> bool {
         let user = tag(held, "end_user_id").or(held.end_user["id"].as_str());
-        self.holders.members.iter().any(|member| Some(&*member.id) == user)
+        user.is_some_and(|id| self.member(id).is_some())
     }
 }
 
