@@ -41,6 +41,7 @@ mod portal;
 mod receipts;
 mod recipes;
 mod relay;
+mod released;
 mod resources;
 mod review;
 mod search;
