@@ -122,14 +122,16 @@ impl Api {
         (body.get(&errors.flag) == Some(false)).then(|| body.get(&errors.code).unwrap_or_default())
     }
 
-    fn rejects_credential(&self, answer: &Answer) -> bool {
+    /// Whether the provider has turned the credential away, for this request or for good.
+    pub fn rejects_credential(&self, answer: &Answer) -> bool {
         let in_band = self.quirks.errors.as_ref().zip(self.error_code(answer));
-        answer.status == StatusCode::UNAUTHORIZED
-            || in_band.is_some_and(|(errors, code)| errors.dead.contains(&code))
+        self.is_authenticated
+            && (answer.status == StatusCode::UNAUTHORIZED
+                || in_band.is_some_and(|(errors, code)| errors.dead.contains(&code)))
     }
 
     /// Some endpoints say 401 to a good credential, and that must not let one caller switch the
-    /// connection off for everyone. So a second opinion is asked for, where there is one.
+    /// connection off for everyone. So it is dead only on a second opinion.
     async fn is_dead(&self, answer: &Answer) -> bool {
         if let Route::Nango(proxy) = &self.route
             && matches!(answer.status.as_u16(), 400 | 401 | 424)
@@ -137,14 +139,12 @@ impl Api {
         {
             return true;
         }
-        match &self.quirks.probe {
-            _ if !self.is_authenticated || !self.rejects_credential(answer) => false,
-            Some(path) => {
-                let probed = self.exchange(Outgoing::get(path)).await;
-                probed.is_ok_and(|probed| self.rejects_credential(&probed))
-            }
-            None => matches!(self.route, Route::Direct { .. }),
-        }
+        let Some(path) = self.quirks.probe.as_ref().filter(|_| self.rejects_credential(answer))
+        else {
+            return false;
+        };
+        let probed = self.exchange(Outgoing::get(path)).await;
+        probed.is_ok_and(|probed| self.rejects_credential(&probed))
     }
 
     /// For what the gateway asks on its own account.

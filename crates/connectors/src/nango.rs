@@ -1,6 +1,7 @@
 //! Nango as the holder of credentials: its API, its proxy and its webhook.
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use hmac::{Hmac, KeyInit as _, Mac as _};
 use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
@@ -176,26 +177,41 @@ impl Nango {
         Some(serde_json::from_slice(body).unwrap_or_default())
     }
 
-    /// `base_url` is the manifest's, where its paths must be relative to that and not to Nango's.
+    /// Where Nango sends the requests of an integration, with `${…}` for what each connection fills
+    /// in. `None` if it does not say.
+    async fn base_template(&self, integration: &str) -> Result<Option<String>, Error> {
+        let listed = self.succeed(Method::GET, "/integrations", Value::Null).await?;
+        let mut listed = listed["data"].as_array().into_iter().flatten();
+        let found = listed.find(|one| one["unique_key"] == integration);
+        let provider = found.and_then(|one| one["provider"].as_str()).unwrap_or(integration);
+        let path = format!("/providers/{}", encoded(provider));
+        match self.ask(Method::GET, &path, Value::Null).await? {
+            (status, body) if status.is_success() || status == StatusCode::NOT_FOUND => {
+                Ok(body["data"]["proxy"]["base_url"].as_str().map(String::from))
+            }
+            (status, body) => Err(failure(status, &body)),
+        }
+    }
+
+    /// `base_url` is the manifest's, to which the paths of its tools are relative.
     pub fn proxy(
         &self,
         reference: Reference,
         base_url: Option<&Url>,
         fixed: &[Credential],
     ) -> Proxy {
-        let base_url = base_url.map(|url| url.as_str().trim_end_matches('/'));
         let own = [
-            ("connection-id", Some(&*reference.connection_id)),
-            ("provider-config-key", Some(&reference.provider_config_key)),
-            ("base-url-override", base_url),
-            ("forward-headers-on-redirect", Some("false")),
+            ("connection-id", &*reference.connection_id),
+            ("provider-config-key", &reference.provider_config_key),
+            ("forward-headers-on-redirect", "false"),
         ];
         let own = own.into_iter().filter_map(|(name, value)| {
-            Some((HeaderName::from_static(name), HeaderValue::try_from(value?).ok()?))
+            Some((HeaderName::from_static(name), HeaderValue::try_from(value).ok()?))
         });
         let fixed = HeaderMap::from_iter(fixed.iter().flat_map(Credential::header).flatten());
         let headers = own.chain(forwarded(&fixed)).collect();
-        Proxy { nango: self.clone().into(), reference, headers }
+        let (base_url, way) = (base_url.cloned(), OnceLock::new());
+        Proxy { nango: self.clone().into(), reference, headers, base_url, way }
     }
 }
 
@@ -209,9 +225,61 @@ pub struct Proxy {
     nango: Box<Nango>,
     reference: Reference,
     headers: HeaderMap,
+    base_url: Option<Url>,
+    way: OnceLock<Way>,
+}
+
+/// How a path below the manifest's base URL is put to Nango. The host is Nango's to choose, as only
+/// it knows the region or the installation that a credential belongs to.
+#[derive(Debug, PartialEq)]
+enum Way {
+    /// The path of the manifest's base, and that of Nango's.
+    Rebased { ours: String, theirs: String },
+    /// Nango names one host for all connections, and the manifest a sibling of it.
+    Sibling(Url),
+}
+
+impl Way {
+    fn between(base_url: &Url, template: Option<&str>) -> Self {
+        let Some(template) = template else {
+            return Self::Rebased { ours: String::new(), theirs: String::new() };
+        };
+        let parent = |url: &Url| {
+            let (_, parent) = url.domain()?.split_once('.')?;
+            parent.contains('.').then(|| parent.to_owned())
+        };
+        let fixed = Url::parse(template).ok().filter(|_| !template.contains("${"));
+        if fixed.is_some_and(|fixed| {
+            fixed.host() != base_url.host()
+                && parent(&fixed).is_some_and(|one| Some(one) == parent(base_url))
+        }) {
+            return Self::Sibling(base_url.clone());
+        }
+        // Of `a || b`, the second is the usual one.
+        let usual = template.rsplit("||").next().unwrap_or(template).trim();
+        let path = usual.splitn(4, '/').nth(3).map(|path| format!("/{path}")).unwrap_or_default();
+        let [ours, theirs] = [base_url.path(), &path].map(|one| one.trim_end_matches('/').into());
+        Self::Rebased { ours, theirs }
+    }
+
+    /// `None` for a path that does not lie below Nango's base.
+    fn path(&self, path: &str) -> Option<String> {
+        let Self::Rebased { ours, theirs } = self else { return Some(path.into()) };
+        let whole = format!("{ours}{path}");
+        whole.strip_prefix(theirs).filter(|rest| rest.starts_with('/')).map(Into::into)
+    }
 }
 
 impl Proxy {
+    async fn way(&self) -> Result<Option<&Way>, outbound::Error> {
+        let Some(base_url) = self.base_url.as_ref().filter(|_| self.way.get().is_none()) else {
+            return Ok(self.way.get());
+        };
+        let template = self.nango.base_template(&self.reference.provider_config_key).await;
+        let template = template.map_err(|error| outbound::Error::Unsent(error.to_string()))?;
+        Ok(Some(self.way.get_or_init(|| Way::between(base_url, template.as_deref()))))
+    }
+
     /// Nango fills `${…}` in a URL from the connection's credentials. Whatever a caller puts in a
     /// path or query has been encoded by now, `$` and braces included.
     pub(crate) async fn send(&self, request: Request) -> Result<Response, outbound::Error> {
@@ -222,12 +290,60 @@ impl Proxy {
         }
         let content_type = request.headers.get(http::header::CONTENT_TYPE).cloned();
         headers.extend(content_type.map(|value| (http::header::CONTENT_TYPE, value)));
-        let path = request.path.map(|path| format!("/proxy{path}"));
-        self.nango.send(Request { path, headers, ..request }).await
+        let way = self.way().await?;
+        if let Some(Way::Sibling(url)) = way {
+            let base = HeaderValue::try_from(url.as_str().trim_end_matches('/'));
+            headers
+                .extend(base.ok().map(|base| (HeaderName::from_static("base-url-override"), base)));
+        }
+        let path = request.path.unwrap_or_default();
+        let outside = || outbound::Error::Unsent("Nango does not reach this path".into());
+        let path = way.map_or(Some(path.clone()), |way| way.path(&path)).ok_or_else(outside)?;
+        self.nango.send(Request { path: Some(format!("/proxy{path}")), headers, ..request }).await
     }
 
     pub(crate) async fn is_broken(&self) -> bool {
         let held = self.nango.get(&self.reference).await;
         held.is_ok_and(|held| held.is_none_or(|held| held.is_broken()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_is_put_below_nangos_base_and_its_host_is_left_to_nango() {
+        for (manifest, nango, path, expected) in [
+            (
+                "https://api.datadoghq.com",
+                "https://api.${connectionConfig.site}/api",
+                "/api/v1/a",
+                Some("/v1/a"),
+            ),
+            ("https://sentry.io", "https://${connectionConfig.hostname}/api", "/apiary", None),
+            (
+                "https://api.example.com/client/v4",
+                "https://api.example.com/client/",
+                "/a",
+                Some("/v4/a"),
+            ),
+            (
+                "https://example.com/v1",
+                "https://${connectionConfig.a} || https://example.com",
+                "/a?b",
+                Some("/v1/a?b"),
+            ),
+            ("https://api.example.com", "https://api.example.eu", "/a", Some("/a")),
+        ] {
+            let way = Way::between(&manifest.parse().unwrap(), Some(nango));
+            assert!(matches!(way, Way::Rebased { .. }), "{nango}");
+            assert_eq!(way.path(path).as_deref(), expected, "{nango}");
+        }
+        let projects: Url = "https://projects.example.com".parse().unwrap();
+        assert_eq!(
+            Way::between(&projects, Some("https://www.example.com")),
+            Way::Sibling(projects)
+        );
     }
 }

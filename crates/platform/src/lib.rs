@@ -6,4 +6,4 @@ mod files;
 pub mod process;
 pub mod signals;
 
-pub use files::{Stamp, write_private};
+pub use files::{Stamp, Unnamed, write_private};

@@ -79,11 +79,11 @@ async fn challenge(url: &Url, guards: Guards<'_>) -> Result<Option<[Option<Strin
     Ok((response.status() == 401).then_some(found))
 }
 
-/// Registers the gateway there, unless it has a `known_client` already.
+/// Registers the gateway there, unless `wanted` names a client.
 /// `None` for a server that wants no token.
 pub async fn discover(
     url: &Url,
-    known_client: Option<Registration>,
+    wanted: Registration,
     redirect: &Url,
     guards: Guards<'_>,
 ) -> Result<Option<Client>, Error> {
@@ -113,15 +113,13 @@ pub async fn discover(
     }
 
     let offered = resource.as_ref().and_then(|found| found.scopes_supported.clone());
-    let scopes = known_client.as_ref().and_then(|known| known.scopes.clone());
-    let scopes = scopes.or(scope.map(|scope| vec![scope])).or(offered).unwrap_or_default();
-    let (registration, auth) = match known_client {
-        Some(known) if server.takes("client_secret_post") => (known, ClientAuth::Post),
-        Some(known) => (known, ClientAuth::Basic),
-        None => server.register(redirect, guards).await?,
+    let scopes = wanted.scopes.clone().or(scope.map(|scope| vec![scope])).or(offered);
+    let registration = match wanted.client_id {
+        Some(_) => wanted,
+        None => server.register(redirect, wanted.client_auth, guards).await?.over(wanted),
     };
     let resource = resource.map_or_else(|| url.to_string(), |found| found.resource);
-    Ok(Some(server.client(registration, auth, scopes, Some(resource))))
+    Ok(Some(server.client(registration, scopes.unwrap_or_default(), Some(resource))))
 }
 
 impl Server {
@@ -153,7 +151,6 @@ impl Server {
     pub fn client(
         self,
         registration: Registration,
-        auth: ClientAuth,
         mut scopes: Vec<String>,
         resource: Option<String>,
     ) -> Client {
@@ -166,10 +163,13 @@ impl Server {
             }
         }
         parameters.extend((!scopes.is_empty()).then(|| ("scope".into(), scopes.join(" "))));
+        parameters.extend(registration.parameters);
+        let usual =
+            if self.takes("client_secret_post") { ClientAuth::Post } else { ClientAuth::Basic };
         Client {
-            id: registration.client_id,
+            id: registration.client_id.unwrap_or_default(),
             secret: registration.client_secret,
-            auth,
+            auth: registration.client_auth.unwrap_or(usual),
             parameters,
             resource,
             issuer: Some(self.issuer),
@@ -179,7 +179,7 @@ impl Server {
         }
     }
 
-    pub fn takes(&self, method: &str) -> bool {
+    fn takes(&self, method: &str) -> bool {
         self.token_endpoint_auth_methods_supported.iter().flatten().any(|known| known == method)
     }
 
@@ -187,12 +187,17 @@ impl Server {
     async fn register(
         &self,
         redirect: &Url,
+        wanted: Option<ClientAuth>,
         guards: Guards<'_>,
-    ) -> Result<(Registration, ClientAuth), Error> {
+    ) -> Result<Registration, Error> {
         let url = self.registration_endpoint.as_ref().ok_or_else(|| {
             Error::Provider("its OAuth server takes no registrations; give a `client_id`".into())
         })?;
-        let method = ["none", "client_secret_post"].into_iter().find(|method| self.takes(method));
+        let method = match wanted {
+            Some(ClientAuth::Post) => Some("client_secret_post"),
+            Some(ClientAuth::Basic) => None,
+            None => ["none", "client_secret_post"].into_iter().find(|method| self.takes(method)),
+        };
         let is_local = matches!(redirect.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
         let metadata = json!({
             "client_name": "Counterfoil",
@@ -204,12 +209,18 @@ impl Server {
         });
         let response = send(url, json_request(Method::POST, "", &metadata), guards).await?;
         let (status, body) = (response.status(), read_json(response).await?);
-        let registration = Registration::deserialize(&body).map_err(|_| {
+        let text = |name: &str| body[name].as_str().map(String::from);
+        let client_id = text("client_id").ok_or_else(|| {
             let code = body["error"].as_str().unwrap_or_default();
             Error::Provider(format!("its OAuth server refused to register us: {status} {code:.64}"))
         })?;
         let method = body["token_endpoint_auth_method"].as_str().or(method);
         let is_basic = method.is_none_or(|method| method == "client_secret_basic");
-        Ok((registration, if is_basic { ClientAuth::Basic } else { ClientAuth::Post }))
+        Ok(Registration {
+            client_id: Some(client_id),
+            client_secret: text("client_secret"),
+            client_auth: Some(if is_basic { ClientAuth::Basic } else { ClientAuth::Post }),
+            ..Registration::default()
+        })
     }
 }

@@ -5,23 +5,22 @@ mod oidc;
 
 use std::collections::BTreeMap;
 
-use bytesize::ByteSize;
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
+use http::header::CONTENT_TYPE;
+use http::{HeaderValue, Method};
 use jiff::{SignedDuration, Timestamp};
-use oauth2::basic::{self, BasicErrorResponse};
-use oauth2::{
-    AuthType, AuthUrl, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointNotSet,
-    EndpointSet, HttpRequest, HttpResponse, PkceCodeChallenge, PkceCodeVerifier, RefreshToken,
-    RequestTokenError, TokenUrl,
-};
-use outbound::{Endpoint, Guard, Request};
+use outbound::{Credential, Endpoint, Guard, Request};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use sha2::{Digest as _, Sha256};
 use url::Url;
 
 pub use discovery::discover;
 pub use oidc::{OpenId, unguarded};
 
-use crate::Error;
+use crate::{Error, encoded, json_request, read_json};
+
+const FORM: &str = "application/x-www-form-urlencoded";
 
 /// The guard for each URL that comes up.
 pub type Guards<'a> = &'a (dyn Fn(&Url) -> Guard + Send + Sync);
@@ -34,13 +33,22 @@ pub enum ClientAuth {
     Basic,
 }
 
-/// What a provider gave when the gateway was registered with it.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+/// What an operator says of the gateway as a provider's client. What is left out comes from the
+/// connector, or from the server.
+///
+/// It is stored, and a stored one that differs has its tokens cleared. So a member that is added
+/// is left out while it says nothing.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Registration {
-    pub client_id: String,
+    pub client_id: Option<String>,
     pub client_secret: Option<String>,
-    /// In place of those that the connector asks for.
+    /// In place of those that would be asked for.
     pub scopes: Option<Vec<String>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub client_auth: Option<ClientAuth>,
+    /// Sent when access is first asked for.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub parameters: BTreeMap<String, String>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -71,28 +79,39 @@ pub struct Grant {
     id_token: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Identity {
-    id_token: Option<String>,
+impl Registration {
+    /// The parameters that the protocol itself sets.
+    pub const RESERVED: [&str; 10] = [
+        "client_id",
+        "client_secret",
+        "code_challenge",
+        "code_challenge_method",
+        "grant_type",
+        "redirect_uri",
+        "response_type",
+        "state",
+        "code",
+        "code_verifier",
+    ];
+
+    /// With what it leaves out taken from `general`. A secret stays with its own id.
+    pub fn over(self, general: Self) -> Self {
+        let (client_id, client_secret) = match self.client_id {
+            Some(id) => (Some(id), self.client_secret),
+            None => (general.client_id, general.client_secret),
+        };
+        Self {
+            client_id,
+            client_secret,
+            scopes: self.scopes.or(general.scopes),
+            client_auth: self.client_auth.or(general.client_auth),
+            parameters: general.parameters.into_iter().chain(self.parameters).collect(),
+        }
+    }
 }
 
-impl oauth2::ExtraTokenFields for Identity {}
-
-type Protocol<HasTokenUrl = EndpointSet> = oauth2::Client<
-    BasicErrorResponse,
-    oauth2::StandardTokenResponse<Identity, basic::BasicTokenType>,
-    basic::BasicTokenIntrospectionResponse,
-    oauth2::StandardRevocableToken,
-    basic::BasicRevocationErrorResponse,
-    EndpointNotSet,
-    EndpointNotSet,
-    EndpointNotSet,
-    EndpointNotSet,
-    HasTokenUrl,
->;
-
 impl Client {
-    /// `None` unless `auth` names its endpoints.
+    /// `None` unless `auth` names its endpoints, and `registration` a client.
     pub fn of(auth: &crate::Auth, registration: Registration) -> Option<Self> {
         let crate::Auth::Oauth {
             authorization_url,
@@ -108,10 +127,11 @@ impl Client {
         let scope = registration.scopes.unwrap_or(scopes);
         let scope = scope.join(scope_separator.as_deref().unwrap_or(" "));
         parameters.extend((!scope.is_empty()).then(|| ("scope".into(), scope)));
+        parameters.extend(registration.parameters);
         Some(Self {
-            id: registration.client_id,
+            id: registration.client_id?,
             secret: registration.client_secret,
-            auth: client_auth,
+            auth: registration.client_auth.unwrap_or(client_auth),
             token_url: *token_url,
             authorization_url,
             parameters,
@@ -119,20 +139,6 @@ impl Client {
             issuer: None,
             always_names_issuer: false,
         })
-    }
-
-    fn protocol(&self) -> Protocol {
-        let style = match self.auth {
-            ClientAuth::Post => AuthType::RequestBody,
-            ClientAuth::Basic => AuthType::BasicAuth,
-        };
-        let client = Protocol::<EndpointNotSet>::new(ClientId::new(self.id.clone()))
-            .set_token_uri(TokenUrl::from_url(self.token_url.clone()))
-            .set_auth_type(style);
-        self.secret
-            .iter()
-            .map(|secret| ClientSecret::new(secret.clone()))
-            .fold(client, Protocol::set_client_secret)
     }
 
     fn bound(&self) -> impl Iterator<Item = (&str, &str)> {
@@ -145,17 +151,19 @@ impl Client {
 
     /// Where to send the user, and the PKCE verifier to keep. `None` if no user is needed.
     pub fn authorize(&self, redirect: &Url, state: &str) -> Option<(Url, String)> {
-        let client =
-            self.protocol().set_auth_uri(AuthUrl::from_url(self.authorization_url.clone()?));
-        let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
-        let request = client.authorize_url(|| CsrfToken::new(state.into()));
-        let request = self
-            .asked()
-            .chain([("redirect_uri", redirect.as_str())])
-            .fold(request.set_pkce_challenge(challenge), |request, (name, value)| {
-                request.add_extra_param(name, value)
-            });
-        Some((request.url().0, verifier.into_secret()))
+        let mut url = self.authorization_url.clone()?;
+        let verifier = BASE64_URL_SAFE_NO_PAD.encode(rand::random::<[u8; 32]>());
+        let challenge = BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(&verifier));
+        let own = [
+            ("response_type", "code"),
+            ("client_id", &self.id),
+            ("state", state),
+            ("code_challenge", &challenge),
+            ("code_challenge_method", "S256"),
+            ("redirect_uri", redirect.as_str()),
+        ];
+        url.query_pairs_mut().extend_pairs(own).extend_pairs(self.asked());
+        Some((url, verifier))
     }
 
     pub async fn redeem(
@@ -165,41 +173,56 @@ impl Client {
         redirect: &Url,
         guards: Guards<'_>,
     ) -> Result<Grant, Error> {
-        let client = self.protocol();
-        let request = client.exchange_code(AuthorizationCode::new(code));
-        let request = self.bound().chain([("redirect_uri", redirect.as_str())]).fold(
-            request.set_pkce_verifier(PkceCodeVerifier::new(verifier)),
-            |request, (name, value)| request.add_extra_param(name, value),
-        );
-        self.grant(request.request_async(&self.transport(guards)).await)
+        let mut form = vec![
+            ("grant_type", "authorization_code"),
+            ("code", &code),
+            ("code_verifier", &verifier),
+            ("redirect_uri", redirect.as_str()),
+        ];
+        form.extend(self.bound());
+        self.request(form, guards).await
     }
 
     /// By the client-credentials grant.
     pub async fn sign_in(&self, guards: Guards<'_>) -> Result<Grant, Error> {
-        let client = self.protocol();
-        let request =
-            self.asked().fold(client.exchange_client_credentials(), |request, (name, value)| {
-                request.add_extra_param(name, value)
-            });
-        self.grant(request.request_async(&self.transport(guards)).await)
+        let mut form = vec![("grant_type", "client_credentials")];
+        form.extend(self.asked());
+        self.request(form, guards).await
     }
 
-    fn transport(&self, guards: Guards<'_>) -> Transport {
-        Transport { url: self.token_url.clone(), guard: guards(&self.token_url) }
+    async fn request<'a>(
+        &'a self,
+        mut form: Vec<(&'a str, &'a str)>,
+        guards: Guards<'_>,
+    ) -> Result<Grant, Error> {
+        let mut request = Request { path: None, ..json_request(Method::POST, "", &Value::Null) };
+        match (self.auth, &self.secret) {
+            // RFC 6749, 2.3.1: each half is encoded before they are joined.
+            (ClientAuth::Basic, Some(secret)) => {
+                let basic =
+                    Credential::Basic { username: encoded(&self.id), password: encoded(secret) };
+                request.headers.extend(basic.header().map_err(Error::Provider)?);
+            }
+            (_, secret) => {
+                form.push(("client_id", &self.id));
+                form.extend(secret.as_deref().map(|secret| ("client_secret", secret)));
+            }
+        }
+        request.headers.insert(CONTENT_TYPE, HeaderValue::from_static(FORM));
+        request.body = serde_urlencoded::to_string(form).expect("they are pairs of text").into();
+        let endpoint = Endpoint::new(self.token_url.clone(), &[], guards(&self.token_url))?;
+        let response = endpoint.send(request).await?;
+        // Whatever an overloaded server says in its body, it is no verdict on the grant.
+        let status = response.status();
+        if status.is_server_error() || status == 429 {
+            return Err(Error::Provider(format!("the token endpoint answered {status}")));
+        }
+        self.grant(&read_json(response).await?)
     }
 
     /// Reads the answer by its members alone: providers leave out `token_type`, send `expires_in`
     /// as text, and report an error with status 200.
-    fn grant<T: Serialize>(&self, outcome: Result<T, TokenError>) -> Result<Grant, Error> {
-        let body: Value = match outcome {
-            Ok(tokens) => serde_json::json!(tokens),
-            Err(RequestTokenError::ServerResponse(error)) => serde_json::json!(error),
-            Err(RequestTokenError::Parse(_, body)) => {
-                serde_json::from_slice(&body).unwrap_or_default()
-            }
-            Err(RequestTokenError::Request(error)) => return Err(error),
-            Err(RequestTokenError::Other(cause)) => return Err(Error::Provider(cause)),
-        };
+    fn grant(&self, body: &Value) -> Result<Grant, Error> {
         let text = |name: &str| body[name].as_str().map(String::from);
         let Some(access_token) = text("access_token") else {
             return Err(match body["error"].as_str().unwrap_or("no token") {
@@ -223,8 +246,6 @@ impl Client {
     }
 }
 
-type TokenError = RequestTokenError<Error, BasicErrorResponse>;
-
 impl Grant {
     pub fn is_fresh(&self) -> bool {
         self.renew_at.is_none_or(|due| Timestamp::now() < due)
@@ -235,47 +256,11 @@ impl Grant {
         let token = match (refresh_token, &client.authorization_url) {
             (_, None) => return client.sign_in(guards).await,
             (None, _) => return Err(Error::Dead),
-            (Some(token), _) => RefreshToken::new(token.clone()),
+            (Some(token), _) => token,
         };
-        let protocol = client.protocol();
-        let request = client
-            .bound()
-            .fold(protocol.exchange_refresh_token(&token), |request, (name, value)| {
-                request.add_extra_param(name, value)
-            });
-        let renewed = client.grant(request.request_async(&client.transport(guards)).await)?;
+        let mut form = vec![("grant_type", "refresh_token"), ("refresh_token", token)];
+        form.extend(client.bound());
+        let renewed = client.request(form, guards).await?;
         Ok(Self { refresh_token: renewed.refresh_token.or(refresh_token.clone()), ..renewed })
-    }
-}
-
-struct Transport {
-    url: Url,
-    guard: Guard,
-}
-
-impl<'c> oauth2::AsyncHttpClient<'c> for Transport {
-    type Error = Error;
-    type Future = std::pin::Pin<Box<dyn Future<Output = Result<HttpResponse, Error>> + Send + 'c>>;
-
-    fn call(&'c self, request: HttpRequest) -> Self::Future {
-        Box::pin(async move {
-            let (head, body) = request.into_parts();
-            let request = Request {
-                method: head.method,
-                path: None,
-                headers: head.headers,
-                body: body.into(),
-            };
-            let endpoint = Endpoint::new(self.url.clone(), &[], self.guard.clone())?;
-            let (head, body) = endpoint.send(request).await?.into_parts();
-            // Whatever an overloaded server says in its body, it is no verdict on the grant.
-            if head.status.is_server_error() || head.status == 429 {
-                return Err(Error::Provider(format!(
-                    "the token endpoint answered {}",
-                    head.status
-                )));
-            }
-            Ok(HttpResponse::from_parts(head, body.whole(ByteSize::mib(1)).await?.into()))
-        })
     }
 }

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use url::Url;
 
 use super::discovery::Server;
-use super::{Client, ClientAuth, Grant, Registration};
+use super::{Client, Grant, Registration};
 use crate::{Error, read_json};
 
 pub struct OpenId {
@@ -25,10 +25,9 @@ impl OpenId {
         let server = Server::of(issuer, &unguarded).await?;
         let mut scopes = ["openid", "email"].map(String::from).to_vec();
         scopes.extend(registration.scopes.clone().into_iter().flatten());
-        let auth =
-            if server.takes("client_secret_post") { ClientAuth::Post } else { ClientAuth::Basic };
+
         let (issuer, userinfo) = (server.issuer.clone(), server.userinfo_endpoint.clone());
-        Ok(Self { client: server.client(registration, auth, scopes, None), issuer, userinfo })
+        Ok(Self { client: server.client(registration, scopes, None), issuer, userinfo })
     }
 
     /// Those of the ID token and of the user-info endpoint together.

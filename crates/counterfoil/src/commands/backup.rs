@@ -57,12 +57,10 @@ impl Backup {
         let key = folder
             .existing_key()?
             .with_context(|| format!("there is no key in {}", folder.0.display()))?;
-        // Only its owner can read it, and it gets its name only once it is whole.
-        let file =
-            tempfile::NamedTempFile::new_in(std::path::absolute(&self.file)?.with_file_name(""));
-        let file = file.with_context(|| format!("cannot write {}", self.file.display()))?;
+        let backup = platform::Unnamed::new(&self.file)
+            .with_context(|| format!("cannot write {}", self.file.display()))?;
         let (mut out, mut digest, bar) =
-            (BufWriter::new(file), blake3::Hasher::new(), progress(None, BAR));
+            (BufWriter::new(&backup.file), blake3::Hasher::new(), progress(None, BAR));
         let mut write = |line: Line| {
             let text = serde_json::to_string(&line)?;
             digest.update(text.as_bytes());
@@ -78,9 +76,8 @@ impl Backup {
             serde_json::json!(Line::End { digest: digest.finalize().to_string() })
         )?;
 
-        let file = out.into_inner()?;
-        file.as_file().sync_all()?;
-        file.persist_noclobber(&self.file)?;
+        out.into_inner().map_err(|error| error.into_error())?;
+        backup.name().with_context(|| format!("cannot write {}", self.file.display()))?;
         bar.finish_and_clear();
         let rows = counted(bar.position() - 1, "row");
         note!(

@@ -2,7 +2,6 @@
 
 use clap::Args;
 use gateway::admin::{self, Approval, Pending, Waiting};
-use similar::TextDiff;
 
 use crate::Reported;
 use crate::output::{Format, counted};
@@ -64,7 +63,9 @@ fn print(review: &admin::Review) -> anyhow::Result<()> {
             if *is_write { "write" } else { "read" }
         )?;
         let (old, new) = one.texts();
-        say!("{}", TextDiff::from_lines(&old, &new).unified_diff().header("reviewed", "offered"))?;
+        let mut options = diffy::DiffOptions::new();
+        options.set_original_filename("reviewed").set_modified_filename("offered");
+        say!("{}", options.create_patch(&old, &new))?;
     }
     if !not_allowed.is_empty() {
         let names = crate::output::brief(&not_allowed.join(", "), NAMES_CHARS_MAX);

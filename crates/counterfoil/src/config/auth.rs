@@ -1,12 +1,13 @@
 //! A connection's `auth`, the section `connectors`, and `nango`.
 
-use connectors::oauth::{Client, ClientAuth, Registration};
+use connectors::oauth::{ClientAuth, Registration};
 use connectors::{Manifest, nango};
 use gateway::resources::{Document, OAuth};
 use indexmap::IndexMap;
 use outbound::Credential;
 use serde::Deserialize;
 use serde_saphyr::Spanned;
+use url::Url;
 
 use super::yaml::Yaml;
 use super::{Loader, Template};
@@ -41,8 +42,7 @@ pub struct WrittenOAuth {
     scopes: Option<Vec<String>>,
     token_url: Option<Template>,
     authorization_url: Option<Template>,
-    #[serde(default)]
-    client_auth: ClientAuth,
+    client_auth: Option<ClientAuth>,
     /// Such as `audience`.
     #[serde(default)]
     parameters: std::collections::BTreeMap<String, String>,
@@ -107,14 +107,16 @@ impl Loader<'_> {
         id: Option<&Template>,
         secret: Option<&Template>,
         scopes: &Option<Vec<String>>,
-    ) -> anyhow::Result<Option<Registration>> {
-        let Some(id) = id else { return Ok(None) };
-        let client_secret = secret.map(|secret| self.secret(secret)).transpose()?;
-        Ok(Some(Registration {
-            client_id: self.secret(id)?,
-            client_secret,
+    ) -> anyhow::Result<Registration> {
+        if let (None, Some(secret)) = (id, secret) {
+            return Err(self.yaml.fault(secret, "a `client_secret` goes with a `client_id`"));
+        }
+        Ok(Registration {
+            client_id: id.map(|id| self.secret(id)).transpose()?,
+            client_secret: secret.map(|secret| self.secret(secret)).transpose()?,
             scopes: scopes.clone(),
-        }))
+            ..Registration::default()
+        })
     }
 
     /// A fixed credential, or else a way to get tokens.
@@ -139,38 +141,76 @@ impl Loader<'_> {
                 let password = password.as_ref().map_or(Ok(String::new()), |one| self.fill(one))?;
                 self.credential(username, |username| Credential::Basic { username, password })
             }
-            Auth::Oauth(written) => {
-                let fault = "`oauth` needs a `client_id` here, and a `token_url` unless its \
-                             connector has one";
-                let oauth = self.oauth(written, connector)?;
-                return Ok((None, Some(oauth.ok_or_else(|| self.yaml.fault(auth, fault))?)));
-            }
+            Auth::Oauth(written) => return Ok((None, Some(self.oauth(auth, written, connector)?))),
         };
         Ok((Some(credential?), None))
     }
 
+    /// Each key takes the place of what the connector says, and leaves the rest.
     fn oauth(
         &mut self,
+        place: &Spanned<Auth>,
         written: &WrittenOAuth,
         connector: &Connector,
-    ) -> anyhow::Result<Option<OAuth>> {
-        let WrittenOAuth { client_id, client_secret, scopes, token_url, authorization_url, .. } =
+    ) -> anyhow::Result<OAuth> {
+        let WrittenOAuth { client_id, client_secret, scopes, client_auth, parameters, .. } =
             written;
-        let own = self.registration(client_id.as_ref(), client_secret.as_ref(), scopes)?;
-        let Some(token_url) = token_url else {
-            return Ok(OAuth::of(&connector.manifest, own.or(connector.registration.clone())));
+        let is_set = |name: &&String| {
+            Registration::RESERVED.contains(&name.as_str()) || *name == "scope" && scopes.is_some()
         };
-        let endpoints = connectors::Auth::Oauth {
-            authorization_url: authorization_url.as_ref().map(|url| self.url(url)).transpose()?,
-            token_url: self.url(token_url)?.into(),
-            scopes: Vec::new(),
-            scope_separator: None,
-            authorization_params: written.parameters.clone(),
-            client_auth: written.client_auth,
+        if let Some(name) = parameters.keys().find(is_set) {
+            let fault = format!("`{name}` is sent already, and cannot be among `parameters`");
+            return Err(self.yaml.fault(place, fault));
+        }
+        let own = Registration {
+            client_auth: *client_auth,
+            parameters: parameters.clone(),
+            ..self.registration(client_id.as_ref(), client_secret.as_ref(), scopes)?
         };
-        Ok(own
-            .and_then(|own| Client::of(&endpoints, own))
-            .map(|client| OAuth::Client(client.into())))
+        let registration = own.over(connector.registration.clone().unwrap_or_default());
+        let registration = Some(registration).filter(|one| *one != Registration::default());
+        let auth = self.endpoints(written, &connector.manifest.auth)?;
+        let fault = "`oauth` needs a `client_id` here, and a `token_url` unless its connector has \
+            one";
+        OAuth::of(&auth, registration).ok_or_else(|| self.yaml.fault(place, fault))
+    }
+
+    /// `known`, with the URLs that are written in place of its own.
+    fn endpoints(
+        &mut self,
+        written: &WrittenOAuth,
+        known: &connectors::Auth,
+    ) -> anyhow::Result<connectors::Auth> {
+        use connectors::Auth::Oauth;
+        let sign_in = written.authorization_url.as_ref().map(|url| self.url(url)).transpose()?;
+        let token = written.token_url.as_ref().map(|url| self.url(url)).transpose()?;
+        let mut auth = known.clone();
+        match (&mut auth, token, &written.authorization_url) {
+            (_, None, None) => {}
+            (Oauth { authorization_url, token_url, authorization_params, .. }, token, _) => {
+                // With a `token_url` alone it is the client-credentials grant.
+                authorization_params
+                    .retain(|_, _| sign_in.is_some() || authorization_url.is_none());
+                *authorization_url = sign_in;
+                **token_url = token.unwrap_or(Url::clone(token_url));
+            }
+            (_, Some(token), _) => {
+                auth = Oauth {
+                    authorization_url: sign_in,
+                    token_url: token.into(),
+                    scopes: Vec::new(),
+                    scope_separator: None,
+                    authorization_params: Default::default(),
+                    client_auth: ClientAuth::default(),
+                }
+            }
+            (_, None, Some(url)) => {
+                return Err(self
+                    .yaml
+                    .fault(url, "an `authorization_url` needs a `token_url` here"));
+            }
+        }
+        Ok(auth)
     }
 
     pub(super) fn connector(
@@ -200,20 +240,38 @@ impl Loader<'_> {
             let WrittenConnector { file, client_id, client_secret, scopes } = written;
             let registration =
                 self.registration(client_id.as_ref(), client_secret.as_ref(), scopes)?;
-            let Some(file) = file else {
-                return Ok(Connector { registration, ..self.connector(id, &[])? });
+            let connector = match file {
+                Some(file) => self.own_connector(id, file)?,
+                None => self.connector(id, &[])?,
             };
-            let yaml = Yaml::read(&self.path(file)?, self.inputs)?;
-            let manifest: Manifest = yaml.parse()?;
-            manifest.check().map_err(|(word, fault)| yaml.fault_about(word, &fault))?;
-            if manifest.id != id.value || ["mcp", "openapi"].contains(&&*manifest.id) {
-                let fault =
-                    "a connector goes under its file's `id`, which is not `mcp` or `openapi`";
-                return Err(self.yaml.fault(id, fault));
-            }
-            Ok(Connector { manifest, is_built_in: false, registration })
+            let fault = match &connector.manifest.auth {
+                _ if registration == Registration::default() => return Ok(connector),
+                connectors::Auth::Oauth { .. } if client_id.is_none() => {
+                    "`scopes` go with a `client_id`"
+                }
+                connectors::Auth::Oauth { .. } | connectors::Auth::McpOauth => {
+                    return Ok(Connector { registration: Some(registration), ..connector });
+                }
+                _ => "this connector does not sign in by OAuth, so it takes no client or scopes",
+            };
+            Err(self.yaml.fault(id, fault))
         };
         written.iter().map(read).collect()
+    }
+
+    fn own_connector(
+        &mut self,
+        id: &Spanned<String>,
+        file: &Template,
+    ) -> anyhow::Result<Connector> {
+        let yaml = Yaml::read(&self.path(file)?, self.inputs)?;
+        let manifest: Manifest = yaml.parse()?;
+        manifest.check().map_err(|(word, fault)| yaml.fault_about(word, &fault))?;
+        if manifest.id != id.value || ["mcp", "openapi"].contains(&&*manifest.id) {
+            let fault = "a connector goes under its file's `id`, which is not `mcp` or `openapi`";
+            return Err(self.yaml.fault(id, fault));
+        }
+        Ok(Connector { manifest, is_built_in: false, registration: None })
     }
 
     pub(super) fn nango(&mut self, written: &WrittenNango) -> anyhow::Result<nango::Settings> {

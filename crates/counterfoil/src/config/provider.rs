@@ -57,7 +57,7 @@ impl Loader<'_> {
                 (None, None)
             }
             None => {
-                let oauth = OAuth::of(&connector.manifest, connector.registration.clone());
+                let oauth = OAuth::of(&connector.manifest.auth, connector.registration.clone());
                 let fault = "this needs a credential, such as `auth: { key: \"${API_KEY}\" }`, or \
                              else `auth: none`";
                 if oauth.is_none() && !written.personal {

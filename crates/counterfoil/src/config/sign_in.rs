@@ -42,13 +42,14 @@ impl Loader<'_> {
         let issuer = self.url(&written.issuer)?;
         connectors::check_base_url(&issuer).map_err(|why| self.yaml.fault(&written.issuer, why))?;
         let registration = Registration {
-            client_id: self.secret(&written.client_id)?,
+            client_id: Some(self.secret(&written.client_id)?),
             client_secret: written
                 .client_secret
                 .as_ref()
                 .map(|one| self.secret(one))
                 .transpose()?,
             scopes: written.scopes.clone(),
+            ..Registration::default()
         };
         Ok(Oidc {
             issuer,

@@ -247,7 +247,7 @@ impl Session {
         let (steps, signals, _) = self.workspace.change(&self.actor(), checked, |_| true).await?;
         Ok(Written {
             steps,
-            signals: signals.into_iter().filter(|_| self.may("registry/signals:read")).collect(),
+            signals: signals.into_iter().filter(|_| self.may(super::status::SIGNALS)).collect(),
         })
     }
 }

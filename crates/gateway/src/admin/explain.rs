@@ -75,10 +75,9 @@ impl Session {
             match catalog.decide(route, &question.tool, &identity.authority) {
                 Ok(tool) => {
                     let class = if tool.is_write { "write" } else { "read" };
-                    let outage = tool
-                        .source
-                        .outage()
-                        .map(|cause| format!(", but its connection is down: {cause}"));
+                    let outage = tool.source.outage().map(|cause| {
+                        format!(", but its connection is down: {}", self.view_of_outage(&cause))
+                    });
                     let reason = format!(
                         "it is a {class}, and the caller holds what it needs{}",
                         outage.unwrap_or_default()

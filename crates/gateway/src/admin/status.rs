@@ -11,6 +11,8 @@ use crate::signals::Severity::{Error as Failure, Warning};
 use crate::workspace::Workspace;
 use crate::{Error, Gateway, Session, Signal};
 
+pub(super) const SIGNALS: &str = "registry/signals:read";
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Status {
     pub tools: usize,
@@ -117,11 +119,20 @@ impl Gateway {
 impl Session {
     pub fn status(&self) -> Result<Status, Error> {
         self.require("connect:inspect")?;
-        Ok(Status::of(&self.snapshot.catalog))
+        let mut status = Status::of(&self.snapshot.catalog);
+        for outage in status.connections.iter_mut().filter_map(|one| one.outage.as_mut()) {
+            *outage = self.view_of_outage(outage).into();
+        }
+        Ok(status)
+    }
+
+    /// The cause can name a host or hold a process's output, so it is for whoever reads signals.
+    pub(super) fn view_of_outage<'a>(&self, cause: &'a str) -> &'a str {
+        if self.may(SIGNALS) { cause } else { "seeing why takes `registry/signals:read`" }
     }
 
     pub async fn signals(&self) -> Result<Vec<Signal>, Error> {
-        self.require("registry/signals:read")?;
+        self.require(SIGNALS)?;
         Ok(self.workspace.signals().await)
     }
 }
@@ -151,6 +162,14 @@ impl Workspace {
                 (Failure, "CONNECTION_DOWN"),
                 template,
                 outage,
+            );
+            let rebuff = connection.upstream.recent_rebuff();
+            raise(
+                &format!("connections/{key}/credential"),
+                (Warning, "CREDENTIAL_REFUSED"),
+                "The provider refused the credential {cause}. It may lack a scope; if other calls \
+                fail too, give the connection a new one.",
+                rebuff.map(|(tool, at)| format!("for {tool} at {at:.0}")),
             );
             let faults =
                 Some(connection.upstream.faults().join("; ")).filter(|faults| !faults.is_empty());

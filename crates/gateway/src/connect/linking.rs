@@ -197,7 +197,7 @@ impl Cleared {
         let is_at_home = base_url.is_none() || *base_url == manifest.base_url;
         let mut offers = self.gateway.offers().await?.into_iter();
         let offer = offers.find(|offer| is_at_home && offer.manifest == *manifest);
-        let oauth = OAuth::of(manifest, offer.and_then(|offer| offer.registration));
+        let oauth = OAuth::of(&manifest.auth, offer.and_then(|offer| offer.registration));
         let oauth = oauth.filter(|_| credential.is_none());
         let mut backend =
             Backend::of(manifest, base_url.clone(), credential).map_err(Error::Invalid)?;
@@ -376,7 +376,8 @@ impl Gateway {
             _ if matches!(&pending, Pending::New(plan) if !plan.needs_credential()) => None,
             (Some(OAuth::Client(client)), _) => Some((**client).clone()),
             (Some(OAuth::Discover(known)), Some(url)) => {
-                self.node.in_time(oauth::discover(url, known.clone(), callback, &guards)).await?
+                let wanted = known.clone().unwrap_or_default();
+                self.node.in_time(oauth::discover(url, wanted, callback, &guards)).await?
             }
             _ => None,
         };

@@ -36,7 +36,7 @@ pub enum Backend {
 #[serde(rename_all = "snake_case")]
 pub enum OAuth {
     Client(Box<Client>),
-    /// The MCP server is asked. Without a registration, one is made there.
+    /// The MCP server is asked. Unless a client is named, one is registered there.
     Discover(Option<Registration>),
 }
 
@@ -53,9 +53,9 @@ impl From<Backend> for Destination {
 }
 
 impl OAuth {
-    /// How the connector of `manifest` signs in, if it can with what is at hand.
-    pub fn of(manifest: &Manifest, registration: Option<Registration>) -> Option<Self> {
-        match &manifest.auth {
+    /// How a connector signs in, if it can with what is at hand.
+    pub fn of(auth: &Auth, registration: Option<Registration>) -> Option<Self> {
+        match auth {
             connectors::Auth::McpOauth => Some(Self::Discover(registration)),
             auth => Client::of(auth, registration?).map(|client| Self::Client(client.into())),
         }

@@ -85,6 +85,9 @@ impl RestTool {
             .headers
             .extend(permit.traceparent().map(|id| (mcp::headers::TRACE, mcp::headers::encode(id))));
         let mut answer = provider.ask(provider.api.send(request)).await?;
+        if provider.api.rejects_credential(&answer) {
+            provider.supervisor.upstream.note_rebuff(&permit.tool().name);
+        }
         if let (Passage::Filtered, Some(selected)) = (passage, &self.repositories) {
             github::filter(selected, &mut answer);
         }

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use arc_swap::ArcSwap;
 use connectors::Manifest;
+use jiff::{SignedDuration, Timestamp};
 use mcp::client::{Client, Subscriptions, Target};
 use mcp::{Era, ToolResult};
 use outbound::Tokens as _;
@@ -31,6 +32,7 @@ use crate::workspace::Workspace;
 
 /// How long a call waits for a server that was down to turn out to be back.
 const SECOND_CHANCE: Duration = Duration::from_secs(1);
+const REBUFF_SHOWN_FOR: SignedDuration = SignedDuration::from_hours(1);
 const CAUSE_CHARS_MAX: usize = 2000;
 
 pub struct Upstream {
@@ -57,6 +59,8 @@ pub struct Upstream {
     pub(super) state: watch::Sender<State>,
     /// What was wrong with its last listing.
     pub(super) faults: Mutex<Vec<String>>,
+    /// The tool whose call the provider last refused the credential for, and when.
+    rebuff: Mutex<Option<(String, Timestamp)>>,
     /// Asks the supervisor to list the tools or, if the server is down, to try it again.
     pub(super) relist: Arc<Notify>,
     /// How many attempts at a listing have begun, and how many have ended.
@@ -126,6 +130,7 @@ impl Upstream {
             is_dead: is_dead.into(),
             state: watch::Sender::new(state),
             faults: Mutex::default(),
+            rebuff: Mutex::default(),
             relist: Arc::default(),
             looks: watch::Sender::default(),
             retired: CancellationToken::new(),
@@ -233,6 +238,14 @@ impl Upstream {
 
     pub fn faults(&self) -> Vec<String> {
         self.faults.lock().clone()
+    }
+
+    pub(super) fn note_rebuff(&self, tool: &str) {
+        *self.rebuff.lock() = Some((tool.into(), Timestamp::now()));
+    }
+
+    pub fn recent_rebuff(&self) -> Option<(String, Timestamp)> {
+        self.rebuff.lock().clone().filter(|(_, at)| Timestamp::now() < *at + REBUFF_SHOWN_FOR)
     }
 
     async fn channel(&self) -> Channel {

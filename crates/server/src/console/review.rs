@@ -2,7 +2,6 @@
 
 use askama::Template;
 use gateway::admin::{Approval, Pending, Review, Waiting};
-use similar::{ChangeTag, TextDiff};
 
 use super::{Acted, Done, Screen, Shown, Visit};
 
@@ -13,11 +12,22 @@ struct Page<'a> {
     reviews: Vec<Review>,
 }
 
+enum Fate {
+    Kept,
+    Removed,
+    Added,
+}
+
 /// Each line of the definition, and what has become of it.
-fn difference(pending: &Pending) -> Vec<(ChangeTag, String)> {
+fn difference(pending: &Pending) -> Vec<(Fate, String)> {
     let (old, new) = pending.texts();
-    let lines = TextDiff::from_lines(&old, &new);
-    lines.iter_all_changes().map(|line| (line.tag(), mcp::visible(line.value()).into())).collect()
+    let whole = diffy::DiffOptions::new().set_context_len(old.len()).create_patch(&old, &new);
+    let lines = whole.hunks().iter().flat_map(|hunk| hunk.lines()).map(|line| match line {
+        diffy::Line::Context(text) => (Fate::Kept, text),
+        diffy::Line::Delete(text) => (Fate::Removed, text),
+        diffy::Line::Insert(text) => (Fate::Added, text),
+    });
+    lines.map(|(fate, text)| (fate, mcp::visible(text).into())).collect()
 }
 
 pub async fn show(v: Visit) -> Shown {

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use axum::extract::FromRequestParts;
 use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
-use cookie::{Cookie, SameSite};
+
 use gateway::Error;
 use gateway::people::Person;
 use http::header::{COOKIE, SET_COOKIE};
 use http::request::Parts;
 use http::{HeaderMap, HeaderName, Uri};
-use url::Url;
+use url::{Url, form_urlencoded};
 
 use crate::Server;
 
@@ -43,14 +43,18 @@ impl Visitor {
     /// Empty if it has none of this name.
     pub fn cookie(&self, name: &str) -> String {
         let lines = self.headers.get_all(COOKIE).iter().flat_map(|line| line.to_str());
-        let mut cookies = lines.flat_map(Cookie::split_parse_encoded).flatten();
-        cookies.find(|one| one.name() == name).map(|one| one.value().into()).unwrap_or_default()
+        let pairs = lines.flat_map(|line| line.split(';'));
+        let mut cookies =
+            pairs.filter_map(|pair| form_urlencoded::parse(pair.trim().as_bytes()).next());
+        cookies.find(|(key, _)| key == name).map(|(_, value)| value.into()).unwrap_or_default()
     }
 
     pub fn set_cookie(&self, name: &str, value: &str) -> AppendHeaders<[(HeaderName, String); 1]> {
-        let cookie = Cookie::build((name, value)).path(self.origin.path()).http_only(true);
-        let cookie = cookie.same_site(SameSite::Lax).secure(self.origin.scheme() == "https");
-        AppendHeaders([(SET_COOKIE, cookie.build().encoded().to_string())])
+        let value = String::from_iter(form_urlencoded::byte_serialize(value.as_bytes()));
+        let secure = if self.origin.scheme() == "https" { "; Secure" } else { "" };
+        let path = self.origin.path();
+        let cookie = format!("{name}={value}; HttpOnly; SameSite=Lax{secure}; Path={path}");
+        AppendHeaders([(SET_COOKIE, cookie)])
     }
 
     /// The secret of its session.
