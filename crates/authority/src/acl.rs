@@ -21,6 +21,11 @@ impl Acl {
         self.0.iter().find(|entry| entry.covers(request))
     }
 
+    /// The first of `wanted` that it does not allow.
+    pub fn lacks<'a>(&self, wanted: &'a [Entry]) -> Option<&'a Entry> {
+        wanted.iter().find(|entry| self.grant(entry).is_none())
+    }
+
     pub fn entries(&self) -> &[Entry] {
         &self.0
     }
@@ -63,6 +68,15 @@ impl Authority {
     /// The first of `wanted` that is not allowed.
     pub fn lacks<'a>(&self, wanted: &'a [Entry]) -> Option<&'a Entry> {
         wanted.iter().find(|entry| !self.allows(entry))
+    }
+
+    /// An entry by which this may allow more than `bound` does. `None` is certain: each of the
+    /// bound's ACLs then covers the whole of one of ours.
+    pub fn exceeding(&self, bound: &Self) -> Option<&Entry> {
+        bound.0.iter().find_map(|limit| {
+            let mut excesses = self.0.iter().map(|own| limit.lacks(own.entries()));
+            excesses.try_fold(None, |first, excess| excess.map(|entry| first.or(Some(entry))))?
+        })
     }
 
     /// Whether every ACL has some entry on `subject`. This allows nothing by itself.

@@ -53,6 +53,14 @@ impl Entry {
         text.parse().unwrap_or_else(|error| panic!("`{text}` is not an entry: {error}"))
     }
 
+    pub fn resource(&self) -> Vec<&str> {
+        self.resource.iter().map(|segment| &**segment).collect()
+    }
+
+    pub fn permission(&self) -> Vec<&str> {
+        self.permission.iter().map(|segment| &**segment).collect()
+    }
+
     /// Whether everything that `other` allows, `self` allows too.
     pub fn covers(&self, other: &Self) -> bool {
         is_prefix(&self.resource, &other.resource)

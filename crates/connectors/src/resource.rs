@@ -1,7 +1,5 @@
 //! `read-provider-resource`: a GET of a path that the caller names, and the rules for one.
 
-use std::collections::BTreeMap;
-
 use http::{HeaderMap, HeaderName, HeaderValue};
 use mcp::tool::Definition;
 use mcp::{Arguments, Members};
@@ -13,6 +11,7 @@ use crate::operation::{Location, Operation, Outgoing, Parameter};
 
 pub const TOOL: &str = "read-provider-resource";
 
+pub const HEADERS: &str = "headers";
 const PATH_CHARS_MAX: usize = 4096;
 const QUERY_KEYS_MAX: usize = 100;
 const QUERY_ITEMS_MAX: usize = 100;
@@ -72,6 +71,14 @@ pub(crate) fn definition(label: &str, safe_paths: &[String]) -> Definition {
     Operation::Resource.define(tool, true).expect("it has a name")
 }
 
+/// With `headers`, which are not listed, as only a program that names the connection may send them.
+pub fn with_headers(listed: &Definition) -> Definition {
+    let mut whole = listed.json().clone();
+    whole["inputSchema"]["properties"][HEADERS] =
+        json!({ "type": "object", "additionalProperties": { "type": "string" } });
+    serde_json::from_value(whole).expect("it was a definition before")
+}
+
 pub(crate) fn request(arguments: &Arguments) -> Result<Outgoing, String> {
     let path = arguments.tree["path"].as_str().unwrap_or_default();
     check_path(path)?;
@@ -94,6 +101,7 @@ pub(crate) fn request(arguments: &Arguments) -> Result<Outgoing, String> {
         }
         request.query.extend(Parameter::new(key, Location::Query).pairs(raw));
     }
+    request.headers.extend(headers(&arguments.tree[HEADERS])?);
     Ok(request)
 }
 
@@ -128,12 +136,12 @@ pub(crate) fn is_forbidden_header(name: &str) -> bool {
         || FORBIDDEN_HEADER_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
 }
 
-/// The headers that the caller of a legacy GET asks for.
-pub fn headers(asked: &BTreeMap<String, String>) -> Result<HeaderMap, String> {
-    let header = |(name, value): (&String, &String)| {
-        let parsed = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
-        let allowed = parsed.filter(|_| !is_forbidden_header(name));
+fn headers(asked: &Value) -> Result<HeaderMap, String> {
+    let header = |(name, value): (&String, &Value)| {
+        let value = value.as_str().and_then(|value| HeaderValue::try_from(value).ok());
+        let allowed =
+            HeaderName::try_from(name).ok().zip(value).filter(|_| !is_forbidden_header(name));
         allowed.ok_or_else(|| format!("header '{name:.128}' is not allowed"))
     };
-    asked.iter().map(header).collect()
+    asked.as_object().into_iter().flatten().map(header).collect()
 }

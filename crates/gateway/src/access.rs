@@ -13,55 +13,15 @@ use store::{DEFAULT_WORKSPACE, Holders, Member, Purpose, Rank, Token};
 
 use crate::Error;
 use crate::error::no_such;
-use crate::resources::{Kind, Role};
+use crate::resources::Role;
 
 /// The owner that `serve` writes a token for.
 pub const OPERATOR: &str = "operator";
 pub const OWNER_ROLE: &str = "system:owner";
 pub const USER_ROLE: &str = "system:user";
 
-/// Every permission that is ever asked for lies under one of these.
-const ASKED: &[&str] = &[
-    "mcp/tools/connection:call",
-    "mcp/tools/connection:write",
-    "mcp/tools/ingress:call",
-    "mcp/tools/ingress:write",
-    "mcp/tools/system:call",
-    "mcp/resources/connection:read",
-    "mcp/prompts/connection:get",
-    "ingresses:http",
-    "graph:query",
-    "graph:field",
-    "graph:all-rows",
-    "jobs:schedule",
-    "jobs:read",
-    "jobs:write",
-    "approvals:decide",
-    "connect:inspect",
-    "connect:manage",
-    "credentials:export",
-    "tokens:create",
-    "tools:review",
-    "receipts:read",
-    "receipts:arguments",
-    "receipts:erase",
-    "metrics:read",
-];
-
 /// What whoever may call every read tool holds besides.
 pub const BESIDE_TOOLS: [&str; 2] = ["mcp/resources:read", "mcp/prompts:get"];
-
-/// False for an entry that can allow nothing, and so is probably a slip.
-pub fn is_ever_asked(entry: &Entry) -> bool {
-    let documents = Kind::PUBLIC
-        .iter()
-        .flat_map(|kind| ["read", "write"].map(|verb| format!("{}:{verb}", kind.path())));
-    ASKED
-        .iter()
-        .map(ToString::to_string)
-        .chain(documents)
-        .any(|asked| entry.overlaps(&Entry::of(&asked)))
-}
 
 #[derive(PartialEq)]
 pub struct Roles(pub BTreeMap<String, Acl>);
@@ -84,12 +44,19 @@ impl Roles {
         Err(Error::Invalid(no_such("role", unknown, self.0.keys().map(String::as_str))))
     }
 
-    /// A role that no longer exists gives nothing.
+    /// A role that does not exist gives nothing.
+    pub fn of_names(&self, roles: &[String]) -> Acl {
+        roles.iter().filter_map(|role| self.0.get(role)).flat_map(Acl::entries).cloned().collect()
+    }
+
+    /// By roles and grants, whatever the rank.
+    pub fn assigned_to(&self, member: &Member) -> Acl {
+        let by_roles = member.roles.iter().filter_map(|role| self.0.get(role));
+        by_roles.chain([&member.grants]).flat_map(Acl::entries).cloned().collect()
+    }
+
     pub fn held_by(&self, member: &Member) -> Acl {
-        let by_rank = (member.rank != Rank::Member).then_some(OWNER_ROLE);
-        let roles = member.roles.iter().map(String::as_str).chain(by_rank);
-        let acls = roles.filter_map(|role| self.0.get(role)).chain([&member.grants]);
-        acls.flat_map(Acl::entries).cloned().collect()
+        if member.rank == Rank::Member { self.assigned_to(member) } else { Acl::everything() }
     }
 }
 
@@ -99,17 +66,19 @@ pub struct Principal {
     pub token_id: Option<String>,
     /// The token that this one was made from, however many steps back, or else itself.
     pub first_token: Option<String>,
+    /// The token that its work ends with. A client's consent stands for its hourly access tokens.
+    pub warrant: Option<Arc<Token>>,
     pub authority: Authority,
 }
 
 impl Principal {
-    /// The caller of a public ingress.
-    pub fn anonymous() -> Self {
-        let caller = Caller { name: "system:anonymous".into(), ..Caller::default() };
+    /// The caller of a public ingress, or one whose access has ended.
+    pub fn powerless(name: &str, token_id: Option<String>) -> Self {
         Self {
-            caller,
-            token_id: None,
+            caller: Caller { name: name.into(), ..Caller::default() },
+            token_id,
             first_token: None,
+            warrant: None,
             authority: Authority::new(Acl::default()),
         }
     }
@@ -145,17 +114,33 @@ impl std::ops::Deref for Identity {
 }
 
 impl Identity {
-    fn new(member: &Arc<Member>, token: &Arc<Token>, parent: Option<&Self>, roles: &Roles) -> Self {
-        let own = Authority::new(roles.held_by(member)).narrow(&Authority::new(token.acl.clone()));
-        let token_id = Some(token.id.clone());
+    /// `None` if its holder or its keeper has left.
+    fn new(
+        token: &Arc<Token>,
+        parent: Option<&Self>,
+        holders: &Holders,
+        roles: &Roles,
+    ) -> Option<Self> {
+        let member = holders.member(&token.principal)?;
+        let mut own =
+            Authority::new(roles.held_by(member)).narrow(&Authority::new(token.acl.clone()));
+        if let Some(keeper) = &token.keeper
+            && let keeper = holders.member(keeper)?
+            && keeper.rank == Rank::Member
+        {
+            own = own.narrow(&Authority::new(roles.held_by(keeper)));
+        }
+        let warrant =
+            parent.filter(|_| token.purpose == Purpose::Access).map_or(token, |one| &one.token);
+        let (token_id, warrant) = (Some(token.id.clone()), Some(warrant.clone()));
         let (authority, first_token) = match parent {
             Some(parent) => (own.narrow(&parent.authority), parent.first_token.clone()),
             None => (own, token_id.clone()),
         };
         let Member { id, name, attributes, .. } = &**member;
         let caller = Caller { id: id.clone(), name: name.clone(), attributes: attributes.clone() };
-        let principal = Arc::new(Principal { caller, token_id, first_token, authority });
-        Self { principal, member: member.clone(), token: token.clone() }
+        let principal = Arc::new(Principal { caller, token_id, first_token, warrant, authority });
+        Some(Self { principal, member: member.clone(), token: token.clone() })
     }
 }
 
@@ -175,11 +160,11 @@ impl Access {
         for token in &holders.tokens {
             let parent = token.parent.as_deref().map(|parent| by_id.get(parent).map(Arc::as_ref));
             let earlier = known.and_then(|known| known.by_digest.get(&token.digest)).cloned();
-            let identity = match (holders.member(&token.principal), parent, earlier.flatten()) {
-                (None, ..) | (_, Some(None), _) => None,
-                (.., Some(same)) => Some(same),
-                (Some(member), parent, None) => {
-                    Some(Identity::new(member, token, parent.flatten(), roles).into())
+            let identity = match (parent, earlier.flatten()) {
+                (Some(None), _) => None,
+                (_, Some(same)) => Some(same),
+                (parent, None) => {
+                    Identity::new(token, parent.flatten(), holders, roles).map(Arc::new)
                 }
             };
             by_id.extend(identity.iter().map(|identity| (&*token.id, identity.clone())));
@@ -250,6 +235,8 @@ pub fn mint(workspace: &str, principal: &str, acl: Acl, purpose: Purpose) -> (St
         id: store::new_id("tok"),
         principal: principal.into(),
         parent: None,
+        maker: None,
+        keeper: None,
         digest: Digest::of(&secret),
         acl,
         purpose,

@@ -12,11 +12,11 @@ use serde_json::value::RawValue;
 use store::Approval;
 pub use store::ApprovalState;
 
-use crate::access::Principal;
+use crate::access::{Principal, is_person};
 use crate::catalog::Tool;
 use crate::gateway::Node;
 pub use crate::policy::Demand;
-use crate::workspace::Workspace;
+use crate::workspace::{Snapshot, Workspace};
 use crate::{CallError, Error, Session};
 
 const PERMISSION: &str = "approvals:decide";
@@ -122,6 +122,15 @@ impl Request {
     }
 }
 
+impl Snapshot {
+    pub(crate) fn can_approve(&self, name: &str) -> bool {
+        let mut people = self.holders.members.iter().filter(|member| is_person(&member.id));
+        let held =
+            people.find(|member| member.name == name).map(|one| self.catalog.roles.held_by(one));
+        held.is_some_and(|held| held.grant(&authority::Entry::of(PERMISSION)).is_some())
+    }
+}
+
 impl Workspace {
     pub fn approval_page(&self, id: &str) -> String {
         self.node.console(self.id(), &format!("approvals/{id}"))
@@ -163,7 +172,7 @@ impl Session {
     }
 
     pub async fn decide(&self, id: &str, verdict: Verdict) -> Result<Case, Error> {
-        let (mut transaction, session) = self.edit().await?;
+        let (mut amendment, session) = self.amend().await?;
         session.require(PERMISSION)?;
         if !session.identity.token.purpose.is_in_person() {
             return Err(Error::Forbidden(
@@ -174,8 +183,13 @@ impl Session {
         let approval = self.workspace.ledger.approval(id).await?;
         let approval =
             approval.ok_or_else(|| Error::NotFound("there is no such approval".into()))?;
-        if verdict.approve && settings.exclude_requester && approval.principal == caller.id {
-            return Err(Error::Forbidden("somebody else must approve your own call".into()));
+        let store = &self.workspace.node.store;
+        if verdict.approve
+            && settings.exclude_requester
+            && store.descends_from(&approval.principal, &caller.id).await?
+        {
+            let why = "somebody else must approve your own call, or that of a token that you made";
+            return Err(Error::Forbidden(why.into()));
         }
         let (state, action) = match verdict.approve {
             true => (ApprovalState::Approved, "approval.approved"),
@@ -185,13 +199,12 @@ impl Session {
         let (decided_by, expires_at) =
             (Some(caller.name.clone()), Timestamp::now() + settings.expires);
         let decided = Approval { state, decided_by, note, expires_at, ..approval };
-        if !transaction.decide_approval(&decided).await? {
+        if !amendment.decide_approval(&decided).await? {
             return Err(Error::Conflict("this has been decided, or has expired".into()));
         }
         let case = self.workspace.case(decided)?;
-        let detail =
-            json!({ "caller": case.request.caller, "tool": case.request.tool, "note": case.note });
-        transaction.record(&session.actor(), Change::new(action, id, detail)).await?;
-        self.workspace.commit(transaction).await.map(|_| case)
+        let detail = json!({ "caller": case.request.caller, "tool": case.request.tool });
+        amendment.record_with_note(Change::new(action, id, detail), case.note.as_deref()).await?;
+        amendment.commit([]).await.map(|_| case)
     }
 }

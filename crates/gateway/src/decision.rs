@@ -6,15 +6,32 @@ use authority::{Authority, Entry};
 use receipts::DenialReason;
 
 use crate::catalog::{Catalog, Found, Tool};
-use crate::{Error, Route};
+use crate::{Call, Error, Route};
 
 /// The true reason, which goes into the receipt and never to the caller.
 pub struct Denial {
     pub reason: DenialReason,
+    /// In the gateway's own words, for the chain.
     pub detail: String,
+    /// The whole of it, where that may quote the caller, a server or a person. It is kept beside
+    /// the chain.
+    pub quoted: Option<String>,
+    /// The approval that it waits for, or was refused.
+    pub awaits: Option<String>,
     /// The tool's name on `/mcp`, or the name asked for.
     pub tool: String,
     pub path: Option<String>,
+}
+
+impl Denial {
+    fn new(reason: DenialReason, detail: String, tool: &str, path: Option<&str>) -> Self {
+        let (tool, path) = (tool.into(), path.map(Into::into));
+        Self { reason, detail, quoted: None, awaits: None, tool, path }
+    }
+
+    pub fn quoting(self, whole: &str) -> Self {
+        Self { quoted: (whole != self.detail).then(|| whole.into()), ..self }
+    }
 }
 
 impl Tool {
@@ -29,13 +46,17 @@ impl Tool {
             .map(|(reason, entry)| (*reason, entry))
     }
 
+    pub fn is_permitted(&self, authority: &Authority) -> bool {
+        self.lacking(authority).is_none()
+    }
+
     /// Not while its upstream is down.
     pub fn is_listed_for(&self, authority: &Authority) -> bool {
-        self.lacking(authority).is_none() && self.source.outage().is_none()
+        self.is_permitted(authority) && self.source.outage().is_none()
     }
 
     pub fn denial(&self, reason: DenialReason, detail: String) -> Denial {
-        Denial { reason, detail, tool: self.name.clone(), path: Some(self.path.clone()) }
+        Denial::new(reason, detail, &self.name, Some(&self.path))
     }
 }
 
@@ -53,26 +74,36 @@ impl Catalog {
                     Err(tool.denial(reason, format!("the caller lacks `{entry}`")))
                 }
             },
-            Some(Found::Withheld(withheld)) => Err(Denial {
-                reason: DenialReason::Withheld,
-                detail: withheld.reason.to_string(),
-                tool: withheld.name.clone(),
-                path: Some(withheld.path.clone()),
-            }),
-            None => Err(Denial {
-                reason: DenialReason::UnknownTool,
-                detail: "no tool has this name".into(),
-                tool: name.into(),
-                path: None,
-            }),
+            Some(Found::Withheld(withheld)) => {
+                Err(self.denial(route, name, DenialReason::Withheld, &withheld.reason.to_string()))
+            }
+            None => {
+                Err(self.denial(route, name, DenialReason::UnknownTool, "no tool has this name"))
+            }
         }
+    }
+
+    /// Of whatever is called `name`, if anything is.
+    pub fn denial(&self, route: Route, name: &str, reason: DenialReason, detail: &str) -> Denial {
+        const NAME_BYTES_MAX: usize = 256;
+        if let Some(found) = self.find(route, name) {
+            return Denial::new(reason, detail.into(), found.name(), Some(found.path()));
+        }
+        // The chain cannot be erased, so it takes a caller's words only if they are a mere name.
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-./:".contains(c);
+        let is_name = (1..=NAME_BYTES_MAX).contains(&name.len()) && name.chars().all(is_plain);
+        if name == Call::NO_TOOL || is_name && self.secrets.is_free_of_any(name) {
+            return Denial::new(reason, detail.into(), name, None);
+        }
+        Denial::new(reason, detail.into(), "(not a name)", None)
+            .quoting(&format!("{detail}: {name:.1000}"))
     }
 
     pub fn permitted_for<'a>(
         &'a self,
         authority: &'a Authority,
     ) -> impl Iterator<Item = &'a Arc<Tool>> {
-        self.published.iter().filter(|tool| tool.lacking(authority).is_none())
+        self.published.iter().filter(|tool| tool.is_permitted(authority))
     }
 
     /// A caller who `searches` is listed only the tools that find and call the others.

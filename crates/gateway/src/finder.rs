@@ -4,10 +4,11 @@ use std::collections::HashMap;
 
 use bm25::{Embedder, EmbedderBuilder, Scorer, Tokenizer};
 use mcp::Members;
+use receipts::DenialReason;
 use rust_stemmers::{Algorithm, Stemmer};
 use serde_json::Value;
 
-use crate::{Call, CallError};
+use crate::Call;
 
 pub const CALL_READ: &str = "system_call_read_tool";
 pub const CALL_WRITE: &str = "system_call_write_tool";
@@ -98,11 +99,11 @@ impl Finder {
 
 /// Turns a call of one of the two calling built-ins into the call that it asks for, so that it is
 /// decided, approved and recorded as that. Gives whether it may write.
-pub(crate) fn unwrap(call: &mut Call) -> Result<bool, CallError> {
+pub(crate) fn unwrap(call: Call) -> (Call, bool) {
     let may_write = match &*call.name {
         CALL_READ if call.route.is_mcp() => false,
         CALL_WRITE if call.route.is_mcp() => true,
-        _ => return Ok(true),
+        _ => return (call, true),
     };
     let asked = Members::of(&call.arguments).unwrap_or_default();
     let name = asked
@@ -111,11 +112,10 @@ pub(crate) fn unwrap(call: &mut Call) -> Result<bool, CallError> {
     let arguments = asked.raw("arguments").map_or("{}", |json| json.get()).to_owned();
     // A misplaced argument must not be dropped, nor a repeated one be shown as the other.
     let is_plain = asked.iter().count() == 1 + usize::from(asked.raw("arguments").is_some());
-    let unfit = || {
-        CallError::InvalidArguments("give a tool's `name`, and its `arguments` as an object".into())
+    let Some(name) = name.filter(|_| is_plain) else {
+        let unfit = "give a tool's `name`, and its `arguments` as an object";
+        return (call.flawed(DenialReason::InvalidArguments, unfit), may_write);
     };
-    (call.name, call.arguments) = (name.filter(|_| is_plain).ok_or_else(unfit)?, arguments);
     // Headers that repeat arguments are for the tool that was named in them.
-    call.modern_headers = None;
-    Ok(may_write)
+    (Call { name, arguments, modern_headers: None, ..call }, may_write)
 }

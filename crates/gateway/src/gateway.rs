@@ -235,12 +235,14 @@ impl Gateway {
         Ok(Some(workspace))
     }
 
-    /// Finds the token in memory. One that is not there may have just been made on another node.
+    /// Finds the token in memory. One that is not there may have just been made on another node,
+    /// or have ended: then all that its claim can do is leave the receipt of a refusal.
     pub async fn claim(&self, path: &str, token: &str) -> Result<Claim, Error> {
         let workspace = self.workspace(workspace_of(token)).await?.ok_or(Error::Unauthenticated)?;
         let claim = Claim::new(workspace, Holder::Token(digest_at(path, token)));
-        if claim.principal(&claim.workspace.snapshot()).is_err() {
-            Box::pin(claim.confirm()).await?;
+        if !claim.is_live() {
+            Box::pin(claim.former_principal()).await?.ok_or(Error::Unauthenticated)?;
+            Box::pin(claim.workspace.current()).await?;
         }
         Ok(claim)
     }

@@ -5,6 +5,7 @@ use http::{HeaderMap, Method};
 use indexmap::IndexMap;
 use mcp::{Members, quote};
 use percent_encoding::percent_decode_str;
+use receipts::DenialReason;
 use url::form_urlencoded;
 
 use crate::catalog::Applications;
@@ -187,8 +188,21 @@ impl Gateway {
             (false, None) => Err(Error::Unauthenticated),
         };
         let claim = claim.map_err(CallError::from)?;
-        let (name, arguments) = (matched.id.into(), matched.arguments(&request, &path)?);
-        let call = Call { client: request.client, ..Call::new(Route::Http, name, arguments) };
-        Ok(claim.call(call).await?)
+        let call = |arguments| Call {
+            client: request.client.clone(),
+            ..Call::new(Route::Http, matched.id.into(), arguments)
+        };
+        match matched.arguments(&request, &path) {
+            Ok(arguments) => Ok(claim.call(call(arguments)).await?),
+            Err(refusal) => {
+                let refused = claim.refuse(
+                    call("{}".into()),
+                    DenialReason::InvalidArguments,
+                    refusal.to_string(),
+                );
+                refused.await.map_err(CallError::from)?;
+                Err(refusal)
+            }
+        }
     }
 }

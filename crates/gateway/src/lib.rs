@@ -5,6 +5,7 @@
 
 mod access;
 pub mod admin;
+mod amendment;
 pub mod approvals;
 mod catalog;
 pub mod connect;
@@ -20,6 +21,7 @@ mod limits;
 mod metrics;
 mod offerings;
 pub mod people;
+mod permissions;
 mod policy;
 pub mod portal;
 pub mod resources;
@@ -32,7 +34,7 @@ mod webhook;
 mod workbench;
 mod workspace;
 
-pub use access::{is_ever_asked, is_person, random_secret};
+pub use access::{is_person, random_secret};
 pub use catalog::Route;
 pub use dispatch::{Call, CallError, Failure, Reply};
 pub use error::Error;
@@ -42,6 +44,8 @@ pub use housekeeping::Retention;
 pub use http_ingress::{HttpRefusal, HttpRequest};
 pub use limits::Limits;
 pub use offerings::{Notice, Watch, is_own_resource};
+pub use permissions::check_entry;
+pub use receipts::DenialReason;
 pub use secrets::{holds_secret, looks_secret};
 pub use session::{Claim, Session};
 pub use signals::{Severity, Signal};

@@ -4,18 +4,18 @@ use std::sync::Arc;
 
 use authority::Entry;
 use mcp::Era;
-use receipts::{Actor, Digest};
-use store::{Purpose, Transaction};
+use receipts::{Actor, DenialReason, Digest};
+use store::Purpose;
 
 use crate::access::{Identity, Principal};
 use crate::catalog::Tool;
 use crate::dispatch::{Parent, Rehearsal};
 use crate::jobs::Running;
 use crate::workspace::{Snapshot, Workspace};
-use crate::{Error, Route};
+use crate::{Call, Error, Route};
 
-/// A token that was valid when this node last looked. All that it can do is make a call, whose
-/// receipt checks that nothing has changed, or be confirmed.
+/// A token that this workspace has issued. All that it can do is make a call, whose receipt checks
+/// that it is still valid, or be confirmed.
 #[derive(Clone)]
 pub struct Claim {
     pub(crate) workspace: Arc<Workspace>,
@@ -56,6 +56,22 @@ impl Claim {
         Session::on(self.workspace.clone(), self.workspace.current().await?, token)
     }
 
+    /// Confirms it for a request that is no call. A token that has ended leaves a receipt.
+    pub async fn enter(&self, route: Route) -> Result<Session, Error> {
+        match self.confirm().await {
+            Err(error @ (Error::Unauthenticated | Error::NotMember)) => {
+                self.refuse(Call::of_no_tool(route), DenialReason::Revoked, &error).await?;
+                Err(error)
+            }
+            confirmed => confirmed,
+        }
+    }
+
+    /// As far as this node knows.
+    pub fn is_live(&self) -> bool {
+        self.principal(&self.workspace.snapshot()).is_ok()
+    }
+
     /// Tells one principal from another, within this process.
     pub fn principal_key(&self) -> Result<u64, Error> {
         Ok(self.principal(&self.workspace.snapshot())?.key())
@@ -64,9 +80,21 @@ impl Claim {
     pub(crate) fn principal(&self, snapshot: &Snapshot) -> Result<Arc<Principal>, Error> {
         match &self.holder {
             Holder::Token(token) => Ok(snapshot.access.identify(*token)?.principal.clone()),
-            Holder::Anonymous => Ok(Arc::new(Principal::anonymous())),
+            Holder::Anonymous => Ok(Arc::new(Principal::powerless("system:anonymous", None))),
             Holder::Job(job) => job.principal(snapshot).map(Arc::new),
         }
+    }
+
+    /// Whose it was, once it has ended. `None` for a token that was never issued here.
+    pub(crate) async fn former_principal(&self) -> Result<Option<Principal>, Error> {
+        Ok(match &self.holder {
+            Holder::Token(digest) => {
+                let token = self.workspace.ledger.token(&digest.to_string()).await?;
+                token.map(|token| Principal::powerless(&token.name, Some(token.id)))
+            }
+            Holder::Job(job) => Some(job.former_principal()),
+            Holder::Anonymous => None,
+        })
     }
 }
 
@@ -97,7 +125,8 @@ impl Session {
     }
 
     fn searches(&self, route: Route) -> bool {
-        route == Route::Search || self.identity.token.purpose == Purpose::Service { searches: true }
+        route == Route::Search
+            || matches!(self.identity.token.purpose, Purpose::Service { searches: true, .. })
     }
 
     /// The tools that this caller may use, as a JSON array.
@@ -134,18 +163,8 @@ impl Session {
         if self.identity.authority.allows(entry) { Ok(()) } else { Err(Error::lacking(entry)) }
     }
 
-    /// Nobody hands out what they lack.
-    pub(crate) fn require_to_hold(&self, entries: &[Entry]) -> Result<(), Error> {
-        self.identity.authority.lacks(entries).map_or(Ok(()), |entry| {
-            Err(Error::Forbidden(format!(
-                "`{entry}` can be handed out only by someone who holds it"
-            )))
-        })
-    }
-
-    /// Locks the workspace, and gives this session as it stands under the lock.
-    pub(crate) async fn edit(&self) -> Result<(Transaction<'_>, Self), Error> {
-        let (transaction, snapshot) = self.workspace.edit().await?;
-        Ok((transaction, Self::on(self.workspace.clone(), snapshot, self.identity.token.digest)?))
+    /// The same token, on another snapshot of its workspace.
+    pub(crate) fn as_of(&self, snapshot: &Arc<Snapshot>) -> Result<Self, Error> {
+        Self::on(self.workspace.clone(), snapshot.clone(), self.identity.token.digest)
     }
 }

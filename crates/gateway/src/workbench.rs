@@ -25,6 +25,8 @@ pub struct Report {
     /// For each ingress, the entries of its ACL that its code never uses.
     pub unused: Vec<(String, Vec<Entry>)>,
     pub signals: Vec<Signal>,
+    /// Of roles, rules and quotas that name something which is not there.
+    pub doubts: Vec<Signal>,
     /// The components, rules and quotas that name tools whose schemas only a running gateway knows.
     pub provisional: Vec<String>,
 }
@@ -100,9 +102,12 @@ impl Workbench {
                 .policy
                 .faults
                 .iter()
-                .filter(|fault| fault.is_error)
+                .filter(|fault| fault.flaw.is_error())
                 .map(|fault| fault.signal()),
         );
+        let idle = self.catalog.policy.faults.iter().filter(|fault| !fault.flaw.is_error());
+        let doubts = idle.map(|fault| fault.signal()).chain(self.catalog.stray_roles());
+        report.doubts = doubts.filter(|signal| is_ours(&signal)).collect();
         report.signals = ingresses
             .signals
             .iter()
@@ -152,6 +157,7 @@ impl Workbench {
             caller: caller.unwrap_or_default(),
             token_id: None,
             first_token: None,
+            warrant: None,
             authority: authority.clone(),
         });
         let (program, threads, limits) = (Arc::new(program), Threads::default(), &self.limits);

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use arc_swap::ArcSwap;
 use futures_util::future::join_all;
-use store::{Holders, Key, Ledger, Member, Notary, Offers, State, Transaction, Version, Writer};
+use store::{Holders, Key, Ledger, Member, Notary, Offers, State, Version, Writer};
 use tokio::sync::Mutex;
 
 use crate::Error;
@@ -145,7 +145,7 @@ impl Workspace {
         self.catch_up(self.ledger.version().await?).await
     }
 
-    async fn catch_up(self: &Arc<Self>, version: Version) -> Result<Arc<Snapshot>, Error> {
+    pub async fn catch_up(self: &Arc<Self>, version: Version) -> Result<Arc<Snapshot>, Error> {
         let known = self.snapshot();
         if known.version == version {
             return Ok(known);
@@ -181,24 +181,6 @@ impl Workspace {
             }
             connection.upstream.start(self);
         }
-    }
-
-    /// Locks the workspace on every node, and gives its state under that lock.
-    pub async fn edit(self: &Arc<Self>) -> Result<(Transaction<'_>, Arc<Snapshot>), Error> {
-        // Catching up beforehand keeps the work of it outside the lock.
-        self.current().await?;
-        let transaction = self.ledger.begin().await?;
-        let snapshot = self.catch_up(transaction.version()).await?;
-        Ok((transaction, snapshot))
-    }
-
-    pub async fn commit(
-        self: &Arc<Self>,
-        transaction: Transaction<'_>,
-    ) -> Result<Arc<Snapshot>, Error> {
-        let version = transaction.version();
-        transaction.commit().await?;
-        self.catch_up(version).await
     }
 
     /// Whether nothing is likely to need doing.

@@ -263,6 +263,14 @@ fn initialize<'a>(params: &Members<'_>) -> Option<Method<'a>> {
     Some(Method::Initialize { version: version.unwrap_or(LEGACY_VERSIONS[0]) })
 }
 
+/// The name and the arguments that a message means to call a tool with, whatever is wrong with it.
+pub fn attempted_call(body: &[u8]) -> Option<(String, &str)> {
+    let Ok(Message::Request { method, params, .. }) = Message::parse(body) else { return None };
+    let params = params.and_then(|params| Members::of(params.get())).unwrap_or_default();
+    let arguments = present(&params, "arguments").unwrap_or("{}");
+    (method == "tools/call").then(|| (params.get("name").unwrap_or_default(), arguments))
+}
+
 /// The name and the arguments of a tool or a prompt.
 fn named<'a>(params: &Members<'a>) -> Option<(String, &'a str)> {
     let name: String = params.get("name")?;

@@ -53,6 +53,15 @@ impl Meta {
         Self { others: onward, traceparent: meta.get(TRACE_KEY) }
     }
 
+    /// A JSON object, unless there is nothing but the trace.
+    pub fn others(&self) -> Option<String> {
+        (!self.others.is_empty()).then(|| self.others.clone().finish())
+    }
+
+    pub fn only_trace(self) -> Self {
+        Self { others: ObjectWriter::default(), ..self }
+    }
+
     pub(crate) fn push(&mut self, key: &str, json: &str) {
         self.others.push(key, json);
     }

@@ -33,7 +33,17 @@ pub struct Draft {
 
 impl Draft {
     pub fn new(at: Timestamp, event: Event, kept: Option<&Kept>) -> Self {
-        Self { at, json: to_json(&event), event, kept: kept.map(to_json) }
+        #[derive(Serialize)]
+        struct Members<'a> {
+            #[serde(flatten)]
+            event: &'a Event,
+            aside: Digest,
+        }
+        let json = match kept.and_then(Kept::aside_digest) {
+            Some(aside) => to_json(&Members { event: &event, aside }),
+            None => to_json(&event),
+        };
+        Self { at, json, event, kept: kept.map(to_json) }
     }
 
     /// At most.
@@ -83,6 +93,9 @@ pub struct Record {
     pub at: Timestamp,
     #[serde(flatten)]
     pub event: Event,
+    /// The digest of [`Kept::aside`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub aside: Option<Digest>,
     pub prev: Digest,
     pub hash: Digest,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -119,10 +132,12 @@ impl Line {
         if text.strip_suffix(&tail.0).map(sha256) != Some(record.hash) {
             return Err(Problem::Edited);
         }
-        let vouched = record.event.payload().map(|payload| payload.digest);
-        match &record.kept {
-            Some(kept) if Some(kept.digest()) != vouched => Err(Problem::KeptTextEdited),
-            _ => Ok(record),
-        }
+        let Some(kept) = &record.kept else { return Ok(record) };
+        let payload = record.event.payload().map(|payload| payload.digest);
+        let is_vouched = |part: &Option<String>, vouched: Option<Digest>| {
+            part.as_deref().is_none_or(|part| Some(kept.digest(part)) == vouched)
+        };
+        let is_sound = is_vouched(&kept.text, payload) && is_vouched(&kept.aside, record.aside);
+        if is_sound { Ok(record) } else { Err(Problem::KeptTextEdited) }
     }
 }

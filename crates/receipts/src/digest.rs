@@ -68,12 +68,28 @@ impl Payload {
 pub struct Kept {
     #[serde(with = "hex")]
     pub salt: [u8; 16],
-    pub text: String,
+    /// The arguments or the result.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    /// Other words from outside: a failure's cause, an approver's note, or what a client sent along
+    /// with the arguments.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub aside: Option<String>,
 }
 
 impl Kept {
-    pub fn digest(&self) -> Digest {
+    /// What stands in the chain for one of its parts.
+    pub fn digest(&self, part: &str) -> Digest {
         let mut hasher = blake3::Hasher::new();
-        Digest(hasher.update(&self.salt).update(self.text.as_bytes()).finalize().into())
+        Digest(hasher.update(&self.salt).update(part.as_bytes()).finalize().into())
+    }
+
+    /// For a payload of `bytes`, of which `text` is kept.
+    pub fn payload(&self, bytes: usize) -> Option<Payload> {
+        self.text.as_deref().map(|text| Payload { bytes, digest: self.digest(text) })
+    }
+
+    pub(crate) fn aside_digest(&self) -> Option<Digest> {
+        self.aside.as_deref().map(|aside| self.digest(aside))
     }
 }

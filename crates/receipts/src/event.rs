@@ -46,7 +46,11 @@ pub enum Event {
         #[serde(flatten)]
         subject: Arc<Subject>,
         reason: DenialReason,
+        /// In the gateway's own words. What others said is kept beside the chain.
         detail: String,
+        /// The id of the approval that it waits for, or that was refused.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        awaits: Option<String>,
         /// More than one in the summary of a flood, whose subject is the first call of it.
         count: u64,
         #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -86,6 +90,9 @@ pub struct Subject {
     /// The call of the component that made this one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parent: Option<Uuid>,
+    /// The job that it is a run of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub job: Option<String>,
     #[serde(flatten)]
     pub actor: Actor,
     /// The tool's name on `/mcp`; for a tool that does not exist, the name asked for.
@@ -129,6 +136,8 @@ pub enum FailureReason {
     BadReply,
     /// The caller gave up first.
     Cancelled,
+    /// The caller lost its access meanwhile, and was given no result.
+    Revoked,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -145,6 +154,8 @@ pub enum DenialReason {
     Busy,
     /// It waits for approval, or that was refused.
     NotApproved,
+    /// Its token has been revoked or has expired, or its holder has left.
+    Revoked,
 }
 
 /// How a call ended, in one word.
@@ -218,9 +229,10 @@ impl Event {
             Self::Failed { reason: ToolError | Rejected | NotDispatched, .. } => {
                 Some(Outcome::Failed)
             }
-            Self::Failed { reason: TimedOut | Disconnected | BadReply | Cancelled, .. } => {
-                Some(Outcome::Unknown)
-            }
+            Self::Failed {
+                reason: TimedOut | Disconnected | BadReply | Cancelled | Revoked,
+                ..
+            } => Some(Outcome::Unknown),
             Self::Denied { .. } => Some(Outcome::Denied),
             Self::Called { .. } | Self::Changed { .. } => None,
         }

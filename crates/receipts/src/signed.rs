@@ -12,6 +12,22 @@ use crate::chain::to_json;
 
 pub struct Signer(SigningKey);
 
+/// What a signature says, besides that the chain passes through a head.
+#[derive(Clone, Copy)]
+pub enum About {
+    Head,
+    RecordsFrom(u64),
+    /// The head is the last record before that time.
+    NoRecords(Period),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Period {
+    pub since: Timestamp,
+    /// Exclusive.
+    pub until: Timestamp,
+}
+
 impl Signer {
     pub fn new(seed: &[u8; 32]) -> Self {
         Self(SigningKey::from_bytes(seed))
@@ -21,15 +37,14 @@ impl Signer {
         PublicKey(self.0.verifying_key().to_bytes())
     }
 
-    pub fn sign(
-        &self,
-        workspace: &str,
-        first: Option<u64>,
-        head: Link,
-        at: Timestamp,
-    ) -> Checkpoint {
+    pub fn sign(&self, workspace: &str, about: About, head: Link, at: Timestamp) -> Checkpoint {
+        let (first, none) = match about {
+            About::Head => (None, None),
+            About::RecordsFrom(first) => (Some(first), None),
+            About::NoRecords(period) => (None, Some(period)),
+        };
         let (workspace, key) = (workspace.into(), self.public_key());
-        let unsigned = Checkpoint { workspace, first, head, at, key, signature: [0; 64] };
+        let unsigned = Checkpoint { workspace, first, none, head, at, key, signature: [0; 64] };
         Checkpoint {
             signature: self.0.sign(unsigned.statement().as_bytes()).to_bytes(),
             ..unsigned
@@ -62,6 +77,9 @@ pub struct Checkpoint {
     /// In an export's trailer, its first record. Past the head, where a pruned chain begins.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub first: Option<u64>,
+    /// In the trailer of an export with no records, the time that has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub none: Option<Period>,
     pub head: Link,
     pub at: Timestamp,
     pub key: PublicKey,
@@ -71,8 +89,16 @@ pub struct Checkpoint {
 
 impl Checkpoint {
     fn statement(&self) -> String {
-        let Self { workspace, first, head: Link { seq, hash }, at, .. } = self;
-        let subject = first.map_or("head".into(), |first| format!("records from {first}"));
+        let Self { workspace, first, none, head: Link { seq, hash }, at, .. } = self;
+        let subject = match (first, none) {
+            (None, None) => "head".into(),
+            (Some(first), None) => format!("records from {first}"),
+            (None, Some(Period { since, until })) => {
+                format!("no records from {since} until {until}")
+            }
+            // Nothing of the kind is ever signed.
+            (Some(_), Some(_)) => String::new(),
+        };
         format!("counterfoil {subject}\n{workspace}\n{seq}\n{hash}\n{at}")
     }
 
@@ -89,7 +115,7 @@ impl Checkpoint {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "type")]
 pub enum Trailer {
-    /// Vouches for records `first` to `head.seq`.
+    /// Vouches for records `first` to `head.seq`, or that there are `none`.
     #[serde(rename = "export.signed")]
     Signed(Checkpoint),
     /// The gateway found its own chain damaged and would not sign it.

@@ -10,17 +10,22 @@ fn signer() -> Signer {
 }
 
 fn called(tool: &str) -> Draft {
-    let kept = Kept { salt: [1; 16], text: r#"{"order":17}"#.into() };
+    let kept = Kept {
+        salt: [1; 16],
+        text: Some(r#"{"order":17}"#.into()),
+        aside: Some("by the way".into()),
+    };
     let actor = Actor { principal: "ci".into(), token: None, client: None };
     let subject = Subject {
         parent: None,
+        job: None,
         call: Uuid::nil(),
         actor,
         tool: tool.into(),
         path: None,
         via: "mcp".into(),
     };
-    let arguments = Payload { bytes: kept.text.len(), digest: kept.digest() };
+    let arguments = kept.payload(12).unwrap();
     let (subject, definition) = (subject.into(), Digest::of(tool));
     let event = Event::Called { subject, approval: None, definition, arguments };
     Draft::new(Timestamp::UNIX_EPOCH, event, Some(&kept))
@@ -35,7 +40,7 @@ fn export(signer: &Signer, tools: &[&str]) -> Vec<String> {
             Line(line).with_kept(draft.kept.as_deref()).0
         })
         .collect();
-    let checkpoint = signer.sign("ws", Some(1), head, Timestamp::UNIX_EPOCH);
+    let checkpoint = signer.sign("ws", About::RecordsFrom(1), head, Timestamp::UNIX_EPOCH);
     lines.push(Trailer::Signed(checkpoint).to_line());
     lines
 }
@@ -65,6 +70,7 @@ fn each_kind_of_tampering_is_named_at_its_record() {
     let edit = |from, to| move |lines: &mut Vec<String>| lines[1] = lines[1].replace(from, to);
     assert_eq!(fault_after(edit(r#""ci""#, r#""cd""#)), (2, Problem::Edited));
     assert_eq!(fault_after(edit(":17", ":18")), (2, Problem::KeptTextEdited));
+    assert_eq!(fault_after(edit("by the way", "by and by")), (2, Problem::KeptTextEdited));
     assert_eq!(fault_after(edit(r#","kept""#, r#","note":1,"kept""#)), (2, Problem::Edited));
     assert_eq!(fault_after(|lines| drop(lines.remove(0))), (1, Problem::Misplaced(2)));
     assert_eq!(fault_after(|lines| drop(lines.remove(1))), (2, Problem::Misplaced(3)));

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{Checkpoint, Digest, Event, Line, Link, PublicKey, Record, Trailer};
+use crate::{Checkpoint, Digest, Event, Line, Link, Period, PublicKey, Record, Trailer};
 
 /// The first bad record, and what is wrong with it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -18,7 +18,7 @@ pub enum Problem {
     Unreadable(String),
     #[error("it was edited: its text does not match its hash")]
     Edited,
-    #[error("the arguments or result kept beside it were edited")]
+    #[error("the text that is kept beside it was edited")]
     KeptTextEdited,
     #[error("it is missing or out of order: record {0} stands in its place")]
     Misplaced(u64),
@@ -109,6 +109,9 @@ pub struct Verified {
     pub workspace: String,
     pub first: u64,
     pub head: Link,
+    /// The time that is vouched to have no records.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub none: Option<Period>,
     pub key: PublicKey,
     /// False without a trusted key: anyone can make a consistent chain and sign it themselves.
     pub authenticated: bool,
@@ -161,16 +164,22 @@ impl Verifier {
         due.try_for_each(|one| self.walk.arrive(one.head))
     }
 
-    pub fn finish(self) -> Result<Verified, Fault> {
-        let checkpoint = match self.trailer {
+    pub fn finish(mut self) -> Result<Verified, Fault> {
+        let checkpoint = match self.trailer.take() {
             Some(Trailer::Signed(checkpoint)) => checkpoint,
             Some(Trailer::Unsigned { seq, reason }) => {
                 return Err(Fault { seq, problem: Problem::Unsigned(reason) });
             }
             None => return Err(self.walk.fault(Problem::NoTrailer)),
         };
+        let mut first = checkpoint.first;
+        if checkpoint.none.is_some() && self.start.is_none() {
+            self.walk.head = checkpoint.head;
+            self.pass_heads()?;
+            first = checkpoint.head.seq.checked_add(1);
+        }
         let at_head = |problem| Fault { seq: self.walk.head.seq, problem };
-        let first = checkpoint.first.filter(|_| checkpoint.is_signed_by(checkpoint.key));
+        let first = first.filter(|_| checkpoint.is_signed_by(checkpoint.key));
         let first = first.ok_or_else(|| at_head(Problem::BadSignature))?;
         if self.trusted.is_some_and(|trusted| trusted != checkpoint.key) {
             return Err(at_head(Problem::OtherKey(checkpoint.key)));
@@ -192,9 +201,10 @@ impl Verifier {
                 self.walk.arrive(known.head)?;
             }
         }
-        let Checkpoint { workspace, head, key, .. } = checkpoint;
+        let Checkpoint { workspace, head, none, key, .. } = checkpoint;
         Ok(Verified {
             workspace,
+            none,
             first,
             head,
             key,

@@ -31,6 +31,7 @@ pub fn routes() -> Table {
         .add("POST /api/tokens", "Make a service account and its token", create_token)
         .taking::<NewToken>()
         .add("DELETE /api/tokens/{name}", "Revoke a token", revoke_token)
+        .add("POST /api/tokens/{name}/adopt", "Take over a service account", adopt_token)
         .add("GET /api/session", "List the caller's own tokens", own_tokens)
         .add("DELETE /api/session", "Revoke the token of this request", revoke_own_token)
         .add("GET /api/accounts", "List the caller's accounts at personal connections", accounts)
@@ -42,6 +43,8 @@ pub fn routes() -> Table {
         .add("POST /api/people", "Invite a person", invite)
         .taking::<NewInvitation>()
         .add("DELETE /api/people/{email}", "Remove a person, or their invitation", remove_person)
+        .querying(&["takeOver"])
+        .add("GET /api/people/{email}/tokens", "List the service accounts that end with them", kept)
         .add("GET /api/reviews", "Show what waits for review", reviews)
         .add("GET /api/reviews/{connection}", "Show what waits in one connection", review)
         .add("POST /api/reviews/{connection}", "Publish reviewed tools", approve)
@@ -86,6 +89,10 @@ async fn revoke_token(Caller(session): Caller, Path(name): Path<String>) -> Answ
     Ok(Json(session.revoke_token(&name).await?))
 }
 
+async fn adopt_token(Caller(session): Caller, Path(name): Path<String>) -> Answer<TokenInfo> {
+    Ok(Json(session.adopt_token(&name).await?))
+}
+
 async fn own_tokens(Caller(session): Caller) -> Json<Vec<TokenInfo>> {
     Json(session.own_tokens())
 }
@@ -128,8 +135,24 @@ async fn invite(
     Ok(Json(serde_json::json!({ "link": link, "expiresAt": expires_at })))
 }
 
-async fn remove_person(Caller(session): Caller, Path(email): Path<String>) -> Answer<()> {
-    Ok(Json(session.remove_person(&email).await?))
+async fn kept(Caller(session): Caller, Path(email): Path<String>) -> Answer<Vec<KeptAccount>> {
+    Ok(Json(session.accounts_kept_by(&email).await?))
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+struct Removal {
+    /// Names or ids of service accounts, with commas between.
+    take_over: String,
+}
+
+async fn remove_person(
+    Caller(session): Caller,
+    Path(email): Path<String>,
+    Query(removal): Query<Removal>,
+) -> Answer<Vec<KeptAccount>> {
+    let take_over = Vec::from_iter(removal.take_over.split_terminator(',').map(String::from));
+    Ok(Json(session.remove_person(&email, &take_over).await?))
 }
 
 async fn reviews(Caller(session): Caller) -> Answer<Vec<Review>> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::extract::FromRequestParts;
-use gateway::{Claim, Error, Session};
+use gateway::{Claim, Error, Route, Session};
 use http::header::{AUTHORIZATION, USER_AGENT};
 use http::request::Parts;
 
@@ -51,6 +51,6 @@ impl FromRequestParts<Arc<Server>> for Caller {
         request: &mut Parts,
         server: &Arc<Server>,
     ) -> Result<Self, Problem> {
-        Ok(Self(server.claim(request).await?.confirm().await?))
+        Ok(Self(server.claim(request).await?.enter(Route::Api).await?))
     }
 }

@@ -3,7 +3,7 @@
 use axum::body::Body;
 use axum::extract::Path;
 use axum::response::IntoResponse;
-use futures_util::stream;
+
 use gateway::admin::{Filter, Receipt, Stretch};
 use http::header::CONTENT_TYPE;
 use serde::Deserialize;
@@ -42,12 +42,8 @@ async fn export(
     Caller(session): Caller,
     Query(stretch): Query<Stretch>,
 ) -> Result<impl IntoResponse, Problem> {
-    let export = session.export_receipts(stretch).await?;
-    let count = [(RECORDS_HEADER, export.records())];
-    let pages = stream::try_unfold(export, async |mut export| {
-        export.next().await.map(|page| page.map(|page| (page, export)))
-    });
-    Ok((JSON_LINES, count, Body::from_stream(pages)))
+    let (records, pages) = session.export_receipts(stretch).await?;
+    Ok((JSON_LINES, [(RECORDS_HEADER, records)], Body::from_stream(pages)))
 }
 
 #[derive(Deserialize)]

@@ -144,6 +144,29 @@ impl Transaction<'_> {
         Ok(Ok(()))
     }
 
+    /// Ends what a principal has asked for or been granted, and has not used.
+    pub(crate) async fn expire_approvals(
+        &mut self,
+        workspace: &str,
+        principal: &str,
+    ) -> Result<(), Error> {
+        let query = sqlx::query(
+            "UPDATE approvals SET expires_at = $1
+            WHERE workspace = $2 AND expires_at > $1 AND principal = $3 AND state IN ($4, $5)",
+        );
+        let query = query.bind(Timestamp::now().as_microsecond()).bind(workspace).bind(principal);
+        let query = query.bind(json(&ApprovalState::Pending)).bind(json(&ApprovalState::Approved));
+        query.execute(&mut *self.sql).await?;
+        Ok(())
+    }
+
+    /// With its arguments and its note.
+    pub async fn erase_approval(&mut self, id: &str) -> Result<(), Error> {
+        let query = sqlx::query("DELETE FROM approvals WHERE workspace = $1 AND id = $2");
+        query.bind(self.workspace).bind(id).execute(&mut *self.sql).await?;
+        Ok(())
+    }
+
     /// False unless it was in the state `from`, and had not expired.
     pub(crate) async fn move_approval(
         &mut self,

@@ -18,7 +18,8 @@ pub const DEFAULT_ORGANIZATION: &str = "org_default";
 pub const DEFAULT_WORKSPACE: &str = "ws_2b99350e0db97ad0cbcb55c20ee8bafa";
 
 /// Oldest first. One that was released is never edited.
-pub(crate) const MIGRATIONS: &[&str] = &[include_str!("../migrations/1.sql")];
+pub(crate) const MIGRATIONS: &[&str] =
+    &[include_str!("../migrations/1.sql"), include_str!("../migrations/2.sql")];
 
 /// How long any one step may take before the store counts as unavailable.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(10);
@@ -68,6 +69,7 @@ impl Store {
         let store = Self::connect(location).await?;
         store.migrate(Self::SCHEMA).await?;
         store.found(key).await?;
+        store.find_makers().await?;
         Ok(store)
     }
 

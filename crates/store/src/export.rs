@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use receipts::{Fault, Line, Link, Trailer, Walk};
+use receipts::{About, Fault, Line, Link, Period, Record, Trailer, Walk};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Notary};
+use crate::{Error, Ledger, Notary};
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -25,6 +25,7 @@ pub struct Export {
     sent: Option<u64>,
     first: u64,
     last: u64,
+    about: About,
     walk: Walk,
     /// Places that the chain is known to pass through.
     anchors: Vec<Link>,
@@ -32,7 +33,7 @@ pub struct Export {
 }
 
 impl Notary {
-    /// `None` if there is no record in that time.
+    /// `None` if that time has no records left, and may have had some that were pruned.
     pub async fn export(
         self: &Arc<Self>,
         stretch: Stretch,
@@ -41,39 +42,66 @@ impl Notary {
         let (ledger, base) = (&self.ledger, self.base().await?);
         let signed = self.checkpoint().await?;
         let mut anchors = Vec::from_iter(self.stored().await?.into_iter().chain([signed]));
+        let now = Timestamp::now();
         // Read last, so that it lies at or past every anchor unless the chain was cut.
         let head = ledger.head().await?;
         anchors.push(head);
-
         let (mut start, mut last) = (base, head.seq);
         if let Some(since) = stretch.since {
             let before = ledger.seq_at(since).await?.saturating_sub(1).max(base.seq);
-            let first = ledger.page(before, before + 1, false).await?.pop();
-            let prev = first.and_then(|stored| Some(Line::read(&stored.line).ok()?.prev));
-            start = Link { seq: before, hash: prev.unwrap_or_default() };
+            start = match ledger.record(before + 1).await? {
+                _ if before >= head.seq => head,
+                first => Link { seq: before, hash: first.map(|one| one.prev).unwrap_or_default() },
+            };
         }
         if let Some(until) = stretch.until {
-            last = ledger.seq_at(until).await?.saturating_sub(1).min(last);
+            last = ledger.seq_at(until).await?.saturating_sub(1).min(last).max(start.seq);
             // The next signed head vouches for all before it.
-            if let Some(next) = self.stored_from(last).await? {
+            if let Some(next) = self.stored_from(last.max(start.seq + 1)).await? {
                 anchors = vec![next];
             }
         }
         anchors.retain(|anchor| anchor.seq > start.seq);
-
-        let is_whole = stretch.since.or(stretch.until).is_none();
-        let (notary, sent, first, walk) =
-            (self.clone(), Some(start.seq), start.seq + 1, Walk { head: start });
-        Ok((is_whole || first <= last).then_some(Export {
-            notary,
+        let first = start.seq + 1;
+        let mut about = About::RecordsFrom(first);
+        // A chain that was cut is no period without records, and its trailer is to say so.
+        if last == start.seq && signed.seq <= head.seq {
+            if base.seq > 0 && start.seq == base.seq {
+                return Ok(None);
+            }
+            let since = stretch.since.unwrap_or_default();
+            let period = Period { since, until: stretch.until.unwrap_or(now).min(now).max(since) };
+            ledger.require_gap(period, start, head).await?;
+            about = About::NoRecords(period);
+        }
+        Ok(Some(Export {
+            notary: self.clone(),
             with_kept,
-            sent,
+            sent: Some(start.seq),
             first,
             last,
-            walk,
+            about,
+            walk: Walk { head: start },
             anchors,
             fault: None,
         }))
+    }
+}
+
+impl Ledger {
+    async fn record(&self, seq: u64) -> Result<Option<Record>, Error> {
+        let stored = self.page(seq.saturating_sub(1), seq, false).await?.pop();
+        Ok(stored.and_then(|stored| Line::read(&stored.line).ok()))
+    }
+
+    /// The index has found nothing in `period`. No signature rests on the index, so the records on
+    /// either side must say the same.
+    async fn require_gap(&self, period: Period, start: Link, head: Link) -> Result<(), Error> {
+        let is_earlier = |record: Record| record.hash == start.hash && record.at < period.since;
+        let is_later = |record: Record| record.at >= period.until;
+        let is_gap = (start.seq == 0 || self.record(start.seq).await?.is_some_and(is_earlier))
+            && (start.seq == head.seq || self.record(start.seq + 1).await?.is_some_and(is_later));
+        is_gap.then_some(()).ok_or_else(|| Error::Damaged("the index of the chain".into()))
     }
 }
 
@@ -117,7 +145,7 @@ impl Export {
         }
         Ok(match fault.or(self.notary.fault().await) {
             Some(Fault { seq, problem }) => Trailer::Unsigned { seq, reason: problem.to_string() },
-            None => Trailer::Signed(self.notary.sign(Some(self.first), head)),
+            None => Trailer::Signed(self.notary.sign(self.about, head)),
         })
     }
 }

@@ -1,6 +1,6 @@
 //! Runs of components that are yet to come, under way or done.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use sqlx::Row as _;
@@ -28,6 +28,8 @@ pub struct Job {
     pub has_written: bool,
     pub due_at: Timestamp,
     pub awaits: Option<String>,
+    /// The id of the token that it ends with.
+    pub token: Option<String>,
     pub run: Run,
     /// With `id` as its owner.
     pub sealed: String,
@@ -47,6 +49,9 @@ pub struct Run {
 }
 
 impl Job {
+    /// After it has finished.
+    pub const KEPT_FOR: SignedDuration = SignedDuration::from_hours(14 * 24);
+
     fn of(row: AnyRow) -> sqlx::Result<Self> {
         Ok(Self {
             id: row.try_get("id")?,
@@ -57,6 +62,7 @@ impl Job {
             has_written: row.try_get::<i64, _>("has_written")? != 0,
             due_at: row.time("due_at")?.unwrap_or_default(),
             awaits: row.try_get("awaits")?,
+            token: row.try_get("token")?,
             run: row.json("run")?,
             sealed: row.try_get("sealed")?,
         })
@@ -116,7 +122,7 @@ impl Ledger {
 impl Transaction<'_> {
     pub async fn put_job(&mut self, job: &Job) -> Result<(), Error> {
         let query = sqlx::query(
-            "INSERT INTO jobs VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+            "INSERT INTO jobs VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
              ON CONFLICT (id) DO UPDATE
              SET schedule = $4, state = $5, attempts = $6, has_written = $7, due_at = $8,
                  awaits = $9, run = $10",
@@ -126,7 +132,7 @@ impl Transaction<'_> {
         let query =
             query.bind(json(&job.state)).bind(job.attempts).bind(i64::from(job.has_written));
         let query = query.bind(job.due_at.as_microsecond()).bind(&job.awaits).bind(json(&job.run));
-        query.bind(&job.sealed).execute(&mut *self.sql).await?;
+        query.bind(&job.sealed).bind(&job.token).execute(&mut *self.sql).await?;
         Ok(())
     }
 
@@ -140,6 +146,14 @@ impl Transaction<'_> {
         let sql = "UPDATE jobs SET has_written = 1 WHERE id = $1 AND attempts = $2 AND state = $3";
         let query = sqlx::query(sql).bind(id).bind(attempt).bind(json(&JobState::Running));
         Ok(query.execute(&mut *self.sql).await?.rows_affected() == 1)
+    }
+
+    /// So that they fail now, and do not seem to wait.
+    pub(crate) async fn wake_jobs_of(&mut self, token: &str) -> Result<(), Error> {
+        let query = sqlx::query("UPDATE jobs SET due_at = $1 WHERE token = $2 AND state = $3");
+        let query = query.bind(Timestamp::now().as_microsecond()).bind(token);
+        query.bind(json(&JobState::Pending)).execute(&mut *self.sql).await?;
+        Ok(())
     }
 
     pub(crate) async fn wake_job(&mut self, approval: &str) -> Result<(), Error> {

@@ -1,18 +1,18 @@
 //! One workspace's part of the store, and the transaction in which all of it changes.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use jiff::Timestamp;
-use receipts::{Actor, Change, Draft, Event, Fault, Link, Walk};
+use receipts::{Actor, Change, Draft, Event, Fault, Kept, Link, Walk};
 use tokio::sync::{Mutex, MutexGuard};
 
 use crate::append::Append;
 use crate::chain::{self, Block};
 use crate::database::patiently;
 use crate::writes::SqlTransaction;
-use crate::{Error, Holders, Resource, Store, Tool};
+use crate::{Error, Holders, Member, Rank, Resource, Store, Token, Tool};
 
 pub struct Ledger {
     pub(crate) store: Store,
@@ -153,7 +153,16 @@ impl Ledger {
             }
             witness.is_alone = head == witness.last;
             let (workspace, began_at) = (&*self.workspace, (version, configured, head));
-            Ok(Transaction { workspace, sql, witness, version, configured, began_at, head })
+            Ok(Transaction {
+                workspace,
+                sql,
+                witness,
+                version,
+                configured,
+                began_at,
+                head,
+                gifts: Vec::new(),
+            })
         })
         .await
     }
@@ -196,8 +205,23 @@ impl Witness {
     }
 }
 
+/// A step of a transaction that can give somebody access.
+pub enum Gift {
+    /// A principal has these, in this workspace.
+    Membership(Member),
+    Attributes(BTreeMap<String, String>),
+    Token(Token),
+    /// A token is no longer held to what it descended from.
+    Independence,
+    Invitation {
+        rank: Rank,
+        roles: Vec<String>,
+    },
+}
+
 /// A change and its receipts, which commit together or not at all. Each method that can take
-/// access away or alter the catalog raises the generation itself, so no caller can forget to.
+/// access away or alter the catalog raises the generation itself, and each that can give access
+/// notes its [`Gift`], so no caller can forget to.
 pub struct Transaction<'a> {
     pub(crate) workspace: &'a str,
     pub(crate) sql: SqlTransaction,
@@ -206,11 +230,16 @@ pub struct Transaction<'a> {
     configured: bool,
     began_at: (Version, bool, Link),
     pub(crate) head: Link,
+    pub(crate) gifts: Vec<Gift>,
 }
 
 impl Transaction<'_> {
     pub fn version(&self) -> Version {
         self.version
+    }
+
+    pub fn gifts(&self) -> &[Gift] {
+        &self.gifts
     }
 
     /// For a change that can take access from a token.
@@ -224,14 +253,20 @@ impl Transaction<'_> {
         std::mem::replace(&mut self.configured, true)
     }
 
-    pub async fn record(&mut self, actor: &Actor, change: Change) -> Result<(), Error> {
+    pub async fn record(
+        &mut self,
+        actor: &Actor,
+        change: Change,
+        kept: Option<&Kept>,
+    ) -> Result<(), Error> {
         let event = Event::Changed { actor: actor.clone(), change };
-        self.append(&[&Draft::new(Timestamp::now(), event, None)]).await
+        self.append(&[&Draft::new(Timestamp::now(), event, kept)]).await
     }
 
     pub async fn commit(mut self) -> Result<(), Error> {
         patiently(async move {
             let (version, configured, head) = self.began_at;
+            assert!(version == self.version || head != self.head, "a change has its receipt");
             if (version, configured) != (self.version, self.configured) {
                 let sql = "UPDATE workspaces SET generation = $1, issued = $2, configured = $3 \
                     WHERE id = $4";

@@ -3,7 +3,6 @@
 //! One text of SQL serves SQLite and PostgreSQL; they differ only in `database` and `append`.
 //! Decides nothing: it does not know what an entry allows or what a resource means.
 
-mod access;
 mod append;
 mod approvals;
 mod chain;
@@ -15,6 +14,7 @@ mod index;
 mod jobs;
 mod keys;
 mod ledger;
+mod members;
 mod meters;
 mod notary;
 mod people;
@@ -24,20 +24,22 @@ mod sealed;
 mod search;
 mod summary;
 mod tally;
+mod tokens;
 mod transfer;
+mod upgrade;
 mod vouchers;
 mod workspaces;
 mod writer;
 mod writes;
 
-pub use access::{Holders, Member, Purpose, Rank, Token};
 pub use approvals::{Approval, ApprovalState};
 pub use conditions::Conditions;
 pub use database::{DEFAULT_ORGANIZATION, DEFAULT_WORKSPACE, Location, Store};
 pub use export::{Export, Stretch};
 pub use jobs::{Job, JobState, Run};
 pub use keys::{Key, Vault};
-pub use ledger::{Ledger, Offers, State, Transaction, Version};
+pub use ledger::{Gift, Ledger, Offers, State, Transaction, Version};
+pub use members::{Holders, Member, Rank};
 pub use meters::{Charge, Usage};
 pub use notary::{Notary, Soundness};
 pub use people::{Account, Invitation};
@@ -45,6 +47,7 @@ pub use resources::{Resource, Tool, Verdict};
 pub use sealed::Grant;
 pub use search::{Entry, Filter};
 pub use tally::{Grouping, Tally};
+pub use tokens::{Maker, Purpose, Token, TokenRow};
 pub use transfer::{Row, Sink, Source};
 pub use vouchers::Voucher;
 pub use workspaces::WorkspaceRow;

@@ -111,6 +111,50 @@ impl Meters {
     }
 }
 
+/// When a quota, or the name of a tool, changes.
+impl Transaction<'_> {
+    pub async fn reset_meters(&mut self, quota: &str) -> Result<(), Error> {
+        self.take_meters(quota).await.map(drop)
+    }
+
+    /// What has been used counts for the new period from when it was used.
+    pub async fn retime_meters(
+        &mut self,
+        quota: &str,
+        old: SignedDuration,
+        new: SignedDuration,
+    ) -> Result<(), Error> {
+        let (mut meters, now) = (self.take_meters(quota).await?, Timestamp::now());
+        for Meter(slots) in meters.0.values_mut() {
+            slots.retain(|(until, _)| *until > now);
+            slots.iter_mut().for_each(|(until, _)| *until = (*until - old).min(now) + new);
+        }
+        meters.save(self).await
+    }
+
+    pub async fn rename_meters(
+        &mut self,
+        quota: &str,
+        rename: impl Fn(&str) -> String,
+    ) -> Result<(), Error> {
+        let mut renamed = Meters::default();
+        for ((quota, subject), Meter(slots)) in self.take_meters(quota).await?.0 {
+            let Meter(merged) = renamed.0.entry((quota, rename(&subject))).or_default();
+            merged.extend(slots);
+            merged.sort();
+        }
+        renamed.save(self).await
+    }
+
+    async fn take_meters(&mut self, quota: &str) -> Result<Meters, Error> {
+        let sql = "DELETE FROM meters WHERE workspace = $1 AND quota = $2 RETURNING subject, slots";
+        let query = sqlx::query_as(sql).bind(self.workspace).bind(quota);
+        let rows: Vec<(String, Json<Meter>)> = query.fetch_all(&mut *self.sql).await?;
+        let meters = rows.into_iter().map(|(subject, meter)| ((quota.into(), subject), meter.0));
+        Ok(Meters(meters.collect()))
+    }
+}
+
 impl Ledger {
     pub async fn usage(&self) -> Result<Vec<Usage>, Error> {
         let now = Timestamp::now();

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use receipts::{Checkpoint, Fault, Line, Link, Problem, PublicKey, Signer, Walk};
+use receipts::{About, Checkpoint, Fault, Line, Link, Problem, PublicKey, Signer, Walk};
 use tokio::sync::Mutex;
 
 use crate::column::json;
@@ -92,9 +92,8 @@ impl Notary {
         self.progress.lock().await.signed == self.ledger.witness.lock().await.last
     }
 
-    /// With `first`, it is a statement about the records from that one on.
-    pub fn sign(&self, first: Option<u64>, head: Link) -> Checkpoint {
-        self.signer.sign(&self.ledger.workspace, first, head, Timestamp::now())
+    pub fn sign(&self, about: About, head: Link) -> Checkpoint {
+        self.signer.sign(&self.ledger.workspace, about, head, Timestamp::now())
     }
 
     /// Signs the last record that this process wrote, and gives the last head that it has signed.
@@ -124,7 +123,7 @@ impl Notary {
             progress.unread.pop_front();
         }
         if head != progress.signed {
-            self.keep(&self.sign(None, head)).await?;
+            self.keep(&self.sign(About::Head, head)).await?;
             progress.signed = head;
         }
         Ok(head)

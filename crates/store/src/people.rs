@@ -6,7 +6,7 @@ use sqlx::Row as _;
 use sqlx::any::AnyRow;
 
 use crate::column::{Columns as _, json};
-use crate::{Error, Member, Purpose, Rank, Store, Transaction};
+use crate::{Error, Gift, Member, Purpose, Rank, Store, TokenRow, Transaction};
 
 /// How long the provider's word on a person stands.
 const VOUCHED_FOR: SignedDuration = SignedDuration::from_mins(30);
@@ -60,16 +60,18 @@ impl Store {
         Ok(())
     }
 
-    /// The people at a browser or terminal whom the provider is due to be asked about. Each is
-    /// given to one node, and comes up again after `retry` unless their account is put anew.
+    /// The people at a browser or terminal, or with a client of their own, whom the provider is due
+    /// to be asked about. Each is given to one node, and comes up again after `retry` unless their
+    /// account is put anew.
     pub async fn accounts_due(&self, retry: SignedDuration) -> Result<Vec<String>, Error> {
         let query = sqlx::query_scalar(
             "UPDATE accounts SET due_at = $1
-             WHERE sealed IS NOT NULL AND due_at <= $2 AND principal IN (
-                 SELECT principal FROM tokens
-                 WHERE purpose IN ($3, $4) AND revoked_at IS NULL AND expires_at > $2
-             )
-             RETURNING principal",
+            WHERE sealed IS NOT NULL AND due_at <= $2 AND principal IN (
+                SELECT COALESCE(keeper, principal) FROM tokens
+                WHERE (purpose IN ($3, $4) OR purpose LIKE '%\"personal\":true%')
+                    AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $2)
+            )
+            RETURNING principal",
         );
         let now = Timestamp::now();
         let query = query.bind((now + retry).as_microsecond()).bind(now.as_microsecond());
@@ -136,6 +138,10 @@ impl Transaction<'_> {
     /// Sets their attributes, and their roles in this workspace.
     pub async fn update_person(&mut self, member: &Member) -> Result<(), Error> {
         self.raise_every_generation().await?;
+        self.gifts.extend([
+            Gift::Attributes(member.attributes.clone()),
+            Gift::Membership(member.clone()),
+        ]);
         let query = sqlx::query("UPDATE principals SET attributes = $1 WHERE id = $2");
         query.bind(json(&member.attributes)).bind(&member.id).execute(&mut *self.sql).await?;
         let sql = "UPDATE members SET roles = $1 WHERE principal = $2 AND workspace = $3";
@@ -144,7 +150,7 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    /// Revokes their tokens in every workspace, and forgets the provider's.
+    /// Revokes their tokens and their clients' in every workspace, and forgets the provider's.
     pub async fn shut_out(&mut self, principal: &str) -> Result<(), Error> {
         // Taking every lock first leaves no token being made unseen.
         self.raise_every_generation().await?;
@@ -152,14 +158,18 @@ impl Transaction<'_> {
         let tokens: Vec<String> =
             sqlx::query_scalar(tokens).bind(principal).fetch_all(&mut *self.sql).await?;
         for token in tokens {
-            self.revoke_token(&token, Timestamp::now()).await?;
+            self.revoke_token(&token).await?;
         }
+        self.revoke_kept(principal, |token| token.purpose.is_personal()).await?;
         let query = sqlx::query("UPDATE accounts SET sealed = NULL WHERE principal = $1");
         query.bind(principal).execute(&mut *self.sql).await?;
         Ok(())
     }
 
-    pub async fn remove_person(&mut self, principal: &str) -> Result<(), Error> {
+    /// Gives the tokens that they answered for, which end with them.
+    pub async fn remove_person(&mut self, principal: &str) -> Result<Vec<TokenRow>, Error> {
+        self.raise_every_generation().await?;
+        let kept = self.revoke_kept(principal, |_| true).await?;
         self.shut_out(principal).await?;
         for sql in [
             "DELETE FROM members WHERE principal = $1",
@@ -167,12 +177,14 @@ impl Transaction<'_> {
         ] {
             sqlx::query(sql).bind(principal).execute(&mut *self.sql).await?;
         }
-        Ok(())
+        Ok(kept)
     }
 
     /// In place of any earlier one to that address.
     pub async fn invite(&mut self, invitation: &Invitation) -> Result<(), Error> {
         self.withdraw_invitation(&invitation.email).await?;
+        self.gifts
+            .push(Gift::Invitation { rank: invitation.rank, roles: invitation.roles.clone() });
         let query = sqlx::query("INSERT INTO invitations VALUES ($1, $2, $3, $4, $5, $6)");
         let query = query.bind(&invitation.email).bind(invitation.digest.to_string());
         let query = query

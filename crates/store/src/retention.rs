@@ -1,18 +1,19 @@
 //! Forgetting: the text that is kept beside the chain, and the chain's oldest records.
 
 use jiff::Timestamp;
-use receipts::{Actor, Change};
+use receipts::{About, Actor, Change};
 use serde_json::json;
 
 use crate::column::json;
 use crate::summary::{HOUR_MICROS, SEGMENT};
-use crate::{Error, Ledger, Notary, Transaction};
+use crate::{Error, Job, JobState, Ledger, Notary, Transaction};
 
 /// So that the writer never waits long.
 const RECORDS_AT_ONCE: i64 = 2000;
 
 impl Ledger {
     pub async fn erase_before(&self, time: Timestamp) -> Result<(), Error> {
+        self.erase_cases_before(time).await?;
         let end = self.seq_at(time).await?.cast_signed();
         loop {
             let query = sqlx::query_scalar(
@@ -38,6 +39,27 @@ impl Ledger {
             }
             tx.commit().await?;
         }
+    }
+}
+
+impl Ledger {
+    /// Approvals and jobs that have ended hold arguments and results too.
+    async fn erase_cases_before(&self, time: Timestamp) -> Result<(), Error> {
+        let mut sql = self.store.writes.take().await?;
+        let approvals = sqlx::query(
+            "DELETE FROM approvals WHERE workspace = $1 AND created_at < $2 AND expires_at < $3",
+        );
+        let approvals = approvals.bind(&*self.workspace).bind(time.as_microsecond());
+        approvals.bind(Timestamp::now().as_microsecond()).execute(&mut *sql).await?;
+        let jobs = sqlx::query(
+            "DELETE FROM jobs WHERE workspace = $1 AND due_at < $2 AND state IN ($3, $4)",
+        );
+        let jobs = jobs.bind(&*self.workspace).bind((time + Job::KEPT_FOR).as_microsecond());
+        jobs.bind(json(&JobState::Successful))
+            .bind(json(&JobState::Failed))
+            .execute(&mut *sql)
+            .await?;
+        Ok(())
     }
 }
 
@@ -90,11 +112,12 @@ impl Notary {
         // A chain that holds nothing but the note of its last pruning is left as it is.
         if head.seq > self.base().await?.seq + 1 {
             let query = sqlx::query("UPDATE workspaces SET pruned = $2 WHERE id = $1");
-            let statement = json(&self.sign(Some(head.seq + 1), head));
+            let statement = json(&self.sign(About::RecordsFrom(head.seq + 1), head));
             query.bind(&*ledger.workspace).bind(statement).execute(&mut *tx.sql).await?;
             tx.record(
                 actor,
                 Change::new("receipts.pruned", "receipts", json!({ "through": head })),
+                None,
             )
             .await?;
         }

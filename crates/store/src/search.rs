@@ -21,7 +21,7 @@ pub struct Filter {
     pub caller: Option<String>,
     pub tool: Option<String>,
     pub outcome: Option<Outcome>,
-    /// Looked for in the record, and in its arguments if those may be read. No index helps here.
+    /// Looked for in the records, and in what is kept of them if that may be read. No index helps.
     pub phrase: Option<String>,
     /// Only the calls that this one made.
     pub parent: Option<Uuid>,
@@ -124,7 +124,12 @@ impl Ledger {
                     let has_phrase = |one: &Stored| {
                         phrase.as_ref().is_none_or(|text| one.whole().to_lowercase().contains(text))
                     };
-                    let Some(opening) = opening.filter(has_phrase) else { continue };
+                    let has_ended_so =
+                        pair.closing.as_ref().is_some_and(|(one, _)| has_phrase(one));
+                    let Some(opening) = opening.filter(|one| has_ended_so || has_phrase(one))
+                    else {
+                        continue;
+                    };
                     let closing = pair.closing.map(|(stored, _)| read(&stored)).transpose()?;
                     entries.extend(
                         Some(Entry { opening: read(&opening)?, closing })

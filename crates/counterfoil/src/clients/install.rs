@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 use clap::{Args, ValueEnum as _};
-use gateway::admin::{Health, Issued, Status};
+use gateway::admin::{Health, Issued, NewToken, Status};
 use http::StatusCode;
 use serde_json::{Value, json};
 
@@ -163,7 +163,7 @@ impl Install {
         }
         gateway.reach().await?;
         let remote = Remote::find(place)?;
-        let mut new = grants.for_token(client.to_string());
+        let mut new = NewToken { personal: true, ..grants.for_token(client.to_string()) };
         // The old token goes only once a new one is sure to come.
         let issued: Issued = match remote.post("api/tokens", &new).await {
             Err(error) if Refusal::status_of(&error) == Some(StatusCode::CONFLICT) => {
@@ -183,7 +183,9 @@ impl Install {
         if let Ok(earlier) = Profile::load(&path) {
             revoke(&remote, &earlier).await?;
         }
-        Profile { gateway, token: issued.token, token_id: issued.info.id }.save(&path)?;
+        let signed_in_at = issued.info.purpose.is_personal().then(|| remote.url.clone());
+        Profile { gateway, signed_in_at, token: issued.token, token_id: issued.info.id }
+            .save(&path)?;
 
         let (mut taken, status) =
             (takeover::recorded(&place.folder()), remote.get::<Status>("api/status").await?);

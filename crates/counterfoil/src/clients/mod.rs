@@ -13,6 +13,7 @@ use std::path::PathBuf;
 use clap::Subcommand;
 
 use crate::cli::Place;
+pub use profile::Profile;
 
 #[derive(Subcommand)]
 pub enum Mcp {

@@ -6,6 +6,7 @@ use anyhow::Context as _;
 use etcetera::BaseStrategy as _;
 use receipts::Digest;
 use serde::{Deserialize, Serialize};
+use url::Url;
 
 use super::kind::Client;
 use crate::cli::Place;
@@ -17,6 +18,8 @@ pub struct Profile {
     pub gateway: Home,
     pub token: String,
     pub token_id: String,
+    /// If the token is a person's own: the gateway that they were signed in at.
+    pub signed_in_at: Option<Url>,
 }
 
 /// Where a gateway is found.
@@ -57,10 +60,18 @@ impl Profile {
             .filter(|file| client.file().is_ok_and(|own| own != *file));
         let place = file
             .map(|file| format!(".{}", Digest::of(file.as_os_str().as_encoded_bytes()).short(8)));
-        let folder = etcetera::choose_base_strategy()?.config_dir();
-        Ok(folder
-            .join("counterfoil/clients")
-            .join(format!("{client}.{entry}{}.json", place.unwrap_or_default())))
+        Ok(Self::folder()?.join(format!("{client}.{entry}{}.json", place.unwrap_or_default())))
+    }
+
+    fn folder() -> anyhow::Result<PathBuf> {
+        Ok(etcetera::choose_base_strategy()?.config_dir().join("counterfoil/clients"))
+    }
+
+    /// Those of this machine's clients that a person has set up at `gateway`.
+    pub fn signed_in_at(gateway: &Url) -> anyhow::Result<Vec<Self>> {
+        let files = std::fs::read_dir(Self::folder()?).into_iter().flatten().flatten();
+        let profiles = files.filter_map(|file| Self::load(&file.path()).ok());
+        Ok(profiles.filter(|profile| profile.signed_in_at.as_ref() == Some(gateway)).collect())
     }
 
     pub fn load(path: &Path) -> anyhow::Result<Self> {

@@ -78,6 +78,7 @@ pub fn of_app(folder: &Path, place: &Place) -> anyhow::Result<(Bench, Report)> {
 pub fn judge(bench: &Bench, report: &Report) -> anyhow::Result<()> {
     bench.warnings.iter().for_each(|warning| note!("{warning}"));
     report.warnings.iter().for_each(|warning| note!("{}", bench.inputs.locate(warning)));
+    report.doubts.iter().for_each(|signal| note!("{}", signals::line(signal)));
     for component in &report.provisional {
         note!(
             "warning: {component} names tools whose schemas are not known here; it is \

@@ -10,7 +10,8 @@ use serde::Deserialize as _;
 use serde_json::{Value, json};
 use server::{DEVICE_PATH, DeviceRequest};
 
-use crate::output::{Format, local_time, offer_link, text};
+use crate::clients::Profile;
+use crate::output::{Format, counted, local_time, offer_link, text};
 use crate::remote::{Refusal, Remote, URL_VARIABLE};
 use crate::session::Session;
 
@@ -37,14 +38,16 @@ impl Session {
         Remote::new(self.gateway_url.as_str(), &self.login.token)
     }
 
-    /// Revokes its token, and with that all that were made from it.
     async fn end(&self) -> anyhow::Result<()> {
-        match self.remote()?.delete::<Value>("api/session").await {
-            Err(error) if Refusal::status_of(&error) != Some(StatusCode::UNAUTHORIZED) => {
-                Err(error)
-            }
-            _ => Ok(()),
-        }
+        revoke_own(&self.remote()?).await.map(drop)
+    }
+}
+
+/// Revokes its token, and all that end with that. False if it had ended already.
+async fn revoke_own(remote: &Remote) -> anyhow::Result<bool> {
+    match remote.delete::<Value>("api/session").await {
+        Err(error) if Refusal::status_of(&error) == Some(StatusCode::UNAUTHORIZED) => Ok(false),
+        revoked => revoked.map(|_| true),
     }
 }
 
@@ -137,6 +140,18 @@ pub async fn logout() -> anyhow::Result<()> {
     };
     std::fs::remove_file(Session::path()?)?;
     session.end().await.context("the token is deleted here, but works until it expires")?;
+    let mut clients = 0;
+    for client in Profile::signed_in_at(&session.gateway_url)? {
+        clients += u64::from(
+            revoke_own(&Remote::new(session.gateway_url.as_str(), &client.token)?).await?,
+        );
+    }
     note!("Signed out of {}.", session.gateway_url);
+    if clients > 0 {
+        note!(
+            "That ends {} too; `counterfoil mcp install` makes one anew.",
+            counted(clients, "client token")
+        );
+    }
     Ok(())
 }

@@ -11,7 +11,7 @@ use http::Method;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, ZonedDateTime};
-use receipts::{Checkpoint, Fault, Outcome, PublicKey, Verified, Verifier};
+use receipts::{Checkpoint, Fault, Outcome, Period, PublicKey, Verified, Verifier};
 use serde_json::json;
 
 use crate::cli::Place;
@@ -318,7 +318,12 @@ pub fn report(verified: anyhow::Result<Verified>, format: Format) -> anyhow::Res
         let parts = parts.map(|(count, noun)| counted(count, noun)).join(", ");
         let from = if *first > 1 { format!(" from record {first} on") } else { String::new() };
         let records = counted(head.seq + 1 - first, "record");
-        say!("{verdict}: {records}{from} ({parts}), signed by {key}")?;
+        match verified.none {
+            Some(Period { since, until }) => {
+                say!("{verdict}: no records from {since} until {until}, signed by {key}")?
+            }
+            None => say!("{verdict}: {records}{from} ({parts}), signed by {key}")?,
+        }
         let open = tally.calls.saturating_sub(tally.outcomes);
         if open > 0 {
             say!("outcome unknown: {}, under way or cut off by a crash", counted(open, "call"))?;

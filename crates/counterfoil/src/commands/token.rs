@@ -27,6 +27,11 @@ pub enum Token {
         /// Its name or id
         name: String,
     },
+    /// Answer for a service account from now on, so that it outlasts whoever made it
+    Adopt {
+        /// Its name or id
+        name: String,
+    },
 }
 
 /// With no role, entry or scope, a token may call every read tool.
@@ -82,6 +87,7 @@ impl Grants {
             attributes: attributes.into_iter().collect(),
             write,
             search,
+            personal: false,
             expires_at: expires,
         }
     }
@@ -106,11 +112,17 @@ impl Token {
             Self::List(format) => {
                 format.print(&remote.get("api/tokens").await?, |tokens: &Vec<TokenInfo>| {
                     table(
-                        ["NAME", "ID", "CREATED", "EXPIRES", "HOLDS"],
+                        ["NAME", "ID", "MADE BY", "CREATED", "EXPIRES", "HOLDS"],
                         tokens.iter().map(row),
                         "There are no tokens.",
                     )
                 })
+            }
+            Self::Adopt { name } => {
+                let path = format!("api/tokens/{}/adopt", segment(&name));
+                let TokenInfo { name, keeper, .. } = remote.post(&path, &()).await?;
+                note!("{name} is now kept by {}.", keeper.as_deref().unwrap_or("the operator"));
+                Ok(())
             }
             Self::Revoke { name } => {
                 let revoked: Vec<String> =
@@ -122,7 +134,7 @@ impl Token {
     }
 }
 
-fn row(token: &TokenInfo) -> [String; 5] {
+fn row(token: &TokenInfo) -> [String; 6] {
     let roles = token.roles.iter().map(|role| format!("role {role}"));
     let attributes = token.attributes.iter().map(|(key, value)| format!("{key}={value}"));
     let holder = match &token.purpose {
@@ -139,5 +151,16 @@ fn row(token: &TokenInfo) -> [String; 5] {
             .chain(attributes),
     );
     let expires = token.expires_at.map_or("never".into(), local_time);
-    [token.name.clone(), token.id.clone(), local_time(token.created_at), expires, holds.join(", ")]
+    let mut maker = token.maker.clone().unwrap_or_default();
+    if let Some(keeper) = token.keeper.as_ref().filter(|keeper| **keeper != maker) {
+        maker += &format!(", kept by {keeper}");
+    }
+    [
+        token.name.clone(),
+        token.id.clone(),
+        maker,
+        local_time(token.created_at),
+        expires,
+        holds.join(", "),
+    ]
 }

@@ -139,7 +139,10 @@ impl Workspace {
                 say!("{name} is {rank} of {}", row(current))
             }
             Self::Revoke { member: name } => {
-                remote.delete::<Value>(&member(current, &name).await?).await?;
+                let removal: Value = remote.delete(&member(current, &name).await?).await?;
+                for account in rows(&removal, "revoked") {
+                    note!("Their service account {} is revoked.", text(&account["name"]));
+                }
                 say!("{name} is no longer a member of {}", row(current))
             }
         }

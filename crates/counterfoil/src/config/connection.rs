@@ -37,6 +37,7 @@ pub struct Written {
     #[serde(default, deserialize_with = "allow")]
     allow: Allow,
     read: Option<BTreeSet<String>>,
+    write: Option<BTreeSet<String>>,
     expose: Option<Spanned<BTreeSet<Exposure>>>,
     prefix: Option<Spanned<String>>,
     tools: Option<BTreeMap<String, ToolOptions>>,
@@ -160,6 +161,7 @@ impl Loader<'_> {
                 written.allow.clone()
             },
             read: written.read.clone().unwrap_or_default(),
+            write: written.write.clone().unwrap_or_default(),
             record_results: recorded.map(|(name, _)| name.clone()).collect(),
             era: written.mcp.as_ref().and_then(|server| server.value.era),
             prefix: written.prefix.as_ref().map(|prefix| prefix.value.clone()),
@@ -167,6 +169,9 @@ impl Loader<'_> {
             expose: written.expose.as_ref().map(|all| all.value.clone()).unwrap_or_default(),
             ..spec
         };
+        if let Some(both) = connection.read.intersection(&connection.write).next() {
+            return Err(self.yaml.fault(key, format!("`{both}` is under both `read` and `write`")));
+        }
         connection
             .check_prefix(&key.value)
             .map_err(|fault| self.yaml.fault(written.prefix.as_ref().unwrap_or(key), fault))?;

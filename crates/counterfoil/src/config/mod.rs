@@ -160,9 +160,9 @@ impl Config {
             config.warnings.push(yaml.warning_about(role, "this file has no such role"));
         }
         for (name, acl) in written.roles.into_iter().flatten() {
-            for entry in acl.entries().iter().filter(|entry| !gateway::is_ever_asked(entry)) {
-                let warning = "nothing needs this permission; is it misspelt?";
-                config.warnings.push(yaml.warning_about(&entry.to_string(), warning));
+            for entry in acl.entries() {
+                gateway::check_entry(entry)
+                    .map_err(|why| yaml.fault_about(&entry.to_string(), &why))?;
             }
             config.documents.push(Document::role(&name, &Role { description: None, acl }));
         }

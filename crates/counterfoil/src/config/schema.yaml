@@ -38,6 +38,10 @@ config:
             client_id: *text
             client_secret: &scalar { type: [string, number, boolean] }
             scopes: *texts
+            email_claim: { type: string, description: A claim with an address that people cannot choose. }
+            tenant: *text
+            domains: *texts
+            anyone: { type: boolean, description: 'Lets the group "*" in with no tenant or domain.' }
             groups_claim: *text
             groups: { description: The roles of each group., additionalProperties: *texts }
             attributes: &scalars { additionalProperties: *scalar }
@@ -116,6 +120,7 @@ config:
             description: The tools to publish. `all` takes what it offers at first.
             anyOf: [{ const: all }, *texts]
           read: { type: array, items: *text, description: Tools that are known only to read. }
+          write: { type: array, items: *text, description: Tools that write, whatever they say. }
           expose: { type: array, items: { enum: [resources, prompts, sampling, roots] } }
           prefix: *text
           tools:

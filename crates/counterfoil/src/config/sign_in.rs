@@ -23,6 +23,12 @@ struct WrittenOidc {
     client_id: Template,
     client_secret: Option<Template>,
     scopes: Option<Vec<String>>,
+    email_claim: Option<String>,
+    tenant: Option<Template>,
+    #[serde(default)]
+    domains: Vec<Template>,
+    #[serde(default)]
+    anyone: bool,
     groups_claim: Option<String>,
     groups: BTreeMap<String, Vec<String>>,
     #[serde(default)]
@@ -41,6 +47,26 @@ impl Loader<'_> {
     fn oidc(&mut self, written: &WrittenOidc) -> anyhow::Result<Oidc> {
         let issuer = self.url(&written.issuer)?;
         connectors::check_base_url(&issuer).map_err(|why| self.yaml.fault(&written.issuer, why))?;
+        let is_bounded = written.tenant.is_some() || !written.domains.is_empty();
+        let fault = match (written.groups.contains_key("*"), is_bounded, written.anyone) {
+            (true, false, false) => Some(
+                "the group \"*\" would let in whoever has an account at this provider; name your \
+                `tenant` or your `domains`, or say `anyone: true` if all its accounts are yours",
+            ),
+            (_, true, true) => Some("`anyone` does not go with `tenant` or `domains`"),
+            _ => None,
+        };
+        if let Some(fault) = fault {
+            return Err(self.yaml.fault(&written.issuer, fault));
+        }
+        let is_domain = |text: &str| {
+            matches!(url::Host::parse(text), Ok(url::Host::Domain(_))) && !text.contains('*')
+        };
+        let domains = written
+            .domains
+            .iter()
+            .map(|domain| self.checked(domain, is_domain, "write a domain, as in `example.com`"));
+        let domains = domains.collect::<Result<_, _>>()?;
         let registration = Registration {
             client_id: Some(self.secret(&written.client_id)?),
             client_secret: written
@@ -54,6 +80,9 @@ impl Loader<'_> {
         Ok(Oidc {
             issuer,
             registration,
+            domains,
+            email_claim: written.email_claim.clone(),
+            tenant: written.tenant.as_ref().map(|tenant| self.fill(tenant)).transpose()?,
             groups_claim: written.groups_claim.clone().unwrap_or("groups".into()),
             groups: written.groups.clone(),
             attributes: written.attributes.clone(),

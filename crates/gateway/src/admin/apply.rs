@@ -4,11 +4,12 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use authority::{Acl, Authority};
-use receipts::Actor;
+
 use serde::{Deserialize, Serialize};
 
-use super::change::{Edit, Step, preview};
+use super::change::{Edit, Proposal, Step};
 use crate::access::{Access, Identity, system};
+use crate::amendment::Author;
 use crate::catalog::Catalog;
 use crate::gateway::Node;
 use crate::resources::Document;
@@ -79,21 +80,25 @@ impl Workspace {
     async fn apply(
         self: &Arc<Self>,
         documents: Vec<Document>,
-        actor: &Actor,
+        asking: Option<&Session>,
         when: When,
     ) -> Result<Plan, Error> {
-        let is_watched = actor.token.is_some();
+        let is_watched = asking.is_some();
+        let author = |now: &Arc<Snapshot>| match asking {
+            Some(session) => Ok(session.as_of(now)?.author()),
+            None => Ok(Author::gateway(system("file"))),
+        };
         let plan = move |before: &Arc<Snapshot>, node: &Node| {
             let edits = edits(&documents, &before.catalog, node)?;
-            let after = preview(&edits, &before.catalog, node)?;
-            Ok((edits, if is_watched { swings(before, &after) } else { Vec::new() }))
+            let (proposal, after) = Proposal::vetted(edits, &before.catalog, node)?;
+            Ok((proposal, if is_watched { swings(before, &after) } else { Vec::new() }))
         };
         let proceeds =
             |transaction: &mut store::Transaction| match (when, transaction.mark_configured()) {
                 (When::Never, _) | (When::IfFirst, true) => false,
                 (When::Now | When::IfFirst, _) => true,
             };
-        let (steps, swings, is_applied) = self.change(actor, plan, proceeds).await?;
+        let (steps, swings, is_applied) = self.change(author, plan, proceeds).await?;
         Ok(Plan { steps, swings, is_applied })
     }
 }
@@ -106,7 +111,7 @@ impl Gateway {
         earlier: Vec<Document>,
         now: Vec<Document>,
     ) -> Result<Vec<Step>, Error> {
-        let plan = move |before: &Arc<Snapshot>, node: &Node| {
+        let plan = move |before: &Snapshot, node: &Node| {
             let mut edits = Vec::new();
             for (old, new) in earlier.iter().zip(&now).filter(|(old, new)| new.is_rotation_of(old))
             {
@@ -118,13 +123,13 @@ impl Gateway {
                     edits.extend(Edit::put(new, true, &before.catalog, node)?);
                 }
             }
-            Ok((edits, ()))
+            Ok(edits)
         };
-        Ok(self.default.change(&system("file"), plan, |_| true).await?.0)
+        self.default.keep_up(system("file"), plan).await
     }
 
     pub async fn apply_file(&self, documents: Vec<Document>, when: When) -> Result<Plan, Error> {
-        self.default.apply(documents, &system("file"), when).await
+        self.default.apply(documents, None, when).await
     }
 }
 
@@ -141,6 +146,6 @@ impl Session {
                 "the file describes the workspace `default` alone".into(),
             ));
         }
-        self.workspace.apply(read().map_err(Error::Invalid)?, &self.actor(), when).await
+        self.workspace.apply(read().map_err(Error::Invalid)?, Some(self), when).await
     }
 }

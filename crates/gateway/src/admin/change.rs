@@ -1,19 +1,23 @@
-//! The one way in which resources change: work out the edits, look at the catalog that they would
-//! give, and commit them only if nothing else has changed meanwhile.
+//! How resources change: work out the edits, look at the catalog that they would give, and take
+//! them down the path of a change only if nothing else has changed meanwhile.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use authority::Entry;
 use jiff::{SignedDuration, Timestamp};
 use receipts::{Actor, Change, Digest};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use store::{Resource, Transaction};
 
+use super::lending::handed_out;
+use super::renames::Renames;
 use crate::Error;
+use crate::amendment::{Amendment, Author};
 use crate::catalog::Catalog;
 use crate::gateway::Node;
-use crate::resources::{self, Document, Kind};
+use crate::resources::{self, Document, Kind, Quota};
 use crate::workspace::{Snapshot, Workspace, off_thread};
 
 /// With the pause between two looks at the leases, a silent developer's app is gone in 30 s.
@@ -119,7 +123,7 @@ impl Edit {
         }
     }
 
-    async fn write(&self, transaction: &mut Transaction<'_>, actor: &Actor) -> Result<(), Error> {
+    fn receipt(&self) -> Change {
         const DETAIL_BYTES_MAX: usize = 4096;
         let (resource, spec) = (&self.resource, self.resource.spec.to_string());
         let (name, detail) = match self.action {
@@ -132,6 +136,11 @@ impl Edit {
             }
             _ => ("resource.put", resource.spec.clone()),
         };
+        Change::new(name, &self.step().resource, detail)
+    }
+
+    async fn write(&self, transaction: &mut Amendment<'_>) -> Result<(), Error> {
+        let resource = &self.resource;
         match self.action {
             Action::Deleted => transaction.delete_resource(&resource.uid).await?,
             _ => transaction.put_resource(resource).await?,
@@ -145,7 +154,29 @@ impl Edit {
         if self.action != Action::Deleted && resource.kind == Kind::DevelopmentApp.path() {
             transaction.lease(&resource.uid, Timestamp::now() + LEASE).await?;
         }
-        Ok(transaction.record(actor, Change::new(name, &self.step().resource, detail)).await?)
+        // What went by the name of one that is gone does not pass to a later one of that name.
+        if resource.kind == Kind::Role.path() && self.action != Action::Updated {
+            transaction.unassign_role(&resource.id).await?;
+        }
+        if resource.kind == Kind::Quota.path() {
+            self.recount(transaction).await?;
+        }
+        Ok(())
+    }
+
+    /// What a quota has counted stands only while it counts the same thing.
+    async fn recount(&self, transaction: &mut Amendment<'_>) -> Result<(), Error> {
+        let (id, new): (_, Quota) = (&self.resource.id, resources::spec_of(&self.resource)?);
+        let old = transaction.before.catalog.applications.programs.quotas.get(id).cloned();
+        match old.filter(|old| self.action == Action::Updated && old.counts_like(&new)) {
+            None => transaction.reset_meters(id).await?,
+            Some(old) if old.period() != new.period() => {
+                let [old, new] = [&*old, &new].map(|quota| quota.period().unwrap_or_default());
+                transaction.retime_meters(id, old, new).await?;
+            }
+            Some(_) => {}
+        }
+        Ok(())
     }
 }
 
@@ -161,7 +192,7 @@ pub fn owned_elsewhere(Resource { kind, id, from_file, .. }: &Resource) -> Error
 
 /// The catalog as it would be after `edits`, once each allowlist has had its effect. Fails if a
 /// component that they bring does not compile.
-pub fn preview(edits: &[Edit], catalog: &Catalog, node: &Node) -> Result<Catalog, Error> {
+fn preview(edits: &[Edit], catalog: &Catalog, node: &Node) -> Result<Catalog, Error> {
     let touched = HashSet::<_>::from_iter(edits.iter().map(|edit| &edit.resource.uid));
     let written =
         || edits.iter().filter(|edit| edit.action != Action::Deleted).map(|edit| &edit.resource);
@@ -195,7 +226,7 @@ pub fn preview(edits: &[Edit], catalog: &Catalog, node: &Node) -> Result<Catalog
         })
     })?;
     // A rule that a change to its tools breaks denies. One that is itself changed must be sound.
-    let mut faults = after.policy.faults.iter().filter(|fault| fault.is_error);
+    let mut faults = after.policy.faults.iter().filter(|fault| fault.flaw.is_error());
     let is_brought = |kind: Kind, id: &str| {
         brought.iter().any(|resource| match id.strip_prefix("apps/") {
             Some(rest) => {
@@ -214,57 +245,94 @@ pub fn preview(edits: &[Edit], catalog: &Catalog, node: &Node) -> Result<Catalog
     }
 }
 
-type Planned<T> = Result<(Vec<Edit>, T), Error>;
+/// Edits, with what follows from them.
+pub struct Proposal {
+    edits: Vec<Edit>,
+    /// The permissions that roles and code are given.
+    lent: Vec<Entry>,
+    renames: Renames,
+}
+
+impl Proposal {
+    /// Gives the catalog as it would be, too. Fails if that would be unsound.
+    pub fn vetted(
+        edits: Vec<Edit>,
+        before: &Catalog,
+        node: &Node,
+    ) -> Result<(Self, Catalog), Error> {
+        let after = preview(&edits, before, node)?;
+        let renames = Renames::between(before, &after);
+        renames.require_followed(before, &after)?;
+        Ok((Self { edits, lent: handed_out(before, &after), renames }, after))
+    }
+}
 
 impl Workspace {
     /// `plan` runs before the lock is taken, as compiling under it would hold up every receipt.
     /// `proceeds` is asked under the lock. Gives what `plan` gave, and whether it was committed.
     pub(crate) async fn change<T: Send + 'static>(
         self: &Arc<Self>,
-        actor: &Actor,
-        plan: impl Fn(&Arc<Snapshot>, &Node) -> Planned<T> + Send + Sync + 'static,
+        author: impl Fn(&Arc<Snapshot>) -> Result<Author, Error>,
+        plan: impl Fn(&Arc<Snapshot>, &Node) -> Result<(Proposal, T), Error> + Send + Sync + 'static,
         proceeds: impl Fn(&mut Transaction) -> bool,
     ) -> Result<(Vec<Step>, T, bool), Error> {
         let plan = Arc::new(plan);
         loop {
             let (before, node, plan) = (self.current().await?, self.node.clone(), plan.clone());
             let generation = before.version.generation;
-            let (edits, planned) = off_thread(move || plan(&before, &node)).await?;
-            let mut transaction = self.ledger.begin().await?;
-            if transaction.version().generation != generation {
+            let (proposal, planned) = off_thread(move || plan(&before, &node)).await?;
+            let mut amendment = self.amend_as(&author).await?;
+            if amendment.version().generation != generation {
                 continue;
             }
-            let is_wanted = proceeds(&mut transaction);
+            let Proposal { edits, lent, renames } = proposal;
+            let is_wanted = proceeds(&mut amendment);
             if is_wanted {
+                amendment.lend(lent);
+                renames.carry_meters(&mut amendment).await?;
                 for edit in &edits {
-                    edit.write(&mut transaction, actor).await?;
+                    edit.write(&mut amendment).await?;
                 }
-                self.commit(transaction).await?;
+                amendment.commit(Vec::from_iter(edits.iter().map(Edit::receipt))).await?;
             }
             return Ok((edits.iter().map(Edit::step).collect(), planned, is_wanted));
         }
+    }
+
+    /// The gateway's own edits, which bring no code and rename nothing. So nothing that is wrong
+    /// with the rest of the catalog holds them up.
+    pub(crate) async fn keep_up(
+        self: &Arc<Self>,
+        actor: Actor,
+        plan: impl Fn(&Snapshot, &Node) -> Result<Vec<Edit>, Error> + Send + Sync + 'static,
+    ) -> Result<Vec<Step>, Error> {
+        let plan = move |before: &Arc<Snapshot>, node: &Node| {
+            let (lent, renames) = Default::default();
+            Ok((Proposal { edits: plan(before, node)?, lent, renames }, ()))
+        };
+        Ok(self.change(|_| Ok(Author::gateway(actor.clone())), plan, |_| true).await?.0)
     }
 
     /// Deletes what has no use any more: lapsed leases, and links that lead nowhere.
     pub(crate) async fn sweep(self: &Arc<Self>) -> Result<(), Error> {
         let mut lapsed = self.ledger.lapsed(Timestamp::now()).await?;
         lapsed.extend(self.snapshot().stray_links());
-        self.delete(&crate::access::system("gateway"), lapsed).await
+        self.delete(crate::access::system("gateway"), lapsed).await
     }
 
     pub(crate) async fn delete(
         self: &Arc<Self>,
-        actor: &Actor,
+        actor: Actor,
         uids: Vec<String>,
     ) -> Result<(), Error> {
         if uids.is_empty() {
             return Ok(());
         }
-        let plan = move |snapshot: &Arc<Snapshot>, _: &Node| {
+        let plan = move |snapshot: &Snapshot, _: &Node| {
             let ended =
                 snapshot.catalog.resources.iter().filter(|resource| uids.contains(&resource.uid));
-            Ok((ended.map(Edit::delete).collect(), ()))
+            Ok(ended.map(Edit::delete).collect())
         };
-        self.change(actor, plan, |_| true).await.map(drop)
+        self.keep_up(actor, plan).await.map(drop)
     }
 }

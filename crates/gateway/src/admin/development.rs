@@ -97,17 +97,17 @@ impl Session {
     }
 
     pub async fn keep_developing(&self, id: &str, name: &str) -> Result<(), Error> {
-        let (mut transaction, session) = self.edit().await?;
+        let (mut amendment, session) = self.amend().await?;
         let resource = session
             .developed(id, name)?
             .ok_or_else(|| Error::NotFound(format!("`{id}` is not being developed")))?;
-        transaction.lease(&resource.uid, Timestamp::now() + LEASE).await?;
-        self.workspace.commit(transaction).await.map(drop)
+        amendment.lease(&resource.uid, Timestamp::now() + LEASE).await?;
+        amendment.commit([]).await.map(drop)
     }
 
     /// Brings back what was installed, which asks no more permission than letting the lease lapse.
     pub async fn stop_developing(&self, id: &str, name: &str) -> Result<(), Error> {
         let uid = self.developed(id, name)?.map(|resource| resource.uid.clone());
-        self.workspace.delete(&self.actor(), uid.into_iter().collect()).await
+        self.workspace.delete(self.actor(), uid.into_iter().collect()).await
     }
 }

@@ -3,13 +3,12 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use authority::Entry;
 use receipts::Digest;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::change::{Edit, Step, owned_elsewhere, preview};
-use crate::catalog::{Applications, Catalog, Registry};
+use super::change::{Edit, Proposal, Step, owned_elsewhere};
+use crate::catalog::{Catalog, Registry};
 use crate::error::no_such;
 use crate::gateway::Node;
 use crate::resources::{Document, Installed, Kind, spec_of};
@@ -231,84 +230,20 @@ impl Session {
         &self,
         plan: impl Fn(&Self, &Node) -> Result<Vec<Edit>, Error> + Send + Sync + 'static,
     ) -> Result<Written, Error> {
-        let (workspace, token) = (self.workspace.clone(), self.identity.token.digest);
+        let asking = self.clone();
         let checked = move |snapshot: &Arc<Snapshot>, node: &Node| {
-            let session = Self::on(workspace.clone(), snapshot.clone(), token)?;
-            let (edits, before) = (plan(&session, node)?, &snapshot.catalog);
-            let after = preview(&edits, before, node)?;
-            session.require_to_hold(&handed_out(before, &after))?;
-            Ok((
-                edits,
-                Vec::from_iter(
-                    after.signals.into_iter().filter(|signal| !before.signals.contains(signal)),
-                ),
-            ))
+            let before = &snapshot.catalog;
+            let (proposal, after) =
+                Proposal::vetted(plan(&asking.as_of(snapshot)?, node)?, before, node)?;
+            let raised =
+                after.signals.into_iter().filter(|signal| !before.signals.contains(signal));
+            Ok((proposal, Vec::from_iter(raised)))
         };
-        let (steps, signals, _) = self.workspace.change(&self.actor(), checked, |_| true).await?;
+        let author = |now: &Arc<Snapshot>| Ok(self.as_of(now)?.author());
+        let (steps, signals, _) = self.workspace.change(author, checked, |_| true).await?;
         Ok(Written {
             steps,
             signals: signals.into_iter().filter(|_| self.may(super::status::SIGNALS)).collect(),
         })
     }
-}
-
-/// Every permission that the step from one catalog to the other puts to new use.
-fn handed_out(before: &Catalog, after: &Catalog) -> Vec<Entry> {
-    let (old, new) = (&before.applications, &after.applications);
-    let changed_roles =
-        after.roles.0.iter().filter(|(name, acl)| before.roles.0.get(*name) != Some(acl));
-    let mut entries = Vec::from_iter(changed_roles.flat_map(|(_, acl)| acl.entries()).cloned());
-
-    for (id, declared) in new.programs.ingresses.iter().filter(|(_, declared)| declared.is_active) {
-        let earlier = old.programs.ingresses.get(id);
-        let code = new.components.code(&declared.component);
-        let has_new_code = code.is_some()
-            && earlier.is_some_and(|was| old.components.code(&was.component) != code);
-        match declared.spec.execution.acl() {
-            Some(acl) if has_new_code || earlier != Some(declared) => {
-                entries.extend_from_slice(acl.entries())
-            }
-            // The code will run with the authority of whoever calls it, who may be anyone.
-            None if has_new_code => entries.push(Entry::of("*:*")),
-            _ => {}
-        }
-    }
-    let has_new_code = |id: &str| {
-        let text = |of: &Applications| of.components.source(id).map(|source| source.text.clone());
-        text(old) != text(new) || old.components.code(id) != new.components.code(id)
-    };
-    for (id, job) in &new.programs.jobs {
-        if old.programs.jobs.get(id) != Some(job) || has_new_code(&job.component_id) {
-            entries.extend_from_slice(job.acl.entries());
-        }
-    }
-    // A rule sees and stops other people's calls, so no app brings or drops one unasked. What its
-    // code imports is not followed here, so any module counts.
-    let has_new_module =
-        new.programs.components.keys().any(|id| id.ends_with(".module.hrc") && has_new_code(id));
-    for (id, rule) in old.programs.rules.iter().chain(&new.programs.rules) {
-        let has_changed = old.programs.rules.get(id) != new.programs.rules.get(id);
-        if has_changed
-            || rule.components.iter().any(|one| has_new_module || has_new_code(&one.component_id))
-        {
-            entries
-                .extend(rule.acl.entries().iter().cloned().chain([Kind::Rule.entry(id, "write")]));
-        }
-    }
-    for (id, Installed { app, .. }) in
-        new.programs.apps.iter().filter(|(_, installed)| installed.is_active)
-    {
-        let was = old
-            .programs
-            .apps
-            .get(id)
-            .filter(|was| was.is_active)
-            .map(|was| &was.app.manifest.registry_entries);
-        let own = app.manifest.full_id("");
-        let foreign =
-            app.manifest.registry_entries.iter().filter(|entry| !entry.key().starts_with(&own));
-        let fresh = foreign.filter(|entry| was.is_none_or(|was| !was.contains(entry)));
-        entries.extend(fresh.map(|entry| Kind::Registry.entry(entry.key(), "write")));
-    }
-    entries
 }

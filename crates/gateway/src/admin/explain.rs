@@ -109,7 +109,7 @@ fn source_of(needed: &Entry, identity: &Viewpoint, catalog: &Catalog) -> Option<
     let source = by_role.or_else(|| Some(format!("its own `{}`", member.grants.grant(needed)?)))?;
     let is_narrowed = !identity.authority.allows(needed);
     Some(if is_narrowed {
-        format!("{source}, but not by the token that it was made from")
+        format!("{source}, but not by its keeper, or the token that it was made from")
     } else {
         source
     })

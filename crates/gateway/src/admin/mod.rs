@@ -1,5 +1,5 @@
 //! Administration. Each operation is a method of [`Session`](crate::Session) that checks the
-//! permission it needs, and each change commits together with its receipt.
+//! permission it needs, and each change takes the path of an `Amendment`.
 
 mod activity;
 mod apply;
@@ -9,8 +9,10 @@ mod describe;
 mod development;
 mod documents;
 mod explain;
+mod lending;
 mod policy;
 mod receipts;
+mod renames;
 mod review;
 mod status;
 mod survey;
@@ -29,6 +31,6 @@ pub use review::{Approval, Pending, Review, Waiting};
 pub use status::{ConnectionStatus, Reach, Status};
 pub use store::{Filter, Purpose, Rank, Soundness, Stretch, Tally};
 pub use survey::Surveyed;
-pub use tokens::{Issued, NewToken, Scope, TokenInfo};
+pub use tokens::{Issued, KeptAccount, NewToken, Scope, TokenInfo};
 
 pub use crate::sources::Health;

@@ -24,6 +24,14 @@ impl Session {
         readable.map(|(id, rule)| (id.clone(), Rule::clone(rule))).collect()
     }
 
+    /// What keeps a rule or a quota that this caller may read from doing what it says.
+    pub fn policy_faults(&self, kind: Kind, id: &str) -> Vec<String> {
+        let faults = self.snapshot.catalog.policy.faults.iter();
+        let own = faults.filter(|fault| (fault.kind, &*fault.id) == (kind, id));
+        let may_read = self.identity.authority.allows(&kind.entry(id, "read"));
+        own.filter(|_| may_read).map(|fault| fault.signal().message).collect()
+    }
+
     /// Those that this caller may read.
     pub async fn quotas(&self) -> Result<Vec<QuotaStatus>, Error> {
         let mut usage = self.workspace.ledger.usage().await?;

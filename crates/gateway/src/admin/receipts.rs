@@ -2,10 +2,12 @@
 
 use futures_util::{Stream, StreamExt as _, stream};
 use jiff::Timestamp;
-use receipts::{Actor, Approved, Change, Checkpoint, Digest, Event, Outcome, PublicKey};
+use receipts::{
+    About, Actor, Approved, Change, Checkpoint, Digest, Event, Outcome, PublicKey, Record,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use store::{Entry, Export, Filter, Soundness, Stretch};
+use store::{Entry, Filter, Soundness, Stretch};
 use uuid::Uuid;
 
 use crate::{Error, Session};
@@ -16,6 +18,8 @@ const VOUCHING_RECORDS_MAX: u64 = 2000;
 const FOLLOWING_PAUSE: std::time::Duration = std::time::Duration::from_millis(250);
 pub(super) const READ: &str = "receipts:read";
 const ARGUMENTS: &str = "receipts:arguments";
+/// Stands for words from outside that a receipt has, and that are not at hand.
+const UNSEEN: &str = "what was said has been erased, or takes `receipts:arguments` to see";
 
 /// A call with its outcome, a denial or a change.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -55,15 +59,44 @@ pub struct Receipt {
     pub arguments: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub result: Option<String>,
+    /// What the client sent along with the arguments, or an approver's note.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub aside: Option<String>,
+    /// The job that it is a run of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub job: Option<String>,
+    /// The approval that a denied call waits for, or was refused.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub awaits: Option<String>,
+}
+
+fn kept_aside(record: &Record) -> Option<String> {
+    record.kept.as_ref()?.aside.clone()
+}
+
+/// All that was said if that is at hand, and otherwise the gateway's own part of it.
+fn cause_of(record: &Record, own: Option<&String>) -> Option<String> {
+    let unseen = record.aside.map(|_| UNSEEN);
+    let parts = Vec::from_iter(own.map(String::as_str).into_iter().chain(unseen));
+    kept_aside(record).or((!parts.is_empty()).then(|| parts.join("; ")))
 }
 
 impl From<Entry> for Receipt {
     fn from(Entry { opening, closing }: Entry) -> Self {
-        let last = &closing.as_ref().unwrap_or(&opening).event;
+        let ending = closing.as_ref().unwrap_or(&opening);
+        let last = &ending.event;
         let (reason, cause) = match last {
-            Event::Failed { reason, detail, .. } => (Some(json!(reason)), detail.clone()),
-            Event::Denied { reason, detail, .. } => (Some(json!(reason)), Some(detail.clone())),
+            Event::Failed { reason, detail, .. } => {
+                (Some(json!(reason)), cause_of(ending, detail.as_ref()))
+            }
+            Event::Denied { reason, detail, .. } => {
+                (Some(json!(reason)), cause_of(ending, Some(detail)))
+            }
             _ => (None, None),
+        };
+        let (awaits, aside) = match &opening.event {
+            Event::Denied { awaits, .. } => (awaits.clone(), None),
+            _ => (None, kept_aside(&opening)),
         };
         let subject = opening.event.subject();
         Self {
@@ -90,9 +123,12 @@ impl From<Entry> for Receipt {
             } else {
                 None
             },
+            job: subject.and_then(|subject| subject.job.clone()),
+            awaits,
+            aside,
             closed: closing.as_ref().map(|closing| closing.seq),
-            arguments: opening.kept.map(|kept| kept.text),
-            result: closing.and_then(|closing| closing.kept).map(|kept| kept.text),
+            arguments: opening.kept.and_then(|kept| kept.text),
+            result: closing.and_then(|closing| closing.kept?.text),
         }
     }
 }
@@ -138,11 +174,24 @@ impl Session {
         Ok(entries.into_iter().map(Receipt::from).collect())
     }
 
-    pub async fn export_receipts(&self, stretch: Stretch) -> Result<Export, Error> {
+    /// How many records there are, and pages of JSON Lines. They end with the token.
+    pub async fn export_receipts(
+        &self,
+        stretch: Stretch,
+    ) -> Result<(u64, impl Stream<Item = Result<String, Error>> + use<>), Error> {
         self.require(READ)?;
         self.workspace.floods.summarise(&self.workspace.writer).await;
-        let export = self.workspace.notary.export(stretch, self.may(ARGUMENTS)).await?;
-        export.ok_or_else(|| Error::NotFound("there is no record in that time".into()))
+        let with_kept = self.may(ARGUMENTS);
+        let export = self.workspace.notary.export(stretch, with_kept).await?;
+        let pruned = "no record of that time is left, and any that there were have been pruned";
+        let export = export.ok_or_else(|| Error::NotFound(pruned.into()))?;
+        let records = export.records();
+        let pages =
+            stream::try_unfold((self.claim(), export), move |(claim, mut export)| async move {
+                claim.confirm().await?.require(if with_kept { ARGUMENTS } else { READ })?;
+                Ok(export.next().await?.map(|page| (page, (claim, export))))
+            });
+        Ok((records, pages))
     }
 
     /// The head of the chain, signed, for keeping elsewhere.
@@ -152,7 +201,7 @@ impl Session {
         let head = notary.checkpoint().await?;
         match notary.fault().await {
             Some(fault) => Err(Error::Conflict(format!("the chain is damaged: {fault}"))),
-            None => Ok(notary.sign(None, head)),
+            None => Ok(notary.sign(About::Head, head)),
         }
     }
 
@@ -177,17 +226,26 @@ impl Session {
         Ok(pages.take_until(self.workspace.node.draining.clone().cancelled_owned()))
     }
 
-    /// Erases the arguments and the result that are kept beside one receipt.
+    /// Erases all that is kept beside one receipt, and what its approval and its job hold of it.
     pub async fn erase_receipt(&self, seq: u64) -> Result<(), Error> {
-        let Receipt { closed, .. } = self.receipt(seq).await?;
-        let (mut transaction, session) = self.edit().await?;
+        let Receipt { closed, approval, awaits, change, job, .. } = self.receipt(seq).await?;
+        let (mut amendment, session) = self.amend().await?;
         session.require("receipts:erase")?;
         for record in [seq].into_iter().chain(closed) {
-            transaction.erase(record).await?;
+            amendment.erase(record).await?;
         }
-        let change = Change::new("receipt.erased", &seq.to_string(), json!(null));
-        transaction.record(&session.actor(), change).await?;
-        self.workspace.commit(transaction).await.map(drop)
+        let decided = change.filter(|change| change.action.starts_with("approval."));
+        if let Some(id) = approval.map(|one| one.id).or(awaits).or(decided.map(|one| one.target)) {
+            amendment.erase_approval(&id).await?;
+        }
+        if let Some(id) = job
+            && let Some(mut job) = self.workspace.ledger.job(&id).await?
+        {
+            (job.run.result, job.run.error) = (None, job.run.error.map(|_| "erased".into()));
+            amendment.put_job(&job).await?;
+        }
+        let receipt = Change::new("receipt.erased", &seq.to_string(), json!(null));
+        amendment.commit([receipt]).await.map(drop)
     }
 
     pub fn receipts_key(&self) -> Result<PublicKey, Error> {

@@ -132,7 +132,7 @@ impl Session {
     /// Pins the definitions last seen. Gives the names of those that were waiting.
     pub async fn approve(&self, key: &str, approval: Approval) -> Result<Vec<String>, Error> {
         self.require(PERMISSION)?;
-        let (mut transaction, session) = self.edit().await?;
+        let (mut amendment, session) = self.amend().await?;
         session.require(PERMISSION)?;
         let connection = session.snapshot.catalog.connection(key)?;
         let review = Review::of(connection);
@@ -171,11 +171,8 @@ impl Session {
             digests.insert(tool.name.clone(), json!(tool.pinned.as_ref().map(digest_of)));
         }
         if !approved.is_empty() {
-            transaction.put_listing(&connection.resource.uid, &tools).await?;
-            transaction
-                .record(&session.actor(), Change::new("tools.approved", key, digests.into()))
-                .await?;
-            self.workspace.commit(transaction).await?;
+            amendment.put_listing(&connection.resource.uid, &tools).await?;
+            amendment.commit([Change::new("tools.approved", key, digests.into())]).await?;
         }
         Ok(approved.into_iter().collect())
     }

@@ -147,8 +147,16 @@ impl Workspace {
 
     /// The gravest first.
     pub async fn signals(&self) -> Vec<Signal> {
-        let catalog = &self.snapshot().catalog;
+        let snapshot = self.snapshot();
+        let catalog = &snapshot.catalog;
         let mut signals = catalog.signals.clone();
+        // Thousands of tokens may have been given the same.
+        let mut seen = std::collections::HashSet::new();
+        for member in snapshot.access.live().map(|one| &one.member) {
+            if seen.insert(&member.grants) {
+                signals.extend(catalog.stray_entries("tokens", &member.name, &member.grants));
+            }
+        }
         let mut raise = |subject: &str, class, template: &str, cause: Option<String>| {
             signals.extend(
                 cause.map(|cause| Signal::new(subject, class, template, [("cause", cause.into())])),

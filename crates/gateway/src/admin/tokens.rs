@@ -8,11 +8,13 @@ use receipts::{Change, Digest};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use store::{Member, Purpose, Rank};
+use store::{Maker, Member, Purpose, Rank, Token, TokenRow};
 
 use super::Reach;
-use crate::access::{BESIDE_TOOLS, Identity, OPERATOR, mint, system};
+use crate::access::{BESIDE_TOOLS, Identity, OPERATOR, is_person, mint};
+use crate::amendment::Amendment;
 use crate::error::no_such;
+use crate::workspace::Snapshot;
 use crate::{Error, Gateway, Session};
 
 const PERMISSION: &str = "tokens:create";
@@ -52,6 +54,8 @@ pub struct NewToken {
     pub write: bool,
     /// Whether it is listed the tools that search, in place of all.
     pub search: bool,
+    /// Whether it is for a client of the person who makes it, and so ends with their sign-ins.
+    pub personal: bool,
     #[schemars(with = "Option<String>")]
     pub expires_at: Option<Timestamp>,
 }
@@ -89,6 +93,7 @@ impl NewToken {
         if self.attributes.keys().any(|key| ["", "id", "name", "attributes"].contains(&&**key)) {
             return Err("an attribute needs a name other than `id`, `name` and `attributes`".into());
         }
+        self.allow.iter().try_for_each(crate::check_entry)?;
         if self.expires_at.is_some_and(|expiry| expiry <= Timestamp::now()) {
             return Err("the token would already have expired".into());
         }
@@ -105,6 +110,10 @@ pub struct TokenInfo {
     pub purpose: Purpose,
     /// The token that it ends with.
     pub parent: Option<String>,
+    /// The name of whoever made it, unless that was its holder.
+    pub maker: Option<String>,
+    /// The name of the person who answers for it.
+    pub keeper: Option<String>,
     /// Whether it can use a write tool.
     pub can_write: bool,
     pub roles: Vec<String>,
@@ -114,15 +123,18 @@ pub struct TokenInfo {
     pub expires_at: Option<Timestamp>,
 }
 
-impl From<&Identity> for TokenInfo {
-    fn from(Identity { member, token, principal }: &Identity) -> Self {
+impl TokenInfo {
+    fn of(Identity { member, token, principal }: &Identity, snapshot: &Snapshot) -> Self {
         let Member { name, roles, grants, attributes, rank, .. } = Member::clone(member);
         let by_rank = (rank != Rank::Member).then(|| crate::access::OWNER_ROLE.into());
         let roles = roles.into_iter().chain(by_rank).collect();
         let (created_at, expires_at) = (token.created_at, token.expires_at);
         let can_write = principal.authority.concerns(&Entry::of("mcp/tools:write"));
         let (id, purpose, parent) = (token.id.clone(), token.purpose.clone(), token.parent.clone());
+        let keeper = token.keeper.as_ref().and_then(|keeper| snapshot.member(keeper));
         Self {
+            maker: token.maker.as_ref().map(|maker| maker.name.clone()),
+            keeper: keeper.map(|keeper| keeper.name.clone()),
             id,
             parent,
             name,
@@ -146,11 +158,49 @@ pub struct Issued {
     pub reach: Reach,
 }
 
+/// A service account that ends with a person, unless somebody takes it over.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct KeptAccount {
+    /// Of its token.
+    pub id: String,
+    pub name: String,
+    pub workspace_id: String,
+    /// A client of the person's own, which nobody can take over.
+    pub personal: bool,
+}
+
+impl From<TokenRow> for KeptAccount {
+    fn from(TokenRow { id, name, workspace, purpose, .. }: TokenRow) -> Self {
+        Self { id, name, workspace_id: workspace, personal: purpose.is_personal() }
+    }
+}
+
+impl Identity {
+    /// Whether what it makes outlasts this token. A program's ends with the program's own.
+    fn can_found(&self) -> bool {
+        let is_someone = is_person(&self.member.id) || self.member.name == OPERATOR;
+        is_someone && self.member.rank != Rank::Member && self.authority.allows(&Entry::of("*:*"))
+    }
+
+    /// Whether it is that principal's own token, or that of their client.
+    fn is_of(&self, principal: &str) -> bool {
+        let token = &self.token;
+        token.principal == principal
+            || token.purpose.is_personal() && token.keeper.as_deref() == Some(principal)
+    }
+
+    /// Of what it founds or takes over. The operator never leaves.
+    fn as_keeper(&self) -> Option<&str> {
+        Some(&*self.member.id).filter(|id| is_person(id))
+    }
+}
+
 impl Session {
     pub async fn create_token(&self, new: NewToken) -> Result<Issued, Error> {
         self.require(PERMISSION)?;
         new.check().map_err(Error::Invalid)?;
-        let (mut transaction, session) = self.edit().await?;
+        let (mut amendment, session) = self.amend().await?;
         session.require(PERMISSION)?;
         let (maker, roles) = (&session.identity, &session.snapshot.catalog.roles);
         roles.require_known(&new.roles)?;
@@ -162,23 +212,11 @@ impl Session {
             attributes: new.attributes,
             roles: new.roles,
         };
-        session.require_to_hold(roles.held_by(&member).entries())?;
-        // Attributes open rows, so they too are handed out only by one who has them.
-        let is_owner = maker.authority.allows(&Entry::of("*:*"));
-        if !is_owner
-            && member
-                .attributes
-                .iter()
-                .any(|(key, value)| maker.member.attributes.get(key) != Some(value))
-        {
-            return Err(Error::Forbidden(
-                "only an owner can give an attribute that it lacks".into(),
-            ));
-        }
+
         if self.workspace.node.store.account(&member.name.to_lowercase()).await?.is_some() {
             return Err(Error::Conflict(format!("`{}` is a person", member.name)));
         }
-        if transaction.is_name_in_use(&member.name, Timestamp::now()).await? {
+        if amendment.is_name_in_use(&member.name, Timestamp::now()).await? {
             let name = &member.name;
             return Err(Error::Conflict(format!(
                 "`{name}` already has a token; `counterfoil token revoke {name}` frees the name"
@@ -187,16 +225,19 @@ impl Session {
 
         // A token that names no role keeps to its grants, whatever rank its holder is given later.
         let acl = if member.roles.is_empty() { member.grants.clone() } else { Acl::everything() };
-        let (secret, mut token) =
-            mint(self.workspace.id(), &member.id, acl, Purpose::Service { searches: new.search });
+        let keeper = maker.as_keeper().filter(|_| maker.can_found());
+        let purpose =
+            Purpose::Service { searches: new.search, personal: new.personal && keeper.is_some() };
+        let (secret, mut token) = mint(self.workspace.id(), &member.id, acl, purpose);
+        token.maker = Some(Maker { id: maker.member.id.clone(), name: maker.member.name.clone() });
+        token.keeper = keeper.map(Into::into);
         token.expires_at = new.expires_at;
-        // An owner or admin founds an account that stands alone. Others' come from their own token.
-        if maker.member.rank == Rank::Member || !is_owner {
+        if !maker.can_found() {
             token.parent = Some(maker.token.id.clone());
             token.expires_at = new.expires_at.into_iter().chain(maker.token.expires_at).min();
         }
-        transaction.add_member(&member).await?;
-        transaction.add_token(&token).await?;
+        amendment.add_member(&member).await?;
+        amendment.add_token(&token).await?;
         let Member { name, roles, grants, attributes, .. } = &member;
         let detail = json!({
             "id": token.id,
@@ -205,26 +246,24 @@ impl Session {
             "attributes": attributes,
             "expiresAt": token.expires_at,
         });
-        transaction.record(&session.actor(), Change::new("token.created", name, detail)).await?;
-
-        let snapshot = self.workspace.commit(transaction).await?;
+        let snapshot = amendment.commit([Change::new("token.created", name, detail)]).await?;
         let identity = snapshot.access.identify(token.digest)?;
         Ok(Issued {
             token: secret,
-            info: (&**identity).into(),
+            info: TokenInfo::of(identity, &snapshot),
             reach: Reach::of(&identity.authority, &snapshot.catalog),
         })
     }
 
     pub fn tokens(&self) -> Result<Vec<TokenInfo>, Error> {
         self.require(PERMISSION)?;
-        Ok(self.listed_tokens().map(Into::into).collect())
+        Ok(self.listed_tokens().map(|one| TokenInfo::of(one, &self.snapshot)).collect())
     }
 
     /// The caller's own: their clients, browsers and terminals.
     pub fn own_tokens(&self) -> Vec<TokenInfo> {
-        let own = self.listed_tokens().filter(|one| one.member.id == self.identity.member.id);
-        own.map(Into::into).collect()
+        let own = self.listed_tokens().filter(|one| one.is_of(&self.identity.member.id));
+        own.map(|one| TokenInfo::of(one, &self.snapshot)).collect()
     }
 
     /// A client's consent stands for its access tokens.
@@ -245,7 +284,11 @@ impl Session {
     }
 
     pub async fn revoke_own_token(&self) -> Result<Vec<String>, Error> {
-        self.revoke_token(&self.identity.token.id).await
+        let (mut amendment, session) = self.amend().await?;
+        let id = &session.identity.token.id;
+        let revoked = amendment.revoke_token(id).await?;
+        amendment.commit([Change::new("token.revoked", id, json!({ "ids": revoked }))]).await?;
+        Ok(revoked)
     }
 
     /// The live tokens with this id, or of a holder with this name.
@@ -266,33 +309,110 @@ impl Session {
     /// Gives the ids of the tokens revoked, among them those made from the named one.
     pub async fn revoke_token(&self, name: &str) -> Result<Vec<String>, Error> {
         self.require_to_revoke(name)?;
-        let (mut transaction, session) = self.edit().await?;
+        let (mut amendment, session) = self.amend().await?;
         session.require_to_revoke(name)?;
+        let (own, snapshot) = (&session.identity, &session.snapshot);
+        let person =
+            snapshot.holders.members.iter().find(|one| one.name == name && is_person(&one.id));
+        let holders = match person {
+            Some(person) => snapshot
+                .access
+                .live()
+                .map(|one| &**one)
+                .filter(|one| one.is_of(&person.id))
+                .collect(),
+            None => Vec::new(),
+        };
+        let holders = if holders.is_empty() { session.holders(name)? } else { holders };
         let mut revoked = Vec::new();
-        for holder in session.holders(name)? {
-            let held = session.snapshot.catalog.roles.held_by(&holder.member);
-            let is_self = holder.token.id == session.identity.token.id;
-            if let Some(entry) =
-                session.identity.authority.lacks(held.entries()).filter(|_| !is_self)
-            {
+        for holder in holders {
+            let is_own = holder.token.id == own.token.id
+                || own.token.purpose.is_in_person() && holder.is_of(&own.member.id);
+            let held = snapshot.catalog.roles.held_by(&holder.member);
+            if let Some(entry) = own.authority.lacks(held.entries()).filter(|_| !is_own) {
                 return Err(Error::Forbidden(format!(
                     "only a holder of `{entry}` can revoke this token"
                 )));
             }
-            revoked.extend(transaction.revoke_token(&holder.token.id, Timestamp::now()).await?);
+            // Signing a browser out, or one's own terminal, is not for one workspace alone.
+            let id = match holder.token.purpose {
+                Purpose::Browser => amendment.first_of_session(&holder.token.id).await?,
+                Purpose::Terminal if is_own => amendment.first_of_session(&holder.token.id).await?,
+                _ => holder.token.id.clone(),
+            };
+            revoked.extend(amendment.revoke_token(&id).await?);
         }
-        transaction
-            .record(&session.actor(), Change::new("token.revoked", name, json!({ "ids": revoked })))
-            .await?;
-        self.workspace.commit(transaction).await?;
+        amendment.commit([Change::new("token.revoked", name, json!({ "ids": revoked }))]).await?;
         Ok(revoked)
+    }
+
+    /// Makes the caller answer for a service account, which then outlasts whoever made it.
+    pub async fn adopt_token(&self, name: &str) -> Result<TokenInfo, Error> {
+        self.require(PERMISSION)?;
+        let (mut amendment, session) = self.amend().await?;
+        let holders = session.holders(name)?;
+        let account =
+            holders.iter().find(|one| one.token.purpose.is_service() && one.token.maker.is_some());
+        let account = account.ok_or_else(|| {
+            Error::Invalid(format!("`{name}` is no service account that somebody has made"))
+        })?;
+        let Token { id, digest, purpose, .. } = &*account.token;
+        let receipt = session.take_over(&mut amendment, id, &account.member.name, purpose).await?;
+        let snapshot = amendment.commit([receipt]).await?;
+        Ok(TokenInfo::of(snapshot.access.identify(*digest)?, &snapshot))
+    }
+
+    /// Takes over those of a person's service accounts that are `wanted`, by name or id.
+    pub(crate) async fn take_over_from(
+        &self,
+        amendment: &mut Amendment<'_>,
+        accounts: &[TokenRow],
+        wanted: &[String],
+    ) -> Result<Vec<Change>, Error> {
+        let mut receipts = Vec::new();
+        for name in wanted {
+            let named =
+                Vec::from_iter(accounts.iter().filter(|one| one.name == *name || one.id == *name));
+            if named.is_empty() {
+                let known = accounts.iter().map(|one| &*one.name);
+                return Err(Error::NotFound(format!(
+                    "among theirs {}",
+                    no_such("service account", name, known)
+                )));
+            }
+            for TokenRow { id, name, purpose, .. } in named {
+                receipts.push(self.take_over(amendment, id, name, purpose).await?);
+            }
+        }
+        Ok(receipts)
+    }
+
+    async fn take_over(
+        &self,
+        amendment: &mut Amendment<'_>,
+        id: &str,
+        name: &str,
+        purpose: &Purpose,
+    ) -> Result<Change, Error> {
+        if !self.identity.can_found() {
+            let who = "an owner or admin in person, or the operator";
+            return Err(Error::Forbidden(format!("taking over a service account needs {who}")));
+        }
+        if purpose.is_personal() {
+            return Err(Error::Conflict(format!(
+                "`{name}` is a person's own client, and ends with them"
+            )));
+        }
+        amendment.hand_over(id, self.identity.as_keeper()).await?;
+        Ok(Change::new("token.adopted", name, json!({ "id": id })))
     }
 }
 
 impl Gateway {
     /// A token of the owner `operator`: `earlier` if that still works, or else a new one.
     pub async fn operator_token(&self, earlier: Option<String>) -> Result<String, Error> {
-        let (mut transaction, snapshot) = self.default.edit().await?;
+        let mut amendment = self.default.amend("gateway").await?;
+        let snapshot = amendment.before.clone();
         if let Some(token) =
             earlier.filter(|token| snapshot.access.identify(Digest::of(token)).is_ok())
         {
@@ -304,18 +424,20 @@ impl Gateway {
                 let (id, name) = (store::new_id("svc"), OPERATOR.into());
                 let (attributes, roles, grants) = Default::default();
                 let operator = Member { id, name, attributes, rank: Rank::Owner, roles, grants };
-                transaction.add_member(&operator).await?;
+                amendment.add_member(&operator).await?;
                 operator.id
             }
         };
-        let (secret, token) =
-            mint(self.default.id(), &id, Acl::everything(), Purpose::Service { searches: false });
-        transaction.add_token(&token).await?;
-        let actor = system("gateway");
-        transaction
-            .record(&actor, Change::new("token.created", OPERATOR, json!({ "id": token.id })))
+        let (secret, token) = mint(
+            self.default.id(),
+            &id,
+            Acl::everything(),
+            Purpose::Service { searches: false, personal: false },
+        );
+        amendment.add_token(&token).await?;
+        amendment
+            .commit([Change::new("token.created", OPERATOR, json!({ "id": token.id }))])
             .await?;
-        self.default.commit(transaction).await?;
         Ok(secret)
     }
 }

@@ -1,9 +1,9 @@
 //! A connection's tools: which are published, and why the others are not.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use authority::escape_segment;
-use connectors::{Operation, Surface};
+use connectors::{Operation, Surface, resource};
 use filtrera::Signature;
 use jiff::Timestamp;
 use mcp::tool::{Contract, Definition, Drift};
@@ -27,7 +27,7 @@ pub struct Connection {
     /// One for each of `listing`, in its order.
     pub tools: Vec<Found>,
     /// Each one's place in `tools`, once a component has asked for one.
-    places: std::sync::OnceLock<foldhash::HashMap<String, usize>>,
+    places: OnceLock<foldhash::HashMap<String, usize>>,
     /// For the resources and prompts that it exposes.
     pub relays: Vec<Found>,
     pub signals: Vec<Signal>,
@@ -240,17 +240,22 @@ impl Connection {
 
     /// A tool is a read only on evidence.
     pub fn is_write(&self, definition: &Definition) -> bool {
-        !definition.says_read_only() && !self.spec.read.contains(definition.name())
+        let (spec, name) = (&self.spec, definition.name());
+        spec.write.contains(name) || !definition.says_read_only() && !spec.read.contains(name)
+    }
+
+    /// Of the tool that its server calls `tool`.
+    pub fn names_of(&self, tool: &str) -> Names {
+        let key = self.key();
+        Names {
+            name: public_name(&self.spec.prefix(key), tool),
+            alias: alias(&self.resource.uid, self.provider(), self.name(), tool),
+            path: format!("mcp/tools/connection/{key}/{}", escape_segment(tool)),
+        }
     }
 
     fn offer(&self, tool: &store::Tool) -> (Found, Option<Signal>) {
-        let key = self.key();
-
-        let names = Names {
-            name: public_name(&self.spec.prefix(key), &tool.name),
-            alias: alias(&self.resource.uid, self.provider(), self.name(), &tool.name),
-            path: format!("mcp/tools/connection/{key}/{}", escape_segment(&tool.name)),
-        };
+        let (key, names) = (self.key(), self.names_of(&tool.name));
         let signal = |class, template: &str, detail: &str| {
             let subject = format!("connections/{key}/tools/{}", escape_segment(&tool.name));
             let properties = [
@@ -326,18 +331,23 @@ impl Connection {
         unreviewed: Vec<String>,
     ) -> Result<Tool, String> {
         resources::check_unreserved(&names.name)?;
-        let (upstream, contract) = (self.upstream.clone(), Contract::of(pinned)?);
+        let (upstream, schema) = (self.upstream.clone(), OnceLock::new());
         let source = if let Backend::Mcp(_) = upstream.destination.backend {
             Source::Mcp(McpTool {
                 upstream,
                 method: CALL,
                 name: pinned.name().into(),
-                contract,
+                contract: Contract::of(pinned)?,
                 unreviewed,
             })
         } else {
             let (operation, repositories) =
                 (Operation::of(pinned)?, self.spec.repositories.as_deref());
+            let whole = (operation == Operation::Resource).then(|| resource::with_headers(pinned));
+            if let Some(whole) = &whole {
+                schema.get_or_init(|| whole.json()["inputSchema"].clone());
+            }
+            let contract = Contract::of(whole.as_ref().unwrap_or(pinned))?;
             Source::Rest(Box::new(RestTool {
                 upstream,
                 operation,
@@ -347,7 +357,7 @@ impl Connection {
             }))
         };
         let records_result = self.spec.record_results.contains(pinned.name());
-        Ok(Tool { records_result, ..names.publish(pinned, self.is_write(pinned), source)? })
+        Ok(Tool { records_result, schema, ..names.publish(pinned, self.is_write(pinned), source)? })
     }
 
     fn skipped(&self) -> impl Iterator<Item = Signal> {

@@ -128,7 +128,7 @@ impl Catalog {
         let cause = format!("{} is used with the caller's own account. {advice}", shared.label());
         Err(Failure {
             remedy: Some(Remedy::Reconnect),
-            ..Failure::new(FailureReason::NotDispatched, cause)
+            ..Failure::own(FailureReason::NotDispatched, cause)
         })
     }
 }

@@ -119,6 +119,7 @@ impl Catalog {
         };
         catalog.policy = Policy::build(&catalog, earlier, setting);
         catalog.signals.extend(catalog.policy.faults.iter().map(|fault| fault.signal()));
+        catalog.signals.extend(catalog.stray_roles());
         catalog.name_tools();
         catalog.name_tools_for_apps();
         Ok(catalog)
@@ -191,6 +192,7 @@ impl Catalog {
             Route::Mcp | Route::Search | Route::Console | Route::Rehearsal => {
                 self.by_name.get(name)
             }
+            Route::Api => None,
             Route::Job => self.applications.ingresses.jobs.get(name),
             Route::Relay => {
                 let relays = &self.connections.get(name.split('/').next()?)?.relays;

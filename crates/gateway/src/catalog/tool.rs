@@ -32,6 +32,8 @@ pub enum Route {
     Rehearsal,
     /// A connection's resource or prompt is asked for.
     Relay,
+    /// Administration, where there are no tools, only refusals.
+    Api,
 }
 
 impl Route {
@@ -51,6 +53,7 @@ impl Route {
             Self::Search => "/mcp/search",
             Self::Nested => "component",
             Self::Job => "job",
+            Self::Api => "/api",
             Self::Rehearsal => "test",
         }
     }
@@ -138,6 +141,7 @@ impl Tool {
         serde_json::from_str(&json).unwrap_or_default()
     }
 
+    /// With all that a call can hold, on any route.
     pub fn input(&self) -> &Value {
         self.schema.get_or_init(|| self.entry()["inputSchema"].take())
     }

@@ -4,17 +4,19 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use connectors::resource;
-use mcp::{Members, quote};
+use mcp::Members;
+use receipts::DenialReason;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::Executor;
+use super::{Clearance as _, Executor};
+use crate::Gateway;
 use crate::catalog::{Connection, Status};
-use crate::dispatch::Legacy;
+
 use crate::resources::Backend;
-use crate::{Call, CallError, Error, Reply, Route};
+use crate::{Call, CallError, Claim, Error, Reply, Route};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Selector {
@@ -23,7 +25,7 @@ pub struct Selector {
 }
 
 /// Names a `tool`, or else a `path` to GET.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Default, Deserialize, JsonSchema)]
 pub struct CallRequest {
     connection: String,
     tool: Option<String>,
@@ -52,23 +54,40 @@ pub(super) fn access(is_write: bool) -> &'static str {
 }
 
 impl CallRequest {
-    /// The tool, its arguments, and what a legacy GET adds.
-    fn read(&self) -> Result<(&str, String, Option<Legacy>), String> {
-        if let Some(tool) = &self.tool {
-            return Ok((tool, self.arguments.as_deref().map_or("{}", RawValue::get).into(), None));
+    fn tool(&self) -> &str {
+        self.tool.as_deref().unwrap_or(resource::TOOL)
+    }
+
+    /// All that goes to the provider. A `path` comes to a call of the tool that reads one.
+    fn arguments(&self) -> String {
+        if self.tool.is_some() {
+            return self.arguments.as_deref().map_or("{}", RawValue::get).into();
         }
-        let path = self.path.as_ref().ok_or("name a `tool`, or a `path` to read")?;
-        if self.method.as_ref().is_some_and(|method| !method.eq_ignore_ascii_case("GET")) {
-            return Err("only GET is allowed on read-only integration calls".into());
+        let (path, query) = (json!(self.path), self.query.as_deref().map_or("{}", RawValue::get));
+        match self.headers.as_ref().filter(|headers| !headers.is_empty()) {
+            Some(headers) => {
+                format!(r#"{{"path":{path},"query":{query},"headers":{}}}"#, json!(headers))
+            }
+            None => format!(r#"{{"path":{path},"query":{query}}}"#),
         }
-        if self.body.is_some() {
-            return Err("body is not allowed on read-only integration calls".into());
-        }
-        let query = self.query.as_deref().map_or("{}", RawValue::get);
-        let headers = resource::headers(&self.headers.clone().unwrap_or_default())?;
-        let recorded_as = format!("{:.128}:GET {path:.512}", self.connection);
-        let arguments = format!(r#"{{"path":{},"query":{query}}}"#, quote(path));
-        Ok((resource::TOOL, arguments, Some(Legacy { recorded_as, headers })))
+    }
+
+    fn fault(&self) -> Option<&'static str> {
+        let Self { tool, arguments, method, path, query, headers, body, .. } = self;
+        let has_parts = path.is_some() || query.is_some() || headers.is_some() || body.is_some();
+        Some(match (tool, path) {
+            (Some(_), _) if has_parts => {
+                "a `tool` takes `arguments`, and no path, query, headers or body"
+            }
+            (Some(_), _) => return None,
+            (None, None) => "name a `tool`, or a `path` to read",
+            _ if method.as_ref().is_some_and(|method| !method.eq_ignore_ascii_case("GET")) => {
+                "only GET is allowed on read-only integration calls"
+            }
+            _ if body.is_some() => "body is not allowed on read-only integration calls",
+            _ if arguments.is_some() => "`arguments` go with a `tool`",
+            _ => return None,
+        })
     }
 }
 
@@ -99,31 +118,54 @@ impl Executor {
             });
         Ok(json!({ "connection": connection.summary(), "tools": Value::from_iter(tools) }))
     }
+}
 
-    /// Gives a JSON object, in which the provider's numbers keep their digits.
-    pub async fn call(
-        &self,
-        request: CallRequest,
+impl Gateway {
+    /// Gives a JSON object, in which the provider's numbers keep their digits. Every request takes
+    /// the path of a call, and scope and connection are looked at only to word a refusal.
+    pub async fn call_connection(
+        self: &Arc<Self>,
+        claim: Claim,
+        request: Result<CallRequest, String>,
         client: Option<String>,
     ) -> Result<String, Error> {
-        let (tool, arguments, legacy) = request.read().map_err(Error::Invalid)?;
-        let connection = self.connection(&request.connection)?;
-        let found = connection.stored().iter().position(|stored| stored.name == tool);
-        let found = found.map(|index| &connection.tools[index]);
+        let fault = request.as_ref().map_or_else(|why| Some(&**why), |request| request.fault());
+        let (fault, request) = (fault.map(String::from), request.unwrap_or_default());
+        let (snapshot, tool) = (claim.workspace.current().await?, request.tool());
+        let connection = snapshot.catalog.select(&request.connection);
+        let found = connection.as_ref().ok().and_then(|connection| {
+            Some(
+                &connection.tools
+                    [connection.stored().iter().position(|stored| stored.name == tool)?],
+            )
+        });
         // No alias has a colon, so this is refused, and recorded, as an unknown tool.
-        let unknown = || format!("{}:{tool:.128}", connection.key());
+        let unknown = || format!("{}:{tool}", request.connection);
         let name = found.map_or_else(unknown, |found| found.name_on(Route::Call).into());
-        let is_legacy = legacy.is_some();
-        let call = Call { client, legacy, ..Call::new(Route::Call, name, arguments) };
-        let reply = self.0.session.claim().call(call).await.map_err(|error| match error {
-            CallError::Hidden if connection.status() != Status::Valid => connection.reconnect(),
-            CallError::Hidden => Error::NotFound("integration action not found or disabled".into()),
-            CallError::NeedsWrite => {
-                Error::Invalid(format!("integration action '{tool}' requires connect:write"))
+        let mut call = Call { client, ..Call::new(Route::Call, name, request.arguments()) };
+        if let Some(fault) = fault {
+            call = call.flawed(DenialReason::InvalidArguments, fault);
+        }
+        let reply = match claim.clone().call(call).await {
+            Ok(reply) => reply,
+            Err(error @ (CallError::Refused(_) | CallError::Unrecorded)) => {
+                return Err(error.into());
             }
-            error => error.into(),
-        })?;
-
+            Err(refusal) => {
+                let executor = Executor::of(self.clone(), claim.confirm().await?)?;
+                return Err(match refusal {
+                    CallError::Hidden => match executor.connection(&request.connection)? {
+                        dead if dead.status() != Status::Valid => dead.reconnect(),
+                        _ => Error::NotFound("integration action not found or disabled".into()),
+                    },
+                    CallError::NeedsWrite => Error::Invalid(format!(
+                        "integration action '{tool}' requires connect:write"
+                    )),
+                    refusal => refusal.into(),
+                });
+            }
+        };
+        let connection = connection?;
         let reply = if let Reply::Failed(failure) = reply { Err(failure) } else { Ok(reply) }?;
         let members = Members::of(reply.json()).unwrap_or_default();
         let blocks: Vec<&RawValue> = members.get("content").unwrap_or_default();
@@ -142,7 +184,7 @@ impl Executor {
         };
         let is_write = found.and_then(|found| found.published()).is_none_or(|tool| tool.is_write);
         let connection = connection.summary();
-        Ok(if is_legacy {
+        Ok(if request.tool.is_none() {
             let artifacts = serde_json::to_string(&artifacts).expect("they are JSON already");
             format!(r#"{{"connection":{connection},"artifacts":{artifacts},{}"#, &result.get()[1..])
         } else {

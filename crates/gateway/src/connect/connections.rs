@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use connectors::github::Repository;
 use jiff::Timestamp;
+use receipts::Digest;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -12,7 +13,7 @@ use serde_json::{Value, json};
 use super::calls::access;
 use super::{Cleared, Inspector, Manager};
 use crate::admin::{Edit, owned_elsewhere};
-use crate::catalog::{Connection, Status};
+use crate::catalog::{Connection, Reason, Status};
 use crate::resources::{self, Allow, Backend};
 use crate::{Error, Failure, Session};
 
@@ -27,6 +28,8 @@ pub struct Actions {
     #[serde(default)]
     #[schemars(with = "Vec<String>")]
     pub enabled_actions: Value,
+    /// The `digest` of the allowlist as it was shown. Saving fails if that has changed.
+    pub expect: Option<String>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -92,19 +95,21 @@ impl Connection {
     fn actions(&self) -> Value {
         let actions = self.stored().iter().zip(&self.tools).filter_map(|(stored, found)| {
             let offered = stored.offered.as_ref()?;
-            let is_enabled = found.published().is_some()
-                || self.status() != Status::Valid
-                    && self.spec.allow.admits(stored)
-                    && stored.pinned.is_some();
             Some(json!({
                 "name": stored.name,
                 "description": offered.json()["description"].as_str().unwrap_or_default(),
                 "access": access(self.is_write(stored.pinned.as_ref().unwrap_or(offered))),
-                "enabled": is_enabled,
+                "enabled": self.spec.allow.admits(stored) && stored.pinned.is_some(),
+                "withheld": found.reason().filter(|reason| **reason != Reason::NotAllowed).map(Reason::to_string),
             }))
         });
         let version = if matches!(self.spec.allow, Allow::Named(_)) { 2 } else { 1 };
-        json!({ "version": version, "actions": Value::from_iter(actions) })
+        json!({ "version": version, "digest": self.digest_of_actions(), "actions": Value::from_iter(actions) })
+    }
+
+    /// Of all that saving an allowlist acts on: what is allowed, and what would be pinned.
+    fn digest_of_actions(&self) -> String {
+        Digest::of(json!([self.resource.uid, self.spec.allow, self.stored()]).to_string()).short(16)
     }
 
     fn selection(&self, (found, is_truncated): (Vec<Repository>, bool)) -> Value {
@@ -239,6 +244,13 @@ impl Manager {
                 Error::Invalid("enabledActions must be an array of action names".into())
             })?;
         let saved = self.0.amend(id, move |connection| {
+            if actions.expect.as_ref().is_some_and(|seen| *seen != connection.digest_of_actions()) {
+                return Err(Error::Outdated(format!(
+                    "the tools of `{}`, or which are allowed, have changed since they were shown; \
+                    look at them again",
+                    connection.key()
+                )));
+            }
             let offered = Vec::from_iter(connection.offered().cloned());
             if let Some(name) =
                 names.iter().find(|name| offered.iter().all(|tool| tool.name() != *name))

@@ -3,16 +3,16 @@
 use authority::Entry;
 use jiff::Timestamp;
 use outbound::Credential;
-use receipts::Change;
+use receipts::{Change, DenialReason};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::linking::Arrival;
 use super::{Contributor, Exporter, no_connection, normal_name};
-use crate::Error;
 use crate::catalog::Connection;
 use crate::resources::{self, Backend, bundle};
+use crate::{Call, Error, Route};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct GithubImport {
@@ -87,17 +87,22 @@ impl Contributor {
 impl Exporter {
     /// Its receipt is on disk before the credential is so much as looked at.
     pub async fn export(&self, provider: &str, request: ExportRequest) -> Result<Value, Error> {
-        let (name, workspace) = (normal_name(request.name.as_deref()), &self.0.session.workspace);
-        let (mut transaction, session) = self.0.session.edit().await?;
+        let name = normal_name(request.name.as_deref());
+        let (amendment, session) = self.0.session.amend().await?;
         let catalog = &session.snapshot.catalog;
         let by_key = catalog.connections.get(provider).filter(|_| request.name.is_none());
-        let connection = catalog.named(provider, &name).or(by_key).filter(|one| {
-            session
-                .identity
-                .authority
-                .allows(&Entry::of(&format!("credentials/{}:export", one.key())))
-        });
-        let connection = connection.ok_or_else(|| no_connection(provider, &name))?;
+        let connection = catalog.named(provider, &name).or(by_key);
+        let needed = |one: &Connection| Entry::of(&format!("credentials/{}:export", one.key()));
+        let Some(connection) =
+            connection.filter(|one| session.identity.authority.allows(&needed(one)))
+        else {
+            drop(amendment);
+            let key = connection.map_or(provider, |one| one.key());
+            let asked = Call::new(Route::Api, format!("credentials/{key}"), "{}".into());
+            let why = "there is no such credential that it may export";
+            session.claim().refuse(asked, DenialReason::NotPermitted, why).await?;
+            return Err(no_connection(provider, &name));
+        };
         let is_open = connection.spec.export || connection.is_for_commands();
         let refusal = (!is_open).then(|| {
             let key = connection.key();
@@ -107,10 +112,7 @@ impl Exporter {
         });
         let refusal = refusal.or(connection.require_valid().err());
         let action = if refusal.is_some() { "credential.withheld" } else { "credential.exported" };
-        transaction
-            .record(&session.actor(), Change::new(action, connection.key(), Value::Null))
-            .await?;
-        workspace.commit(transaction).await?;
+        amendment.commit([Change::new(action, connection.key(), Value::Null)]).await?;
         refusal.map_or(Ok(()), Err)?;
 
         let credentials = self.credentials_of(connection).await?;

@@ -117,11 +117,19 @@ pub(super) struct Arrival {
     destination: Destination,
     offered: Option<Vec<Definition>>,
     grant: Option<Grant>,
+    replaces: Replaces,
+}
+
+/// Which connection of its name an arrival may take the place of.
+enum Replaces {
+    Any,
+    /// The one with this `uid`, or none: what there was when its link was asked for.
+    Only(Option<String>),
 }
 
 impl Arrival {
     pub fn new(spec: resources::Connection, destination: Destination) -> Self {
-        Self { spec, destination, offered: None, grant: None }
+        Self { spec, destination, offered: None, grant: None, replaces: Replaces::Any }
     }
 
     pub fn key(&self) -> Result<String, Error> {
@@ -134,6 +142,13 @@ impl Arrival {
     pub fn edit(&self, catalog: &Catalog, node: &Node) -> Result<Edit, Error> {
         let (key, mut spec) = (self.key()?, self.spec.clone());
         let existing = catalog.connections.get(&key);
+        if matches!(&self.replaces, Replaces::Only(uid) if uid.as_ref() != existing.map(|one| &one.resource.uid))
+        {
+            return Err(Error::Conflict(format!(
+                "a connection called `{key}` has been made or deleted since this one was begun; \
+                begin again, with a name of its own"
+            )));
+        }
         if let Some(resources::Connection {
             provider, name, imported, allow, repositories, ..
         }) = existing.map(|existing| existing.spec.clone())
@@ -242,8 +257,14 @@ impl Cleared {
             Pending::Renewal(uid) => uid,
             Pending::Personal(uid) => return self.link(uid, destination, grant).await,
             Pending::New(plan) => {
-                let arrival =
-                    Arrival { spec: plan.spec, destination, offered: plan.offered, grant };
+                let Plan { spec, offered, replaces, .. } = *plan;
+                let arrival = Arrival {
+                    spec,
+                    destination,
+                    offered,
+                    grant,
+                    replaces: Replaces::Only(replaces),
+                };
                 let key = self.receive(arrival).await?.key().to_owned();
                 return Ok(self.connected(&key, &format!("connections/{key}")));
             }

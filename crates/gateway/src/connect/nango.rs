@@ -101,16 +101,16 @@ impl Gateway {
         let spec =
             resources::Connection { name, ..resources::Connection::of(manifest, is_built_in) };
         let arrival = Arrival::new(spec, Backend::Nango(reference.clone()).into());
-        let plan = move |snapshot: &Arc<Snapshot>, node: &Node| {
+        let plan = move |snapshot: &Snapshot, node: &Node| {
             let taken = snapshot.catalog.connections.get(&arrival.key()?);
             if taken
                 .is_some_and(|one| !matches!(one.upstream.destination.backend, Backend::Nango(_)))
             {
                 return Err(Error::Conflict("the vault holds a connection of this name".into()));
             }
-            Ok((vec![arrival.edit(&snapshot.catalog, node)?], ()))
+            Ok(vec![arrival.edit(&snapshot.catalog, node)?])
         };
-        workspace.change(&system("nango"), plan, |_| true).await.map(drop)
+        workspace.keep_up(system("nango"), plan).await.map(drop)
     }
 
     /// Repairs what a missed webhook left undone. An outage removes nothing.

@@ -41,6 +41,8 @@ pub(super) struct Plan {
     pub base_url: Option<Url>,
     pub document: Option<Url>,
     pub offered: Option<Vec<Definition>>,
+    /// The `uid` of the connection that it was begun as a new credential for.
+    pub replaces: Option<String>,
 }
 
 impl Plan {
@@ -106,6 +108,7 @@ impl Connection {
             base_url: Some(base_url.clone()),
             document: document.clone(),
             offered: Some(self.offered().cloned().collect()),
+            replaces: Some(self.resource.uid.clone()),
         })
     }
 }
@@ -190,9 +193,18 @@ impl Manager {
                 None => {
                     let known = held.and_then(|backend| backend.url().cloned());
 
-                    let base_url = request.base_url.or(known);
+                    let base_url = request.base_url.or(known.clone());
                     let mut plan = self.plan(id, &offers, base_url, request.openapi).await?;
                     plan.spec.name = Some(name.into());
+                    plan.replaces = existing.map(|one| one.resource.uid.clone());
+                    // What was reviewed and allowed is that server's, and must not pass to another.
+                    if known.is_some() && plan.base_url != known {
+                        return Err(Error::Conflict(
+                            "a connection to another address has this name; choose another, or \
+                            disconnect it"
+                                .into(),
+                        ));
+                    }
                     // A reconnection never turns members' own accounts into a shared one.
                     if request.personal || existing.is_some_and(|one| one.spec.personal.is_some()) {
                         plan.make_personal()?;
@@ -221,6 +233,7 @@ impl Manager {
             base_url: base_url.clone(),
             document: None,
             offered: None,
+            replaces: None,
         };
         let plan = match (provider, offers.iter().find(|offer| offer.manifest.id == provider)) {
             (_, Some(Offer { manifest, is_built_in, .. })) => {

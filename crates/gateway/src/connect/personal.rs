@@ -61,7 +61,7 @@ impl Session {
         }
         let link = self.snapshot.catalog.link(key, &self.identity.member.id);
         let link = link.ok_or_else(|| Error::NotFound("you have linked no such account".into()))?;
-        self.workspace.delete(&self.actor(), vec![link.resource.uid.clone()]).await
+        self.workspace.delete(self.actor(), vec![link.resource.uid.clone()]).await
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use authority::Acl;
-use jiff::Timestamp;
+
 use receipts::Change;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -13,6 +13,8 @@ use store::{DEFAULT_WORKSPACE, Member, Rank, WorkspaceRow};
 use super::{Cleared, Contributor, Inspector};
 use crate::Error;
 use crate::access::{OPERATOR, USER_ROLE, mint};
+use crate::admin::KeptAccount;
+use crate::amendment::{Amendment, Author};
 use crate::workspace::{Snapshot, Workspace};
 
 const NAME_CHARS_MAX: usize = 120;
@@ -70,6 +72,21 @@ fn shown_member(member: &Member) -> Value {
     json!({ "userId": id, "email": email, "name": name, "role": rank, "roles": roles })
 }
 
+/// A member of the organization, as it joins another workspace. What it is given unasked goes only
+/// as far as the author's own permissions do.
+fn newcomer(member: &Member, is_given_roles: bool, amendment: &Amendment) -> Member {
+    let usual = amendment.before.catalog.roles.of_names(&[USER_ROLE.into()]);
+    let is_usual = usual.entries().iter().all(|entry| amendment.author_may(entry));
+    let in_part = usual.entries().iter().filter(|_| !is_usual && !is_given_roles);
+    let grants = member.grants.entries().iter().chain(in_part);
+    Member {
+        rank: Rank::Member,
+        roles: Vec::from_iter(is_usual.then(|| USER_ROLE.into())),
+        grants: grants.filter(|entry| amendment.author_may(entry)).cloned().collect(),
+        ..member.clone()
+    }
+}
+
 fn unavailable() -> Error {
     Error::NotFound("workspace not found or unavailable".into())
 }
@@ -91,15 +108,25 @@ impl Cleared {
         Ok((self.gateway.workspace(id).await?.ok_or_else(unavailable)?, row))
     }
 
-    async fn require_to_assign(
+    /// Locks a workspace of which the caller is an owner or admin, and gives their rank there.
+    async fn amend_in<'a>(
+        &self,
+        workspace: &'a Arc<Workspace>,
+        of: &str,
+    ) -> Result<(Amendment<'a>, Rank), Error> {
+        let amendment = self.session.amend_in(workspace).await?;
+        self.holds_for(&self.session.claim().confirm().await?)?;
+        let rank = self.require_rank(&amendment.before, of)?;
+        Ok((amendment, rank))
+    }
+
+    async fn require_assignable(
         &self,
         workspace: &str,
         snapshot: &Snapshot,
         member: &Member,
     ) -> Result<(), Error> {
-        let roles = &snapshot.catalog.roles;
-        roles.require_known(&member.roles)?;
-        self.session.require_to_hold(roles.held_by(member).entries())?;
+        snapshot.catalog.roles.require_known(&member.roles)?;
         let account = self.gateway.node.store.account(&member.id).await?;
         if workspace == DEFAULT_WORKSPACE && account.is_some_and(|one| one.subject.is_some()) {
             return Err(conflict("this person's roles follow their groups (sign_in.oidc.groups)"));
@@ -142,16 +169,14 @@ impl Inspector {
         (token.parent, token.expires_at) =
             (Some(identity.token.id.clone()), identity.token.expires_at);
 
-        let (mut transaction, snapshot) = workspace.edit().await?;
-        snapshot.member(self.0.principal()).ok_or_else(unavailable)?;
-        transaction.add_token(&token).await?;
+        let mut amendment = session.amend_in(&workspace).await?;
+        amendment.add_token(&token).await?;
         let detail = json!({ "id": token.id, "grants": token.acl, "expiresAt": token.expires_at });
         let change = Change::new("token.created", &identity.caller.name, detail);
-        transaction.record(&session.actor(), change).await?;
-        workspace.commit(transaction).await?;
+        amendment.commit([change]).await?;
         // A revocation under way in the caller's workspace could not see the new token. Its lock
         // tells: either that has finished and the secret is never shown, or it is yet to look.
-        drop(session.edit().await?);
+        drop(session.amend().await?);
         Ok(json!({ "token": secret, "expiresAt": token.expires_at, "workspace": shown(&row) }))
     }
 }
@@ -159,34 +184,28 @@ impl Inspector {
 impl Contributor {
     pub async fn create_workspace(&self, naming: Naming) -> Result<Value, Error> {
         let (organization, id) = (&self.0.gateway.default, store::new_id("ws"));
-        let (mut transaction, snapshot) = organization.edit().await?;
-        self.0.require_rank(&snapshot, "organization")?;
+        let (mut amendment, _) = self.0.amend_in(organization, "organization").await?;
         let (name, slug) = naming.checked()?;
-        transaction.add_workspace(&id, name, &slug).await?;
-        let change = Change::new("workspace.created", &id, json!({ "name": name }));
-        transaction.record(&self.0.session.actor(), change).await?;
-        organization.commit(transaction).await?;
+        amendment.add_workspace(&id, name, &slug).await?;
+        amendment.commit([Change::new("workspace.created", &id, json!({ "name": name }))]).await?;
         Ok(json!({ "workspace": shown(&self.0.workspace(&id).await?.1) }))
     }
 
     pub async fn rename_workspace(&self, id: &str, naming: Naming) -> Result<Value, Error> {
         let (workspace, row) = self.0.workspace(id).await?;
-        let (mut transaction, snapshot) = workspace.edit().await?;
-        self.0.require_rank(&snapshot, "workspace")?;
+        let (mut amendment, _) = self.0.amend_in(&workspace, "workspace").await?;
         let (name, slug) = naming.checked()?;
-        transaction
+        amendment
             .rename_workspace(name, if id == DEFAULT_WORKSPACE { &row.slug } else { &slug })
             .await?;
-        let change = Change::new("workspace.renamed", id, json!({ "name": name }));
-        transaction.record(&self.0.session.actor(), change).await?;
-        workspace.commit(transaction).await?;
+        amendment.commit([Change::new("workspace.renamed", id, json!({ "name": name }))]).await?;
         Ok(json!({ "workspace": shown(&self.0.workspace(id).await?.1) }))
     }
 
     pub async fn delete_workspace(&self, id: &str) -> Result<Value, Error> {
         let (workspace, row) = self.0.workspace(id).await?;
-        let (mut transaction, snapshot) = workspace.edit().await?;
-        self.0.require_rank(&snapshot, "workspace")?;
+        let (mut amendment, _) = self.0.amend_in(&workspace, "workspace").await?;
+        let snapshot = amendment.before.clone();
         if id == DEFAULT_WORKSPACE {
             return Err(conflict("the Default workspace cannot be deleted"));
         }
@@ -196,19 +215,14 @@ impl Contributor {
             ));
         }
         for token in &snapshot.holders.tokens {
-            transaction.revoke_token(&token.id, Timestamp::now()).await?;
+            amendment.revoke_token(&token.id).await?;
         }
-        transaction.delete_workspace().await?;
-        let (actor, change) = (
-            self.0.session.actor(),
-            Change::new("workspace.deleted", id, json!({ "name": row.name })),
-        );
-        transaction.record(&actor, change.clone()).await?;
-        workspace.commit(transaction).await?;
-
-        let (mut transaction, _) = self.0.gateway.default.edit().await?;
-        transaction.record(&actor, change).await?;
-        self.0.gateway.default.commit(transaction).await?;
+        amendment.delete_workspace().await?;
+        let receipt = Change::new("workspace.deleted", id, json!({ "name": row.name }));
+        amendment.commit([receipt.clone()]).await?;
+        // The token may have ended with its workspace, so the organization's copy is the gateway's.
+        let author = |_: &_| Ok(Author::gateway(self.0.session.actor()));
+        self.0.gateway.default.amend_as(author).await?.commit([receipt]).await?;
         Ok(json!({ "deleted": true, "workspaceId": id }))
     }
 
@@ -219,14 +233,13 @@ impl Contributor {
         Membership { role, roles }: Membership,
     ) -> Result<Value, Error> {
         let (workspace, _) = self.0.workspace(id).await?;
-        let (mut transaction, snapshot) = workspace.edit().await?;
-        let organization = self.0.gateway.default.current().await?;
-        let own_rank = self.0.require_rank(&snapshot, "workspace")?;
+        let (mut amendment, own_rank) = self.0.amend_in(&workspace, "workspace").await?;
+        let (snapshot, organization) =
+            (amendment.before.clone(), self.0.gateway.default.current().await?);
         let in_organization = organization.member(user);
         let in_organization = in_organization
             .ok_or_else(|| Error::NotFound("user is not a member of the organization".into()))?;
-        let newcomer =
-            Member { rank: Rank::Member, roles: vec![USER_ROLE.into()], ..in_organization.clone() };
+        let newcomer = newcomer(in_organization, roles.is_some(), &amendment);
         let before = snapshot.member(user).unwrap_or(&newcomer);
         if role.min(before.rank) < own_rank {
             return Err(Error::Forbidden("only an owner can make or change an owner".into()));
@@ -243,21 +256,35 @@ impl Contributor {
         let roles = roles.unwrap_or(before.roles.clone());
         let member = Member { rank: role, roles, ..before.clone() };
         if member.roles != before.roles {
-            self.0.require_to_assign(id, &snapshot, &member).await?;
+            self.0.require_assignable(id, &snapshot, &member).await?;
         }
-        transaction.put_member(&member).await?;
+        // A rank that comes from the organization is not written here, where it would outlast that.
+        let is_inherited =
+            id != DEFAULT_WORKSPACE && role != Rank::Member && role == in_organization.rank;
+        let rank = match amendment.own_rank(user).await? {
+            _ if !is_inherited => Some(role),
+            None if member.roles.is_empty() => None,
+            own => Some(own.unwrap_or(Rank::Member).max(role)),
+        };
+        if let Some(rank) = rank {
+            amendment.put_member(&Member { rank, ..member.clone() }).await?;
+        }
         let detail = json!({ "id": user, "role": role, "roles": member.roles });
-        let change = Change::new("member.set", &member.name, detail);
-        transaction.record(&self.0.session.actor(), change).await?;
-        workspace.commit(transaction).await?;
+        amendment.commit([Change::new("member.set", &member.name, detail)]).await?;
         Ok(json!({ "member": shown_member(&member) }))
     }
 
-    pub async fn remove_member(&self, id: &str, user: &str) -> Result<Value, Error> {
+    /// Their service accounts here end with them, but for those that the caller is to `take_over`.
+    pub async fn remove_member(
+        &self,
+        id: &str,
+        user: &str,
+        take_over: &[String],
+    ) -> Result<Value, Error> {
         let (workspace, _) = self.0.workspace(id).await?;
         let organization = self.0.gateway.default.current().await?;
-        let (mut transaction, snapshot) = workspace.edit().await?;
-        let own_rank = self.0.require_rank(&snapshot, "workspace")?;
+        let (mut amendment, own_rank) = self.0.amend_in(&workspace, "workspace").await?;
+        let snapshot = amendment.before.clone();
         let member =
             snapshot.member(user).ok_or_else(|| Error::NotFound("member not found".into()))?;
         let leads_organization =
@@ -275,10 +302,18 @@ impl Contributor {
             }
             _ => Ok(()),
         }?;
-        transaction.remove_member(user).await?;
-        let change = Change::new("member.removed", &member.name, json!({ "id": user }));
-        transaction.record(&self.0.session.actor(), change).await?;
-        workspace.commit(transaction).await?;
-        Ok(json!({ "removed": true }))
+        let mut accounts = self.0.gateway.node.store.tokens_kept_by(user).await?;
+        accounts.retain(|account| account.workspace == id);
+        let mut receipts =
+            self.0.session.take_over_from(&mut amendment, &accounts, take_over).await?;
+        let revoked =
+            Vec::from_iter(amendment.remove_member(user).await?.into_iter().map(KeptAccount::from));
+        receipts.push(Change::new(
+            "member.removed",
+            &member.name,
+            json!({ "id": user, "revoked": revoked }),
+        ));
+        amendment.commit(receipts).await?;
+        Ok(json!({ "removed": true, "revoked": revoked }))
     }
 }

@@ -1,12 +1,13 @@
 //! What is asked for, and the ways in which it can be refused.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use http::HeaderMap;
 use jiff::Timestamp;
 use mcp::Meta;
 use mcp::jsonrpc::RpcError;
 use mcp::line::{Line, Resumption};
+use receipts::DenialReason;
 use tokio_util::sync::CancellationToken;
 
 use crate::{Error, Route};
@@ -21,22 +22,25 @@ pub struct Call {
     pub client: Option<String>,
     /// Present in the modern era, where they repeat arguments.
     pub modern_headers: Option<HeaderMap>,
-    pub legacy: Option<Legacy>,
+    /// Why it is to be refused, if its face knows already.
+    pub flaw: Option<Box<Flaw>>,
     pub line: Option<Arc<Line>>,
     pub resumption: Resumption,
     /// Cancels the call. Merely dropping it does not.
     pub hung_up: CancellationToken,
 }
 
-/// What the legacy GET adds to a call of `read-provider-resource`.
-pub struct Legacy {
-    pub(crate) recorded_as: String,
-    pub(crate) headers: HeaderMap,
+pub struct Flaw {
+    pub(super) reason: DenialReason,
+    pub(super) why: String,
 }
 
 impl Call {
+    /// What a receipt has for the tool of a request that names none.
+    pub(crate) const NO_TOOL: &str = "(none)";
+
     pub fn new(route: Route, name: String, arguments: String) -> Self {
-        let (meta, client, modern_headers, legacy, line, resumption, hung_up) = Default::default();
+        let (meta, client, modern_headers, flaw, line, resumption, hung_up) = Default::default();
         Self {
             route,
             name,
@@ -44,16 +48,30 @@ impl Call {
             meta,
             client,
             modern_headers,
-            legacy,
+            flaw,
             line,
             resumption,
             hung_up,
         }
     }
 
-    pub(super) fn provider_headers(&self) -> &HeaderMap {
-        static NONE: LazyLock<HeaderMap> = LazyLock::new(HeaderMap::new);
-        self.legacy.as_ref().map_or(&NONE, |legacy| &legacy.headers)
+    /// A request that names no tool. It can only be refused.
+    pub fn of_no_tool(route: Route) -> Self {
+        Self::new(route, Self::NO_TOOL.into(), "{}".into())
+    }
+
+    pub(crate) fn flawed(self, reason: DenialReason, why: impl ToString) -> Self {
+        Self { flaw: Some(Flaw { reason, why: why.to_string() }.into()), ..self }
+    }
+
+    /// What it sends along with its arguments, as a JSON object.
+    pub(super) fn extras(&self) -> Option<String> {
+        let parts =
+            [("_meta", self.meta.others()), ("inputResponses", self.resumption.responses.clone())];
+        let members =
+            parts.into_iter().filter_map(|(key, json)| Some(format!(r#""{key}":{}"#, json?)));
+        let members = Vec::from_iter(members);
+        (!members.is_empty()).then(|| format!("{{{}}}", members.join(",")))
     }
 }
 

@@ -6,25 +6,36 @@ use store::{Approval, ApprovalState, Charge, Conditions};
 use tokio::time::timeout_at;
 
 use super::CallError;
+use super::admission::Admitted;
 use super::attempt::{Attempt, Halt};
+use super::rounds::Round;
 use crate::Error;
 use crate::access::Principal;
 use crate::approvals::Request;
 use crate::catalog::Tool;
+use crate::decision::Denial;
 use crate::jobs::Order;
-use crate::policy::{Errand, Guardrails, Metered, Occasion, Ruling};
+use crate::policy::{Errand, Guardrails, Metered, Ruling, Veto};
 
 /// All that is settled before the receipt. The rest is settled with it.
 #[derive(Default)]
 pub struct Clearance<'a> {
     /// Once the call is cleared, its demands are those that have been approved.
     pub ruling: Ruling,
+    pub guardrails: Option<&'a Guardrails>,
+    /// Unless it is the call's first.
+    pub round: Option<Round>,
     quotas: &'a [Metered],
     charges: Vec<Charge>,
     approval: Option<Approval>,
 }
 
 impl Clearance<'_> {
+    /// Rules and approvers see the arguments alone, so under them nothing else goes upstream.
+    pub fn lets_extras_pass(&self) -> bool {
+        self.guardrails.is_none_or(|guardrails| !guardrails.can_object())
+    }
+
     pub fn approved(&self) -> Option<Approved> {
         let approval = self.approval.as_ref()?;
         Some(Approved { id: approval.id.clone(), by: approval.decided_by.clone()? })
@@ -37,56 +48,48 @@ impl Clearance<'_> {
 }
 
 impl<'a> Attempt<'a> {
-    /// A call `is_exempt` from approvals and quotas if it is a later round of one that has met
-    /// them, or a test that sends nothing.
-    pub async fn clear(
-        &self,
-        guardrails: Option<&'a Guardrails>,
-        occasion: &Occasion<'_>,
-        is_exempt: bool,
-    ) -> Result<Clearance<'a>, Halt> {
-        match guardrails {
-            None => Ok(Clearance::default()),
+    pub async fn clear(&self, admitted: &Admitted<'a>) -> Result<Clearance<'a>, Halt> {
+        let round = self.round(admitted.tool).await?;
+        match self.snapshot.catalog.policy.on(admitted.tool) {
+            None => Ok(Clearance { round, ..Clearance::default() }),
             // Boxed, so that calls with no rules do not carry its state.
-            Some(guardrails) => Box::pin(self.clear_by(guardrails, occasion, is_exempt)).await,
+            Some(guardrails) => Box::pin(self.clear_by(guardrails, admitted, round)).await,
         }
     }
 
     async fn clear_by(
         &self,
         guardrails: &'a Guardrails,
-        occasion: &Occasion<'_>,
-        is_exempt: bool,
+        admitted: &Admitted<'a>,
+        round: Option<Round>,
     ) -> Result<Clearance<'a>, Halt> {
-        let tool = occasion.tool;
+        let (tool, occasion) = (admitted.tool, &self.occasion(admitted));
         let weigh = async {
-            let judged = guardrails.judge(occasion).await;
-            let (ruling, mut charges) =
-                (judged.map_err(|why| (DenialReason::Rule, why))?, Vec::new());
+            let ruling = guardrails.judge(occasion).await?;
+            let mut charges = Vec::new();
             for metered in &guardrails.quotas {
-                let said = format!("{}, and this call cannot be counted", metered.terms());
-                let uncounted =
-                    |why| (DenialReason::Quota, (said.clone(), format!("{said}: {why}")));
-                charges.push(metered.charge(occasion).await.map_err(uncounted)?);
+                charges.push(metered.charge(occasion).await.map_err(|why| metered.veto(why))?);
             }
-            Ok(Clearance { ruling, charges, quotas: &guardrails.quotas, approval: None })
+            Ok((ruling, charges))
         };
-        let late = || "its rules took too long (limits.call)".to_owned();
-        let mut clearance = match timeout_at(self.deadline, weigh)
-            .await
-            .unwrap_or_else(|_| Err((DenialReason::Rule, (late(), late()))))
-        {
-            Ok(clearance) => clearance,
-            Err((reason, (said, detail))) => {
-                let said = self.snapshot.catalog.secrets.mask(&said).into();
-                return Err(self
-                    .deny(tool.denial(reason, detail), CallError::Forbidden(said))
-                    .await);
+        let late = |_| {
+            Err(Veto::plain(DenialReason::Rule, "its rules took too long (limits.call)".into()))
+        };
+        let (ruling, charges) = match timeout_at(self.deadline, weigh).await.unwrap_or_else(late) {
+            Ok(weighed) => weighed,
+            Err(Veto { reason, own, told, recorded }) => {
+                let told = self.snapshot.catalog.secrets.mask(&told).into();
+                let denial = tool.denial(reason, own).quoting(&recorded);
+                return Err(self.deny(denial, CallError::Forbidden(told)).await);
             }
         };
-        if is_exempt {
-            return Ok(Clearance { ruling: clearance.ruling, ..Clearance::default() });
+        let judged =
+            Clearance { ruling, round, guardrails: Some(guardrails), ..Clearance::default() };
+        // A later round has met its approvals and quotas already, and a test sends nothing.
+        if judged.round.is_some() || self.claim.rehearsal.is_some() {
+            return Ok(judged);
         }
+        let mut clearance = Clearance { charges, quotas: &guardrails.quotas, ..judged };
         let given = self.approvals_given(tool, &mut clearance).await?;
         let is_given = |source: &str| given.iter().any(|one| one.source == source);
         if !clearance.ruling.demands.iter().all(|demand| is_given(&demand.source)) {
@@ -119,25 +122,32 @@ impl<'a> Attempt<'a> {
             return Ok(Vec::new());
         };
         let request = Request::of(&approval, &workspace.node)?;
-        let (detail, answer) = match approval.state {
+        let (id, decider) = (approval.id.clone(), approval.decided_by.clone().unwrap_or_default());
+        let (denial, answer) = match approval.state {
             ApprovalState::Approved => {
                 clearance.approval = Some(approval);
-                return Ok(request.demands);
+                // It ends with its approver's right to give it, and is then asked for anew.
+                return Ok(if self.snapshot.can_approve(&decider) {
+                    request.demands
+                } else {
+                    Vec::new()
+                });
             }
-            ApprovalState::Pending => {
-                (format!("it waits for {}", approval.id), request.refusal(&approval, workspace))
-            }
+            ApprovalState::Pending => (
+                tool.denial(DenialReason::NotApproved, format!("it waits for {id}")),
+                request.refusal(&approval, workspace),
+            ),
             ApprovalState::Rejected => {
-                let note = approval.note.map(|note| format!(": {note}")).unwrap_or_default();
-                let why = format!(
-                    "{} has rejected this call{note}",
-                    approval.decided_by.unwrap_or_default()
-                );
-                (why.clone(), CallError::Forbidden(why))
+                let own = format!("{decider} has rejected this call");
+                let why = approval.note.map_or(own.clone(), |note| format!("{own}: {note}"));
+                (
+                    tool.denial(DenialReason::NotApproved, own).quoting(&why),
+                    CallError::Forbidden(why),
+                )
             }
             ApprovalState::Used | ApprovalState::Expired => return Err(Halt::Stale),
         };
-        Err(self.deny(tool.denial(DenialReason::NotApproved, detail), answer).await)
+        Err(self.deny(Denial { awaits: Some(id), ..denial }, answer).await)
     }
 
     /// Stores a request for approval, together with the receipt of this refusal.
@@ -151,23 +161,17 @@ impl<'a> Attempt<'a> {
             demands: clearance.ruling.demands.clone(),
         };
         if self.claim.parent.is_some() || self.claim.is_anonymous() {
-            let why = format!(
-                "it needs approval, which cannot be asked for from here: {}",
-                request.reasons()
-            );
-            return self
-                .deny(
-                    tool.denial(DenialReason::NotApproved, why.clone()),
-                    CallError::Forbidden(why),
-                )
-                .await;
+            let own = "it needs approval, which cannot be asked for from here";
+            let why = format!("{own}: {}", request.reasons());
+            let denial = tool.denial(DenialReason::NotApproved, own.into()).quoting(&why);
+            return self.deny(denial, CallError::Forbidden(why)).await;
         }
         let approval = request.stored(self.principal, tool, &workspace.node);
         let answer = request.refusal(&approval, workspace);
-        let denial = tool.denial(
-            DenialReason::NotApproved,
-            format!("it waits for {}: {}", approval.id, request.reasons()),
-        );
+        let own = format!("it waits for {}", approval.id);
+        let why = format!("{own}: {}", request.reasons());
+        let denial = tool.denial(DenialReason::NotApproved, own).quoting(&why);
+        let denial = Denial { awaits: Some(approval.id.clone()), ..denial };
         let conditions =
             Conditions { request: Some(approval), charges: Vec::new(), ..clearance.conditions() };
         match self.record_denial(denial, Some(conditions.into())).await {
@@ -211,16 +215,18 @@ impl<'a> Attempt<'a> {
     /// Runs the rules on results, and schedules the jobs that any rule has asked for.
     pub async fn follow_up(
         &self,
-        guardrails: &Guardrails,
-        occasion: &Occasion<'_>,
-        earlier: Vec<Errand>,
+        admitted: &Admitted<'_>,
+        clearance: Clearance<'_>,
         outcome: Outcome,
     ) {
         let (claim, workspace) = (self.claim, &self.claim.workspace);
+        let Some(guardrails) = clearance.guardrails else { return };
         if claim.rehearsal.is_some() || claim.is_by_rule() {
             return;
         }
-        let (mut errands, mut faults) = (earlier, Vec::new());
+        let (mut errands, mut faults) = (clearance.ruling.errands, Vec::new());
+        let occasion = &self.occasion(admitted);
+        let cause = claim.parent.as_ref().map_or(admitted.tool, |parent| &parent.tool);
         let review = guardrails.review(occasion, outcome.name());
         for (id, wanted) in
             tokio::time::timeout(workspace.node.limits.call, review).await.unwrap_or_default()
@@ -229,7 +235,8 @@ impl<'a> Attempt<'a> {
         }
         for Errand { definition, parameters, at, rule: (id, rule) } in errands {
             let parameters = parameters.map_or("{}".into(), |json| json.get().into());
-            let order = Order { definition, parameters, at, is_by_rule: true };
+            let order =
+                Order { definition, parameters, at, is_by_rule: true, cause: Some(cause.clone()) };
             let authority = |_: &Principal| authority::Authority::new(rule.acl.clone());
             faults.push((
                 id,

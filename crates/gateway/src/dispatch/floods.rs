@@ -6,41 +6,68 @@ use std::sync::Arc;
 use futures_util::future::join_all;
 use jiff::Timestamp;
 use parking_lot::Mutex;
-use receipts::{DenialReason, Draft, Event, Subject};
+use receipts::{Actor, DenialReason, Draft, Event, Subject};
 use store::Writer;
 
 /// For each token, between two summaries.
 const SINGLE_RECEIPTS_MAX: usize = 100;
+/// Of the names that are no tool's, which a caller can make up without end.
+const UNKNOWN_NAMES_MAX: usize = 32;
+const OTHER_NAMES: &str = "(other names)";
 
+/// By principal and token.
 #[derive(Default)]
-pub struct Floods(Mutex<HashMap<Option<String>, Window>>);
+pub struct Floods(Mutex<HashMap<(String, Option<String>), Window>>);
 
 #[derive(Default)]
 struct Window {
     singles: usize,
-    /// The first denial of each kind past the limit, and how many there were.
-    counted: HashMap<DenialReason, (Arc<Subject>, String, u64)>,
+    unknown_names: usize,
+    counted: HashMap<Sort, Count>,
+}
+
+/// What the denials in one summary have in common.
+#[derive(PartialEq, Eq, Hash)]
+struct Sort {
+    reason: DenialReason,
+    tool: String,
+    via: String,
+}
+
+struct Count {
+    first: Arc<Subject>,
+    detail: String,
+    count: u64,
 }
 
 impl Floods {
-    pub fn has_room_for(&self, token: &Option<String>) -> bool {
+    pub fn has_room_for(&self, actor: Actor) -> bool {
         let mut windows = self.0.lock();
-        let window = windows.entry(token.clone()).or_default();
+        let window = windows.entry((actor.principal, actor.token)).or_default();
         window.singles += 1;
         window.singles <= SINGLE_RECEIPTS_MAX
     }
 
-    pub fn count(&self, subject: Arc<Subject>, reason: DenialReason, detail: String) {
+    pub fn count(&self, mut first: Arc<Subject>, reason: DenialReason, detail: String) {
+        let sort = |one: &Subject| Sort { reason, tool: one.tool.clone(), via: one.via.clone() };
         let mut windows = self.0.lock();
-        let window = windows.entry(subject.actor.token.clone()).or_default();
-        window.counted.entry(reason).or_insert((subject, detail, 0)).2 += 1;
+        let Actor { principal, token, .. } = first.actor.clone();
+        let window = windows.entry((principal, token)).or_default();
+        if first.path.is_none() && !window.counted.contains_key(&sort(&first)) {
+            window.unknown_names += 1;
+            if window.unknown_names > UNKNOWN_NAMES_MAX {
+                Arc::make_mut(&mut first).tool = OTHER_NAMES.into();
+            }
+        }
+        window.counted.entry(sort(&first)).or_insert(Count { first, detail, count: 0 }).count += 1;
     }
 
     pub async fn summarise(&self, writer: &Writer) {
         let windows = std::mem::take(&mut *self.0.lock());
         let counted = windows.into_values().flat_map(|window| window.counted);
-        join_all(counted.map(|(reason, (subject, detail, count))| {
-            let event = Event::Denied { subject, reason, detail, count, arguments: None };
+        join_all(counted.map(|(Sort { reason, .. }, Count { first: subject, detail, count })| {
+            let event =
+                Event::Denied { subject, reason, detail, awaits: None, count, arguments: None };
             writer.append(Draft::new(Timestamp::now(), event, None))
         }))
         .await;

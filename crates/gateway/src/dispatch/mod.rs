@@ -1,5 +1,6 @@
-//! The one path that every call takes: decide, record, send, record, reply.
+//! The one path that every call takes: admit, clear, record, send, close.
 
+mod admission;
 mod attempt;
 mod call;
 mod clearance;
@@ -12,11 +13,16 @@ mod reply;
 mod rounds;
 mod seats;
 mod trace;
+mod vigil;
 
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+use receipts::DenialReason;
 use tokio::time::Instant;
 
 use attempt::{Attempt, Halt};
-pub use call::{Call, CallError, Legacy};
+pub use call::{Call, CallError};
 use detached::Detached;
 pub use floods::Floods;
 pub use nested::{Parent, Rehearsal, Rehearsed};
@@ -24,13 +30,13 @@ pub use permit::Permit;
 pub use reply::{Failure, Remedy, Reply};
 pub use seats::Seats;
 
-use crate::Claim;
+use crate::{Claim, Error};
 
 impl Claim {
     /// If the caller hangs up, the call still runs to its recorded end.
-    pub async fn call(self, mut call: Call) -> Result<Reply, CallError> {
-        let may_write = crate::finder::unwrap(&mut call)?
-            && self.parent.as_ref().is_none_or(|parent| parent.may_write);
+    pub async fn call(self, call: Call) -> Result<Reply, CallError> {
+        let (call, may_write) = crate::finder::unwrap(call);
+        let may_write = may_write && self.parent.as_ref().is_none_or(|parent| parent.may_write);
         let under_way = self.workspace.node.calls.token();
         Detached::new(Box::pin(async move {
             let _under_way = under_way;
@@ -38,16 +44,22 @@ impl Claim {
             let deadline = self.parent.as_ref().map_or_else(own_deadline, |parent| parent.deadline);
             let mut snapshot = self.workspace.snapshot();
             loop {
+                let (principal, lapse) = match self.principal(&snapshot) {
+                    Ok(principal) => (principal, None),
+                    Err(lapse) => match Box::pin(self.former_principal()).await? {
+                        Some(former) => (Arc::new(former), Some(lapse)),
+                        None => return Err(lapse.into()),
+                    },
+                };
                 let attempt = Attempt {
                     claim: &self,
-                    principal: &self.principal(&snapshot)?,
+                    principal: &principal,
                     snapshot: &snapshot,
                     call: &call,
-
                     may_write,
                     deadline,
                 };
-                match attempt.run().await {
+                match attempt.run(lapse).await {
                     Ok(reply) => return Ok(reply),
                     Err(Halt::Refused(error)) => return Err(error),
                     Err(Halt::Stale) => snapshot = Box::pin(self.workspace.current()).await?,
@@ -55,5 +67,24 @@ impl Claim {
             }
         }))
         .await
+    }
+
+    /// Leaves the receipt of a request that its face refuses. Fails if the token has ended, as that
+    /// is then the answer. Boxed, as a call can lead to a refusal in its turn.
+    pub fn refuse(
+        &self,
+        call: Call,
+        reason: DenialReason,
+        why: impl ToString,
+    ) -> BoxFuture<'static, Result<(), Error>> {
+        let (claim, call) = (self.clone(), call.flawed(reason, why));
+        Box::pin(async move {
+            match claim.call(call).await {
+                Err(CallError::Refused(error @ (Error::Unauthenticated | Error::NotMember))) => {
+                    Err(error)
+                }
+                _ => Ok(()),
+            }
+        })
     }
 }

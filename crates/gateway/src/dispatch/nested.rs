@@ -1,6 +1,7 @@
 //! What a component has its host do.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use filtrera::{Setback, Verb};
@@ -14,6 +15,7 @@ use tokio::time::Instant;
 use uuid::Uuid;
 
 use super::{Call, CallError, Failure, Reply};
+use crate::catalog::Tool;
 use crate::jobs::Order;
 use crate::policy::Demand;
 use crate::resources::Execution;
@@ -22,6 +24,7 @@ use crate::{Claim, Route};
 /// The call of a component, as the calls that it makes see it.
 pub struct Parent {
     pub(super) call: Uuid,
+    pub(super) tool: Arc<Tool>,
     pub(super) execution: Execution,
     /// False for a run that is classed as a read.
     pub(super) may_write: bool,
@@ -143,8 +146,13 @@ impl Claim {
             rehearsal.answer(&target, &arguments);
             return Ok(quote(&Uuid::nil().to_string()));
         }
-        let order =
-            Order { definition: target, parameters: arguments, at, is_by_rule: self.is_by_rule() };
+        let order = Order {
+            definition: target,
+            parameters: arguments,
+            at,
+            is_by_rule: self.is_by_rule(),
+            cause: Some(parent.tool.clone()),
+        };
         let authority =
             |principal: &crate::access::Principal| parent.execution.authority(&principal.authority);
         let id =

@@ -3,18 +3,19 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use http::HeaderMap;
 use mcp::client::Party;
 use mcp::line::Resumption;
 use mcp::{Arguments, Meta};
-use uuid::Uuid;
 
+use super::admission::Admitted;
 use super::attempt::Attempt;
+use super::clearance::Clearance;
 use super::nested::Parent;
+use super::records::Opening;
 use crate::Claim;
 use crate::access::Principal;
 use crate::catalog::{Catalog, Tool};
-use crate::policy::Demand;
+
 use crate::resources::Execution;
 use crate::workspace::Workspace;
 
@@ -22,27 +23,26 @@ use crate::workspace::Workspace;
 /// anything without one.
 pub struct Permit<'a> {
     pub(super) attempt: &'a Attempt<'a>,
-    pub(super) id: Uuid,
-    pub(super) tool: &'a Tool,
-    pub(super) arguments: &'a Arguments<'a>,
-    pub(super) approved: &'a [Demand],
-    /// What the server wanted back in this round.
-    pub(super) state: Option<String>,
-    pub(super) trace: Option<&'a super::trace::Trace>,
+    pub(super) admitted: &'a Admitted<'a>,
+    pub(super) clearance: &'a Clearance<'a>,
+    pub(super) opening: &'a Opening,
 }
 
 impl<'a> Permit<'a> {
     pub fn tool(&self) -> &'a Tool {
-        self.tool
+        self.admitted.tool
     }
 
     /// Of this call's own span, where traces are exported.
     pub fn traceparent(&self) -> Option<&'a str> {
-        self.trace?.traceparent.as_deref()
+        self.opening.trace.as_ref()?.traceparent.as_deref()
     }
 
     pub fn meta(&self) -> Meta {
         let mut meta = self.attempt.call.meta.clone();
+        if !self.clearance.lets_extras_pass() {
+            meta = meta.only_trace();
+        }
         meta.traceparent = self.traceparent().map(Into::into).or(meta.traceparent);
         meta
     }
@@ -52,23 +52,21 @@ impl<'a> Permit<'a> {
     }
 
     pub fn resumption(&self) -> Resumption {
+        let round = self.clearance.round.as_ref();
+        let is_asked_for = round.is_some() || self.clearance.lets_extras_pass();
         Resumption {
-            state: self.state.clone(),
-            responses: self.attempt.call.resumption.responses.clone(),
+            state: round.and_then(|round| round.state.clone()),
+            responses: self.attempt.call.resumption.responses.clone().filter(|_| is_asked_for),
         }
     }
 
     /// What the caller is to bring back, so that the server gets `state` in the next round.
     pub fn seal_round(&self, state: Option<String>) -> String {
-        self.attempt.seal_round(self.tool, state)
-    }
-
-    pub fn headers(&self) -> &'a HeaderMap {
-        self.attempt.call.provider_headers()
+        self.attempt.seal_round(self.tool(), state)
     }
 
     pub fn arguments(&self) -> &'a Arguments<'a> {
-        self.arguments
+        &self.admitted.arguments
     }
 
     pub fn principal(&self) -> &'a Arc<Principal> {
@@ -86,10 +84,11 @@ impl<'a> Permit<'a> {
     /// What the component of this call makes its own calls with.
     pub fn beneath(&self, execution: &Execution) -> Claim {
         let parent = Parent {
-            call: self.id,
+            call: self.opening.subject.call,
+            tool: self.admitted.tool.clone(),
             execution: execution.clone(),
-            may_write: self.tool.is_write,
-            approved: self.approved.to_vec(),
+            may_write: self.tool().is_write,
+            approved: self.clearance.ruling.demands.clone(),
             deadline: self.attempt.deadline,
             client: self.attempt.call.client.clone(),
             traceparent: self.traceparent().map(Into::into),

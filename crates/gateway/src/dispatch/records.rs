@@ -10,10 +10,12 @@ use uuid::Uuid;
 
 use super::attempt::{Attempt, Halt};
 use super::clearance::Clearance;
+use super::trace::Trace;
 use super::{CallError, Failure, Reply};
 use crate::Error;
 use crate::catalog::Tool;
 use crate::decision::Denial;
+use crate::gateway::Node;
 
 impl Halt {
     pub(super) fn unwritten(error: AppendError) -> Self {
@@ -21,16 +23,23 @@ impl Halt {
     }
 }
 
+/// A call whose `tool.called` is on disk.
+pub struct Opening {
+    pub subject: Arc<Subject>,
+    seq: u64,
+    pub at: Instant,
+    pub trace: Option<Box<Trace>>,
+}
+
 impl Attempt<'_> {
     fn subject(&self, tool: String, path: Option<String>) -> Arc<Subject> {
-        let Self { call, claim, snapshot, principal, .. } = *self;
-        let recorded_as =
-            call.legacy.as_ref().map(|legacy| snapshot.catalog.secrets.mask(&legacy.recorded_as));
+        let Self { call, claim, principal, .. } = *self;
         Arc::new(Subject {
             call: Uuid::now_v7(),
             parent: claim.parent.as_ref().map(|parent| parent.call),
+            job: claim.job().map(|(id, _)| id),
             actor: principal.actor(call.client.clone()),
-            tool: recorded_as.map_or(tool, Into::into),
+            tool,
             via: call.route.path().into(),
             path,
         })
@@ -40,10 +49,12 @@ impl Attempt<'_> {
     async fn record(
         &self,
         conditions: Option<Box<Conditions>>,
+        aside: Option<String>,
         event: impl FnOnce(Payload) -> Event,
     ) -> Result<u64, AppendError> {
-        let kept = self.snapshot.catalog.secrets.keep(&self.call.arguments);
-        let arguments = Payload { bytes: self.call.arguments.len(), digest: kept.digest() };
+        let arguments = &self.call.arguments;
+        let kept = self.snapshot.catalog.secrets.keep(Some(arguments), aside.as_deref());
+        let arguments = kept.payload(arguments.len()).expect("the arguments are kept");
         let draft = Draft::new(Timestamp::now(), event(arguments), Some(&kept));
         self.claim
             .workspace
@@ -52,13 +63,14 @@ impl Attempt<'_> {
             .await
     }
 
-    /// Gives the `seq` too. A call that cannot be sent uses up no approval and no quota.
+    /// A call that cannot be sent uses up no approval and no quota.
     pub async fn record_call(
         &self,
         tool: &Tool,
         clearance: &mut Clearance<'_>,
         can_be_sent: bool,
-    ) -> Result<(Arc<Subject>, u64), Halt> {
+    ) -> Result<Opening, Halt> {
+        let asked = Instant::now();
         let subject = self.subject(tool.name.clone(), Some(tool.path.clone()));
         let job = self.claim.job().filter(|_| tool.is_write && self.claim.parent.is_some());
         let conditions = Conditions { job, ..clearance.conditions() };
@@ -72,8 +84,16 @@ impl Attempt<'_> {
             approval,
             arguments,
         };
-        match self.record((has_any && can_be_sent).then(|| conditions.into()), called).await {
-            Ok(seq) => Ok((subject, seq)),
+        let conditions = (has_any && can_be_sent).then(|| conditions.into());
+        match self.record(conditions, self.call.extras(), called).await {
+            Ok(seq) => {
+                let Node { metrics, tracer, .. } = &*self.claim.workspace.node;
+                let at = Instant::now();
+                metrics.receipt_waits.observe((at - asked).as_secs_f64());
+                let outer = self.call.meta.traceparent.as_ref();
+                let trace = tracer.as_ref().map(|tracer| Trace::begin(tracer, outer, &subject));
+                Ok(Opening { subject, seq, at, trace })
+            }
             Err(AppendError::Exceeded { charge, until }) => {
                 Err(Box::pin(self.exceed(tool, clearance, charge, until)).await)
             }
@@ -95,17 +115,18 @@ impl Attempt<'_> {
         denial: Denial,
         conditions: Option<Box<Conditions>>,
     ) -> Result<(), AppendError> {
-        let Denial { reason, detail, tool, path } = denial;
+        let Denial { reason, detail, quoted, awaits, tool, path } = denial;
         let (subject, detail) =
             (self.subject(tool, path), self.snapshot.catalog.secrets.mask(&detail).into());
         let denied = |arguments| Event::Denied {
             subject,
             reason,
             detail,
+            awaits,
             count: 1,
             arguments: Some(arguments),
         };
-        self.record(conditions, denied).await.map(|_| self.count_denial())
+        self.record(conditions, quoted, denied).await.map(|_| self.count_denial())
     }
 
     fn count_denial(&self) {
@@ -121,7 +142,7 @@ impl Attempt<'_> {
     ) -> std::pin::Pin<Box<impl Future<Output = Halt>>> {
         Box::pin(async move {
             let floods = &self.claim.workspace.floods;
-            if floods.has_room_for(&self.principal.token_id) {
+            if floods.has_room_for(self.principal.actor(None)) {
                 return self
                     .record_denial(denial, None)
                     .await
@@ -138,7 +159,7 @@ impl Attempt<'_> {
     }
 
     /// A refusal with no receipt of its own must still rest on the current state.
-    pub async fn once_confirmed(&self, answer: CallError) -> Halt {
+    async fn once_confirmed(&self, answer: CallError) -> Halt {
         match Box::pin(self.claim.workspace.ledger.version()).await {
             Ok(version) if version.generation == self.snapshot.version.generation => answer.into(),
             Ok(_) => Halt::Stale,
@@ -149,22 +170,24 @@ impl Attempt<'_> {
     pub async fn record_outcome(
         &self,
         tool: &Tool,
-        subject: Arc<Subject>,
-        called: u64,
-        began: Instant,
+        Opening { subject, seq: called, at, trace }: Opening,
         reply: &Reply,
     ) -> Outcome {
-        let (took, workspace) = (began.elapsed(), &self.claim.workspace);
+        let (took, workspace) = (at.elapsed(), &self.claim.workspace);
         let (micros, secrets) = (took.as_micros() as u64, &self.snapshot.catalog.secrets);
-        let is_answered = !matches!(reply, Reply::Failed(_));
-        let kept = (is_answered && tool.records_result).then(|| secrets.keep(reply.json()));
-        let result = || match &kept {
-            Some(kept) => Payload { bytes: reply.json().len(), digest: kept.digest() },
-            None => Payload::of(reply.json()),
+        let kept = match reply {
+            Reply::Failed(failure) => {
+                (!failure.is_own).then(|| secrets.keep(None, Some(&failure.cause)))
+            }
+            _ => tool.records_result.then(|| secrets.keep(Some(reply.json()), None)),
+        };
+        let result = || {
+            let of_kept = kept.as_ref().and_then(|kept| kept.payload(reply.json().len()));
+            of_kept.unwrap_or_else(|| Payload::of(reply.json()))
         };
         let event = match reply {
-            Reply::Failed(Failure { reason, cause, .. }) => {
-                let detail = Some(secrets.mask(cause).into());
+            Reply::Failed(Failure { reason, cause, is_own, .. }) => {
+                let detail = is_own.then(|| cause.clone());
                 Event::Failed { subject, called, micros, reason: *reason, detail, result: None }
             }
             _ if reply.is_error() => {
@@ -190,6 +213,7 @@ impl Attempt<'_> {
             "called"
         );
         workspace.writer.append(Draft::new(Timestamp::now(), event, kept.as_ref())).await;
+        trace.inspect(|trace| trace.end(outcome));
         outcome
     }
 }

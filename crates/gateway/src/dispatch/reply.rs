@@ -25,6 +25,8 @@ pub enum Reply {
 pub struct Failure {
     pub reason: FailureReason,
     pub cause: String,
+    /// Whether the cause quotes nothing from outside, and so may stand in the chain.
+    pub(crate) is_own: bool,
     pub remedy: Option<Remedy>,
     /// The upstream's own error.
     pub said: Option<Box<mcp::jsonrpc::RpcError>>,
@@ -39,7 +41,12 @@ pub enum Remedy {
 
 impl Failure {
     pub(crate) fn new(reason: FailureReason, cause: impl Into<String>) -> Self {
-        Self { reason, cause: cause.into(), remedy: None, said: None }
+        Self { reason, cause: cause.into(), is_own: false, remedy: None, said: None }
+    }
+
+    /// For a cause that is all in the gateway's own words.
+    pub(crate) fn own(reason: FailureReason, cause: impl Into<String>) -> Self {
+        Self { is_own: true, ..Self::new(reason, cause) }
     }
 
     pub fn is_cancellation(&self) -> bool {

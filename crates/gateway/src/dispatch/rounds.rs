@@ -57,7 +57,7 @@ impl Attempt<'_> {
     pub async fn spend_round(&self, round: &Round) -> Result<(), Failure> {
         let spent = self.claim.workspace.node.issue(&round.nonce, &Continued).await;
         spent.map(drop).map_err(|_| {
-            Failure::new(FailureReason::NotDispatched, "its requestState has been used")
+            Failure::own(FailureReason::NotDispatched, "its requestState has been used")
         })
     }
 }

@@ -2,10 +2,12 @@
 
 mod runner;
 
+use std::sync::Arc;
+
 use authority::{Authority, Entry};
 use jiff::Timestamp;
 use mcp::Arguments;
-use receipts::Change;
+use receipts::{Change, DenialReason};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -17,10 +19,14 @@ use uuid::Uuid;
 pub(crate) use runner::Running;
 
 use crate::access::Principal;
+use crate::amendment::Author;
+use crate::catalog::Tool;
 use crate::error::no_such;
 use crate::gateway::Node;
 use crate::resources::Kind;
-use crate::{Claim, Error, Route, Session};
+use crate::session::Holder;
+use crate::workspace::Snapshot;
+use crate::{Call, Claim, Error, Route, Session};
 
 const LISTED_MAX: u32 = 200;
 /// In one workspace, so that jobs that schedule jobs cannot fill the store.
@@ -33,14 +39,19 @@ pub(crate) struct Order {
     pub at: Option<Timestamp>,
     /// Such a job sets off no rule's effects, which could go on for ever.
     pub is_by_rule: bool,
+    /// The tool whose call it follows from, unless it is asked for by itself.
+    pub cause: Option<Arc<Tool>>,
 }
 
 /// What is kept sealed of a job.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 struct Brief {
     parameters: String,
     /// The id of the member who began it. None for a schedule, or a public ingress.
     principal: Option<String>,
+    /// What they needed to set it off, and must still hold when it runs.
+    #[serde(default)]
+    needs: Vec<Entry>,
     is_by_rule: bool,
 }
 
@@ -106,6 +117,7 @@ impl Brief {
             has_written: false,
             due_at: at,
             awaits: None,
+            token: None,
             run: Run { scheduled_at: at, ..Run::default() },
             sealed: node.vault.seal(&id, &self),
             id,
@@ -125,9 +137,32 @@ impl Claim {
         authority: impl Fn(&Principal) -> Authority,
         may_write: bool,
     ) -> Result<String, Error> {
-        let (workspace, Order { definition, parameters, at, is_by_rule }) =
-            (&self.workspace, order);
-        let (mut transaction, snapshot) = workspace.edit().await?;
+        let asked = Call::new(Route::Job, order.definition.clone(), order.parameters.clone());
+        let scheduled = self.try_to_schedule(order, authority, may_write).await;
+        let reason = match &scheduled {
+            Err(Error::Forbidden(_)) => DenialReason::NotPermitted,
+            Err(Error::NotFound(_)) => DenialReason::UnknownTool,
+            Err(Error::Invalid(_)) => DenialReason::InvalidArguments,
+            Err(Error::Conflict(_)) => DenialReason::Busy,
+            _ => return scheduled,
+        };
+        if let Err(error) = &scheduled {
+            self.refuse(asked, reason, error).await?;
+        }
+        scheduled
+    }
+
+    async fn try_to_schedule(
+        &self,
+        Order { definition, parameters, at, is_by_rule, cause }: Order,
+        authority: impl Fn(&Principal) -> Authority,
+        may_write: bool,
+    ) -> Result<String, Error> {
+        let workspace = &self.workspace;
+        // A job gives nobody anything: it runs under its definition's ACL.
+        let author = |now: &Arc<Snapshot>| Ok(Author::gateway(self.principal(now)?.actor(None)));
+        let mut amendment = workspace.amend_as(author).await?;
+        let snapshot = amendment.before.clone();
         let (principal, catalog) = (self.principal(&snapshot)?, &snapshot.catalog);
         let (authority, needed) = (authority(&principal), entry(&definition, "schedule"));
         authority.allows(&needed).then_some(()).ok_or_else(|| Error::lacking(&needed))?;
@@ -144,29 +179,33 @@ impl Claim {
         let arguments = Arguments::parse(&parameters, workspace.node.limits.json_nesting.into())
             .map_err(Error::Invalid)?;
         tool.source
-            .check(&arguments, &Default::default(), &workspace.node)
+            .check(&arguments, Route::Job, &workspace.node)
             .map_err(|why| Error::Invalid(why.to_string()))?;
         if workspace.ledger.jobs_waiting().await? >= WAITING_MAX {
             return Err(Error::Conflict(format!("{WAITING_MAX} jobs are waiting already")));
         }
         // Running a job again would schedule this one again.
         if let Some((id, attempt)) = self.job().filter(|_| self.parent.is_some())
-            && !transaction.note_write(&id, attempt).await?
+            && !amendment.note_write(&id, attempt).await?
         {
             return Err(Error::Forbidden("its job has been given up for lost".into()));
         }
         let member = snapshot.member(&principal.caller.id).map(|member| member.id.clone());
         let at = at.unwrap_or_default().max(Timestamp::now());
-        let job = Brief { parameters, principal: member, is_by_rule }.into_job(
-            definition,
-            at,
-            &workspace.node,
-        );
-        transaction.put_job(&job).await?;
+        let (token, needs) = match &self.holder {
+            Holder::Job(running) => running.descent(),
+            _ => {
+                let needs =
+                    cause.as_ref().unwrap_or(tool).requires.iter().map(|(_, entry)| entry.clone());
+                (principal.warrant.as_ref().map(|token| token.id.clone()), needs.collect())
+            }
+        };
+        let brief = Brief { parameters, principal: member, needs, is_by_rule };
+        let job = Job { token, ..brief.into_job(definition, at, &workspace.node) };
+        amendment.put_job(&job).await?;
         let change =
             Change::new("job.scheduled", &job.definition, json!({ "id": job.id, "at": at }));
-        transaction.record(&principal.actor(None), change).await?;
-        workspace.commit(transaction).await?;
+        amendment.commit([change]).await?;
         workspace.node.jobs_changed.notify_one();
         Ok(job.id)
     }
@@ -180,6 +219,7 @@ impl Session {
             parameters,
             at: new.run_at,
             is_by_rule: false,
+            cause: None,
         };
         self.claim().schedule(order, |principal| principal.authority.clone(), true).await
     }
@@ -208,26 +248,23 @@ impl Session {
     }
 
     pub async fn cancel_job(&self, id: &str) -> Result<(), Error> {
-        let (mut transaction, session) = self.edit().await?;
+        let (mut amendment, session) = self.amend().await?;
         let job = session.stored_job(id, "write").await?;
         if job.state != JobState::Pending || job.schedule.is_some() && job.attempts == 0 {
             return Err(Error::Conflict(
                 "only a job that waits can be cancelled, and not one of a schedule".into(),
             ));
         }
-        transaction.delete_job(id).await?;
-        transaction
-            .record(
-                &session.actor(),
-                Change::new("job.cancelled", &job.definition, json!({ "id": id })),
-            )
-            .await?;
-        self.workspace.commit(transaction).await.map(drop)
+        amendment.delete_job(id).await?;
+        amendment
+            .commit([Change::new("job.cancelled", &job.definition, json!({ "id": id }))])
+            .await
+            .map(drop)
     }
 
     /// Also one that has written: that is for a person to judge.
     pub async fn retry_job(&self, id: &str) -> Result<JobInfo, Error> {
-        let (mut transaction, session) = self.edit().await?;
+        let (mut amendment, session) = self.amend().await?;
         let job = session.stored_job(id, "write").await?;
         session.require_entry(&entry(&job.definition, "schedule"))?;
         if job.state != JobState::Failed {
@@ -237,14 +274,10 @@ impl Session {
         let run = Run { scheduled_at: due_at, ..Run::default() };
         let job =
             Job { state, due_at, run, schedule: None, has_written: false, awaits: None, ..job };
-        transaction.put_job(&job).await?;
-        transaction
-            .record(
-                &session.actor(),
-                Change::new("job.retried", &job.definition, json!({ "id": id })),
-            )
+        amendment.put_job(&job).await?;
+        amendment
+            .commit([Change::new("job.retried", &job.definition, json!({ "id": id }))])
             .await?;
-        self.workspace.commit(transaction).await?;
         self.workspace.node.jobs_changed.notify_one();
         Ok(job.into())
     }

@@ -4,16 +4,16 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use authority::{Acl, Authority};
+use authority::{Acl, Authority, Entry};
 use filtrera::Caller;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::value::RawValue;
-use store::{ApprovalState, Job, JobState, Run, Transaction};
+use store::{ApprovalState, Job, JobState, Member, Run, TokenRow, Transaction};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{sleep, timeout};
 
 use super::{Brief, entry};
-use crate::access::Principal;
+use crate::access::{Principal, is_person};
 use crate::session::Holder;
 use crate::workspace::{Snapshot, Workspace};
 use crate::{Call, CallError, Claim, Error, Gateway, Reply, Route};
@@ -24,7 +24,7 @@ const AT_ONCE_MAX: usize = 8;
 const GRACE: Duration = Duration::from_secs(10);
 /// An occurrence of a schedule that is later than this is left out.
 const LATE_MAX: SignedDuration = SignedDuration::from_mins(5);
-const KEPT_FOR: SignedDuration = SignedDuration::from_hours(14 * 24);
+const REVOKED: &str = "the access of whoever scheduled it has been revoked, or has expired";
 
 /// One attempt at a job.
 pub struct Running {
@@ -32,23 +32,64 @@ pub struct Running {
     pub attempt: i64,
     definition: String,
     principal: Option<String>,
+    /// That it was scheduled with.
+    token: Option<TokenRow>,
+    needs: Vec<Entry>,
     pub is_by_rule: bool,
 }
 
 impl Running {
-    /// Whoever scheduled it, able to do nothing but have it run.
+    /// Whoever scheduled it, able to do nothing but have it run. Fails if they could not have
+    /// scheduled it now.
     pub fn principal(&self, snapshot: &Snapshot) -> Result<Principal, Error> {
-        let caller = match &self.principal {
-            Some(id) => {
-                let member = snapshot.member(id).ok_or(Error::NotMember)?.clone();
-                Caller { id: member.id, name: member.name, attributes: member.attributes }
-            }
-            None => Caller { name: "system:scheduler".into(), ..Caller::default() },
+        let acl = ["schedule", "write"].map(|permission| entry(&self.definition, permission));
+        let mut principal = Principal {
+            authority: Authority::new(Acl::from_iter(acl)),
+            ..Principal::powerless(
+                "system:scheduler",
+                self.token.as_ref().map(|one| one.id.clone()),
+            )
         };
-        let acl = Acl::from_iter(
-            ["schedule", "write"].map(|permission| entry(&self.definition, permission)),
-        );
-        Ok(Principal { caller, token_id: None, first_token: None, authority: Authority::new(acl) })
+        let Some(id) = &self.principal else { return Ok(principal) };
+        let member = snapshot.member(id).ok_or(Error::NotMember)?;
+        let identity = match &self.token {
+            // A sign-in that has merely run out leaves its person, who is the holder.
+            Some(token)
+                if token.purpose.is_in_person() && token.has_expired() && !token.is_revoked =>
+            {
+                None
+            }
+            Some(token) => Some(snapshot.access.identify(token.digest)?),
+            None if is_person(id) => None,
+            None => Some(
+                snapshot
+                    .access
+                    .live()
+                    .find(|one| one.member.id == *id)
+                    .ok_or(Error::Unauthenticated)?,
+            ),
+        };
+        let of_member = || Authority::new(snapshot.catalog.roles.held_by(member));
+        if identity.map_or_else(of_member, |one| one.authority.clone()).lacks(&self.needs).is_some()
+        {
+            return Err(Error::Unauthenticated);
+        }
+        let Member { id, name, attributes, .. } = member.clone();
+        principal.caller = Caller { id, name, attributes };
+        principal.first_token = identity.and_then(|one| one.first_token.clone());
+        Ok(principal)
+    }
+
+    pub fn former_principal(&self) -> Principal {
+        match &self.token {
+            Some(token) => Principal::powerless(&token.name, Some(token.id.clone())),
+            None => Principal::powerless("system:scheduler", None),
+        }
+    }
+
+    /// What a job that it schedules descends from: the id of a token, and what that needs.
+    pub(super) fn descent(&self) -> (Option<String>, Vec<Entry>) {
+        (self.token.as_ref().map(|token| token.id.clone()), self.needs.clone())
     }
 }
 
@@ -74,7 +115,7 @@ impl Gateway {
 fn finish(job: &mut Job, state: JobState) {
     let now = Timestamp::now();
     (job.state, job.due_at, job.awaits, job.run.finished_at) =
-        (state, now + KEPT_FOR, None, Some(now));
+        (state, now + Job::KEPT_FOR, None, Some(now));
 }
 
 /// Another attempt follows if there is one left, and this one has written nothing.
@@ -93,7 +134,8 @@ impl Workspace {
         if slots.available_permits() == 0 || self.node.calls.is_closed() {
             return Ok(());
         }
-        let (mut transaction, snapshot) = self.edit().await?;
+        let mut amendment = self.amend("scheduler").await?;
+        let snapshot = amendment.before.clone();
         let mut started = Vec::new();
         for mut job in self.ledger.jobs_due(AT_ONCE_MAX).await? {
             let now = Timestamp::now();
@@ -105,7 +147,10 @@ impl Workspace {
                 job.schedule.is_some() && job.attempts == 0 && job.due_at + LATE_MAX < now;
             match job.state {
                 JobState::Running => fail(&mut job, "it was interrupted".into(), &snapshot),
-                JobState::Pending if approval == Some(ApprovalState::Expired) => {
+                JobState::Pending
+                    if approval == Some(ApprovalState::Expired)
+                        && !self.is_orphaned(&job).await? =>
+                {
                     job.run.error = Some("nobody approved it in time".into());
                     finish(&mut job, JobState::Failed);
                 }
@@ -118,26 +163,44 @@ impl Workspace {
                     started.push((job.clone(), slot));
                 }
                 _ => {
-                    transaction.delete_job(&job.id).await?;
+                    amendment.delete_job(&job.id).await?;
                     continue;
                 }
             }
-            transaction.put_job(&job).await?;
+            amendment.put_job(&job).await?;
         }
-        self.commit(transaction).await?;
+        amendment.commit([]).await?;
         for (job, slot) in started {
             self.node.calls.spawn(self.clone().attempt(job, slot));
         }
         Ok(())
     }
 
+    async fn token_of(&self, job: &Job) -> Result<Option<TokenRow>, Error> {
+        match &job.token {
+            Some(id) => Ok(self.ledger.token(id).await?),
+            None => Ok(None),
+        }
+    }
+
+    /// Such a job is started, so that its refusal leaves a receipt.
+    async fn is_orphaned(&self, job: &Job) -> Result<bool, Error> {
+        Ok(self.token_of(job).await?.is_some_and(|token| token.is_revoked))
+    }
+
     async fn attempt(self: Arc<Self>, job: Job, slot: OwnedSemaphorePermit) {
         let call = async {
-            let Brief { parameters, principal, is_by_rule } =
+            let Brief { parameters, principal, needs, is_by_rule } =
                 self.node.vault.open(&job.id, &job.sealed).map_err(Error::from)?;
-            let (id, attempt, definition) = (job.id.clone(), job.attempts, job.definition.clone());
-            let holder =
-                Holder::Job(Arc::new(Running { id, attempt, definition, principal, is_by_rule }));
+            let holder = Holder::Job(Arc::new(Running {
+                id: job.id.clone(),
+                attempt: job.attempts,
+                definition: job.definition.clone(),
+                token: self.token_of(&job).await?,
+                principal,
+                needs,
+                is_by_rule,
+            }));
             Claim::new(self.clone(), holder)
                 .call(Call::new(Route::Job, job.definition.clone(), parameters))
                 .await
@@ -158,7 +221,8 @@ impl Workspace {
         started: &Job,
         outcome: &Result<Reply, CallError>,
     ) -> Result<(), Error> {
-        let (mut transaction, snapshot) = self.edit().await?;
+        let mut amendment = self.amend("scheduler").await?;
+        let snapshot = amendment.before.clone();
         let is_ours =
             |job: &Job| (job.state, job.attempts) == (JobState::Running, started.attempts);
         let Some(mut job) = self.ledger.job(&started.id).await?.filter(is_ours) else {
@@ -191,18 +255,23 @@ impl Workspace {
                 fail(&mut job, refusal.to_string(), &snapshot);
                 finish(&mut job, JobState::Failed);
             }
+            Err(CallError::Refused(Error::Unauthenticated | Error::NotMember)) => {
+                fail(&mut job, REVOKED.into(), &snapshot);
+                finish(&mut job, JobState::Failed);
+            }
             Err(error) => fail(&mut job, error.to_string(), &snapshot),
         }
-        transaction.put_job(&job).await?;
-        self.commit(transaction).await.map(drop)
+        amendment.put_job(&job).await?;
+        amendment.commit([]).await.map(drop)
     }
 
     /// Gives each schedule one occurrence that has not finished, so that none overlap or pile up.
     pub(crate) async fn keep_schedules(self: &Arc<Self>) -> Result<(), Error> {
         if self.mend_schedules(&self.snapshot(), None).await? {
-            let (mut transaction, snapshot) = self.edit().await?;
-            self.mend_schedules(&snapshot, Some(&mut transaction)).await?;
-            self.commit(transaction).await?;
+            let mut amendment = self.amend("scheduler").await?;
+            let snapshot = amendment.before.clone();
+            self.mend_schedules(&snapshot, Some(&mut *amendment)).await?;
+            amendment.commit([]).await?;
         }
         Ok(())
     }
@@ -224,7 +293,7 @@ impl Workspace {
         let lacking =
             definitions.iter().filter(|(id, _)| kept.iter().all(|job| job.definition != **id));
         let next = Vec::from_iter(lacking.filter_map(|(id, definition)| {
-            let brief = Brief { parameters: "{}".into(), principal: None, is_by_rule: false };
+            let brief = Brief { parameters: "{}".into(), ..Brief::default() };
             let job = brief.into_job(
                 id.clone(),
                 definition.next_after(Timestamp::now()).ok()??,

@@ -212,7 +212,7 @@ impl Claim {
         if let Work::CallTool { name, arguments } = work {
             return Ok(Call::new(route, name, arguments.into()));
         }
-        let session = Box::pin(self.confirm()).await?;
+        let session = Box::pin(self.enter(route)).await?;
         let (relay, key, params) = session.outlook().route(work);
         Ok(Call::new(
             Route::Relay,

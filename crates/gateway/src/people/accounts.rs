@@ -8,6 +8,7 @@ use store::Account;
 use tokio::sync::Semaphore;
 
 use super::Person;
+use crate::amendment::Author;
 use crate::workspace::off_thread;
 use crate::{Error, Gateway};
 
@@ -54,13 +55,11 @@ impl Gateway {
     ) -> Result<String, Error> {
         let account = self.recognise(&person.email, old).await?;
         let account = Account { password: Some(hash(new).await?), ..account };
-        let (mut transaction, snapshot) = self.default.edit().await?;
-        snapshot.member(&account.principal).ok_or(Error::NotMember)?;
-        transaction.put_account(&account).await?;
-        transaction.shut_out(&account.principal).await?;
-        let change = Change::new("password.changed", &account.email, Value::Null);
-        transaction.record(&person.actor(), change).await?;
-        self.default.commit(transaction).await?;
+        let mut amendment =
+            self.default.amend_as(|now| Author::person(&account.principal, None, now)).await?;
+        amendment.put_account(&account).await?;
+        amendment.shut_out(&account.principal).await?;
+        amendment.commit([Change::new("password.changed", &account.email, Value::Null)]).await?;
         self.open_session(&account).await
     }
 

@@ -13,7 +13,9 @@ use store::{Account, Member, Rank};
 use url::Url;
 
 use super::accounts::normal_email;
-use crate::access::{random_secret, system};
+use crate::access::random_secret;
+use crate::admin::KeptAccount;
+use crate::amendment::Amendment;
 use crate::connect::Callback;
 use crate::tickets::Ticket;
 use crate::{Error, Gateway};
@@ -22,6 +24,12 @@ use crate::{Error, Gateway};
 pub struct Oidc {
     pub issuer: Url,
     pub registration: Registration,
+    /// The claim whose address the operator vouches for. Otherwise the provider must vouch for `email`.
+    pub email_claim: Option<String>,
+    /// If it is given, the only one whose people get in.
+    pub tenant: Option<String>,
+    /// If there are any, only people with an address at one of them get in.
+    pub domains: Vec<String>,
     pub groups_claim: String,
     /// From group to roles. Everyone is in `*`.
     pub groups: BTreeMap<String, Vec<String>>,
@@ -52,8 +60,37 @@ impl Oidc {
         Some(format!("{} {}", self.issuer, claims.get("sub")?.as_str()?))
     }
 
-    /// `None` for someone in no group that the file names.
+    /// Only one that somebody vouches for. At many providers people can type in any address.
+    fn email(&self, claims: &Claims) -> Option<String> {
+        let is_true =
+            |name: &str| claims.get(name).is_some_and(|flag| flag == true || flag == "true");
+        // Entra has the second in place of the first.
+        let is_verified = is_true("email_verified") || is_true("xms_edov");
+        let claim = self.email_claim.as_deref().or(is_verified.then_some("email"))?;
+        normal_email(claims.get(claim)?.as_str()?).ok()
+    }
+
+    fn is_of_company(&self, claims: &Claims) -> bool {
+        let text = |name: &str| claims.get(name).and_then(Value::as_str);
+        // Entra names a tenant by `tid`, and Google by `hd`.
+        let tenant = text("tid").or(text("hd"));
+        let email = self.email(claims);
+        // Anybody can register a private Google account under an address that they once had.
+        let is_managed = self.issuer.host_str() != Some("accounts.google.com") || tenant.is_some();
+        let domain =
+            email.as_deref().and_then(|email| email.rsplit('@').next()).filter(|_| is_managed);
+        let is = |found: Option<&str>, wanted: &String| {
+            found.is_some_and(|found| found.eq_ignore_ascii_case(wanted))
+        };
+        self.tenant.as_ref().is_none_or(|wanted| is(tenant, wanted))
+            && (self.domains.is_empty() || self.domains.iter().any(|wanted| is(domain, wanted)))
+    }
+
+    /// `None` for a stranger, or someone in no group that the file names.
     fn roles(&self, claims: &Claims) -> Option<Vec<String>> {
+        if !self.is_of_company(claims) {
+            return None;
+        }
         let claimed = claims.get(&self.groups_claim).unwrap_or(&Value::Null);
         let claimed = claimed.as_array().into_iter().flatten().chain([claimed]);
         let groups = claimed.filter_map(Value::as_str).chain(["*"]);
@@ -62,7 +99,7 @@ impl Oidc {
             .then(|| Vec::from_iter(BTreeSet::from_iter(held.into_iter().flatten().cloned())))
     }
 
-    fn attributes(&self, claims: &Claims, email: &str) -> BTreeMap<String, String> {
+    fn attributes(&self, claims: &Claims) -> BTreeMap<String, String> {
         let mapped =
             self.attributes.iter().filter_map(|(name, claim)| match claims.get(claim)? {
                 Value::String(text) => Some((name.clone(), text.clone())),
@@ -71,7 +108,7 @@ impl Oidc {
                 }
                 _ => None,
             });
-        mapped.chain([("email".into(), email.into())]).collect()
+        mapped.chain(self.email(claims).map(|email| ("email".into(), email))).collect()
     }
 }
 
@@ -121,12 +158,9 @@ impl Gateway {
             self.node.in_time(provider.client.redeem(code, verifier, callback, &unguarded)).await?;
         let claims = self.node.in_time(provider.claims(&grant)).await?;
 
-        let is_unverified =
-            claims.get("email_verified").is_some_and(|flag| flag != true && flag != "true");
-        let email = claims.get("email").and_then(Value::as_str).filter(|_| !is_unverified);
-        let nameless = || Error::Forbidden("the provider gave no verified e-mail address".into());
-        let (subject, email) = oidc.subject(&claims).zip(email).ok_or_else(nameless)?;
-        let account = self.admit(oidc, subject, normal_email(email)?, &claims, &grant).await?;
+        let nameless = || Error::Provider("the provider did not say who you are".into());
+        let account =
+            self.admit(oidc, oidc.subject(&claims).ok_or_else(nameless)?, &claims, &grant).await?;
         Ok((self.open_session(&account).await?, resume))
     }
 
@@ -135,29 +169,29 @@ impl Gateway {
         &self,
         oidc: &Oidc,
         subject: String,
-        email: String,
         claims: &Claims,
         grant: &Grant,
     ) -> Result<Account, Error> {
         let store = &self.node.store;
-        let (mut transaction, snapshot) = self.default.edit().await?;
+        let mut amendment = self.default.amend("oidc").await?;
+        let snapshot = amendment.before.clone();
         let known = store.account(&subject).await?;
         let Some(roles) = oidc.roles(claims) else {
-            drop(transaction);
             if let Some(account) = &known {
-                self.shut_out(account, "in no group").await?;
+                // Unlike a lapsed sign-in this is a verdict, so what they answer for ends too.
+                let kept = amendment.revoke_kept(&account.principal, |_| true).await?;
+                let revoked = Vec::from_iter(kept.into_iter().map(KeptAccount::from));
+                shut_out(amendment, account, json!({ "why": "in no group", "revoked": revoked }))
+                    .await?;
             }
             return Err(Error::Forbidden("you are in no group that may use this gateway".into()));
         };
-        // An address is no proof of being the person who already has it here.
-        if known.is_none() && store.account(&email).await?.is_some() {
-            return Err(Error::Conflict(format!(
-                "another account already has the address {email}"
-            )));
-        }
-        let (principal, email) =
-            known.map_or((store::new_id("usr"), email), |one| (one.principal, one.email));
-        let (attributes, before) = (oidc.attributes(claims, &email), snapshot.member(&principal));
+        let (principal, email) = match known {
+            Some(account) => (account.principal, account.email),
+            None => (store::new_id("usr"), self.free_address(oidc, claims).await?),
+        };
+        let (attributes, before) = (oidc.attributes(claims), snapshot.member(&principal));
+        let mut receipts = Vec::new();
         let member = Member {
             id: principal.clone(),
             name: email.clone(),
@@ -167,31 +201,41 @@ impl Gateway {
             grants: Default::default(),
         };
         if before.is_none() {
-            transaction.add_member(&member).await?;
+            amendment.add_member(&member).await?;
         }
         if before
             .is_none_or(|was| (&was.roles, &was.attributes) != (&member.roles, &member.attributes))
         {
-            transaction.update_person(&member).await?;
+            amendment.update_person(&member).await?;
             let detail =
                 json!({ "id": principal, "roles": member.roles, "attributes": member.attributes });
-            transaction
-                .record(&system("oidc"), Change::new("person.admitted", &email, detail))
-                .await?;
+            receipts.push(Change::new("person.admitted", &email, detail));
         }
         let grant = Some(self.node.vault.seal(&principal, grant));
         let account = Account { principal, email, password: None, subject: Some(subject), grant };
-        transaction.put_account(&account).await?;
-        self.default.commit(transaction).await?;
+        amendment.put_account(&account).await?;
+        amendment.commit(receipts).await?;
         Ok(account)
     }
 
-    async fn shut_out(&self, account: &Account, why: &str) -> Result<(), Error> {
-        let (mut transaction, _) = self.default.edit().await?;
-        transaction.shut_out(&account.principal).await?;
-        let change = Change::new("person.shut_out", &account.email, json!({ "why": why }));
-        transaction.record(&system("oidc"), change).await?;
-        self.default.commit(transaction).await.map(drop)
+    /// What a newcomer is to be called.
+    async fn free_address(&self, oidc: &Oidc, claims: &Claims) -> Result<String, Error> {
+        let unverified = "the provider gave no verified e-mail address; if it never does, \
+            sign_in.oidc.email_claim can name a claim that people cannot choose";
+        let email = oidc.email(claims).ok_or_else(|| Error::Forbidden(unverified.into()))?;
+        // An address is no proof of being the person who already has it here.
+        match self.node.store.account(&email).await? {
+            Some(_) => {
+                Err(Error::Conflict(format!("another account already has the address {email}")))
+            }
+            None => Ok(email),
+        }
+    }
+
+    /// Gives false, as their standing.
+    async fn refused_by_provider(&self, account: &Account) -> Result<bool, Error> {
+        let why = json!({ "why": "the provider refuses" });
+        shut_out(self.default.amend("oidc").await?, account, why).await.map(|()| false)
     }
 
     /// Whether the way in which this account signs in is still open to it.
@@ -248,7 +292,7 @@ impl Gateway {
         if grant.refresh_token.is_some() {
             grant.client = provider.client.clone();
             let Some(renewed) = node.in_time(unless_dead(grant.renew(&unguarded))).await? else {
-                return self.shut_out(&account, "the provider refuses").await.map(|()| false);
+                return self.refused_by_provider(&account).await;
             };
             node.store
                 .renew_account(&account.principal, &node.vault.seal(&account.principal, &renewed))
@@ -258,15 +302,22 @@ impl Gateway {
         let claims = node.in_time(unless_dead(provider.claims(&grant))).await?;
         let found = claims.and_then(|claims| Some((oidc.subject(&claims)?, claims)));
         match found.filter(|(subject, _)| account.subject.as_ref() == Some(subject)) {
-            Some((subject, claims)) => {
-                match self.admit(oidc, subject, account.email, &claims, &grant).await {
-                    Err(Error::Forbidden(_)) => Ok(false),
-                    admitted => admitted.map(|_| true),
-                }
-            }
-            None => self.shut_out(&account, "the provider refuses").await.map(|()| false),
+            Some((subject, claims)) => match self.admit(oidc, subject, &claims, &grant).await {
+                Err(Error::Forbidden(_)) => Ok(false),
+                admitted => admitted.map(|_| true),
+            },
+            None => self.refused_by_provider(&account).await,
         }
     }
+}
+
+async fn shut_out(
+    mut amendment: Amendment<'_>,
+    account: &Account,
+    detail: Value,
+) -> Result<(), Error> {
+    amendment.shut_out(&account.principal).await?;
+    amendment.commit([Change::new("person.shut_out", &account.email, detail)]).await.map(drop)
 }
 
 async fn unless_dead<T>(

@@ -2,7 +2,7 @@
 
 use authority::Entry;
 use jiff::{SignedDuration, Timestamp};
-use receipts::{Actor, Change, Digest};
+use receipts::{Change, Digest};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use store::{Purpose, Voucher, WorkspaceRow};
@@ -10,6 +10,7 @@ use url::Url;
 
 use super::{Client, OAuthError, Person, refused};
 use crate::access::{mint, secret_in};
+use crate::amendment::Author;
 use crate::{Error, Gateway, Route};
 
 const CONSENT_LIFETIME: SignedDuration = SignedDuration::from_hours(90 * 24);
@@ -145,8 +146,9 @@ impl Gateway {
             return Ok(asked.answer(&[("error", "access_denied")]));
         };
         let workspace = self.workspace(&id).await?.ok_or(Error::NotMember)?;
-        let (mut transaction, snapshot) = workspace.edit().await?;
-        snapshot.member(&person.id).ok_or(Error::NotMember)?;
+        let name = &asked.client.name;
+        let mut amendment =
+            workspace.amend_as(|now| Author::person(&person.id, Some(name.clone()), now)).await?;
 
         let acl = REACH
             .into_iter()
@@ -155,7 +157,7 @@ impl Gateway {
         let purpose = Purpose::Consent { client: asked.client.name.clone() };
         let (_, mut consent) = mint(&id, &person.id, acl.collect(), purpose);
         consent.expires_at = Some(Timestamp::now() + CONSENT_LIFETIME);
-        transaction.add_token(&consent).await?;
+        amendment.add_token(&consent).await?;
         let (code, expires_at) = (secret_in("cfr", &id), Timestamp::now() + CODE_LIFETIME);
         let voucher = Voucher {
             consent: consent.id.clone(),
@@ -163,15 +165,11 @@ impl Gateway {
             expires_at,
             used: None,
         };
-        transaction.add_voucher(Digest::of(&code), &voucher).await?;
+        amendment.add_voucher(Digest::of(&code), &voucher).await?;
 
-        let name = &asked.client.name;
-        let actor =
-            Actor { principal: person.email.clone(), token: None, client: Some(name.clone()) };
         let redirect = asked.redirect.host_str();
         let detail = json!({ "id": consent.id, "write": choice.write, "redirect": redirect });
-        transaction.record(&actor, Change::new("client.authorized", name, detail)).await?;
-        workspace.commit(transaction).await?;
+        amendment.commit([Change::new("client.authorized", name, detail)]).await?;
         Ok(asked.answer(&[("code", &code)]))
     }
 }

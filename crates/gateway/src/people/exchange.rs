@@ -9,13 +9,13 @@ use receipts::{Change, Digest};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sha2::{Digest as _, Sha256};
-use store::{Purpose, Transaction, Voucher};
+use store::{Purpose, Voucher};
 use url::Url;
 
 use super::consent::{Proof, Terms, audience};
 use super::{OAuthError, refused};
-use crate::access::{ACCESS_PREFIX, digest_at, mint, secret_in, system, workspace_of};
-use crate::workspace::Workspace;
+use crate::access::{ACCESS_PREFIX, digest_at, mint, secret_in, workspace_of};
+use crate::amendment::Amendment;
 use crate::{Error, Gateway, Route};
 
 const ACCESS_LIFETIME: SignedDuration = SignedDuration::from_hours(1);
@@ -62,18 +62,9 @@ impl TokenRequest {
     }
 }
 
-impl Workspace {
-    async fn end_consent(
-        self: &Arc<Self>,
-        mut transaction: Transaction<'_>,
-        id: &str,
-        why: &str,
-    ) -> Result<(), Error> {
-        let detail =
-            json!({ "ids": transaction.revoke_token(id, Timestamp::now()).await?, "why": why });
-        transaction.record(&system("oauth"), Change::new("token.revoked", id, detail)).await?;
-        self.commit(transaction).await.map(drop)
-    }
+async fn end_consent(mut amendment: Amendment<'_>, id: &str, why: &str) -> Result<(), Error> {
+    let detail = json!({ "ids": amendment.revoke_token(id).await?, "why": why });
+    amendment.commit([Change::new("token.revoked", id, detail)]).await.map(drop)
 }
 
 impl Gateway {
@@ -103,7 +94,8 @@ impl Gateway {
             return Err(invalid_grant());
         }
 
-        let (mut transaction, snapshot) = workspace.edit().await?;
+        let mut amendment = workspace.amend("oauth").await?;
+        let snapshot = amendment.before.clone();
         let consent = snapshot.access.live().find(|one| one.token.id == voucher.consent);
         let (consent, now) = (&consent.ok_or_else(invalid_grant)?.token, Timestamp::now());
         match workspace.ledger.voucher(digest).await?.ok_or_else(invalid_grant)?.used {
@@ -112,9 +104,7 @@ impl Gateway {
                 return Ok(self.node.vault.open(&digest.to_string(), &successor)?);
             }
             Some(_) => {
-                workspace
-                    .end_consent(transaction, &consent.id, "a used code or token came back")
-                    .await?;
+                end_consent(amendment, &consent.id, "a used code or token came back").await?;
                 return Err(invalid_grant());
             }
         }
@@ -134,16 +124,13 @@ impl Gateway {
             expires_at: Some(expires_at),
             ..mint(workspace.id(), &consent.principal, Acl::everything(), Purpose::Access).1
         };
-        transaction.add_token(&access).await?;
+        amendment.add_token(&access).await?;
         let next =
             Voucher { terms: json!(Terms { proof: None, ..terms }), expires_at: ends, ..voucher };
-        transaction.add_voucher(Digest::of(&tokens.refresh_token), &next).await?;
-        transaction
-            .use_voucher(digest, &self.node.vault.seal(&digest.to_string(), &tokens))
-            .await?;
+        amendment.add_voucher(Digest::of(&tokens.refresh_token), &next).await?;
+        amendment.use_voucher(digest, &self.node.vault.seal(&digest.to_string(), &tokens)).await?;
         let change = Change::new("token.created", &consent.id, json!({ "id": access.id }));
-        transaction.record(&system("oauth"), change).await?;
-        workspace.commit(transaction).await?;
+        amendment.commit([change]).await?;
         Ok(tokens)
     }
 
@@ -163,7 +150,7 @@ impl Gateway {
         if let Some(consent) =
             consent.filter(|id| snapshot.holders.tokens.iter().any(|one| one.id == *id))
         {
-            workspace.end_consent(workspace.edit().await?.0, &consent, "its client asked").await?;
+            end_consent(workspace.amend("oauth").await?, &consent, "its client asked").await?;
         }
         Ok(())
     }

@@ -10,6 +10,8 @@ use store::{Account, Invitation, Member, Rank};
 use super::accounts::{hash, normal_email};
 use crate::access::{USER_ROLE, is_person, random_secret};
 
+use crate::admin::KeptAccount;
+use crate::amendment::Author;
 use crate::{Error, Gateway, Session};
 
 const LIFETIME: SignedDuration = SignedDuration::from_hours(48);
@@ -57,7 +59,7 @@ impl Session {
         new: NewInvitation,
         sign_in: &super::SignIn,
     ) -> Result<(String, Timestamp), Error> {
-        let (mut transaction, session) = self.edit().await?;
+        let (mut amendment, session) = self.amend().await?;
         session.require_to_manage(new.rank)?;
         sign_in.require_local()?;
         let email = normal_email(&new.email)?;
@@ -67,49 +69,71 @@ impl Session {
         }
         let roles = if new.roles.is_empty() { vec![USER_ROLE.into()] } else { new.roles };
         session.require_to_withdraw(&email).await?;
-        if transaction.is_name_in_use(&email, Timestamp::now()).await? {
+        if amendment.is_name_in_use(&email, Timestamp::now()).await? {
             return Err(Error::Conflict(format!("a token is called {email}; revoke it first")));
         }
         let (secret, mut invitation) = invitation(&email, new.rank, roles);
         invitation.maker = Some(session.identity.member.id.clone());
-        transaction.invite(&invitation).await?;
+        amendment.invite(&invitation).await?;
         let detail = json!({ "rank": invitation.rank, "roles": invitation.roles });
-        transaction.record(&session.actor(), Change::new("person.invited", &email, detail)).await?;
-        self.workspace.commit(transaction).await?;
+        amendment.commit([Change::new("person.invited", &email, detail)]).await?;
         Ok((secret, invitation.expires_at))
     }
 
-    /// Takes the person out of every workspace, or withdraws their invitation.
-    pub async fn remove_person(&self, email: &str) -> Result<(), Error> {
-        let (mut transaction, session) = self.edit().await?;
-        let email = normal_email(email)?;
+    /// What would end with a member, if they were removed from this workspace.
+    pub async fn accounts_kept_by(&self, person: &str) -> Result<Vec<KeptAccount>, Error> {
+        self.require("tokens:create")?;
+        let store = &self.workspace.node.store;
+        let Some(account) = store.account(&person.trim().to_lowercase()).await? else {
+            return Ok(Vec::new());
+        };
+        let sees_all = self.require_to_manage(Rank::Member).is_ok();
+        let kept = store.tokens_kept_by(&account.principal).await?.into_iter();
+        Ok(kept
+            .filter(|one| sees_all || one.workspace == self.workspace.id())
+            .map(Into::into)
+            .collect())
+    }
+
+    /// Takes the person out of every workspace, or withdraws their invitation. Gives the service
+    /// accounts that have ended with them: all but those that the caller is to `take_over`.
+    pub async fn remove_person(
+        &self,
+        email: &str,
+        take_over: &[String],
+    ) -> Result<Vec<KeptAccount>, Error> {
+        let (mut amendment, session) = self.amend().await?;
+        let (store, email) = (&self.workspace.node.store, normal_email(email)?);
         session.require_to_withdraw(&email).await?;
-        let account = self.workspace.node.store.account(&email).await?;
+        let account = store.account(&email).await?;
+        let (mut receipts, mut revoked) = (Vec::new(), Vec::new());
         match account.and_then(|account| session.snapshot.member(&account.principal)) {
             Some(member) => {
                 session.require_to_manage(member.rank)?;
-                transaction.remove_person(&member.id).await?;
+                let accounts = store.tokens_kept_by(&member.id).await?;
+                receipts = session.take_over_from(&mut amendment, &accounts, take_over).await?;
+                revoked.extend(
+                    amendment.remove_person(&member.id).await?.into_iter().map(KeptAccount::from),
+                );
             }
-            None if transaction.withdraw_invitation(&email).await? => {}
+            None if amendment.withdraw_invitation(&email).await? => {}
             None => return Err(Error::NotFound(format!("{email} has no account or invitation"))),
         }
-        transaction
-            .record(&session.actor(), Change::new("person.removed", &email, Value::Null))
-            .await?;
-        self.workspace.commit(transaction).await.map(drop)
+        receipts.push(Change::new("person.removed", &email, json!({ "revoked": revoked })));
+        amendment.commit(receipts).await.map(|_| revoked)
     }
 }
 
 impl Gateway {
     /// While nobody has an account: the secret of a link that makes the first, an owner's.
     pub async fn invite_founder(&self) -> Result<Option<String>, Error> {
-        let (mut transaction, _) = self.default.edit().await?;
+        let mut amendment = self.default.amend("gateway").await?;
         if !self.sign_in.local || self.node.store.has_accounts().await? {
             return Ok(None);
         }
         let (secret, invitation) = invitation(WHOEVER_FOUNDS, Rank::Owner, vec![USER_ROLE.into()]);
-        transaction.invite(&invitation).await?;
-        self.default.commit(transaction).await?;
+        amendment.invite(&invitation).await?;
+        amendment.commit([]).await?;
         Ok(Some(secret))
     }
 
@@ -155,7 +179,9 @@ impl Gateway {
         let email = if is_founding { normal_email(email)? } else { invited };
         let password = hash(password).await?;
 
-        let (mut transaction, _) = self.default.edit().await?;
+        // Whoever invited them was held to what they have, and `invitation` holds them to it still.
+        let actor = Actor { principal: email.clone(), token: None, client: None };
+        let mut amendment = self.default.amend_as(|_| Ok(Author::gateway(actor))).await?;
         let Invitation { rank, roles, .. } = self.invitation(secret).await?;
         let store = &self.node.store;
         if store.account(&email).await?.is_some() || is_founding && store.has_accounts().await? {
@@ -163,8 +189,8 @@ impl Gateway {
                 "the account that this link would make exists by now".into(),
             ));
         }
-        transaction.withdraw_invitation(WHOEVER_FOUNDS).await?;
-        transaction.withdraw_invitation(&email).await?;
+        amendment.withdraw_invitation(WHOEVER_FOUNDS).await?;
+        amendment.withdraw_invitation(&email).await?;
         let (id, attributes) = (store::new_id("usr"), [("email".into(), email.clone())].into());
         let detail = json!({ "id": id, "rank": rank, "roles": roles });
         let member = Member {
@@ -175,13 +201,11 @@ impl Gateway {
             roles,
             grants: Default::default(),
         };
-        transaction.add_member(&member).await?;
+        amendment.add_member(&member).await?;
         let (password, subject, grant) = (Some(password), None, None);
         let account = Account { principal: id, email: email.clone(), password, subject, grant };
-        transaction.put_account(&account).await?;
-        let actor = Actor { principal: email.clone(), token: None, client: None };
-        transaction.record(&actor, Change::new("person.joined", &email, detail)).await?;
-        self.default.commit(transaction).await?;
+        amendment.put_account(&account).await?;
+        amendment.commit([Change::new("person.joined", &email, detail)]).await?;
         self.open_session(&account).await
     }
 }

@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use authority::Acl;
 use jiff::{SignedDuration, Timestamp};
-use receipts::{Actor, Change};
+use receipts::Change;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use store::{Account, Purpose, Token};
 
 use crate::access::{browser_digest, mint, random_secret};
+use crate::amendment::Author;
 use crate::tickets::Ticket;
-use crate::workspace::Workspace;
+use crate::workspace::{Snapshot, Workspace};
 use crate::{Error, Gateway, Session};
 
 /// Someone who has signed in with a browser.
@@ -50,12 +51,6 @@ struct Pass {
 impl Ticket for Pass {
     const PURPOSE: &str = "pass";
     const LIFETIME: SignedDuration = Person::LIFETIME;
-}
-
-impl Person {
-    pub(super) fn actor(&self) -> Actor {
-        Actor { principal: self.email.clone(), token: None, client: None }
-    }
 }
 
 impl Gateway {
@@ -153,17 +148,18 @@ fn browser_token(workspace: &str, principal: &str, session: &str, until: Timesta
 
 impl Workspace {
     pub(super) async fn admit_in_person(self: &Arc<Self>, token: Token) -> Result<Session, Error> {
-        let (mut transaction, snapshot) = self.edit().await?;
+        let author = |now: &Arc<Snapshot>| {
+            Ok(Author::person(&token.principal, None, now)?.with_token(&token.id))
+        };
+        let mut amendment = self.amend_as(author).await?;
+        let snapshot = amendment.before.clone();
         // Another tab may have come first.
         if let Ok(own) = Session::on(self.clone(), snapshot.clone(), token.digest) {
             return Ok(own);
         }
         let name = &snapshot.member(&token.principal).ok_or(Error::NotMember)?.name;
-        transaction.add_token(&token).await?;
-        let actor = Actor { principal: name.clone(), token: Some(token.id.clone()), client: None };
-        transaction
-            .record(&actor, Change::new("person.signed_in", name, json!(token.purpose)))
-            .await?;
-        Session::on(self.clone(), self.commit(transaction).await?, token.digest)
+        amendment.add_token(&token).await?;
+        let receipt = Change::new("person.signed_in", name, json!(token.purpose));
+        Session::on(self.clone(), amendment.commit([receipt]).await?, token.digest)
     }
 }

@@ -6,17 +6,17 @@ mod quotas;
 mod rules;
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use filtrera::{Program, Verb};
 use wildmatch::WildMatch;
 
 pub use quotas::Metered;
-pub use rules::{Demand, Errand, Occasion, Ruling};
+pub use rules::{Demand, Errand, Occasion, Ruling, Veto};
 
 use crate::Signal;
-use crate::catalog::{Catalog, Found, Setting, Tool};
+use crate::catalog::{Catalog, Found, Names, Setting, Tool};
 use crate::error::no_such;
 use crate::resources::{Condition, Kind, Rule, Then};
 use crate::signals::Severity::{Error as Failure, Warning};
@@ -41,8 +41,24 @@ pub struct Fault {
     pub kind: Kind,
     pub id: String,
     pub cause: String,
-    /// False for a pattern that merely matches nothing yet.
-    pub is_error: bool,
+    pub flaw: Flaw,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Flaw {
+    /// It does not fit one of its tools, whose calls it then denies.
+    Unsound,
+    /// It names a tool that there is not.
+    Stray,
+    /// One of its patterns matches nothing yet.
+    Idle,
+}
+
+impl Flaw {
+    /// Whether a rule or quota that is brought in with it is refused.
+    pub fn is_error(self) -> bool {
+        self != Self::Idle
+    }
 }
 
 #[derive(Default)]
@@ -58,13 +74,14 @@ type Compiled = Result<Arc<Program>, String>;
 
 impl Fault {
     pub fn signal(&self) -> Signal {
-        let Self { kind, id, cause, is_error } = self;
-        let (class, template) = match is_error {
-            true => (
+        let Self { kind, id, cause, flaw } = self;
+        let (class, template) = match flaw {
+            Flaw::Unsound => (
                 (Failure, "POLICY_INVALID"),
                 "{id} is faulty, and denies the calls that it cannot judge: {cause}",
             ),
-            false => ((Warning, "POLICY_UNUSED"), "{id} has no effect: {cause}"),
+            Flaw::Stray => ((Failure, "POLICY_UNUSED"), "{id} has no effect where {cause}"),
+            Flaw::Idle => ((Warning, "POLICY_UNUSED"), "{id} has no effect where {cause}"),
         };
         let properties = [("id", id.clone().into()), ("cause", cause.clone().into())];
         Signal::new(&format!("{}/{id}", kind.path()), class, template, properties)
@@ -77,6 +94,22 @@ fn names<'a>(name: &'a str, path: &'a str) -> [&'a str; 2] {
         Some(rest) => [name, rest.strip_prefix("connection/").unwrap_or(name)],
         None => [path; 2],
     }
+}
+
+pub fn selects(pattern: &str, tool: &Names) -> bool {
+    let glob = WildMatch::new(pattern);
+    names(&tool.name, &tool.path).iter().any(|name| glob.matches(name))
+}
+
+/// With the nearest pattern that would match, going by its first `fixed` bytes.
+fn no_match(pattern: &str, fixed: usize, known: &[&str]) -> String {
+    let (stem, rest) = pattern.split_at(fixed);
+    let lengths = stem.len().saturating_sub(2)..=stem.len() + 2;
+    let stems =
+        known.iter().flat_map(|name| lengths.clone().filter_map(|length| name.get(..length)));
+    let is_alike = |other: &&str| other.chars().last() == stem.chars().last();
+    let patterns = BTreeSet::from_iter(stems.filter(is_alike).map(|stem| format!("{stem}{rest}")));
+    no_such("tool", pattern, patterns.iter().map(String::as_str))
 }
 
 struct Builder<'a> {
@@ -129,14 +162,14 @@ impl Policy {
 }
 
 impl<'a> Builder<'a> {
-    fn note(&mut self, (kind, id): (Kind, &str), cause: String, is_error: bool) {
+    fn note(&mut self, (kind, id): (Kind, &str), cause: String, flaw: Flaw) {
         if !self
             .policy
             .faults
             .iter()
-            .any(|known| (known.kind, &*known.id) == (kind, id) && known.is_error)
+            .any(|known| (known.kind, &*known.id) == (kind, id) && known.flaw == Flaw::Unsound)
         {
-            self.policy.faults.push(Fault { kind, id: id.into(), cause, is_error });
+            self.policy.faults.push(Fault { kind, id: id.into(), cause, flaw });
         }
     }
 
@@ -147,7 +180,7 @@ impl<'a> Builder<'a> {
         fault: Option<String>,
     ) -> &mut Guardrails {
         if let Some(cause) = fault {
-            self.note(source, format!("for {}, {cause}", tool.name), true);
+            self.note(source, format!("for {}, {cause}", tool.name), Flaw::Unsound);
         }
         self.policy.by_path.entry(tool.path.clone()).or_default()
     }
@@ -187,12 +220,14 @@ impl<'a> Builder<'a> {
             if named.is_empty() && self.may_yet_come(pattern) {
                 self.policy.unchecked.push((kind, id.into()));
             } else if named.is_empty() {
-                let cause = no_such(
-                    "tool",
-                    pattern,
-                    self.all.iter().map(|found| names(found.name(), found.path())[0]),
+                let known = Vec::from_iter(
+                    self.all.iter().flat_map(|found| names(found.name(), found.path())),
                 );
-                self.note((kind, id), cause, !is_glob);
+                let (cause, flaw) = match pattern.find(['*', '?']) {
+                    Some(fixed) => (no_match(pattern, fixed, &known), Flaw::Idle),
+                    None => (no_such("tool", pattern, known), Flaw::Stray),
+                };
+                self.note((kind, id), cause, flaw);
             }
         }
         chosen.into_values().collect()

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use jiff::SignedDuration;
+use receipts::DenialReason;
 use rust_decimal::Decimal;
 use serde_json::Map;
 use store::Charge;
 
 use super::formulas::Compiler;
-use super::{Compiled, Occasion};
+use super::{Compiled, Occasion, Veto};
 use crate::catalog::Tool;
 use crate::resources::{Per, Quota, Then};
 
@@ -47,6 +48,12 @@ impl Metered {
         let Quota { limit, sum, every, .. } = &*self.quota;
         let unit = sum.as_ref().map_or("calls".into(), |sum| format!("of `{sum}`"));
         format!("the quota `{}` allows {limit} {unit} every {every}", self.id)
+    }
+
+    /// Of a call that cannot be counted.
+    pub fn veto(&self, why: String) -> Veto {
+        let own = format!("{}, and this call cannot be counted", self.terms());
+        Veto { recorded: format!("{own}: {why}"), ..Veto::plain(DenialReason::Quota, own) }
     }
 
     pub async fn charge(&self, occasion: &Occasion<'_>) -> Result<Charge, String> {

@@ -6,6 +6,7 @@ use authority::Authority;
 use filtrera::Program;
 use jiff::Timestamp;
 use mcp::{Arguments, quote};
+use receipts::DenialReason;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
@@ -71,6 +72,27 @@ pub struct Errand {
 pub struct Ruling {
     pub demands: Vec<Demand>,
     pub errands: Vec<Errand>,
+}
+
+/// Why a rule or a quota stops a call.
+pub struct Veto {
+    pub reason: DenialReason,
+    /// For the chain. Unlike the others, it quotes nothing that code has put together.
+    pub own: String,
+    /// For the caller.
+    pub told: String,
+    /// For whoever may read arguments.
+    pub recorded: String,
+}
+
+impl Veto {
+    pub fn plain(reason: DenialReason, own: String) -> Self {
+        Self { reason, told: own.clone(), recorded: own.clone(), own }
+    }
+
+    fn of_rule(own: String, words: String) -> Self {
+        Self { own, ..Self::plain(DenialReason::Rule, words) }
+    }
 }
 
 /// The call that is being judged.
@@ -237,12 +259,18 @@ impl Ruling {
 }
 
 impl Guardrails {
-    /// Fails with what the caller is told, and with what the receipt says.
-    pub async fn judge(&self, occasion: &Occasion<'_>) -> Result<Ruling, (String, String)> {
+    /// Whether a rule or a person has a say before the call.
+    pub fn can_object(&self) -> bool {
+        !self.foreseen.is_empty()
+            || self.clauses.iter().any(|clause| !clause.is_after())
+            || self.quotas.iter().any(super::Metered::asks)
+    }
+
+    pub async fn judge(&self, occasion: &Occasion<'_>) -> Result<Ruling, Veto> {
         let (now, mut ruling) = (Timestamp::now(), Ruling::default());
         if let Some(meant) = lookalike(&occasion.arguments.tree, occasion.tool.input()) {
             let why = format!("write `{meant}` in just that letter case");
-            return Err((why.clone(), why));
+            return Err(Veto::of_rule("its rules cannot judge these arguments".into(), why));
         }
         for clause in self.clauses.iter().filter(|one| one.rule.is_active(now) && !one.is_after()) {
             let rule = format!("the rule `{}`", clause.id);
@@ -250,13 +278,14 @@ impl Guardrails {
                 Ok(None) => {}
                 Ok(Some(reason)) => {
                     let said = format!("{rule} says no: {reason:.1000}");
-                    return Err((said.clone(), said));
+                    return Err(Veto::of_rule(format!("{rule} says no"), said));
                 }
                 Err(why) => {
-                    return Err((
+                    let veto = Veto::plain(
+                        DenialReason::Rule,
                         format!("{rule} could not judge this call"),
-                        format!("{rule} failed: {why}"),
-                    ));
+                    );
+                    return Err(Veto { recorded: format!("{rule} failed: {why}"), ..veto });
                 }
             }
         }

@@ -38,6 +38,9 @@ pub struct Connection {
     pub allow: Allow,
     /// Reads that the server does not mark as such.
     pub read: BTreeSet<String>,
+    /// Writes that it marks as reads.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub write: BTreeSet<String>,
     pub record_results: BTreeSet<String>,
     pub prefix: Option<String>,
     pub era: Option<Era>,
@@ -169,7 +172,11 @@ impl Connection {
 
     pub fn named_tools(&self) -> BTreeSet<&String> {
         let allowed = if let Allow::Named(names) = &self.allow { Some(names) } else { None };
-        allowed.into_iter().flatten().chain(&self.read).chain(&self.record_results).collect()
+        allowed
+            .into_iter()
+            .chain([&self.read, &self.write, &self.record_results])
+            .flatten()
+            .collect()
     }
 }
 

@@ -242,7 +242,9 @@ impl Document {
             });
         }
         if kind == Kind::Role {
-            return Ok(Self::role(&id.to_owned().try_into()?, &read(spec)?));
+            let role: Role = read(spec)?;
+            role.acl.entries().iter().try_for_each(crate::check_entry)?;
+            return Ok(Self::role(&id.to_owned().try_into()?, &role));
         }
         let id = Id::try_from(id.to_owned())?;
         match kind {

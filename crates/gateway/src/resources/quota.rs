@@ -53,6 +53,12 @@ impl Quota {
         period.ok_or_else(|| "`every` is from `1s` to `366d`, as in `1m`, `1h` or `30d`".into())
     }
 
+    pub(crate) fn counts_like(&self, other: &Self) -> bool {
+        let sum =
+            |quota: &Self| quota.sum.as_ref().map(|sum| String::from_iter(sum.split_whitespace()));
+        sum(self) == sum(other) && self.per == other.per
+    }
+
     pub fn check(&self) -> Result<(), String> {
         if self.tools.is_empty() || self.limit.is_sign_negative() {
             return Err("a quota names its `tools`, and has a `limit` of 0 or more".into());

@@ -70,6 +70,10 @@ impl BuiltIn {
         TOOLS.iter().map(|(action, found)| (*action, found))
     }
 
+    pub fn names() -> Vec<&'static str> {
+        Self::tools().map(|(_, found)| found.name()).collect()
+    }
+
     /// Whether `tool` is listed only to a caller who searches.
     pub fn is_for_search(tool: &Tool) -> bool {
         matches!(

@@ -159,16 +159,16 @@ impl Supervisor {
         let Self { upstream, workspace } = self;
         upstream.is_dead.store(true, Ordering::Relaxed);
         let mark = async {
-            let (mut transaction, snapshot) = workspace.edit().await?;
+            let mut amendment = workspace.amend("gateway").await?;
+            let snapshot = amendment.before.clone();
             let current = snapshot.catalog.upstreams().find(|(_, one)| Arc::ptr_eq(one, upstream));
             let Some((resource, _)) = current else {
                 return Ok(());
             };
             let verdict = Some(Verdict { is_valid: false, at: Timestamp::now() });
-            transaction.put_resource(&store::Resource { verdict, ..resource.clone() }).await?;
+            amendment.put_resource(&store::Resource { verdict, ..resource.clone() }).await?;
             let change = Change::new("connection.invalidated", &resource.id, Value::Null);
-            transaction.record(&crate::access::system("gateway"), change).await?;
-            workspace.commit(transaction).await.map(drop)
+            amendment.commit([change]).await.map(drop)
         };
         let outcome: Result<(), Error> = mark.await;
         let unrecorded = outcome.err().map(|error| format!(", and {error}"));

@@ -25,7 +25,7 @@ pub use upstream::{Health, Upstream};
 
 use crate::dispatch::Permit;
 use crate::gateway::Node;
-use crate::{Failure, Reply};
+use crate::{Failure, Reply, Route};
 
 pub enum Source {
     Mcp(McpTool),
@@ -74,16 +74,10 @@ impl Source {
         self.upstream()?.outage()
     }
 
-    /// The message names places and rules but no values, so it is safe to record.
-    pub fn check(
-        &self,
-        arguments: &Arguments,
-        headers: &HeaderMap,
-        node: &Node,
-    ) -> Result<(), Objection> {
+    pub fn check(&self, arguments: &Arguments, route: Route, node: &Node) -> Result<(), Objection> {
         match self {
             Self::Mcp(tool) => tool.check(arguments)?,
-            Self::Rest(tool) => tool.check(arguments, headers)?,
+            Self::Rest(tool) => tool.check(arguments, route)?,
             Self::BuiltIn(tool) => tool.contract.check(arguments)?,
             Self::Component(tool) => {
                 tool.program.check_arguments(arguments.text, node.limits.of_a_run())?

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use connectors::github::{self, Passage, Repository};
-use connectors::{Api, Operation, Outgoing, openapi};
-use http::HeaderMap;
+use connectors::{Api, Operation, Outgoing, openapi, resource};
+
 use mcp::Arguments;
 use mcp::tool::Contract;
 use outbound::Credential;
@@ -19,7 +19,7 @@ use crate::dispatch::{Permit, Remedy};
 use crate::gateway::Node;
 use crate::resources::Backend;
 use crate::workspace::off_thread;
-use crate::{Failure, Reply};
+use crate::{Failure, Reply, Route};
 
 /// A document is large, and seldom changes. A review fetches it at once.
 const REFETCH_EVERY: std::time::Duration = std::time::Duration::from_mins(60);
@@ -40,23 +40,18 @@ pub struct Provider {
 }
 
 impl RestTool {
-    pub(super) fn check(
-        &self,
-        arguments: &Arguments,
-        headers: &HeaderMap,
-    ) -> Result<(), Objection> {
+    pub(super) fn check(&self, arguments: &Arguments, route: Route) -> Result<(), Objection> {
+        let is_unlisted = self.operation == Operation::Resource && route != Route::Call;
+        if is_unlisted && arguments.tree.get(resource::HEADERS).is_some() {
+            return Err(format!("`{}` is not a parameter of this tool", resource::HEADERS).into());
+        }
         self.contract.check(arguments)?;
-        self.plan(arguments, headers).map(drop)
+        self.plan(arguments).map(drop)
     }
 
     /// The request, if the connection's policy lets it go out.
-    fn plan(
-        &self,
-        arguments: &Arguments,
-        headers: &HeaderMap,
-    ) -> Result<(Outgoing, Passage), Objection> {
-        let mut request = self.operation.request(arguments)?;
-        request.headers.extend(headers.clone());
+    fn plan(&self, arguments: &Arguments) -> Result<(Outgoing, Passage), Objection> {
+        let request = self.operation.request(arguments)?;
         request.check_against(self.upstream.destination.backend.credentials())?;
         request.check_against(self.personal.as_slice())?;
         let safe_paths = self.upstream.manifest.iter().flat_map(|manifest| &manifest.safe_paths);
@@ -77,10 +72,9 @@ impl RestTool {
         provider: &Provider,
         permit: Permit<'_>,
     ) -> Result<Reply, Failure> {
-        let (mut request, passage) =
-            self.plan(permit.arguments(), permit.headers()).map_err(|objection| {
-                Failure::new(FailureReason::NotDispatched, objection.to_string())
-            })?;
+        let (mut request, passage) = self.plan(permit.arguments()).map_err(|objection| {
+            Failure::new(FailureReason::NotDispatched, objection.to_string())
+        })?;
         request
             .headers
             .extend(permit.traceparent().map(|id| (mcp::headers::TRACE, mcp::headers::encode(id))));

@@ -258,12 +258,10 @@ impl Supervisor {
         if changed(&self.workspace.snapshot()).is_none() {
             return Ok(());
         }
-        let (mut transaction, snapshot) = self.workspace.edit().await?;
-        let Some((detail, tools)) = changed(&snapshot) else { return Ok(()) };
-        transaction.put_listing(uid, &tools).await?;
-        let actor = crate::access::system("gateway");
-        transaction.record(&actor, Change::new("tools.listed", key, detail)).await?;
-        self.workspace.commit(transaction).await.map(drop)
+        let mut amendment = self.workspace.amend("gateway").await?;
+        let Some((detail, tools)) = changed(&amendment.before) else { return Ok(()) };
+        amendment.put_listing(uid, &tools).await?;
+        amendment.commit([Change::new("tools.listed", key, detail)]).await.map(drop)
     }
 }
 

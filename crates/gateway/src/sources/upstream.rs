@@ -277,7 +277,7 @@ impl Upstream {
     fn unavailable(&self) -> Failure {
         let advice = "`counterfoil signals` tells its operator why";
         let cause = format!("the connection `{}` is unavailable; {advice}", self.key);
-        self.explain(Failure::new(FailureReason::NotDispatched, cause))
+        self.explain(Failure::own(FailureReason::NotDispatched, cause))
     }
 
     pub(super) async fn client(&self) -> Result<Arc<Client>, Failure> {
@@ -305,6 +305,7 @@ impl Upstream {
         match self.is_dead() {
             true => Failure {
                 cause: self.reconnect_advice(),
+                is_own: true,
                 remedy: Some(Remedy::Reconnect),
                 ..failure
             },

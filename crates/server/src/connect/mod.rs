@@ -5,7 +5,7 @@ mod request;
 
 use std::sync::Arc;
 
-use axum::extract::{Request, State};
+use axum::extract::{FromRequest as _, Request, State};
 use axum::response::{IntoResponse, Response};
 use gateway::connect::*;
 use http::StatusCode;
@@ -15,6 +15,7 @@ pub use link::pages;
 pub use request::Refusal;
 use request::{Asked, Exact, Success};
 
+use crate::credentials::client_name;
 use crate::problem::refusal;
 use crate::table::Table;
 use crate::{Server, endpoint};
@@ -45,14 +46,15 @@ pub fn routes() -> Table {
             })
         .ask("DELETE /connect/workspaces/{id}/members/{userId}", "Remove a member, as an admin",
             |it: Asked<Contributor>| async move {
-                it.caller.remove_member(&it.ids.id, &it.ids.user_id).await
+                it.caller.remove_member(&it.ids.id, &it.ids.user_id, &[]).await
             })
         .ask("GET /connect/agent/connections", "List the valid managed connections",
             |it: Asked<Inspector>| async move { Ok(it.caller.usable_connections()) })
         .take("POST /connect/tools", "List one connection's enabled tools",
             |it: Asked<Executor>, selector| async move { it.caller.tools(selector) })
-        .take("POST /connect/call", "Call one connection's tool, or GET a path of its provider",
-            |it: Asked<Executor>, call| async move { it.caller.call(call, it.client).await })
+        .add("POST /connect/call", "Call one connection's tool, or GET a path of its provider", call)
+        .cleared_by::<Executor>()
+        .taking::<CallRequest>()
         .ask("GET /connect/capabilities", "Say what the valid connections offer",
             |it: Asked<Inspector>| async move { Ok(it.caller.capabilities()) })
         .ask("GET /connect/connectors", "List what can be connected",
@@ -115,6 +117,23 @@ impl Table {
 
     fn cleared_by<C: Clearance>(self) -> Self {
         self.noting("x-scope", json!(C::SCOPE)).noting("x-needs-admin", C::NEEDS_RANK.into())
+    }
+}
+
+async fn call(State(server): State<Arc<Server>>, request: Request) -> Result<Response, Refusal> {
+    let (head, body) = request.into_parts();
+    let claim = server.claim(&head).await.map_err(|error| Refusal::at(&head, error))?;
+    let (asked, unreadable) = match request::Object::from_request(Request::new(body), &server).await
+    {
+        Ok(request::Object(asked)) => (Ok(asked), None),
+        Err(refusal) => {
+            (Err(refusal.body["error"].as_str().unwrap_or_default().into()), Some(refusal))
+        }
+    };
+    match server.gateway.call_connection(claim, asked, client_name(None, &head)).await {
+        Ok(answer) => Ok(answer.respond()),
+        Err(gateway::Error::Invalid(_)) if let Some(refusal) = unreadable => Err(refusal),
+        Err(error) => Err(Refusal::at(&head, error)),
     }
 }
 

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use axum::extract::{FromRequest, FromRequestParts, Path, Request};
 use axum::response::{IntoResponse, Response};
-use gateway::Error;
+use gateway::admin::Scope;
 use gateway::connect::Clearance;
+use gateway::{Call, DenialReason, Error, Route};
 use http::StatusCode;
 use http::request::Parts;
 use serde::Deserialize;
@@ -15,7 +16,7 @@ use url::Url;
 
 use crate::Server;
 use crate::body::json_text;
-use crate::credentials::client_name;
+
 use crate::problem::respond;
 
 /// The routes on which a wrong token is told what is wrong with it.
@@ -24,7 +25,7 @@ const FORTHCOMING: [&str; 2] = ["/connect/tools", "/connect/call"];
 pub struct Asked<C> {
     pub caller: C,
     pub ids: Ids,
-    pub client: Option<String>,
+
     /// Where a browser reaches this gateway.
     pub origin: Url,
 }
@@ -41,25 +42,24 @@ impl<C: Clearance + Send> FromRequestParts<Arc<Server>> for Asked<C> {
     type Rejection = Refusal;
 
     async fn from_request_parts(head: &mut Parts, server: &Arc<Server>) -> Result<Self, Refusal> {
-        let cleared =
-            async { C::of(server.gateway.clone(), server.claim(head).await?.confirm().await?) };
-        let caller = cleared.await.map_err(|error| match error {
-            error if !FORTHCOMING.contains(&head.uri.path()) => error.into(),
-            Error::Unauthenticated => Refusal::coded(
-                StatusCode::UNAUTHORIZED,
-                "receipt_connect_runtime_authentication_required",
-                "Counterfoil could not authenticate this task. Its token must be renewed.",
-            ),
-            Error::OutOfScope => Refusal::coded(
-                StatusCode::FORBIDDEN,
-                "receipt_connect_execution_scope_missing",
-                "This task's token may not use connections. Reconnecting will not help.",
-            ),
-            error => error.into(),
-        })?;
+        let cleared = async {
+            let claim = server.claim(head).await?;
+            let cleared = C::of(server.gateway.clone(), claim.enter(Route::Api).await?);
+            if let (Err(error), Scope::Credential) = (&cleared, C::SCOPE) {
+                claim
+                    .refuse(
+                        Call::of_no_tool(Route::Api),
+                        DenialReason::NotPermitted,
+                        format!("{}: {error}", head.uri.path()),
+                    )
+                    .await?;
+            }
+            cleared
+        };
+        let caller = cleared.await.map_err(|error| Refusal::at(head, error))?;
         let ids = Path::from_request_parts(head, server).await.map(|Path(ids)| ids);
-        let (client, origin) = (client_name(None, head), server.gate.origin(&head.headers));
-        Ok(Self { caller, ids: ids.unwrap_or_default(), client, origin })
+        let origin = server.gate.origin(&head.headers);
+        Ok(Self { caller, ids: ids.unwrap_or_default(), origin })
     }
 }
 
@@ -118,6 +118,23 @@ pub struct Refusal {
 impl Refusal {
     fn new(status: StatusCode, error: impl ToString) -> Self {
         Self { status, body: json!({ "ok": false, "error": error.to_string() }) }
+    }
+
+    pub(super) fn at(head: &Parts, error: Error) -> Self {
+        match error {
+            error if !FORTHCOMING.contains(&head.uri.path()) => error.into(),
+            Error::Unauthenticated => Self::coded(
+                StatusCode::UNAUTHORIZED,
+                "receipt_connect_runtime_authentication_required",
+                "Counterfoil could not authenticate this task. Its token must be renewed.",
+            ),
+            Error::OutOfScope => Self::coded(
+                StatusCode::FORBIDDEN,
+                "receipt_connect_execution_scope_missing",
+                "This task's token may not use connections. Reconnecting will not help.",
+            ),
+            error => error.into(),
+        }
     }
 
     fn with(mut self, key: &str, value: impl Into<Value>) -> Self {

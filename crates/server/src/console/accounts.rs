@@ -43,6 +43,7 @@ pub fn holder(token: &TokenInfo) -> &str {
     match &token.purpose {
         Purpose::Consent { client } => client,
         Purpose::Browser => "A browser",
+        Purpose::Service { .. } => &token.name,
         _ => "The command line",
     }
 }
@@ -74,7 +75,7 @@ pub async fn change_tokens(v: Visit) -> Acted {
         expires_at: days
             .map(|days| Timestamp::now() + SignedDuration::from_hours(24) * days.into()),
         search: v.form.has("search", "true"),
-        scopes: Vec::new(),
+        ..NewToken::default()
     };
     let Issued { token, info, reach } = v.session.create_token(new).await?;
     let advice = format!(

@@ -35,6 +35,13 @@ struct Action {
     description: String,
     access: String,
     enabled: bool,
+    withheld: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Allowlist {
+    digest: String,
+    actions: Vec<Action>,
 }
 
 #[derive(Deserialize)]
@@ -75,7 +82,7 @@ struct One<'a> {
     connection: Connection,
     may_reconnect: bool,
     may_edit: bool,
-    actions: Vec<Action>,
+    allowlist: Allowlist,
     repositories: Option<Result<Repositories, String>>,
     account: Option<PersonalAccount>,
 }
@@ -153,7 +160,7 @@ pub async fn show(v: Visit) -> Shown {
         v: &v,
         may_reconnect: may_edit || may_manage && connection.stored.status != "valid",
         may_edit,
-        actions: typed(&inspector.actions(key)?["actions"])?,
+        allowlist: typed(&inspector.actions(key)?)?,
         account: v.session.personal_accounts().into_iter().find(|one| one.connection == *key),
         repositories,
         connection,
@@ -176,8 +183,9 @@ pub async fn change(v: Visit) -> Acted {
     let (manager, key) = (v.cleared::<Manager>()?, &v.path.id);
     match v.form.get("do") {
         "allow" => {
+            let expect = Some(v.form.get("digest").into());
             manager
-                .save_actions(key, Actions { enabled_actions: json!(v.form.all("tool")) })
+                .save_actions(key, Actions { enabled_actions: json!(v.form.all("tool")), expect })
                 .await?;
             Ok(Done::Stay("The allowlist is saved.".into()))
         }

@@ -1,7 +1,7 @@
 //! Members, invitations and roles.
 
 use askama::Template;
-use gateway::admin::{Paging, Precondition, Rank};
+use gateway::admin::{KeptAccount, Paging, Precondition, Rank};
 use gateway::connect::{Contributor, Inspector, Membership};
 use gateway::people::NewInvitation;
 use gateway::resources::Kind;
@@ -61,6 +61,8 @@ struct One<'a> {
     v: &'a Visit,
     member: Member,
     roles: Vec<Role>,
+    /// What ends with them.
+    accounts: Vec<KeptAccount>,
 }
 
 #[derive(Template)]
@@ -129,7 +131,7 @@ pub async fn list(v: Visit) -> Shown {
 pub async fn add(v: Visit) -> Acted {
     let (email, roles) = (v.form.get("email"), v.form.all("role"));
     match v.form.get("do") {
-        "withdraw" => v.session.remove_person(email).await?,
+        "withdraw" => drop(v.session.remove_person(email, &[]).await?),
         "add" => {
             v.set_member(v.form.get("member"), Some(roles).filter(|roles| !roles.is_empty()))
                 .await?
@@ -149,7 +151,8 @@ pub async fn add(v: Visit) -> Acted {
 
 pub async fn show(v: Visit) -> Shown {
     let member = v.member().await?;
-    Ok(Screen::new(member.name.clone(), One { v: &v, member, roles: v.roles()? }))
+    let accounts = v.session.accounts_kept_by(&member.name).await?;
+    Ok(Screen::new(member.name.clone(), One { v: &v, member, accounts, roles: v.roles()? }))
 }
 
 pub async fn change(v: Visit) -> Acted {
@@ -158,12 +161,16 @@ pub async fn change(v: Visit) -> Acted {
         v.set_member(&user_id, Some(v.form.all("role"))).await?;
         return Ok(Done::Stay("Saved.".into()));
     }
-    if v.is_at_home() {
-        v.session.remove_person(&name).await?;
+    let take_over = v.form.all("take_over");
+    let revoked = if v.is_at_home() {
+        v.session.remove_person(&name, &take_over).await?
     } else {
-        v.cleared::<Contributor>()?.remove_member(v.session.workspace_id(), &user_id).await?;
-    }
-    Ok(Done::Go("members".into(), format!("Removed {name}.")))
+        let (contributor, workspace) = (v.cleared::<Contributor>()?, v.session.workspace_id());
+        typed(&contributor.remove_member(workspace, &user_id, &take_over).await?["revoked"])?
+    };
+    let revoked = Vec::from_iter(revoked.into_iter().map(|account| account.name)).join(", ");
+    let also = if revoked.is_empty() { revoked } else { format!(", and revoked {revoked}") };
+    Ok(Done::Go("members".into(), format!("Removed {name}{also}.")))
 }
 
 pub async fn roles(v: Visit) -> Shown {

@@ -116,7 +116,7 @@ pub async fn export(v: Visit) -> Result<Response, Trouble> {
     let pages = stream::try_unfold((first, v.session, filter), async |(page, session, filter)| {
         let Some(last) = page.last() else { return Ok::<_, Error>(None) };
         let filter = Filter { before: Some(last.seq), ..filter };
-        let next = session.receipts(&filter).await?;
+        let next = session.claim().confirm().await?.receipts(&filter).await?;
         Ok(Some((csv(page.into_iter().map(row)), (next, session, filter))))
     });
     let headers = [

@@ -2,7 +2,7 @@
 
 use askama::Template;
 use gateway::admin::QuotaStatus;
-use gateway::resources::{Condition, Rule, Then};
+use gateway::resources::{Condition, Kind, Rule, Then};
 
 use super::{Screen, Shown, Visit, words};
 
@@ -10,7 +10,8 @@ const SUBJECTS_SHOWN: usize = 10;
 
 #[derive(Template)]
 #[template(path = "console/rules.html")]
-struct Page {
+struct Page<'a> {
+    v: &'a Visit,
     rules: Vec<(String, Rule)>,
     quotas: Vec<QuotaStatus>,
 }
@@ -25,6 +26,6 @@ fn clauses(rule: &Rule) -> impl Iterator<Item = (&'static str, &str)> {
 }
 
 pub async fn show(v: Visit) -> Shown {
-    let page = Page { rules: v.session.rules(), quotas: v.session.quotas().await? };
+    let page = Page { v: &v, rules: v.session.rules(), quotas: v.session.quotas().await? };
     Ok(Screen::new("Rules and quotas", page))
 }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::response::{IntoResponse, Response};
-use gateway::{Claim, Error, Route, Session, is_own_resource};
+use gateway::{Call, Claim, DenialReason, Error, Route, Session, is_own_resource};
 use http::StatusCode;
 use http::request::Parts;
 use mcp::incoming::{self, Incoming, Method, Offer, Work};
@@ -24,6 +24,7 @@ pub use sessions::Sessions;
 use crate::Server;
 use crate::body::{json_pieces, json_text};
 use crate::connect::Refusal;
+use crate::credentials::client_name;
 use crate::table::Table;
 use sessions::Legacy;
 
@@ -103,13 +104,30 @@ async fn handle(
             return Err(refusal);
         }
     };
+    if !claim.is_live() {
+        let body = server.read_within(body, STRANGER_BODY_MAX).await.unwrap_or_default();
+        let asked = attempted(route, head, &body).unwrap_or_else(|| Call::of_no_tool(route));
+        claim.refuse(asked, DenialReason::Revoked, "").await?;
+        return Err(Error::Unauthenticated);
+    }
     let body = match server.read(body).await {
         Ok(body) => body,
-        Err(problem) => return Ok(failure(problem.status, None, INVALID_REQUEST, problem.message)),
+        Err(problem) => {
+            let is_busy = problem.status == StatusCode::SERVICE_UNAVAILABLE;
+            let reason = if is_busy { DenialReason::Busy } else { DenialReason::InvalidArguments };
+            claim.refuse(Call::of_no_tool(route), reason, &problem.message).await?;
+            return Ok(failure(problem.status, None, INVALID_REQUEST, problem.message));
+        }
     };
     let mut visit = Visit { server, route, head, claim, legacy: None };
     let message = incoming::read(&head.headers, &body, visit.offer());
 
+    if let Err(refused) = &message
+        && let Some(asked) = attempted(route, head, &body)
+    {
+        let why = format!("the message is malformed: {}", refused.body);
+        visit.claim.refuse(asked, DenialReason::InvalidArguments, why).await?;
+    }
     let has_no_session = matches!(&message, Ok(Incoming::Request(request))
         if request.era == Era::Modern || matches!(request.method, Method::Initialize { .. }));
     let named = head.headers.get(mcp::headers::SESSION).filter(|_| route != Route::Connect);
@@ -127,6 +145,12 @@ async fn handle(
     }
 }
 
+/// The call that a message was meant to be, for the receipt of its refusal.
+fn attempted(route: Route, head: &Parts, body: &[u8]) -> Option<Call> {
+    let (name, arguments) = incoming::attempted_call(body)?;
+    Some(Call { client: client_name(None, head), ..Call::new(route, name, arguments.into()) })
+}
+
 /// What is recorded, and so needs no other look at the store.
 fn is_call(method: &Method<'_>) -> bool {
     match method {
@@ -141,7 +165,7 @@ impl Visit<'_> {
     }
 
     async fn open_or_end(self) -> Result<Response, Error> {
-        let session = self.claim.confirm().await?;
+        let session = self.claim.enter(self.route).await?;
         Ok(match self.legacy {
             None => {
                 (StatusCode::METHOD_NOT_ALLOWED, [(http::header::ALLOW, "POST")]).into_response()
@@ -158,7 +182,7 @@ impl Visit<'_> {
         self,
         message: Result<Incoming<'_>, incoming::Refusal>,
     ) -> Result<Response, Error> {
-        let session = match (self.claim.confirm().await, &message) {
+        let session = match (self.claim.enter(self.route).await, &message) {
             (Err(Error::Store(_)), Ok(Incoming::Request(request))) => {
                 let said = "Receipt MCP discovery failed";
                 return Ok(failure(StatusCode::OK, Some(request.id), INTERNAL_ERROR, said));

@@ -1,10 +1,13 @@
 //! Keeping credentials out of logs, errors, results and receipts.
 
+mod escapes;
+
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
-use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::percent_decode_str;
 use receipts::{Digest, Kept};
 use regex::Regex;
 
@@ -73,24 +76,31 @@ pub struct Secrets {
 }
 
 fn finder<'a>(values: impl Iterator<Item = &'a String>) -> Option<AhoCorasick> {
-    let escaped = |text: &str| {
-        let quoted = mcp::quote(text);
-        quoted[1..quoted.len() - 1].to_owned()
-    };
-    // A result is JSON, and its text is often JSON again.
-    let spellings = Vec::from_iter(values.flat_map(|value| {
-        let in_url = utf8_percent_encode(value, NON_ALPHANUMERIC).to_string();
-        [value.clone(), escaped(value), escaped(&escaped(value)), in_url]
-    }));
+    // A form spells a space as `+`.
+    let spelt = values.flat_map(|value| [value.clone(), value.replace(' ', "+")]);
+    let spelt = spelt.flat_map(|value| Vec::from_iter(escapes::layers(&value)));
+    let spellings =
+        std::collections::BTreeSet::from_iter(spelt.filter(|one| one.len() >= SECRET_BYTES_MIN));
     let build = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&spellings);
     (!spellings.is_empty()).then(|| build().expect("secrets are short"))
 }
 
 fn replace<'t>(finder: Option<&AhoCorasick>, text: &'t str) -> Cow<'t, str> {
-    match finder.filter(|finder| finder.is_match(text)) {
-        Some(finder) => finder.replace_all(text, &vec![MASK; finder.patterns_len()]).into(),
-        None => text.into(),
+    let Some(finder) = finder else { return text.into() };
+    redact(text, |text| finder.find_iter(text).map(|found| found.range()).collect())
+}
+
+fn redact(text: &str, find: impl Fn(&[u8]) -> Vec<Range<usize>>) -> Cow<'_, str> {
+    let places = escapes::find_through(text, find);
+    if places.is_empty() {
+        return text.into();
     }
+    let (mut masked, mut done) = (String::with_capacity(text.len()), 0);
+    for place in places {
+        masked.extend([&text[done..place.start], MASK]);
+        done = place.end;
+    }
+    (masked + &text[done..]).into()
 }
 
 impl FromIterator<String> for Secrets {
@@ -121,29 +131,51 @@ impl Secrets {
         replace(self.distinctive.as_ref(), text)
     }
 
-    /// What a receipt keeps of arguments or a result: the start of it, with no secret in it.
-    pub fn keep(&self, json: &str) -> Kept {
-        static SECRET: LazyLock<Regex> = LazyLock::new(|| {
+    /// What a receipt keeps: of arguments or a result, and of other words from outside.
+    pub fn keep(&self, json: Option<&str>, aside: Option<&str>) -> Kept {
+        let [text, aside] = [json, aside].map(|part| part.map(|part| self.start_of(part)));
+        Kept { salt: rand::random(), text, aside }
+    }
+
+    pub fn is_free_of_any(&self, text: &str) -> bool {
+        self.start_of(text) == text
+    }
+
+    /// With no secret in it, whether that is known or only looks like one.
+    fn start_of(&self, json: &str) -> String {
+        static MEMBER: LazyLock<Regex> = LazyLock::new(|| {
             let value = r#""(?:[^"\\]|\\.)*"?|-?[0-9][0-9.eE+-]*|\[[^\[\]]*\]"#;
             let member = format!(r#"((?i-u:{SECRET_NAMES})"\s*:\s*)(?:{value})"#);
             Regex::new(&member).expect("the pattern is valid")
         });
-        static OWN_TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new("cf[mr]?_[A-Za-z0-9_-]{43}").expect("the pattern is valid")
+        // What a string can hold: JSON, a query, a URL's password, one of our tokens. The group is
+        // the secret.
+        static INSIDE: LazyLock<regex::bytes::Regex> = LazyLock::new(|| {
+            let member = r#""\s*:\s*(?:"((?:[^"\\]|\\.)+)|(-?[0-9][0-9.eE+-]*|\[[^\[\]]*\]))"#;
+            let named =
+                format!(r#"(?i:{SECRET_NAMES})(?:{member}|'\s*:\s*'([^'"]+)|=([^\s"'\\&;]+))"#);
+            let others = r#"://[^/:@\s"]+:([^@/\s"]+)@|(cf[mr]?_[A-Za-z0-9_-]{43})"#;
+            regex::bytes::Regex::new(&format!("(?-u){named}|{others}"))
+                .expect("the pattern is valid")
         });
-
         // Masking sees more than is kept, so that a secret across the cut is still recognised.
         let mut masked = self.mask(&json[..json.floor_char_boundary(2 * KEPT_BYTES_MAX)]);
-        // Replacing sets up for groups before it looks, and seldom finds anything.
-        if SECRET.is_match(&masked) {
-            masked = SECRET.replace_all(&masked, r#"$1"[redacted]""#).into_owned().into();
+        // Groups are set up before the search begins, which seldom finds anything.
+        if MEMBER.is_match(&masked) {
+            masked = MEMBER.replace_all(&masked, r#"$1"[redacted]""#).into_owned().into();
         }
-        let mut text = OWN_TOKEN.replace_all(&masked, MASK).into_owned();
+        let secrets_in = |text: &[u8]| match INSIDE.is_match(text) {
+            true => (INSIDE.captures_iter(text))
+                .filter_map(|found| Some(found.iter().skip(1).flatten().next()?.range()))
+                .collect(),
+            false => Vec::new(),
+        };
+        let mut text = redact(&masked, secrets_in).into_owned();
         if json.len() > KEPT_BYTES_MAX {
             text.truncate(text.floor_char_boundary(KEPT_BYTES_MAX));
             text += &format!("… [{} bytes, BLAKE3 {}]", json.len(), Digest::of(json));
         }
-        Kept { salt: rand::random(), text }
+        text
     }
 }
 
@@ -160,9 +192,19 @@ mod tests {
             (r#""apiKey" : "k\"1","b":1"#, r#""apiKey" : "[redacted]","b":1"#),
             (r#""pwd":["a"],"token":-1.5e3"#, r#""pwd":"[redacted]","token":"[redacted]""#),
             (r#""max_tokens":9007199254740993"#, r#""max_tokens":9007199254740993"#),
+            (
+                r#""a":"{\"password\":\"p\\\"w\",\"b\":1}""#,
+                r#""a":"{\"password\":\"[redacted]\",\"b\":1}""#,
+            ),
+            (r#""a":"{\u0022pwd\u0022: 1234}""#, r#""a":"{\u0022pwd\u0022: [redacted]}""#),
+            (
+                r#""a":"/x?api_key=k&b=1 {'secret': 's'}""#,
+                r#""a":"/x?api_key=[redacted]&b=1 {'secret': '[redacted]'}""#,
+            ),
+            (r#""a":"postgres:\/\/me:pw@db""#, r#""a":"postgres:\/\/me:[redacted]@db""#),
             (&format!(r#""a":"{token}""#), r#""a":"[redacted]""#),
         ] {
-            assert_eq!(secrets.keep(member).text, kept);
+            assert_eq!(secrets.start_of(member), kept);
         }
     }
 
@@ -200,11 +242,45 @@ mod tests {
     }
 
     #[test]
+    fn a_secret_is_masked_however_it_is_escaped_and_however_often() {
+        use rand::seq::IndexedRandom as _;
+        use rand::{RngExt as _, SeedableRng as _};
+
+        let spellings: [fn(char) -> String; 4] = [
+            |one| {
+                one.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect()
+            },
+            |one| one.to_string().bytes().map(|byte| format!("%{byte:02X}")).collect(),
+            |one| format!("&#x{:x};", u32::from(one)),
+            |one| if one.is_ascii_punctuation() { format!("\\{one}") } else { one.into() },
+        ];
+        let mut random = rand::rngs::StdRng::seed_from_u64(24);
+        for secret in ["sk-live_9fQ2/xT7+Lm4Zr8Kd1Vb==", "pä\"ss\\wörd 🔑 a&b", "half%41escaped/x"]
+        {
+            let secrets = Secrets::from_iter([secret.to_owned()]);
+            for _ in 0..300 {
+                let mut text = secret.to_owned();
+                for _ in 0..random.random_range(0..3) {
+                    let spell = spellings.choose(&mut random).unwrap();
+                    let signs = random.random_bool(0.8);
+                    let is_spelt = |one: char| !signs || !one.is_ascii_alphanumeric();
+                    text = text
+                        .chars()
+                        .map(|one| if is_spelt(one) { spell(one) } else { one.into() })
+                        .collect();
+                }
+                let json = mcp::quote(&format!("é\n<{text}>\t"));
+                assert_eq!(secrets.mask_data(&json), r#""é\n<[redacted]>\t""#, "{json}");
+            }
+        }
+    }
+
+    #[test]
     fn a_secret_across_the_cut_is_masked_too() {
         let secrets = Secrets::from_iter(["hush-hush-hush".to_owned()]);
         let json =
             format!("{}hush-hush-hush{}", "é".repeat(KEPT_BYTES_MAX / 2 - 3), "y".repeat(99_999));
-        let kept = secrets.keep(&json).text;
+        let kept = secrets.start_of(&json);
         assert!(!kept.contains("hush") && kept.len() < KEPT_BYTES_MAX + 100);
         assert!(kept.contains(&Digest::of(&json).to_string()));
     }

@@ -1,0 +1,161 @@
+//! The one path of every change: lock, check the author, write, compare what is held before and
+//! after, record, commit.
+//!
+//! Nothing else here can open a transaction or commit one.
+
+mod gains;
+
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
+use authority::{Authority, Entry};
+use receipts::{Actor, Change};
+use store::{Member, Transaction};
+
+use crate::workspace::{Snapshot, Workspace};
+use crate::{Error, Session};
+
+/// Who makes a change, as they stand under the lock.
+pub struct Author {
+    actor: Actor,
+    /// `None` for the gateway, which acts on the word of its file, its provider or its clock.
+    means: Option<Means>,
+}
+
+/// All that an author can hand out.
+struct Means {
+    member: Arc<Member>,
+    authority: Authority,
+}
+
+impl Author {
+    pub fn gateway(actor: Actor) -> Self {
+        Self { actor, means: None }
+    }
+
+    /// A person who has just shown who they are, with all that they hold in this workspace.
+    pub fn person(id: &str, client: Option<String>, snapshot: &Snapshot) -> Result<Self, Error> {
+        let member = snapshot.holders.member(id).ok_or(Error::NotMember)?.clone();
+        let authority = Authority::new(snapshot.catalog.roles.held_by(&member));
+        let actor = Actor { principal: member.name.clone(), token: None, client };
+        Ok(Self { actor, means: Some(Means { member, authority }) })
+    }
+
+    /// The token that it is to be known by.
+    pub fn with_token(self, id: &str) -> Self {
+        Self { actor: Actor { token: Some(id.into()), ..self.actor }, ..self }
+    }
+}
+
+/// A change under way. Dropping it undoes it.
+pub struct Amendment<'a> {
+    /// The workspace as it was locked.
+    pub before: Arc<Snapshot>,
+    workspace: &'a Arc<Workspace>,
+    transaction: Transaction<'a>,
+    author: Author,
+    /// What roles and code are given, besides the transaction's own gifts.
+    lent: Vec<Entry>,
+}
+
+impl<'a> Deref for Amendment<'a> {
+    type Target = Transaction<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.transaction
+    }
+}
+
+impl DerefMut for Amendment<'_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.transaction
+    }
+}
+
+impl Amendment<'_> {
+    /// Notes that the change puts these permissions to new use.
+    pub fn lend(&mut self, entries: Vec<Entry>) {
+        self.lent.extend(entries);
+    }
+
+    pub fn author_may(&self, entry: &Entry) -> bool {
+        self.author.means.as_ref().is_none_or(|means| means.authority.allows(entry))
+    }
+
+    /// A receipt with a person's own words, which are kept beside the chain.
+    pub async fn record_with_note(
+        &mut self,
+        receipt: Change,
+        note: Option<&str>,
+    ) -> Result<(), Error> {
+        let kept = note.map(|note| self.before.catalog.secrets.keep(None, Some(note)));
+        Ok(self.transaction.record(&self.author.actor, receipt, kept.as_ref()).await?)
+    }
+
+    /// Fails if anybody would gain what the author lacks. Only bookkeeping goes without a receipt,
+    /// and the store holds it to that. Gives the workspace as it then is.
+    pub async fn commit(
+        mut self,
+        receipts: impl IntoIterator<Item = Change, IntoIter: Send>,
+    ) -> Result<Arc<Snapshot>, Error> {
+        if let Some(means) = &self.author.means {
+            means.require_to_lend(&self.lent)?;
+            means.require_to_give(self.transaction.gifts(), &self.before)?;
+        }
+        for receipt in receipts {
+            self.record_with_note(receipt, None).await?;
+        }
+        let version = self.transaction.version();
+        self.transaction.commit().await?;
+        self.workspace.catch_up(version).await
+    }
+}
+
+impl Workspace {
+    /// Locks the workspace on every node. `author` is asked about its state under that lock.
+    pub(crate) async fn amend_as(
+        self: &Arc<Self>,
+        author: impl FnOnce(&Arc<Snapshot>) -> Result<Author, Error>,
+    ) -> Result<Amendment<'_>, Error> {
+        // Catching up beforehand keeps the work of it outside the lock.
+        self.current().await?;
+        let transaction = self.ledger.begin().await?;
+        let before = self.catch_up(transaction.version()).await?;
+        let author = author(&before)?;
+        Ok(Amendment { before, workspace: self, transaction, author, lent: Vec::new() })
+    }
+
+    /// On the gateway's own account, as the `part` of it that receipts name.
+    pub(crate) async fn amend(self: &Arc<Self>, part: &str) -> Result<Amendment<'_>, Error> {
+        self.amend_as(|_| Ok(Author::gateway(crate::access::system(part)))).await
+    }
+}
+
+impl Session {
+    pub(crate) fn author(&self) -> Author {
+        let (member, authority) = (self.identity.member.clone(), self.identity.authority.clone());
+        Author { actor: self.actor(), means: Some(Means { member, authority }) }
+    }
+
+    /// Gives this session too, as it stands under the lock.
+    pub(crate) async fn amend(&self) -> Result<(Amendment<'_>, Self), Error> {
+        let amendment = self.workspace.amend_as(|now| Ok(self.as_of(now)?.author())).await?;
+        let session = self.as_of(&amendment.before)?;
+        Ok((amendment, session))
+    }
+
+    /// In any workspace of this token's holder, with what both the token and the holder have there.
+    pub(crate) async fn amend_in<'a>(
+        &self,
+        workspace: &'a Arc<Workspace>,
+    ) -> Result<Amendment<'a>, Error> {
+        let holder = &self.identity.member.id;
+        let mut amendment = workspace.amend_as(|now| Author::person(holder, None, now)).await?;
+        let session = self.claim().confirm().await?;
+        amendment.author.actor = session.actor();
+        if let Some(Means { authority, .. }) = &mut amendment.author.means {
+            *authority = session.identity.authority.clone().narrow(authority);
+        }
+        Ok(amendment)
+    }
+}

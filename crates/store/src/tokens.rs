@@ -1,0 +1,308 @@
+//! Tokens, and what each descends from.
+
+use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use authority::Acl;
+use jiff::Timestamp;
+use receipts::Digest;
+use serde::{Deserialize, Serialize};
+use sqlx::any::AnyRow;
+use sqlx::{AnyConnection, AnyExecutor, Row as _};
+
+use crate::column::{Columns as _, json};
+use crate::{Error, Gift, Ledger, Store, Transaction};
+
+/// What a token was made for.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "purpose", rename_all = "snake_case")]
+pub enum Purpose {
+    Service {
+        /// Whether it is listed the tools that search, in place of all.
+        searches: bool,
+        /// Whether it is its keeper's own client, which nobody else can take over.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        personal: bool,
+    },
+    /// Stands for a person's leave to an MCP client. Nobody is told its secret.
+    Consent {
+        client: String,
+    },
+    /// Made from a consent, for an hour.
+    Access,
+    Browser,
+    Terminal,
+}
+
+impl Purpose {
+    pub fn is_service(&self) -> bool {
+        matches!(self, Self::Service { .. })
+    }
+
+    pub fn is_personal(&self) -> bool {
+        matches!(self, Self::Service { personal: true, .. })
+    }
+
+    /// Whether a person is behind each request, and not a program that they have let in.
+    pub fn is_in_person(&self) -> bool {
+        matches!(self, Self::Browser | Self::Terminal)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Token {
+    pub id: String,
+    pub principal: String,
+    /// It is revoked with this one. Read from the store, it is set only within one workspace.
+    pub parent: Option<String>,
+    /// Unless its holder made it.
+    pub maker: Option<Maker>,
+    /// The id of the person who answers for it. It can do no more than they can, and ends when they
+    /// leave.
+    pub keeper: Option<String>,
+    pub digest: Digest,
+    pub acl: Acl,
+    pub purpose: Purpose,
+    pub created_at: Timestamp,
+    pub expires_at: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Maker {
+    pub id: String,
+    pub name: String,
+}
+
+/// A token as the store has it, also after it has ended.
+pub struct TokenRow {
+    pub id: String,
+    pub workspace: String,
+    /// Its holder's name.
+    pub name: String,
+    pub digest: Digest,
+    pub purpose: Purpose,
+    pub expires_at: Option<Timestamp>,
+    pub is_revoked: bool,
+}
+
+impl TokenRow {
+    fn of(row: AnyRow) -> sqlx::Result<Self> {
+        Ok(Self {
+            id: row.try_get("id")?,
+            workspace: row.try_get("workspace")?,
+            name: row.try_get("name")?,
+            digest: row.parsed("digest")?,
+            purpose: row.json("purpose")?,
+            expires_at: row.time("expires_at")?,
+            is_revoked: row.time("revoked_at")?.is_some(),
+        })
+    }
+
+    pub fn has_expired(&self) -> bool {
+        self.expires_at.is_some_and(|expiry| expiry <= Timestamp::now())
+    }
+
+    /// The live ones that a person answers for, in every workspace.
+    pub(crate) async fn kept_by(
+        sql: impl AnyExecutor<'_>,
+        person: &str,
+    ) -> Result<Vec<Self>, Error> {
+        let query = sqlx::query(
+            "SELECT tokens.*, name FROM tokens JOIN principals ON principals.id = principal
+            WHERE keeper = $1 AND revoked_at IS NULL ORDER BY created_at",
+        );
+        let mut tokens = query.bind(person).try_map(Self::of).fetch_all(sql).await?;
+        tokens.retain(|token| !token.has_expired());
+        Ok(tokens)
+    }
+}
+
+impl Store {
+    pub async fn tokens_kept_by(&self, person: &str) -> Result<Vec<TokenRow>, Error> {
+        TokenRow::kept_by(&self.reads, person).await
+    }
+
+    /// Whether `principal` is `maker`, or has a token that they made, however many steps back.
+    pub async fn descends_from(&self, principal: &str, maker: &str) -> Result<bool, Error> {
+        let query = sqlx::query(
+            "WITH RECURSIVE line (id) AS (
+                SELECT CAST($1 AS TEXT)
+                UNION SELECT maker FROM tokens JOIN line ON principal = line.id
+            )
+            SELECT id FROM line WHERE id = $2",
+        );
+        Ok(query.bind(principal).bind(maker).fetch_optional(&self.reads).await?.is_some())
+    }
+}
+
+impl Ledger {
+    /// By its id or its digest.
+    pub async fn token(&self, key: &str) -> Result<Option<TokenRow>, Error> {
+        let query = sqlx::query(
+            "SELECT tokens.*, name FROM tokens JOIN principals ON principals.id = principal
+            WHERE tokens.id = $1 OR digest = $1",
+        );
+        let found = query.bind(key).try_map(TokenRow::of).fetch_optional(&self.store.reads).await?;
+        Ok(found.filter(|token| *token.workspace == *self.workspace))
+    }
+}
+
+impl Token {
+    pub fn is_live(&self, now: Timestamp) -> bool {
+        self.expires_at.is_none_or(|expiry| now < expiry)
+    }
+
+    pub(crate) async fn read(
+        sql: &mut AnyConnection,
+        workspace: &str,
+        issued: &RangeInclusive<i64>,
+    ) -> sqlx::Result<Vec<Arc<Self>>> {
+        let query = sqlx::query(
+            "SELECT id, principal, digest, acl, purpose, created_at, expires_at, keeper, maker,
+                (SELECT name FROM principals WHERE id = maker AND id <> principal) AS maker_name,
+                (SELECT id FROM tokens p WHERE id = tokens.parent AND workspace = $1) AS parent
+             FROM tokens
+             WHERE workspace = $1 AND issued BETWEEN $3 AND $4
+               AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $2)
+             ORDER BY issued",
+        );
+        let token = |row: AnyRow| {
+            Ok(Self {
+                id: row.try_get("id")?,
+                principal: row.try_get("principal")?,
+                parent: row.try_get("parent")?,
+                maker: match row.try_get("maker_name")? {
+                    Some(name) => Some(Maker { id: row.try_get("maker")?, name }),
+                    None => None,
+                },
+                keeper: row.try_get("keeper")?,
+                digest: row.parsed("digest")?,
+                acl: row.json("acl")?,
+                purpose: row.json("purpose")?,
+                created_at: row.time("created_at")?.unwrap_or_default(),
+                expires_at: row.time("expires_at")?,
+            })
+        };
+        let query = query.bind(workspace).bind(Timestamp::now().as_microsecond());
+        let query = query.bind(issued.start()).bind(issued.end());
+        query.try_map(token).map(Arc::new).fetch_all(sql).await
+    }
+}
+
+impl Transaction<'_> {
+    /// Whether a principal of this name holds a token that still works.
+    pub async fn is_name_in_use(&mut self, name: &str, now: Timestamp) -> Result<bool, Error> {
+        let query = sqlx::query(
+            "SELECT tokens.id FROM tokens JOIN principals ON principals.id = principal
+             WHERE workspace = $1 AND name = $2
+               AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $3)",
+        );
+        let query = query.bind(self.workspace).bind(name).bind(now.as_microsecond());
+        Ok(query.fetch_optional(&mut *self.sql).await?.is_some())
+    }
+
+    pub async fn add_token(&mut self, token: &Token) -> Result<(), Error> {
+        self.version.issued += 1;
+        self.gifts.push(Gift::Token(token.clone()));
+        sqlx::query(
+            "INSERT INTO tokens
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, NULL, $11, $12)",
+        )
+        .bind(&token.id)
+        .bind(self.workspace)
+        .bind(&token.principal)
+        .bind(token.parent.as_deref())
+        .bind(token.digest.to_string())
+        .bind(json(&token.acl))
+        .bind(json(&token.purpose))
+        .bind(self.version.issued)
+        .bind(token.created_at.as_microsecond())
+        .bind(token.expires_at.map(Timestamp::as_microsecond))
+        .bind(token.maker.as_ref().map_or(&token.principal, |maker| &maker.id))
+        .bind(token.keeper.as_deref())
+        .execute(&mut *self.sql)
+        .await?;
+        Ok(())
+    }
+
+    /// It no longer descends from anything but `keeper`.
+    pub async fn hand_over(&mut self, token: &str, keeper: Option<&str>) -> Result<(), Error> {
+        self.take_access();
+        self.gifts.push(Gift::Independence);
+        let sql = "UPDATE tokens SET keeper = $2, parent = NULL WHERE id = $1 RETURNING workspace";
+        let query = sqlx::query_scalar(sql).bind(token).bind(keeper);
+        let workspaces = query.fetch_all(&mut *self.sql).await?;
+        self.raise_generations(workspaces).await
+    }
+
+    /// The token with which a browser or a terminal signed in, given one that it has got since.
+    pub async fn first_of_session(&mut self, id: &str) -> Result<String, Error> {
+        let query = sqlx::query_scalar(
+            "WITH RECURSIVE line (id, parent) AS (
+                SELECT id, parent FROM tokens WHERE id = $1
+                UNION SELECT tokens.id, tokens.parent FROM tokens JOIN line ON tokens.id = line.parent
+            )
+            SELECT id FROM line WHERE parent IS NULL",
+        );
+        Ok(query.bind(id).fetch_one(&mut *self.sql).await?)
+    }
+
+    /// Revokes a token and all that were made from it, and returns their ids. What waits on their
+    /// behalf ends too.
+    pub async fn revoke_token(&mut self, id: &str) -> Result<Vec<String>, Error> {
+        self.take_access();
+        let query = sqlx::query_as(
+            "WITH RECURSIVE family (id) AS (
+                SELECT id FROM tokens WHERE id = $1
+                UNION SELECT tokens.id FROM tokens JOIN family ON tokens.parent = family.id
+            )
+            UPDATE tokens SET revoked_at = $2
+            WHERE revoked_at IS NULL AND id IN (SELECT id FROM family)
+            RETURNING id, workspace, principal",
+        );
+        let query = query.bind(id).bind(Timestamp::now().as_microsecond());
+        let revoked: Vec<(String, String, String)> = query.fetch_all(&mut *self.sql).await?;
+        self.raise_generations(revoked.iter().map(|(_, workspace, _)| workspace.clone()).collect())
+            .await?;
+        let mut holders = BTreeSet::new();
+        for (id, workspace, principal) in &revoked {
+            self.wake_jobs_of(id).await?;
+            holders.insert((workspace, principal));
+        }
+        for (workspace, principal) in holders {
+            let live = sqlx::query(
+                "SELECT id FROM tokens WHERE principal = $1 AND workspace = $2
+                    AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $3) LIMIT 1",
+            );
+            let live = live.bind(principal).bind(workspace).bind(Timestamp::now().as_microsecond());
+            if live.fetch_optional(&mut *self.sql).await?.is_none() {
+                self.expire_approvals(workspace, principal).await?;
+            }
+        }
+        Ok(revoked.into_iter().map(|(id, ..)| id).collect())
+    }
+
+    /// Revokes those that `person` answers for and that are chosen, and returns them.
+    pub async fn revoke_kept(
+        &mut self,
+        person: &str,
+        is_chosen: impl Fn(&TokenRow) -> bool,
+    ) -> Result<Vec<TokenRow>, Error> {
+        let mut tokens = TokenRow::kept_by(&mut *self.sql, person).await?;
+        tokens.retain(is_chosen);
+        for token in &tokens {
+            self.revoke_token(&token.id).await?;
+        }
+        Ok(tokens)
+    }
+
+    async fn raise_generations(&mut self, workspaces: Vec<String>) -> Result<(), Error> {
+        let raise = "UPDATE workspaces SET generation = generation + 1, issued = issued + 1 \
+            WHERE id = $1";
+        for other in BTreeSet::from_iter(workspaces).iter().filter(|id| *id != self.workspace) {
+            sqlx::query(raise).bind(other).execute(&mut *self.sql).await?;
+        }
+        Ok(())
+    }
+}

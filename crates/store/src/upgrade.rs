@@ -1,0 +1,69 @@
+//! The part of a migration that SQL cannot do. Each step finds by itself what is left of its work.
+
+use std::collections::HashMap;
+
+use receipts::Event;
+
+use crate::column::json;
+use crate::{DEFAULT_WORKSPACE, Error, Filter, Ledger, Rank, Store};
+
+impl Store {
+    /// Only the chain says who made the service accounts of format 1. A person who is still an
+    /// owner or admin there becomes the keeper, which takes nothing from the account.
+    pub(crate) async fn find_makers(&self) -> Result<(), Error> {
+        let query = sqlx::query_as("SELECT workspace, id FROM tokens WHERE maker IS NULL");
+        let unknown: Vec<(String, String)> = query.fetch_all(&self.reads).await?;
+        let mut by_workspace = HashMap::<_, Vec<_>>::new();
+        for (workspace, token) in unknown {
+            by_workspace.entry(workspace).or_default().push(token);
+        }
+        for (workspace, tokens) in by_workspace {
+            let made_with = Ledger::open(self.clone(), &workspace).await?.tokens_made().await?;
+            let mut transaction = self.writes.begin().await?;
+            for token in &tokens {
+                let maker = sqlx::query(
+                    "UPDATE tokens SET maker =
+                        COALESCE((SELECT m.principal FROM tokens m WHERE m.id = $2), principal)
+                    WHERE id = $1 AND maker IS NULL",
+                );
+                let with = made_with.get(token).map_or("", String::as_str);
+                maker.bind(token).bind(with).execute(&mut *transaction).await?;
+                let keeper = sqlx::query(
+                    "UPDATE tokens SET keeper = maker WHERE id = $1 AND keeper IS NULL AND maker IN (
+                        SELECT members.principal FROM members JOIN accounts USING (principal)
+                        WHERE members.workspace IN ($2, $3) AND rank <> $4
+                    )",
+                );
+                let keeper = keeper.bind(token).bind(&workspace).bind(DEFAULT_WORKSPACE);
+                keeper.bind(json(&Rank::Member)).execute(&mut *transaction).await?;
+            }
+            transaction.commit().await?;
+        }
+        Ok(())
+    }
+}
+
+impl Ledger {
+    /// From each token's id to that of the token that it was made with.
+    async fn tokens_made(&self) -> Result<HashMap<String, String>, Error> {
+        let mut filter =
+            Filter { changes: true, limit: Some(Filter::LIMIT_MAX), ..Filter::default() };
+        let mut made_with = HashMap::new();
+        loop {
+            let page = match self.search(&filter, false).await {
+                // A damaged chain is for `verify` to report, and no reason not to start.
+                Err(Error::Damaged(_)) => Vec::new(),
+                page => page?,
+            };
+            let Some(last) = page.last() else { return Ok(made_with) };
+            filter.before = Some(last.opening.seq);
+            for entry in page {
+                if let Event::Changed { actor, change } = entry.opening.event
+                    && change.action == "token.created"
+                {
+                    made_with.extend(change.detail["id"].as_str().map(Into::into).zip(actor.token));
+                }
+            }
+        }
+    }
+}
