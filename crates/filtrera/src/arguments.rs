@@ -1,11 +1,15 @@
 //! From JSON arguments to the values of parameters.
 
+use std::collections::BTreeMap;
+
+use serde_json::value::RawValue;
+
 use crate::diagnostic::did_you_mean;
 use crate::eval::{Evaluated, Fault, FaultCode, Run};
-use crate::program::Program;
+use crate::program::{Failure, Program};
 use crate::resolve::Global;
 use crate::types::{Kind as Is, Type};
-use crate::value::{Digits, Kind, Scalar, ScalarType, Value};
+use crate::value::{Kind, Reading, Scalar, ScalarType, Unreadable, Value};
 
 enum Refusal {
     /// The path, innermost step first, and what belongs there.
@@ -99,17 +103,44 @@ enum Origin {
     Json,
     /// The author's default, which the checker has proved to fit.
     Default,
+    /// A call that is being judged. It keeps its undeclared fields, as its server will get them,
+    /// and a part that does not fit becomes unreadable.
+    Call,
+    /// The same, while one of several records or lists is being picked for it by its fit.
+    CallToPlace,
 }
 
 impl Run<'_> {
-    pub(crate) fn take_arguments(&self, json: &str) -> Result<(), String> {
-        let given = Value::from_json(json, Digits::Refuse, self.memory_left())
-            .map_err(|cause| format!("the arguments cannot be read: {cause}"))?;
-        let given = &given.as_record().map_err(|_| "the arguments must be a JSON object")?.fields;
+    fn is_judged(&self, parameter: &str) -> bool {
+        self.program.judged.as_deref() == Some(parameter)
+    }
+
+    fn read_arguments(&self, json: &str) -> Result<Value, String> {
+        if !self.is_judging() {
+            return Value::from_json(json, Reading::Refusing, self.memory_left());
+        }
+        let members: BTreeMap<String, &RawValue> =
+            serde_json::from_str(json).map_err(|cause| cause.to_string())?;
+        let members = members.into_iter().map(|(name, json)| {
+            let reading = if self.is_judged(&name) { Reading::Judging } else { Reading::Refusing };
+            Ok((name, Value::from_json(json.get(), reading, self.memory_left())?))
+        });
+        members.collect::<Result<Vec<_>, _>>().map(Value::record)
+    }
+
+    pub(crate) fn take_arguments(&self, json: &str) -> Result<(), Failure> {
+        let given = self.read_arguments(json).map_err(|cause| {
+            Failure::Arguments(format!("the arguments cannot be read: {cause}"))
+        })?;
+        let no_object = |_| Failure::Arguments("the arguments must be a JSON object".into());
+        let given = &given.as_record().map_err(no_object)?.fields;
         let mut refusals = Vec::new();
         let mut unread = given.len();
         for (index, Global { name, value: default, .. }, holds) in self.program.parameters() {
             let taken = match given.get(&Scalar::Text(name.text.clone())) {
+                Some(value) if self.is_judged(&name.text) => {
+                    self.conform(value, holds, Origin::Call)
+                }
                 Some(value) => self.conform(value, holds, Origin::Json),
                 None if default.is_some() => continue,
                 None => {
@@ -122,6 +153,8 @@ impl Run<'_> {
             unread -= 1;
             match taken {
                 Ok(value) => drop(self.globals[index].set(value)),
+                // A host tries again with more fuel, if it is told that fuel is what ran out.
+                Err(Refusal::Fault(fault)) => return Err(self.program.failure(fault)),
                 Err(refusal) => refusals.push(refusal.within(|| name.text.to_string()).explain()),
             }
         }
@@ -132,7 +165,7 @@ impl Run<'_> {
             let hint = did_you_mean(&key, names()).map(|hint| format!(" ({hint})"));
             format!("there is no argument `{key:.64}`{}", hint.unwrap_or_default())
         }));
-        if refusals.is_empty() { Ok(()) } else { Err(refusals.join("; ")) }
+        if refusals.is_empty() { Ok(()) } else { Err(Failure::Arguments(refusals.join("; "))) }
     }
 
     /// Drops the undeclared fields of a default, as those of an argument are dropped.
@@ -156,11 +189,23 @@ impl Run<'_> {
         let misfit = || Refusal::misfit(wanted, false);
         let inner =
             |value: &Value, wanted: &Type| crate::deep(|| self.conform(value, wanted, origin));
+        let part = |value: &Value, wanted: &Type| match inner(value, wanted) {
+            Err(Refusal::Misfit { .. }) if origin == Origin::Call => {
+                Ok(Unreadable::Misfit(wanted.clone()).into())
+            }
+            conformed => conformed,
+        };
         match (&value.0, wanted.kind()) {
+            (Kind::Unreadable(_), _) => Ok(value.clone()),
             (_, Is::Union(members)) => {
+                let holders = members
+                    .iter()
+                    .filter(|one| matches!(one.base(), Is::Record(_) | Is::Map(..) | Is::List(_)));
+                let is_to_place = origin == Origin::Call && holders.count() > 1;
+                let origin = if is_to_place { Origin::CallToPlace } else { origin };
                 let mut closest = misfit();
                 for member in members {
-                    match inner(value, member) {
+                    match crate::deep(|| self.conform(value, member, origin)) {
                         Err(refusal @ Refusal::Misfit { .. })
                             if refusal.depth() > closest.depth() =>
                         {
@@ -181,7 +226,7 @@ impl Run<'_> {
                 Ok(literal.clone().into())
             }
             (Kind::Scalar(Scalar::Text(text)), _)
-                if origin == Origin::Json && !wanted.admits(&text.clone().into()) =>
+                if origin != Origin::Default && !wanted.admits(&text.clone().into()) =>
             {
                 let kind = wanted.widened();
                 let spelt = match kind.kind() {
@@ -193,7 +238,7 @@ impl Run<'_> {
             (Kind::List(list), Is::List(element)) => {
                 let items = list.iter(self).enumerate();
                 let items = items.map(|(i, item)| {
-                    inner(&item?, element).map_err(|r| r.within(|| format!("[{i}]")))
+                    part(&item?, element).map_err(|r| r.within(|| format!("[{i}]")))
                 });
                 items.collect::<Result<Vec<_>, _>>().map(Value::list)
             }
@@ -202,7 +247,7 @@ impl Run<'_> {
                     let step =
                         |refusal: Refusal| refusal.within(|| format!(".{:.64}", key.to_string()));
                     let key = inner(&key.clone().into(), keys).map_err(step)?.as_scalar()?.clone();
-                    Ok((key, inner(value, values).map_err(step)?))
+                    Ok((key, part(value, values).map_err(step)?))
                 });
                 entries.collect::<Result<Vec<_>, _>>().map(Value::record)
             }
@@ -216,10 +261,16 @@ impl Run<'_> {
                     };
                     match record.fields.get(&key).filter(|value| !is_left_out(value)) {
                         Some(value) => fields
-                            .push((key, inner(value, &field.holds).map_err(|r| r.within(step))?)),
+                            .push((key, part(value, &field.holds).map_err(|r| r.within(step))?)),
                         None if field.is_optional => {}
                         None => return Err(Refusal::misfit(&field.holds, true).within(step)),
                     }
+                }
+                if matches!(origin, Origin::Call | Origin::CallToPlace) {
+                    let mut undeclared = record.fields.clone();
+                    fields.iter().for_each(|(key, _)| drop(undeclared.swap_remove(key)));
+                    self.spend(undeclared.len())?;
+                    fields.extend(undeclared);
                 }
                 Ok(Value::record(fields))
             }

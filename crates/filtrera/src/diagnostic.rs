@@ -87,6 +87,13 @@ impl Problem {
 
 /// "did you mean `x`?", for the closest of `known` that is close enough to be a slip.
 pub fn did_you_mean<'a>(written: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    nearest(written, known).map(|name| format!("did you mean `{name}`?"))
+}
+
+pub(crate) fn nearest<'a>(
+    written: &str,
+    known: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
     const LENGTH_MAX: usize = 128;
     let written = Some(written).filter(|written| written.len() <= LENGTH_MAX)?.to_lowercase();
     let slips_max = written.len().div_ceil(3);
@@ -96,7 +103,7 @@ pub fn did_you_mean<'a>(written: &str, known: impl IntoIterator<Item = &'a str>)
         .map(|name| (strsim::osa_distance(&written, &name.to_lowercase()), name))
         .filter(|&(slips, _)| slips <= slips_max && slips < written.len())
         .min()
-        .map(|(_, name)| format!("did you mean `{name}`?"))
+        .map(|(_, name)| name)
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -27,7 +27,7 @@ pub use acts::{Request, Setback, Signature, Verb};
 pub use check::{Effect, Effects};
 pub use contract::Contract;
 pub use diagnostic::{Diagnostic, Diagnostics, Severity, Source, did_you_mean};
-pub use eval::{Caller, Fault, FaultCode, Host, Isolated, Limits};
+pub use eval::{Caller, Fault, FaultCode, Host, Isolated, Limits, Lookalike, fold_case};
 pub use program::{Environment, Failure, Output, Program};
 pub use syntax::is_name;
 pub use value::{Instant, Scalar, ScalarType, Text, Value, round_number};

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use crate::acts::{Signature, Verb};
-use crate::check::{Checked, Effect, Effects, check};
-use crate::diagnostic::{Diagnostics, Source};
-use crate::eval::{Fault, FaultCode, Host, Isolated, Limits, Run};
+use crate::check::{Checked, Effect, Effects, Prospects, check};
+use crate::diagnostic::{Diagnostics, Severity, Source};
+use crate::eval::{Fault, FaultCode, Host, Isolated, Limits, Lookalike, Run};
 use crate::graph::Schema;
 use crate::resolve::{Global, Resolved, is_module, resolve};
 use crate::syntax::tree::Expr;
-use crate::types::Type;
-use crate::value::{Kind, Scalar};
+use crate::types::{Direction, Type};
+use crate::value::{Kind, Scalar, Text};
 
 /// What a component is compiled against.
 #[derive(Clone)]
@@ -48,6 +48,9 @@ pub struct Program {
     pub(crate) results: Vec<Expr>,
     pub(crate) result: Type,
     pub(crate) graph: Arc<Schema>,
+    pub(crate) prospects: Prospects,
+    /// The parameter that holds a call to be judged.
+    pub(crate) judged: Option<Text>,
 
     pub(crate) may_wait: bool,
     pub effects: Effects,
@@ -69,6 +72,8 @@ pub struct Output {
 pub enum Failure {
     #[error("{0}")]
     Arguments(String),
+    #[error(transparent)]
+    Lookalike(Lookalike),
     #[error("{}: {message} (at {})", code.name(), place.as_deref().unwrap_or("its result"))]
     Fault { code: FaultCode, message: String, place: Option<String> },
 }
@@ -76,8 +81,8 @@ pub enum Failure {
 impl Program {
     pub fn compile(source: Source, environment: &Environment) -> Result<Self, Diagnostics> {
         let mut problems = Vec::new();
-        let resolved = resolve(source, environment, &mut problems);
-        let Checked { globals: types, result, effects } =
+        let resolved = resolve(source.clone(), environment, Direction::Received, &mut problems);
+        let Checked { globals: types, result, effects, prospects } =
             check(&resolved, environment, &mut problems);
         let Resolved { sources, globals, results, .. } = resolved;
         let warnings = Diagnostics::new(problems, &sources);
@@ -90,7 +95,30 @@ impl Program {
             .iter()
             .any(|one| matches!(one, Effect::Query { .. } | Effect::Act { .. }));
         let graph = environment.graph.clone();
-        Ok(Self { sources, globals, types, results, result, graph, may_wait, effects, warnings })
+        let prospects = if prospects.is_empty() { prospects } else { survey(source, environment) };
+        Ok(Self {
+            sources,
+            globals,
+            types,
+            results,
+            result,
+            graph,
+            prospects,
+            judged: None,
+            may_wait,
+            effects,
+            warnings,
+        })
+    }
+
+    /// Makes it the judge of a call, which comes in `parameter` and which another will act on.
+    ///
+    /// Nothing of that call is dropped or rounded. A part that cannot be held, or does not fit its
+    /// type, fails the run only if the run depends on it. So does a key that differs only in
+    /// letter case from a name that is looked for beside it.
+    #[must_use]
+    pub fn judging(self, parameter: &str) -> Self {
+        Self { judged: Some(parameter.into()), ..self }
     }
 
     /// A module compiles, but has no result to run for.
@@ -110,12 +138,17 @@ impl Program {
 
     /// Refuses exactly the arguments that [`Program::run`] refuses.
     pub fn check_arguments(&self, json: &str, limits: Limits) -> Result<(), String> {
-        Run::new(self, &Isolated::default(), limits).take_arguments(json)
+        Run::new(self, &Isolated::default(), limits).take_arguments(json).map_err(|failure| {
+            match failure {
+                Failure::Fault { message, .. } => message,
+                refusal => refusal.to_string(),
+            }
+        })
     }
 
     pub fn run(&self, arguments: &str, host: &dyn Host, limits: Limits) -> Result<Output, Failure> {
         let run = Run::new(self, host, limits);
-        run.take_arguments(arguments).map_err(Failure::Arguments)?;
+        run.take_arguments(arguments)?;
         let output = run.result().and_then(|value| {
             let json = value.to_json(&run)?;
             let failed_query = run.failed_query_in(&json);
@@ -128,14 +161,27 @@ impl Program {
                 error: code.filter(|code| matches!(code, Scalar::Text(_))).map(Scalar::to_string),
             })
         });
-        output.map_err(|Fault(fault)| {
-            let (code, message, span) = *fault;
-            let place = span.map(|span| {
-                let source = &self.sources[span.file];
-                let (line, column) = source.position(span.start);
-                format!("{}:{line}:{column}", source.id)
-            });
-            Failure::Fault { code, message, place }
-        })
+        let output = output.map_err(|fault| self.failure(fault))?;
+        run.lookalike().map_or(Ok(output), |lookalike| Err(Failure::Lookalike(lookalike)))
     }
+
+    pub(crate) fn failure(&self, Fault(fault): Fault) -> Failure {
+        let (code, message, span) = *fault;
+        let place = span.map(|span| {
+            let source = &self.sources[span.file];
+            let (line, column) = source.position(span.start);
+            format!("{}:{line}:{column}", source.id)
+        });
+        Failure::Fault { code, message, place }
+    }
+}
+
+/// Checks again, knowing the values that the aliases' schemas list. What else this finds is no
+/// mistake: the program does not run with these types.
+fn survey(source: Source, environment: &Environment) -> Prospects {
+    let mut problems = Vec::new();
+    let resolved = resolve(source, environment, Direction::Described, &mut problems);
+    let mut prospects = check(&resolved, environment, &mut problems).prospects;
+    prospects.has_gaps = problems.iter().any(|problem| problem.severity == Severity::Error);
+    prospects
 }

@@ -1,5 +1,6 @@
 //! `match` and conditions, and what they teach about the names that they test.
 
+use super::choices::Test;
 use super::{Checker, Context};
 use crate::deep;
 use crate::diagnostic::Problem;
@@ -128,6 +129,7 @@ impl Checker<'_> {
             return (Type::invalid(), Type::invalid());
         }
         let pattern = pattern.as_pattern();
+        self.seek(Test::Pattern, found, &pattern, subject.span);
         if pattern != Type::nothing() {
             self.require_overlap(found, &pattern, subject.span);
         }
@@ -138,7 +140,11 @@ impl Checker<'_> {
     /// Where a test that can never hold would let through what it was meant to stop.
     pub(super) fn require_overlap(&mut self, found: &Type, other: &Type, span: Span) {
         let is_known = |one: &Type| !one.is_never() && !one.is_invalid();
-        if self.is_strict && is_known(found) && is_known(other) && found.intersect(other).is_never()
+        // Whether a schema's own list has the value is for `check_choices` to say.
+        if self.is_strict
+            && is_known(found)
+            && is_known(other)
+            && found.without_choices().intersect(other).is_never()
         {
             self.fail(Problem::new(span, format!("this is `{found}`, and so is never `{other}`")));
         }

@@ -6,6 +6,7 @@
 mod access;
 mod act;
 mod call;
+mod choices;
 mod effects;
 mod matching;
 mod operators;
@@ -14,6 +15,7 @@ mod stage;
 
 use std::sync::Arc;
 
+pub use choices::Prospects;
 pub use effects::{Effect, Effects};
 
 use crate::deep;
@@ -34,6 +36,7 @@ pub struct Checked {
     pub globals: Vec<Type>,
     pub result: Type,
     pub effects: Effects,
+    pub prospects: Prospects,
 }
 
 struct Checker<'a> {
@@ -44,6 +47,7 @@ struct Checker<'a> {
     globals: Vec<Type>,
     generics: Vec<call::Generic>,
     effects: effects::Collector,
+    prospects: Prospects,
     work: usize,
     depth: usize,
 }
@@ -74,6 +78,7 @@ pub fn check(
         globals: Vec::new(),
         generics: Vec::new(),
         effects: effects::Collector::new(resolved.flows.reachable(Flows::RESULT)),
+        prospects: Prospects::default(),
         work: 0,
         depth: 0,
     };
@@ -88,7 +93,8 @@ pub fn check(
     }
     let results = Vec::from_iter(resolved.results.iter().map(|from| checker.expr(from, &top)));
     let result = Type::tuple(results.into_iter().map(|result| (None, result)));
-    Checked { globals: checker.globals, result, effects: checker.effects.finish() }
+    let Checker { globals, effects, prospects, .. } = checker;
+    Checked { globals, result, effects: effects.finish(), prospects }
 }
 
 impl Checker<'_> {
@@ -192,7 +198,9 @@ impl Checker<'_> {
             Form::Tuple(items) => {
                 Type::tuple(self.exprs(items, context).into_iter().map(|t| (None, t)))
             }
-            Form::List(items) => Type::join(self.exprs(items, context)).list(),
+            Form::List(items) => {
+                Type::join(self.exprs(items, context).iter().map(Type::as_listed)).list()
+            }
             Form::Record(fields) => Type::exact_record(
                 fields.iter().map(|(label, value)| (label.text.clone(), self.expr(value, context))),
             ),

@@ -1,5 +1,6 @@
 //! Arithmetic, comparison and `::`.
 
+use super::choices::Test;
 use super::{Checker, Context, advise};
 use crate::diagnostic::Problem;
 use crate::graph::Comparison;
@@ -122,6 +123,8 @@ impl Checker<'_> {
             .map(|side| self.expect(side, &Type::data(), "a comparison takes", context));
         if !test.is_ordering() && self.is_strict && self.may_relate(&a, &b, left.span) {
             self.require_overlap(&a.widened(), &b.widened(), left.span);
+            self.seek(Test::Equality, &a, &b, left.span);
+            self.seek(Test::Equality, &b, &a, right.span);
         }
         if test.is_ordering() && !Type::union([a.clone(), b.clone()]).is_ordered() {
             let (a, b) = (a.as_operand(), b.as_operand());

@@ -3,7 +3,7 @@
 use super::{Evaluated, Fault, FaultCode, Locals, Run};
 use crate::acts::{Request, Setback};
 use crate::syntax::tree::Act;
-use crate::value::{Digits, Value};
+use crate::value::{Reading, Value};
 
 impl Run<'_> {
     pub(super) fn act(&self, act: &Act, locals: &Locals) -> Evaluated<Value> {
@@ -31,7 +31,7 @@ impl Run<'_> {
         self.note_host_call()?;
         let answer = self.host.act(Request { verb: act.verb, target, arguments, at })?;
         let value = answer.and_then(|json| {
-            let value = Value::from_json(&json, Digits::Round, self.memory_left());
+            let value = Value::from_json(&json, Reading::Rounding, self.memory_left());
             value.and_then(|value| self.as_result(&value, &act.output)).map_err(|why| Setback {
                 code: "UNEXPECTED_RESULT",
                 message: format!("the call succeeded, but {why}"),

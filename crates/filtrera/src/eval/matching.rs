@@ -4,7 +4,7 @@ use super::call::unpack;
 use super::{Evaluated, Locals, Run};
 use crate::syntax::tree::{Arm, Slot};
 use crate::types::{self, Type};
-use crate::value::{Kind, Scalar, Value};
+use crate::value::{Kind, Scalar, ScalarType, Unreadable, Value};
 
 /// Stops at the first that is false or fails.
 pub(super) fn all(mut verdicts: impl Iterator<Item = Evaluated<bool>>) -> Evaluated<bool> {
@@ -52,7 +52,17 @@ impl Run<'_> {
             (Kind::Scalar(scalar), Is::Matching(_)) => {
                 self.spend_on(scalar).map(|()| tested.admits(scalar))
             }
+            (Kind::Scalar(scalar), Is::Literal(literal)) => {
+                self.note_comparison(scalar, literal).map(|()| scalar == literal)
+            }
             (Kind::Scalar(scalar), _) => Ok(tested.admits(scalar)),
+            (Kind::Unreadable(unreadable), kind) => match (unreadable, kind) {
+                (_, Is::Any) => Ok(true),
+                (Unreadable::Misfit(_), _) | (_, Is::Byte | Is::Literal(Scalar::Number(_))) => {
+                    Err(unreadable.fault())
+                }
+                _ => Ok(matches!(kind, Is::Value | Is::Scalar(ScalarType::Number))),
+            },
             (Kind::Function(_), kind) => Ok(matches!(kind, Is::Any | Is::Function { .. })),
             (_, Is::Any | Is::Value)
             | (Kind::Regex(_), Is::Regex)
@@ -63,13 +73,14 @@ impl Run<'_> {
             (Kind::Tuple(values), Is::Tuple(slots)) if values.len() == slots.len() => {
                 all(values.iter().zip(slots).map(|(value, (_, slot))| self.is(value, slot)))
             }
-            (Kind::Record(record), Is::Map(keys, values)) => all(record
-                .fields
-                .iter()
-                .map(|(key, value)| Ok(keys.admits(key) && self.is(value, values)?))),
+            (Kind::Record(record), Is::Map(keys, values)) => {
+                all(record.fields.iter().map(|(key, value)| {
+                    Ok(self.is(&key.clone().into(), keys)? && self.is(value, values)?)
+                }))
+            }
             (Kind::Record(record), Is::Record(wanted)) => all(wanted.fields.iter().map(|field| {
                 self.spend(1)?;
-                match record.fields.get(&Scalar::Text(field.name.clone())) {
+                match self.field(record, &field.name)? {
                     Some(value) if !(field.is_optional && value.is_nothing()) => {
                         self.is(value, &field.holds)
                     }

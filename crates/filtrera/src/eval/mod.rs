@@ -9,6 +9,7 @@ mod matching;
 mod operators;
 mod query;
 mod run;
+mod spelling;
 mod stage;
 mod take;
 mod text;
@@ -20,6 +21,8 @@ pub(crate) use call::Function;
 pub(crate) use operators::Classes;
 pub use run::{Caller, Fault, FaultCode, Host, Isolated, Limits};
 pub(crate) use run::{Evaluated, Run};
+pub(crate) use spelling::FoldedKeys;
+pub use spelling::{Lookalike, fold_case};
 
 use crate::library::Meaning;
 use crate::scope::Scope;
@@ -84,7 +87,7 @@ impl Run<'_> {
             Form::Lambda(lambda) => {
                 Ok(Function::Closure(lambda.clone(), locals.clone()).into_value())
             }
-            Form::Field(subject, member) => member.read(&eval(subject)?),
+            Form::Field(subject, member) => member.read(&eval(subject)?, self),
             Form::Index(subject, key) => self.index(&eval(subject)?, &eval(key)?),
             Form::With(base, additions) => self.with(&eval(base)?, &eval(additions)?),
             Form::Convert(value, target) => self.convert(eval(value)?, &target.meaning),
@@ -167,8 +170,10 @@ impl Run<'_> {
     }
 
     fn index(&self, subject: &Value, key: &Value) -> Evaluated<Value> {
+        let key = self.key(key)?;
         let position = || {
-            let number = key.as_number().ok().filter(|number| number.is_integer())?;
+            let Scalar::Number(number) = key else { return None };
+            let number = Some(number).filter(|number| number.is_integer())?;
             usize::try_from(number).ok()?.checked_sub(1)
         };
         let found = match &subject.0 {
@@ -176,7 +181,7 @@ impl Run<'_> {
                 position().map(|index| list.get(index, self)).transpose()?.flatten()
             }
             Kind::Tuple(items) => position().and_then(|index| items.get(index)).cloned(),
-            _ => subject.as_record()?.fields.get(&self.key(key)?).cloned(),
+            _ => self.entry(subject.as_record()?, &key)?.cloned(),
         };
         Ok(found.unwrap_or(Value::NOTHING))
     }
@@ -190,10 +195,10 @@ impl Run<'_> {
 }
 
 impl Member {
-    fn read(&self, subject: &Value) -> Evaluated<Value> {
+    fn read(&self, subject: &Value, run: &Run) -> Evaluated<Value> {
         let found = match (&subject.0, self.slot.get()) {
             (Kind::Tuple(items), Some(&slot)) => items.get(slot),
-            _ => subject.as_record()?.fields.get(&Scalar::Text(self.label.text.clone())),
+            _ => run.field(subject.as_record()?, &self.label.text)?,
         };
         Ok(found.cloned().unwrap_or(Value::NOTHING))
     }

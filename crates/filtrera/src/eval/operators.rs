@@ -11,7 +11,7 @@ use super::{Evaluated, Fault, FaultCode, Run};
 use crate::graph::Comparison;
 use crate::syntax::tree::Operator;
 use crate::types::{self, Type};
-use crate::value::{Duration, Held, Kind, Scalar, ScalarType, Unit, Value};
+use crate::value::{Duration, Held, Kind, Scalar, ScalarType, Unit, Unreadable, Value};
 
 fn calculate(a: Decimal, operator: Operator, b: Decimal) -> Evaluated<Decimal> {
     let result = match operator {
@@ -33,6 +33,10 @@ fn shifted(time: &Scalar, shift: Duration) -> Option<Scalar> {
         return None;
     }
     Scalar::from(time.as_instant()?.plus(shift)?).convert(kind)
+}
+
+fn is_numeral(text: &str) -> bool {
+    text.contains(|one: char| one.is_ascii_digit()) && text.parse::<f64>().is_ok()
 }
 
 impl Fault {
@@ -78,14 +82,25 @@ impl Run<'_> {
 
     fn equal(&self, a: &Value, b: &Value) -> Evaluated<bool> {
         self.nested(|| match (&a.0, &b.0) {
-            (Kind::Scalar(a), Kind::Scalar(b)) => self.spend_on(a).map(|()| a == b),
+            (Kind::Scalar(a), Kind::Scalar(b)) => {
+                self.spend_on(a)?;
+                self.note_comparison(a, b).map(|()| a == b)
+            }
+            (Kind::Unreadable(unreadable), other) | (other, Kind::Unreadable(unreadable)) => {
+                let is_number =
+                    matches!(other, Kind::Scalar(Scalar::Number(_)) | Kind::Unreadable(_));
+                match unreadable {
+                    Unreadable::Number(_) if !is_number => Ok(false),
+                    _ => Err(unreadable.fault()),
+                }
+            }
             (Kind::Tuple(a), Kind::Tuple(b)) if a.len() == b.len() => {
                 all(a.iter().zip(b.iter()).map(|(a, b)| self.equal(a, b)))
             }
             (Kind::Record(a), Kind::Record(b)) if a.fields.len() == b.fields.len() => {
                 all(a.fields.iter().map(|(key, a)| {
                     self.spend_on(key)?;
-                    b.fields.get(key).map_or(Ok(false), |b| self.equal(a, b))
+                    self.entry(b, key)?.map_or(Ok(false), |b| self.equal(a, b))
                 }))
             }
             (Kind::List(a), Kind::List(b)) => {
@@ -138,6 +153,12 @@ impl Run<'_> {
         self.spend_on(scalar)?;
         match (scalar.convert(kind), scalar) {
             (Some(converted), _) => Ok(converted.into()),
+            // A rule must not take a number that is well formed for one that is absent.
+            (None, Scalar::Text(text))
+                if kind == ScalarType::Number && self.is_judging() && is_numeral(text.trim()) =>
+            {
+                Err(Unreadable::Number(text.clone()).fault())
+            }
             (None, Scalar::Text(_) | Scalar::Nothing) => Ok(Value::NOTHING),
             (None, _) => Err(Fault::out_of_range()),
         }

@@ -3,7 +3,7 @@
 use super::{Evaluated, Fault, FaultCode, Locals, Run};
 use crate::graph::{self, Condition, Node, Order, Query, QueryError};
 use crate::syntax::tree::{Clause, Navigation};
-use crate::value::{Digits, Part, Value};
+use crate::value::{Part, Reading, Value};
 
 /// A query that cannot be built is a value for the component to match, like one that fails.
 enum Unbuilt {
@@ -94,7 +94,7 @@ impl Run<'_> {
             return Ok(Value::NOTHING);
         };
         self.allocate(json.len())?;
-        Value::from_json(&json, Digits::Round, self.memory_left()).map_err(|cause| {
+        Value::from_json(&json, Reading::Rounding, self.memory_left()).map_err(|cause| {
             Fault::new(FaultCode::BadArgument, format!("the value cannot be read: {cause}"))
         })
     }

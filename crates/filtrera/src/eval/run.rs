@@ -6,12 +6,13 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use uuid::Uuid;
 
+use super::spelling::Spellings;
 use crate::acts::{Request, Setback};
 use crate::deep;
 use crate::diagnostic::Span;
 use crate::graph::{Query, QueryError};
 use crate::program::Program;
-use crate::value::{Held, Scalar, Value};
+use crate::value::{Held, Kind, Scalar, Value};
 
 const DEPTH_MAX: usize = 30_000;
 const STEPS_BETWEEN_LOOKS: usize = 4096;
@@ -154,6 +155,9 @@ impl Fault {
     }
 
     pub(crate) fn mistyped(wanted: &str, found: &Value) -> Self {
+        if let Kind::Unreadable(unreadable) = &found.0 {
+            return unreadable.fault();
+        }
         Self::new(FaultCode::BadArgument, format!("expected {wanted}, found {}", found.describe()))
     }
 
@@ -175,6 +179,7 @@ pub(crate) struct Run<'a> {
     pub globals: Vec<OnceCell<Value>>,
     /// The value of each query that failed.
     pub failed_queries: RefCell<Vec<Value>>,
+    pub(super) spellings: RefCell<Spellings>,
     limits: Limits,
     steps: Cell<usize>,
     next_look: Cell<usize>,
@@ -190,6 +195,7 @@ impl<'a> Run<'a> {
             host,
             globals: vec![OnceCell::new(); program.globals.len()],
             failed_queries: RefCell::default(),
+            spellings: RefCell::default(),
             limits,
             steps: Cell::new(0),
             next_look: Cell::new(STEPS_BETWEEN_LOOKS.min(limits.steps)),
@@ -197,6 +203,10 @@ impl<'a> Run<'a> {
             host_calls: Cell::new(0),
             held_before: Held::reading(),
         }
+    }
+
+    pub fn is_judging(&self) -> bool {
+        self.program.judged.is_some()
     }
 
     #[inline]

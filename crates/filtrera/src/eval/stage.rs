@@ -78,7 +78,7 @@ impl Run<'_> {
                 let value = key
                     .path
                     .iter()
-                    .try_fold(element.clone(), |value, member| member.read(&value))?;
+                    .try_fold(element.clone(), |value, member| member.read(&value, self))?;
                 let value = value.as_scalar()?.clone();
                 (0..comparisons_each).try_for_each(|_| self.spend_on(&value)).map(|()| value)
             });
@@ -105,13 +105,13 @@ impl Run<'_> {
         let mut classes = Classes::default();
         let mut partners = Vec::<Vec<usize>>::new();
         for (index, element) in other.iter().enumerate() {
-            let class = classes.number(&join.on.read(element)?, self)?;
+            let class = classes.number(&join.on.read(element, self)?, self)?;
             partners.resize_with(classes.len(), Vec::new);
             partners[class].push(index);
         }
         let (mut pairs, mut is_matched) = (Items::default(), vec![false; other.len()]);
         for lead in leading {
-            let found = partners.get(classes.number(&join.on.read(lead)?, self)?);
+            let found = partners.get(classes.number(&join.on.read(lead, self)?, self)?);
             for &index in found.into_iter().flatten() {
                 self.spend(1)?;
                 is_matched[index] = true;

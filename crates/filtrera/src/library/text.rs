@@ -1,10 +1,11 @@
 //! `text` and `json`.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::de::IgnoredAny;
 
 use super::{Export, Meaning, filter};
 use crate::eval::{Evaluated, Fault, FaultCode, Run};
-use crate::value::{Digits, Kind, Value};
+use crate::value::{Kind, Reading, Value};
 
 const NOT_UNRESERVED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
@@ -52,10 +53,15 @@ pub const JSON: &[Export] = &[
     filter("parseJson", "text", "value | nothing", |run, text, _| {
         let json = text.as_text()?;
         run.spend(json.len() / 4)?;
-        match Value::from_json(json, Digits::Round, run.memory_left()) {
+        // To a rule, JSON inside a text is as much a part of the call as the text is.
+        let reading = if run.is_judging() { Reading::Judging } else { Reading::Rounding };
+        match Value::from_json(json, reading, run.memory_left()) {
             Ok(value) => Ok(value),
             Err(cause) if cause.starts_with(Value::TOO_LARGE) => {
                 run.make_room(usize::MAX).map(|()| Value::NOTHING)
+            }
+            Err(cause) if run.is_judging() && serde_json::from_str::<IgnoredAny>(json).is_ok() => {
+                Err(Fault::new(FaultCode::OutOfRange, format!("the JSON cannot be held: {cause}")))
             }
             Err(_) => Ok(Value::NOTHING),
         }

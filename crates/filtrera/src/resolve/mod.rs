@@ -41,6 +41,8 @@ pub struct Global {
 
 struct Resolver<'a> {
     environment: &'a Environment<'a>,
+    /// How the environment's aliases are read.
+    direction: Direction,
     resolved: Resolved,
     problems: &'a mut Vec<Problem>,
     /// What each module exports, by id. `None` while it is being read, which shows a cycle.
@@ -58,9 +60,15 @@ struct Resolver<'a> {
     performed: usize,
 }
 
-pub fn resolve(source: Source, environment: &Environment, problems: &mut Vec<Problem>) -> Resolved {
+pub fn resolve(
+    source: Source,
+    environment: &Environment,
+    direction: Direction,
+    problems: &mut Vec<Problem>,
+) -> Resolved {
     let mut resolver = Resolver {
         environment,
+        direction,
         resolved: Resolved::default(),
         problems,
         modules: HashMap::new(),
@@ -188,7 +196,7 @@ impl Resolver<'_> {
         let mut imported = Frame::default();
         imported.add_library(library::ALWAYS_IMPORTED);
         for (name, schema) in self.environment.aliases {
-            imported.add_alias(name, Type::of_schema(schema, Direction::Received));
+            imported.add_alias(name, Type::of_schema(schema, self.direction));
         }
         for item in items {
             match item {

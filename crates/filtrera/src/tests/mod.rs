@@ -4,6 +4,7 @@ mod cases;
 mod greed;
 mod messages;
 mod queries;
+mod rules;
 
 use serde_json::Value as Json;
 

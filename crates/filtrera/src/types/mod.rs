@@ -20,12 +20,24 @@ const DEPTH_MAX: usize = 128;
 #[derive(Clone)]
 pub struct Type(Arc<Node>);
 
+#[derive(Clone)]
 struct Node {
     kind: Kind,
     weight: usize,
     depth: usize,
     /// The author wrote this type with `&`, which a tool's contract does not allow.
     is_written_intersection: bool,
+    provenance: Provenance,
+}
+
+/// Where a literal comes from. It has no bearing on which values the type has.
+#[derive(Clone)]
+pub enum Provenance {
+    /// A schema's `enum` or `const`, with all of its values.
+    Schema(Arc<[Scalar]>),
+    /// An item of a list that the author wrote out.
+    List,
+    Other,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -249,9 +261,39 @@ impl Type {
     }
 
     pub fn as_written_intersection(&self) -> Self {
-        let Node { kind, weight, depth, .. } = &*self.0;
-        let (kind, weight, depth) = (kind.clone(), *weight, *depth);
-        Self(Arc::new(Node { kind, weight, depth, is_written_intersection: true }))
+        Self(Arc::new(Node { is_written_intersection: true, ..(*self.0).clone() }))
+    }
+
+    /// The values that a schema lists.
+    fn choices(values: Arc<[Scalar]>) -> Self {
+        Self::union(values.iter().map(|value| {
+            Self::from(Kind::Literal(value.clone())).coming_from(Provenance::Schema(values.clone()))
+        }))
+    }
+
+    pub fn provenance(&self) -> &Provenance {
+        &self.0.provenance
+    }
+
+    fn coming_from(&self, provenance: Provenance) -> Self {
+        Self(Arc::new(Node { provenance, ..(*self.0).clone() }))
+    }
+
+    /// As an item of a list that the author wrote out.
+    pub fn as_listed(&self) -> Self {
+        match (self.kind(), self.provenance()) {
+            (Kind::Literal(_), Provenance::Other) => self.coming_from(Provenance::List),
+            (Kind::Record(_) | Kind::Tuple(_), _) => self.map(Self::as_listed),
+            _ => self.clone(),
+        }
+    }
+
+    /// With each value that a schema lists replaced by its base type.
+    pub fn without_choices(&self) -> Self {
+        match self.provenance() {
+            Provenance::Schema(_) => self.widened(),
+            _ => self.map(Self::without_choices),
+        }
     }
 
     /// The same kind of type, around what `change` makes of the types inside it.
@@ -269,6 +311,7 @@ impl Type {
                 let fields = record.fields.iter().map(field).collect();
                 Kind::Record(Record { fields, is_exact: record.is_exact })
             }
+            Kind::Literal(_) if !self.is_written_intersection() => return self.clone(),
             other => other.clone(),
         })
     }
@@ -341,7 +384,8 @@ impl From<Kind> for Type {
             Kind::Union(members) => members.iter().for_each(count),
             _ => {}
         }
-        Self(Arc::new(Node { kind, weight, depth, is_written_intersection: false }))
+        let provenance = Provenance::Other;
+        Self(Arc::new(Node { kind, weight, depth, is_written_intersection: false, provenance }))
     }
 }
 

@@ -8,21 +8,26 @@ use regex::Regex;
 use rust_decimal::Decimal;
 use serde::de::{DeserializeSeed, Error, MapAccess, SeqAccess, Visitor};
 
-use super::{Held, Items, Kind, Scalar, Value, parse_number, round_number};
+use super::{Held, Items, Kind, Scalar, Text, Unreadable, Value, parse_number, round_number};
 use crate::eval::{Evaluated, Fault, FaultCode, Run};
 
-/// What to do with a number that has more decimal places than ours hold.
+/// Deeper than the arguments of any call that a host takes.
+const JUDGED_DEPTH_MAX: usize = 300;
+
+/// What becomes of a number that has more digits than ours hold.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Digits {
-    Refuse,
-    Round,
+pub enum Reading {
+    Refusing,
+    Rounding,
+    /// It is kept as unreadable. The keys are marked as those of a judged call.
+    Judging,
 }
 
 impl Value {
     pub(crate) const TOO_LARGE: &str = "it takes more memory than a component may use";
 
     /// Gives up once the value holds more than `memory` bytes.
-    pub(crate) fn from_json(json: &str, digits: Digits, memory: usize) -> Result<Self, String> {
+    pub(crate) fn from_json(json: &str, reading: Reading, memory: usize) -> Result<Self, String> {
         static STRING_OR_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r#""(?:[^"\\]|\\.)*"|-?[0-9][0-9.eE+-]*"#).expect("the pattern is valid")
         });
@@ -30,15 +35,23 @@ impl Value {
         let reader = Reader {
             numbers: RefCell::new(Box::new(tokens.filter(|token| !token.starts_with('"')))),
             integers_passed: Cell::new(0),
-            digits,
+            reading,
+            depth: Cell::new(0),
             ceiling: Held::reading().saturating_add_unsigned(memory),
         };
         let mut deserializer = serde_json::Deserializer::from_str(json);
+        if reading == Reading::Judging {
+            deserializer.disable_recursion_limit();
+        }
         let value = reader.deserialize(&mut deserializer);
         value.and_then(|value| deserializer.end().map(|()| value)).map_err(|e| e.to_string())
     }
 
     pub(crate) fn to_json(&self, run: &Run) -> Evaluated<String> {
+        // Inside a list or record its digits are passed on. Alone, it would be read as a number.
+        if let Kind::Unreadable(unreadable) = &self.0 {
+            return Err(unreadable.fault());
+        }
         let mut json = Vec::new();
         self.write_json(&mut json, run)?;
         Ok(String::from_utf8(json).expect("JSON is written from text"))
@@ -56,6 +69,8 @@ impl Value {
                 return Err(Fault::new(FaultCode::BadArgument, message));
             }
             Kind::Scalar(scalar) => scalar.write_json(json),
+            Kind::Unreadable(Unreadable::Number(digits)) => json.extend(digits.bytes()),
+            Kind::Unreadable(misfit) => return Err(misfit.fault()),
             Kind::List(list) => write_array(list.iter(run), json, run)?,
             Kind::Tuple(items) => write_array(items.iter().cloned().map(Ok), json, run)?,
             Kind::Record(record) => {
@@ -106,7 +121,8 @@ fn write_array(
 struct Reader<'a> {
     numbers: RefCell<Box<dyn Iterator<Item = &'a str> + 'a>>,
     integers_passed: Cell<usize>,
-    digits: Digits,
+    reading: Reading,
+    depth: Cell<usize>,
     ceiling: isize,
 }
 
@@ -124,7 +140,13 @@ impl<'de> DeserializeSeed<'de> for &Reader<'_> {
         if Held::reading() > self.ceiling {
             return Err(Error::custom(Value::TOO_LARGE));
         }
-        source.deserialize_any(self)
+        if self.depth.get() == JUDGED_DEPTH_MAX {
+            return Err(Error::custom("it is nested too deeply"));
+        }
+        self.depth.update(|depth| depth + 1);
+        let value = crate::deep(|| source.deserialize_any(self));
+        self.depth.update(|depth| depth - 1);
+        value
     }
 }
 
@@ -153,10 +175,14 @@ impl<'de> Visitor<'de> for &Reader<'_> {
 
     fn visit_f64<E: Error>(self, _: f64) -> Result<Value, E> {
         let written = self.numbers.borrow_mut().nth(self.integers_passed.take()).unwrap_or("");
-        let read = if self.digits == Digits::Round { round_number } else { parse_number };
-        read(written)
-            .map(Value::from)
-            .ok_or_else(|| E::custom("a number has more than the 28 digits that can be held"))
+        let read = if self.reading == Reading::Rounding { round_number } else { parse_number };
+        match read(written) {
+            Some(number) => Ok(number.into()),
+            None if self.reading == Reading::Judging => {
+                Ok(Unreadable::Number(written.into()).into())
+            }
+            None => Err(E::custom(Unreadable::TOO_MANY_DIGITS)),
+        }
     }
 
     fn visit_str<E>(self, text: &str) -> Result<Value, E> {
@@ -174,7 +200,9 @@ impl<'de> Visitor<'de> for &Reader<'_> {
     fn visit_map<A: MapAccess<'de>>(self, mut source: A) -> Result<Value, A::Error> {
         let mut fields = Vec::new();
         while let Some(key) = source.next_key::<String>()? {
-            fields.push((Scalar::from(key), source.next_value_seed(self)?));
+            let key =
+                if self.reading == Reading::Judging { Text::call_key(key) } else { key.into() };
+            fields.push((key, source.next_value_seed(self)?));
         }
         Ok(Value::record(fields))
     }

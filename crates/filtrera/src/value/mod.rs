@@ -6,7 +6,7 @@ mod scalar;
 mod text;
 mod time;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -14,7 +14,7 @@ use indexmap::IndexMap;
 use regex::Regex;
 use rust_decimal::Decimal;
 
-pub(crate) use json::Digits;
+pub(crate) use json::Reading;
 pub(crate) use memory::Held;
 pub use scalar::{Scalar, ScalarType, parse_number, round_number};
 pub use text::Text;
@@ -23,7 +23,8 @@ pub use time::Instant;
 pub(crate) use time::{Duration, Unit};
 
 use crate::deep;
-use crate::eval::{Evaluated, Function, Run};
+use crate::eval::{Evaluated, Fault, FaultCode, FoldedKeys, Function, Run};
+use crate::types::Type;
 
 /// Cheap to clone, and tied to the thread of its run.
 #[derive(Clone)]
@@ -39,6 +40,36 @@ pub(crate) enum Kind {
     Function(Rc<Function>),
     Regex(Arc<Regex>),
     Encoding(Encoding),
+    Unreadable(Unreadable),
+}
+
+/// A part of a judged call that has no value in the language. It can be carried along, but a run
+/// that depends on what it is ends there.
+#[derive(Clone)]
+pub(crate) enum Unreadable {
+    /// With its digits as they were written.
+    Number(Text),
+    /// With the type that it does not fit.
+    Misfit(Type),
+}
+
+impl Unreadable {
+    pub const TOO_MANY_DIGITS: &str = "a number has more than the 28 digits that can be held";
+
+    pub fn fault(&self) -> Fault {
+        match self {
+            Self::Number(_) => Fault::new(FaultCode::OutOfRange, Self::TOO_MANY_DIGITS),
+            Self::Misfit(wanted) => {
+                Fault::new(FaultCode::BadArgument, format!("this argument must be {wanted}"))
+            }
+        }
+    }
+}
+
+impl From<Unreadable> for Value {
+    fn from(unreadable: Unreadable) -> Self {
+        Self(Kind::Unreadable(unreadable))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +91,7 @@ impl Value {
     pub fn record<K: Into<Scalar>>(fields: impl IntoIterator<Item = (K, Self)>) -> Self {
         let fields = IndexMap::from_iter(fields.into_iter().map(|(k, value)| (k.into(), value)));
         let _held = Held::new(size_of::<Record>() + fields.capacity() * Record::FIELD_BYTES);
-        Self(Kind::Record(Rc::new(Record { fields, _held })))
+        Self(Kind::Record(Rc::new(Record { fields, folded_keys: OnceCell::new(), _held })))
     }
 
     pub(crate) fn tuple(items: impl IntoIterator<Item = Self>) -> Self {
@@ -105,6 +136,7 @@ impl Value {
             Kind::Function(_) => "a function",
             Kind::Regex(_) => "a regex",
             Kind::Encoding(_) => "an encoding",
+            Kind::Unreadable(_) => "a value that cannot be read",
         }
     }
 }
@@ -117,6 +149,7 @@ impl<S: Into<Scalar>> From<S> for Value {
 
 pub(crate) struct Record {
     pub fields: IndexMap<Scalar, Value>,
+    pub folded_keys: OnceCell<Box<FoldedKeys>>,
     _held: Held,
 }
 

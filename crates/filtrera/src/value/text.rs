@@ -21,6 +21,8 @@ struct Content {
 
 enum Origin {
     Data,
+    /// Data too: a key in the call that a rule judges.
+    CallKey,
     Literal,
     Composed(Arc<Shape>),
 }
@@ -65,6 +67,23 @@ impl Text {
         Self::new(characters.into(), Origin::Literal)
     }
 
+    pub(crate) fn call_key(characters: String) -> Self {
+        Self::new(characters.into(), Origin::CallKey)
+    }
+
+    pub(crate) fn is_literal(&self) -> bool {
+        matches!(self.0.origin, Origin::Literal)
+    }
+
+    pub(crate) fn is_call_key(&self) -> bool {
+        matches!(self.0.origin, Origin::CallKey)
+    }
+
+    /// Shared only by the clones of this text, for as long as one of them lives.
+    pub(crate) fn identity(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+
     pub(crate) fn composed(characters: String, parts: Vec<Part>) -> Self {
         let shape = Shape::new(parts);
         let origin = if shape.count <= PARTS_MAX { Origin::Composed(shape) } else { Origin::Data };
@@ -73,7 +92,7 @@ impl Text {
 
     pub(crate) fn as_operand(&self) -> Part {
         match &self.0.origin {
-            Origin::Data => Part::Hole(self.as_hole()),
+            Origin::Data | Origin::CallKey => Part::Hole(self.as_hole()),
             Origin::Literal => Part::Source(self.clone()),
             Origin::Composed(shape) => Part::Spliced(shape.clone()),
         }
@@ -81,7 +100,7 @@ impl Text {
 
     pub(crate) fn as_hole(&self) -> Hole {
         match &self.0.origin {
-            Origin::Data => Hole::Scalar(self.clone().into()),
+            Origin::Data | Origin::CallKey => Hole::Scalar(self.clone().into()),
             Origin::Literal => Hole::Authored(Shape::new(vec![self.as_operand()])),
             Origin::Composed(shape) => Hole::Authored(shape.clone()),
         }
