@@ -44,5 +44,6 @@ mod relay;
 mod released;
 mod resources;
 mod review;
+mod rule_arguments;
 mod search;
 mod upstream_faults;
