@@ -207,6 +207,7 @@ impl<'a> Builder<'a> {
 
     fn select(&mut self, kind: Kind, id: &str, patterns: &[String]) -> Vec<&'a Arc<Tool>> {
         let mut chosen = indexmap::IndexMap::new();
+        let mut is_complete = true;
         for pattern in patterns {
             let is_glob = pattern.contains(['*', '?']);
             let named = if is_glob {
@@ -217,6 +218,8 @@ impl<'a> Builder<'a> {
             chosen.extend(
                 named.iter().filter_map(|found| found.published()).map(|tool| (&tool.path, tool)),
             );
+            let may_grow = (is_glob || named.is_empty()) && self.may_yet_come(pattern);
+            is_complete &= !may_grow && named.iter().all(|found| found.published().is_some());
             if named.is_empty() && self.may_yet_come(pattern) {
                 self.policy.unchecked.push((kind, id.into()));
             } else if named.is_empty() {
@@ -230,6 +233,7 @@ impl<'a> Builder<'a> {
                 self.note((kind, id), cause, flaw);
             }
         }
+        self.compiler.cover(chosen.values().copied(), is_complete);
         chosen.into_values().collect()
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use authority::Authority;
-use filtrera::Program;
+use filtrera::{Lookalike, Program};
 use jiff::Timestamp;
 use mcp::{Arguments, quote};
 use receipts::DenialReason;
@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
-use super::arguments::{lookalike, with_defaults};
+use super::arguments::{check_spelling, with_defaults};
 use super::formulas::{AFTER, BEFORE, Compiler};
 use super::{Compiled, Guardrails};
 use crate::access::Principal;
@@ -268,9 +268,9 @@ impl Guardrails {
 
     pub async fn judge(&self, occasion: &Occasion<'_>) -> Result<Ruling, Veto> {
         let (now, mut ruling) = (Timestamp::now(), Ruling::default());
-        if let Some(meant) = lookalike(&occasion.arguments.tree, occasion.tool.input()) {
-            let why = format!("write `{meant}` in just that letter case");
-            return Err(Veto::of_rule("its rules cannot judge these arguments".into(), why));
+        let misspelt = |why| Veto::of_rule("its rules cannot judge these arguments".into(), why);
+        if let Err(why) = check_spelling(&occasion.arguments.tree, occasion.tool.input()) {
+            return Err(misspelt(why));
         }
         for clause in self.clauses.iter().filter(|one| one.rule.is_active(now) && !one.is_after()) {
             let rule = format!("the rule `{}`", clause.id);
@@ -280,6 +280,7 @@ impl Guardrails {
                     let said = format!("{rule} says no: {reason:.1000}");
                     return Err(Veto::of_rule(format!("{rule} says no"), said));
                 }
+                Err(why) if Lookalike::is_said_by(&why) => return Err(misspelt(why)),
                 Err(why) => {
                     let veto = Veto::plain(
                         DenialReason::Rule,
