@@ -58,7 +58,7 @@ pub struct Api {
 
 enum Route {
     Direct { endpoint: Box<Endpoint>, base_path: String },
-    Nango(Proxy),
+    Nango(Box<Proxy>),
 }
 
 impl Api {
@@ -78,7 +78,7 @@ impl Api {
     }
 
     pub fn through(proxy: Proxy, quirks: Quirks, response_max: ByteSize) -> Self {
-        let (route, site) = (Route::Nango(proxy), OnceLock::new());
+        let (route, site) = (Route::Nango(Box::new(proxy)), OnceLock::new());
         Self { route, quirks, is_authenticated: true, response_max, site }
     }
 

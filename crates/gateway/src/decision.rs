@@ -15,7 +15,7 @@ pub struct Denial {
     pub detail: String,
     /// The whole of it, where that may quote the caller, a server or a person. It is kept beside
     /// the chain.
-    pub quoted: Option<String>,
+    pub quoted: Option<Box<str>>,
     /// The approval that it waits for, or was refused.
     pub awaits: Option<String>,
     /// The tool's name on `/mcp`, or the name asked for.

@@ -1,4 +1,4 @@
-//! Which permissions there are, so that an entry that allows nothing does not pass for one that does.
+//! Which permissions there are, so that an entry that allows nothing is not taken in silence.
 
 use authority::{Acl, Entry, escape_segment};
 

@@ -175,8 +175,10 @@ impl Transaction<'_> {
     pub async fn unassign_role(&mut self, role: &str) -> Result<(), Error> {
         const ASSIGNMENTS: [[&str; 2]; 2] = [
             [
-                "SELECT principal, roles FROM members WHERE workspace = $1 AND roles <> '[]' AND NOT
-                    ($1 = $2 AND principal IN (SELECT principal FROM accounts WHERE subject <> ''))",
+                "SELECT principal, roles FROM members WHERE workspace = $1 AND roles <> '[]'
+                AND NOT (
+                    $1 = $2 AND principal IN (SELECT principal FROM accounts WHERE subject <> '')
+                )",
                 "UPDATE members SET roles = $1 WHERE principal = $2 AND workspace = $3",
             ],
             [

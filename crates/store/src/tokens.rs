@@ -241,7 +241,8 @@ impl Transaction<'_> {
         let query = sqlx::query_scalar(
             "WITH RECURSIVE line (id, parent) AS (
                 SELECT id, parent FROM tokens WHERE id = $1
-                UNION SELECT tokens.id, tokens.parent FROM tokens JOIN line ON tokens.id = line.parent
+                UNION
+                SELECT tokens.id, tokens.parent FROM tokens JOIN line ON tokens.id = line.parent
             )
             SELECT id FROM line WHERE parent IS NULL",
         );

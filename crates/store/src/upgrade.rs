@@ -29,7 +29,8 @@ impl Store {
                 let with = made_with.get(token).map_or("", String::as_str);
                 maker.bind(token).bind(with).execute(&mut *transaction).await?;
                 let keeper = sqlx::query(
-                    "UPDATE tokens SET keeper = maker WHERE id = $1 AND keeper IS NULL AND maker IN (
+                    "UPDATE tokens SET keeper = maker
+                    WHERE id = $1 AND keeper IS NULL AND maker IN (
                         SELECT members.principal FROM members JOIN accounts USING (principal)
                         WHERE members.workspace IN ($2, $3) AND rank <> $4
                     )",

@@ -267,13 +267,15 @@ impl Proposal {
     }
 }
 
+type Planned<T> = Result<(Proposal, T), Error>;
+
 impl Workspace {
     /// `plan` runs before the lock is taken, as compiling under it would hold up every receipt.
     /// `proceeds` is asked under the lock. Gives what `plan` gave, and whether it was committed.
     pub(crate) async fn change<T: Send + 'static>(
         self: &Arc<Self>,
         author: impl Fn(&Arc<Snapshot>) -> Result<Author, Error>,
-        plan: impl Fn(&Arc<Snapshot>, &Node) -> Result<(Proposal, T), Error> + Send + Sync + 'static,
+        plan: impl Fn(&Arc<Snapshot>, &Node) -> Planned<T> + Send + Sync + 'static,
         proceeds: impl Fn(&mut Transaction) -> bool,
     ) -> Result<(Vec<Step>, T, bool), Error> {
         let plan = Arc::new(plan);

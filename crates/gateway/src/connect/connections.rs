@@ -95,16 +95,18 @@ impl Connection {
     fn actions(&self) -> Value {
         let actions = self.stored().iter().zip(&self.tools).filter_map(|(stored, found)| {
             let offered = stored.offered.as_ref()?;
+            let withheld = found.reason().filter(|reason| **reason != Reason::NotAllowed);
             Some(json!({
                 "name": stored.name,
                 "description": offered.json()["description"].as_str().unwrap_or_default(),
                 "access": access(self.is_write(stored.pinned.as_ref().unwrap_or(offered))),
                 "enabled": self.spec.allow.admits(stored) && stored.pinned.is_some(),
-                "withheld": found.reason().filter(|reason| **reason != Reason::NotAllowed).map(Reason::to_string),
+                "withheld": withheld.map(Reason::to_string),
             }))
         });
         let version = if matches!(self.spec.allow, Allow::Named(_)) { 2 } else { 1 };
-        json!({ "version": version, "digest": self.digest_of_actions(), "actions": Value::from_iter(actions) })
+        let (digest, actions) = (self.digest_of_actions(), Value::from_iter(actions));
+        json!({ "version": version, "digest": digest, "actions": actions })
     }
 
     /// Of all that saving an allowlist acts on: what is allowed, and what would be pinned.

@@ -142,8 +142,8 @@ impl Arrival {
     pub fn edit(&self, catalog: &Catalog, node: &Node) -> Result<Edit, Error> {
         let (key, mut spec) = (self.key()?, self.spec.clone());
         let existing = catalog.connections.get(&key);
-        if matches!(&self.replaces, Replaces::Only(uid) if uid.as_ref() != existing.map(|one| &one.resource.uid))
-        {
+        let found = existing.map(|one| &one.resource.uid);
+        if matches!(&self.replaces, Replaces::Only(uid) if uid.as_ref() != found) {
             return Err(Error::Conflict(format!(
                 "a connection called `{key}` has been made or deleted since this one was begun; \
                 begin again, with a name of its own"

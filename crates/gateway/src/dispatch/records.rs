@@ -126,7 +126,7 @@ impl Attempt<'_> {
             count: 1,
             arguments: Some(arguments),
         };
-        self.record(conditions, quoted, denied).await.map(|_| self.count_denial())
+        self.record(conditions, quoted.map(String::from), denied).await.map(|_| self.count_denial())
     }
 
     fn count_denial(&self) {

@@ -24,7 +24,8 @@ use crate::{Error, Gateway};
 pub struct Oidc {
     pub issuer: Url,
     pub registration: Registration,
-    /// The claim whose address the operator vouches for. Otherwise the provider must vouch for `email`.
+    /// The claim whose address the operator vouches for. Without one, the provider must vouch
+    /// for `email`.
     pub email_claim: Option<String>,
     /// If it is given, the only one whose people get in.
     pub tenant: Option<String>,

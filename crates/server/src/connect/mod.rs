@@ -52,7 +52,7 @@ pub fn routes() -> Table {
             |it: Asked<Inspector>| async move { Ok(it.caller.usable_connections()) })
         .take("POST /connect/tools", "List one connection's enabled tools",
             |it: Asked<Executor>, selector| async move { it.caller.tools(selector) })
-        .add("POST /connect/call", "Call one connection's tool, or GET a path of its provider", call)
+        .add("POST /connect/call", "Call a connection's tool, or GET a path of its provider", call)
         .cleared_by::<Executor>()
         .taking::<CallRequest>()
         .ask("GET /connect/capabilities", "Say what the valid connections offer",
