@@ -16,7 +16,7 @@ const provider = new Provider(origin, {
     redirect_uris: ["http://127.0.0.1/auth/oidc/callback"],
     grant_types: ["authorization_code", "refresh_token"],
   }],
-  claims: { email: ["email", "email_verified"], groups: ["groups", "office"] },
+  claims: { email: ["email", "email_verified", "upn", "tid"], groups: ["groups", "office"] },
   rotateRefreshToken: true,
   findAccount(_, sub) {
     const claims = () => ({ sub, ...state.people[sub] });

@@ -18,6 +18,9 @@ const ATLASSIAN_SITES: &str = "/oauth/token/accessible-resources";
 /// How a provider differs from a plain REST API.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Quirks {
+    /// Then nobody else suffers if its credential is taken for dead, and its holder is asked for
+    /// another.
+    pub has_one_caller: bool,
     pub label: String,
     /// A path that any live credential may GET.
     pub probe: Option<String>,
@@ -139,10 +142,10 @@ impl Api {
         {
             return true;
         }
-        let Some(path) = self.quirks.probe.as_ref().filter(|_| self.rejects_credential(answer))
-        else {
+        if !self.rejects_credential(answer) {
             return false;
-        };
+        }
+        let Some(path) = &self.quirks.probe else { return self.quirks.has_one_caller };
         let probed = self.exchange(Outgoing::get(path)).await;
         probed.is_ok_and(|probed| self.rejects_credential(&probed))
     }

@@ -154,7 +154,13 @@ impl Manifest {
     pub fn quirks(&self) -> Quirks {
         let Self { label, probe, atlassian_product, errors, .. } = self;
         let (atlassian_product, errors) = (atlassian_product.clone(), errors.clone());
-        Quirks { label: label.clone(), probe: probe.clone(), atlassian_product, errors }
+        Quirks {
+            label: label.clone(),
+            probe: probe.clone(),
+            atlassian_product,
+            errors,
+            has_one_caller: false,
+        }
     }
 
     pub fn fixed_headers(&self) -> impl Iterator<Item = Credential> {

@@ -10,7 +10,7 @@ use mcp::client::Command;
 use opentelemetry::global::BoxedTracer;
 use outbound::Guard;
 use parking_lot::{Mutex, RwLock};
-use store::{Key, Location, Store, Vault};
+use store::{Key, Ledger, Location, Notary, Store, Vault};
 use tokio::sync::{Notify, watch};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -218,6 +218,15 @@ impl Gateway {
             store::DEFAULT_WORKSPACE => Some(self.default.clone()),
             _ => self.others.read().get(id).cloned(),
         }
+    }
+
+    /// Also of a workspace that is deleted.
+    pub(crate) async fn chain(&self, id: &str) -> Result<(Arc<Ledger>, Arc<Notary>), Error> {
+        if let Some(workspace) = self.if_open(id) {
+            return Ok((workspace.ledger.clone(), workspace.notary.clone()));
+        }
+        let ledger = Ledger::open(self.node.store.clone(), id).await?;
+        Ok((ledger.clone(), Notary::open(ledger, self.key.signer(), &self.checkpoints).await?))
     }
 
     async fn open_workspace(&self, id: &str) -> Result<Option<Arc<Workspace>>, Error> {

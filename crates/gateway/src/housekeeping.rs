@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
-use store::{Ledger, Notary};
+
 use tokio::time::{sleep, timeout};
 
 use crate::access::system;
@@ -67,18 +67,8 @@ impl Gateway {
         if retention == Retention::default() {
             return Ok(());
         }
-        let open = self.open_workspaces();
         for id in store.chains().await? {
-            let (ledger, notary) = match open.iter().find(|workspace| workspace.id() == id) {
-                Some(workspace) => (workspace.ledger.clone(), workspace.notary.clone()),
-                None => {
-                    let ledger = Ledger::open(store.clone(), &id).await?;
-                    (
-                        ledger.clone(),
-                        Notary::open(ledger, self.key.signer(), &self.checkpoints).await?,
-                    )
-                }
-            };
+            let (ledger, notary) = self.chain(&id).await?;
             if let Some(age) = retention.receipts {
                 notary.prune_before(now - age, &system("retention")).await?;
             }

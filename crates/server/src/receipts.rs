@@ -1,14 +1,17 @@
 //! `/api/receipts`.
 
-use axum::body::Body;
-use axum::extract::Path;
-use axum::response::IntoResponse;
+use std::sync::Arc;
 
+use axum::body::Body;
+use axum::extract::{Path, State};
+use axum::response::IntoResponse;
 use gateway::admin::{Filter, Receipt, Stretch};
 use http::header::CONTENT_TYPE;
+use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::Server;
 use crate::body::{Json, Query};
 use crate::credentials::Caller;
 use crate::problem::Problem;
@@ -26,7 +29,7 @@ pub fn routes() -> Table {
         .querying(&["caller", "tool", "outcome", "since", "until", "phrase", "parent"])
         .querying(&["before", "after", "changes", "limit"])
         .add("GET /api/receipts/export", "Export the chain as JSON Lines", export)
-        .querying(&["since", "until"])
+        .querying(&["since", "until", "deleted"])
         .add("GET /api/receipts/follow", "Stream the records as they are written", follow)
         .querying(&["after"])
         .add("GET /api/receipts/head", "Give the chain's head, signed", head)
@@ -38,11 +41,22 @@ async fn search(Caller(session): Caller, Query(filter): Query<Filter>) -> Answer
     Ok(Json(session.receipts(&filter).await?))
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Wanted {
+    since: Option<Timestamp>,
+    until: Option<Timestamp>,
+    deleted: Option<String>,
+}
+
 async fn export(
+    State(server): State<Arc<Server>>,
     Caller(session): Caller,
-    Query(stretch): Query<Stretch>,
+    Query(Wanted { since, until, deleted }): Query<Wanted>,
 ) -> Result<impl IntoResponse, Problem> {
-    let (records, pages) = session.export_receipts(stretch).await?;
+    let (records, pages) = session
+        .export_receipts(&server.gateway, deleted.as_deref(), Stretch { since, until })
+        .await?;
     Ok((JSON_LINES, [(RECORDS_HEADER, records)], Body::from_stream(pages)))
 }
 

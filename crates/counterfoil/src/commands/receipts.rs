@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, anyhow};
 use clap::{Args, Subcommand};
-use gateway::admin::{Filter, Receipt, Stretch};
+use gateway::admin::{Filter, Receipt};
 use http::Method;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
@@ -34,6 +34,9 @@ pub enum Receipts {
         /// Before this time
         #[arg(long, value_name = "TIME", value_parser = time)]
         until: Option<Timestamp>,
+        /// That of the deleted workspace with this id
+        #[arg(long, value_name = "ID")]
+        deleted: Option<String>,
     },
     /// Write each record as it is made
     Follow {
@@ -134,9 +137,11 @@ impl Receipts {
     pub async fn run(self, place: &Place) -> anyhow::Result<()> {
         match self {
             Self::List(list) => list.run(&Remote::find(place)?).await,
-            Self::Export { since, until } => {
+            Self::Export { since, until, deleted } => {
                 require_order(since, until)?;
-                to_stdout(&Remote::find(place)?, "export", Stretch { since, until }).await
+                let [since, until] = [since, until].map(|time| time.map(|time| time.to_string()));
+                let query = [("since", since), ("until", until), ("deleted", deleted)];
+                to_stdout(&Remote::find(place)?, "export", query).await
             }
             Self::Follow { after } => {
                 to_stdout(&Remote::find(place)?, "follow", [("after", after)]).await?;

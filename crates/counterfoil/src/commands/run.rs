@@ -36,6 +36,8 @@ impl Run {
         let output = output.map_err(anyhow::Error::msg)?;
         verbatim(&output.json)?;
         ensure!(!output.holds_query_error, "a query failed");
+        ensure!(output.error.is_none(), "it returned an error record");
+
         Ok(())
     }
 }

@@ -31,7 +31,7 @@ pub enum Workspace {
     },
     /// Make commands act on this workspace
     Use { workspace: String },
-    /// Delete a workspace that has no connections; its receipts stay in the store
+    /// Delete a workspace that has no connections; `receipts export --deleted` has its receipts
     Delete { workspace: String },
     /// List the members of the current workspace
     Members(Format),

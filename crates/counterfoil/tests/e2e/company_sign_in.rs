@@ -27,6 +27,54 @@ fn sign_in(gateway: &Gateway, provider: &Agent, person: &str) -> (Answer, String
     }
 }
 
+fn verified(email: &str, mut claims: Value) -> Value {
+    (claims["email"], claims["email_verified"]) = (email.into(), true.into());
+    claims
+}
+
+#[test]
+fn everyone_means_everyone_of_a_tenant_or_a_domain_and_an_address_must_be_vouched_for() {
+    let process = spawn_server(&[&peer("oidc.js")]);
+    let issuer = format!("http://127.0.0.1:{}", process.port);
+    let provider = Agent::new(&issuer, "");
+    let people = json!({
+        "own": verified("own@example.com", json!({ "tid": "ours" })),
+        "guest": verified("guest@example.org", json!({ "tid": "ours" })),
+        "stranger": verified("stranger@notexample.com", json!({ "tid": "theirs" })),
+        "typed": { "email": "ceo@example.com", "upn": "typed@example.com", "tid": "ours" },
+    });
+    provider.send("POST", "/state", json!({ "people": people }));
+    let with = |mut oidc: Value| {
+        (oidc["issuer"], oidc["client_id"]) = (issuer.clone().into(), "gateway".into());
+        (oidc["client_secret"], oidc["groups"]) =
+            ("client-secret-canary".into(), json!({ "*": ["system:user"] }));
+        json!({ "sign_in": { "oidc": oidc } })
+    };
+
+    let site = Site::on_sqlite();
+    site.configure(with(json!({})));
+    assert_has(site.fails("check"), "name your `tenant` or your `domains`");
+    for (oidc, admitted) in [
+        (json!({ "tenant": "ours" }), &["guest@example.org", "own@example.com"][..]),
+        (json!({ "domains": ["Example.com"] }), &["own@example.com"]),
+        (json!({ "tenant": "ours", "email_claim": "upn" }), &["typed@example.com"]),
+        (
+            json!({ "anyone": true }),
+            &["guest@example.org", "own@example.com", "stranger@notexample.com"],
+        ),
+    ] {
+        let site = Site::new();
+        let gateway = site.serve(with(oidc));
+        for person in ["guest", "own", "stranger", "typed"] {
+            sign_in(&gateway, &provider, person);
+        }
+        let attributes = column(&site.json("token list"), "attributes");
+        let mut emails = Vec::from_iter(attributes.iter().filter_map(|one| one["email"].as_str()));
+        emails.sort_unstable();
+        assert_eq!(emails, admitted);
+    }
+}
+
 #[test]
 fn groups_give_roles_and_the_provider_stays_the_judge() {
     on_each_engine(|engine| {
@@ -45,13 +93,13 @@ fn groups_give_roles_and_the_provider_stays_the_judge() {
             config["roles"][team] = json!([format!("mcp/tools/connection/up/{team}:call")]);
             config["sign_in"]["oidc"]["groups"][team] = json!([team]);
             let email = format!("{team}@example.com");
-            people[team] = json!({ "email": email, "groups": [team], "office": "north" });
+            people[team] = verified(&email, json!({ "groups": [team], "office": "north" }));
         }
-        people["guest"] = json!({ "email": "guest@example.com", "groups": ["guests"] });
+        people["guest"] = verified("guest@example.com", json!({ "groups": ["guests"] }));
         people["twin"] = people["sales"].clone();
         people["unsure"] =
             json!({ "email": "a@example.com", "email_verified": false, "groups": teams });
-        people["reader"] = json!({ "email": "reader@example.com", "groups": ["sales"] });
+        people["reader"] = verified("reader@example.com", json!({ "groups": ["sales"] }));
         let store = config["database"].as_str().map_or(site.store(), Into::into);
         let tell = |state: Value| provider.send("POST", "/state", state);
         tell(json!({ "people": people }));

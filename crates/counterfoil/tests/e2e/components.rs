@@ -15,6 +15,9 @@ fn run_prints_the_result_and_finds_modules_beside_the_file() {
         "18014398509481986\n"
     );
     assert_has(site.fails("run src/a.hrc"), "`n` is required");
+    site.write("src/no.hrc", "from { error = { code = 'NO' } }");
+    assert_has(site.fails("run src/no.hrc"), "error record");
+
     assert_has(site.ok("check src/a.hrc").out, "needs no permission");
     site.write("src/a.hrc", "let a = b\nfrom c");
     assert_eq!(site.fails("run src/a.hrc").matches("--> src/a.hrc:").count(), 2);

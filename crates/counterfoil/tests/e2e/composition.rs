@@ -28,10 +28,14 @@ fn a_narrow_tool_uses_a_wide_one_that_its_caller_cannot_see() {
     assert_eq!(receipts[1]["parent"], receipts[0]["call"]);
 
     site.ok("app test apps/support");
+
     assert_eq!(billing.seen().len(), 1);
     let tests = "apps/support/tests/refund-order.yaml";
     site.write(tests, site.read(tests).replace("invoice: SO-10007", "invoice: other"));
     assert_has(site.run("app test apps/support").out, "expected calls");
+    site.write(tests, site.read(tests).replacen("billing/", "biling/", 1));
+    let run = site.run("app test apps/support");
+    assert_has(run.out + &run.err, "but one for `biling/createRefund`");
 }
 
 #[test]

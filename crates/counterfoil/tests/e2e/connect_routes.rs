@@ -8,23 +8,23 @@ fn with_scopes(gateway: &Gateway, name: &str, scopes: &[&str]) -> Agent {
     gateway.agent(&format!("{name} --scope {}", scopes.join(" --scope ")))
 }
 
-fn id_of(owner: &Agent, name: &str) -> String {
+pub fn id_of(owner: &Agent, name: &str) -> String {
     let route = format!("GET workspaces/{}/members", store::DEFAULT_WORKSPACE);
     let members = owner.connected(&route, Value::Null)["members"].take();
     let found = members.as_array().unwrap().iter().find(|member| member["name"] == name);
     found.unwrap()["userId"].as_str().unwrap().into()
 }
 
-fn grant(by: &Agent, workspace: &str, user: &str, role: &str) -> Answer {
+pub fn grant(by: &Agent, workspace: &str, user: &str, role: &str) -> Answer {
     by.connect(&format!("PUT workspaces/{workspace}/members/{user}"), json!({ "role": role }))
 }
 
-fn create(owner: &Agent, name: &str) -> String {
+pub fn create(owner: &Agent, name: &str) -> String {
     let created = owner.connected("POST workspaces", json!({ "name": name }));
     created["workspace"]["id"].as_str().unwrap().into()
 }
 
-fn switch(gateway: &Gateway, agent: &Agent, workspace: &str) -> Agent {
+pub fn switch(gateway: &Gateway, agent: &Agent, workspace: &str) -> Agent {
     let issued = agent.connected(&format!("POST workspaces/{workspace}/token"), Value::Null);
     Agent::new(&gateway.url, issued["token"].as_str().unwrap())
 }
@@ -173,6 +173,13 @@ fn nothing_of_one_workspace_is_seen_or_called_from_another() {
         site.ok("workspace delete 'side project'");
         assert_eq!(local.rpc("ping", "{}").status, 401);
         assert_ne!(create(&owner, "Side Project"), side);
+
+        gateway.stop();
+        let gateway = site.start("serve");
+        site.write("side", site.ok(&format!("receipts export --deleted {side}")).out);
+        assert_eq!(site.json("receipts verify side")["calls"], 2);
+        let auditor = gateway.agent("auditor --allow receipts:read");
+        assert_eq!(auditor.get(&format!("/api/receipts/export?deleted={side}")).status, 403);
     });
 }
 

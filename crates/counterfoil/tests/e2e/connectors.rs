@@ -158,7 +158,7 @@ fn a_path_that_a_caller_names_stays_with_the_provider() {
         answer.json()["headers"],
         json!({ "content-type": "text/plain; charset=utf-8", "etag": "1" })
     );
-    assert_eq!(site.last_receipt()["tool"], "api:GET /x");
+    assert_eq!(site.last_receipt()["tool"], "api_read-provider-resource");
     site.ok(r#"connect call api --path /moved --headers-json '{"x-page":"2"}'"#);
     assert_eq!(
         [&*provider.last().target, provider.last().headers["x-page"].to_str().unwrap()],

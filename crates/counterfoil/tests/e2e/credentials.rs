@@ -229,3 +229,59 @@ fn the_aws_cli_takes_an_imported_credential_and_no_other_kind_gets_out() {
     script.send("POST", &link, "token=new").assert_refused(409, "change it there");
     assert_lacks(site.ok("receipts export").out, KEY);
 }
+
+#[test]
+fn every_key_under_oauth_is_obeyed_or_refused() {
+    let (site, server) = (Site::new(), OAuthServer::start());
+    let mcp = json!({ "url": format!("{}/mcp", server.url) });
+    let wish = json!({ "scopes": ["read"], "parameters": { "audience": "books" } });
+    let own_urls = json!({
+        "client_id": "gateway",
+        "authorization_url": format!("{}/auth", server.url),
+        "token_url": format!("{}/token", server.url),
+    });
+    let gateway = site.serve(json!({ "connections": {
+        "found": { "mcp": mcp, "auth": { "oauth": wish } },
+        "moved": { "connector": "github", "auth": { "oauth": own_urls } },
+    } }));
+    let asked = |name: &str| -> Value {
+        let link = site.ok(&format!("connect {name} --no-wait")).out;
+        let sent = post(&Agent::new(&gateway.url, ""), link.trim(), json!({}));
+        let query = sent.headers["location"].to_str().unwrap().split_once('?').unwrap().1;
+        serde_urlencoded::from_str(query).unwrap()
+    };
+    let found = asked("found");
+    assert_eq!([&found["scope"], &found["audience"]], ["read offline_access", "books"]);
+    assert_has(&asked("moved")["scope"], "repo");
+
+    for (oauth, said) in [
+        (json!({ "client_secret": "alone" }), "goes with a `client_id`"),
+        (json!({ "parameters": { "redirect_uri": "x" } }), "`redirect_uri` is sent already"),
+        (json!({ "authorization_url": server.url }), "needs a `token_url`"),
+    ] {
+        site.configure(
+            json!({ "connections": { "a": { "mcp": mcp, "auth": { "oauth": oauth } } } }),
+        );
+        assert_has(site.fails("check"), said);
+    }
+}
+
+#[test]
+fn one_refused_call_leaves_a_connection_without_a_probe_to_the_others() {
+    let site = Site::new();
+    let provider = Provider::start(|seen| {
+        reply(if seen.target.contains("admin") { 401 } else { 200 }, json!({}))
+    });
+    let manifest = json!({
+        "id": "plain", "label": "Plain", "surface": "compatibility-read", "baseUrl": provider.url,
+        "auth": { "mode": "api-key", "header": "x-key" },
+    });
+    site.write("plain.yaml", manifest.to_string());
+    let gateway = site.serve(json!({
+        "connectors": { "plain": { "file": "plain.yaml" } },
+        "connections": { "plain": provider.as_connector("plain") },
+    }));
+    assert_ne!(gateway.agent("curious").read("plain", "/admin").status, 200);
+    assert_eq!(gateway.agent("other").read("plain", "/own").status, 200);
+    assert_eq!(site.signals(), ["CREDENTIAL_REFUSED"]);
+}

@@ -94,7 +94,9 @@ fn old_receipts_are_exported_by_time_then_lose_their_arguments_and_go() {
     let (key, quarter) =
         (site.ok("receipts key").out, site.ok("receipts export --since 60d --until 20d").out);
     assert_eq!(["oldest", "middle", "newest"].map(|age| quarter.matches(age).count()), [0, 3, 0]);
-    assert_has(site.fails("receipts export --until 200d"), "no record in that time");
+    let lulls = ["--until 200d", "--since 80d --until 60d"]
+        .map(|period| site.ok(&format!("receipts export {period}")).out);
+
     gateway.stop();
 
     let auditor = Site::on_sqlite();
@@ -103,6 +105,14 @@ fn old_receipts_are_exported_by_time_then_lose_their_arguments_and_go() {
         auditor.ok(&format!("receipts verify quarter --key {key}")).out,
         "verified: 6 records from record 10 on",
     );
+    for lull in lulls {
+        auditor.write("lull", &lull);
+        assert_has(auditor.ok(&format!("receipts verify lull --key {key}")).out, "no records from");
+        let mut longer: Value = serde_json::from_str(&lull).unwrap();
+        longer["none"]["until"] = "2999-01-01T00:00:00Z".into();
+        auditor.write("lull", longer.to_string());
+        assert_has(auditor.fails("receipts verify lull"), "signature");
+    }
     let headless = quarter.split_once('\n').unwrap().1;
     for (cut, verdict) in [
         (headless.into(), "record 10: it is missing"),
@@ -121,6 +131,7 @@ fn old_receipts_are_exported_by_time_then_lose_their_arguments_and_go() {
         [0, 3, 1]
     );
     assert_eq!(site.json("receipts verify")["first"], 10);
+    assert_has(site.fails("receipts export --until 95d"), "pruned");
     assert_eq!(site.json("receipts list").as_array().unwrap().len(), 6);
 
     site.ok(&format!("receipts erase {}", site.last_receipt()["seq"]));
@@ -200,7 +211,9 @@ fn a_store_of_a_newer_version_is_left_untouched() {
     let columns = "description, installed_on, success, checksum, execution_time";
     sql(
         &site.store(),
-        &format!("INSERT INTO _sqlx_migrations SELECT 9999, {columns} FROM _sqlx_migrations"),
+        &format!(
+            "INSERT INTO _sqlx_migrations SELECT 9999, {columns} FROM _sqlx_migrations LIMIT 1"
+        ),
     );
     let bytes = || std::fs::read(site.path(".counterfoil/store.db")).unwrap();
     let before = bytes();

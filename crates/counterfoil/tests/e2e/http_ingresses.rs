@@ -46,7 +46,7 @@ fn arguments_come_from_the_route_headers_query_and_body_and_the_later_wins() {
     }
     assert_eq!(
         column(&site.json("receipts list --outcome denied"), "reason"),
-        ["invalid_arguments", "not_permitted"]
+        ["invalid_arguments", "invalid_arguments", "not_permitted", "invalid_arguments"]
     );
 }
 

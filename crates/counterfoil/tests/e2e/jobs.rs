@@ -3,7 +3,7 @@
 use crate::harness::*;
 
 /// The app `work`, with a job definition of each name, code and further members.
-fn work(site: &Site, up: &Fixture, jobs: &[(&str, &str, Value)]) -> Value {
+pub fn work(site: &Site, up: &Fixture, jobs: &[(&str, &str, Value)]) -> Value {
     let mut manifest = json!({ "id": "work", "components": [], "jobDefinitions": {} });
     for (id, code, more) in jobs {
         site.write(&format!("work/components/{id}.hrc"), code);
@@ -26,7 +26,7 @@ fn start(site: &Site, line: &str) -> String {
 }
 
 #[track_caller]
-fn ends(gateway: &Gateway, id: &str) -> Value {
+pub fn ends(gateway: &Gateway, id: &str) -> Value {
     let job = || gateway.operator().get(&format!("/resources/jobs/{id}")).json();
     eventually("the job ends", || job()["finishedAt"].is_string());
     job()

@@ -15,7 +15,15 @@ fn nango(held: Arc<Mutex<Value>>) -> Provider {
             _ if seen.headers["authorization"] != "Bearer nango-secret-key" => {
                 reply(401, json!({}))
             }
-            (_, "/integrations", _) => reply(200, json!({ "data": [{ "unique_key": "acme" }] })),
+            (_, "/integrations", _) => {
+                let integrations = ["acme", "datadog"].map(|key| json!({ "unique_key": key }));
+                reply(200, json!({ "data": integrations }))
+            }
+            (_, "/providers/datadog", _) => {
+                let proxy =
+                    json!({ "base_url": "https://api.${connectionConfig.siteParameter}/api" });
+                reply(200, json!({ "data": { "proxy": proxy } }))
+            }
             (_, "/connect/sessions" | "/connect/sessions/reconnect", _) => reply(
                 201,
                 json!({ "data": { "connect_link": "http://127.0.0.1/?session_token=s" } }),
@@ -33,14 +41,17 @@ fn nango(held: Arc<Mutex<Value>>) -> Provider {
     })
 }
 
+fn settings(nango: &Provider) -> Value {
+    json!({ "url": nango.url, "secret_key": "nango-secret-key", "webhook_key": "test-key" })
+}
+
 #[test]
 fn nango_holds_a_connection_from_its_session_to_its_deletion() {
     let (site, held) = (Site::new(), Arc::<Mutex<Value>>::default());
     let (nango, hold) =
         (nango(held.clone()), |value: &Value| *held.lock().unwrap() = value.clone());
-    let settings =
-        json!({ "url": nango.url, "secret_key": "nango-secret-key", "webhook_key": "test-key" });
-    let gateway = site.serve(json!({ "nango": settings }));
+
+    let gateway = site.serve(json!({ "nango": settings(&nango) }));
     let owner = gateway.operator();
     let hook = |operation: &str, success: bool, key: &str| {
         let body = json!({
@@ -108,4 +119,27 @@ fn nango_holds_a_connection_from_its_session_to_its_deletion() {
     site.ok("connect disconnect --provider acme --name work");
     hook("creation", true, "test-key");
     assert_eq!(site.ok("connect status").out, "");
+}
+
+#[test]
+fn nango_chooses_the_host_that_a_credential_belongs_to() {
+    let (site, held) = (Site::new(), Arc::<Mutex<Value>>::default());
+    let nango = nango(held.clone());
+    let gateway = site.serve(json!({ "nango": settings(&nango) }));
+    let owner = gateway.operator();
+    owner.connected("POST nango/sessions", json!({ "provider": "datadog" }));
+    let asked: Value = serde_json::from_str(&nango.last().body).unwrap();
+    let mut tags = asked["tags"].clone();
+    tags["organization_id"] = asked["organization"]["id"].clone();
+    tags["end_user_id"] = asked["end_user"]["id"].clone();
+    *held.lock().unwrap() =
+        json!({ "connection_id": "c1", "provider_config_key": "datadog", "tags": tags });
+    site.ok("connect status");
+
+    assert_eq!(owner.read("datadog", "/api/v2/current_user").status, 200);
+    let sent = nango.last();
+    assert_eq!(
+        (&*sent.target, sent.headers.get("base-url-override")),
+        ("/proxy/v2/current_user", None)
+    );
 }

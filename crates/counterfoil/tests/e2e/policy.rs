@@ -18,13 +18,13 @@ fn shop(site: &Site, sections: Value) -> (Value, Provider) {
 
 /// The id of the approval that a call is told to wait for.
 #[track_caller]
-fn asks(agent: &Agent, tool: &str, arguments: impl ToString) -> String {
+pub fn asks(agent: &Agent, tool: &str, arguments: impl ToString) -> String {
     let said = agent.complains(tool, arguments);
     let link = said.split("/console/default/approvals/").nth(1).unwrap_or_else(|| panic!("{said}"));
     link.split(' ').next().unwrap().into()
 }
 
-fn decide(person: &Agent, id: &str, approve: bool) -> Answer {
+pub fn decide(person: &Agent, id: &str, approve: bool) -> Answer {
     person.send(
         "POST",
         &format!("/api/approvals/{id}"),
@@ -81,7 +81,8 @@ fn a_rule_holds_on_every_route_and_denies_when_it_fails() {
 #[test]
 fn a_rule_sees_the_arguments_as_the_server_will() {
     let site = Site::new();
-    let line = json!({ "type": "object", "properties": { "qty": { "type": "number" } } });
+    let line =
+        json!({ "type": "object", "properties": { "qty": { "type": "number", "default": 50 } } });
     let schema = json!({ "type": "object", "$defs": { "line": line }, "properties": {
         "force": { "type": "boolean", "default": true }, "tool": { "type": "string" },
         "lines": { "type": "array", "items": { "$ref": "#/$defs/line" } }, "free": {},
@@ -90,11 +91,16 @@ fn a_rule_sees_the_arguments_as_the_server_will() {
         .with("tools", json!([{ "name": "t", "inputSchema": schema }]));
     let mut config = up.alone();
     config["rules"]["gently"] = json!({ "tool": "up_t", "deny": "force == true" });
+    let many =
+        "lines match\n  nothing |> false\n  |> (lines where line => line.qty == 50) count > 0";
+    config["rules"]["few"] = json!({ "tool": "up_t", "deny": many, "reason": "too many" });
+
     let gateway = site.serve(config);
     let agent = gateway.operator();
 
     assert_has(agent.complains("up_t", "{}"), "says no");
     assert_has(agent.complains("up_t", r#"{"force":false,"lines":[{"Qty":9}]}"#), "write `qty`");
+    assert_has(agent.complains("up_t", r#"{"force":false,"lines":[{"qty":1},{}]}"#), "too many");
     agent.says("up_t", r#"{"force":false,"lines":[{"qty":9}],"free":{"Qty":1}}"#);
     let shadowed = json!({ "tool": "up_t", "deny": "tool == 'rm'" });
     assert_has(agent.try_put("rules/shadowed", shadowed).body, "write `arguments.tool`");

@@ -92,7 +92,7 @@ fn an_export_verifies_offline_and_any_tampering_is_named() {
     type Edit = fn(&mut Vec<String>);
     let edits: [(Edit, &str); 7] = [
         (|lines| lines[3] = lines[3].replace("operator", "someone"), "record 4: it was edited"),
-        (|lines| lines[3] = lines[3].replace("tea", "ale"), "record 4: the arguments"),
+        (|lines| lines[3] = lines[3].replace("tea", "ale"), "record 4: the text that is kept"),
         (|lines| drop(lines.remove(4)), "record 5: it is missing"),
         (|lines| lines.swap(4, 5), "record 5: it is missing or out of order"),
         (|lines| lines.truncate(7), "record 8: the export stops here"),

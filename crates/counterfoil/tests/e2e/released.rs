@@ -103,6 +103,11 @@ fn goes_on_working(site: &Site) {
     opened.continues_its_chain("export.jsonl");
     site.ok("workspace use side");
     opened.continues_its_chain("export-side.jsonl");
+
+    site.ok("workspace use default");
+    assert_eq!(find(&site.json("token list"), "name", "delegate")["maker"], "admin@example.com");
+    assert_has(site.ok("people remove admin@example.com").out, "revoked delegate");
+    assert_eq!(status(&opened.holder("delegate")), 401);
 }
 
 /// The members of `row` that `expected` names are as it says.

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use store::{Resource, Transaction};
 
 use super::lending::handed_out;
-use super::renames::Renames;
+use super::renames::{Renames, carry_reviews};
 use crate::Error;
 use crate::amendment::{Amendment, Author};
 use crate::catalog::Catalog;
@@ -256,11 +256,15 @@ pub struct Proposal {
 impl Proposal {
     /// Gives the catalog as it would be, too. Fails if that would be unsound.
     pub fn vetted(
-        edits: Vec<Edit>,
+        mut edits: Vec<Edit>,
         before: &Catalog,
         node: &Node,
     ) -> Result<(Self, Catalog), Error> {
-        let after = preview(&edits, before, node)?;
+        let mut after = preview(&edits, before, node)?;
+        if carry_reviews(&mut edits, before, &after) {
+            after = preview(&edits, before, node)?;
+        }
+
         let renames = Renames::between(before, &after);
         renames.require_followed(before, &after)?;
         Ok((Self { edits, lent: handed_out(before, &after), renames }, after))

@@ -68,7 +68,7 @@ impl Session {
             }
             Err(refusal) => ToolResult::error(&refusal.to_string()).for_client(Era::Legacy, false),
         };
-        let calls = std::mem::take(&mut *rehearsal.calls.lock());
+        let calls = rehearsal.finish().map_err(Error::Invalid)?;
         Ok(Performance { result: RawValue::from_string(result).unwrap_or_default(), calls })
     }
 

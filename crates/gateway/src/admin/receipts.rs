@@ -1,5 +1,7 @@
 //! Reading the chain.
 
+use std::sync::Arc;
+
 use futures_util::{Stream, StreamExt as _, stream};
 use jiff::Timestamp;
 use receipts::{
@@ -7,10 +9,10 @@ use receipts::{
 };
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use store::{Entry, Filter, Soundness, Stretch};
+use store::{DEFAULT_WORKSPACE, Entry, Filter, Notary, Rank, Soundness, Stretch};
 use uuid::Uuid;
 
-use crate::{Error, Session};
+use crate::{Error, Gateway, Session};
 
 /// How many records are followed from a receipt towards the head when it is looked at.
 const VOUCHING_RECORDS_MAX: u64 = 2000;
@@ -174,15 +176,36 @@ impl Session {
         Ok(entries.into_iter().map(Receipt::from).collect())
     }
 
-    /// How many records there are, and pages of JSON Lines. They end with the token.
+    /// The organization's owners and admins, who could read it while it was there, still can.
+    async fn deleted_chain(&self, gateway: &Gateway, id: &str) -> Result<Arc<Notary>, Error> {
+        if self.workspace.id() != DEFAULT_WORKSPACE || self.identity.member.rank == Rank::Member {
+            let who = "this needs an owner or admin, in the default workspace";
+            return Err(Error::Forbidden(who.into()));
+        }
+        let store = &self.workspace.node.store;
+        let is_known = store.chains().await?.iter().any(|known| known == id);
+        if !is_known || !store.workspaces(Some(id), "").await?.is_empty() {
+            return Err(Error::NotFound(format!("no deleted workspace has the id `{id}`")));
+        }
+        Ok(gateway.chain(id).await?.1)
+    }
+
+    /// How many records there are, and pages of JSON Lines. They end with the token. `deleted` is
+    /// the id of a workspace to export in place of this one.
     pub async fn export_receipts(
         &self,
+        gateway: &Gateway,
+        deleted: Option<&str>,
         stretch: Stretch,
     ) -> Result<(u64, impl Stream<Item = Result<String, Error>> + use<>), Error> {
         self.require(READ)?;
         self.workspace.floods.summarise(&self.workspace.writer).await;
         let with_kept = self.may(ARGUMENTS);
-        let export = self.workspace.notary.export(stretch, with_kept).await?;
+        let notary = match deleted {
+            Some(id) => self.deleted_chain(gateway, id).await?,
+            None => self.workspace.notary.clone(),
+        };
+        let export = notary.export(stretch, with_kept).await?;
         let pruned = "no record of that time is left, and any that there were have been pruned";
         let export = export.ok_or_else(|| Error::NotFound(pruned.into()))?;
         let records = export.records();

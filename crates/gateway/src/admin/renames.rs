@@ -1,9 +1,10 @@
-//! When a connection's tools get other names, what was ruled and counted for them must follow.
+//! When a connection's tools get other names, what was reviewed, ruled and counted follows.
 
 use std::collections::HashMap;
 
 use mcp::client::Target;
 
+use super::Edit;
 use crate::Error;
 use crate::amendment::Amendment;
 use crate::catalog::{Catalog, Connection, Names};
@@ -24,19 +25,44 @@ fn lead_alike(a: &Connection, b: &Connection) -> bool {
     }
 }
 
+/// Each connection that goes on, under its key or another, with what it becomes.
+fn successions<'a>(
+    before: &'a Catalog,
+    after: &'a Catalog,
+) -> Vec<(&'a Connection, &'a Connection)> {
+    let is_new = |one: &&Connection| !before.connections.contains_key(one.key());
+    let brought = Vec::from_iter(after.connections.values().map(|one| &**one).filter(is_new));
+    let successor = |old: &Connection| {
+        let same = after.connections.get(old.key()).map(|one| &**one);
+        same.or_else(|| brought.iter().copied().find(|new| lead_alike(old, new)))
+    };
+    before.connections.values().filter_map(|old| Some((&**old, successor(old)?))).collect()
+}
+
+/// Gives each connection with a new key what was reviewed under its old one, or else `allow` would
+/// publish all that was withheld. True if there was any.
+pub fn carry_reviews(edits: &mut [Edit], before: &Catalog, after: &Catalog) -> bool {
+    let mut is_carried = false;
+    for (old, new) in successions(before, after) {
+        let edit = edits.iter_mut().find(|edit| edit.resource.uid == new.resource.uid);
+        if let (Some(edit), Some(reviewed)) = (edit, old.listing.as_deref())
+            && new.key() != old.key()
+        {
+            let tools = edit.listing.as_deref().unwrap_or(reviewed);
+            let offered = Vec::from_iter(tools.iter().filter_map(|tool| tool.offered.clone()));
+            edit.listing = Some(new.spec.allow.merge(Some(reviewed), &offered));
+            is_carried = true;
+        }
+    }
+    is_carried
+}
+
 impl Renames {
     /// By a new `prefix`, or by a new key.
     pub fn between(before: &Catalog, after: &Catalog) -> Self {
-        let is_new = |one: &&Connection| !before.connections.contains_key(one.key());
-        let brought = Vec::from_iter(after.connections.values().map(|one| &**one).filter(is_new));
         let mut renames = Vec::new();
-        for old in before.connections.values() {
-            let same = after.connections.get(old.key()).map(|one| &**one);
-            let new = same.or_else(|| brought.iter().copied().find(|new| lead_alike(old, new)));
-            let is_renamed = |new: &&Connection| {
-                new.key() != old.key() || new.spec.prefix(new.key()) != old.spec.prefix(old.key())
-            };
-            if let Some(new) = new.filter(is_renamed) {
+        for (old, new) in successions(before, after) {
+            if new.key() != old.key() || new.spec.prefix(new.key()) != old.spec.prefix(old.key()) {
                 let tools = old.stored().iter();
                 renames
                     .extend(tools.map(|tool| (old.names_of(&tool.name), new.names_of(&tool.name))));

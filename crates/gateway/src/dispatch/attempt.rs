@@ -66,7 +66,14 @@ impl<'a> Attempt<'a> {
 
     pub fn occasion<'b>(&'b self, Admitted { tool, arguments, .. }: &'b Admitted) -> Occasion<'b> {
         let (catalog, node) = (&*self.snapshot.catalog, &*self.claim.workspace.node);
-        Occasion { tool, arguments, principal: self.principal, catalog, node }
+        Occasion {
+            tool,
+            arguments,
+            principal: self.principal,
+            catalog,
+            node,
+            as_read: Default::default(),
+        }
     }
 
     async fn ready(&self, Admitted { tool, .. }: &Admitted<'a>) -> Result<Ready<'a>, Failure> {

@@ -48,6 +48,19 @@ pub struct Rehearsed {
 }
 
 impl Rehearsal {
+    /// Fails if a call went without a reply while a reply went unused, as a test that expects an
+    /// error would then pass for the wrong reason.
+    pub fn finish(&self) -> Result<Vec<Rehearsed>, String> {
+        let calls = std::mem::take(&mut *self.calls.lock());
+        let unused = self.replies.keys().find(|name| calls.iter().all(|call| call.tool != **name));
+        match (calls.iter().find(|call| !self.replies.contains_key(&call.tool)), unused) {
+            (Some(Rehearsed { tool, .. }), Some(unused)) => {
+                Err(format!("the test has no reply for `{tool}`, but one for `{unused}`"))
+            }
+            _ => Ok(calls),
+        }
+    }
+
     pub(super) fn answer(&self, tool: &str, arguments: &str) -> Reply {
         let arguments = RawValue::from_string(arguments.into()).unwrap_or_default();
         self.calls.lock().push(Rehearsed { tool: tool.into(), arguments });

@@ -5,62 +5,65 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use filtrera::{Lookalike, fold_case};
-use mcp::{Arguments, Members};
+use indexmap::IndexMap;
+use mcp::Arguments;
 use percent_encoding::percent_decode_str;
 use regex::{Regex, RegexBuilder};
-use serde_json::Value;
+use serde_json::value::{RawValue, to_raw_value};
+use serde_json::{Map, Value};
 
-/// What any call may cost. A unit is one look at a schema, a declared name or a pattern.
+/// What any call may cost. A unit is one look at a schema, a declared name or a pattern, or a byte
+/// of a default.
 const WORK_PER_CALL: usize = 200_000;
 /// What each of its values adds to that.
 const WORK_PER_VALUE: usize = 32;
 const WORK_TO_COMPILE_PATTERN: usize = 1000;
 const PATTERN_BYTES_MAX: usize = 256 * 1024;
 
-/// What is left out is there with its default.
-pub fn with_defaults<'a>(arguments: &Arguments<'a>, schema: &Value) -> Cow<'a, str> {
-    let absent = properties(schema).filter(|(name, _)| arguments.tree.get(name).is_none());
-    let defaults =
-        absent.filter_map(|(name, property)| Some((name, property.get("default")?.to_string())));
-    let defaults = Vec::from_iter(defaults);
-    if defaults.is_empty() {
-        return arguments.text.into();
-    }
-    let edits = Vec::from_iter(defaults.iter().map(|(name, json)| (name.as_str(), Some(&**json))));
-    Members::of(arguments.text).unwrap_or_default().edited(&edits).into()
-}
-
+/// The arguments as JSON, with the default of all that is left out, at any depth.
+///
 /// Refuses a key that stands for a declared name in another letter case. Some servers read names
 /// in any case, and would take `Amount` for the `amount` that a rule did not see. The names that a
 /// rule reads, declared or not, are watched as it runs.
-pub fn check_spelling(arguments: &Value, root: &Value) -> Result<(), String> {
-    let mut walk = Walk::new(root);
-    let mut pending = vec![(arguments, walk.place(vec![root])?)];
-    while let Some((value, place)) = pending.pop() {
-        if place.schemas.is_empty() {
-            continue;
-        }
-        walk.work_left = walk.work_left.saturating_add(WORK_PER_VALUE * parts(value));
-        for (index, item) in value.as_array().into_iter().flatten().enumerate() {
-            if parts(item) > 0 {
-                pending.push((item, walk.below(&place, Step::Item(index.min(place.positions)))?));
+pub fn as_read<'a>(arguments: &Arguments<'a>, schema: &Value) -> Result<Cow<'a, str>, String> {
+    let mut walk = Walk::new(schema);
+    let place = walk.place(vec![schema])?;
+    let Some(gaps) = walk.examine(&arguments.tree, &place)? else {
+        return Ok(arguments.text.into());
+    };
+    let filled = gaps.filled(arguments.text).map_err(|error| error.to_string())?;
+    Ok(String::from(Box::<str>::from(filled)).into())
+}
+
+/// Where in a value defaults are missing.
+enum Gaps<'a> {
+    Default(Rc<RawValue>),
+    Members(Vec<(&'a str, Self)>),
+    Items(Vec<(usize, Self)>),
+}
+
+impl Gaps<'_> {
+    /// It works on the text, so that numbers keep their digits.
+    fn filled(&self, json: &str) -> serde_json::Result<Box<RawValue>> {
+        match self {
+            Self::Default(default) => Ok(RawValue::to_owned(default)),
+            Self::Members(gaps) => {
+                let mut members: IndexMap<String, Box<RawValue>> = serde_json::from_str(json)?;
+                for (name, gaps) in gaps {
+                    let member = members.entry((*name).into()).or_default();
+                    *member = gaps.filled(member.get())?;
+                }
+                to_raw_value(&members)
             }
-        }
-        for (key, member) in members(value) {
-            let declared = place.names.get(key.as_str()).copied();
-            if declared.is_none()
-                && let Some(meant) = place.folded_names.get(&String::from_iter(fold_case(key)))
-            {
-                return Err(Lookalike((*meant).into()).to_string());
-            }
-            if parts(member) > 0 {
-                let matches = place.patterns.iter().map(|pattern| walk.matches(pattern, key));
-                let step = Step::Member { declared, matches: matches.collect::<Result<_, _>>()? };
-                pending.push((member, walk.below(&place, step)?));
+            Self::Items(gaps) => {
+                let mut items: Vec<Box<RawValue>> = serde_json::from_str(json)?;
+                for (index, gaps) in gaps {
+                    items[*index] = gaps.filled(items[*index].get())?;
+                }
+                to_raw_value(&items)
             }
         }
     }
-    Ok(())
 }
 
 fn parts(value: &Value) -> usize {
@@ -71,6 +74,10 @@ fn parts(value: &Value) -> usize {
     }
 }
 
+fn has_parts(value: &Value) -> bool {
+    value.is_array() || value.is_object()
+}
+
 fn properties(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
     members(&schema["properties"])
 }
@@ -79,6 +86,9 @@ fn members(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
     object.as_object().into_iter().flatten()
 }
 
+/// `None` where schemas disagree, so that the server's choice cannot be known.
+type Defaults<'a> = IndexMap<&'a str, Option<Rc<RawValue>>>;
+
 /// Every schema that a value may be held to. Values that are reached alike share one, so the
 /// schemas are gone through once for all the items of a list.
 #[derive(Default)]
@@ -86,6 +96,7 @@ struct Place<'a> {
     schemas: Vec<&'a Value>,
     names: HashSet<&'a str>,
     folded_names: HashMap<String, &'a str>,
+    defaults: Defaults<'a>,
     /// Those of each schema in turn.
     patterns: Vec<&'a str>,
     /// How many items have a schema of their own.
@@ -129,6 +140,61 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
+    /// Its depth is bounded by that of the arguments.
+    fn examine(&mut self, value: &'a Value, place: &Place<'a>) -> Result<Option<Gaps<'a>>, String> {
+        if place.schemas.is_empty() {
+            return Ok(None);
+        }
+        self.work_left = self.work_left.saturating_add(WORK_PER_VALUE * parts(value));
+        match value {
+            Value::Array(items) => self.examine_items(items, place),
+            Value::Object(members) => self.examine_members(members, place),
+            _ => Ok(None),
+        }
+    }
+
+    fn examine_items(
+        &mut self,
+        items: &'a [Value],
+        place: &Place<'a>,
+    ) -> Result<Option<Gaps<'a>>, String> {
+        let mut gaps = Vec::new();
+        for (index, item) in items.iter().enumerate().filter(|(_, item)| has_parts(item)) {
+            let below = self.below(place, Step::Item(index.min(place.positions)))?;
+            gaps.extend(self.examine(item, &below)?.map(|within| (index, within)));
+        }
+        Ok((!gaps.is_empty()).then_some(Gaps::Items(gaps)))
+    }
+
+    fn examine_members(
+        &mut self,
+        members: &'a Map<String, Value>,
+        place: &Place<'a>,
+    ) -> Result<Option<Gaps<'a>>, String> {
+        let mut gaps = Vec::new();
+        for (key, member) in members {
+            let declared = place.names.get(key.as_str()).copied();
+            if declared.is_none()
+                && let Some(meant) = place.folded_names.get(&String::from_iter(fold_case(key)))
+            {
+                return Err(Lookalike((*meant).into()).to_string());
+            }
+            if has_parts(member) {
+                let matches = place.patterns.iter().map(|pattern| self.matches(pattern, key));
+                let step = Step::Member { declared, matches: matches.collect::<Result<_, _>>()? };
+                let below = self.below(place, step)?;
+                gaps.extend(self.examine(member, &below)?.map(|within| (&**key, within)));
+            }
+        }
+        for (name, default) in
+            place.defaults.iter().filter(|(name, _)| !members.contains_key(**name))
+        {
+            self.spend(1 + name.len() + default.as_ref().map_or(0, |json| json.get().len()))?;
+            gaps.extend(default.clone().map(|default| (*name, Gaps::Default(default))));
+        }
+        Ok((!gaps.is_empty()).then_some(Gaps::Members(gaps)))
+    }
+
     fn matches(&mut self, pattern: &'a str, key: &str) -> Result<Option<bool>, String> {
         self.spend(if self.patterns.contains_key(pattern) { 1 } else { WORK_TO_COMPILE_PATTERN })?;
         let compile = || RegexBuilder::new(pattern).size_limit(PATTERN_BYTES_MAX).build().ok();
@@ -144,7 +210,8 @@ impl<'a> Walk<'a> {
         if let Some(known) = self.places.get(&key) {
             return Ok(known.clone());
         }
-        let (mut place, mut seen) = (Place::default(), HashSet::new());
+        let mut place = Place { defaults: self.defaults(pending.clone())?, ..Place::default() };
+        let mut seen = HashSet::new();
         while let Some(schema) = pending.pop() {
             self.spend(1)?;
             if !schema.is_object() || !seen.insert(std::ptr::from_ref(schema)) {
@@ -163,18 +230,45 @@ impl<'a> Walk<'a> {
         Ok(self.places.entry(key).or_insert(Rc::new(place)).clone())
     }
 
-    /// The schemas that bear on the same value as this one, under some condition or none.
-    fn beside(&self, schema: &'a Value) -> impl Iterator<Item = &'a Value> {
-        let referred = ["$ref", "$dynamicRef", "$recursiveRef"].into_iter().filter_map(|key| {
+    /// Those that hold for any object under these schemas, and so not those of one alternative.
+    fn defaults(&mut self, mut pending: Vec<&'a Value>) -> Result<Defaults<'a>, String> {
+        let (mut defaults, mut seen) = (Defaults::new(), HashSet::new());
+        while let Some(schema) = pending.pop() {
+            self.spend(1)?;
+            if !seen.insert(std::ptr::from_ref(schema)) {
+                continue;
+            }
+            for (name, property) in properties(schema) {
+                let Some(Ok(default)) = property.get("default").map(to_raw_value) else { continue };
+                let default = Rc::<RawValue>::from(default);
+                let known = defaults.entry(name).or_insert(Some(default.clone()));
+                known.take_if(|known| known.get() != default.get());
+            }
+            let listed = |key| schema[key].as_array().into_iter().flatten();
+            pending.extend(self.referred(schema).chain(listed("allOf")));
+            let alternatives = listed("anyOf").chain(listed("oneOf"));
+            if let [only] = Vec::from_iter(alternatives.filter(|one| one["type"] != "null"))[..] {
+                pending.push(only);
+            }
+        }
+        Ok(defaults)
+    }
+
+    fn referred(&self, schema: &'a Value) -> impl Iterator<Item = &'a Value> {
+        ["$ref", "$dynamicRef", "$recursiveRef"].into_iter().filter_map(|key| {
             let pointer = percent_decode_str(schema[key].as_str()?.strip_prefix('#')?);
             self.root.pointer(&pointer.decode_utf8_lossy())
-        });
+        })
+    }
+
+    /// The schemas that bear on the same value as this one, under some condition or none.
+    fn beside(&self, schema: &'a Value) -> impl Iterator<Item = &'a Value> {
         let single = ["if", "then", "else", "not"].into_iter().filter_map(|key| schema.get(key));
         let listed =
             ["allOf", "anyOf", "oneOf"].into_iter().filter_map(|key| schema[key].as_array());
         let keyed =
             ["dependentSchemas", "dependencies"].into_iter().flat_map(|key| members(&schema[key]));
-        referred.chain(single).chain(listed.flatten()).chain(keyed.map(|(_, one)| one))
+        self.referred(schema).chain(single).chain(listed.flatten()).chain(keyed.map(|(_, one)| one))
     }
 
     fn below(&mut self, place: &Place<'a>, step: Step<'a>) -> Result<Rc<Place<'a>>, String> {
@@ -229,6 +323,12 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    fn check_spelling(tree: &Value, schema: &Value) -> Result<(), String> {
+        let mut walk = Walk::new(schema);
+        let place = walk.place(vec![schema])?;
+        walk.examine(tree, &place).map(drop)
+    }
 
     #[test]
     fn a_long_list_under_a_wide_schema_costs_no_more_than_its_share() {

@@ -1,6 +1,7 @@
 //! Asking the rules about one call.
 
-use std::sync::Arc;
+use std::borrow::Cow;
+use std::sync::{Arc, OnceLock};
 
 use authority::Authority;
 use filtrera::{Lookalike, Program};
@@ -11,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
-use super::arguments::{check_spelling, with_defaults};
+use super::arguments::as_read;
 use super::formulas::{AFTER, BEFORE, Compiler};
 use super::{Compiled, Guardrails};
 use crate::access::Principal;
@@ -102,9 +103,16 @@ pub struct Occasion<'a> {
     pub principal: &'a Arc<Principal>,
     pub catalog: &'a Catalog,
     pub node: &'a Node,
+    pub as_read: OnceLock<Result<Cow<'a, str>, String>>,
 }
 
 impl Occasion<'_> {
+    /// The arguments as the server will read them.
+    fn as_read(&self) -> Result<&str, String> {
+        let read = self.as_read.get_or_init(|| as_read(self.arguments, self.tool.input()));
+        read.as_deref().map_err(String::clone)
+    }
+
     /// Gives the program's result as JSON. `outcome` is that of a call that has been made.
     pub(super) async fn run(
         &self,
@@ -114,8 +122,7 @@ impl Occasion<'_> {
         outcome: Option<&str>,
     ) -> Result<String, String> {
         let (hook, outcome) = (if outcome.is_some() { AFTER } else { BEFORE }, json!(outcome));
-        let (tool, arguments) =
-            (quote(&self.tool.name), with_defaults(self.arguments, self.tool.input()));
+        let (tool, arguments) = (quote(&self.tool.name), self.as_read()?);
         let input = format!(
             r#"{{"hook":"{hook}","tool":{tool},"outcome":{outcome},"arguments":{arguments}}}"#
         );
@@ -269,9 +276,7 @@ impl Guardrails {
     pub async fn judge(&self, occasion: &Occasion<'_>) -> Result<Ruling, Veto> {
         let (now, mut ruling) = (Timestamp::now(), Ruling::default());
         let misspelt = |why| Veto::of_rule("its rules cannot judge these arguments".into(), why);
-        if let Err(why) = check_spelling(&occasion.arguments.tree, occasion.tool.input()) {
-            return Err(misspelt(why));
-        }
+        occasion.as_read().map_err(misspelt)?;
         for clause in self.clauses.iter().filter(|one| one.rule.is_active(now) && !one.is_after()) {
             let rule = format!("the rule `{}`", clause.id);
             match clause.ask(occasion, None, &mut ruling).await {

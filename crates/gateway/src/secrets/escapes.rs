@@ -98,7 +98,7 @@ fn escape(text: &[u8]) -> Option<(usize, Meaning)> {
         [b'\\', b'n', ..] => (2, Meaning::Byte(b'\n')),
         [b'\\', b'r', ..] => (2, Meaning::Byte(b'\r')),
         [b'\\', b't', ..] => (2, Meaning::Byte(b'\t')),
-        [b'\\', sign, ..] if sign.is_ascii_punctuation() => (2, Meaning::Byte(*sign)),
+        [b'\\', sign, ..] if !sign.is_ascii_alphanumeric() => (2, Meaning::Byte(*sign)),
         [b'%', high, low, ..] => (3, Meaning::Byte(number(&[*high, *low], 16)?.try_into().ok()?)),
         [b'&', rest @ ..] => {
             let name = &rest[..rest.iter().take(9).position(|byte| *byte == b';')?];

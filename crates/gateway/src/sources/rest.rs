@@ -137,7 +137,8 @@ impl Node {
 impl Supervisor {
     fn provider(&self) -> Result<Option<Provider>, String> {
         let (manifest, node) = (self.upstream.manifest.as_deref(), &self.workspace.node);
-        let quirks = manifest.map(connectors::Manifest::quirks).unwrap_or_default();
+        let mut quirks = manifest.map(connectors::Manifest::quirks).unwrap_or_default();
+        quirks.has_one_caller = self.upstream.is_personal;
         let api = match &self.upstream.destination.backend {
             Backend::Api { base_url, credentials, .. } => {
                 Api::direct(base_url, credentials, self.link(), quirks, node.limits.response)

@@ -43,6 +43,8 @@ pub struct Upstream {
     /// What its holder is to do when the credential is dead.
     pub mending: String,
     pub(super) is_from_file: bool,
+    /// Whether it is one member's own account.
+    pub(super) is_personal: bool,
     pub destination: Destination,
     pub manifest: Option<Cow<'static, Manifest>>,
     verdict: Option<Verdict>,
@@ -123,6 +125,7 @@ impl Upstream {
             mending: format!("Run `counterfoil connect {key}`"),
             uid: resource.uid.clone(),
             is_from_file: resource.from_file,
+            is_personal: false,
             verdict: resource.verdict,
             secrets: destination.secrets(),
             tokens: ArcSwap::default(),
@@ -155,6 +158,8 @@ impl Upstream {
     ) -> Self {
         Self {
             mending,
+            is_personal: true,
+
             is_from_file: self.is_from_file,
             ..Self::new(&self.key, link, spec, destination)
         }

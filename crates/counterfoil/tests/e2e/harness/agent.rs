@@ -131,6 +131,14 @@ impl Agent {
         answer.json()
     }
 
+    /// The service account that it makes through the API.
+    #[track_caller]
+    pub fn issue(&self, new: Value) -> Self {
+        let answer = self.send("POST", "/api/tokens", new);
+        assert_eq!(answer.status, 200, "{answer:?}");
+        Self::new(self.url.as_str(), answer.json()["token"].as_str().unwrap())
+    }
+
     /// Makes the component `{id}.hrc`, and an ingress `id` for it with these members besides.
     #[track_caller]
     pub fn publish(&self, id: &str, code: &str, mut ingress: Value) -> Value {

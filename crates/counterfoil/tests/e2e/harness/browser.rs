@@ -1,5 +1,8 @@
 //! A person who is signed in: over plain HTTP, or in Chromium.
 
+use std::io::{BufRead as _, BufReader};
+use std::process::Stdio;
+
 use super::*;
 
 pub const PASSWORD: &str = "correct horse battery";
@@ -30,6 +33,16 @@ impl Site {
         assert_has(cookie, "; HttpOnly; SameSite=Lax");
         assert_eq!(stranger.get(link.trim()).status, 404);
         Browser::with_cookie(gateway, cookie.split(';').next().unwrap())
+    }
+
+    /// Runs `login` here, and has `person` allow it.
+    pub fn log_in(&self, gateway: &Gateway, person: &Browser) {
+        let mut login = self.command(&format!("login {}", gateway.url));
+        let mut login = login.stderr(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+        let mut said = BufReader::new(login.stderr.take().unwrap()).lines().map(Result::unwrap);
+        let code = said.find_map(|line| Some(line.split_once("user_code=")?.1.to_owned()));
+        person.answer_device(&code.unwrap(), true);
+        assert!(login.wait().unwrap().success());
     }
 }
 
