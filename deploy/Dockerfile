@@ -3,7 +3,7 @@
 FROM rust:1.95-bookworm AS build
 WORKDIR /source
 COPY . .
-RUN cargo build --release --locked -p counterfoil
+RUN cargo build --profile dist --locked
 
 FROM debian:bookworm-slim
 RUN apt-get update \
@@ -11,7 +11,7 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --create-home counterfoil \
     && install -d -o counterfoil -m 700 /data
-COPY --from=build /source/target/release/counterfoil /usr/local/bin/
+COPY --from=build /source/target/dist/counterfoil /usr/local/bin/
 USER 10001
 ENV COUNTERFOIL_CONFIG=/etc/counterfoil/counterfoil.yaml COUNTERFOIL_DATA=/data/counterfoil
 VOLUME /data

@@ -36,7 +36,7 @@ fn filters_are_two_valued_and_sorting_puts_nulls_last() {
             ("id anyof []", &[]),
             ("createdAt >= 2031-02-01 and createdAt < '2031-03-01'", &[2, 3, 4]),
             ("createdAt == 2031-02-01T02:30:00+01:00", &[2]),
-            ("createdAt > 2031-03-02 - 2 days and createdAt > now - 1000 weeks", &[5]),
+            ("createdAt > 2031-03-02 - 2 days and createdAt > now - 50000 weeks", &[5]),
         ] {
             assert_eq!(ids(&owner, "orders", json!({ "filter": filter })), expected, "{filter}");
         }
