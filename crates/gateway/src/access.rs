@@ -113,6 +113,27 @@ impl std::ops::Deref for Identity {
     }
 }
 
+/// The holder of `token` in this workspace and what it holds there, with no higher rank and no more
+/// than the token's keeper has. `None` if either has left.
+pub fn standing(
+    token: &Token,
+    holders: &Holders,
+    roles: &Roles,
+) -> Option<(Arc<Member>, Authority)> {
+    let mut member = holders.member(&token.principal)?.clone();
+    let mut held = Authority::new(roles.held_by(&member));
+    if let Some(keeper) = &token.keeper {
+        let keeper = holders.member(keeper)?;
+        if keeper.rank == Rank::Member {
+            held = held.narrow(&Authority::new(roles.held_by(keeper)));
+        }
+        if member.rank < keeper.rank {
+            Arc::make_mut(&mut member).rank = keeper.rank;
+        }
+    }
+    Some((member, held))
+}
+
 impl Identity {
     /// `None` if its holder or its keeper has left.
     fn new(
@@ -121,15 +142,8 @@ impl Identity {
         holders: &Holders,
         roles: &Roles,
     ) -> Option<Self> {
-        let member = holders.member(&token.principal)?;
-        let mut own =
-            Authority::new(roles.held_by(member)).narrow(&Authority::new(token.acl.clone()));
-        if let Some(keeper) = &token.keeper
-            && let keeper = holders.member(keeper)?
-            && keeper.rank == Rank::Member
-        {
-            own = own.narrow(&Authority::new(roles.held_by(keeper)));
-        }
+        let (member, held) = standing(token, holders, roles)?;
+        let own = held.narrow(&Authority::new(token.acl.clone()));
         let warrant =
             parent.filter(|_| token.purpose == Purpose::Access).map_or(token, |one| &one.token);
         let (token_id, warrant) = (Some(token.id.clone()), Some(warrant.clone()));
@@ -137,10 +151,10 @@ impl Identity {
             Some(parent) => (own.narrow(&parent.authority), parent.first_token.clone()),
             None => (own, token_id.clone()),
         };
-        let Member { id, name, attributes, .. } = &**member;
+        let Member { id, name, attributes, .. } = &*member;
         let caller = Caller { id: id.clone(), name: name.clone(), attributes: attributes.clone() };
         let principal = Arc::new(Principal { caller, token_id, first_token, warrant, authority });
-        Some(Self { principal, member: member.clone(), token: token.clone() })
+        Some(Self { principal, member, token: token.clone() })
     }
 }
 

@@ -8,6 +8,9 @@ use receipts::DenialReason;
 use crate::catalog::{Catalog, Found, Tool};
 use crate::{Call, Error, Route};
 
+/// Stands in the chain for words of a caller's that it must not take.
+pub const NOT_A_NAME: &str = "(not a name)";
+
 /// The true reason, which goes into the receipt and never to the caller.
 pub struct Denial {
     pub reason: DenialReason,
@@ -91,11 +94,13 @@ impl Catalog {
         }
         // The chain cannot be erased, so it takes a caller's words only if they are a mere name.
         let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-./:".contains(c);
-        let is_name = (1..=NAME_BYTES_MAX).contains(&name.len()) && name.chars().all(is_plain);
+        let is_path = name.starts_with('/') || name.contains(":/") || name.matches('/').count() > 1;
+        let is_name =
+            (1..=NAME_BYTES_MAX).contains(&name.len()) && name.chars().all(is_plain) && !is_path;
         if name == Call::NO_TOOL || is_name && self.secrets.is_free_of_any(name) {
             return Denial::new(reason, detail.into(), name, None);
         }
-        Denial::new(reason, detail.into(), "(not a name)", None)
+        Denial::new(reason, detail.into(), NOT_A_NAME, None)
             .quoting(&format!("{detail}: {name:.1000}"))
     }
 

@@ -94,7 +94,7 @@ impl Gateway {
                 up.get_or_create(&[label.clone(), ("connection", key.clone())]).set(is_up.into());
             }
         }
-        let signals = self.default.signals().await;
+        let signals = self.default.signals(false).await;
         let pressing =
             signals.iter().filter(|signal| signal.severity > Severity::Information).count();
         let gauge = |value: usize| ConstGauge::new(value as i64);

@@ -59,7 +59,7 @@ impl Workspace {
                 (case.id, body)
             });
         let pressing = self
-            .signals()
+            .signals(false)
             .await
             .into_iter()
             .filter(|signal| signal.severity > Severity::Information);

@@ -264,11 +264,21 @@ fn initialize<'a>(params: &Members<'_>) -> Option<Method<'a>> {
 }
 
 /// The name and the arguments that a message means to call a tool with, whatever is wrong with it.
-pub fn attempted_call(body: &[u8]) -> Option<(String, &str)> {
-    let Ok(Message::Request { method, params, .. }) = Message::parse(body) else { return None };
+pub fn attempted_call(body: &[u8]) -> Option<(Option<String>, &str)> {
+    const CALLS: [&str; 4] = ["tools/call", "prompts/get", "resources/read", "completion/complete"];
+    let (method, params) = match Message::parse(body) {
+        Ok(Message::Request { method, params, .. } | Message::Notification { method, params }) => {
+            (method, params)
+        }
+        Ok(Message::Response { .. }) => return None,
+        Err(_) => {
+            let is_named = |method: &str| memchr::memmem::find(body, method.as_bytes()).is_some();
+            return CALLS.into_iter().any(is_named).then_some((None, "{}"));
+        }
+    };
     let params = params.and_then(|params| Members::of(params.get())).unwrap_or_default();
-    let arguments = present(&params, "arguments").unwrap_or("{}");
-    (method == "tools/call").then(|| (params.get("name").unwrap_or_default(), arguments))
+    let name = params.get("name").filter(|_| method == "tools/call");
+    CALLS.contains(&&*method).then_some((name, present(&params, "arguments").unwrap_or("{}")))
 }
 
 /// The name and the arguments of a tool or a prompt.

@@ -47,8 +47,8 @@ impl Unnamed {
             let mut copy =
                 File::options().write(true).create_new(true).mode(0o600).open(&self.path)?;
             self.file.rewind()?;
-            io::copy(&mut self.file, &mut copy)?;
-            copy.sync_all()?;
+            let copied = io::copy(&mut self.file, &mut copy).and_then(|_| copy.sync_all());
+            copied.inspect_err(|_| drop(std::fs::remove_file(&self.path)))?;
         }
         File::open(self.path.with_file_name(""))?.sync_all()
     }

@@ -9,6 +9,7 @@ mod connect;
 mod console;
 mod credentials;
 mod endpoint;
+mod erased;
 mod gate;
 mod ingress;
 mod jobs;

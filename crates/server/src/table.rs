@@ -11,6 +11,7 @@ use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
 use crate::Server;
+use crate::erased::{Erased, erased};
 
 #[derive(Default)]
 pub struct Table {
@@ -21,11 +22,11 @@ pub struct Table {
 
 impl Table {
     /// `route` is a method and a path, as in `GET /api/tokens/{name}`.
-    pub fn add<H, T>(mut self, route: &str, summary: &str, handler: H) -> Self
-    where
-        H: Handler<T, Arc<Server>>,
-        T: 'static,
-    {
+    pub fn add<T>(self, route: &str, summary: &str, handler: impl Handler<T, Arc<Server>>) -> Self {
+        self.add_erased(route, summary, erased(handler))
+    }
+
+    fn add_erased(mut self, route: &str, summary: &str, handler: Erased) -> Self {
         let (method, path) = route.split_once(' ').expect("a route has a method and a path");
         let filter = method.parse::<Method>().ok().and_then(|one| MethodFilter::try_from(one).ok());
         self.router = self.router.route(path, on(filter.expect("it is a method"), handler));

@@ -56,6 +56,12 @@ impl Notary {
         }
         if let Some(until) = stretch.until {
             last = ledger.seq_at(until).await?.saturating_sub(1).min(last).max(start.seq);
+            // A record that had to wait comes after some of a later time.
+            let is_within =
+                |record: Record| (stretch.since.unwrap_or_default()..until).contains(&record.at);
+            let later = ledger.page(last, head.seq, false).await?;
+            let straggler = later.iter().rfind(|one| Line::read(&one.line).is_ok_and(is_within));
+            last = straggler.map_or(last, |one| one.seq);
             // The next signed head vouches for all before it.
             if let Some(next) = self.stored_from(last.max(start.seq + 1)).await? {
                 anchors = vec![next];

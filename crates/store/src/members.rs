@@ -134,7 +134,8 @@ impl Transaction<'_> {
     }
 
     /// Gives a principal that exists a place in this workspace, or another rank or roles there.
-    pub async fn put_member(&mut self, member: &Member) -> Result<(), Error> {
+    /// Gives the tokens that it answered for in workspaces that it thereby leaves, which end.
+    pub async fn put_member(&mut self, member: &Member) -> Result<Vec<TokenRow>, Error> {
         self.take_access();
         if self.workspace == DEFAULT_WORKSPACE {
             self.raise_every_generation().await?;
@@ -144,11 +145,18 @@ impl Transaction<'_> {
         self.revoke_where_absent(own, &member.id).await?;
         self.put_membership(member).await?;
         let kept = "SELECT id FROM tokens WHERE keeper = $1 AND revoked_at IS NULL";
-        self.revoke_where_absent(kept, &member.id).await
+        let mut accounts = TokenRow::kept_by(&mut *self.sql, &member.id).await?;
+        let revoked = self.revoke_where_absent(kept, &member.id).await?;
+        accounts.retain(|account| revoked.contains(&account.id));
+        Ok(accounts)
     }
 
     /// Revokes those of `tokens` that are in a workspace of which `principal` is no member.
-    async fn revoke_where_absent(&mut self, tokens: &str, principal: &str) -> Result<(), Error> {
+    async fn revoke_where_absent(
+        &mut self,
+        tokens: &str,
+        principal: &str,
+    ) -> Result<Vec<String>, Error> {
         let query = sqlx::query_scalar(sqlx::AssertSqlSafe(format!(
             "{tokens} AND NOT EXISTS (
                 SELECT 1 FROM members m WHERE m.principal = $1
@@ -157,10 +165,10 @@ impl Transaction<'_> {
         )));
         let query = query.bind(principal).bind(DEFAULT_WORKSPACE).bind(json(&Rank::Member));
         let orphans: Vec<String> = query.fetch_all(&mut *self.sql).await?;
-        for orphan in orphans {
-            self.revoke_token(&orphan).await?;
+        for orphan in &orphans {
+            self.revoke_token(orphan).await?;
         }
-        Ok(())
+        Ok(orphans)
     }
 
     /// The rank that was given in this very workspace, apart from any in the organization.

@@ -60,7 +60,7 @@ impl Store {
         Ok(())
     }
 
-    /// The people at a browser or terminal, or with a client of their own, whom the provider is due
+    /// The people at a browser or terminal, or who answer for a token, whom the provider is due
     /// to be asked about. Each is given to one node, and comes up again after `retry` unless their
     /// account is put anew.
     pub async fn accounts_due(&self, retry: SignedDuration) -> Result<Vec<String>, Error> {
@@ -68,7 +68,7 @@ impl Store {
             "UPDATE accounts SET due_at = $1
             WHERE sealed IS NOT NULL AND due_at <= $2 AND principal IN (
                 SELECT COALESCE(keeper, principal) FROM tokens
-                WHERE (purpose IN ($3, $4) OR purpose LIKE '%\"personal\":true%')
+                WHERE (purpose IN ($3, $4) OR keeper IS NOT NULL)
                     AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $2)
             )
             RETURNING principal",

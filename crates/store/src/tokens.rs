@@ -58,8 +58,8 @@ pub struct Token {
     pub parent: Option<String>,
     /// Unless its holder made it.
     pub maker: Option<Maker>,
-    /// The id of the person who answers for it. It can do no more than they can, and ends when they
-    /// leave.
+    /// The id of the person who answers for it, or for the token that it descends from. It can do
+    /// no more than they can, and ends when they leave.
     pub keeper: Option<String>,
     pub digest: Digest,
     pub acl: Acl,
@@ -103,14 +103,14 @@ impl TokenRow {
         self.expires_at.is_some_and(|expiry| expiry <= Timestamp::now())
     }
 
-    /// The live ones that a person answers for, in every workspace.
+    /// The live ones that a person answers for, in every workspace, less those made from them.
     pub(crate) async fn kept_by(
         sql: impl AnyExecutor<'_>,
         person: &str,
     ) -> Result<Vec<Self>, Error> {
         let query = sqlx::query(
             "SELECT tokens.*, name FROM tokens JOIN principals ON principals.id = principal
-            WHERE keeper = $1 AND revoked_at IS NULL ORDER BY created_at",
+            WHERE keeper = $1 AND parent IS NULL AND revoked_at IS NULL ORDER BY created_at",
         );
         let mut tokens = query.bind(person).try_map(Self::of).fetch_all(sql).await?;
         tokens.retain(|token| !token.has_expired());
@@ -190,6 +190,22 @@ impl Token {
     }
 }
 
+/// Of a token and all that were made from it. Gives the workspace of each.
+pub(crate) async fn set_keeper(
+    sql: &mut AnyConnection,
+    token: &str,
+    keeper: Option<&str>,
+) -> sqlx::Result<Vec<String>> {
+    let query = sqlx::query_scalar(
+        "WITH RECURSIVE family (id) AS (
+            SELECT id FROM tokens WHERE id = $1
+            UNION SELECT tokens.id FROM tokens JOIN family ON tokens.parent = family.id
+        )
+        UPDATE tokens SET keeper = $2 WHERE id IN (SELECT id FROM family) RETURNING workspace",
+    );
+    query.bind(token).bind(keeper).fetch_all(sql).await
+}
+
 impl Transaction<'_> {
     /// Whether a principal of this name holds a token that still works.
     pub async fn is_name_in_use(&mut self, name: &str, now: Timestamp) -> Result<bool, Error> {
@@ -230,9 +246,9 @@ impl Transaction<'_> {
     pub async fn hand_over(&mut self, token: &str, keeper: Option<&str>) -> Result<(), Error> {
         self.take_access();
         self.gifts.push(Gift::Independence);
-        let sql = "UPDATE tokens SET keeper = $2, parent = NULL WHERE id = $1 RETURNING workspace";
-        let query = sqlx::query_scalar(sql).bind(token).bind(keeper);
-        let workspaces = query.fetch_all(&mut *self.sql).await?;
+        let detach = sqlx::query("UPDATE tokens SET parent = NULL WHERE id = $1");
+        detach.bind(token).execute(&mut *self.sql).await?;
+        let workspaces = set_keeper(&mut self.sql, token, keeper).await?;
         self.raise_generations(workspaces).await
     }
 

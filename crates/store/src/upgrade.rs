@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use receipts::Event;
 
 use crate::column::json;
+use crate::tokens::set_keeper;
 use crate::{DEFAULT_WORKSPACE, Error, Filter, Ledger, Rank, Store};
 
 impl Store {
@@ -28,15 +29,16 @@ impl Store {
                 );
                 let with = made_with.get(token).map_or("", String::as_str);
                 maker.bind(token).bind(with).execute(&mut *transaction).await?;
-                let keeper = sqlx::query(
-                    "UPDATE tokens SET keeper = maker
-                    WHERE id = $1 AND keeper IS NULL AND maker IN (
+                let keeper = sqlx::query_scalar(
+                    "SELECT maker FROM tokens WHERE id = $1 AND maker IN (
                         SELECT members.principal FROM members JOIN accounts USING (principal)
                         WHERE members.workspace IN ($2, $3) AND rank <> $4
                     )",
                 );
                 let keeper = keeper.bind(token).bind(&workspace).bind(DEFAULT_WORKSPACE);
-                keeper.bind(json(&Rank::Member)).execute(&mut *transaction).await?;
+                let keeper: Option<String> =
+                    keeper.bind(json(&Rank::Member)).fetch_optional(&mut *transaction).await?;
+                set_keeper(&mut transaction, token, keeper.as_deref()).await?;
             }
             transaction.commit().await?;
         }

@@ -142,11 +142,13 @@ impl Client {
     }
 
     fn bound(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.resource.iter().map(|resource| ("resource", &**resource))
+        let resource = self.parameters.get("resource").or(self.resource.as_ref());
+        resource.into_iter().map(|resource| ("resource", &**resource))
     }
 
     fn asked(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.parameters.iter().map(|(name, value)| (&**name, &**value)).chain(self.bound())
+        let others = self.parameters.iter().filter(|(name, _)| *name != "resource");
+        others.map(|(name, value)| (&**name, &**value)).chain(self.bound())
     }
 
     /// Where to send the user, and the PKCE verifier to keep. `None` if no user is needed.

@@ -138,14 +138,14 @@ pub async fn logout() -> anyhow::Result<()> {
         note!("You are not signed in.");
         return Ok(());
     };
-    std::fs::remove_file(Session::path()?)?;
-    session.end().await.context("the token is deleted here, but works until it expires")?;
+    // First, as their tokens do not expire, and a second try must still find them.
     let mut clients = 0;
     for client in Profile::signed_in_at(&session.gateway_url)? {
-        clients += u64::from(
-            revoke_own(&Remote::new(session.gateway_url.as_str(), &client.token)?).await?,
-        );
+        let remote = Remote::new(session.gateway_url.as_str(), &client.token)?;
+        clients += u64::from(revoke_own(&remote).await.context("you are still signed in")?);
     }
+    std::fs::remove_file(Session::path()?)?;
+    session.end().await.context("the token is deleted here, but works until it expires")?;
     note!("Signed out of {}.", session.gateway_url);
     if clients > 0 {
         note!(

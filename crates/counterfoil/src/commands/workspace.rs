@@ -133,18 +133,20 @@ impl Workspace {
             }),
             Self::Grant { member: name, rank, roles } => {
                 let path = member(named("default")?, &name).await?;
-                remote
-                    .submit::<Value>(Method::PUT, &path, &json!({ "role": rank, "roles": roles }))
-                    .await?;
+                let membership = json!({ "role": rank, "roles": roles });
+                note_revoked(&remote.submit(Method::PUT, &path, &membership).await?);
                 say!("{name} is {rank} of {}", row(current))
             }
             Self::Revoke { member: name } => {
-                let removal: Value = remote.delete(&member(current, &name).await?).await?;
-                for account in rows(&removal, "revoked") {
-                    note!("Their service account {} is revoked.", text(&account["name"]));
-                }
+                note_revoked(&remote.delete(&member(current, &name).await?).await?);
                 say!("{name} is no longer a member of {}", row(current))
             }
         }
+    }
+}
+
+fn note_revoked(answer: &Value) {
+    for account in rows(answer, "revoked") {
+        note!("Their service account {} is revoked.", text(&account["name"]));
     }
 }

@@ -79,13 +79,22 @@ fn each_kind_of_refusal_leaves_one_receipt_in_its_callers_name() {
         &|| narrow.send("POST", "/connect/call", "{"),
         ["narrow", ":read-provider-resource", "invalid_arguments"],
     );
+    let call = Agent::request("tools/call", json!({ "name": "other_get" }));
+    let malformed = |tool| ["narrow", tool, "invalid_arguments"];
+    leaves(&|| narrow.with("mcp-session-id", "gone").post(&call), malformed("other_get"));
+    leaves(&|| narrow.post(call.replace(r#""id":1,"#, "")), malformed("other_get"));
+    leaves(&|| narrow.post(format!("[{call}]")), malformed("(none)"));
+    leaves(&|| narrow.rpc("prompts/get", "{}"), malformed("(none)"));
+    let path = ["narrow", "(not a name)", "unknown_tool"];
+    leaves(&|| narrow.direct("other", "/users/4711", json!({})), path);
     for (agent, name) in [(&revoked, "revoked"), (&brief, "brief")] {
         leaves(&|| agent.try_call("billing_get", "{}"), [name, "billing_get", "revoked"]);
         leaves(&|| agent.direct("billing", "get", json!({})), [name, "billing_get", "revoked"]);
         leaves(&|| agent.get("/api/status"), [name, "(none)", "revoked"]);
         assert_eq!(agent.try_call("billing_get", "{}").status, 401);
     }
-    assert!(billing.calls().is_empty());
+    assert!(billing.calls().is_empty() && other.calls().is_empty());
+    assert_eq!(site.last_receipt().get("arguments"), None);
     site.ok("receipts verify");
 }
 

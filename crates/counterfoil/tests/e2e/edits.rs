@@ -18,9 +18,11 @@ fn a_tool_is_not_renamed_from_under_its_rule_or_its_quota() {
     let site = Site::on_sqlite();
     let up = refunding(&site);
     let named = |key: &str, prefix: &str| {
-        site.configure(
-            json!({ "connections": { key: up.connection_with("prefix", json!(prefix)) } }),
-        )
+        let mut connection = up.connection_with("prefix", json!(prefix));
+        if key == "elsewhere" {
+            connection["mcp"]["url"] = "http://127.0.0.1:1/mcp".into();
+        }
+        site.configure(json!({ "connections": { key: connection } }))
     };
     named("up", "ren_");
     let gateway = site.start("serve");
@@ -29,23 +31,24 @@ fn a_tool_is_not_renamed_from_under_its_rule_or_its_quota() {
         owner.put("rules/cap", json!({ "tools": tools, "deny": "amount > 50" }));
         owner.put(
             "quotas/pace",
-            json!({ "tools": tools, "limit": 2, "every": "1d", "per": "tool" }),
+            json!({ "tools": tools, "limit": 2, "every": "1d", "per": ["tool", "connection"] }),
         );
     };
     guard(json!(["ren_refund"]));
     assert!(is_made(&owner, "ren_refund", 1));
 
-    for (key, path) in [("up", "up/refund"), ("moved", "moved/refund")] {
-        named(key, "new_");
-        eventually("it is refused", || gateway.log().contains(&format!("add `{path}`")));
-        owner.assert_hidden("new_refund");
+    for (key, pattern) in [("up", "up/refund"), ("moved", "*/refund"), ("elsewhere", "*/refund")] {
+        named(key, &format!("{key}_"));
+        let refusal = format!("becomes {key}_refund; add `{pattern}`");
+        eventually("it is refused", || gateway.log().contains(&refusal));
+        assert!(owner.names().contains(&json!("ren_refund")));
     }
     for name in ["rules/cap", "quotas/pace"] {
         assert_has(gateway.log(), &format!("`{name}` would no longer apply to ren_refund"));
     }
 
-    guard(json!(["up/refund"]));
-    named("up", "new_");
+    guard(json!(["*/refund"]));
+    named("moved", "new_");
     eventually("it is renamed", || owner.names().contains(&json!("new_refund")));
     assert_eq!(
         [99, 1, 1].map(|amount| is_made(&owner, "new_refund", amount)),
@@ -190,14 +193,18 @@ fn the_file_overrules_a_server_that_calls_a_write_read_only() {
 fn a_connection_with_a_new_key_still_withholds_what_was_not_reviewed() {
     let site = Site::new();
     let mut up = Fixture::http(&site, "up", &["look", "search"]);
-    let gateway = site.serve(up.alone());
+    let connection = up.connection();
+    let named = |a: &str, b: &str| json!({ "connections": { a: connection, b: connection } });
+    let gateway = site.serve(named("one", "two"));
     up.set("tools", json!([read_tool("look"), write_tool("search"), read_tool("added")]));
     site.fails("tools review");
 
-    site.configure(json!({ "connections": { "moved": up.connection() } }));
+    site.configure(named("first", "second"));
     let owner = gateway.operator();
-    eventually("it is renamed", || owner.names().contains(&json!("moved_look")));
-    site.fails("tools review moved");
-    owner.assert_hidden("moved_search");
-    owner.assert_hidden("moved_added");
+    for key in ["first", "second"] {
+        eventually("it is renamed", || owner.names().contains(&json!(format!("{key}_look"))));
+        site.fails(&format!("tools review {key}"));
+        owner.assert_hidden(&format!("{key}_search"));
+        owner.assert_hidden(&format!("{key}_added"));
+    }
 }

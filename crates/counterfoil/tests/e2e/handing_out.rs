@@ -133,7 +133,8 @@ fn a_new_role_does_not_go_to_the_holders_of_a_deleted_one() {
 fn an_entry_that_can_never_match_is_refused_and_one_that_matches_nothing_is_signalled() {
     let site = Site::new();
     let up = Fixture::http(&site, "billing", &["refund"]);
-    let with_role = |entry: &str| json!({ "connections": { "billing": up.connection() }, "roles": { "clerk": [entry] } });
+    let connections = json!({ "billing": up.connection() });
+    let with_role = |entry| json!({ "connections": connections, "roles": { "clerk": [entry] } });
     let never = [
         ("mcp/tool/connection/billing:call", "did you mean `tools`"),
         ("mcp/tools:read", "because of `read`"),
@@ -158,4 +159,29 @@ fn an_entry_that_can_never_match_is_refused_and_one_that_matches_nothing_is_sign
     for nearest in ["`billing`", "`billing_*`", "`refund`"] {
         assert_has(&signals, &format!("did you mean {nearest}"));
     }
+}
+
+#[test]
+fn a_keeper_bounds_rank_too_and_every_token_that_is_made_from_theirs() {
+    on_each_engine(|engine| {
+        let site = Site::new();
+        let gateway = site.serve(site.stored_in(engine, json!({})));
+        let owner = gateway.operator();
+        let bob = site.person(&gateway, "bob@example.com --rank owner").terminal();
+        let (side, person) = (create(&owner, "Side"), id_of(&owner, "bob@example.com"));
+        let deputy = bob.issue(json!({ "name": "deputy", "roles": ["system:owner"] }));
+        grant(&bob, HOME, &id_of(&owner, "deputy"), "owner");
+        let laundered = switch(&gateway, &switch(&gateway, &deputy, &side), HOME);
+        switch(&gateway, &bob, &side).issue(json!({ "name": "nightly" }));
+
+        grant(&owner, HOME, &person, "admin");
+        for token in [&deputy, &laundered] {
+            assert_eq!(token.get("/api/tokens").status, 200);
+            assert_eq!(grant(token, HOME, &person, "owner").status, 403);
+        }
+        assert_has(site.ok("workspace grant bob@example.com member").err, "nightly is revoked");
+        for token in [&deputy, &laundered] {
+            assert_ne!(token.get("/api/tokens").status, 200);
+        }
+    });
 }

@@ -94,6 +94,7 @@ fn old_receipts_are_exported_by_time_then_lose_their_arguments_and_go() {
     let (key, quarter) =
         (site.ok("receipts key").out, site.ok("receipts export --since 60d --until 20d").out);
     assert_eq!(["oldest", "middle", "newest"].map(|age| quarter.matches(age).count()), [0, 3, 0]);
+    assert_has(site.fails("receipts export --since 2999-01-01"), "has not begun");
     let lulls = ["--until 200d", "--since 80d --until 60d"]
         .map(|period| site.ok(&format!("receipts export {period}")).out);
 

@@ -121,8 +121,8 @@ fn a_rule_on_results_schedules_a_job_that_sets_off_no_more() {
         "acl": ["jobs/apps/work/follow:schedule"],
     });
     site.write_manifest(&manifest);
-    let effect =
-        "effect = 'scheduleJob', definition = 'follow', parameters = { outcome = input.outcome }";
+    let effect = "effect = 'scheduleJob', definition = 'follow', at = 2999-01-01T00:00:00Z, \
+        parameters = { outcome = input.outcome }";
     site.write(
         "work/components/after.hrl",
         format!("param input: OnToolResult\nfrom {{ {effect} }}"),
@@ -130,6 +130,10 @@ fn a_rule_on_results_schedules_a_job_that_sets_off_no_more() {
     let gateway = site.serve(config);
 
     gateway.agent("agent").says("up_look", "{}");
+    // The caller cannot shake it off.
+    site.ok("token revoke agent");
+    sql(&site.store(), "UPDATE jobs SET due_at = 0");
+
     ends(&gateway, site.json("jobs list")[0]["jobId"].as_str().unwrap());
     assert_eq!(up.calls()[1]["params"]["arguments"], json!({ "outcome": "ok" }));
     assert_eq!(column(&site.json("jobs list"), "state"), ["successful"]);

@@ -84,6 +84,8 @@ fn a_credential_is_masked_however_a_server_spells_it() {
     let nested = json!({ "user": "ann", "password": PRIVATE }).to_string();
     agent.call("up_reply", json!({ "result": { "content": [] }, "body": nested }));
 
+    agent.with("user-agent", "sk-live_9fQ2/xT7+Lm4Zr8Kd1Vb==").try_call("none", "{}");
+
     let export = site.ok("receipts export").out;
     assert_has(&export, "ann");
     assert_lacks(&export, "Lm4Zr8Kd1Vb");

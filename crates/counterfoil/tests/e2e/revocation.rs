@@ -29,6 +29,7 @@ fn a_job_fails_once_the_token_that_scheduled_it_is_revoked() {
         let [revoked, kept] = [revoked, kept].map(|id| ends(&gateway, id.as_str().unwrap()));
         assert_eq!([&revoked["state"], &kept["state"]], ["failed", "successful"]);
         assert_has(&revoked["error"], "revoked");
+        assert_has(site.fails(&format!("jobs retry {}", revoked["jobId"])), "schedule it anew");
         assert_eq!(up.calls().len(), 1);
     });
 }

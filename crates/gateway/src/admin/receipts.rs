@@ -19,7 +19,7 @@ const VOUCHING_RECORDS_MAX: u64 = 2000;
 
 const FOLLOWING_PAUSE: std::time::Duration = std::time::Duration::from_millis(250);
 pub(super) const READ: &str = "receipts:read";
-const ARGUMENTS: &str = "receipts:arguments";
+pub(super) const ARGUMENTS: &str = "receipts:arguments";
 /// Stands for words from outside that a receipt has, and that are not at hand.
 const UNSEEN: &str = "what was said has been erased, or takes `receipts:arguments` to see";
 
@@ -199,6 +199,9 @@ impl Session {
         stretch: Stretch,
     ) -> Result<(u64, impl Stream<Item = Result<String, Error>> + use<>), Error> {
         self.require(READ)?;
+        if stretch.since.is_some_and(|since| since > Timestamp::now()) {
+            return Err(Error::Invalid("that period has not begun".into()));
+        }
         self.workspace.floods.summarise(&self.workspace.writer).await;
         let with_kept = self.may(ARGUMENTS);
         let notary = match deleted {
@@ -264,8 +267,12 @@ impl Session {
         if let Some(id) = job
             && let Some(mut job) = self.workspace.ledger.job(&id).await?
         {
-            (job.run.result, job.run.error) = (None, job.run.error.map(|_| "erased".into()));
-            amendment.put_job(&job).await?;
+            job.run.error = job.run.error.map(|_| "erased".into());
+            match job.run.finished_at {
+                Some(_) => amendment.delete_job(&id).await?,
+                // It needs its parameters for another attempt.
+                None => amendment.put_job(&job).await?,
+            }
         }
         let receipt = Change::new("receipt.erased", &seq.to_string(), json!(null));
         amendment.commit([receipt]).await.map(drop)

@@ -7,13 +7,16 @@ use mcp::client::Target;
 use super::Edit;
 use crate::Error;
 use crate::amendment::Amendment;
-use crate::catalog::{Catalog, Connection, Names};
+use crate::catalog::{Catalog, Connection, Names, OF_CONNECTIONS};
 use crate::policy::selects;
 use crate::resources::{Backend, Kind, Per};
 
-/// Each tool that is renamed: what it was called, and what it will be.
+/// What was called the first is to be called the second.
 #[derive(Default)]
-pub struct Renames(Vec<(Names, Names)>);
+pub struct Renames {
+    tools: Vec<(Names, Names)>,
+    keys: HashMap<String, String>,
+}
 
 /// Whether the two lead to the same server, with whatever credential.
 fn lead_alike(a: &Connection, b: &Connection) -> bool {
@@ -25,18 +28,30 @@ fn lead_alike(a: &Connection, b: &Connection) -> bool {
     }
 }
 
-/// Each connection that goes on, under its key or another, with what it becomes.
-fn successions<'a>(
-    before: &'a Catalog,
-    after: &'a Catalog,
-) -> Vec<(&'a Connection, &'a Connection)> {
+/// A connection that goes on, under its key or another, and what it becomes.
+type Succession<'a> = (&'a Connection, &'a Connection);
+
+/// One that goes is paired with one that comes by the first of these that holds for them.
+fn successions<'a>(before: &'a Catalog, after: &'a Catalog) -> Vec<Succession<'a>> {
+    let likenesses: [fn(&Connection, &Connection) -> bool; 3] =
+        [|old, new| old.upstream.destination == new.upstream.destination, lead_alike, |_, _| true];
+    let (mut pairs, mut gone) = (Vec::new(), Vec::new());
+    for old in before.connections.values() {
+        match after.connections.get(old.key()) {
+            Some(same) => pairs.push((&**old, &**same)),
+            None => gone.push(&**old),
+        }
+    }
     let is_new = |one: &&Connection| !before.connections.contains_key(one.key());
-    let brought = Vec::from_iter(after.connections.values().map(|one| &**one).filter(is_new));
-    let successor = |old: &Connection| {
-        let same = after.connections.get(old.key()).map(|one| &**one);
-        same.or_else(|| brought.iter().copied().find(|new| lead_alike(old, new)))
-    };
-    before.connections.values().filter_map(|old| Some((&**old, successor(old)?))).collect()
+    let mut brought = Vec::from_iter(after.connections.values().map(|one| &**one).filter(is_new));
+    for are_alike in likenesses {
+        gone.retain(|old| {
+            let found = brought.iter().position(|new| are_alike(old, new));
+            pairs.extend(found.map(|index| (*old, brought.remove(index))));
+            found.is_none()
+        });
+    }
+    pairs
 }
 
 /// Gives each connection with a new key what was reviewed under its old one, or else `allow` would
@@ -47,6 +62,7 @@ pub fn carry_reviews(edits: &mut [Edit], before: &Catalog, after: &Catalog) -> b
         let edit = edits.iter_mut().find(|edit| edit.resource.uid == new.resource.uid);
         if let (Some(edit), Some(reviewed)) = (edit, old.listing.as_deref())
             && new.key() != old.key()
+            && lead_alike(old, new)
         {
             let tools = edit.listing.as_deref().unwrap_or(reviewed);
             let offered = Vec::from_iter(tools.iter().filter_map(|tool| tool.offered.clone()));
@@ -60,15 +76,17 @@ pub fn carry_reviews(edits: &mut [Edit], before: &Catalog, after: &Catalog) -> b
 impl Renames {
     /// By a new `prefix`, or by a new key.
     pub fn between(before: &Catalog, after: &Catalog) -> Self {
-        let mut renames = Vec::new();
+        let mut renames = Self::default();
         for (old, new) in successions(before, after) {
             if new.key() != old.key() || new.spec.prefix(new.key()) != old.spec.prefix(old.key()) {
                 let tools = old.stored().iter();
+                renames.keys.insert(old.key().into(), new.key().into());
                 renames
+                    .tools
                     .extend(tools.map(|tool| (old.names_of(&tool.name), new.names_of(&tool.name))));
             }
         }
-        Self(renames)
+        renames
     }
 
     /// Fails with each rule and quota that would let go of a tool, though it names the same ones.
@@ -76,11 +94,14 @@ impl Renames {
         let (earlier, later) = (guards(before), guards(after));
         let untouched = later.into_iter().filter(|guard| earlier.contains(guard));
         let lost = Vec::from_iter(untouched.filter_map(|(kind, id, patterns)| {
-            let (old, new) = (self.0.iter()).find(|(old, new)| {
+            let (old, new) = self.tools.iter().find(|(old, new)| {
                 let holds = |names: &Names| patterns.iter().any(|one| selects(one, names));
                 holds(old) && !holds(new)
             })?;
-            let lasting = new.path.trim_start_matches(crate::catalog::OF_CONNECTIONS);
+            let lasting = match new.path.trim_start_matches(OF_CONNECTIONS) {
+                same if new.path == old.path => same.into(),
+                moved => format!("*/{}", moved.rsplit('/').next().unwrap_or_default()),
+            };
             Some(format!(
                 "`{}/{id}` would no longer apply to {}, which becomes {}; add `{lasting}` to its \
                 `tools` first, or delete it",
@@ -92,20 +113,22 @@ impl Renames {
         if lost.is_empty() { Ok(()) } else { Err(Error::Conflict(lost.join("\n"))) }
     }
 
-    /// A quota that counts tools apart does so by their names.
+    /// A quota that counts tools or connections apart does so by their names.
     pub async fn carry_meters(&self, amendment: &mut Amendment<'_>) -> Result<(), Error> {
-        let names =
-            HashMap::<_, _>::from_iter(self.0.iter().map(|(old, new)| (&*old.name, &*new.name)));
+        let names = HashMap::<_, _>::from_iter(
+            self.tools.iter().map(|(old, new)| (&*old.name, &*new.name)),
+        );
         let applications = amendment.before.catalog.applications.clone();
         for (id, quota) in applications.programs.quotas.iter().filter(|_| !names.is_empty()) {
             let rename = |subject: &str| {
                 let parts = subject.split(", ").zip(&quota.per).map(|(part, per)| match per {
                     Per::Tool => names.get(part).copied().unwrap_or(part),
-                    _ => part,
+                    Per::Connection => self.keys.get(part).map_or(part, String::as_str),
+                    Per::Token | Per::Principal => part,
                 });
                 Vec::from_iter(parts).join(", ")
             };
-            if quota.per.contains(&Per::Tool) {
+            if quota.per.iter().any(|per| matches!(per, Per::Tool | Per::Connection)) {
                 amendment.rename_meters(id, rename).await?;
             }
         }

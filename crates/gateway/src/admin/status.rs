@@ -1,14 +1,16 @@
 //! How things stand: connections, what is withheld, and signals.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use authority::Authority;
 use serde::{Deserialize, Serialize};
 
 use super::Health;
+use super::receipts::ARGUMENTS;
 use crate::catalog::{Catalog, Connection, Reason, Route, Tool};
 use crate::signals::Severity::{Error as Failure, Warning};
-use crate::workspace::Workspace;
+use crate::workspace::{Snapshot, Workspace};
 use crate::{Error, Gateway, Session, Signal};
 
 pub(super) const SIGNALS: &str = "registry/signals:read";
@@ -133,7 +135,7 @@ impl Session {
 
     pub async fn signals(&self) -> Result<Vec<Signal>, Error> {
         self.require(SIGNALS)?;
-        Ok(self.workspace.signals().await)
+        Ok(self.workspace.signals(self.may(ARGUMENTS)).await)
     }
 }
 
@@ -145,8 +147,29 @@ impl Workspace {
         }
     }
 
-    /// The gravest first.
-    pub async fn signals(&self) -> Vec<Signal> {
+    /// A provider refuses a lapsed sign-in as it does someone who has left, so a person must judge.
+    async fn keepers_shut_out(&self, snapshot: &Snapshot) -> Vec<Signal> {
+        let keepers = snapshot.access.live().filter_map(|one| one.token.keeper.as_ref());
+        let mut signals = Vec::new();
+        for keeper in BTreeSet::from_iter(keepers) {
+            if let Ok(Some(account)) = self.node.store.account(keeper).await
+                && account.subject.is_some()
+                && account.grant.is_none()
+            {
+                signals.push(Signal::new(
+                    &format!("people/{keeper}"),
+                    (Warning, "KEEPER_SHUT_OUT"),
+                    "The provider no longer vouches for {email}, whose service accounts still \
+                    work. If they have left, run `counterfoil people remove {email}`.",
+                    [("email", account.email.into())],
+                ));
+            }
+        }
+        signals
+    }
+
+    /// The gravest first. A rule's error may quote a call's arguments.
+    pub async fn signals(&self, with_arguments: bool) -> Vec<Signal> {
         let snapshot = self.snapshot();
         let catalog = &snapshot.catalog;
         let mut signals = catalog.signals.clone();
@@ -157,6 +180,7 @@ impl Workspace {
                 signals.extend(catalog.stray_entries("tokens", &member.name, &member.grants));
             }
         }
+        signals.extend(self.keepers_shut_out(&snapshot).await);
         let mut raise = |subject: &str, class, template: &str, cause: Option<String>| {
             signals.extend(
                 cause.map(|cause| Signal::new(subject, class, template, [("cause", cause.into())])),
@@ -190,6 +214,10 @@ impl Workspace {
         }
         for id in catalog.applications.programs.rules.keys() {
             let fault = self.rule_faults.lock().get(id).cloned().flatten();
+            let fault = fault.map(|cause| match with_arguments {
+                true => catalog.secrets.mask(&cause).into(),
+                false => format!("its error takes `{ARGUMENTS}` to see"),
+            });
             raise(
                 &format!("rules/{id}/result"),
                 (Failure, "RULE_FAILED"),

@@ -234,6 +234,7 @@ impl Session {
         token.expires_at = new.expires_at;
         if !maker.can_found() {
             token.parent = Some(maker.token.id.clone());
+            token.keeper = maker.token.keeper.clone();
             token.expires_at = new.expires_at.into_iter().chain(maker.token.expires_at).min();
         }
         amendment.add_member(&member).await?;

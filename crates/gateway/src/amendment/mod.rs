@@ -12,6 +12,7 @@ use authority::{Authority, Entry};
 use receipts::{Actor, Change};
 use store::{Member, Transaction};
 
+use crate::access::standing;
 use crate::workspace::{Snapshot, Workspace};
 use crate::{Error, Session};
 
@@ -149,13 +150,13 @@ impl Session {
         &self,
         workspace: &'a Arc<Workspace>,
     ) -> Result<Amendment<'a>, Error> {
-        let holder = &self.identity.member.id;
-        let mut amendment = workspace.amend_as(|now| Author::person(holder, None, now)).await?;
-        let session = self.claim().confirm().await?;
-        amendment.author.actor = session.actor();
-        if let Some(Means { authority, .. }) = &mut amendment.author.means {
-            *authority = session.identity.authority.clone().narrow(authority);
-        }
+        let mut amendment = workspace.amend_as(|_| Ok(self.author())).await?;
+        let (session, there) = (self.claim().confirm().await?, &amendment.before);
+        let (member, held) =
+            standing(&session.identity.token, &there.holders, &there.catalog.roles)
+                .ok_or(Error::NotMember)?;
+        let authority = session.identity.authority.clone().narrow(&held);
+        amendment.author.means = Some(Means { member, authority });
         Ok(amendment)
     }
 }

@@ -12,7 +12,7 @@ use store::{DEFAULT_WORKSPACE, Member, Rank, WorkspaceRow};
 
 use super::{Cleared, Contributor, Inspector};
 use crate::Error;
-use crate::access::{OPERATOR, USER_ROLE, mint};
+use crate::access::{OPERATOR, USER_ROLE, mint, standing};
 use crate::admin::KeptAccount;
 use crate::amendment::{Amendment, Author};
 use crate::workspace::{Snapshot, Workspace};
@@ -136,7 +136,9 @@ impl Cleared {
 
     /// `of` is what the snapshot's ranks are ranks in: the workspace, or the organization.
     fn require_rank(&self, snapshot: &Snapshot, of: &str) -> Result<Rank, Error> {
-        let rank = snapshot.member(self.principal()).map(|member| member.rank);
+        let token = &self.session.identity.token;
+        let rank = standing(token, &snapshot.holders, &snapshot.catalog.roles)
+            .map(|(member, _)| member.rank);
         let lacking = || Error::Forbidden(format!("{of} owner or admin permission is required"));
         rank.filter(|rank| *rank != Rank::Member).ok_or_else(lacking)
     }
@@ -166,8 +168,9 @@ impl Inspector {
         let entries = identity.authority.acls().iter().flat_map(Acl::entries);
         let acl = entries.filter(|entry| identity.authority.allows(entry)).cloned().collect();
         let (secret, mut token) = mint(id, self.0.principal(), acl, identity.token.purpose.clone());
-        (token.parent, token.expires_at) =
-            (Some(identity.token.id.clone()), identity.token.expires_at);
+        token.parent = Some(identity.token.id.clone());
+        token.keeper = identity.token.keeper.clone();
+        token.expires_at = identity.token.expires_at;
 
         let mut amendment = session.amend_in(&workspace).await?;
         amendment.add_token(&token).await?;
@@ -266,12 +269,14 @@ impl Contributor {
             None if member.roles.is_empty() => None,
             own => Some(own.unwrap_or(Rank::Member).max(role)),
         };
-        if let Some(rank) = rank {
-            amendment.put_member(&Member { rank, ..member.clone() }).await?;
-        }
-        let detail = json!({ "id": user, "role": role, "roles": member.roles });
+        let revoked = match rank {
+            Some(rank) => amendment.put_member(&Member { rank, ..member.clone() }).await?,
+            None => Vec::new(),
+        };
+        let revoked = Vec::from_iter(revoked.into_iter().map(KeptAccount::from));
+        let detail = json!({ "id": user, "role": role, "roles": member.roles, "revoked": revoked });
         amendment.commit([Change::new("member.set", &member.name, detail)]).await?;
-        Ok(json!({ "member": shown_member(&member) }))
+        Ok(json!({ "member": shown_member(&member), "revoked": revoked }))
     }
 
     /// Their service accounts here end with them, but for those that the caller is to `take_over`.

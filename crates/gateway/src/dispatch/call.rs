@@ -37,7 +37,7 @@ pub struct Flaw {
 
 impl Call {
     /// What a receipt has for the tool of a request that names none.
-    pub(crate) const NO_TOOL: &str = "(none)";
+    pub const NO_TOOL: &str = "(none)";
 
     pub fn new(route: Route, name: String, arguments: String) -> Self {
         let (meta, client, modern_headers, flaw, line, resumption, hung_up) = Default::default();

@@ -14,7 +14,7 @@ use crate::access::Principal;
 use crate::approvals::Request;
 use crate::catalog::Tool;
 use crate::decision::Denial;
-use crate::jobs::Order;
+use crate::jobs::{Order, Origin};
 use crate::policy::{Errand, Guardrails, Metered, Ruling, Veto};
 
 /// All that is settled before the receipt. The rest is settled with it.
@@ -226,7 +226,7 @@ impl<'a> Attempt<'a> {
         }
         let (mut errands, mut faults) = (clearance.ruling.errands, Vec::new());
         let occasion = &self.occasion(admitted);
-        let cause = claim.parent.as_ref().map_or(admitted.tool, |parent| &parent.tool);
+
         let review = guardrails.review(occasion, outcome.name());
         for (id, wanted) in
             tokio::time::timeout(workspace.node.limits.call, review).await.unwrap_or_default()
@@ -236,7 +236,7 @@ impl<'a> Attempt<'a> {
         for Errand { definition, parameters, at, rule: (id, rule) } in errands {
             let parameters = parameters.map_or("{}".into(), |json| json.get().into());
             let order =
-                Order { definition, parameters, at, is_by_rule: true, cause: Some(cause.clone()) };
+                Order { definition, parameters, at, origin: Origin::Rule(self.principal.clone()) };
             let authority = |_: &Principal| authority::Authority::new(rule.acl.clone());
             faults.push((
                 id,

@@ -11,6 +11,7 @@ use store::Writer;
 
 /// For each token, between two summaries.
 const SINGLE_RECEIPTS_MAX: usize = 100;
+const SINGLE_RECEIPTS_OF_ENDED_MAX: usize = 5;
 /// Of the names that are no tool's, which a caller can make up without end.
 const UNKNOWN_NAMES_MAX: usize = 32;
 const OTHER_NAMES: &str = "(other names)";
@@ -41,11 +42,16 @@ struct Count {
 }
 
 impl Floods {
-    pub fn has_room_for(&self, actor: Actor) -> bool {
+    pub fn has_room_for(&self, actor: Actor, reason: DenialReason) -> bool {
         let mut windows = self.0.lock();
         let window = windows.entry((actor.principal, actor.token)).or_default();
         window.singles += 1;
-        window.singles <= SINGLE_RECEIPTS_MAX
+        window.singles
+            <= if reason == DenialReason::Revoked {
+                SINGLE_RECEIPTS_OF_ENDED_MAX
+            } else {
+                SINGLE_RECEIPTS_MAX
+            }
     }
 
     pub fn count(&self, mut first: Arc<Subject>, reason: DenialReason, detail: String) {

@@ -16,7 +16,7 @@ use uuid::Uuid;
 
 use super::{Call, CallError, Failure, Reply};
 use crate::catalog::Tool;
-use crate::jobs::Order;
+use crate::jobs::{Order, Origin};
 use crate::policy::Demand;
 use crate::resources::Execution;
 use crate::{Claim, Route};
@@ -163,8 +163,7 @@ impl Claim {
             definition: target,
             parameters: arguments,
             at,
-            is_by_rule: self.is_by_rule(),
-            cause: Some(parent.tool.clone()),
+            origin: Origin::Component(parent.tool.clone()),
         };
         let authority =
             |principal: &crate::access::Principal| parent.execution.authority(&principal.authority);

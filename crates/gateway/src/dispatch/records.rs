@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use receipts::{DenialReason, Draft, Event, FailureReason, Outcome, Payload, Subject};
+use receipts::{DenialReason, Draft, Event, FailureReason, Kept, Outcome, Payload, Subject};
 use store::{AppendError, Conditions};
 use tokio::time::Instant;
 use uuid::Uuid;
@@ -14,7 +14,7 @@ use super::trace::Trace;
 use super::{CallError, Failure, Reply};
 use crate::Error;
 use crate::catalog::Tool;
-use crate::decision::Denial;
+use crate::decision::{Denial, NOT_A_NAME};
 use crate::gateway::Node;
 
 impl Halt {
@@ -34,28 +34,33 @@ pub struct Opening {
 impl Attempt<'_> {
     fn subject(&self, tool: String, path: Option<String>) -> Arc<Subject> {
         let Self { call, claim, principal, .. } = *self;
+        let client = call.client.as_deref().map(|name| {
+            let is_name = !name.contains('@') && self.snapshot.catalog.secrets.is_free_of_any(name);
+            if is_name { name } else { NOT_A_NAME }.into()
+        });
         Arc::new(Subject {
             call: Uuid::now_v7(),
             parent: claim.parent.as_ref().map(|parent| parent.call),
             job: claim.job().map(|(id, _)| id),
-            actor: principal.actor(call.client.clone()),
+            actor: principal.actor(client),
             tool,
             via: call.route.path().into(),
             path,
         })
     }
 
+    fn keep(&self, aside: Option<&str>) -> Kept {
+        self.snapshot.catalog.secrets.keep(Some(&self.call.arguments), aside)
+    }
+
     /// Writes a decision, unless the workspace has changed since the snapshot.
     async fn record(
         &self,
         conditions: Option<Box<Conditions>>,
-        aside: Option<String>,
-        event: impl FnOnce(Payload) -> Event,
+        event: Event,
+        kept: Option<&Kept>,
     ) -> Result<u64, AppendError> {
-        let arguments = &self.call.arguments;
-        let kept = self.snapshot.catalog.secrets.keep(Some(arguments), aside.as_deref());
-        let arguments = kept.payload(arguments.len()).expect("the arguments are kept");
-        let draft = Draft::new(Timestamp::now(), event(arguments), Some(&kept));
+        let draft = Draft::new(Timestamp::now(), event, kept);
         self.claim
             .workspace
             .writer
@@ -78,14 +83,16 @@ impl Attempt<'_> {
             || conditions.approval.is_some()
             || conditions.job.is_some();
         let approval = clearance.approved().filter(|_| can_be_sent);
-        let called = |arguments| Event::Called {
+        let kept = self.keep(self.call.extras().as_deref());
+        let arguments = kept.payload(self.call.arguments.len()).expect("the arguments are kept");
+        let called = Event::Called {
             subject: subject.clone(),
             definition: tool.digest,
             approval,
             arguments,
         };
         let conditions = (has_any && can_be_sent).then(|| conditions.into());
-        match self.record(conditions, self.call.extras(), called).await {
+        match self.record(conditions, called, Some(&kept)).await {
             Ok(seq) => {
                 let Node { metrics, tracer, .. } = &*self.claim.workspace.node;
                 let at = Instant::now();
@@ -118,15 +125,12 @@ impl Attempt<'_> {
         let Denial { reason, detail, quoted, awaits, tool, path } = denial;
         let (subject, detail) =
             (self.subject(tool, path), self.snapshot.catalog.secrets.mask(&detail).into());
-        let denied = |arguments| Event::Denied {
-            subject,
-            reason,
-            detail,
-            awaits,
-            count: 1,
-            arguments: Some(arguments),
-        };
-        self.record(conditions, quoted.map(String::from), denied).await.map(|_| self.count_denial())
+        // Nothing more can be taken from an ended token, so it is given no disk to fill.
+        let keeps_words = reason != DenialReason::Revoked;
+        let kept = keeps_words.then(|| self.keep(quoted.as_deref()));
+        let arguments = kept.as_ref().and_then(|kept| kept.payload(self.call.arguments.len()));
+        let denied = Event::Denied { subject, reason, detail, awaits, count: 1, arguments };
+        self.record(conditions, denied, kept.as_ref()).await.map(|_| self.count_denial())
     }
 
     fn count_denial(&self) {
@@ -142,7 +146,7 @@ impl Attempt<'_> {
     ) -> std::pin::Pin<Box<impl Future<Output = Halt>>> {
         Box::pin(async move {
             let floods = &self.claim.workspace.floods;
-            if floods.has_room_for(self.principal.actor(None)) {
+            if floods.has_room_for(self.principal.actor(None), denial.reason) {
                 return self
                     .record_denial(denial, None)
                     .await

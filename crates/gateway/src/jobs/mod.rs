@@ -37,10 +37,18 @@ pub(crate) struct Order {
     /// A JSON object.
     pub parameters: String,
     pub at: Option<Timestamp>,
-    /// Such a job sets off no rule's effects, which could go on for ever.
-    pub is_by_rule: bool,
-    /// The tool whose call it follows from, unless it is asked for by itself.
-    pub cause: Option<Arc<Tool>>,
+    pub origin: Origin,
+}
+
+/// What a job descends from, and so ends with.
+pub(crate) enum Origin {
+    /// Its caller's right to schedule it.
+    Request,
+    /// Its caller's right to call this tool, whose component schedules it.
+    Component(Arc<Tool>),
+    /// Nothing that the caller has, or they could call and then shake off what the rule does about
+    /// it. They are only its subject. It sets off no rule's effects, which could go on for ever.
+    Rule(Arc<Principal>),
 }
 
 /// What is kept sealed of a job.
@@ -154,16 +162,20 @@ impl Claim {
 
     async fn try_to_schedule(
         &self,
-        Order { definition, parameters, at, is_by_rule, cause }: Order,
+        Order { definition, parameters, at, origin }: Order,
         authority: impl Fn(&Principal) -> Authority,
         may_write: bool,
     ) -> Result<String, Error> {
         let workspace = &self.workspace;
         // A job gives nobody anything: it runs under its definition's ACL.
-        let author = |now: &Arc<Snapshot>| Ok(Author::gateway(self.principal(now)?.actor(None)));
+        let subject = |now: &Snapshot| match &origin {
+            Origin::Rule(caller) => Ok(caller.clone()),
+            _ => self.principal(now),
+        };
+        let author = |now: &Arc<Snapshot>| Ok(Author::gateway(subject(now)?.actor(None)));
         let mut amendment = workspace.amend_as(author).await?;
         let snapshot = amendment.before.clone();
-        let (principal, catalog) = (self.principal(&snapshot)?, &snapshot.catalog);
+        let (principal, catalog) = (subject(&snapshot)?, &snapshot.catalog);
         let (authority, needed) = (authority(&principal), entry(&definition, "schedule"));
         authority.allows(&needed).then_some(()).ok_or_else(|| Error::lacking(&needed))?;
         let known = || catalog.applications.programs.jobs.keys().map(String::as_str);
@@ -192,14 +204,17 @@ impl Claim {
         }
         let member = snapshot.member(&principal.caller.id).map(|member| member.id.clone());
         let at = at.unwrap_or_default().max(Timestamp::now());
-        let (token, needs) = match &self.holder {
-            Holder::Job(running) => running.descent(),
-            _ => {
-                let needs =
-                    cause.as_ref().unwrap_or(tool).requires.iter().map(|(_, entry)| entry.clone());
-                (principal.warrant.as_ref().map(|token| token.id.clone()), needs.collect())
-            }
+        let for_calling = |tool: &Tool| {
+            let needs = tool.requires.iter().map(|(_, entry)| entry.clone());
+            (principal.warrant.as_ref().map(|token| token.id.clone()), needs.collect())
         };
+        let (token, needs) = match (&origin, &self.holder) {
+            (Origin::Rule(_), _) => (None, Vec::new()),
+            (_, Holder::Job(running)) => running.descent(),
+            (Origin::Component(cause), _) => for_calling(cause),
+            (Origin::Request, _) => for_calling(tool),
+        };
+        let is_by_rule = matches!(origin, Origin::Rule(_)) || self.is_by_rule();
         let brief = Brief { parameters, principal: member, needs, is_by_rule };
         let job = Job { token, ..brief.into_job(definition, at, &workspace.node) };
         amendment.put_job(&job).await?;
@@ -218,8 +233,7 @@ impl Session {
             definition: new.job_definition_id,
             parameters,
             at: new.run_at,
-            is_by_rule: false,
-            cause: None,
+            origin: Origin::Request,
         };
         self.claim().schedule(order, |principal| principal.authority.clone(), true).await
     }
@@ -269,6 +283,9 @@ impl Session {
         session.require_entry(&entry(&job.definition, "schedule"))?;
         if job.state != JobState::Failed {
             return Err(Error::Conflict("only a job that has failed can be retried".into()));
+        }
+        if self.workspace.running(&job).await?.0.principal(&session.snapshot).is_err() {
+            return Err(Error::Conflict(format!("{}; schedule it anew", runner::REVOKED)));
         }
         let (state, due_at) = (JobState::Pending, Timestamp::now());
         let run = Run { scheduled_at: due_at, ..Run::default() };

@@ -24,7 +24,8 @@ const AT_ONCE_MAX: usize = 8;
 const GRACE: Duration = Duration::from_secs(10);
 /// An occurrence of a schedule that is later than this is left out.
 const LATE_MAX: SignedDuration = SignedDuration::from_mins(5);
-const REVOKED: &str = "the access of whoever scheduled it has been revoked, or has expired";
+pub(super) const REVOKED: &str =
+    "the access of whoever scheduled it has been revoked, or has expired";
 
 /// One attempt at a job.
 pub struct Running {
@@ -50,8 +51,13 @@ impl Running {
                 self.token.as_ref().map(|one| one.id.clone()),
             )
         };
-        let Some(id) = &self.principal else { return Ok(principal) };
-        let member = snapshot.member(id).ok_or(Error::NotMember)?;
+        let member = self.principal.as_ref().map(|id| snapshot.member(id));
+        let member = match member {
+            Some(None) if !self.is_by_rule => return Err(Error::NotMember),
+            Some(Some(member)) => member,
+            _ => return Ok(principal),
+        };
+        let id = &member.id;
         let identity = match &self.token {
             // A sign-in that has merely run out leaves its person, who is the holder.
             Some(token)
@@ -60,7 +66,7 @@ impl Running {
                 None
             }
             Some(token) => Some(snapshot.access.identify(token.digest)?),
-            None if is_person(id) => None,
+            None if self.is_by_rule || is_person(id) => None,
             None => Some(
                 snapshot
                     .access
@@ -188,19 +194,26 @@ impl Workspace {
         Ok(self.token_of(job).await?.is_some_and(|token| token.is_revoked))
     }
 
+    /// An attempt at `job`, and its parameters.
+    pub(super) async fn running(&self, job: &Job) -> Result<(Running, String), Error> {
+        let Brief { parameters, principal, needs, is_by_rule } =
+            self.node.vault.open(&job.id, &job.sealed)?;
+        let running = Running {
+            id: job.id.clone(),
+            attempt: job.attempts,
+            definition: job.definition.clone(),
+            token: self.token_of(job).await?,
+            principal,
+            needs,
+            is_by_rule,
+        };
+        Ok((running, parameters))
+    }
+
     async fn attempt(self: Arc<Self>, job: Job, slot: OwnedSemaphorePermit) {
         let call = async {
-            let Brief { parameters, principal, needs, is_by_rule } =
-                self.node.vault.open(&job.id, &job.sealed).map_err(Error::from)?;
-            let holder = Holder::Job(Arc::new(Running {
-                id: job.id.clone(),
-                attempt: job.attempts,
-                definition: job.definition.clone(),
-                token: self.token_of(&job).await?,
-                principal,
-                needs,
-                is_by_rule,
-            }));
+            let (running, parameters) = self.running(&job).await?;
+            let holder = Holder::Job(Arc::new(running));
             Claim::new(self.clone(), holder)
                 .call(Call::new(Route::Job, job.definition.clone(), parameters))
                 .await

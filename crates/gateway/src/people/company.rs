@@ -179,13 +179,20 @@ impl Gateway {
         let known = store.account(&subject).await?;
         let Some(roles) = oidc.roles(claims) else {
             if let Some(account) = &known {
-                // Unlike a lapsed sign-in this is a verdict, so what they answer for ends too.
-                let kept = amendment.revoke_kept(&account.principal, |_| true).await?;
+                // What they answer for ends only on a verdict, which a missing claim is not.
+                let is_verdict =
+                    claims.contains_key(&oidc.groups_claim) && oidc.is_of_company(claims);
+                let kept = amendment.revoke_kept(&account.principal, |_| is_verdict).await?;
                 let revoked = Vec::from_iter(kept.into_iter().map(KeptAccount::from));
                 shut_out(amendment, account, json!({ "why": "in no group", "revoked": revoked }))
                     .await?;
             }
-            return Err(Error::Forbidden("you are in no group that may use this gateway".into()));
+            return Err(Error::Forbidden(match oidc.is_of_company(claims) {
+                true => "you are in no group that may use this gateway".into(),
+                false => "the provider does not vouch for an address or a tenant of yours that \
+                    sign_in.oidc names"
+                    .into(),
+            }));
         };
         let (principal, email) = match known {
             Some(account) => (account.principal, account.email),

@@ -154,9 +154,12 @@ impl Gateway {
         let snapshot = self.default.current().await?;
         let could_be_made_now = |invitation: &Invitation| {
             invitation.maker.as_ref().is_none_or(|maker| {
-                let holds_a_token = || snapshot.access.live().any(|one| one.member.id == *maker);
-                let rank = snapshot.member(maker).map_or(Rank::Member, |member| member.rank);
-                rank <= invitation.rank.min(Rank::Admin) && (is_person(maker) || holds_a_token())
+                let may_invite = |member: &Member| member.rank <= invitation.rank.min(Rank::Admin);
+                let mut tokens = snapshot.access.live().map(|one| &*one.member);
+                match is_person(maker) {
+                    true => snapshot.member(maker).is_some_and(may_invite),
+                    false => tokens.any(|holder| holder.id == *maker && may_invite(holder)),
+                }
             })
         };
         all.find(|one| one.digest == Digest::of(secret)).filter(could_be_made_now).ok_or_else(gone)

@@ -12,21 +12,32 @@ use regex::{Regex, RegexBuilder};
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value};
 
-/// What any call may cost. A unit is one look at a schema, a declared name or a pattern, or a byte
-/// of a default.
+/// What any call may cost. A unit is one look at a schema, a declared name or a pattern.
 const WORK_PER_CALL: usize = 200_000;
 /// What each of its values adds to that.
 const WORK_PER_VALUE: usize = 32;
 const WORK_TO_COMPILE_PATTERN: usize = 1000;
+/// Of all the defaults that one call is given, with what it takes to keep track of them.
+const DEFAULTS_BYTES_MAX: usize = 32 << 20;
+/// A default may lack defaults in turn, and in a recursive schema without end.
+const DEFAULTS_DEPTH_MAX: usize = 8;
 const PATTERN_BYTES_MAX: usize = 256 * 1024;
 
-/// The arguments as JSON, with the default of all that is left out, at any depth.
-///
 /// Refuses a key that stands for a declared name in another letter case. Some servers read names
 /// in any case, and would take `Amount` for the `amount` that a rule did not see. The names that a
 /// rule reads, declared or not, are watched as it runs.
-pub fn as_read<'a>(arguments: &Arguments<'a>, schema: &Value) -> Result<Cow<'a, str>, String> {
-    let mut walk = Walk::new(schema);
+pub fn check_spelling(arguments: &Value, schema: &Value) -> Result<(), String> {
+    let mut walk = Walk::new(schema, None);
+    let place = walk.place(vec![schema])?;
+    walk.examine(arguments, &place).map(drop)
+}
+
+/// The arguments as JSON, with the default of all that is left out, at any depth.
+pub fn with_defaults<'a>(
+    arguments: &Arguments<'a>,
+    schema: &Value,
+) -> Result<Cow<'a, str>, String> {
+    let mut walk = Walk::new(schema, Some(DEFAULTS_BYTES_MAX));
     let place = walk.place(vec![schema])?;
     let Some(gaps) = walk.examine(&arguments.tree, &place)? else {
         return Ok(arguments.text.into());
@@ -37,7 +48,8 @@ pub fn as_read<'a>(arguments: &Arguments<'a>, schema: &Value) -> Result<Cow<'a, 
 
 /// Where in a value defaults are missing.
 enum Gaps<'a> {
-    Default(Rc<RawValue>),
+    /// With the gaps in that.
+    Default(&'a Value, Option<Box<Self>>),
     Members(Vec<(&'a str, Self)>),
     Items(Vec<(usize, Self)>),
 }
@@ -46,7 +58,8 @@ impl Gaps<'_> {
     /// It works on the text, so that numbers keep their digits.
     fn filled(&self, json: &str) -> serde_json::Result<Box<RawValue>> {
         match self {
-            Self::Default(default) => Ok(RawValue::to_owned(default)),
+            Self::Default(default, None) => to_raw_value(default),
+            Self::Default(default, Some(gaps)) => gaps.filled(&default.to_string()),
             Self::Members(gaps) => {
                 let mut members: IndexMap<String, Box<RawValue>> = serde_json::from_str(json)?;
                 for (name, gaps) in gaps {
@@ -87,7 +100,7 @@ fn members(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
 }
 
 /// `None` where schemas disagree, so that the server's choice cannot be known.
-type Defaults<'a> = IndexMap<&'a str, Option<Rc<RawValue>>>;
+type Defaults<'a> = IndexMap<&'a str, Option<&'a Value>>;
 
 /// Every schema that a value may be held to. Values that are reached alike share one, so the
 /// schemas are gone through once for all the items of a list.
@@ -117,6 +130,9 @@ enum Step<'a> {
 struct Walk<'a> {
     root: &'a Value,
     work_left: usize,
+    /// `None` if no defaults are wanted.
+    room_for_defaults: Option<usize>,
+    depth_in_defaults: usize,
     patterns: HashMap<&'a str, Option<Regex>>,
     /// By the schemas that lead to them, so that a recursive schema comes back to the same one.
     places: HashMap<Vec<*const Value>, Rc<Place<'a>>>,
@@ -124,9 +140,11 @@ struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    fn new(root: &'a Value) -> Self {
+    fn new(root: &'a Value, room_for_defaults: Option<usize>) -> Self {
         Self {
             root,
+            room_for_defaults,
+            depth_in_defaults: 0,
             work_left: WORK_PER_CALL,
             patterns: HashMap::new(),
             places: HashMap::new(),
@@ -173,26 +191,56 @@ impl<'a> Walk<'a> {
     ) -> Result<Option<Gaps<'a>>, String> {
         let mut gaps = Vec::new();
         for (key, member) in members {
-            let declared = place.names.get(key.as_str()).copied();
-            if declared.is_none()
+            if !place.names.contains(key.as_str())
                 && let Some(meant) = place.folded_names.get(&String::from_iter(fold_case(key)))
             {
                 return Err(Lookalike((*meant).into()).to_string());
             }
-            if has_parts(member) {
-                let matches = place.patterns.iter().map(|pattern| self.matches(pattern, key));
-                let step = Step::Member { declared, matches: matches.collect::<Result<_, _>>()? };
-                let below = self.below(place, step)?;
-                gaps.extend(self.examine(member, &below)?.map(|within| (&**key, within)));
+            let within = self.examine_member(key, member, place)?;
+            gaps.extend(within.map(|within| (&**key, within)));
+        }
+        for (&name, &default) in &place.defaults {
+            self.spend(usize::from(default.is_none()))?;
+            if let Some(default) = default.filter(|_| !members.contains_key(name)) {
+                gaps.push((name, self.supply(name, default, place)?));
             }
         }
-        for (name, default) in
-            place.defaults.iter().filter(|(name, _)| !members.contains_key(**name))
-        {
-            self.spend(1 + name.len() + default.as_ref().map_or(0, |json| json.get().len()))?;
-            gaps.extend(default.clone().map(|default| (*name, Gaps::Default(default))));
-        }
         Ok((!gaps.is_empty()).then_some(Gaps::Members(gaps)))
+    }
+
+    fn examine_member(
+        &mut self,
+        key: &str,
+        member: &'a Value,
+        place: &Place<'a>,
+    ) -> Result<Option<Gaps<'a>>, String> {
+        if !has_parts(member) {
+            return Ok(None);
+        }
+        let matches = place.patterns.iter().map(|pattern| self.matches(pattern, key));
+        let matches = matches.collect::<Result<_, _>>()?;
+        let below =
+            self.below(place, Step::Member { declared: place.names.get(key).copied(), matches })?;
+        self.examine(member, &below)
+    }
+
+    fn supply(
+        &mut self,
+        name: &str,
+        default: &'a Value,
+        place: &Place<'a>,
+    ) -> Result<Gaps<'a>, String> {
+        let bytes = size_of::<(&str, Gaps)>() + name.len() + default.to_string().len();
+        self.room_for_defaults = self.room_for_defaults.and_then(|room| room.checked_sub(bytes));
+        if self.room_for_defaults.is_none() || self.depth_in_defaults == DEFAULTS_DEPTH_MAX {
+            return Err(
+                "it leaves out more defaults than can be filled in; send fewer items".into()
+            );
+        }
+        self.depth_in_defaults += 1;
+        let within = self.examine_member(name, default, place)?;
+        self.depth_in_defaults -= 1;
+        Ok(Gaps::Default(default, within.map(Box::new)))
     }
 
     fn matches(&mut self, pattern: &'a str, key: &str) -> Result<Option<bool>, String> {
@@ -210,7 +258,7 @@ impl<'a> Walk<'a> {
         if let Some(known) = self.places.get(&key) {
             return Ok(known.clone());
         }
-        let mut place = Place { defaults: self.defaults(pending.clone())?, ..Place::default() };
+        let mut place = Place { defaults: self.defaults(&pending)?, ..Place::default() };
         let mut seen = HashSet::new();
         while let Some(schema) = pending.pop() {
             self.spend(1)?;
@@ -231,19 +279,31 @@ impl<'a> Walk<'a> {
     }
 
     /// Those that hold for any object under these schemas, and so not those of one alternative.
-    fn defaults(&mut self, mut pending: Vec<&'a Value>) -> Result<Defaults<'a>, String> {
-        let (mut defaults, mut seen) = (Defaults::new(), HashSet::new());
+    fn defaults(&mut self, schemas: &[&'a Value]) -> Result<Defaults<'a>, String> {
+        let mut defaults = Defaults::new();
+        if self.room_for_defaults.is_none() {
+            return Ok(defaults);
+        }
+        for (name, property) in self.certain(schemas)?.into_iter().flat_map(properties) {
+            // The nearest, as one beside a `$ref` overrules that of what it refers to.
+            if let Some(default) =
+                self.certain(&[property])?.iter().find_map(|one| one.get("default"))
+            {
+                defaults.entry(name).or_insert(Some(default)).take_if(|known| *known != default);
+            }
+        }
+        Ok(defaults)
+    }
+
+    /// These schemas, and all that hold wherever they do and the value is not null.
+    fn certain(&mut self, schemas: &[&'a Value]) -> Result<Vec<&'a Value>, String> {
+        let (mut pending, mut certain, mut seen) = (schemas.to_vec(), Vec::new(), HashSet::new());
         while let Some(schema) = pending.pop() {
             self.spend(1)?;
             if !seen.insert(std::ptr::from_ref(schema)) {
                 continue;
             }
-            for (name, property) in properties(schema) {
-                let Some(Ok(default)) = property.get("default").map(to_raw_value) else { continue };
-                let default = Rc::<RawValue>::from(default);
-                let known = defaults.entry(name).or_insert(Some(default.clone()));
-                known.take_if(|known| known.get() != default.get());
-            }
+            certain.push(schema);
             let listed = |key| schema[key].as_array().into_iter().flatten();
             pending.extend(self.referred(schema).chain(listed("allOf")));
             let alternatives = listed("anyOf").chain(listed("oneOf"));
@@ -251,7 +311,7 @@ impl<'a> Walk<'a> {
                 pending.push(only);
             }
         }
-        Ok(defaults)
+        Ok(certain)
     }
 
     fn referred(&self, schema: &'a Value) -> impl Iterator<Item = &'a Value> {
@@ -324,12 +384,6 @@ mod tests {
 
     use super::*;
 
-    fn check_spelling(tree: &Value, schema: &Value) -> Result<(), String> {
-        let mut walk = Walk::new(schema);
-        let place = walk.place(vec![schema])?;
-        walk.examine(tree, &place).map(drop)
-    }
-
     #[test]
     fn a_long_list_under_a_wide_schema_costs_no_more_than_its_share() {
         let names =
@@ -339,6 +393,32 @@ mod tests {
         assert_eq!(check_spelling(&json!(items), &schema), Ok(()));
         items.push(json!({ "name1": { "Name4999": 1 } }));
         assert!(check_spelling(&json!(items), &schema).unwrap_err().contains("`name4999`"));
+    }
+
+    #[test]
+    fn defaults_are_found_behind_references_and_inside_defaults() {
+        let filled = |text: &str, schema: &Value| {
+            with_defaults(&Arguments::parse(text, 128).unwrap(), schema).map(Cow::into_owned)
+        };
+        let options =
+            json!({ "properties": { "force": { "$ref": "#/$defs/yes" } }, "default": {} });
+        let definitions = json!({ "yes": { "default": true }, "options": options });
+        let schema = json!({ "$defs": definitions, "properties": {
+            "options": { "$ref": "#/$defs/options" },
+            "rows": { "items": { "anyOf": [{ "$ref": "#/$defs/options" }, { "type": "null" }] } },
+            "either": { "oneOf": [options, { "type": "object" }] },
+        } });
+        assert_eq!(
+            filled(r#"{"rows":[{"n":1.10},null,{"force":false}],"either":{}}"#, &schema).unwrap(),
+            concat!(
+                r#"{"rows":[{"n":1.10,"force":true},null,{"force":false}],"either":{},"#,
+                r#""options":{"force":true}}"#
+            )
+        );
+        let many = json!({ "rows": vec![json!({}); 50_000] }).to_string();
+        assert_eq!(filled(&many, &schema).unwrap().matches("force").count(), 50_001);
+        let endless = json!({ "properties": { "next": { "$ref": "#", "default": {} } } });
+        assert!(filled("{}", &endless).is_err());
     }
 
     #[test]

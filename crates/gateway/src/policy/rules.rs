@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
-use super::arguments::as_read;
+use super::arguments::{check_spelling, with_defaults};
 use super::formulas::{AFTER, BEFORE, Compiler};
 use super::{Compiled, Guardrails};
 use crate::access::Principal;
@@ -109,7 +109,7 @@ pub struct Occasion<'a> {
 impl Occasion<'_> {
     /// The arguments as the server will read them.
     fn as_read(&self) -> Result<&str, String> {
-        let read = self.as_read.get_or_init(|| as_read(self.arguments, self.tool.input()));
+        let read = self.as_read.get_or_init(|| with_defaults(self.arguments, self.tool.input()));
         read.as_deref().map_err(String::clone)
     }
 
@@ -276,7 +276,7 @@ impl Guardrails {
     pub async fn judge(&self, occasion: &Occasion<'_>) -> Result<Ruling, Veto> {
         let (now, mut ruling) = (Timestamp::now(), Ruling::default());
         let misspelt = |why| Veto::of_rule("its rules cannot judge these arguments".into(), why);
-        occasion.as_read().map_err(misspelt)?;
+        check_spelling(&occasion.arguments.tree, occasion.tool.input()).map_err(misspelt)?;
         for clause in self.clauses.iter().filter(|one| one.rule.is_active(now) && !one.is_after()) {
             let rule = format!("the rule `{}`", clause.id);
             match clause.ask(occasion, None, &mut ruling).await {

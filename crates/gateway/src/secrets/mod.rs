@@ -21,8 +21,8 @@ const DISTINCTIVE_BYTES_MIN: usize = 12;
 
 /// How the name of a variable, header or argument that holds a secret ends.
 const SECRET_NAMES: &str = concat!(
-    "(?:password|passwd|passphrase)[a-z_-]*|pwd|secret|token|credentials?|authorization|cookie",
-    "|(?:api|access|private|secret)[-_]?key",
+    "(?:password|passwd|passphrase)[a-z_-]{0,32}|pwd|secret|token",
+    "|credentials?|authorization|cookie|(?:api|access|private|secret)[-_]?key",
 );
 
 /// Whether a variable or parameter of this name is taken to hold a secret.
@@ -144,18 +144,19 @@ impl Secrets {
     /// With no secret in it, whether that is known or only looks like one.
     fn start_of(&self, json: &str) -> String {
         static MEMBER: LazyLock<Regex> = LazyLock::new(|| {
-            let value = r#""(?:[^"\\]|\\.)*"?|-?[0-9][0-9.eE+-]*|\[[^\[\]]*\]"#;
+            let value = r#""(?:[^"\\]|\\.)*"?|-?[0-9][0-9.eE+-]*|\[[^\[\]]*\]|\{[^{}]*\}"#;
             let member = format!(r#"((?i-u:{SECRET_NAMES})"\s*:\s*)(?:{value})"#);
             Regex::new(&member).expect("the pattern is valid")
         });
-        // What a string can hold: JSON, a query, a URL's password, one of our tokens. The group is
-        // the secret.
+        // What a string can hold: JSON, a query, a header, a URL's password, one of our tokens. The
+        // group is the secret.
         static INSIDE: LazyLock<regex::bytes::Regex> = LazyLock::new(|| {
             let member = r#""\s*:\s*(?:"((?:[^"\\]|\\.)+)|(-?[0-9][0-9.eE+-]*|\[[^\[\]]*\]))"#;
             let named =
                 format!(r#"(?i:{SECRET_NAMES})(?:{member}|'\s*:\s*'([^'"]+)|=([^\s"'\\&;]+))"#);
             let others = r#"://[^/:@\s"]+:([^@/\s"]+)@|(cf[mr]?_[A-Za-z0-9_-]{43})"#;
-            regex::bytes::Regex::new(&format!("(?-u){named}|{others}"))
+            let header = r#"(?i:authorization): *(?:[A-Za-z]{1,16} )?([^\s"'\\]+)"#;
+            regex::bytes::Regex::new(&format!("(?-u){named}|{header}|{others}"))
                 .expect("the pattern is valid")
         });
         // Masking sees more than is kept, so that a secret across the cut is still recognised.
@@ -191,6 +192,8 @@ mod tests {
             (r#""a":"short hu\"sh-hush""#, r#""a":"short [redacted]""#),
             (r#""apiKey" : "k\"1","b":1"#, r#""apiKey" : "[redacted]","b":1"#),
             (r#""pwd":["a"],"token":-1.5e3"#, r#""pwd":"[redacted]","token":"[redacted]""#),
+            (r#""password":{"v":"p"},"b":{}"#, r#""password":"[redacted]","b":{}"#),
+            (r#""a":"Authorization: Bearer k\nb""#, r#""a":"Authorization: Bearer [redacted]\nb""#),
             (r#""max_tokens":9007199254740993"#, r#""max_tokens":9007199254740993"#),
             (
                 r#""a":"{\"password\":\"p\\\"w\",\"b\":1}""#,

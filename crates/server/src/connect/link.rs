@@ -17,6 +17,7 @@ use serde_json::json;
 use super::request::{Refusal, Success as _};
 use crate::Server;
 use crate::body::Query;
+use crate::erased::erased;
 use crate::page::Trouble;
 use crate::people::Visitor;
 use crate::problem::Problem;
@@ -34,8 +35,8 @@ enum Page {
 
 pub fn pages() -> Router<Arc<Server>> {
     Router::new()
-        .route("/connect/link/{secret}", get(ask).post(submit))
-        .route(&format!("/{CALLBACK}"), get(finish))
+        .route("/connect/link/{secret}", get(erased(ask)).post(erased(submit)))
+        .route(&format!("/{CALLBACK}"), get(erased(finish)))
 }
 
 /// The command line fills in the same form, and asks for JSON.

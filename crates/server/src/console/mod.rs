@@ -28,11 +28,13 @@ use axum::Router;
 use axum::body::Body;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{MethodRouter, get};
+use futures_util::future::BoxFuture;
 use gateway::console_path;
 
 pub use setup::client_lines;
 
 use crate::Server;
+use crate::erased::erased;
 use crate::people::Visitor;
 use crate::problem::Problem;
 use frame::Screen;
@@ -54,10 +56,10 @@ enum Done {
 
 pub fn routes() -> Router<Arc<Server>> {
     let pages = [
-        ("", get(frame::home)),
+        ("", get(erased(frame::home))),
         ("activity", page(activity::show)),
         ("calls", page(receipts::list)),
-        ("calls.csv", get(receipts::export)),
+        ("calls.csv", get(erased(receipts::export))),
         ("calls/{id}", page(receipts::show)),
         ("tools", page(tools::list)),
         ("tools/{id}", forms(tools::show, tools::call)),
@@ -66,7 +68,7 @@ pub fn routes() -> Router<Arc<Server>> {
         ("connections/{id}", forms(connections::show, connections::change)),
         ("catalog", page(connections::catalog)),
         ("catalog/{id}", forms(connections::offer, connections::add)),
-        ("link/{id}/{principal}", get(setup::link)),
+        ("link/{id}/{principal}", get(erased(setup::link))),
         ("apps", forms(apps::show, apps::switch)),
         ("signals", page(apps::signals)),
         ("approvals", page(approvals::list)),
@@ -93,11 +95,18 @@ pub fn routes() -> Router<Arc<Server>> {
     })
 }
 
+/// Erased for the same reason as handlers are.
+type Step<T> = Arc<dyn Fn(Visit) -> BoxFuture<'static, T> + Send + Sync>;
+
+fn step<F: Future + Send + 'static>(take: fn(Visit) -> F) -> Step<F::Output> {
+    Arc::new(move |visit| Box::pin(take(visit)))
+}
+
 fn page<S>(show: fn(Visit) -> S) -> MethodRouter<Arc<Server>>
 where
     S: Future<Output = Shown> + Send + 'static,
 {
-    get(move |visit: Visit| async move { visit.frame(show(visit.clone()).await, None) })
+    showing(step(show))
 }
 
 fn forms<S, A>(show: fn(Visit) -> S, act: fn(Visit) -> A) -> MethodRouter<Arc<Server>>
@@ -105,7 +114,15 @@ where
     S: Future<Output = Shown> + Send + 'static,
     A: Future<Output = Acted> + Send + 'static,
 {
-    page(show).post(move |mut visit: Visit, body: Body| async move {
+    acting(step(show), step(act))
+}
+
+fn showing(show: Step<Shown>) -> MethodRouter<Arc<Server>> {
+    get(move |visit: Visit| async move { visit.frame(show(visit.clone()).await, None) })
+}
+
+fn acting(show: Step<Shown>, act: Step<Acted>) -> MethodRouter<Arc<Server>> {
+    showing(show.clone()).post(move |mut visit: Visit, body: Body| async move {
         let acted = async {
             visit.read_form(body).await?;
             act(visit.clone()).await

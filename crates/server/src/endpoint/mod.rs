@@ -122,11 +122,16 @@ async fn handle(
     let mut visit = Visit { server, route, head, claim, legacy: None };
     let message = incoming::read(&head.headers, &body, visit.offer());
 
-    if let Err(refused) = &message
-        && let Some(asked) = attempted(route, head, &body)
-    {
-        let why = format!("the message is malformed: {}", refused.body);
-        visit.claim.refuse(asked, DenialReason::InvalidArguments, why).await?;
+    let refuse = async |claim: &Claim, why: &str| match attempted(route, head, &body) {
+        Some(asked) => Box::pin(claim.refuse(asked, DenialReason::InvalidArguments, why)).await,
+        None => Ok(()),
+    };
+    match &message {
+        Err(refused) => {
+            refuse(&visit.claim, &format!("the message is malformed: {}", refused.body)).await?
+        }
+        Ok(Incoming::Other) => refuse(&visit.claim, "the call has no id").await?,
+        Ok(_) => {}
     }
     let has_no_session = matches!(&message, Ok(Incoming::Request(request))
         if request.era == Era::Modern || matches!(request.method, Method::Initialize { .. }));
@@ -134,6 +139,10 @@ async fn handle(
     if let Some(id) = named.filter(|_| !has_no_session) {
         visit.legacy = server.sessions.find(visit.claim.principal_key()?, id);
         if visit.legacy.is_none() {
+            if matches!(message, Ok(Incoming::Request(_))) {
+                refuse(&visit.claim, "its session is unknown").await?;
+            }
+
             return Ok(failure(StatusCode::NOT_FOUND, None, INVALID_REQUEST, "Unknown session"));
         }
     }
@@ -148,6 +157,7 @@ async fn handle(
 /// The call that a message was meant to be, for the receipt of its refusal.
 fn attempted(route: Route, head: &Parts, body: &[u8]) -> Option<Call> {
     let (name, arguments) = incoming::attempted_call(body)?;
+    let name = name.unwrap_or(Call::NO_TOOL.into());
     Some(Call { client: client_name(None, head), ..Call::new(route, name, arguments.into()) })
 }
 

@@ -16,6 +16,7 @@ use serde::Deserialize;
 use super::visitor::{SIGN_IN, Visitor, check_form};
 use crate::Server;
 use crate::body::Query;
+use crate::erased::erased;
 use crate::page::{Trouble, sentence, show};
 use crate::problem::Problem;
 
@@ -58,13 +59,16 @@ pub fn pass_path(secret: &str) -> String {
 
 pub fn pages() -> Router<Arc<Server>> {
     Router::new()
-        .route(&format!("/{SIGN_IN}"), get(greet).post(sign_in))
-        .route("/auth/oidc", post(leave_for_provider))
-        .route(&format!("/{CALLBACK}"), get(back_from_provider))
-        .route("/auth/sign-out", post(sign_out))
-        .route(&format!("/{}", invitation_path("{secret}")), get(invited).post(join))
-        .route(&format!("/{}", pass_path("{secret}")), get(show_pass))
-        .route("/oauth/authorize", get(authorize).post(authorize))
+        .route(&format!("/{SIGN_IN}"), get(erased(greet)).post(erased(sign_in)))
+        .route("/auth/oidc", post(erased(leave_for_provider)))
+        .route(&format!("/{CALLBACK}"), get(erased(back_from_provider)))
+        .route("/auth/sign-out", post(erased(sign_out)))
+        .route(
+            &format!("/{}", invitation_path("{secret}")),
+            get(erased(invited)).post(erased(join)),
+        )
+        .route(&format!("/{}", pass_path("{secret}")), get(erased(show_pass)))
+        .route("/oauth/authorize", get(erased(authorize)).post(erased(authorize)))
 }
 
 fn sign_in_page(server: &Server, filled: Filled, fault: String) -> Page {
