@@ -6,7 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use arc_swap::ArcSwap;
-use futures_util::future::join_all;
+use futures_util::future::{BoxFuture, join_all};
+
 use store::{Holders, Key, Ledger, Member, Notary, Offers, State, Version, Writer};
 use tokio::sync::Mutex;
 
@@ -150,6 +151,16 @@ impl Workspace {
         if known.version == version {
             return Ok(known);
         }
+        // Erased, or every future that may come to this would carry it, in size and in build time.
+        let reloading: BoxFuture<_> = Box::pin(self.reload(known, version));
+        reloading.await
+    }
+
+    async fn reload(
+        self: &Arc<Self>,
+        known: Arc<Snapshot>,
+        version: Version,
+    ) -> Result<Arc<Snapshot>, Error> {
         let is_started = self.is_started.lock().await;
         let earlier = self.snapshot();
         let has_caught_up = earlier.version.generation >= version.generation

@@ -2,8 +2,6 @@
 
 use std::process::Stdio;
 
-use rustix::process::{Pid, Signal, kill_process};
-
 use crate::harness::*;
 use crate::jobs::{ends, work};
 use crate::policy::asks;
@@ -128,7 +126,7 @@ fn a_backup_that_is_cut_short_leaves_no_file() {
 
     let mut backup = site.command("backup backups/saved").spawn().unwrap();
     eventually("the backup waits", || has_lock("NOT granted"));
-    kill_process(Pid::from_child(&backup), Signal::INT).unwrap();
+    backup.kill().unwrap();
     assert!(!backup.wait().unwrap().success());
     assert_eq!(std::fs::read_dir(site.path("backups")).unwrap().count(), 0);
 }

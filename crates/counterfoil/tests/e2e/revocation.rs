@@ -24,7 +24,7 @@ fn a_job_fails_once_the_token_that_scheduled_it_is_revoked() {
         });
         site.ok("token revoke revoked");
         let now = jiff::Timestamp::now().as_microsecond();
-        sql(&store, &format!("UPDATE jobs SET due_at = {now} WHERE state = 'pending'"));
+        sql(&store, &format!(r#"UPDATE jobs SET due_at = {now} WHERE state = '"pending"'"#));
 
         let [revoked, kept] = [revoked, kept].map(|id| ends(&gateway, id.as_str().unwrap()));
         assert_eq!([&revoked["state"], &kept["state"]], ["failed", "successful"]);

@@ -9,6 +9,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
 use authority::{Authority, Entry};
+use futures_util::future::BoxFuture;
 use receipts::{Actor, Change};
 use store::{Member, Transaction};
 
@@ -73,7 +74,7 @@ impl DerefMut for Amendment<'_> {
     }
 }
 
-impl Amendment<'_> {
+impl<'a> Amendment<'a> {
     /// Notes that the change puts these permissions to new use.
     pub fn lend(&mut self, entries: Vec<Entry>) {
         self.lent.extend(entries);
@@ -95,10 +96,14 @@ impl Amendment<'_> {
 
     /// Fails if anybody would gain what the author lacks. Only bookkeeping goes without a receipt,
     /// and the store holds it to that. Gives the workspace as it then is.
-    pub async fn commit(
-        mut self,
-        receipts: impl IntoIterator<Item = Change, IntoIter: Send>,
-    ) -> Result<Arc<Snapshot>, Error> {
+    pub fn commit(
+        self,
+        receipts: impl IntoIterator<Item = Change>,
+    ) -> BoxFuture<'a, Result<Arc<Snapshot>, Error>> {
+        Box::pin(self.commit_with(Vec::from_iter(receipts)))
+    }
+
+    async fn commit_with(mut self, receipts: Vec<Change>) -> Result<Arc<Snapshot>, Error> {
         if let Some(means) = &self.author.means {
             means.require_to_lend(&self.lent)?;
             means.require_to_give(self.transaction.gifts(), &self.before)?;
@@ -118,12 +123,19 @@ impl Workspace {
         self: &Arc<Self>,
         author: impl FnOnce(&Arc<Snapshot>) -> Result<Author, Error>,
     ) -> Result<Amendment<'_>, Error> {
-        // Catching up beforehand keeps the work of it outside the lock.
-        self.current().await?;
-        let transaction = self.ledger.begin().await?;
-        let before = self.catch_up(transaction.version()).await?;
+        let (transaction, before) = self.lock().await?;
         let author = author(&before)?;
         Ok(Amendment { before, workspace: self, transaction, author, lent: Vec::new() })
+    }
+
+    fn lock(self: &Arc<Self>) -> BoxFuture<'_, Result<(Transaction<'_>, Arc<Snapshot>), Error>> {
+        Box::pin(async {
+            // Catching up beforehand keeps the work of it outside the lock.
+            self.current().await?;
+            let transaction = self.ledger.begin().await?;
+            let before = self.catch_up(transaction.version()).await?;
+            Ok((transaction, before))
+        })
     }
 
     /// On the gateway's own account, as the `part` of it that receipts name.
