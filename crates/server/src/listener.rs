@@ -10,6 +10,7 @@ use axum::Router;
 use axum::body::Body;
 use axum::extract::{ConnectInfo, Request};
 use axum::response::Response;
+use futures_util::future::BoxFuture;
 use http::header::ORIGIN;
 use http::{HeaderName, HeaderValue};
 use hyper::body::Incoming;
@@ -48,7 +49,19 @@ struct Front {
 
 impl Server {
     /// Serves until `stop`, and then until the requests under way are answered.
-    pub async fn serve(
+    ///
+    /// Boxed, as a future is compiled in the crate that polls it. This one holds the whole path of a
+    /// call, and this crate is the one that is optimised for speed.
+    pub fn serve(
+        self: Arc<Self>,
+        listener: TcpListener,
+        tls: Option<Arc<ServerConfig>>,
+        stop: CancellationToken,
+    ) -> BoxFuture<'static, ()> {
+        Box::pin(self.listen(listener, tls, stop))
+    }
+
+    async fn listen(
         self: Arc<Self>,
         listener: TcpListener,
         tls: Option<Arc<ServerConfig>>,

@@ -1,0 +1,44 @@
+//! The command line and the configuration file.
+//!
+//! A command that acts on a gateway goes through its HTTP API, like any other client.
+
+#[macro_use]
+mod output;
+
+mod cli;
+mod clients;
+mod commands;
+mod config;
+mod node;
+mod remote;
+mod session;
+mod telemetry;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::Parser as _;
+
+/// The command has already said what there is to say, and exits with 1.
+#[derive(Debug, thiserror::Error)]
+#[error("failed")]
+struct Reported;
+
+pub fn main() -> ExitCode {
+    let cli = cli::Cli::parse();
+    cli.logging().to_stderr();
+    let outcome = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
+        let outcome = runtime.block_on(cli.run());
+        // A read of standard input cannot be cancelled, so it is not waited for.
+        runtime.shutdown_background();
+        outcome
+    });
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    let is_closed_pipe =
+        error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == io::ErrorKind::BrokenPipe);
+    if !error.is::<Reported>() && !is_closed_pipe {
+        let message = format!("{error:#}");
+        note!("{}{message}", if message.starts_with("error") { "" } else { "error: " });
+    }
+    ExitCode::FAILURE
+}
