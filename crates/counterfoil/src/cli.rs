@@ -1,11 +1,9 @@
 //! The commands, and where each is carried out.
 
-use std::path::PathBuf;
-
-use clap::{Args, CommandFactory as _, Parser, Subcommand};
+use clap::{CommandFactory as _, Parser, Subcommand};
 
 use crate::commands::{graph, receipts, *};
-use crate::node::Folder;
+use crate::config::Place;
 use crate::{clients, config};
 
 /// A self-hosted MCP gateway that leaves a receipt for every call.
@@ -16,30 +14,6 @@ pub struct Cli {
     place: Place,
     #[command(subcommand)]
     command: Command,
-}
-
-/// Which installation is meant.
-#[derive(Args, Clone)]
-#[command(next_help_heading = "Installation")]
-pub struct Place {
-    /// The configuration file
-    #[arg(
-        long,
-        global = true,
-        env = "COUNTERFOIL_CONFIG",
-        default_value = config::FILE_NAME,
-        value_name = "FILE",
-    )]
-    pub config: PathBuf,
-    /// The data folder, in place of the one that the file names
-    #[arg(long, global = true, env = "COUNTERFOIL_DATA", value_name = "FOLDER")]
-    pub data: Option<PathBuf>,
-}
-
-impl Place {
-    pub fn folder(&self) -> Folder {
-        Folder(self.data.clone().unwrap_or_else(|| config::data_folder(&self.config)))
-    }
 }
 
 #[derive(Subcommand)]
@@ -182,7 +156,7 @@ impl Cli {
                 say!("{}", String::from_utf8(script)?)
             }
             Command::Schema { file } => say!("{}", file.json()?),
-            Command::Key(Key::New) => say!("{}", store::Key::generate().reveal()),
+            Command::Key(Key::New) => say!("{}", vault::Key::generate().reveal()),
         }
     }
 }

@@ -13,7 +13,7 @@ use serde_json::Value;
 use tokio::time::timeout;
 use url::Url;
 
-use crate::cli::Place;
+use crate::config::Place;
 use crate::node::Operator;
 use crate::session::Session;
 

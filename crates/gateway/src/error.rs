@@ -52,6 +52,12 @@ impl From<store::Error> for Error {
     }
 }
 
+impl From<vault::OpenError> for Error {
+    fn from(error: vault::OpenError) -> Self {
+        Self::Store(error.into())
+    }
+}
+
 impl From<Failure> for Error {
     fn from(failure: Failure) -> Self {
         match failure.remedy {

@@ -10,12 +10,12 @@ use mcp::client::Command;
 use opentelemetry::global::BoxedTracer;
 use outbound::Guard;
 use parking_lot::{Mutex, RwLock};
-use store::{Key, Ledger, Location, Notary, Store, Vault};
+use store::{Ledger, Location, Notary, Store};
 use tokio::sync::{Notify, watch};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
-
 use url::Url;
+use vault::{Key, Vault};
 
 use crate::access::{digest_at, workspace_of};
 use crate::catalog::Setting;

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use authority::{Acl, Authority, Entry};
 use filtrera::{Caller, Diagnostic, Diagnostics, Output, Program, Source};
-
 use serde::Serialize;
 
 use crate::access::Principal;
@@ -55,7 +54,7 @@ impl Workbench {
 
     /// `is_partial` if the workspace may have more connections than these.
     pub fn new(documents: &[Document], limits: Limits, is_partial: bool) -> Result<Self, Error> {
-        let vault = store::Key::generate().vault();
+        let vault = vault::Key::generate().vault();
         let resources = Vec::from_iter(
             documents.iter().map(|d| d.to_resource(store::new_id("res"), true, &vault)),
         );

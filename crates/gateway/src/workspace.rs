@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use arc_swap::ArcSwap;
 use futures_util::future::{BoxFuture, join_all};
-
-use store::{Holders, Key, Ledger, Member, Notary, Offers, State, Version, Writer};
+use store::{Holders, Ledger, Member, Notary, Offers, State, Version, Writer};
 use tokio::sync::Mutex;
+use vault::Key;
 
 use crate::Error;
 use crate::access::Access;

@@ -7,7 +7,7 @@ use filtrera::did_you_mean;
 use filtrera::graph::{Comparison, Condition, Node, Order, Query, QueryError, Schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use store::Vault;
+use vault::Vault;
 
 use crate::fetch::Fetcher;
 use crate::plan::{Options, Plan, field_entry, forbidden, query_entry};

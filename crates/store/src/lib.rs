@@ -1,4 +1,4 @@
-//! The only truth at run time: tables, migrations, the receipt writer and the vault.
+//! The only truth at run time: tables, migrations and the receipt writer.
 //!
 //! One text of SQL serves SQLite and PostgreSQL; they differ only in `database` and `append`.
 //! Decides nothing: it does not know what an entry allows or what a resource means.
@@ -12,7 +12,6 @@ mod database;
 mod export;
 mod index;
 mod jobs;
-mod keys;
 mod ledger;
 mod members;
 mod meters;
@@ -37,7 +36,6 @@ pub use conditions::Conditions;
 pub use database::{DEFAULT_ORGANIZATION, DEFAULT_WORKSPACE, Location, Store};
 pub use export::{Export, Stretch};
 pub use jobs::{Job, JobState, Run};
-pub use keys::{Key, Vault};
 pub use ledger::{Gift, Ledger, Offers, State, Transaction, Version};
 pub use members::{Holders, Member, Rank};
 pub use meters::{Charge, Usage};
@@ -68,8 +66,8 @@ pub enum Error {
          file"
     )]
     OtherKey,
-    #[error("the store holds secrets under the key {0}, which this node was not given")]
-    MissingKey(String),
+    #[error(transparent)]
+    Sealed(#[from] vault::OpenError),
     #[error("that store is in use already; name an empty one")]
     NotEmpty,
     #[error("a workspace with this name already exists")]

@@ -20,7 +20,7 @@ pub struct Resource {
     pub uid: String,
     pub from_file: bool,
     pub spec: Value,
-    /// From [`Vault::seal`](crate::Vault::seal), with `uid` as its owner.
+    /// From [`vault::Vault::seal`], with `uid` as its owner.
     pub sealed: Option<String>,
     pub verdict: Option<Verdict>,
     pub created_at: Timestamp,

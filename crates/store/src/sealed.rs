@@ -3,8 +3,9 @@
 use jiff::Timestamp;
 use receipts::Digest;
 use serde_json::value::RawValue;
+use vault::Vault;
 
-use crate::{Error, Store, Transaction, Vault};
+use crate::{Error, Store, Transaction};
 
 pub struct Grant {
     pub id: String,

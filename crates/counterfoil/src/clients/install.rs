@@ -15,9 +15,9 @@ use super::profile::{Home, Profile};
 use super::settings::{Launch, Settings};
 use super::takeover::{self, Taken};
 use crate::Reported;
-use crate::cli::Place;
 use crate::commands::status::advise_holder;
 use crate::commands::token::Grants;
+use crate::config::Place;
 use crate::remote::{Refusal, Remote, TOKEN_VARIABLE, segment};
 
 #[derive(Args)]

@@ -10,7 +10,7 @@ use tokio::process::Command;
 use tokio::time::{Instant, sleep};
 
 use super::profile::Home;
-use crate::cli::Place;
+use crate::config::Place;
 use crate::config::{Config, Inputs};
 use crate::node::{Folder, KEY_VARIABLE};
 

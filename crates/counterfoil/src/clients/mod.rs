@@ -12,8 +12,9 @@ use std::path::PathBuf;
 
 use clap::Subcommand;
 
-use crate::cli::Place;
 pub use profile::Profile;
+
+use crate::config::Place;
 
 #[derive(Subcommand)]
 pub enum Mcp {

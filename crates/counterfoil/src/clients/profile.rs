@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::kind::Client;
-use crate::cli::Place;
+use crate::config::Place;
 use crate::remote::Saved;
 
 #[derive(Serialize, Deserialize)]

@@ -16,7 +16,7 @@ use serde_json::Value;
 
 use super::install::is_bridge;
 use super::settings::Settings;
-use crate::cli::Place;
+use crate::config::Place;
 use crate::node::Folder;
 
 const RECORD: &str = "taken-over.json";

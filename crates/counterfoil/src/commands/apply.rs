@@ -4,8 +4,8 @@ use clap::Subcommand;
 use gateway::admin::{Plan, Swing};
 use server::ApplyRequest;
 
-use crate::cli::Place;
 use crate::config;
+use crate::config::Place;
 use crate::output::Format;
 use crate::remote::Remote;
 

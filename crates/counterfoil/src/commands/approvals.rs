@@ -3,7 +3,7 @@
 use clap::{Args, Subcommand};
 use gateway::approvals::{Case, Verdict};
 
-use crate::cli::Place;
+use crate::config::Place;
 use crate::output::{Format, brief, local_time, name, table};
 use crate::remote::{Remote, segment};
 

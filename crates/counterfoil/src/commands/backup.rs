@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, bail, ensure};
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use store::{Key, Location, Row, Sink, Source};
+use store::{Location, Row, Sink, Source};
+use vault::Key;
 
-use crate::cli::Place;
+use crate::config::Place;
 use crate::config::{self, Config};
 use crate::node::{Folder, KEY_VARIABLE};
 use crate::output::{counted, progress};

@@ -9,7 +9,7 @@ use gateway::{Need, Report, Severity};
 use super::signals;
 use super::workbench::Bench;
 use crate::Reported;
-use crate::cli::Place;
+use crate::config::Place;
 use crate::config::{self, app};
 use crate::output::Format;
 

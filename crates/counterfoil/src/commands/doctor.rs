@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::Reported;
-use crate::cli::Place;
+use crate::config::Place;
 use crate::output::{Format, rows, text};
 use crate::remote::Remote;
 

@@ -3,7 +3,7 @@
 use clap::Args;
 use gateway::admin::{Check, Explanation, Question};
 
-use crate::cli::Place;
+use crate::config::Place;
 use crate::output::Format;
 use crate::remote::Remote;
 

@@ -9,7 +9,7 @@ use gateway::Limits;
 use graph::{Discovery, Location};
 use http::Method;
 
-use crate::cli::Place;
+use crate::config::Place;
 use crate::config::{self, Inputs};
 use crate::node::Folder;
 use crate::output::{counted, verbatim};

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::ensure;
 use clap::Args;
 
-use crate::cli::Place;
 use crate::clients::takeover;
+use crate::config::Place;
 use crate::config::{Config, Inputs, Schema};
 use crate::node::Folder;
 use crate::output::counted;

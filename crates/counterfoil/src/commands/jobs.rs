@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde_json::value::RawValue;
 
 use super::tools;
-use crate::cli::Place;
+use crate::config::Place;
 use crate::output::{Format, brief, local_time, name, table};
 use crate::remote::{Remote, segment};
 

@@ -6,7 +6,7 @@ use clap::Subcommand;
 use gateway::admin::KeptAccount;
 use serde_json::{Value, json};
 
-use crate::cli::Place;
+use crate::config::Place;
 use crate::output::text;
 use crate::remote::{Remote, segment};
 

@@ -14,8 +14,8 @@ use jiff::{Span, Timestamp, ZonedDateTime};
 use receipts::{Checkpoint, Fault, Outcome, Period, PublicKey, Verified, Verifier};
 use serde_json::json;
 
-use crate::cli::Place;
 use crate::config::Inputs;
+use crate::config::Place;
 use crate::output::{Format, brief, counted, local_time, progress, table};
 use crate::remote::Remote;
 

@@ -14,8 +14,8 @@ use serde_saphyr::Spanned;
 use server::Declaration;
 
 use super::signals;
-use crate::cli::Place;
 use crate::config::Inputs;
+use crate::config::Place;
 use crate::config::yaml::Yaml;
 use crate::output::{Format, verbatim};
 use crate::remote::{Remote, segment};

@@ -8,7 +8,7 @@ use filtrera::Caller;
 
 use super::workbench::Bench;
 use super::{token, tools};
-use crate::cli::Place;
+use crate::config::Place;
 use crate::output::verbatim;
 
 #[derive(Args)]

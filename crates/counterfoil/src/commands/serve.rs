@@ -9,7 +9,7 @@ use gateway::Severity;
 use platform::signals::{End, Reload};
 
 use super::status;
-use crate::cli::Place;
+use crate::config::Place;
 use crate::config::{self, Config, Inputs};
 use crate::node::{Node, Overrides};
 use crate::output::counted;

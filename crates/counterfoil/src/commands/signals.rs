@@ -5,7 +5,7 @@ use std::time::Duration;
 use clap::Args;
 use gateway::Signal;
 
-use crate::cli::Place;
+use crate::config::Place;
 use crate::output::Format;
 use crate::remote::Remote;
 

@@ -3,7 +3,7 @@
 use clap::Args;
 use gateway::admin::{self, ConnectionStatus, Health, Reach};
 
-use crate::cli::Place;
+use crate::config::Place;
 use crate::output::{Format, counted};
 use crate::remote::Remote;
 

@@ -6,7 +6,7 @@ use gateway::admin::{Issued, NewToken, Purpose, Scope, TokenInfo};
 use jiff::{Span, Timestamp, ZonedDateTime};
 
 use super::status::advise_holder;
-use crate::cli::Place;
+use crate::config::Place;
 use crate::output::{Format, counted, local_time, table};
 use crate::remote::{Remote, segment};
 

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::connect;
 use super::review::{Approve, Review};
 use crate::Reported;
-use crate::cli::Place;
+use crate::config::Place;
 use crate::output::{Format, brief, table, text, verbatim};
 use crate::remote::Remote;
 

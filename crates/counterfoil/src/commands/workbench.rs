@@ -6,7 +6,7 @@ use filtrera::{Program, Source};
 use gateway::resources::{App, Document, Kind};
 use gateway::{Limits, Workbench};
 
-use crate::cli::Place;
+use crate::config::Place;
 use crate::config::{self, Config, Inputs, app};
 
 pub struct Bench {

@@ -5,7 +5,7 @@ use clap::Subcommand;
 use http::Method;
 use serde_json::{Value, json};
 
-use crate::cli::Place;
+use crate::config::Place;
 use crate::output::{Format, rows, table, text};
 use crate::remote::{Remote, Saved, TOKEN_VARIABLE, segment, variable};
 

@@ -5,6 +5,7 @@ mod auth;
 mod connection;
 pub mod graph;
 mod inputs;
+mod place;
 mod policy;
 mod provider;
 mod schema;
@@ -27,10 +28,10 @@ use serde_saphyr::Spanned;
 use url::Url;
 
 pub use inputs::Inputs;
+pub use place::Place;
 pub use schema::Schema;
-use yaml::Yaml;
 
-use crate::cli::Place;
+use yaml::Yaml;
 
 pub const FILE_NAME: &str = "counterfoil.yaml";
 const DEFAULT_LISTEN: &str = "127.0.0.1:7070";

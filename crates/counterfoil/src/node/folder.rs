@@ -9,8 +9,10 @@ use anyhow::{Context as _, anyhow, bail};
 use platform::write_private;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use store::{Key, Location};
+use store::Location;
+use vault::Key;
 
+use crate::config::{Place, data_folder};
 use crate::remote::variable;
 
 pub const KEY_VARIABLE: &str = "COUNTERFOIL_KEY";
@@ -39,6 +41,12 @@ impl Lock {
     pub fn announce(&mut self, url: &str) -> anyhow::Result<()> {
         let announcement = Announcement { pid: std::process::id().cast_signed(), url: url.into() };
         Ok(self.0.write_all(&serde_json::to_vec(&announcement)?)?)
+    }
+}
+
+impl Place {
+    pub fn folder(&self) -> Folder {
+        Folder(self.data.clone().unwrap_or_else(|| data_folder(&self.config)))
     }
 }
 

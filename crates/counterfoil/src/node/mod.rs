@@ -10,21 +10,19 @@ use std::time::Duration;
 use anyhow::Context as _;
 use gateway::Gateway;
 use gateway::admin::When;
-use server::{Gate, Server};
-
 use platform::signals::{End, Reload};
+use server::{Gate, Server};
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
-
 use url::Url;
 
 pub use folder::{Folder, KEY_VARIABLE, Operator};
-use reload::{Reading, Reloader};
 
-use crate::cli::Place;
+use crate::config::Place;
 use crate::config::{self, Config, Inputs};
 use crate::telemetry::Traces;
+use reload::{Reading, Reloader};
 
 /// What the command line says in place of the file.
 #[derive(Default)]

@@ -10,7 +10,7 @@ use gateway::resources::Document;
 use platform::signals::Reload;
 use tokio::time::sleep;
 
-use crate::cli::Place;
+use crate::config::Place;
 use crate::config::{Config, Inputs, Settings};
 
 const RETRY: Duration = Duration::from_secs(2);

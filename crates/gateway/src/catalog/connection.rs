@@ -8,12 +8,12 @@ use filtrera::Signature;
 use jiff::Timestamp;
 use mcp::tool::{Contract, Definition, Drift};
 use serde::Serialize;
-use store::{Resource, Vault};
+use store::Resource;
+use vault::Vault;
 
 use super::Relay;
 use super::names::{alias, public_name};
 use super::tool::{Found, Names, OF_CONNECTIONS, Reason, Tool};
-
 use crate::resources::{self, Allow, Backend};
 use crate::signals::Severity::{Error as Failure, Information, Warning};
 use crate::sources::{CALL, McpTool, RestTool, Source, Upstream};

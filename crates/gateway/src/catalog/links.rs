@@ -6,12 +6,12 @@ use std::sync::Arc;
 use receipts::{Digest, FailureReason};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use store::{Resource, Vault};
+use store::Resource;
+use vault::Vault;
 
 use super::{Catalog, Connection, Connections};
 use crate::access::{Principal, is_person};
 use crate::dispatch::Remedy;
-
 use crate::resources::{Kind, secret_of, spec_of};
 use crate::sources::Upstream;
 use crate::workspace::{Snapshot, Workspace};

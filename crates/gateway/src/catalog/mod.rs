@@ -15,7 +15,8 @@ mod tool;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, OnceLock};
 
-use store::{Resource, Vault};
+use store::Resource;
+use vault::Vault;
 
 pub use applications::Applications;
 pub use components::Components;

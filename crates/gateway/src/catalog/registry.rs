@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
-use store::{Resource, Vault};
+use store::Resource;
+use vault::Vault;
 
 use crate::Error;
 use crate::resources::{Kind, Programs, secret_of};

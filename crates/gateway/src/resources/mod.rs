@@ -19,7 +19,8 @@ use mcp::tool::Definition;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use store::{Resource, Vault};
+use store::Resource;
+use vault::Vault;
 
 pub use app::{App, Component, Manifest, is_compiled};
 pub use connection::{Allow, Connection, Exposure, check_key, check_unreserved, key_for};
@@ -27,11 +28,10 @@ pub use destination::{Backend, Destination, OAuth};
 pub(crate) use destination::{Connector, bundle};
 pub use http::{BodyMode, Endpoint, Segment};
 pub use ingress::{DESCRIPTION_MAX, Execution, Id, Ingress, Record, TITLE_MAX, Transport};
-pub(crate) use programs::{Declared, Programs};
-pub use role::{Role, RoleName};
-
 pub use job::JobDefinition;
+pub(crate) use programs::{Declared, Programs};
 pub use quota::{Per, Quota, Then};
+pub use role::{Role, RoleName};
 pub use rule::{Condition, Rule};
 pub use view::View;
 

@@ -94,7 +94,10 @@ impl Supervisor {
             let Some(stored) = node.store.grant(uid).await.map_err(unavailable)? else {
                 break self.ask_provider(None).await?;
             };
-            let spent = node.vault.open(&stored.id, &stored.sealed).map_err(unavailable)?;
+            let spent = node
+                .vault
+                .open(&stored.id, &stored.sealed)
+                .map_err(|error| unavailable(error.into()))?;
             if is_usable(&spent) {
                 break spent;
             }

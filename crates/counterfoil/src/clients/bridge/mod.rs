@@ -12,7 +12,7 @@ use serde_json::value::RawValue;
 use tokio::io::{AsyncBufReadExt as _, BufReader};
 use tokio::task::{AbortHandle, JoinSet};
 
-use crate::cli::Place;
+use crate::config::Place;
 use crate::output::verbatim;
 use relay::{Bridge, Request};
 

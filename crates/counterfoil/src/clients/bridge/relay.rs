@@ -16,9 +16,9 @@ use serde_json::value::RawValue;
 use tokio::sync::Mutex;
 use tokio::time::{sleep, timeout};
 
-use crate::cli::Place;
 use crate::clients::profile::{Home, Profile};
 use crate::commands::tools;
+use crate::config::Place;
 use crate::output::verbatim;
 use crate::remote::{REPLY_MAX, Remote, TOKEN_VARIABLE, URL_VARIABLE, refusal, variable};
 

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use server::Declaration;
 
 use super::{check, resources};
-use crate::cli::Place;
+use crate::config::Place;
 use crate::config::{Inputs, app};
 use crate::output::{Format, table};
 use crate::remote::{Remote, segment};

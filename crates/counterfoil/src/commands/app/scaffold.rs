@@ -7,7 +7,7 @@ use clap::Args;
 use gateway::resources::Id;
 use mcp::quote;
 
-use crate::cli::Place;
+use crate::config::Place;
 use crate::config::Schema;
 use crate::config::app::{MANIFEST, SETTINGS};
 

@@ -14,9 +14,8 @@ use serde_json::{Value, json};
 use serde_saphyr::Spanned;
 
 use super::develop::Session;
-use crate::cli::Place;
-
 use crate::commands::workbench::Bench;
+use crate::config::Place;
 use crate::config::yaml::Yaml;
 use crate::config::{self, Inputs, app};
 use crate::node::{Node, Overrides};

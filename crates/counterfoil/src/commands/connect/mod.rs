@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 pub use direct::{call, tools};
 
-use crate::cli::Place;
+use crate::config::Place;
 use crate::output::{Format, brief, rows, table, text};
 use crate::remote::{Remote, segment};
 

@@ -8,8 +8,8 @@ use mcp::Members;
 use serde_json::json;
 
 use super::{receipts, serve, tools};
-use crate::cli::Place;
 use crate::config;
+use crate::config::Place;
 use crate::node::{Node, Overrides};
 use crate::output::Format;
 use crate::remote::Remote;

@@ -1,4 +1,6 @@
-//! The installation's secret, and the two keys derived from it.
+//! The installation's secret, and the keys derived from it.
+//!
+//! Knows nothing of what it seals, or where that is kept.
 
 use std::str::FromStr;
 
@@ -9,7 +11,13 @@ use receipts::{Digest, Signer};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::Error;
+#[derive(Debug, thiserror::Error)]
+pub enum OpenError {
+    #[error("the store holds secrets under the key {0}, which this node was not given")]
+    MissingKey(String),
+    #[error("the sealed part of {0} is damaged")]
+    Damaged(String),
+}
 
 /// One or more secrets. The first signs receipts and the last seals, so adding one rotates the
 /// vault's key and leaves every signature good.
@@ -61,7 +69,7 @@ pub struct Vault {
 }
 
 impl Vault {
-    pub(crate) fn newest_key(&self) -> &str {
+    pub fn newest_key(&self) -> &str {
         &self.ciphers[0].0
     }
 
@@ -71,18 +79,19 @@ impl Vault {
     }
 
     pub fn seal(&self, owner: &str, value: &impl Serialize) -> String {
-        let (nonce, plain) = (rand::random::<[u8; 12]>(), crate::column::json(value));
+        let nonce: [u8; 12] = rand::random();
+        let plain = serde_json::to_string(value).expect("what is sealed is JSON");
         let payload = Payload { msg: plain.as_bytes(), aad: owner.as_bytes() };
         let (name, cipher) = &self.ciphers[0];
         let sealed = cipher.encrypt(&nonce.into(), payload).expect("a secret is under 64 GiB");
         format!("{name}:{}", BASE64_STANDARD.encode([&nonce[..], &sealed].concat()))
     }
 
-    pub fn open<T: DeserializeOwned>(&self, owner: &str, sealed: &str) -> Result<T, Error> {
-        let damaged = || Error::Damaged(format!("the sealed part of {owner}"));
+    pub fn open<T: DeserializeOwned>(&self, owner: &str, sealed: &str) -> Result<T, OpenError> {
+        let damaged = || OpenError::Damaged(owner.into());
         let (name, sealed) = sealed.split_once(':').ok_or_else(damaged)?;
         let known = self.ciphers.iter().find(|(known, _)| known == name);
-        let (_, cipher) = known.ok_or_else(|| Error::MissingKey(name.into()))?;
+        let (_, cipher) = known.ok_or_else(|| OpenError::MissingKey(name.into()))?;
         let open = || {
             let bytes = BASE64_STANDARD.decode(sealed).ok()?;
             let (nonce, msg) = bytes.split_first_chunk::<12>()?;
