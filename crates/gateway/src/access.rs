@@ -8,12 +8,13 @@ use authority::{Acl, Authority, Entry};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
 use filtrera::Caller;
 use jiff::Timestamp;
+use model::Permission;
+use model::no_such;
+use model::resources::Role;
 use receipts::{Actor, Digest};
 use store::{DEFAULT_WORKSPACE, Holders, Member, Purpose, Rank, Token};
 
 use crate::Error;
-use crate::error::no_such;
-use crate::resources::Role;
 
 /// The owner that `serve` writes a token for.
 pub const OPERATOR: &str = "operator";
@@ -21,17 +22,17 @@ pub const OWNER_ROLE: &str = "system:owner";
 pub const USER_ROLE: &str = "system:user";
 
 /// What whoever may call every read tool holds besides.
-pub const BESIDE_TOOLS: [&str; 2] = ["mcp/resources:read", "mcp/prompts:get"];
+pub const BESIDE_TOOLS: [Permission; 2] = [Permission::ReadResources, Permission::GetPrompts];
 
 #[derive(PartialEq)]
 pub struct Roles(pub BTreeMap<String, Acl>);
 
 impl Roles {
     pub fn new(stored: impl Iterator<Item = (String, Role)>) -> Self {
-        let user = ["connect:inspect", "mcp/tools/connection:call"]
+        let user = [Permission::Inspect, Permission::CallConnections]
             .into_iter()
             .chain(BESIDE_TOOLS)
-            .map(Entry::of);
+            .map(Entry::from);
         let built_in =
             [(OWNER_ROLE.into(), Acl::everything()), (USER_ROLE.into(), Acl::from_iter(user))];
         Self(stored.map(|(name, role)| (name, role.acl)).chain(built_in).collect())

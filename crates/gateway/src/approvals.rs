@@ -4,29 +4,30 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use mcp::{Members, quote};
+use model::Permission;
 use receipts::{Change, Digest};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use serde_json::value::RawValue;
 use store::Approval;
+
+pub use crate::policy::Demand;
 pub use store::ApprovalState;
 
 use crate::access::{Principal, is_person};
 use crate::catalog::Tool;
 use crate::gateway::Node;
-pub use crate::policy::Demand;
 use crate::workspace::{Snapshot, Workspace};
 use crate::{CallError, Error, Session};
 
-const PERMISSION: &str = "approvals:decide";
 const LISTED_MAX: u32 = 200;
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     /// How long a request waits, and then how long its verdict stands.
-    #[serde(deserialize_with = "crate::limits::duration")]
+    #[serde(deserialize_with = "model::limits::duration")]
     pub expires: Duration,
     /// Whether people are kept from approving their own calls.
     pub exclude_requester: bool,
@@ -88,7 +89,8 @@ fn canonical(json: &str) -> String {
 impl Request {
     pub(crate) fn fingerprint(principal: &Principal, tool: &Tool, arguments: &str) -> Digest {
         Digest::of(
-            json!([principal.caller.id, tool.path, tool.digest, canonical(arguments)]).to_string(),
+            json!([principal.caller.id, tool.path.as_str(), tool.digest, canonical(arguments)])
+                .to_string(),
         )
     }
 
@@ -127,7 +129,7 @@ impl Snapshot {
         let mut people = self.holders.members.iter().filter(|member| is_person(&member.id));
         let held =
             people.find(|member| member.name == name).map(|one| self.catalog.roles.held_by(one));
-        held.is_some_and(|held| held.grant(&authority::Entry::of(PERMISSION)).is_some())
+        held.is_some_and(|held| held.grant(Permission::DecideApprovals.entry()).is_some())
     }
 }
 
@@ -146,7 +148,7 @@ impl Workspace {
     pub async fn case_for(&self, principal: &Principal, id: &str) -> Result<Case, Error> {
         let found = self.ledger.approval(id).await?.filter(|approval| {
             approval.principal == principal.caller.id
-                || principal.authority.allows(&authority::Entry::of(PERMISSION))
+                || principal.authority.allows(Permission::DecideApprovals.entry())
         });
         self.case(
             found.ok_or_else(|| {
@@ -163,7 +165,7 @@ impl Workspace {
 
 impl Session {
     pub async fn approvals(&self) -> Result<Vec<Case>, Error> {
-        self.require(PERMISSION)?;
+        self.require(Permission::DecideApprovals)?;
         self.workspace.cases().await
     }
 
@@ -173,7 +175,7 @@ impl Session {
 
     pub async fn decide(&self, id: &str, verdict: Verdict) -> Result<Case, Error> {
         let (mut amendment, session) = self.amend().await?;
-        session.require(PERMISSION)?;
+        session.require(Permission::DecideApprovals)?;
         if !session.identity.token.purpose.is_in_person() {
             return Err(Error::Forbidden(
                 "only a person decides this: in the console, or after `counterfoil login`".into(),

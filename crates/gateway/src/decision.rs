@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use authority::{Authority, Entry};
+use authority::Authority;
+use model::Permission;
+use model::ToolPath;
 use receipts::DenialReason;
 
 use crate::catalog::{Catalog, Found, Tool};
@@ -27,8 +29,9 @@ pub struct Denial {
 }
 
 impl Denial {
-    fn new(reason: DenialReason, detail: String, tool: &str, path: Option<&str>) -> Self {
-        let (tool, path) = (tool.into(), path.map(Into::into));
+    fn new(reason: DenialReason, detail: String, tool: &str, path: Option<&ToolPath>) -> Self {
+        let tool = tool.into();
+        let path = path.map(ToString::to_string);
         Self { reason, detail, quoted: None, awaits: None, tool, path }
     }
 
@@ -38,19 +41,8 @@ impl Denial {
 }
 
 impl Tool {
-    /// The first permission that `authority` lacks for this tool.
-    fn lacking(&self, authority: &Authority) -> Option<(DenialReason, &Entry)> {
-        if let Some(data) = self.reads.as_ref().filter(|data| !authority.concerns(data)) {
-            return Some((DenialReason::NotPermitted, data));
-        }
-        self.requires
-            .iter()
-            .find(|(_, entry)| !authority.allows(entry))
-            .map(|(reason, entry)| (*reason, entry))
-    }
-
     pub fn is_permitted(&self, authority: &Authority) -> bool {
-        self.lacking(authority).is_none()
+        self.requires.unmet_by(authority).is_none()
     }
 
     /// Not while its upstream is down.
@@ -71,7 +63,7 @@ impl Catalog {
         authority: &Authority,
     ) -> Result<&Arc<Tool>, Denial> {
         match self.find(route, name) {
-            Some(Found::Published(tool)) => match tool.lacking(authority) {
+            Some(Found::Published(tool)) => match tool.requires.unmet_by(authority) {
                 None => Ok(tool),
                 Some((reason, entry)) => {
                     Err(tool.denial(reason, format!("the caller lacks `{entry}`")))
@@ -126,7 +118,7 @@ impl Catalog {
 
     /// How many tools `authority` could use if it also had the permission to write.
     pub fn writes_hidden_from(&self, authority: &Authority) -> usize {
-        let lacking = self.published.iter().filter_map(|tool| tool.lacking(authority));
+        let lacking = self.published.iter().filter_map(|tool| tool.requires.unmet_by(authority));
         lacking.filter(|(reason, _)| *reason == DenialReason::WriteNotPermitted).count()
     }
 }
@@ -135,7 +127,7 @@ impl Route {
     /// `/connect/mcp` turns away a token that holds no permission for any tool.
     pub(crate) fn admit(self, authority: &Authority) -> Result<(), Error> {
         match self {
-            Self::Connect if !authority.concerns(&Entry::of("mcp/tools:call")) => {
+            Self::Connect if !authority.concerns(Permission::CallTools.entry()) => {
                 Err(Error::Unauthenticated)
             }
             _ => Ok(()),

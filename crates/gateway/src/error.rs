@@ -73,13 +73,3 @@ impl Error {
         Self::Forbidden(format!("this needs the permission `{entry}`"))
     }
 }
-
-/// "there is no `kind` `name`", with the closest of `known` as a suggestion.
-pub(crate) fn no_such<'a>(
-    kind: &str,
-    name: &str,
-    known: impl IntoIterator<Item = &'a str>,
-) -> String {
-    let hint = filtrera::did_you_mean(name, known).map(|hint| format!("; {hint}"));
-    format!("there is no {kind} `{name:.128}`{}", hint.unwrap_or_default())
-}

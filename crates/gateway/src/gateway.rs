@@ -7,6 +7,7 @@ use std::sync::atomic::AtomicBool;
 
 use connectors::nango::Nango;
 use mcp::client::Command;
+use model::Limits;
 use opentelemetry::global::BoxedTracer;
 use outbound::Guard;
 use parking_lot::{Mutex, RwLock};
@@ -24,7 +25,7 @@ use crate::people::SignIn;
 use crate::session::Holder;
 use crate::sources::Threads;
 use crate::workspace::Workspace;
-use crate::{Claim, Error, Limits, Retention, Webhook, approvals};
+use crate::{Claim, Error, Retention, Webhook, approvals};
 
 pub struct Settings {
     pub location: Location,

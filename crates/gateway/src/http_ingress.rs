@@ -4,12 +4,12 @@ use http::header::CONTENT_TYPE;
 use http::{HeaderMap, Method};
 use indexmap::IndexMap;
 use mcp::{Members, quote};
+use model::resources::{BodyMode, Endpoint, Segment, Transport};
 use percent_encoding::percent_decode_str;
 use receipts::DenialReason;
 use url::form_urlencoded;
 
 use crate::catalog::Applications;
-use crate::resources::{BodyMode, Endpoint, Segment, Transport};
 use crate::sources::Source;
 use crate::{Call, CallError, Claim, Error, Gateway, Reply, Route};
 

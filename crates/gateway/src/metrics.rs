@@ -3,6 +3,8 @@
 use std::sync::OnceLock;
 use std::time::Duration;
 
+use model::Permission;
+use model::signals::Severity;
 use prometheus_client::encoding::prometheus_text::encode;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
@@ -13,7 +15,7 @@ use receipts::Outcome;
 
 use crate::catalog::Tool;
 use crate::sources::{Health, Source};
-use crate::{Error, Gateway, Session, Severity};
+use crate::{Error, Gateway, Session};
 
 type Labels<const N: usize> = [(&'static str, String); N];
 
@@ -57,7 +59,7 @@ impl Metrics {
             Outcome::Unknown => &series.unknown,
             Outcome::Denied => return self.count_denial(workspace),
         };
-        let key = || tool.connection().unwrap_or_default();
+        let key = || tool.path.connection().unwrap_or_default();
         calls.get_or_init(|| self.counter(workspace, key(), outcome)).inc();
         let durations = || self.durations.get_or_create_owned(&[("connection", key().into())]);
         series.durations.get_or_init(durations).observe(took.as_secs_f64());
@@ -77,7 +79,7 @@ impl Metrics {
 impl Gateway {
     /// In the text format.
     pub async fn metrics(&self, session: &Session) -> Result<String, Error> {
-        session.require("metrics:read")?;
+        session.require(Permission::ReadMetrics)?;
         if !session.workspace.is_default() {
             return Err(Error::Forbidden(
                 "metrics are of the whole node; use the default workspace".into(),

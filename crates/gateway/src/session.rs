@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use authority::Entry;
 use mcp::Era;
+use model::Permission;
 use receipts::{Actor, DenialReason, Digest};
 use store::Purpose;
 
@@ -151,12 +152,12 @@ impl Session {
         &self.identity.token.id
     }
 
-    pub fn may(&self, entry: &str) -> bool {
-        self.identity.authority.allows(&Entry::of(entry))
+    pub fn may(&self, permission: Permission) -> bool {
+        self.identity.authority.allows(permission.entry())
     }
 
-    pub(crate) fn require(&self, entry: &str) -> Result<(), Error> {
-        self.require_entry(&Entry::of(entry))
+    pub(crate) fn require(&self, permission: Permission) -> Result<(), Error> {
+        self.require_entry(permission.entry())
     }
 
     pub(crate) fn require_entry(&self, entry: &Entry) -> Result<(), Error> {

@@ -8,6 +8,7 @@ use hmac::{Hmac, KeyInit as _, Mac as _};
 use http::Method;
 use http::header::CONTENT_TYPE;
 use jiff::{SignedDuration, Timestamp};
+use model::signals::Severity;
 use outbound::{Endpoint, Guard, Request};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -18,7 +19,7 @@ use url::Url;
 use crate::approvals::ApprovalState;
 use crate::tickets::Ticket;
 use crate::workspace::Workspace;
-use crate::{Error, Gateway, Severity};
+use crate::{Error, Gateway};
 
 const PATIENCE: Duration = Duration::from_secs(10);
 const ROUND: Duration = Duration::from_secs(5);

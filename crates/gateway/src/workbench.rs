@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use authority::{Acl, Authority, Entry};
 use filtrera::{Caller, Diagnostic, Diagnostics, Output, Program, Source};
+use model::Permission;
+use model::resources::Document;
+use model::{Limits, Signal};
 use serde::Serialize;
 
+use crate::Error;
 use crate::access::Principal;
 use crate::catalog::{Applications, Catalog, Needs, Setting};
-use crate::resources::Document;
 use crate::sources::{Host, Threads};
-use crate::{Error, Limits, Signal};
 
 pub struct Workbench {
     catalog: Catalog,
@@ -146,9 +148,10 @@ impl Workbench {
         caller: Option<Caller>,
     ) -> Result<Output, String> {
         let acl = match caller {
-            Some(_) => {
-                ["graph:query", "graph:field", "registry:read"].map(Entry::of).into_iter().collect()
-            }
+            Some(_) => [Permission::QueryGraph, Permission::ReadFields, Permission::ReadRegistry]
+                .map(Entry::from)
+                .into_iter()
+                .collect(),
             None => Acl::everything(),
         };
         let authority = Authority::new(acl);

@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use arc_swap::ArcSwap;
 use futures_util::future::{BoxFuture, join_all};
+use model::resources::Kind;
+use model::resources::ListedTool;
 use store::{Holders, Ledger, Member, Notary, Offers, State, Version, Writer};
 use tokio::sync::Mutex;
 use vault::Key;
@@ -16,7 +18,6 @@ use crate::access::Access;
 use crate::catalog::Catalog;
 use crate::dispatch::{Floods, Seats};
 use crate::gateway::Node;
-use crate::resources::Kind;
 
 /// Immutable, and swapped whole. A request asks it, and no table, what exists.
 pub struct Snapshot {
@@ -24,6 +25,15 @@ pub struct Snapshot {
     pub holders: Arc<Holders>,
     pub access: Arc<Access>,
     pub catalog: Arc<Catalog>,
+}
+
+fn read_listing(
+    (uid, json): (String, String),
+) -> Result<(String, Arc<[ListedTool]>), store::Error> {
+    match serde_json::from_str(&json) {
+        Ok(tools) => Ok((uid, tools)),
+        Err(_) => Err(store::Error::Damaged(format!("the listing of {uid}"))),
+    }
 }
 
 impl Snapshot {
@@ -41,6 +51,8 @@ impl Snapshot {
                 (None, Some(same)) => same.clone(),
                 (offers, earlier) => {
                     let Offers { resources, listings } = offers.unwrap_or_default();
+                    let listings =
+                        listings.into_iter().map(read_listing).collect::<Result<_, _>>()?;
                     Arc::new(Catalog::build(
                         resources,
                         listings,

@@ -12,7 +12,7 @@ use crate::append::Append;
 use crate::chain::{self, Block};
 use crate::database::patiently;
 use crate::writes::SqlTransaction;
-use crate::{Error, Holders, Member, Rank, Resource, Store, Token, Tool};
+use crate::{Error, Holders, Member, Rank, Resource, Store, Token};
 
 pub struct Ledger {
     pub(crate) store: Store,
@@ -44,8 +44,8 @@ pub struct State {
 #[derive(Default)]
 pub struct Offers {
     pub resources: Vec<Resource>,
-    /// By the connection's `uid`: only those that have changed, or whose connection has.
-    pub listings: HashMap<String, Arc<[Tool]>>,
+    /// As JSON, by the connection's `uid`: only those that have changed, or whose connection has.
+    pub listings: HashMap<String, String>,
 }
 
 /// What this process has seen of the chain with its own eyes, whatever the database says later.
@@ -121,7 +121,7 @@ impl Ledger {
                     let resources = Resource::all(&mut reader, workspace).await?;
                     state.offers = Some(Offers {
                         resources,
-                        listings: Tool::all(&mut reader, workspace, since).await?,
+                        listings: crate::resources::listings(&mut reader, workspace, since).await?,
                     });
                 }
                 drop(reader);

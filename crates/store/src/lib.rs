@@ -41,7 +41,7 @@ pub use members::{Holders, Member, Rank};
 pub use meters::{Charge, Usage};
 pub use notary::{Notary, Soundness};
 pub use people::{Account, Invitation};
-pub use resources::{Resource, Tool, Verdict};
+pub use resources::{Resource, Verdict};
 pub use sealed::Grant;
 pub use search::{Entry, Filter};
 pub use tally::{Grouping, Tally};

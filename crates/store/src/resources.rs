@@ -1,10 +1,8 @@
 //! Named documents, and what each connection's server was seen to offer.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use jiff::Timestamp;
-use mcp::tool::Definition;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sqlx::any::AnyRow;
@@ -34,18 +32,6 @@ pub struct Verdict {
     pub at: Timestamp,
 }
 
-/// One tool of a connection.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Tool {
-    pub name: String,
-    /// What the server lists now; `None` if it no longer does.
-    pub offered: Option<Definition>,
-    /// What was reviewed. It outlasts the tool's absence, so that a changed return is noticed.
-    pub pinned: Option<Definition>,
-    /// Whether it was in the connection's first complete listing.
-    pub original: bool,
-}
-
 impl Resource {
     pub(crate) async fn all(sql: &mut AnyConnection, workspace: &str) -> sqlx::Result<Vec<Self>> {
         let query = sqlx::query(
@@ -72,27 +58,17 @@ impl Resource {
     }
 }
 
-impl Tool {
-    pub(crate) async fn all(
-        sql: &mut AnyConnection,
-        workspace: &str,
-        after_generation: i64,
-    ) -> sqlx::Result<HashMap<String, Arc<[Self]>>> {
-        let query = sqlx::query(
-            "SELECT connection, tools FROM listings JOIN resources ON uid = connection
-             WHERE workspace = $1 AND generation > $2",
-        );
-        let listing =
-            |row: AnyRow| Ok((row.try_get("connection")?, row.json::<Vec<_>>("tools")?.into()));
-        Ok(query
-            .bind(workspace)
-            .bind(after_generation)
-            .try_map(listing)
-            .fetch_all(sql)
-            .await?
-            .into_iter()
-            .collect())
-    }
+/// By the connection's `uid`.
+pub(crate) async fn listings(
+    sql: &mut AnyConnection,
+    workspace: &str,
+    after_generation: i64,
+) -> sqlx::Result<HashMap<String, String>> {
+    let query = sqlx::query_as(
+        "SELECT connection, tools FROM listings JOIN resources ON uid = connection
+         WHERE workspace = $1 AND generation > $2",
+    );
+    Ok(query.bind(workspace).bind(after_generation).fetch_all(sql).await?.into_iter().collect())
 }
 
 impl Ledger {
@@ -150,7 +126,11 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    pub async fn put_listing(&mut self, connection: &str, tools: &[Tool]) -> Result<(), Error> {
+    pub async fn put_listing(
+        &mut self,
+        connection: &str,
+        tools: &[impl Serialize + Sync],
+    ) -> Result<(), Error> {
         self.version.generation += 1;
         let query = sqlx::query(
             "INSERT INTO listings VALUES ($1, $2, $3)

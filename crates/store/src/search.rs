@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use jiff::Timestamp;
-use mcp::quote;
 use receipts::{Line, Outcome, Record};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
@@ -179,9 +178,11 @@ impl Ledger {
         segment: u64,
         with_kept: bool,
     ) -> Result<BTreeMap<u64, Pair>, Error> {
-        let [caller, tool] = [&filter.caller, &filter.tool].map(|name| name.as_deref().map(quote));
+        let [caller, tool] =
+            [&filter.caller, &filter.tool].map(|name| name.as_ref().map(crate::column::json));
         let of_tool = if filter.changes { Some("null".into()) } else { tool.clone() };
-        let of_outcome = filter.marked_outcome().map(|outcome| quote(outcome.name()));
+        let of_outcome =
+            filter.marked_outcome().map(|outcome| crate::column::json(&outcome.name()));
         let member = |key, json: &Option<String>| {
             containing(&json.as_ref().map(|json| format!(r#""{key}":{json}"#)).unwrap_or_default())
         };

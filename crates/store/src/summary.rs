@@ -78,9 +78,10 @@ pub(crate) fn mark(
     tool: Option<Option<&str>>,
     outcome: Option<&str>,
 ) -> String {
-    let caller = caller.map(|name| format!("c{}", mcp::quote(name)));
-    let tool =
-        tool.map(|name| name.map_or("change".into(), |name| format!("t{}", mcp::quote(name))));
+    let caller = caller.map(|name| format!("c{}", crate::column::json(&name)));
+    let tool = tool.map(|name| {
+        name.map_or("change".into(), |name| format!("t{}", crate::column::json(&name)))
+    });
     let outcome = outcome.map(|name| format!("o<{name}>"));
     let parts = match tool {
         None => [outcome, caller, None, None],

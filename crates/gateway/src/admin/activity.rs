@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use jiff::{SignedDuration, Timestamp};
+use model::Permission;
 use serde::{Deserialize, Serialize};
 use store::{Grouping, Tally};
 
@@ -72,7 +73,7 @@ pub struct Activity {
 
 impl Session {
     pub async fn activity(&self, period: Period) -> Result<Activity, Error> {
-        self.require(super::receipts::READ)?;
+        self.require(Permission::ReadReceipts)?;
         let (ledger, span, (step, count)) = (&self.workspace.ledger, period.span(), period.steps());
         ledger.index().await?;
         let over_time = async |start, step, count: i32| {

@@ -4,7 +4,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use authority::{Acl, Authority};
-
+use model::Permission;
+use model::resources::Document;
 use serde::{Deserialize, Serialize};
 
 use super::change::{Edit, Proposal, Step};
@@ -12,7 +13,6 @@ use crate::access::{Access, Identity, system};
 use crate::amendment::Author;
 use crate::catalog::Catalog;
 use crate::gateway::Node;
-use crate::resources::Document;
 use crate::workspace::{Snapshot, Workspace};
 use crate::{Error, Gateway, Session};
 
@@ -140,7 +140,7 @@ impl Session {
         read: impl FnOnce() -> Result<Vec<Document>, String>,
         when: When,
     ) -> Result<Plan, Error> {
-        self.require("*:*")?;
+        self.require(Permission::Everything)?;
         if !self.workspace.is_default() {
             return Err(Error::Forbidden(
                 "the file describes the workspace `default` alone".into(),

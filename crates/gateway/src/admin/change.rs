@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use authority::Entry;
 use jiff::{SignedDuration, Timestamp};
+use model::resources::ListedTool;
+use model::resources::{self, Document, Kind, Quota};
 use receipts::{Actor, Change, Digest};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -17,7 +19,6 @@ use crate::Error;
 use crate::amendment::{Amendment, Author};
 use crate::catalog::Catalog;
 use crate::gateway::Node;
-use crate::resources::{self, Document, Kind, Quota};
 use crate::workspace::{Snapshot, Workspace, off_thread};
 
 /// With the pause between two looks at the leases, a silent developer's app is gone in 30 s.
@@ -48,7 +49,7 @@ pub struct Edit {
     pub action: Action,
     pub resource: Resource,
     /// A connection's tools, where they are known without asking a server.
-    pub listing: Option<Vec<store::Tool>>,
+    pub listing: Option<Vec<ListedTool>>,
     /// `Some(None)` clears a connection's OAuth tokens.
     pub grant: Option<Option<store::Grant>>,
 }

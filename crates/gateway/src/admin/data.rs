@@ -7,12 +7,12 @@ use authority::Authority;
 use filtrera::graph::QueryError;
 use graph::{Navigation, Page, Reader};
 use jiff::Timestamp;
+use model::resources::Kind;
 use serde_json::{Map, Value, json};
 
 use crate::access::Principal;
 use crate::catalog::{Applications, Stored};
 use crate::gateway::Node;
-use crate::resources::Kind;
 use crate::workspace::Workspace;
 use crate::{Error, Session};
 

@@ -1,9 +1,9 @@
 //! The workspace's own parts as MCP resources, each shown to whoever may read it.
 
+use model::resources::Kind;
 use serde_json::{Value, json};
 
 use crate::Session;
-use crate::resources::Kind;
 
 const SCHEME: &str = "counterfoil://";
 const MEDIA_TYPE: &str = "application/json";

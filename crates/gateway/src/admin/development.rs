@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use mcp::{Era, ToolResult};
+use model::resources::{App, Document, Kind};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
@@ -13,7 +14,6 @@ use store::Resource;
 use super::Written;
 use super::change::{Edit, LEASE};
 use crate::dispatch::{Rehearsal, Rehearsed};
-use crate::resources::{App, Document, Kind};
 use crate::{Call, CallError, Claim, Error, Route, Session};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -52,7 +52,7 @@ impl Session {
         self.require_entry(&Kind::App.entry(app, "write"))?;
         let found = self.snapshot.catalog.find(Route::Rehearsal, &tool);
         if !found.is_some_and(|found| {
-            found.path().starts_with(&format!("mcp/tools/ingress/apps/{app}/"))
+            found.path().ingress().is_some_and(|id| id.starts_with(&format!("apps/{app}/")))
         }) {
             return Err(Error::NotFound(format!("`{app}` has no such tool")));
         }

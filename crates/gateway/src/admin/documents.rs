@@ -3,17 +3,19 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use model::Permission;
+use model::Signal;
+use model::no_such;
+use model::resources::{Document, Installed, Kind, spec_of};
 use receipts::Digest;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::change::{Edit, Proposal, Step, owned_elsewhere};
 use crate::catalog::{Catalog, Registry};
-use crate::error::no_such;
 use crate::gateway::Node;
-use crate::resources::{Document, Installed, Kind, spec_of};
 use crate::workspace::Snapshot;
-use crate::{Error, Session, Signal};
+use crate::{Error, Session};
 
 const PAGE_MAX: usize = 1000;
 
@@ -243,7 +245,7 @@ impl Session {
         let (steps, signals, _) = self.workspace.change(author, checked, |_| true).await?;
         Ok(Written {
             steps,
-            signals: signals.into_iter().filter(|_| self.may(super::status::SIGNALS)).collect(),
+            signals: signals.into_iter().filter(|_| self.may(Permission::ReadSignals)).collect(),
         })
     }
 }

@@ -1,12 +1,13 @@
 //! Why a caller can or cannot use a tool.
 
 use authority::{Authority, Entry};
+use model::Permission;
+use model::no_such;
 use serde::{Deserialize, Serialize};
 use store::Member;
 
 use crate::access::{Identity, OWNER_ROLE, is_person};
 use crate::catalog::Catalog;
-use crate::error::no_such;
 use crate::{Error, Route, Session};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -50,7 +51,7 @@ impl Session {
             authority: one.authority.clone(),
         };
         let Some(name) = caller else { return Ok(of(&self.identity)) };
-        self.require(super::review::PERMISSION)?;
+        self.require(Permission::ReviewTools)?;
         let mut people =
             self.snapshot.holders.members.iter().filter(|member| is_person(&member.id));
         match people.find(|member| member.name.eq_ignore_ascii_case(name)).cloned() {
@@ -63,7 +64,7 @@ impl Session {
     }
 
     pub fn explain(&self, question: &Question) -> Result<Explanation, Error> {
-        self.require(super::review::PERMISSION)?;
+        self.require(Permission::ReviewTools)?;
         let identity = &self.viewpoint(question.caller.as_deref())?;
         let catalog = &*self.snapshot.catalog;
         let known_on = [Route::Mcp, Route::Connect, Route::Http]
@@ -82,14 +83,14 @@ impl Session {
                         "it is a {class}, and the caller holds what it needs{}",
                         outage.unwrap_or_default()
                     );
-                    (true, reason, Some(tool.path.clone()))
+                    (true, reason, Some(tool.path.to_string()))
                 }
                 Err(_) if known_on.is_none() => {
                     (false, no_such("tool", &question.tool, catalog.names()), None)
                 }
                 Err(denial) => (false, denial.detail, denial.path),
             };
-        let checks = tool.iter().flat_map(|tool| &tool.requires).map(|(_, needs)| Check {
+        let checks = tool.iter().flat_map(|tool| tool.requires.entries()).map(|(_, needs)| Check {
             needs: needs.clone(),
             held: identity.authority.allows(needs),
             granted_by: source_of(needs, identity, catalog),

@@ -1,9 +1,10 @@
 //! What a change to resources gives to roles and to code.
 
 use authority::Entry;
+use model::Permission;
+use model::resources::{Installed, Kind};
 
 use crate::catalog::{Applications, Catalog};
-use crate::resources::{Installed, Kind};
 
 /// Every permission that the step from one catalog to the other puts to new use.
 pub fn handed_out(before: &Catalog, after: &Catalog) -> Vec<Entry> {
@@ -22,7 +23,7 @@ pub fn handed_out(before: &Catalog, after: &Catalog) -> Vec<Entry> {
                 entries.extend_from_slice(acl.entries())
             }
             // The code will run with the authority of whoever calls it, who may be anyone.
-            None if has_new_code => entries.push(Entry::of("*:*")),
+            None if has_new_code => entries.push(Permission::Everything.into()),
             _ => {}
         }
     }

@@ -1,9 +1,9 @@
 //! The rules that are in force, and how quotas stand.
 
+use model::resources::{Kind, Quota, Rule};
 use serde::Serialize;
 use store::Usage;
 
-use crate::resources::{Kind, Quota, Rule};
 use crate::{Error, Session};
 
 #[derive(Serialize)]

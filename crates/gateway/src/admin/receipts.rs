@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use futures_util::{Stream, StreamExt as _, stream};
 use jiff::Timestamp;
+use model::Permission;
 use receipts::{
     About, Actor, Approved, Change, Checkpoint, Digest, Event, Outcome, PublicKey, Record,
 };
@@ -18,8 +19,6 @@ use crate::{Error, Gateway, Session};
 const VOUCHING_RECORDS_MAX: u64 = 2000;
 
 const FOLLOWING_PAUSE: std::time::Duration = std::time::Duration::from_millis(250);
-pub(super) const READ: &str = "receipts:read";
-pub(super) const ARGUMENTS: &str = "receipts:arguments";
 /// Stands for words from outside that a receipt has, and that are not at hand.
 const UNSEEN: &str = "what was said has been erased, or takes `receipts:arguments` to see";
 
@@ -171,8 +170,9 @@ impl Session {
 
     /// Newest first.
     pub async fn receipts(&self, filter: &Filter) -> Result<Vec<Receipt>, Error> {
-        self.require(READ)?;
-        let entries = self.workspace.ledger.search(filter, self.may(ARGUMENTS)).await?;
+        self.require(Permission::ReadReceipts)?;
+        let entries =
+            self.workspace.ledger.search(filter, self.may(Permission::SeeArguments)).await?;
         Ok(entries.into_iter().map(Receipt::from).collect())
     }
 
@@ -198,12 +198,12 @@ impl Session {
         deleted: Option<&str>,
         stretch: Stretch,
     ) -> Result<(u64, impl Stream<Item = Result<String, Error>> + use<>), Error> {
-        self.require(READ)?;
+        self.require(Permission::ReadReceipts)?;
         if stretch.since.is_some_and(|since| since > Timestamp::now()) {
             return Err(Error::Invalid("that period has not begun".into()));
         }
         self.workspace.floods.summarise(&self.workspace.writer).await;
-        let with_kept = self.may(ARGUMENTS);
+        let with_kept = self.may(Permission::SeeArguments);
         let notary = match deleted {
             Some(id) => self.deleted_chain(gateway, id).await?,
             None => self.workspace.notary.clone(),
@@ -214,7 +214,11 @@ impl Session {
         let records = export.records();
         let pages =
             stream::try_unfold((self.claim(), export), move |(claim, mut export)| async move {
-                claim.confirm().await?.require(if with_kept { ARGUMENTS } else { READ })?;
+                claim.confirm().await?.require(if with_kept {
+                    Permission::SeeArguments
+                } else {
+                    Permission::ReadReceipts
+                })?;
                 Ok(export.next().await?.map(|page| (page, (claim, export))))
             });
         Ok((records, pages))
@@ -222,7 +226,7 @@ impl Session {
 
     /// The head of the chain, signed, for keeping elsewhere.
     pub async fn signed_head(&self) -> Result<Checkpoint, Error> {
-        self.require(READ)?;
+        self.require(Permission::ReadReceipts)?;
         let notary = &self.workspace.notary;
         let head = notary.checkpoint().await?;
         match notary.fault().await {
@@ -237,13 +241,18 @@ impl Session {
         &self,
         after: Option<u64>,
     ) -> Result<impl Stream<Item = Result<String, Error>> + use<>, Error> {
-        self.require(READ)?;
+        self.require(Permission::ReadReceipts)?;
         let after = after.unwrap_or(self.workspace.ledger.head().await?.seq);
         let pages = stream::try_unfold((self.claim(), after), async |(claim, after)| {
             loop {
                 let session = claim.confirm().await?;
-                session.require(READ)?;
-                match session.workspace.ledger.lines_after(after, session.may(ARGUMENTS)).await? {
+                session.require(Permission::ReadReceipts)?;
+                match session
+                    .workspace
+                    .ledger
+                    .lines_after(after, session.may(Permission::SeeArguments))
+                    .await?
+                {
                     Some((lines, last)) => return Ok(Some((lines, (claim, last)))),
                     None => tokio::time::sleep(FOLLOWING_PAUSE).await,
                 }
@@ -256,7 +265,7 @@ impl Session {
     pub async fn erase_receipt(&self, seq: u64) -> Result<(), Error> {
         let Receipt { closed, approval, awaits, change, job, .. } = self.receipt(seq).await?;
         let (mut amendment, session) = self.amend().await?;
-        session.require("receipts:erase")?;
+        session.require(Permission::EraseReceipts)?;
         for record in [seq].into_iter().chain(closed) {
             amendment.erase(record).await?;
         }
@@ -279,7 +288,7 @@ impl Session {
     }
 
     pub fn receipts_key(&self) -> Result<PublicKey, Error> {
-        self.require(READ)?;
+        self.require(Permission::ReadReceipts)?;
         Ok(self.workspace.notary.public_key())
     }
 }

@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 
 use mcp::client::Target;
+use model::resources::{Backend, Kind, Per};
 
 use super::Edit;
 use crate::Error;
 use crate::amendment::Amendment;
-use crate::catalog::{Catalog, Connection, Names, OF_CONNECTIONS};
+use crate::catalog::{Catalog, Connection, Names};
 use crate::policy::selects;
-use crate::resources::{Backend, Kind, Per};
 
 /// What was called the first is to be called the second.
 #[derive(Default)]
@@ -98,9 +98,10 @@ impl Renames {
                 let holds = |names: &Names| patterns.iter().any(|one| selects(one, names));
                 holds(old) && !holds(new)
             })?;
-            let lasting = match new.path.trim_start_matches(OF_CONNECTIONS) {
-                same if new.path == old.path => same.into(),
-                moved => format!("*/{}", moved.rsplit('/').next().unwrap_or_default()),
+            let reference = new.path.reference()?;
+            let lasting = match reference.split_once('/') {
+                Some((_, tool)) if new.path != old.path => format!("*/{tool}"),
+                _ => reference.into(),
             };
             Some(format!(
                 "`{}/{id}` would no longer apply to {}, which becomes {}; add `{lasting}` to its \

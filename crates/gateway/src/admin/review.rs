@@ -5,15 +5,15 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use mcp::tool::Drift;
+use model::Permission;
+use model::no_such;
 use receipts::{Change, Digest};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::catalog::{Catalog, Connection, Standing, digest_of};
-use crate::error::no_such;
 use crate::{Error, Session};
 
-pub(super) const PERMISSION: &str = "tools:review";
 /// How long a review waits for a server to say what it offers now.
 const PATIENCE: Duration = Duration::from_secs(3);
 
@@ -114,7 +114,7 @@ impl Catalog {
 impl Session {
     /// Asks the servers afresh first, so that a review is of what they offer now.
     pub async fn review(&self, key: Option<&str>) -> Result<Vec<Review>, Error> {
-        self.require(PERMISSION)?;
+        self.require(Permission::ReviewTools)?;
         let chosen = |catalog: &Catalog| match key {
             Some(key) => catalog.connection(key).map(|connection| vec![connection.clone()]),
             None => Ok(catalog.connections.values().cloned().collect()),
@@ -131,9 +131,9 @@ impl Session {
 
     /// Pins the definitions last seen. Gives the names of those that were waiting.
     pub async fn approve(&self, key: &str, approval: Approval) -> Result<Vec<String>, Error> {
-        self.require(PERMISSION)?;
+        self.require(Permission::ReviewTools)?;
         let (mut amendment, session) = self.amend().await?;
-        session.require(PERMISSION)?;
+        session.require(Permission::ReviewTools)?;
         let connection = session.snapshot.catalog.connection(key)?;
         let review = Review::of(connection);
         if approval.expect.is_some_and(|expected| expected != review.digest) {

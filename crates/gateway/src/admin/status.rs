@@ -4,16 +4,16 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use authority::Authority;
+use model::Permission;
+use model::Signal;
+use model::signals::Severity::{Error as Failure, Warning};
 use serde::{Deserialize, Serialize};
 
 use super::Health;
-use super::receipts::ARGUMENTS;
 use crate::catalog::{Catalog, Connection, Reason, Route, Tool};
-use crate::signals::Severity::{Error as Failure, Warning};
+use crate::sources::Source;
 use crate::workspace::{Snapshot, Workspace};
-use crate::{Error, Gateway, Session, Signal};
-
-pub(super) const SIGNALS: &str = "registry/signals:read";
+use crate::{Error, Gateway, Session};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Status {
@@ -68,7 +68,11 @@ impl Reach {
 impl Status {
     fn of(catalog: &Catalog) -> Self {
         Self {
-            tools: catalog.published.iter().filter(|tool| tool.reads.is_none()).count(),
+            tools: catalog
+                .published
+                .iter()
+                .filter(|tool| !matches!(tool.source, Source::BuiltIn(_)))
+                .count(),
             writes: catalog.published.iter().filter(|tool| tool.is_write).count(),
             connections: catalog
                 .connections
@@ -120,7 +124,7 @@ impl Gateway {
 
 impl Session {
     pub fn status(&self) -> Result<Status, Error> {
-        self.require("connect:inspect")?;
+        self.require(Permission::Inspect)?;
         let mut status = Status::of(&self.snapshot.catalog);
         for outage in status.connections.iter_mut().filter_map(|one| one.outage.as_mut()) {
             *outage = self.view_of_outage(outage).into();
@@ -130,12 +134,16 @@ impl Session {
 
     /// The cause can name a host or hold a process's output, so it is for whoever reads signals.
     pub(super) fn view_of_outage<'a>(&self, cause: &'a str) -> &'a str {
-        if self.may(SIGNALS) { cause } else { "seeing why takes `registry/signals:read`" }
+        if self.may(Permission::ReadSignals) {
+            cause
+        } else {
+            "seeing why takes `registry/signals:read`"
+        }
     }
 
     pub async fn signals(&self) -> Result<Vec<Signal>, Error> {
-        self.require(SIGNALS)?;
-        Ok(self.workspace.signals(self.may(ARGUMENTS)).await)
+        self.require(Permission::ReadSignals)?;
+        Ok(self.workspace.signals(self.may(Permission::SeeArguments)).await)
     }
 }
 
@@ -216,7 +224,7 @@ impl Workspace {
             let fault = self.rule_faults.lock().get(id).cloned().flatten();
             let fault = fault.map(|cause| match with_arguments {
                 true => catalog.secrets.mask(&cause).into(),
-                false => format!("its error takes `{ARGUMENTS}` to see"),
+                false => format!("its error takes `{}` to see", Permission::SeeArguments),
             });
             raise(
                 &format!("rules/{id}/result"),

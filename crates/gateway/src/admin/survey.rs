@@ -1,9 +1,9 @@
 //! All tools, as they look to one caller.
 
+use model::Permission;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::review::PERMISSION;
 use crate::access::is_person;
 use crate::sources::BuiltIn;
 use crate::{Error, Route, Session};
@@ -26,7 +26,7 @@ impl Session {
         is_wanted: impl Fn(&str) -> bool,
     ) -> Result<Vec<Surveyed>, Error> {
         let (catalog, authority) = (&self.snapshot.catalog, self.viewpoint(caller)?.authority);
-        let is_reviewer = self.may(PERMISSION);
+        let is_reviewer = self.may(Permission::ReviewTools);
         let surveyed = catalog.names().filter(|name| is_wanted(name)).filter_map(|name| {
             let hidden = match catalog.decide(Route::Mcp, name, &authority) {
                 Ok(tool) => tool.source.outage().map(|_| "its connection is down".into()),
@@ -50,7 +50,7 @@ impl Session {
         let services = self.snapshot.access.live().filter(|one| one.token.purpose.is_service());
         let names = people.chain(services.map(|one| &one.member)).map(|member| member.name.clone());
         Vec::from_iter(std::collections::BTreeSet::from_iter(
-            names.filter(|_| self.may(PERMISSION)),
+            names.filter(|_| self.may(Permission::ReviewTools)),
         ))
     }
 }

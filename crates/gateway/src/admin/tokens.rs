@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use authority::{Acl, Entry};
 use jiff::Timestamp;
+use model::Permission;
+use model::no_such;
 use receipts::{Change, Digest};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -13,11 +15,8 @@ use store::{Maker, Member, Purpose, Rank, Token, TokenRow};
 use super::Reach;
 use crate::access::{BESIDE_TOOLS, Identity, OPERATOR, is_person, mint};
 use crate::amendment::Amendment;
-use crate::error::no_such;
 use crate::workspace::Snapshot;
 use crate::{Error, Gateway, Session};
-
-const PERMISSION: &str = "tokens:create";
 
 const NAME_MAX: usize = 128;
 
@@ -33,12 +32,12 @@ pub enum Scope {
 
 impl Scope {
     pub fn entries(self) -> impl Iterator<Item = Entry> {
-        let entries: &[&str] = match self {
-            Self::Read => &["connect:inspect"],
-            Self::Credential => &["mcp/tools/connection:call", "credentials:export"],
-            Self::Write => &["mcp/tools/connection:write", "connect:manage"],
+        let entries: &[Permission] = match self {
+            Self::Read => &[Permission::Inspect],
+            Self::Credential => &[Permission::CallConnections, Permission::ExportCredentials],
+            Self::Write => &[Permission::WriteConnections, Permission::Manage],
         };
-        entries.iter().copied().map(Entry::of)
+        entries.iter().copied().map(Entry::from)
     }
 }
 
@@ -63,13 +62,15 @@ pub struct NewToken {
 impl NewToken {
     fn grants(&self, maker: &Session) -> Acl {
         let names_none = self.roles.is_empty() && self.allow.is_empty() && self.scopes.is_empty();
-        let implied = [(names_none, "mcp/tools:call"), (self.write, "mcp/tools:write")];
-        let implied =
-            implied.into_iter().filter(|(holds, _)| *holds).map(|(_, entry)| Entry::of(entry));
+        let implied = [(names_none, Permission::CallTools), (self.write, Permission::WriteTools)];
+        let implied = implied
+            .into_iter()
+            .filter(|(holds, _)| *holds)
+            .map(|(_, permission)| permission.into());
         let scoped = self.scopes.iter().flat_map(|scope| scope.entries());
-        let beside = BESIDE_TOOLS.into_iter().filter(|entry| names_none && maker.may(entry));
+        let beside = BESIDE_TOOLS.into_iter().filter(|one| names_none && maker.may(*one));
         implied
-            .chain(beside.map(Entry::of))
+            .chain(beside.map(Entry::from))
             .chain(scoped)
             .chain(self.allow.iter().cloned())
             .collect()
@@ -93,7 +94,7 @@ impl NewToken {
         if self.attributes.keys().any(|key| ["", "id", "name", "attributes"].contains(&&**key)) {
             return Err("an attribute needs a name other than `id`, `name` and `attributes`".into());
         }
-        self.allow.iter().try_for_each(crate::check_entry)?;
+        self.allow.iter().try_for_each(model::check_entry)?;
         if self.expires_at.is_some_and(|expiry| expiry <= Timestamp::now()) {
             return Err("the token would already have expired".into());
         }
@@ -129,7 +130,7 @@ impl TokenInfo {
         let by_rank = (rank != Rank::Member).then(|| crate::access::OWNER_ROLE.into());
         let roles = roles.into_iter().chain(by_rank).collect();
         let (created_at, expires_at) = (token.created_at, token.expires_at);
-        let can_write = principal.authority.concerns(&Entry::of("mcp/tools:write"));
+        let can_write = principal.authority.concerns(Permission::WriteTools.entry());
         let (id, purpose, parent) = (token.id.clone(), token.purpose.clone(), token.parent.clone());
         let keeper = token.keeper.as_ref().and_then(|keeper| snapshot.member(keeper));
         Self {
@@ -180,7 +181,9 @@ impl Identity {
     /// Whether what it makes outlasts this token. A program's ends with the program's own.
     fn can_found(&self) -> bool {
         let is_someone = is_person(&self.member.id) || self.member.name == OPERATOR;
-        is_someone && self.member.rank != Rank::Member && self.authority.allows(&Entry::of("*:*"))
+        is_someone
+            && self.member.rank != Rank::Member
+            && self.authority.allows(Permission::Everything.entry())
     }
 
     /// Whether it is that principal's own token, or that of their client.
@@ -198,10 +201,10 @@ impl Identity {
 
 impl Session {
     pub async fn create_token(&self, new: NewToken) -> Result<Issued, Error> {
-        self.require(PERMISSION)?;
+        self.require(Permission::CreateTokens)?;
         new.check().map_err(Error::Invalid)?;
         let (mut amendment, session) = self.amend().await?;
-        session.require(PERMISSION)?;
+        session.require(Permission::CreateTokens)?;
         let (maker, roles) = (&session.identity, &session.snapshot.catalog.roles);
         roles.require_known(&new.roles)?;
         let member = Member {
@@ -257,7 +260,7 @@ impl Session {
     }
 
     pub fn tokens(&self) -> Result<Vec<TokenInfo>, Error> {
-        self.require(PERMISSION)?;
+        self.require(Permission::CreateTokens)?;
         Ok(self.listed_tokens().map(|one| TokenInfo::of(one, &self.snapshot)).collect())
     }
 
@@ -281,7 +284,7 @@ impl Session {
         let own = &self.identity.token;
         let is_own = own.id == id
             || own.purpose.is_in_person() && self.own_tokens().iter().any(|one| one.id == id);
-        if is_own { Ok(()) } else { self.require(PERMISSION) }
+        if is_own { Ok(()) } else { self.require(Permission::CreateTokens) }
     }
 
     pub async fn revoke_own_token(&self) -> Result<Vec<String>, Error> {
@@ -349,7 +352,7 @@ impl Session {
 
     /// Makes the caller answer for a service account, which then outlasts whoever made it.
     pub async fn adopt_token(&self, name: &str) -> Result<TokenInfo, Error> {
-        self.require(PERMISSION)?;
+        self.require(Permission::CreateTokens)?;
         let (mut amendment, session) = self.amend().await?;
         let holders = session.holders(name)?;
         let account =

@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use graph::Graph;
 use indexmap::IndexMap;
+use model::Signal;
+use model::resources::{Kind, Programs, View, secret_of, spec_of};
 use store::Resource;
 
 use super::components::Components;
 use super::ingresses::Ingresses;
 use super::registry::Registry;
 use super::{Connections, Setting};
-use crate::resources::{Kind, Programs, View, secret_of, spec_of};
-use crate::{Error, Signal};
+use crate::Error;
 
 pub struct Applications {
     pub programs: Programs,

@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use filtrera::graph::Schema;
 use filtrera::{Diagnostics, Effect, Environment, Program, Signature, Source, Verb};
+use model::no_such;
+use model::resources::{Programs, is_compiled};
 use serde_json::{Value, json};
 
 use super::{Connection, Connections, Setting};
-use crate::error::no_such;
-use crate::resources::{Programs, is_compiled};
 
 pub struct Components {
     pub compiled: BTreeMap<String, Result<Arc<Program>, Diagnostics>>,

@@ -7,23 +7,26 @@ use connectors::{Operation, Surface, resource};
 use filtrera::Signature;
 use jiff::Timestamp;
 use mcp::tool::{Contract, Definition, Drift};
+use model::Signal;
+use model::ToolPath;
+use model::resources::ListedTool;
+use model::resources::{self, Allow, Backend};
+use model::signals::Severity::{Error as Failure, Information, Warning};
 use serde::Serialize;
 use store::Resource;
 use vault::Vault;
 
 use super::Relay;
 use super::names::{alias, public_name};
-use super::tool::{Found, Names, OF_CONNECTIONS, Reason, Tool};
-use crate::resources::{self, Allow, Backend};
-use crate::signals::Severity::{Error as Failure, Information, Warning};
+use super::tool::{Found, Names, Reason, Tool};
+use crate::Error;
 use crate::sources::{CALL, McpTool, RestTool, Source, Upstream};
-use crate::{Error, Signal};
 
 pub struct Connection {
     pub resource: Resource,
     pub spec: resources::Connection,
     /// What is stored of its server's tools. `None` until the first complete listing.
-    pub listing: Option<Arc<[store::Tool]>>,
+    pub listing: Option<Arc<[ListedTool]>>,
     /// One for each of `listing`, in its order.
     pub tools: Vec<Found>,
     /// Each one's place in `tools`, once a component has asked for one.
@@ -51,7 +54,7 @@ pub enum Standing<'a> {
 }
 
 impl Standing<'_> {
-    pub fn of<'a>(tool: &'a store::Tool, allow: &Allow) -> Standing<'a> {
+    pub fn of<'a>(tool: &'a ListedTool, allow: &Allow) -> Standing<'a> {
         match (&tool.offered, &tool.pinned) {
             (None, _) => Standing::Gone,
             _ if !allow.admits(tool) => Standing::NotAllowed,
@@ -66,7 +69,7 @@ impl Standing<'_> {
 impl Connection {
     pub fn build(
         resource: &Resource,
-        listing: Option<Arc<[store::Tool]>>,
+        listing: Option<Arc<[ListedTool]>>,
         earlier: Option<&Arc<Self>>,
         vault: &Vault,
     ) -> Result<Arc<Self>, Error> {
@@ -120,7 +123,7 @@ impl Connection {
     /// By `key/tool`.
     pub fn tool_at(&self, id: &str) -> Option<&Found> {
         let places = self.places.get_or_init(|| {
-            let ids = self.tools.iter().map(|found| found.path().strip_prefix(OF_CONNECTIONS));
+            let ids = self.tools.iter().map(|found| found.path().reference());
             ids.zip(0..).filter_map(|(id, place)| Some((id?.into(), place))).collect()
         });
         places.get(id).map(|&place| &self.tools[place])
@@ -153,10 +156,10 @@ impl Connection {
     }
 
     /// A manifest is its own review.
-    fn fixed_tools(&self) -> Result<Vec<store::Tool>, String> {
+    fn fixed_tools(&self) -> Result<Vec<ListedTool>, String> {
         let manifest = self.upstream.manifest.as_ref().filter(|_| !self.is_for_commands());
         let definitions = manifest.map(|manifest| manifest.definitions()).transpose()?;
-        let tools = definitions.into_iter().flatten().map(|definition| store::Tool {
+        let tools = definitions.into_iter().flatten().map(|definition| ListedTool {
             name: definition.name().into(),
             offered: Some(definition.clone()),
             pinned: Some(definition),
@@ -188,7 +191,7 @@ impl Connection {
         if self.status() == Status::Valid { Ok(()) } else { Err(self.reconnect()) }
     }
 
-    pub fn stored(&self) -> &[store::Tool] {
+    pub fn stored(&self) -> &[ListedTool] {
         self.listing.as_deref().unwrap_or_default()
     }
 
@@ -218,7 +221,7 @@ impl Connection {
             .iter()
             .zip(&self.tools)
             .find(|(tool, _)| tool.name == name)
-            .ok_or_else(|| crate::error::no_such("tool", name, known()))?;
+            .ok_or_else(|| model::no_such("tool", name, known()))?;
         let withheld =
             || format!("this tool is withheld: {}", found.reason().unwrap_or(&Reason::Unreviewed));
         let pinned =
@@ -250,11 +253,11 @@ impl Connection {
         Names {
             name: public_name(&self.spec.prefix(key), tool),
             alias: alias(&self.resource.uid, self.provider(), self.name(), tool),
-            path: format!("mcp/tools/connection/{key}/{}", escape_segment(tool)),
+            path: ToolPath::of_connection(key, tool),
         }
     }
 
-    fn offer(&self, tool: &store::Tool) -> (Found, Option<Signal>) {
+    fn offer(&self, tool: &ListedTool) -> (Found, Option<Signal>) {
         let (key, names) = (self.key(), self.names_of(&tool.name));
         let signal = |class, template: &str, detail: &str| {
             let subject = format!("connections/{key}/tools/{}", escape_segment(&tool.name));
@@ -383,7 +386,7 @@ impl Connection {
                 "In {connection} {detail}",
                 [
                     ("connection", self.key().into()),
-                    ("detail", crate::error::no_such("tool", name, offered()).into()),
+                    ("detail", model::no_such("tool", name, offered()).into()),
                 ],
             )
         })

@@ -3,22 +3,24 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use authority::{Acl, Entry};
+use authority::Acl;
 use filtrera::Program;
 use mcp::tool::Definition;
-use receipts::{DenialReason, Digest};
+use model::ToolPath;
+use model::resources::{
+    DESCRIPTION_MAX, Declared, Execution, JobDefinition, Programs, Record, TITLE_MAX, Transport,
+    ingress_tool_name,
+};
+use model::signals::Severity::{Error as Failure, Information, Warning};
+use model::{Limits, Signal};
+use receipts::Digest;
 use serde_json::{Value, json};
 
 use super::components::Components;
-use super::names::{ingress_tool_name, rivals};
+use super::names::rivals;
 use super::needs::Needs;
-use super::tool::{Found, Names, Reason, Tool};
-use crate::resources::{
-    DESCRIPTION_MAX, Declared, Execution, JobDefinition, Programs, Record, TITLE_MAX, Transport,
-};
-use crate::signals::Severity::{Error as Failure, Information, Warning};
+use super::tool::{Found, Names, Reason, Requirement, Tool};
 use crate::sources::{ComponentTool, Source};
-use crate::{Limits, Signal};
 
 #[derive(Default)]
 pub struct Ingresses {
@@ -62,10 +64,10 @@ impl Ingresses {
             let (name, path, subject) = match is_tool {
                 true => (
                     ingress_tool_name(id),
-                    format!("mcp/tools/ingress/{id}"),
+                    ToolPath::of_ingress(id),
                     format!("ingresses/{id}/tool"),
                 ),
-                false => (id.clone(), format!("ingresses/{id}"), format!("ingresses/{id}/route")),
+                false => (id.clone(), ToolPath::of_endpoint(id), format!("ingresses/{id}/route")),
             };
             let names = Names { name: name.clone(), alias: name.clone(), path };
             let (state, found, signal) = match rivals.get(&claim(id, declared)) {
@@ -103,7 +105,7 @@ impl Ingresses {
         }
         for (id, job) in &programs.jobs {
             let (names, subject) = (
-                Names { name: id.clone(), alias: id.clone(), path: format!("jobs/{id}") },
+                Names { name: id.clone(), alias: id.clone(), path: ToolPath::of_job(id) },
                 format!("job-definitions/{id}"),
             );
             let (found, signal) = match publisher.job(job, &names) {
@@ -204,9 +206,7 @@ impl Publisher<'_> {
 
     fn job(&self, job: &JobDefinition, names: &Names) -> Result<Tool, Fault> {
         let execution = Execution::Acl { acl: job.acl.clone() };
-        let mut tool =
-            self.publish(names, &job.component_id, &execution, json!(job), Value::Null)?;
-        tool.requires[0].1 = Entry::of(&format!("{}:schedule", names.path));
+        let tool = self.publish(names, &job.component_id, &execution, json!(job), Value::Null)?;
         if job.schedule.is_some() {
             let bare =
                 self.program(&job.component_id)?.check_arguments("{}", self.limits.of_a_run());
@@ -237,14 +237,8 @@ impl Publisher<'_> {
         }
         let mut tool =
             self.publish(names, &declared.component, &spec.execution, json!(spec), definition)?;
-        if let Transport::Http(endpoint) = &spec.transport {
-            tool.requires[0] =
-                (DenialReason::NotPermitted, Entry::of(&format!("{}:http", names.path)));
-            // `{path}:write` would be the permission to edit the ingress itself.
-            if let Some((_, write)) = tool.requires.get_mut(1) {
-                *write = crate::resources::Kind::entry_below("mcp/tools/ingress", id, "write");
-            }
-            tool.requires.retain(|_| !endpoint.is_public);
+        if matches!(&spec.transport, Transport::Http(endpoint) if endpoint.is_public) {
+            tool.requires = Requirement::Nothing;
         }
         Ok(Tool { records_result: spec.record == Some(Record::Result), ..tool })
     }

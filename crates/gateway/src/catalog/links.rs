@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use model::resources::LinkSpec;
+use model::resources::{Kind, secret_of, spec_of};
 use receipts::{Digest, FailureReason};
-use serde::{Deserialize, Serialize};
 use serde_json::json;
 use store::Resource;
 use vault::Vault;
@@ -12,20 +13,9 @@ use vault::Vault;
 use super::{Catalog, Connection, Connections};
 use crate::access::{Principal, is_person};
 use crate::dispatch::Remedy;
-use crate::resources::{Kind, secret_of, spec_of};
 use crate::sources::Upstream;
 use crate::workspace::{Snapshot, Workspace};
 use crate::{Error, Failure};
-
-#[derive(Serialize, Deserialize)]
-pub struct LinkSpec {
-    pub connection: String,
-    pub principal: String,
-    /// Of where the connection led when this was made. The account is good for no other place.
-    pub place: Digest,
-    /// The address at which the member links it.
-    pub page: String,
-}
 
 pub struct Link {
     pub resource: Resource,
@@ -34,24 +24,11 @@ pub struct Link {
     pub upstream: Arc<Upstream>,
 }
 
-fn id(connection: &str, principal: &str) -> String {
-    format!("{connection}/{principal}")
-}
-
-impl LinkSpec {
-    pub fn new(connection: &Connection, principal: &str, workspace: &Workspace) -> Self {
-        let key = connection.key();
+impl Connection {
+    pub fn link_for(&self, principal: &str, workspace: &Workspace) -> LinkSpec {
+        let key = self.key();
         let page = workspace.node.console(workspace.id(), &format!("link/{key}/{principal}"));
-        Self {
-            connection: key.into(),
-            principal: principal.into(),
-            place: connection.place(),
-            page,
-        }
-    }
-
-    pub fn id(&self) -> String {
-        id(&self.connection, &self.principal)
+        LinkSpec { connection: key.into(), principal: principal.into(), place: self.place(), page }
     }
 }
 
@@ -100,7 +77,7 @@ impl Link {
 
 impl Catalog {
     pub fn link(&self, connection: &str, principal: &str) -> Option<&Arc<Link>> {
-        self.links.get(&id(connection, principal))
+        self.links.get(&LinkSpec::id_of(connection, principal))
     }
 
     /// What `principal` calls through. At a personal connection that is never `shared`.
@@ -121,7 +98,7 @@ impl Catalog {
         let advice = match is_person(id) {
             true => format!(
                 "They can link it at {} and then retry",
-                LinkSpec::new(connection, id, workspace).page
+                connection.link_for(id, workspace).page
             ),
             false => "A service account has none; sign in as a person".into(),
         };

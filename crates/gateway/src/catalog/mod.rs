@@ -10,32 +10,35 @@ mod names;
 mod needs;
 mod registry;
 mod relay;
+mod stray_entries;
 mod tool;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, OnceLock};
 
+use model::resources::Kind;
+use model::resources::ListedTool;
+use model::secrets::Secrets;
+use model::signals::Severity::Warning;
+use model::{Limits, Signal};
 use store::Resource;
 use vault::Vault;
 
 pub use applications::Applications;
 pub use components::Components;
 pub use connection::{Connection, Standing, Status};
-pub use links::{Link, LinkSpec};
-pub use names::{ingress_tool_name, public_name, rivals};
+pub use links::Link;
+pub use names::{public_name, rivals};
 pub use needs::Needs;
 pub use registry::{Registry, Stored};
 pub use relay::Relay;
-pub use tool::{Found, Names, OF_CONNECTIONS, Reason, Route, Tool, digest_of};
+pub use tool::{Found, Names, Reason, Requirement, Route, Tool, digest_of};
 
+use crate::Error;
 use crate::access::Roles;
 use crate::finder::Finder;
 use crate::policy::Policy;
-use crate::resources::Kind;
-use crate::secrets::Secrets;
-use crate::signals::Severity::Warning;
 use crate::sources::{Action, BuiltIn, Upstream};
-use crate::{Error, Limits, Signal};
 
 pub type Connections = BTreeMap<String, Arc<Connection>>;
 
@@ -74,7 +77,7 @@ impl Catalog {
     /// starts nothing, so a catalog can be built just to see what a change would do.
     pub fn build(
         resources: Vec<Resource>,
-        mut listings: HashMap<String, Arc<[store::Tool]>>,
+        mut listings: HashMap<String, Arc<[ListedTool]>>,
         earlier: Option<&Self>,
         setting: Setting,
     ) -> Result<Self, Error> {
@@ -138,7 +141,7 @@ impl Catalog {
             self.applications.ingresses.tools.iter().chain(of_connections).chain(built_in),
         );
         let published = offered.iter().filter_map(|found| found.published());
-        let rivals = names::rivals(published.map(|tool| (&*tool.name, &*tool.path)));
+        let rivals = names::rivals(published.map(|tool| (&*tool.name, tool.path.as_str())));
         for (name, paths) in &rivals {
             self.signals.push(Signal::new(
                 &format!("tools/{name}"),
@@ -158,8 +161,7 @@ impl Catalog {
                 other => other.clone(),
             };
             if let Some(tool) = found.published() {
-                // Those that need no permission are for every caller, however it lists.
-                self.for_search.extend(tool.requires.is_empty().then(|| tool.clone()));
+                self.for_search.extend(tool.is_signpost().then(|| tool.clone()));
                 self.published.extend((!BuiltIn::is_for_search(tool)).then(|| tool.clone()));
             }
             for (names, route) in
@@ -179,7 +181,8 @@ impl Catalog {
     fn name_tools_for_apps(&mut self) {
         let with_apps = self.connections.values().filter(|one| one.apps().next().is_some());
         let own = Vec::from_iter(with_apps.flat_map(|one| one.stored().iter().zip(&one.tools)));
-        let rivals = names::rivals(own.iter().map(|(tool, found)| (&tool.name, found.path())));
+        let rivals =
+            names::rivals(own.iter().map(|(tool, found)| (&tool.name, found.path().as_str())));
         for (tool, found) in own.iter().filter(|(tool, _)| !rivals.contains_key(&tool.name)) {
             let named = self.by_name.get(found.name()).filter(|named| named.path() == found.path());
             if let Some(named) = named.cloned() {
@@ -215,8 +218,8 @@ impl Catalog {
     pub fn every_tool(&self) -> impl Iterator<Item = &Found> {
         let own = &self.applications.ingresses;
         let built_in = BuiltIn::tools().map(|(_, found)| found);
-        let built_in = built_in
-            .filter(|found| found.published().is_some_and(|tool| !tool.requires.is_empty()));
+        let built_in =
+            built_in.filter(|found| found.published().is_some_and(|tool| !tool.is_signpost()));
         let of_connections = self.connections.values().flat_map(|connection| &connection.tools);
         own.tools
             .iter()
@@ -228,7 +231,7 @@ impl Catalog {
     }
 
     pub fn is_personal(&self, tool: &Tool) -> bool {
-        tool.connection().is_some_and(|key| self.connections[key].spec.personal.is_some())
+        tool.path.connection().is_some_and(|key| self.connections[key].spec.personal.is_some())
     }
 
     /// Of `published`. It is built when it is first searched.

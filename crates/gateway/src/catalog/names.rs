@@ -33,11 +33,6 @@ pub fn alias(connection_id: &str, provider: &str, connection: &str, tool: &str) 
     format!("{:.kept$}_{suffix}", Vec::from_iter(words).join("_"))
 }
 
-pub fn ingress_tool_name(id: &str) -> String {
-    let prefix = if id.starts_with("apps/") { "" } else { "tool_" };
-    prefix.to_owned() + &id.replace(|c: char| !c.is_ascii_alphanumeric(), "_")
-}
-
 /// Each name that more than one claims, with all who do.
 pub fn rivals<'a, N: Ord>(claims: impl Iterator<Item = (N, &'a str)>) -> BTreeMap<N, Vec<&'a str>> {
     let mut by_name = BTreeMap::<_, Vec<_>>::new();
@@ -58,11 +53,5 @@ mod tests {
         );
         let [a, b] = ["a", "b"].map(|end| alias("conn_1", "mcp", "x", &("é-t".repeat(90) + end)));
         assert!(a.len() == ALIAS_MAX && a != b);
-    }
-
-    #[test]
-    fn an_ingress_is_named_by_its_id() {
-        assert_eq!(ingress_tool_name("apps/shop/late-orders"), "apps_shop_late_orders");
-        assert_eq!(ingress_tool_name("shop/sén.t"), "tool_shop_s_n_t");
     }
 }

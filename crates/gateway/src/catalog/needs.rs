@@ -2,10 +2,11 @@
 
 use authority::{Acl, Entry};
 use filtrera::{Effect, Program, Verb};
+use model::Permission;
+use model::ToolPath;
+use model::resources::Kind;
 
-use super::{Components, OF_CONNECTIONS};
-
-use crate::resources::Kind;
+use super::Components;
 
 pub struct Needs {
     pub certain: Acl,
@@ -15,17 +16,19 @@ pub struct Needs {
     optional: Acl,
 }
 
-fn entry(effect: &Effect, permission: Option<&str>) -> Entry {
+fn path_of(verb: &Verb, target: &str) -> ToolPath {
+    match verb {
+        Verb::Call => ToolPath::of_reference(target),
+        Verb::Schedule => ToolPath::of_job(target),
+    }
+}
+
+fn entry(effect: &Effect) -> Entry {
     match effect {
-        Effect::Act { verb: Verb::Call, target, .. } => {
-            Entry::of(&format!("{OF_CONNECTIONS}{target}:{}", permission.unwrap_or("call")))
-        }
-        Effect::Act { target, .. } => {
-            Kind::entry_below("jobs", target, permission.unwrap_or("schedule"))
-        }
+        Effect::Act { verb, target, .. } => path_of(verb, target).to_use(),
         Effect::Query { node } => graph::query_entry(node),
         Effect::Field { node, field } => graph::field_entry(node, field),
-        Effect::Registry { key } if key.is_empty() => Entry::of("registry:read"),
+        Effect::Registry { key } if key.is_empty() => Permission::ReadRegistry.into(),
         Effect::Registry { key } => Kind::Registry.entry(key, "read"),
     }
 }
@@ -35,22 +38,22 @@ impl Needs {
         let effects = &program.effects;
         let optional = effects.certain.iter().filter_map(|effect| match effect {
             Effect::Query { node } => Some(graph::all_rows_entry(node)),
-            Effect::Act { .. } if effects.is_provisional => Some(entry(effect, Some("write"))),
+            Effect::Act { verb, target, .. } if effects.is_provisional => {
+                Some(path_of(verb, target).to_write())
+            }
             _ => None,
         });
-        let writes = effects.certain.iter().filter(|effect| match effect {
-            Effect::Act { verb: Verb::Schedule, target, .. } => components.job_can_write(target),
-            _ => matches!(effect, Effect::Act { is_write: true, .. }),
+        let writes = effects.certain.iter().filter_map(|effect| {
+            let Effect::Act { verb, target, is_write } = effect else { return None };
+            let writes = match verb {
+                Verb::Call => *is_write,
+                Verb::Schedule => components.job_can_write(target),
+            };
+            writes.then(|| path_of(verb, target).to_write())
         });
-        let writes = writes.map(|effect| entry(effect, Some("write")));
         Self {
-            certain: effects
-                .certain
-                .iter()
-                .map(|effect| entry(effect, None))
-                .chain(writes)
-                .collect(),
-            possible: effects.possible.iter().map(|effect| entry(effect, None)).collect(),
+            certain: effects.certain.iter().map(entry).chain(writes).collect(),
+            possible: effects.possible.iter().map(entry).collect(),
             optional: optional.collect(),
         }
     }

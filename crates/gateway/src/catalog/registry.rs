@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use model::resources::{Kind, Programs, secret_of};
+use model::secrets::Secrets;
 use serde_json::{Map, Value, json};
 use store::Resource;
 use vault::Vault;
 
 use crate::Error;
-use crate::resources::{Kind, Programs, secret_of};
-use crate::secrets::Secrets;
 
 pub struct Registry {
     pub values: BTreeMap<String, Stored>,
@@ -29,12 +29,6 @@ impl Stored {
             json!({ "key": key, "value": self.value })
         }
     }
-}
-
-/// The app and the setting that `key` is the value of.
-fn setting_of(key: &str) -> Option<(&str, &str)> {
-    let (app, rest) = key.strip_prefix("apps/")?.split_once('/')?;
-    Some((app, rest.strip_prefix("settings/")?))
 }
 
 fn texts(value: &Value) -> Vec<String> {
@@ -96,14 +90,5 @@ impl Registry {
     /// The spec of a value that was written as a secret. It stays one, whatever its app says later.
     pub fn secret_mark() -> Value {
         json!({ "secret": true })
-    }
-}
-
-impl Programs {
-    /// `None` for a setting that no app declares, of which nobody can say that it is no secret.
-    pub fn is_secret(&self, key: &str) -> Option<bool> {
-        let Some((app, name)) = setting_of(key) else { return Some(false) };
-        let mut settings = self.apps.get(app)?.app.manifest.settings.iter();
-        settings.find(|(declared, _)| &***declared == name).map(|(_, setting)| setting.secret)
     }
 }

@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use authority::Entry;
 use mcp::tool::{Contract, Definition};
-use receipts::DenialReason;
+use model::ToolPath;
+use model::resources::Exposure;
 use serde::Deserialize as _;
 use serde_json::json;
 
-use super::{Found, Names, Tool};
-use crate::resources::Exposure;
+use super::{Found, Names};
 use crate::sources::{McpTool, Source, Upstream};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -47,17 +46,18 @@ impl Relay {
 
     pub(super) fn publish(self, upstream: &Arc<Upstream>) -> Result<Found, String> {
         let (text, object) = (json!({ "type": "string" }), json!({ "type": "object" }));
-        let (required, properties, below) = match self {
-            Self::ReadResource => ("uri", json!({ "uri": text }), ""),
-            Self::GetPrompt => ("name", json!({ "name": text, "arguments": object }), ""),
-            _ => ("argument", json!({ "ref": object, "argument": object }), "/completion"),
+        let (required, properties) = match self {
+            Self::ReadResource => ("uri", json!({ "uri": text })),
+            Self::GetPrompt => ("name", json!({ "name": text, "arguments": object })),
+            _ => ("argument", json!({ "ref": object, "argument": object })),
         };
-        let (kind, verb) = match self.exposure() {
-            Exposure::Prompts => ("prompts", "get"),
-            _ => ("resources", "read"),
+        let path = match self {
+            Self::ReadResource => ToolPath::of_resources(&upstream.key),
+            Self::CompleteResource => ToolPath::of_resources(&upstream.key).completing(),
+            Self::GetPrompt => ToolPath::of_prompts(&upstream.key),
+            Self::CompletePrompt => ToolPath::of_prompts(&upstream.key).completing(),
         };
-        let (name, path) =
-            (self.name(&upstream.key), format!("mcp/{kind}/connection/{}", upstream.key));
+        let name = self.name(&upstream.key);
         let schema = json!({ "type": "object", "required": [required], "properties": properties });
         let definition = Definition::deserialize(json!({ "name": name, "inputSchema": schema }));
         let definition = definition.map_err(|error| error.to_string())?;
@@ -69,11 +69,7 @@ impl Relay {
             contract: Contract::of(&definition)?,
             unreviewed: Vec::new(),
         });
-        let requires = vec![(DenialReason::NotPermitted, Entry::of(&format!("{path}:{verb}")))];
-        let names = Names { alias: name.clone(), name, path: path + below };
-        Ok(Found::Published(Arc::new(Tool {
-            requires,
-            ..names.publish(&definition, false, source)?
-        })))
+        let names = Names { alias: name.clone(), name, path };
+        Ok(Found::Published(Arc::new(names.publish(&definition, false, source)?)))
     }
 }

@@ -2,9 +2,10 @@
 
 use std::sync::{Arc, OnceLock};
 
-use authority::Entry;
+use authority::{Authority, Entry};
 use mcp::Era;
 use mcp::tool::{Definition, Listing};
+use model::{Permission, ToolPath};
 use receipts::{DenialReason, Digest};
 use serde_json::Value;
 
@@ -63,18 +64,54 @@ impl Route {
     }
 }
 
-/// What the path of a connection's tool begins with.
-pub const OF_CONNECTIONS: &str = "mcp/tools/connection/";
+/// What a caller must hold to use a tool.
+pub enum Requirement {
+    /// Of a public ingress.
+    Nothing,
+    /// Of a built-in tool that only leads to the caller's other tools.
+    AnyTool,
+    Own {
+        to_use: Entry,
+        to_write: Option<Entry>,
+    },
+    /// Of a built-in tool that reads data, on some of which the caller must hold a permission.
+    Data {
+        to_use: Entry,
+        data: Entry,
+    },
+}
+
+impl Requirement {
+    /// Each permission that is needed in full, and what lacking it is called.
+    pub fn entries(&self) -> impl Iterator<Item = (DenialReason, &Entry)> {
+        let (to_use, to_write) = match self {
+            Self::Nothing | Self::AnyTool => (None, None),
+            Self::Own { to_use, to_write } => (Some(to_use), to_write.as_ref()),
+            Self::Data { to_use, .. } => (Some(to_use), None),
+        };
+        let to_use = to_use.map(|entry| (DenialReason::NotPermitted, entry));
+        to_use.into_iter().chain(to_write.map(|entry| (DenialReason::WriteNotPermitted, entry)))
+    }
+
+    /// The first permission that `authority` lacks.
+    pub fn unmet_by(&self, authority: &Authority) -> Option<(DenialReason, &Entry)> {
+        let in_part = match self {
+            Self::AnyTool => Some(Permission::CallTools.entry()),
+            Self::Data { data, .. } => Some(data),
+            Self::Nothing | Self::Own { .. } => None,
+        };
+        match in_part.filter(|entry| !authority.concerns(entry)) {
+            Some(entry) => Some((DenialReason::NotPermitted, entry)),
+            None => self.entries().find(|(_, entry)| !authority.allows(entry)),
+        }
+    }
+}
 
 pub struct Tool {
     pub name: String,
     pub alias: String,
-    /// What permissions on it begin with.
-    pub path: String,
-    /// Each permission that a caller needs, and what lacking it is called.
-    pub requires: Vec<(DenialReason, Entry)>,
-    /// For a built-in tool, the data that a caller must hold some permission on.
-    pub reads: Option<Entry>,
+    pub path: ToolPath,
+    pub requires: Requirement,
     pub is_write: bool,
     pub digest: Digest,
     pub listing: Listing,
@@ -89,7 +126,7 @@ pub struct Tool {
 pub struct Names {
     pub name: String,
     pub alias: String,
-    pub path: String,
+    pub path: ToolPath,
 }
 
 impl Names {
@@ -100,15 +137,12 @@ impl Names {
         is_write: bool,
         source: Source,
     ) -> Result<Tool, String> {
-        let entry = |permission| Entry::of(&format!("{}:{permission}", self.path));
-        let mut requires = vec![(DenialReason::NotPermitted, entry("call"))];
-        requires.extend(is_write.then(|| (DenialReason::WriteNotPermitted, entry("write"))));
+        let to_write = is_write.then(|| self.path.to_write());
         Ok(Tool {
             name: self.name.clone(),
             alias: self.alias.clone(),
             path: self.path.clone(),
-            requires,
-            reads: None,
+            requires: Requirement::Own { to_use: self.path.to_use(), to_write },
             is_write,
             digest: digest_of(definition),
             listing: Listing::of(definition, !is_write)?,
@@ -146,10 +180,9 @@ impl Tool {
         self.schema.get_or_init(|| self.entry()["inputSchema"].take())
     }
 
-    /// The key of its connection.
-    pub fn connection(&self) -> Option<&str> {
-        let mut segments = self.path.strip_prefix("mcp/")?.split('/').skip(1);
-        segments.next().filter(|kind| *kind == "connection").and(segments.next())
+    /// Whether it only leads to the caller's other tools.
+    pub fn is_signpost(&self) -> bool {
+        matches!(self.requires, Requirement::AnyTool)
     }
 
     pub fn withheld(&self, reason: Reason) -> Found {
@@ -162,7 +195,7 @@ impl Tool {
 pub struct Withheld {
     pub name: String,
     pub alias: String,
-    pub path: String,
+    pub path: ToolPath,
     pub reason: Reason,
 }
 
@@ -201,7 +234,7 @@ impl Found {
         self.name_on(Route::Mcp)
     }
 
-    pub fn path(&self) -> &str {
+    pub fn path(&self) -> &ToolPath {
         match self {
             Self::Published(tool) => &tool.path,
             Self::Withheld(withheld) => &withheld.path,

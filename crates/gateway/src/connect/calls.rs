@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use connectors::resource;
 use mcp::Members;
+use model::ToolPath;
+use model::resources::Backend;
 use receipts::DenialReason;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -14,8 +16,6 @@ use serde_json::{Value, json};
 use super::{Clearance as _, Executor};
 use crate::Gateway;
 use crate::catalog::{Connection, Status};
-
-use crate::resources::Backend;
 use crate::{Call, CallError, Claim, Error, Reply, Route};
 
 #[derive(Deserialize, JsonSchema)]
@@ -95,8 +95,8 @@ impl Executor {
     /// A connection in which the caller has no permission at all is none of its business.
     fn connection(&self, selector: &str) -> Result<&Arc<Connection>, Error> {
         self.0.catalog().select_if(selector, |connection| {
-            let tools = format!("mcp/tools/connection/{}:call", connection.key());
-            self.0.session.identity.authority.concerns(&authority::Entry::of(&tools))
+            let tools = ToolPath::to_call_all_of(connection.key());
+            self.0.session.identity.authority.concerns(&tools)
         })
     }
 

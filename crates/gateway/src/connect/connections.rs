@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use connectors::github::Repository;
 use jiff::Timestamp;
+use model::resources::{self, Allow, Backend};
 use receipts::Digest;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -14,7 +15,6 @@ use super::calls::access;
 use super::{Cleared, Inspector, Manager};
 use crate::admin::{Edit, owned_elsewhere};
 use crate::catalog::{Connection, Reason, Status};
-use crate::resources::{self, Allow, Backend};
 use crate::{Error, Failure, Session};
 
 const ACTIONS_MAX: usize = 200;

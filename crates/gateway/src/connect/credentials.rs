@@ -2,6 +2,7 @@
 
 use authority::Entry;
 use jiff::Timestamp;
+use model::resources::{self, Backend, bundle};
 use outbound::Credential;
 use receipts::{Change, DenialReason};
 use schemars::JsonSchema;
@@ -11,7 +12,6 @@ use serde_json::{Value, json};
 use super::linking::Arrival;
 use super::{Contributor, Exporter, no_connection, normal_name};
 use crate::catalog::Connection;
-use crate::resources::{self, Backend, bundle};
 use crate::{Call, Error, Route};
 
 #[derive(Deserialize, JsonSchema)]

@@ -8,6 +8,7 @@ use connectors::oauth::{self, Client, Grant};
 use connectors::{Auth, Surface};
 use jiff::{SignedDuration, Timestamp};
 use mcp::tool::Definition;
+use model::resources::{self, Backend, Destination, Document, OAuth};
 use outbound::Credential;
 use receipts::Digest;
 use serde::{Deserialize, Serialize};
@@ -19,7 +20,6 @@ use crate::access::browser_digest;
 use crate::admin::Edit;
 use crate::catalog::{Catalog, Connection};
 use crate::gateway::Node;
-use crate::resources::{self, Backend, Destination, Document, OAuth};
 use crate::tickets::Ticket;
 use crate::{Claim, Error, Gateway};
 

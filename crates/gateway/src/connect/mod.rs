@@ -14,7 +14,7 @@ mod workspaces;
 
 use std::sync::Arc;
 
-use authority::Entry;
+use model::Permission;
 use store::Rank;
 
 pub use calls::{CallRequest, Selector};
@@ -38,7 +38,7 @@ pub trait Clearance: Sized {
 }
 
 macro_rules! clearances {
-    ($($(#[$doc:meta])* $name:ident: $scope:ident, $entry:literal, $needs_rank:literal;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident: $scope:ident, $permission:ident, $needs_rank:literal;)*) => {$(
         $(#[$doc])*
         pub struct $name(Cleared);
 
@@ -47,7 +47,7 @@ macro_rules! clearances {
             const NEEDS_RANK: bool = $needs_rank;
 
             fn of(gateway: Arc<Gateway>, session: Session) -> Result<Self, Error> {
-                let cleared = Cleared { gateway, session, entry: $entry, needs_rank: $needs_rank };
+                let cleared = Cleared { gateway, session, permission: Permission::$permission, needs_rank: $needs_rank };
                 cleared.holds_for(&cleared.session)?;
                 Ok(Self(cleared))
             }
@@ -56,32 +56,33 @@ macro_rules! clearances {
 }
 
 clearances! {
-    Inspector: Read, "connect:inspect", false;
+    Inspector: Read, Inspect, false;
     /// Each tool still needs its own permission.
-    Executor: Credential, "mcp/tools:call", false;
+    Executor: Credential, CallTools, false;
     /// Each credential still needs its own permission.
-    Exporter: Credential, "credentials:export", false;
+    Exporter: Credential, ExportCredentials, false;
     /// An operation on a workspace asks for its own rank there.
-    Contributor: Write, "connect:manage", false;
-    Manager: Write, "connect:manage", true;
+    Contributor: Write, Manage, false;
+    Manager: Write, Manage, true;
 }
 
 #[derive(Clone)]
 struct Cleared {
     gateway: Arc<Gateway>,
     session: Session,
-    entry: &'static str,
+    permission: Permission,
     needs_rank: bool,
 }
 
 impl Cleared {
     /// Asked again of the session as it stands when a change is made.
     fn holds_for(&self, session: &Session) -> Result<(), Error> {
-        let (identity, entry) = (&session.identity, Entry::of(self.entry));
+        let identity = &session.identity;
+        let entry = self.permission.entry();
         // A permission for some one tool or credential is enough to go on and ask for that.
-        let is_general = self.entry.starts_with("connect:");
+        let is_general = matches!(self.permission, Permission::Inspect | Permission::Manage);
         let authority = &identity.authority;
-        if !(authority.allows(&entry) || !is_general && authority.concerns(&entry)) {
+        if !(authority.allows(entry) || !is_general && authority.concerns(entry)) {
             return Err(Error::OutOfScope);
         }
         let has_rank = !self.needs_rank || identity.member.rank != Rank::Member;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use connectors::nango::{Held, Nango, Reference};
 use connectors::{Auth, Manifest, Surface};
 use jiff::Timestamp;
+use model::resources::{self, Backend};
 use serde_json::{Value, json};
 use url::Url;
 
@@ -13,7 +14,6 @@ use super::{Inspector, Manager, SessionRequest, normal_name};
 use crate::access::system;
 use crate::catalog::Status;
 use crate::gateway::Node;
-use crate::resources::{self, Backend};
 use crate::workspace::{Snapshot, Workspace};
 use crate::{Error, Gateway};
 

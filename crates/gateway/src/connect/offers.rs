@@ -3,7 +3,7 @@
 use connectors::oauth::Registration;
 use connectors::{Auth, Manifest, Surface, check_base_url, openapi};
 use mcp::tool::Definition;
-
+use model::resources::{self, Backend, Connector, Kind, secret_of};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -12,7 +12,6 @@ use url::Url;
 use super::linking::Pending;
 use super::{Inspector, Manager, normal_name};
 use crate::catalog::Connection;
-use crate::resources::{self, Backend, Connector, Kind, secret_of};
 use crate::workspace::off_thread;
 use crate::{Error, Gateway};
 

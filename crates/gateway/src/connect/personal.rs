@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use authority::Entry;
 use connectors::oauth::Grant;
+use model::ToolPath;
+use model::resources::{Destination, Document};
 use serde::Serialize;
 
 use super::linking::{Pending, gone};
 use super::{Cleared, Executor, Next};
 use crate::access::random_secret;
 use crate::admin::Edit;
-use crate::catalog::{Connection, LinkSpec};
-use crate::resources::{Destination, Document};
+use crate::catalog::Connection;
 use crate::{Error, Session};
 
 #[derive(Serialize)]
@@ -33,7 +33,7 @@ impl Session {
     /// Those at which this caller may use some tool.
     fn personal_connections(&self) -> impl Iterator<Item = &Arc<Connection>> {
         self.snapshot.catalog.connections.values().filter(|one| {
-            let tools = Entry::of(&format!("mcp/tools/connection/{}:call", one.key()));
+            let tools = ToolPath::to_call_all_of(one.key());
             one.spec.personal.is_some() && self.identity.authority.concerns(&tools)
         })
     }
@@ -48,7 +48,7 @@ impl Session {
                 .catalog
                 .link(connection.key(), principal)
                 .map(|link| !link.upstream.is_dead()),
-            link: LinkSpec::new(connection, principal, &self.workspace).page,
+            link: connection.link_for(principal, &self.workspace).page,
         };
         self.personal_connections().map(account).collect()
     }
@@ -95,7 +95,7 @@ impl Cleared {
                 one.upstream.destination.backend.url() == destination.backend.url()
             };
             let connection = connection.filter(is_unmoved).ok_or_else(gone)?;
-            let spec = LinkSpec::new(connection, &session.identity.member.id, &session.workspace);
+            let spec = connection.link_for(&session.identity.member.id, &session.workspace);
             let edit = Edit::replace(
                 &Document::link(&spec, &destination),
                 &session.snapshot.catalog,

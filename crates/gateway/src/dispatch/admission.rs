@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use mcp::Arguments;
+use model::Limits;
 use receipts::DenialReason;
 
 use super::CallError;
@@ -10,7 +11,7 @@ use super::attempt::{Attempt, Halt};
 use super::seats::Seat;
 use crate::catalog::Tool;
 use crate::sources::Objection;
-use crate::{Error, Limits, Route};
+use crate::{Error, Route};
 
 pub struct Admitted<'a> {
     pub tool: &'a Arc<Tool>,

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use filtrera::{Setback, Verb};
 use jiff::Timestamp;
 use mcp::{Members, quote};
+use model::resources::Execution;
 use parking_lot::Mutex;
 use receipts::FailureReason;
 use serde::Serialize;
@@ -18,7 +19,6 @@ use super::{Call, CallError, Failure, Reply};
 use crate::catalog::Tool;
 use crate::jobs::{Order, Origin};
 use crate::policy::Demand;
-use crate::resources::Execution;
 use crate::{Claim, Route};
 
 /// The call of a component, as the calls that it makes see it.

@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicBool;
 use mcp::client::Party;
 use mcp::line::Resumption;
 use mcp::{Arguments, Meta};
+use model::resources::Execution;
 
 use super::admission::Admitted;
 use super::attempt::Attempt;
@@ -15,8 +16,6 @@ use super::records::Opening;
 use crate::Claim;
 use crate::access::Principal;
 use crate::catalog::{Catalog, Tool};
-
-use crate::resources::Execution;
 use crate::workspace::Workspace;
 
 /// One allowed call whose receipt is on disk. Only this module can make one, and no source does

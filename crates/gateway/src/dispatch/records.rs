@@ -76,7 +76,7 @@ impl Attempt<'_> {
         can_be_sent: bool,
     ) -> Result<Opening, Halt> {
         let asked = Instant::now();
-        let subject = self.subject(tool.name.clone(), Some(tool.path.clone()));
+        let subject = self.subject(tool.name.clone(), Some(tool.path.to_string()));
         let job = self.claim.job().filter(|_| tool.is_write && self.claim.parent.is_some());
         let conditions = Conditions { job, ..clearance.conditions() };
         let has_any = !conditions.charges.is_empty()

@@ -3,12 +3,12 @@
 use std::pin::{Pin, pin};
 use std::time::Duration;
 
+use model::Limits;
 use receipts::FailureReason;
 use tokio::time::{Instant, sleep_until, timeout_at};
 
 use super::Failure;
 use super::attempt::Attempt;
-use crate::Limits;
 use crate::catalog::Tool;
 use crate::gateway::Node;
 use crate::session::Holder;

@@ -7,23 +7,23 @@ use std::sync::Arc;
 use authority::{Authority, Entry};
 use jiff::Timestamp;
 use mcp::Arguments;
+use model::no_such;
+use model::resources::Kind;
 use receipts::{Change, DenialReason};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-pub use store::JobState;
 use store::{Job, Run};
 use uuid::Uuid;
 
 pub(crate) use runner::Running;
+pub use store::JobState;
 
 use crate::access::Principal;
 use crate::amendment::Author;
 use crate::catalog::Tool;
-use crate::error::no_such;
 use crate::gateway::Node;
-use crate::resources::Kind;
 use crate::session::Holder;
 use crate::workspace::Snapshot;
 use crate::{Call, Claim, Error, Route, Session};
@@ -205,7 +205,7 @@ impl Claim {
         let member = snapshot.member(&principal.caller.id).map(|member| member.id.clone());
         let at = at.unwrap_or_default().max(Timestamp::now());
         let for_calling = |tool: &Tool| {
-            let needs = tool.requires.iter().map(|(_, entry)| entry.clone());
+            let needs = tool.requires.entries().map(|(_, entry)| entry.clone());
             (principal.warrant.as_ref().map(|token| token.id.clone()), needs.collect())
         };
         let (token, needs) = match (&origin, &self.holder) {

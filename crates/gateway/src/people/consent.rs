@@ -2,6 +2,7 @@
 
 use authority::Entry;
 use jiff::{SignedDuration, Timestamp};
+use model::Permission;
 use receipts::{Change, Digest};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -16,15 +17,15 @@ use crate::{Error, Gateway, Route};
 const CONSENT_LIFETIME: SignedDuration = SignedDuration::from_hours(90 * 24);
 const CODE_LIFETIME: SignedDuration = SignedDuration::from_mins(2);
 /// What MCP offers, and what a component may read on its caller's authority.
-const REACH: [&str; 8] = [
-    "mcp/resources:read",
-    "mcp/prompts:get",
-    "mcp/tools:call",
-    "jobs:schedule",
-    "graph:query",
-    "graph:field",
-    "graph:all-rows",
-    "registry:read",
+const REACH: [Permission; 8] = [
+    Permission::ReadResources,
+    Permission::GetPrompts,
+    Permission::CallTools,
+    Permission::ScheduleJobs,
+    Permission::QueryGraph,
+    Permission::ReadFields,
+    Permission::ReadAllRows,
+    Permission::ReadRegistry,
 ];
 
 #[derive(Default, Deserialize)]
@@ -152,8 +153,12 @@ impl Gateway {
 
         let acl = REACH
             .into_iter()
-            .chain(["mcp/tools:write", "jobs:write"].into_iter().filter(|_| choice.write))
-            .map(Entry::of);
+            .chain(
+                [Permission::WriteTools, Permission::WriteJobs]
+                    .into_iter()
+                    .filter(|_| choice.write),
+            )
+            .map(Entry::from);
         let purpose = Purpose::Consent { client: asked.client.name.clone() };
         let (_, mut consent) = mint(&id, &person.id, acl.collect(), purpose);
         consent.expires_at = Some(Timestamp::now() + CONSENT_LIFETIME);

@@ -1,6 +1,7 @@
 //! How a person joins the organization, and leaves it.
 
 use jiff::{SignedDuration, Timestamp};
+use model::Permission;
 use receipts::{Actor, Change, Digest};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -9,7 +10,6 @@ use store::{Account, Invitation, Member, Rank};
 
 use super::accounts::{hash, normal_email};
 use crate::access::{USER_ROLE, is_person, random_secret};
-
 use crate::admin::KeptAccount;
 use crate::amendment::Author;
 use crate::{Error, Gateway, Session};
@@ -38,7 +38,7 @@ fn invitation(email: &str, rank: Rank, roles: Vec<String>) -> (String, Invitatio
 
 impl Session {
     fn require_to_manage(&self, rank: Rank) -> Result<(), Error> {
-        self.require("*:*")?;
+        self.require(Permission::Everything)?;
         let own = self.identity.member.rank;
         if !self.workspace.is_default() || own == Rank::Member || rank < own {
             let who = if rank == Rank::Owner { "an owner" } else { "an owner or admin" };
@@ -82,7 +82,7 @@ impl Session {
 
     /// What would end with a member, if they were removed from this workspace.
     pub async fn accounts_kept_by(&self, person: &str) -> Result<Vec<KeptAccount>, Error> {
-        self.require("tokens:create")?;
+        self.require(Permission::CreateTokens)?;
         let store = &self.workspace.node.store;
         let Some(account) = store.account(&person.trim().to_lowercase()).await? else {
             return Ok(Vec::new());

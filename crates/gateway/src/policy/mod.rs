@@ -10,23 +10,24 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use filtrera::{Program, Verb};
+use model::Signal;
+use model::ToolPath;
+use model::no_such;
+use model::resources::{Condition, Kind, Rule, Then};
+use model::signals::Severity::{Error as Failure, Warning};
 use wildmatch::WildMatch;
 
 pub use quotas::Metered;
 pub use rules::{Demand, Errand, Occasion, Ruling, Veto};
 
-use crate::Signal;
 use crate::catalog::{Catalog, Found, Names, Setting, Tool};
-use crate::error::no_such;
-use crate::resources::{Condition, Kind, Rule, Then};
-use crate::signals::Severity::{Error as Failure, Warning};
 use crate::sources::Source;
 use formulas::{Compiler, Formulas};
 use rules::Clause;
 
 #[derive(Default)]
 pub struct Policy {
-    by_path: HashMap<String, Guardrails>,
+    by_path: HashMap<ToolPath, Guardrails>,
     formulas: Formulas,
     pub faults: Vec<Fault>,
     /// The rules and quotas, by kind and id, that name tools which no server has listed yet.
@@ -88,17 +89,9 @@ impl Fault {
     }
 }
 
-/// A tool is named as it is listed, as a component calls it, or by the path of a job or endpoint.
-fn names<'a>(name: &'a str, path: &'a str) -> [&'a str; 2] {
-    match path.strip_prefix("mcp/tools/") {
-        Some(rest) => [name, rest.strip_prefix("connection/").unwrap_or(name)],
-        None => [path; 2],
-    }
-}
-
 pub fn selects(pattern: &str, tool: &Names) -> bool {
     let glob = WildMatch::new(pattern);
-    names(&tool.name, &tool.path).iter().any(|name| glob.matches(name))
+    tool.path.names_in_rules(&tool.name).iter().any(|name| glob.matches(name))
 }
 
 /// With the nearest pattern that would match, going by its first `fixed` bytes.
@@ -189,7 +182,7 @@ impl<'a> Builder<'a> {
         let by_name = self.by_name.get_or_init(|| {
             let mut by_name = foldhash::HashMap::<_, Vec<_>>::default();
             for &found in &self.all {
-                for name in names(found.name(), found.path()) {
+                for name in found.path().names_in_rules(found.name()) {
                     by_name.entry(name).or_default().push(found);
                 }
             }
@@ -200,7 +193,7 @@ impl<'a> Builder<'a> {
 
     fn matching(&self, glob: &WildMatch) -> Vec<&'a Found> {
         let matches = |found: &&Found| {
-            names(found.name(), found.path()).iter().any(|name| glob.matches(name))
+            found.path().names_in_rules(found.name()).iter().any(|name| glob.matches(name))
         };
         self.all.iter().copied().filter(matches).collect()
     }
@@ -224,7 +217,7 @@ impl<'a> Builder<'a> {
                 self.policy.unchecked.push((kind, id.into()));
             } else if named.is_empty() {
                 let known = Vec::from_iter(
-                    self.all.iter().flat_map(|found| names(found.name(), found.path())),
+                    self.all.iter().flat_map(|found| found.path().names_in_rules(found.name())),
                 );
                 let (cause, flaw) = match pattern.find(['*', '?']) {
                     Some(fixed) => (no_match(pattern, fixed, &known), Flaw::Idle),

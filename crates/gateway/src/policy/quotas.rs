@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use jiff::SignedDuration;
+use model::resources::{Per, Quota, Then};
 use receipts::DenialReason;
 use rust_decimal::Decimal;
 use serde_json::Map;
@@ -11,7 +12,6 @@ use store::Charge;
 use super::formulas::Compiler;
 use super::{Compiled, Occasion, Veto};
 use crate::catalog::Tool;
-use crate::resources::{Per, Quota, Then};
 
 pub struct Metered {
     id: String,
@@ -73,7 +73,7 @@ impl Metered {
         let subject = self.quota.per.iter().map(|per| match per {
             Per::Token => principal.first_token.as_deref().unwrap_or(&principal.caller.name),
             Per::Principal => &principal.caller.name,
-            Per::Connection if let Some(key) = tool.connection() => key,
+            Per::Connection if let Some(key) = tool.path.connection() => key,
             Per::Tool | Per::Connection => &tool.name,
         });
         let (quota, subject) = (self.id.clone(), Vec::from_iter(subject).join(", "));

@@ -7,6 +7,7 @@ use authority::Authority;
 use filtrera::{Lookalike, Program};
 use jiff::Timestamp;
 use mcp::{Arguments, quote};
+use model::resources::{Condition, Rule};
 use receipts::DenialReason;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -18,7 +19,6 @@ use super::{Compiled, Guardrails};
 use crate::access::Principal;
 use crate::catalog::{Catalog, Tool};
 use crate::gateway::Node;
-use crate::resources::{Condition, Rule};
 use crate::sources::Host;
 
 /// One condition or component of a rule, for one tool.

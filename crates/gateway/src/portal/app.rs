@@ -1,16 +1,16 @@
 //! The MCP App that offers to open a tool's Portal destination. It is the same for every caller,
 //! and holds nothing but the Portal's address.
 
+use model::resources::APP_MEDIA_TYPE;
+use model::resources::Transport;
 use serde_json::{Value, json};
 use url::Url;
 
 use crate::Session;
-use crate::resources::Transport;
 
 /// The registry key of a web app that stands in for the Portal.
 pub const URL_KEY: &str = "portal/url";
 const URI: &str = "ui://counterfoil/portal.html";
-pub const MEDIA_TYPE: &str = "text/html;profile=mcp-app";
 
 /// A tool's `_meta`, under the current key and the older one.
 pub fn attachment() -> Value {
@@ -30,7 +30,7 @@ impl Session {
         let mut ingresses = self.snapshot.catalog.applications.programs.ingresses.values();
         ingresses
             .any(|one| matches!(one.spec.transport, Transport::Mcp { portal: Some(true), .. }))
-            .then(|| json!({ "uri": URI, "name": "portal", "mimeType": MEDIA_TYPE }))
+            .then(|| json!({ "uri": URI, "name": "portal", "mimeType": APP_MEDIA_TYPE }))
     }
 
     pub(crate) fn portal_app(&self, uri: &str) -> Option<Value> {
@@ -43,7 +43,8 @@ impl Session {
             address = address
         );
         let meta = json!({ "ui": { "prefersBorder": true } });
-        (uri == URI)
-            .then(|| json!([{ "uri": URI, "mimeType": MEDIA_TYPE, "text": text, "_meta": meta }]))
+        (uri == URI).then(
+            || json!([{ "uri": URI, "mimeType": APP_MEDIA_TYPE, "text": text, "_meta": meta }]),
+        )
     }
 }

@@ -8,31 +8,27 @@ mod pages;
 use filtrera::graph::{Condition, Order};
 use graph::Graph;
 use indexmap::IndexMap;
+use model::Signal;
+use model::no_such;
+use model::resources::{Programs, View};
+use model::signals::Severity::Warning;
 
 pub use app::URL_KEY;
-pub(crate) use app::{MEDIA_TYPE, attachment};
+pub(crate) use app::attachment;
 pub use pages::{Content, Page, Related, Row, Table, title};
 
-use crate::Signal;
-use crate::error::no_such;
-use crate::resources::{Programs, View};
-use crate::signals::Severity::Warning;
-
-impl View {
-    fn check(&self, graph: Option<&Graph>) -> Result<(), String> {
-        let nodes = &graph.ok_or("the workspace has no graph")?.schema.nodes;
-        let node = nodes.get(&self.node);
-        let node =
-            node.ok_or_else(|| no_such("node", &self.node, nodes.keys().map(String::as_str)))?;
-        let fields = Vec::from_iter(node.fields.keys().map(String::as_str));
-        if let Some(unknown) = self.fields.iter().find(|name| !node.fields.contains_key(*name)) {
-            return Err(no_such("field", unknown, fields));
-        }
-        let filter = self.filter.as_deref().unwrap_or_default();
-        let order = Order::parse(self.order_by.as_deref().unwrap_or_default(), &fields);
-        let checked = Condition::parse(filter, node, Default::default(), None).and(order);
-        checked.map(drop).map_err(|error| error.message)
+fn check(view: &View, graph: Option<&Graph>) -> Result<(), String> {
+    let nodes = &graph.ok_or("the workspace has no graph")?.schema.nodes;
+    let node = nodes.get(&view.node);
+    let node = node.ok_or_else(|| no_such("node", &view.node, nodes.keys().map(String::as_str)))?;
+    let fields = Vec::from_iter(node.fields.keys().map(String::as_str));
+    if let Some(unknown) = view.fields.iter().find(|name| !node.fields.contains_key(*name)) {
+        return Err(no_such("field", unknown, fields));
     }
+    let filter = view.filter.as_deref().unwrap_or_default();
+    let order = Order::parse(view.order_by.as_deref().unwrap_or_default(), &fields);
+    let checked = Condition::parse(filter, node, Default::default(), None).and(order);
+    checked.map(drop).map_err(|error| error.message)
 }
 
 /// The views that work, by path, and a signal for each of the others.
@@ -47,7 +43,7 @@ pub(crate) fn views(
     for (app, view) in &all {
         let contested =
             rivals.get(&view.path).map(|apps| format!("{} all declare it", apps.join(", ")));
-        match contested.map_or_else(|| view.check(graph), Err) {
+        match contested.map_or_else(|| check(view, graph), Err) {
             Ok(()) => drop(views.insert(view.path.clone(), View::clone(view))),
             Err(cause) => signals.push(Signal::new(
                 &format!("views/{}", app.full_id(&view.path[1..])),

@@ -3,10 +3,10 @@
 use filtrera::graph::{Node, Schema};
 use graph::{Graph, Navigation, Selected};
 use mcp::Members;
+use model::resources::View;
 use serde_json::value::RawValue;
 use url::form_urlencoded::Serializer;
 
-use crate::resources::View;
 use crate::{Error, Session};
 
 const PAGE_ROWS: usize = 25;
@@ -159,12 +159,9 @@ fn rows_of<'a>(group: &Members<'a>) -> (Vec<Members<'a>>, u64) {
     (group.get("nodes").unwrap_or_default(), group.get("totalCount").unwrap_or_default())
 }
 
-impl View {
-    fn label(&self) -> String {
-        self.title
-            .clone()
-            .unwrap_or_else(|| title(self.path.rsplit('/').next().unwrap_or_default()))
-    }
+fn label(view: &View) -> String {
+    let name = view.path.rsplit('/').next().unwrap_or_default();
+    view.title.clone().unwrap_or_else(|| title(name))
 }
 
 impl Session {
@@ -176,7 +173,7 @@ impl Session {
     /// The path and title of each view whose node this caller may read.
     pub fn views(&self) -> Vec<(String, String)> {
         let sight = self.sight();
-        sight.iter().flat_map(Sight::views).map(|view| (view.path.clone(), view.label())).collect()
+        sight.iter().flat_map(Sight::views).map(|view| (view.path.clone(), label(view))).collect()
     }
 
     pub async fn view(&self, path: &str, query: &[(String, String)]) -> Result<Page, Error> {
@@ -225,6 +222,6 @@ impl Session {
         };
         let search = &sight.graph.mapping.nodes[&node.name].search;
         let is_searchable = search.iter().any(|name| node.fields.contains_key(name));
-        Ok(Page { title: view.label(), is_searchable, content })
+        Ok(Page { title: label(view), is_searchable, content })
     }
 }

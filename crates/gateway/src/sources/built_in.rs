@@ -4,12 +4,13 @@ use std::sync::{Arc, LazyLock};
 
 use authority::Entry;
 use mcp::tool::{Contract, Definition};
+use model::ToolPath;
 use receipts::FailureReason;
 use serde::Deserialize as _;
 use serde_json::{Value, json};
 
 use super::Source;
-use crate::catalog::{Found, Names, Tool};
+use crate::catalog::{Found, Names, Requirement, Tool};
 use crate::dispatch::Permit;
 use crate::finder::{CALL_READ, CALL_WRITE};
 use crate::workspace::off_thread;
@@ -53,14 +54,18 @@ impl BuiltIn {
                     CALL_READ | CALL_WRITE => (Action::Call, None),
                     _ => return Err(name),
                 };
-                let (is_write, path) = (name == CALL_WRITE, format!("mcp/tools/system/{name}"));
+                let is_write = name == CALL_WRITE;
+                let path = ToolPath::of_built_in(&name);
                 let source =
                     Source::BuiltIn(BuiltIn { contract: Contract::of(definition)?, action });
                 let mut tool = Names { path, alias: name.clone(), name }
                     .publish(definition, is_write, source)?;
-                // Those that only lead to the caller's other tools need no permission of their own.
-                tool.requires.retain(|_| reads.is_some());
-                tool.reads = Some(Entry::of(reads.unwrap_or("mcp/tools:call")));
+                tool.requires = match reads {
+                    Some(data) => {
+                        Requirement::Data { to_use: tool.path.to_use(), data: Entry::of(data) }
+                    }
+                    None => Requirement::AnyTool,
+                };
                 Ok((action, Found::Published(Arc::new(tool))))
             });
             tools

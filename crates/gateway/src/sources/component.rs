@@ -7,6 +7,8 @@ use authority::Authority;
 use filtrera::graph::{Query, QueryError};
 use filtrera::{Caller, Fault, FaultCode, Output, Program, Request, Setback, Value};
 use jiff::Timestamp;
+use model::Limits;
+use model::resources::{Execution, Kind};
 use receipts::FailureReason;
 use serde::de::IgnoredAny;
 use tokio::runtime::Handle;
@@ -17,8 +19,7 @@ use super::Threads;
 use crate::access::Principal;
 use crate::catalog::Applications;
 use crate::dispatch::Permit;
-use crate::resources::{Execution, Kind};
-use crate::{Claim, Failure, Limits, Reply};
+use crate::{Claim, Failure, Reply};
 
 /// A run that needs no more than this is quicker than handing it to a thread.
 const INLINE_STEPS: usize = 10_000;

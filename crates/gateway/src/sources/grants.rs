@@ -7,6 +7,7 @@ use std::time::Duration;
 use connectors::oauth::Grant;
 use futures_util::future::BoxFuture;
 use jiff::Timestamp;
+use model::resources::OAuth;
 use outbound::{Guard, Link, Tokens};
 use receipts::Change;
 use serde_json::Value;
@@ -16,7 +17,6 @@ use url::Url;
 
 use super::supervisor::Supervisor;
 use crate::Error;
-use crate::resources::OAuth;
 
 /// Longer than a call waits, as an answer that is given up on takes the refresh token with it.
 const RENEWAL_PATIENCE: Duration = Duration::from_secs(90);

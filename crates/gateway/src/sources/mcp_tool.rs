@@ -6,12 +6,12 @@ use mcp::client::{self, Ask, Client, Outcome};
 use mcp::line::input_required;
 use mcp::tool::Contract;
 use mcp::{Arguments, Members, ToolResult, quote};
+use model::resources::Exposure;
 use receipts::FailureReason;
 use serde_json::json;
 
 use super::Upstream;
 use crate::dispatch::Permit;
-use crate::resources::Exposure;
 use crate::{Failure, Reply};
 
 pub const CALL: &str = "tools/call";

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use connectors::github::{self, Passage, Repository};
 use connectors::{Api, Operation, Outgoing, openapi, resource};
-
 use mcp::Arguments;
 use mcp::tool::Contract;
+use model::resources::Backend;
 use outbound::Credential;
 use receipts::FailureReason;
 use tokio::time::{sleep, timeout};
@@ -17,7 +17,6 @@ use super::upstream::{Channel, State};
 use super::{Objection, Upstream};
 use crate::dispatch::{Permit, Remedy};
 use crate::gateway::Node;
-use crate::resources::Backend;
 use crate::workspace::off_thread;
 use crate::{Failure, Reply, Route};
 

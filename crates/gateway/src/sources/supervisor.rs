@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use mcp::client::{self, Client, List, Options, Target};
 use mcp::tool::Definition;
+use model::resources::ListedTool;
+use model::resources::{Backend, Exposure};
 use parking_lot::Mutex;
 use receipts::Change;
 use serde_json::json;
@@ -13,7 +15,6 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::upstream::{Channel, State, Upstream};
 use crate::Error;
-use crate::resources::{Backend, Exposure};
 use crate::workspace::{Snapshot, Workspace};
 
 const PAUSE_MIN: Duration = Duration::from_millis(100);
@@ -266,11 +267,11 @@ impl Supervisor {
 }
 
 /// What the receipt of a new listing says.
-fn difference(old: &[store::Tool], new: &[store::Tool]) -> serde_json::Value {
+fn difference(old: &[ListedTool], new: &[ListedTool]) -> serde_json::Value {
     let old = HashMap::<_, _>::from_iter(old.iter().map(|tool| (&tool.name, tool)));
-    let differing = |part: fn(&store::Tool) -> Option<&Definition>| {
+    let differing = |part: fn(&ListedTool) -> Option<&Definition>| {
         let differs =
-            |tool: &&store::Tool| part(tool) != old.get(&tool.name).and_then(|old| part(old));
+            |tool: &&ListedTool| part(tool) != old.get(&tool.name).and_then(|old| part(old));
         Vec::from_iter(new.iter().filter(differs).map(|tool| &tool.name))
     };
     json!({

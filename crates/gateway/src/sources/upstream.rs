@@ -11,6 +11,8 @@ use connectors::Manifest;
 use jiff::{SignedDuration, Timestamp};
 use mcp::client::{Client, Subscriptions, Target};
 use mcp::{Era, ToolResult};
+use model::resources::{Backend, Connection, Destination, Exposure, OAuth};
+use model::secrets::Secrets;
 use outbound::Tokens as _;
 use parking_lot::Mutex;
 use receipts::FailureReason;
@@ -26,8 +28,6 @@ use super::supervisor::Supervisor;
 use crate::Failure;
 use crate::dispatch::Remedy;
 use crate::offerings::Offerings;
-use crate::resources::{Backend, Connection, Destination, Exposure, OAuth};
-use crate::secrets::Secrets;
 use crate::workspace::Workspace;
 
 /// How long a call waits for a server that was down to turn out to be back.

@@ -2,6 +2,7 @@
 
 use askama::Template;
 use axum::response::{IntoResponse, Redirect, Response};
+use gateway::Permission;
 use http::StatusCode;
 
 use super::{Shown, Visit};
@@ -12,21 +13,21 @@ use crate::problem::Problem;
 const NOTICE: &str = "counterfoil_notice";
 
 /// Heading, path, title, and the permission without which it would only refuse.
-const MENU: &[(&str, &str, &str, Option<&str>)] = &[
-    ("Watch", "activity", "Activity", Some("receipts:read")),
-    ("Watch", "calls", "Receipts", Some("receipts:read")),
-    ("Watch", "approvals", "Approvals", Some("approvals:decide")),
-    ("Watch", "jobs", "Jobs", Some("jobs:read")),
-    ("Watch", "signals", "Signals", Some("registry/signals:read")),
+const MENU: &[(&str, &str, &str, Option<Permission>)] = &[
+    ("Watch", "activity", "Activity", Some(Permission::ReadReceipts)),
+    ("Watch", "calls", "Receipts", Some(Permission::ReadReceipts)),
+    ("Watch", "approvals", "Approvals", Some(Permission::DecideApprovals)),
+    ("Watch", "jobs", "Jobs", Some(Permission::ReadJobs)),
+    ("Watch", "signals", "Signals", Some(Permission::ReadSignals)),
     ("Offer", "tools", "Tools", None),
-    ("Offer", "review", "Review", Some("tools:review")),
-    ("Offer", "connections", "Connections", Some("connect:inspect")),
-    ("Offer", "apps", "Apps", Some("apps:read")),
-    ("Govern", "rules", "Rules and quotas", Some("rules:read")),
-    ("Govern", "members", "Members", Some("connect:manage")),
-    ("Govern", "roles", "Roles", Some("iam/roles:read")),
-    ("Govern", "tokens", "Tokens", Some("tokens:create")),
-    ("Govern", "workspaces", "Workspaces", Some("connect:manage")),
+    ("Offer", "review", "Review", Some(Permission::ReviewTools)),
+    ("Offer", "connections", "Connections", Some(Permission::Inspect)),
+    ("Offer", "apps", "Apps", Some(Permission::ReadApps)),
+    ("Govern", "rules", "Rules and quotas", Some(Permission::ReadRules)),
+    ("Govern", "members", "Members", Some(Permission::Manage)),
+    ("Govern", "roles", "Roles", Some(Permission::ReadRoles)),
+    ("Govern", "tokens", "Tokens", Some(Permission::CreateTokens)),
+    ("Govern", "workspaces", "Workspaces", Some(Permission::Manage)),
     ("You", "portal", "Portal", None),
     ("You", "setup", "Set-up", None),
 ];
@@ -66,7 +67,7 @@ pub struct Secret<'a> {
 }
 
 pub async fn home(visit: Visit) -> Redirect {
-    let page = if visit.session.may("receipts:read") { "activity" } else { "setup" };
+    let page = if visit.session.may(Permission::ReadReceipts) { "activity" } else { "setup" };
     Redirect::to(&(visit.base + page))
 }
 
@@ -82,8 +83,8 @@ impl Visit {
                 (problem.status, Screen::new("Not available", Apology { cause: problem.message }))
             }
         };
-        let is_open = |(_, path, _, entry): &&(_, &str, _, Option<&str>)| {
-            entry.is_none_or(|entry| self.session.may(entry))
+        let is_open = |(_, path, _, needs): &&(_, &str, _, Option<Permission>)| {
+            needs.is_none_or(|permission| self.session.may(permission))
                 && (*path != "portal" || !self.session.views().is_empty())
         };
         let open = Vec::from_iter(MENU.iter().filter(is_open));

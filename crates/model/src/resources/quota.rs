@@ -53,7 +53,7 @@ impl Quota {
         period.ok_or_else(|| "`every` is from `1s` to `366d`, as in `1m`, `1h` or `30d`".into())
     }
 
-    pub(crate) fn counts_like(&self, other: &Self) -> bool {
+    pub fn counts_like(&self, other: &Self) -> bool {
         let sum =
             |quota: &Self| quota.sum.as_ref().map(|sum| String::from_iter(sum.split_whitespace()));
         sum(self) == sum(other) && self.per == other.per

@@ -25,7 +25,7 @@ pub struct Signal {
 }
 
 impl Signal {
-    pub(crate) fn new<const N: usize>(
+    pub fn new<const N: usize>(
         subject: &str,
         (severity, code): (Severity, &str),
         template: &str,

@@ -79,7 +79,7 @@ impl Limits {
         graph::Limits { time: self.query, rows: self.query_rows, connections }
     }
 
-    pub(crate) fn of_a_run(&self) -> filtrera::Limits {
+    pub fn of_a_run(&self) -> filtrera::Limits {
         let memory_bytes = self.memory.0 as usize;
         filtrera::Limits { steps: self.fuel, memory_bytes, host_calls: self.host_calls }
     }

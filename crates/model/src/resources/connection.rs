@@ -14,6 +14,8 @@ use mcp::tool::Definition;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+/// Of an MCP App.
+pub const APP_MEDIA_TYPE: &str = "text/html;profile=mcp-app";
 const KEY_MAX: usize = 64;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -58,14 +60,14 @@ pub enum Exposure {
 }
 
 impl Exposure {
-    pub(crate) fn of(list: List) -> Self {
+    pub fn of(list: List) -> Self {
         if list == List::Prompts { Self::Prompts } else { Self::Resources }
     }
 
     /// What a server is told that its client can do.
-    pub(crate) fn abilities(exposed: &BTreeSet<Self>) -> Abilities {
+    pub fn abilities(exposed: &BTreeSet<Self>) -> Abilities {
         let only_if = |exposure, ability| exposed.contains(&exposure).then(|| Box::new(ability));
-        let apps = json!({ "mimeTypes": [crate::portal::MEDIA_TYPE] });
+        let apps = json!({ "mimeTypes": [APP_MEDIA_TYPE] });
         Abilities {
             elicitation: Some(json!({ "form": {}, "url": {} }).into()),
             sampling: only_if(Self::Sampling, json!({})),
@@ -88,9 +90,21 @@ pub enum Allow {
     Named(BTreeSet<String>),
 }
 
+/// One tool of a connection.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ListedTool {
+    pub name: String,
+    /// What the server lists now; `None` if it no longer does.
+    pub offered: Option<Definition>,
+    /// What was reviewed. It outlasts the tool's absence, so that a changed return is noticed.
+    pub pinned: Option<Definition>,
+    /// Whether it was in the connection's first complete listing.
+    pub original: bool,
+}
+
 impl Allow {
     /// Whether the tool is published once it is reviewed.
-    pub(crate) fn admits(&self, tool: &store::Tool) -> bool {
+    pub fn admits(&self, tool: &ListedTool) -> bool {
         match self {
             Self::Approved | Self::All => true,
             Self::Reads => tool.pinned.as_ref().is_some_and(Definition::says_read_only),
@@ -99,7 +113,7 @@ impl Allow {
     }
 
     /// Pins the tools that count as reviewed by being allowed. No pin is ever replaced here.
-    pub(crate) fn pin(&self, tools: &mut [store::Tool]) {
+    pub fn pin(&self, tools: &mut [ListedTool]) {
         for tool in tools.iter_mut().filter(|tool| tool.pinned.is_none()) {
             let is_reviewed = match self {
                 Self::Approved | Self::Reads => false,
@@ -111,11 +125,7 @@ impl Allow {
     }
 
     /// What is stored after the server has listed `offered`. The order stays as it was.
-    pub(crate) fn merge(
-        &self,
-        stored: Option<&[store::Tool]>,
-        offered: &[Definition],
-    ) -> Vec<store::Tool> {
+    pub fn merge(&self, stored: Option<&[ListedTool]>, offered: &[Definition]) -> Vec<ListedTool> {
         let mut offered =
             IndexMap::<_, _>::from_iter(offered.iter().map(|tool| (tool.name(), tool)));
         let mut tools = stored.unwrap_or_default().to_vec();
@@ -127,7 +137,7 @@ impl Allow {
         }
         let known = HashSet::<_>::from_iter(tools.iter().map(|tool| tool.name.clone()));
         offered.retain(|name, _| !known.contains(*name));
-        tools.extend(offered.into_iter().map(|(name, definition)| store::Tool {
+        tools.extend(offered.into_iter().map(|(name, definition)| ListedTool {
             name: name.into(),
             offered: Some(definition.clone()),
             pinned: None,
@@ -158,7 +168,7 @@ impl Connection {
     }
 
     /// What the names of its tools begin with on `/mcp`.
-    pub(crate) fn prefix(&self, key: &str) -> String {
+    pub fn prefix(&self, key: &str) -> String {
         self.prefix.clone().unwrap_or_else(|| format!("{key}_"))
     }
 

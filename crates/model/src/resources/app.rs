@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use super::spelling::by_id;
 use super::{Id, Ingress, JobDefinition, Rule, View};
-use crate::error::no_such;
+use crate::no_such;
 
 /// The kinds of component that are stored but not run, by their endings.
 const NOT_RUN: [(&str, &str); 4] = [
@@ -156,7 +156,7 @@ impl Manifest {
         format!("apps/{}/{id}", self.id)
     }
 
-    pub(crate) fn setting_key(&self, name: &str) -> String {
+    pub fn setting_key(&self, name: &str) -> String {
         self.full_id(&format!("settings/{name}"))
     }
 
@@ -268,7 +268,7 @@ impl App {
         Ok(self)
     }
 
-    pub(crate) fn component(&self, listed: &Listed) -> Result<Component, String> {
+    pub fn component(&self, listed: &Listed) -> Result<Component, String> {
         let (path, code) = match listed.paths().map(|path| self.files.get_key_value(&path)) {
             [Some(file), None] | [None, Some(file)] => file,
             [None, None] => return Err(format!("the app has no file `components/{}`", listed.id)),

@@ -1,74 +1,11 @@
-//! Which permissions there are, so that an entry that allows nothing is not taken in silence.
+//! Entries that are well formed, and name something that this workspace does not have.
 
 use authority::{Acl, Entry, escape_segment};
+use model::resources::Kind;
+use model::signals::Severity::Warning;
+use model::{ANY, Signal, check_entry, no_such};
 
-use crate::Signal;
-use crate::catalog::Catalog;
-use crate::error::no_such;
-use crate::resources::Kind;
-use crate::signals::Severity::Warning;
-
-const ANY: &str = "*";
-/// Stands for an id, which has any number of segments.
-const ID: &str = "**";
-
-/// The shape of each permission that is ever asked for, besides those on documents.
-const ASKED: &[(&str, &[&str])] = &[
-    ("mcp/tools/connection/*/*", &["call", "write"]),
-    ("mcp/tools/ingress/**", &["call", "write"]),
-    ("mcp/tools/system/*", &["call"]),
-    ("mcp/resources/connection/*", &["read"]),
-    ("mcp/prompts/connection/*", &["get"]),
-    ("ingresses/**", &["http"]),
-    ("graph/*", &["query", "field:*", "all-rows"]),
-    ("jobs/**", &["schedule", "read", "write"]),
-    ("approvals", &["decide"]),
-    ("connect", &["inspect", "manage"]),
-    ("credentials/*", &["export"]),
-    ("tokens", &["create"]),
-    ("tools", &["review"]),
-    ("receipts", &["read", "arguments", "erase"]),
-    ("metrics", &["read"]),
-];
-
-/// Resource and permission, in segments.
-type Shape = [Vec<&'static str>; 2];
-
-fn shapes() -> Vec<Shape> {
-    let asked = ASKED.iter().map(|(resource, verbs)| (Vec::from_iter(resource.split('/')), *verbs));
-    let documents = Kind::PUBLIC
-        .map(|kind| (kind.path().split('/').chain([ID]).collect(), &["read", "write"][..]));
-    let all = asked.chain(documents).flat_map(|(resource, verbs)| {
-        verbs.iter().map(move |verb| [resource.clone(), verb.split(':').collect()])
-    });
-    all.collect()
-}
-
-/// Fails for an entry that can never allow anything, with the word at which it goes astray.
-pub fn check_entry(entry: &Entry) -> Result<(), String> {
-    let mut shapes = shapes();
-    for (side, path) in [entry.resource(), entry.permission()].into_iter().enumerate() {
-        for (depth, word) in path.into_iter().enumerate() {
-            let expected = |shape: &Shape| {
-                shape[side].get(depth).or(shape[side].last().filter(|last| **last == ID)).copied()
-            };
-            let mut known = Vec::from_iter(shapes.iter().filter_map(expected));
-            let fits = |known: &str| word == known || word == ANY || [ANY, ID].contains(&known);
-            shapes.retain(|shape| expected(shape).is_some_and(fits));
-            if shapes.is_empty() {
-                known.sort_unstable();
-                known.dedup();
-                let hint = filtrera::did_you_mean(word, known.iter().copied());
-                let hint = hint.unwrap_or_else(|| match known.is_empty() {
-                    true => "nothing can stand there".into(),
-                    false => format!("there it takes {}", known.join(", ")),
-                });
-                return Err(format!("`{entry}` can never match, because of `{word}`; {hint}"));
-            }
-        }
-    }
-    Ok(())
-}
+use super::Catalog;
 
 /// Fails unless `name` is one of `known`, or stands for any.
 fn require_among<'a>(

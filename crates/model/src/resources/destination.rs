@@ -120,12 +120,12 @@ pub fn bundle(manifest: &Manifest, credential: &Credential) -> Value {
 }
 
 impl Destination {
-    pub(crate) fn client(&self) -> Option<&Client> {
+    pub fn client(&self) -> Option<&Client> {
         if let Some(OAuth::Client(client)) = &self.oauth { Some(client) } else { None }
     }
 
     /// The same place as one member reaches it: with their credential, and none of its own.
-    pub(crate) fn personal(&self, credential: Option<Credential>) -> Self {
+    pub fn personal(&self, credential: Option<Credential>) -> Self {
         let oauth = self.oauth.clone().filter(|one| credential.is_none() && one.needs_a_person());
         let plain = self.backend.credentials().iter().filter(|one| one.secrets().is_empty());
         let credentials = plain.cloned().chain(credential).collect();
@@ -166,12 +166,12 @@ impl Destination {
     }
 
     /// Only the file can name a private host. One that a server names in its turn is guarded.
-    pub(crate) fn guard(&self, url: &Url, is_from_file: bool, otherwise: &Guard) -> Guard {
+    pub fn guard(&self, url: &Url, is_from_file: bool, otherwise: &Guard) -> Guard {
         let is_named = is_from_file && self.urls().any(|named| named.host() == url.host());
         if is_named { Guard::Open } else { otherwise.clone() }
     }
 
-    pub(crate) fn secrets(&self) -> Secrets {
+    pub fn secrets(&self) -> Secrets {
         let mut found =
             Vec::from_iter(self.backend.credentials().iter().flat_map(Credential::secrets));
         found.extend(self.urls().flat_map(|url| secrets::within(url.as_str())));

@@ -6,6 +6,7 @@ mod destination;
 mod http;
 mod ingress;
 mod job;
+mod link;
 mod programs;
 mod quota;
 mod role;
@@ -19,24 +20,26 @@ use mcp::tool::Definition;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use store::Resource;
+use store::{Error, Resource};
 use vault::Vault;
 
 pub use app::{App, Component, Manifest, is_compiled};
-pub use connection::{Allow, Connection, Exposure, check_key, check_unreserved, key_for};
+pub use connection::{
+    APP_MEDIA_TYPE, Allow, Connection, Exposure, ListedTool, check_key, check_unreserved, key_for,
+};
 pub use destination::{Backend, Destination, OAuth};
-pub(crate) use destination::{Connector, bundle};
+pub use destination::{Connector, bundle};
 pub use http::{BodyMode, Endpoint, Segment};
-pub use ingress::{DESCRIPTION_MAX, Execution, Id, Ingress, Record, TITLE_MAX, Transport};
+pub use ingress::{
+    DESCRIPTION_MAX, Execution, Id, Ingress, Record, TITLE_MAX, Transport, ingress_tool_name,
+};
 pub use job::JobDefinition;
-pub(crate) use programs::{Declared, Programs};
+pub use link::LinkSpec;
+pub use programs::{Declared, Programs};
 pub use quota::{Per, Quota, Then};
 pub use role::{Role, RoleName};
 pub use rule::{Condition, Rule};
 pub use view::View;
-
-use crate::Error;
-use crate::catalog::LinkSpec;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
@@ -107,22 +110,22 @@ impl Kind {
     }
 
     /// The permission to `read` or `write` one of these, whatever `id` holds.
-    pub(crate) fn entry(self, id: &str, permission: &str) -> Entry {
+    pub fn entry(self, id: &str, permission: &str) -> Entry {
         Self::entry_below(self.path(), id, permission)
     }
 
-    pub(crate) fn entry_below(path: &str, id: &str, permission: &str) -> Entry {
+    pub fn entry_below(path: &str, id: &str, permission: &str) -> Entry {
         let segments = id
             .split('/')
             .map(|segment| if segment.is_empty() { "%00".into() } else { escape_segment(segment) });
         Entry::of(&format!("{path}/{}:{permission}", Vec::from_iter(segments).join("/")))
     }
 
-    pub(crate) fn among(self, resources: &[Resource]) -> impl Iterator<Item = &Resource> {
+    pub fn among(self, resources: &[Resource]) -> impl Iterator<Item = &Resource> {
         resources.iter().filter(move |resource| resource.kind == self.path())
     }
 
-    pub(crate) fn specs<T: DeserializeOwned>(
+    pub fn specs<T: DeserializeOwned>(
         self,
         resources: &[Resource],
     ) -> Result<Vec<(String, T)>, Error> {
@@ -132,21 +135,18 @@ impl Kind {
     }
 }
 
-pub(crate) fn spec_of<T: DeserializeOwned>(resource: &Resource) -> Result<T, Error> {
-    let damaged = |_| store::Error::Damaged(format!("{}/{}", resource.kind, resource.id)).into();
+pub fn spec_of<T: DeserializeOwned>(resource: &Resource) -> Result<T, Error> {
+    let damaged = |_| Error::Damaged(format!("{}/{}", resource.kind, resource.id));
     T::deserialize(&resource.spec).map_err(damaged)
 }
 
-pub(crate) fn secret_of<T: DeserializeOwned>(
-    resource: &Resource,
-    vault: &Vault,
-) -> Result<T, Error> {
+pub fn secret_of<T: DeserializeOwned>(resource: &Resource, vault: &Vault) -> Result<T, Error> {
     Ok(vault.open(&resource.uid, resource.sealed.as_deref().unwrap_or_default())?)
 }
 
 /// An app as it is stored.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Installed {
+pub struct Installed {
     pub app: App,
     pub is_active: bool,
 }
@@ -156,9 +156,9 @@ pub(crate) struct Installed {
 pub struct Document {
     pub kind: Kind,
     pub id: String,
-    pub(crate) spec: Value,
+    pub spec: Value,
     /// The part that is stored encrypted.
-    pub(crate) secret: Option<Value>,
+    pub secret: Option<Value>,
     /// The operations of a connection's OpenAPI document.
     offered: Option<Vec<Definition>>,
 }
@@ -189,7 +189,7 @@ impl Document {
         Self { offered, ..Self::new(Kind::Connection, key, connection).sealing(destination) }
     }
 
-    pub(crate) fn link(spec: &LinkSpec, destination: &Destination) -> Self {
+    pub fn link(spec: &LinkSpec, destination: &Destination) -> Self {
         Self::new(Kind::Link, spec.id(), spec).sealing(destination)
     }
 
@@ -214,7 +214,7 @@ impl Document {
     }
 
     /// What is to be stored of a connection's tools, given what is.
-    pub(crate) fn listing(&self, stored: Option<&[store::Tool]>) -> Option<Vec<store::Tool>> {
+    pub fn listing(&self, stored: Option<&[ListedTool]>) -> Option<Vec<ListedTool>> {
         let offered = self.offered.as_ref()?;
         Some(Allow::deserialize(&self.spec["allow"]).ok()?.merge(stored, offered))
     }
@@ -290,7 +290,7 @@ impl Document {
     }
 
     /// As it is stored under `uid`.
-    pub(crate) fn to_resource(&self, uid: String, from_file: bool, vault: &Vault) -> Resource {
+    pub fn to_resource(&self, uid: String, from_file: bool, vault: &Vault) -> Resource {
         let sealed = self.secret.as_ref().map(|secret| vault.seal(&uid, secret));
         let (kind, id, spec) = (self.kind.path().into(), self.id.clone(), self.spec.clone());
         let (verdict, created_at, updated_at) = Default::default();
@@ -298,12 +298,12 @@ impl Document {
     }
 
     /// Whether the two differ in their secrets alone.
-    pub(crate) fn is_rotation_of(&self, earlier: &Self) -> bool {
+    pub fn is_rotation_of(&self, earlier: &Self) -> bool {
         self.secret != earlier.secret
             && *self == Self { secret: self.secret.clone(), ..earlier.clone() }
     }
 
-    pub(crate) fn has_secret_of(&self, stored: &Resource, vault: &Vault) -> Result<bool, Error> {
+    pub fn has_secret_of(&self, stored: &Resource, vault: &Vault) -> Result<bool, Error> {
         let secret =
             stored.sealed.as_ref().map(|_| secret_of::<Value>(stored, vault)).transpose()?;
         Ok(secret == self.secret)

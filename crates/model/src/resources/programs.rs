@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::Deserialize;
-use store::Resource;
+use store::{Error, Resource};
 
 use super::{App, Component, Ingress, Installed, JobDefinition, Kind, Quota, Rule};
-use crate::Error;
 
 #[derive(Default)]
 pub struct Programs {
@@ -62,7 +61,8 @@ impl Programs {
             for listed in manifest.components.iter().filter(|_| *is_active) {
                 components.insert(
                     manifest.full_id(&listed.id),
-                    app.component(listed).map_err(Error::Invalid)?,
+                    app.component(listed)
+                        .map_err(|_| Error::Damaged(manifest.full_id(&listed.id)))?,
                 );
             }
             ingresses.extend(manifest.ingresses.iter().map(|ingress| {
@@ -82,4 +82,17 @@ impl Programs {
         let quotas = Kind::Quota.specs(resources)?.into_iter().collect();
         Ok(Self { apps, components, ingresses, jobs, rules, quotas })
     }
+
+    /// `None` for a setting that no app declares, of which nobody can say that it is no secret.
+    pub fn is_secret(&self, key: &str) -> Option<bool> {
+        let Some((app, name)) = setting_of(key) else { return Some(false) };
+        let mut settings = self.apps.get(app)?.app.manifest.settings.iter();
+        settings.find(|(declared, _)| &***declared == name).map(|(_, setting)| setting.secret)
+    }
+}
+
+/// The app and the setting that `key` is the value of.
+fn setting_of(key: &str) -> Option<(&str, &str)> {
+    let (app, rest) = key.strip_prefix("apps/")?.split_once('/')?;
+    Some((app, rest.strip_prefix("settings/")?))
 }

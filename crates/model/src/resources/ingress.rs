@@ -101,7 +101,7 @@ impl Execution {
         }
     }
 
-    pub(crate) fn authority(&self, caller: &Authority) -> Authority {
+    pub fn authority(&self, caller: &Authority) -> Authority {
         match self {
             Self::Acl { acl } => Authority::new(acl.clone()),
             Self::Caller => caller.clone(),
@@ -249,13 +249,29 @@ impl TryFrom<Written> for Ingress {
 
 impl Ingress {
     /// The tool's name, if this ingress is one. A name that is too long is never shortened.
-    pub(crate) fn tool_name(&self, full_id: &str) -> Result<Option<String>, String> {
-        match (&self.transport, crate::catalog::ingress_tool_name(full_id)) {
+    pub fn tool_name(&self, full_id: &str) -> Result<Option<String>, String> {
+        match (&self.transport, ingress_tool_name(full_id)) {
             (Transport::Http(_), _) => Ok(None),
             (_, name) if name.len() <= TOOL_NAME_MAX => Ok(Some(name)),
             (_, name) => Err(format!(
                 "the tool name `{name}` is longer than {TOOL_NAME_MAX} characters; shorten the id"
             )),
         }
+    }
+}
+
+pub fn ingress_tool_name(id: &str) -> String {
+    let prefix = if id.starts_with("apps/") { "" } else { "tool_" };
+    prefix.to_owned() + &id.replace(|c: char| !c.is_ascii_alphanumeric(), "_")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_ingress_is_named_by_its_id() {
+        assert_eq!(ingress_tool_name("apps/shop/late-orders"), "apps_shop_late_orders");
+        assert_eq!(ingress_tool_name("shop/sén.t"), "tool_shop_s_n_t");
     }
 }
