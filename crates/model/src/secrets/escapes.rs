@@ -58,8 +58,10 @@ struct Mark {
 fn unescape(text: &[u8], mut note: impl FnMut(Mark)) -> Option<Vec<u8>> {
     let (mut plain, mut done) = (Vec::new(), 0);
     for start in memchr::memchr3_iter(b'\\', b'%', b'&', text) {
-        let Some((length, meaning)) = (start >= done).then(|| escape(&text[start..])).flatten()
-        else {
+        // A backslash that has just been uncovered has first claim on what follows it.
+        let is_claimed = start == done && plain.last() == Some(&b'\\') && text[start] != b'\\';
+        let is_open = start >= done && !is_claimed;
+        let Some((length, meaning)) = is_open.then(|| escape(&text[start..])).flatten() else {
             continue;
         };
         plain.extend_from_slice(&text[done..start]);
@@ -98,7 +100,7 @@ fn escape(text: &[u8]) -> Option<(usize, Meaning)> {
         [b'\\', b'n', ..] => (2, Meaning::Byte(b'\n')),
         [b'\\', b'r', ..] => (2, Meaning::Byte(b'\r')),
         [b'\\', b't', ..] => (2, Meaning::Byte(b'\t')),
-        [b'\\', sign, ..] if !sign.is_ascii_alphanumeric() => (2, Meaning::Byte(*sign)),
+        [b'\\', sign, ..] if sign.is_ascii_punctuation() => (2, Meaning::Byte(*sign)),
         [b'%', high, low, ..] => (3, Meaning::Byte(number(&[*high, *low], 16)?.try_into().ok()?)),
         [b'&', rest @ ..] => {
             let name = &rest[..rest.iter().take(9).position(|byte| *byte == b';')?];
