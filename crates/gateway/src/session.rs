@@ -148,6 +148,10 @@ impl Session {
         self.workspace.id()
     }
 
+    pub fn principal_id(&self) -> &str {
+        &self.identity.member.id
+    }
+
     pub fn token_id(&self) -> &str {
         &self.identity.token.id
     }

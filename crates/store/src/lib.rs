@@ -23,6 +23,8 @@ mod sealed;
 mod search;
 mod summary;
 mod tally;
+#[cfg(test)]
+mod testing;
 mod tokens;
 mod transfer;
 mod upgrade;

@@ -231,3 +231,52 @@ impl Notary {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::rngs::StdRng;
+    use rand::{RngExt as _, SeedableRng as _};
+
+    use super::*;
+    use crate::Writer;
+    use crate::testing::{Installation, fact};
+
+    #[tokio::test]
+    async fn only_a_chain_that_extends_the_last_signed_head_is_signed() {
+        for seed in 0..24 {
+            let mut random = StdRng::seed_from_u64(seed);
+            let installation = Installation::new().await;
+            let Installation { folder, key, store } = &installation;
+            let ledger = installation.ledger().await;
+            let notary = Notary::open(ledger.clone(), key.signer(), folder.path()).await.unwrap();
+            let writers = [ledger.clone(), installation.ledger().await].map(Writer::start);
+            for _ in 0..random.random_range(1..10) {
+                writers[random.random_range(0..2)].append(fact("early")).await;
+            }
+            writers[0].append(fact("signed")).await;
+            let signed = notary.checkpoint().await.unwrap();
+            assert_eq!(signed, ledger.head().await.unwrap(), "seed {seed}");
+
+            writers[1].append(fact("unseen")).await;
+            let tampering = [
+                None,
+                Some("DELETE FROM receipts WHERE first_seq >= $1"),
+                Some(
+                    "UPDATE receipts SET lines = replace(lines, 'unseen', 'edited') WHERE first_seq > $1",
+                ),
+            ][seed as usize % 3];
+            if let Some(sql) = tampering {
+                let query = sqlx::query(sql).bind(signed.seq.cast_signed());
+                query.execute(&mut *store.writes.take().await.unwrap()).await.unwrap();
+            }
+            for _ in 0..random.random_range(0..4) {
+                writers[1].append(fact("late")).await;
+            }
+            writers[0].append(fact("last")).await;
+
+            let expected = if tampering.is_some() { signed } else { ledger.head().await.unwrap() };
+            assert_eq!(notary.checkpoint().await.unwrap(), expected, "seed {seed}");
+            assert_eq!(notary.fault().await.is_some(), tampering.is_some(), "seed {seed}");
+        }
+    }
+}

@@ -284,3 +284,78 @@ impl Doubt {
         doubt
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::rngs::StdRng;
+    use rand::{RngExt as _, SeedableRng as _};
+
+    use super::*;
+    use crate::testing::{Installation, call, fact, records};
+
+    /// The batch is written, and the commit says that it failed, whether or not it did.
+    async fn write_in_doubt(batcher: &mut Batcher, is_committed: bool) {
+        let ledger = batcher.ledger.clone();
+        let mut transaction = ledger.begin().await.unwrap();
+        let drafts = Vec::from_iter(batcher.batch.iter().map(|waiting| &waiting.draft));
+        transaction.append(&drafts).await.unwrap();
+        let head = transaction.head;
+        if is_committed {
+            transaction.commit().await.unwrap();
+        }
+        batcher.conclude(head, Err(Error::TimedOut)).unwrap_err();
+    }
+
+    #[tokio::test]
+    async fn whatever_becomes_of_commits_in_doubt_the_chain_tells_what_happened() {
+        for seed in 0..12 {
+            let mut random = StdRng::seed_from_u64(seed);
+            let installation = Installation::new().await;
+            let ledger = installation.ledger().await;
+            let other_node = Writer::start(installation.ledger().await);
+            let generation = ledger.version().await.unwrap().generation;
+            let mut batcher = Batcher { ledger: ledger.clone(), batch: Vec::new(), doubt: None };
+            let mut asked = Vec::new();
+
+            for _ in 0..20 {
+                for _ in 0..random.random_range(1..4) {
+                    let name = asked.len().to_string();
+                    let (reply, told) = oneshot::channel();
+                    let generation = random.random_bool(0.5).then_some(generation);
+                    let draft = if generation.is_some() { call(&name) } else { fact(&name) };
+                    let reply = Some(reply);
+                    batcher.batch.push(Waiting { generation, reply, ..Waiting::fact(draft) });
+                    asked.push((name, generation.is_some(), told));
+                }
+                if batcher.doubt.is_none() && random.random_bool(0.6) {
+                    write_in_doubt(&mut batcher, random.random()).await;
+                } else {
+                    batcher.write().await.unwrap();
+                }
+                // It may take the very place that a lost commit would have had.
+                if random.random_bool(0.4) {
+                    other_node.append(fact("another node")).await;
+                }
+            }
+            batcher.write().await.unwrap();
+
+            let chain = records(&ledger).await;
+            for (name, is_call, told) in asked {
+                let own =
+                    Vec::from_iter(chain.iter().filter(|one| one.event.actor().principal == name));
+                let is_true = match (told.await.unwrap(), &own[..]) {
+                    (Ok(seq), [only]) => only.seq == seq,
+                    (Err(_), [_]) => !is_call,
+                    (Err(_), []) => is_call,
+                    (Err(_), [opening, closing]) => matches!(
+                        closing.event,
+                        Event::Failed { called, reason: FailureReason::NotDispatched, .. }
+                            if called == opening.seq
+                    ),
+                    _ => false,
+                };
+                assert!(is_true, "seed {seed}: {name} has {} records", own.len());
+            }
+        }
+    }
+}
