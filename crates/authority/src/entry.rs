@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 const ANY: &str = "*";
@@ -23,7 +24,9 @@ const KINDS_WITH_IDS: &[&[&str]] = &[
 ///
 /// A request is an entry too, one without wildcards. So "may this caller do that?" and "may this
 /// caller hand that out?" are the same question, [`Entry::covers`].
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(try_from = "String", into = "String")]
 pub struct Entry {
     resource: Box<[Box<str>]>,

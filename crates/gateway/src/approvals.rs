@@ -23,11 +23,12 @@ use crate::{CallError, Error, Session};
 
 const LISTED_MAX: u32 = 200;
 
-#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     /// How long a request waits, and then how long its verdict stands.
     #[serde(deserialize_with = "model::limits::duration")]
+    #[schemars(with = "String")]
     pub expires: Duration,
     /// Whether people are kept from approving their own calls.
     pub exclude_requester: bool,

@@ -5,8 +5,8 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
+use schemars::JsonSchema;
 use serde::Deserialize;
-
 use tokio::time::{sleep, timeout};
 
 use crate::access::system;
@@ -19,13 +19,15 @@ const TIDYING: Duration = Duration::from_mins(10);
 const PROBING: Duration = Duration::from_secs(2);
 
 /// For how long. `None` is for ever.
-#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Retention {
     /// And results.
     #[serde(deserialize_with = "age")]
+    #[schemars(with = "String", pattern("^[0-9]+d$"))]
     pub arguments: Option<SignedDuration>,
     #[serde(deserialize_with = "age")]
+    #[schemars(with = "String", pattern("^[0-9]+d$"))]
     pub receipts: Option<SignedDuration>,
 }
 

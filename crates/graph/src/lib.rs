@@ -26,7 +26,9 @@ use tokio_util::sync::CancellationToken;
 
 pub use database::Location;
 pub use discover::{Discovery, discover};
-pub use mapping::{Cardinality, EdgeMapping, FieldMapping, FieldType, Mapping, NodeMapping};
+pub use mapping::{
+    Cardinality, EdgeMapping, FieldMapping, FieldType, Mapping, NodeMapping, OneOrMore,
+};
 pub use navigation::{Navigation, Page, Selected};
 pub use plan::{all_rows_entry, field_entry, query_entry};
 

@@ -6,6 +6,7 @@ use std::fmt;
 use filtrera::graph::{Condition, Edge, Field, Node, Schema};
 use filtrera::{ScalarType, did_you_mean};
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::de::value::{SeqAccessDeserializer, StrDeserializer};
 use serde::de::{Error, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -16,7 +17,7 @@ pub struct Mapping {
     pub nodes: IndexMap<String, NodeMapping>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NodeMapping {
     pub table: String,
@@ -24,6 +25,7 @@ pub struct NodeMapping {
     pub set: Option<String>,
     /// The fields or columns that tell rows apart. A view may have none.
     #[serde(default, deserialize_with = "one_or_more")]
+    #[schemars(with = "OneOrMore<String>")]
     pub key: Vec<String>,
     /// A filter that every read of this node is held to.
     pub rows: Option<String>,
@@ -34,12 +36,13 @@ pub struct NodeMapping {
     pub edges: IndexMap<String, EdgeMapping>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct FieldMapping {
     /// The default is the field's name.
     pub column: Option<String>,
     #[serde(rename = "type")]
+    #[schemars(with = "OneOrMore<String>")]
     pub holds: FieldType,
     #[serde(default)]
     pub nullable: bool,
@@ -52,7 +55,7 @@ pub struct FieldType {
     pub is_list: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct EdgeMapping {
     pub node: String,
@@ -66,7 +69,7 @@ pub struct EdgeMapping {
     pub nullable: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Cardinality {
     Single,
@@ -186,6 +189,14 @@ impl Mapping {
         }
         Ok(())
     }
+}
+
+/// The schema of what may be written alone or in a list.
+#[derive(JsonSchema)]
+#[serde(untagged)]
+pub enum OneOrMore<T> {
+    One(T),
+    More(Vec<T>),
 }
 
 /// A word, or a list of words. Gives them, and whether it was a list.

@@ -1,5 +1,6 @@
 //! The two eras of the protocol, and the `_meta` envelope that tells them apart.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Members;
@@ -18,7 +19,7 @@ pub(crate) const LOG_LEVEL_KEY: &str = "io.modelcontextprotocol/logLevel";
 const TRACE_KEY: &str = "traceparent";
 pub(crate) const CLIENT_KEY: &str = "io.modelcontextprotocol/clientInfo";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Era {
     /// Opens with `initialize`: every revision up to 2025-11-25.

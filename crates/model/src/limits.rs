@@ -4,21 +4,26 @@ use std::num::{NonZeroU8, NonZeroUsize};
 use std::time::Duration;
 
 use bytesize::ByteSize;
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Limits {
     #[serde(deserialize_with = "duration")]
+    #[schemars(with = "String")]
     pub call: Duration,
     /// For a call that keeps reporting progress, or waits for its caller's answers.
     #[serde(deserialize_with = "duration")]
+    #[schemars(with = "String")]
     pub conversation: Duration,
     /// For a command to answer for the first time, which may include its download.
     #[serde(deserialize_with = "duration")]
+    #[schemars(with = "String")]
     pub start: Duration,
     /// For a connection to send the head of a request, or to take more of a response.
     #[serde(deserialize_with = "duration")]
+    #[schemars(with = "String")]
     pub idle: Duration,
     pub connections: NonZeroUsize,
     /// Under way on one node: in one workspace, and at one upstream.
@@ -26,19 +31,25 @@ pub struct Limits {
     pub upstream_calls: NonZeroUsize,
     /// The memory of all large requests together.
     #[serde(deserialize_with = "size")]
+    #[schemars(with = "String")]
     pub buffers: ByteSize,
     #[serde(deserialize_with = "size")]
+    #[schemars(with = "String")]
     pub request: ByteSize,
     #[serde(deserialize_with = "size")]
+    #[schemars(with = "String")]
     pub response: ByteSize,
     pub json_nesting: u8,
     /// Of one source file.
+    #[schemars(with = "String")]
     pub component: ByteSize,
     pub contract_levels: usize,
     pub fuel: usize,
+    #[schemars(with = "String")]
     pub memory: ByteSize,
     pub host_calls: usize,
     #[serde(deserialize_with = "duration")]
+    #[schemars(with = "String")]
     pub query: Duration,
     pub query_rows: usize,
     pub query_connections: NonZeroU8,

@@ -10,6 +10,7 @@ use http::header::CONTENT_TYPE;
 use http::{HeaderValue, Method};
 use jiff::{SignedDuration, Timestamp};
 use outbound::{Credential, Endpoint, Guard, Request};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest as _, Sha256};
@@ -25,7 +26,7 @@ const FORM: &str = "application/x-www-form-urlencoded";
 /// The guard for each URL that comes up.
 pub type Guards<'a> = &'a (dyn Fn(&Url) -> Guard + Send + Sync);
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ClientAuth {
     #[default]

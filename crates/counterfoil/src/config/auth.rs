@@ -5,14 +5,15 @@ use connectors::{Manifest, nango};
 use gateway::resources::{Document, OAuth};
 use indexmap::IndexMap;
 use outbound::Credential;
+use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_saphyr::Spanned;
 use url::Url;
 
+use super::yaml::Placed;
 use super::yaml::Yaml;
 use super::{Loader, Template};
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "snake_case")]
 pub enum Auth {
     Bearer(Template),
@@ -34,7 +35,7 @@ pub enum Auth {
     None,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WrittenOAuth {
     client_id: Option<Template>,
@@ -48,7 +49,7 @@ pub struct WrittenOAuth {
     parameters: std::collections::BTreeMap<String, String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WrittenConnector {
     file: Option<Template>,
@@ -57,7 +58,7 @@ pub struct WrittenConnector {
     scopes: Option<Vec<String>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WrittenNango {
     url: Template,
@@ -122,7 +123,7 @@ impl Loader<'_> {
     /// A fixed credential, or else a way to get tokens.
     pub(super) fn auth(
         &mut self,
-        auth: &Spanned<Auth>,
+        auth: &Placed<Auth>,
         connector: &Connector,
     ) -> anyhow::Result<(Option<Credential>, Option<OAuth>)> {
         let credential = match &auth.value {
@@ -149,7 +150,7 @@ impl Loader<'_> {
     /// Each key takes the place of what the connector says, and leaves the rest.
     fn oauth(
         &mut self,
-        place: &Spanned<Auth>,
+        place: &Placed<Auth>,
         written: &WrittenOAuth,
         connector: &Connector,
     ) -> anyhow::Result<OAuth> {
@@ -215,7 +216,7 @@ impl Loader<'_> {
 
     pub(super) fn connector(
         &self,
-        name: &Spanned<String>,
+        name: &Placed<String>,
         own: &[Connector],
     ) -> anyhow::Result<Connector> {
         let known = |id: &str| own.iter().find(|one| one.manifest.answers_to(id)).cloned();
@@ -234,9 +235,9 @@ impl Loader<'_> {
 
     pub(super) fn connectors(
         &mut self,
-        written: &IndexMap<Spanned<String>, WrittenConnector>,
+        written: &IndexMap<Placed<String>, WrittenConnector>,
     ) -> anyhow::Result<Vec<Connector>> {
-        let read = |(id, written): (&Spanned<String>, &WrittenConnector)| {
+        let read = |(id, written): (&Placed<String>, &WrittenConnector)| {
             let WrittenConnector { file, client_id, client_secret, scopes } = written;
             let registration =
                 self.registration(client_id.as_ref(), client_secret.as_ref(), scopes)?;
@@ -259,11 +260,7 @@ impl Loader<'_> {
         written.iter().map(read).collect()
     }
 
-    fn own_connector(
-        &mut self,
-        id: &Spanned<String>,
-        file: &Template,
-    ) -> anyhow::Result<Connector> {
+    fn own_connector(&mut self, id: &Placed<String>, file: &Template) -> anyhow::Result<Connector> {
         let yaml = Yaml::read(&self.path(file)?, self.inputs)?;
         let manifest: Manifest = yaml.parse()?;
         manifest.check().map_err(|(word, fault)| yaml.fault_about(word, &fault))?;

@@ -8,44 +8,54 @@ use gateway::resources::{Allow, Backend, Connection, Document, Exposure, Record,
 use indexmap::IndexMap;
 use mcp::Era;
 use mcp::client::{Command, Target};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::value::SeqAccessDeserializer;
 use serde::de::{Error, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
-use serde_saphyr::Spanned;
 
 use super::auth::{Auth, Connector};
 use super::provider::Described;
+use super::yaml::Placed;
 use super::{Config, Loader, Template};
 
 /// `counterfoil signals` lists them all.
 const SKIPPED_SHOWN: usize = 20;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Written {
-    pub mcp: Option<Spanned<Server>>,
+    /// An MCP server, by its command or its URL.
+    pub mcp: Option<Placed<Server>>,
+    /// The path or URL of an OpenAPI document.
     openapi: Option<Template>,
-    pub connector: Option<Spanned<String>>,
+    /// `counterfoil connect catalog` lists them.
+    pub connector: Option<Placed<String>>,
     pub base_url: Option<Template>,
-    pub auth: Option<Spanned<Auth>>,
+    pub auth: Option<Placed<Auth>>,
     headers: Option<IndexMap<String, Template>>,
-    pub repositories: Option<Vec<Spanned<String>>>,
+    pub repositories: Option<Vec<Placed<String>>>,
+    /// Whether its credential can be handed out.
     #[serde(default)]
     export: bool,
+    /// Whether each member links their own account.
     #[serde(default)]
     pub personal: bool,
+    /// The tools to publish. `all` takes what it offers at first.
     #[serde(default, deserialize_with = "allow")]
+    #[schemars(schema_with = "all_or_names")]
     allow: Allow,
+    /// Tools that are known only to read.
     read: Option<BTreeSet<String>>,
+    /// Tools that write, whatever they say.
     write: Option<BTreeSet<String>>,
-    expose: Option<Spanned<BTreeSet<Exposure>>>,
-    prefix: Option<Spanned<String>>,
+    expose: Option<Placed<BTreeSet<Exposure>>>,
+    prefix: Option<Placed<String>>,
     tools: Option<BTreeMap<String, ToolOptions>>,
     #[serde(default)]
     sees_gateway_files: bool,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Server {
     command: Option<Vec<Template>>,
@@ -56,11 +66,15 @@ pub struct Server {
     era: Option<Era>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct ToolOptions {
     record: Option<Record>,
     approval: bool,
+}
+
+fn all_or_names(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({ "anyOf": [{ "const": "all" }, { "type": "array", "items": { "type": "string" } }] })
 }
 
 fn allow<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Allow, D::Error> {
@@ -108,7 +122,7 @@ impl Loader<'_> {
     /// The connection, and a rule for each of its tools that needs approval.
     pub(super) fn connection(
         &mut self,
-        key: &Spanned<String>,
+        key: &Placed<String>,
         written: &Written,
         connectors: &[Connector],
         config: &mut Config,
@@ -199,9 +213,9 @@ impl Loader<'_> {
 
     fn server(
         &mut self,
-        key: &Spanned<String>,
+        key: &Placed<String>,
         written: &Written,
-        server: &Spanned<Server>,
+        server: &Placed<Server>,
         config: &mut Config,
     ) -> anyhow::Result<Described> {
         let is_plain = written.auth.is_none() && written.headers().next().is_none();
@@ -230,7 +244,7 @@ impl Loader<'_> {
         &mut self,
         words: &[Template],
         written: &Written,
-        server: &Spanned<Server>,
+        server: &Placed<Server>,
         data: &Path,
     ) -> anyhow::Result<Command> {
         let Server { env, directory, .. } = &server.value;

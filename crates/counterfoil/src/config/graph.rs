@@ -5,11 +5,12 @@ use std::path::Path;
 use gateway::resources::Document;
 use graph::{Cardinality, Location, Mapping, NodeMapping};
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Loader, Template, is_postgres};
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Written {
     database: Template,

@@ -23,14 +23,15 @@ use gateway::{Limits, Retention, Webhook, approvals};
 use indexmap::IndexMap;
 use mcp::client::Command;
 use receipts::Digest;
+use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_saphyr::Spanned;
 use url::Url;
 
 pub use inputs::Inputs;
 pub use place::Place;
 pub use schema::Schema;
 
+use yaml::Placed;
 use yaml::Yaml;
 
 pub const FILE_NAME: &str = "counterfoil.yaml";
@@ -38,15 +39,19 @@ const DEFAULT_LISTEN: &str = "127.0.0.1:7070";
 const DEFAULT_DATA: &str = ".counterfoil";
 
 /// Text in which `${NAME}` and `${file:PATH}` are filled in.
-type Template = Spanned<String>;
+type Template = Placed<String>;
 
 /// A section that is there with nothing in it counts as left out.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct Written {
+    /// `127.0.0.1:7070` unless it is given. Port 0 picks a free one.
     listen: Option<Template>,
+    /// The data folder, `.counterfoil` unless it is given.
     data: Option<Template>,
+    /// A `postgres://` URL, in place of SQLite.
     database: Option<Template>,
+    /// The address that clients use.
     public_url: Option<Template>,
     allowed_hosts: Option<Vec<Template>>,
     allowed_origins: Option<Vec<Template>>,
@@ -56,17 +61,19 @@ struct Written {
     nango: Option<auth::WrittenNango>,
     sign_in: Option<sign_in::Written>,
     limits: Option<Limits>,
-    connectors: Option<IndexMap<Spanned<String>, auth::WrittenConnector>>,
-    connections: Option<IndexMap<Spanned<String>, connection::Written>>,
+    connectors: Option<IndexMap<Placed<String>, auth::WrittenConnector>>,
+    connections: Option<IndexMap<Placed<String>, connection::Written>>,
     graph: Option<graph::Written>,
     apps: Option<Vec<Template>>,
+    /// The permissions of each role.
     roles: Option<IndexMap<RoleName, authority::Acl>>,
-    rules: Option<IndexMap<Spanned<Id>, Rule>>,
-    quotas: Option<IndexMap<Spanned<Id>, Quota>>,
+    rules: Option<IndexMap<Placed<Id>, Rule>>,
+    quotas: Option<IndexMap<Placed<Id>, Quota>>,
     approvals: Option<approvals::Settings>,
     webhook: Option<policy::WrittenWebhook>,
     retention: Option<Retention>,
     tls: Option<tls::Tls<Template>>,
+    /// Where to post OTLP, such as `http://collector:4318/v1/traces`.
     traces: Option<Template>,
 }
 

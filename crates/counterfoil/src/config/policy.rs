@@ -3,15 +3,16 @@
 use gateway::Webhook;
 use gateway::resources::{Document, Id, Kind, Quota, Rule};
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
-use serde_saphyr::Spanned;
 
+use super::yaml::Placed;
 use super::{Loader, Template};
 
-type Section<T> = Option<IndexMap<Spanned<Id>, T>>;
+type Section<T> = Option<IndexMap<Placed<Id>, T>>;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WrittenWebhook {
     url: Template,
@@ -26,7 +27,7 @@ impl Loader<'_> {
     ) -> anyhow::Result<Vec<Document>> {
         let rules = rules.iter().flatten().map(|(id, rule)| (Kind::Rule, id, json!(rule)));
         let quotas = quotas.iter().flatten().map(|(id, quota)| (Kind::Quota, id, json!(quota)));
-        let document = |(kind, id, spec): (Kind, &Spanned<Id>, _)| {
+        let document = |(kind, id, spec): (Kind, &Placed<Id>, _)| {
             Document::parse(kind, &id.value, spec).map_err(|fault| self.yaml.fault(id, fault))
         };
         rules.chain(quotas).map(document).collect()

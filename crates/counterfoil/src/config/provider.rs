@@ -5,11 +5,11 @@ use connectors::{Auth, Manifest, Surface, openapi};
 use gateway::resources::{Backend, Connection, Destination, OAuth};
 use mcp::tool::Definition;
 use outbound::Credential;
-use serde_saphyr::Spanned;
 use url::Url;
 
 use super::auth::Connector;
 use super::connection::Written;
+use super::yaml::Placed;
 use super::{Loader, Template};
 
 /// A connection apart from its policy.
@@ -41,7 +41,7 @@ impl Loader<'_> {
     /// `url` is where it is if the file gives no `base_url`.
     fn reach(
         &mut self,
-        key: &Spanned<String>,
+        key: &Placed<String>,
         written: &Written,
         connector: &Connector,
         url: Option<Url>,
@@ -94,7 +94,7 @@ impl Loader<'_> {
 
     pub(super) fn remote_server(
         &mut self,
-        key: &Spanned<String>,
+        key: &Placed<String>,
         written: &Written,
         url: &Template,
     ) -> anyhow::Result<Described> {
@@ -105,13 +105,13 @@ impl Loader<'_> {
 
     pub(super) fn by_connector(
         &mut self,
-        key: &Spanned<String>,
+        key: &Placed<String>,
         written: &Written,
         connector: &Connector,
     ) -> anyhow::Result<Described> {
         let mut spec = Connection::of(&connector.manifest, connector.is_built_in);
         spec.name = (key.value == connector.manifest.id).then(|| "default".into());
-        let repository = |name: &Spanned<String>| match name.value.split('/').count() {
+        let repository = |name: &Placed<String>| match name.value.split('/').count() {
             _ if !connector.manifest.repository_policy => {
                 Err(self.yaml.fault(name, "only GitHub's REST connectors take `repositories`"))
             }
@@ -128,7 +128,7 @@ impl Loader<'_> {
 
     pub(super) fn by_document(
         &mut self,
-        key: &Spanned<String>,
+        key: &Placed<String>,
         written: &Written,
         source: &Template,
     ) -> anyhow::Result<Described> {

@@ -4,7 +4,12 @@ use std::path::Path;
 
 use anyhow::Context as _;
 use clap::ValueEnum;
-use serde_json::Value;
+use gateway::resources::Manifest;
+use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+
+use super::app::MANIFEST;
+use super::{FILE_NAME, Written};
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Schema {
@@ -14,12 +19,30 @@ pub enum Schema {
     App,
 }
 
+/// The parser takes any scalar for text, and a key with nothing after it for an empty list.
+fn as_yaml_has_it(schema: &mut schemars::Schema) {
+    let is_open = ["enum", "const", "pattern"].into_iter().all(|key| schema.get(key).is_none());
+    let Some(kinds) = schema.get_mut("type").filter(|_| is_open) else { return };
+    let mut all = kinds.as_array().cloned().unwrap_or(vec![kinds.clone()]);
+    if all.contains(&"string".into()) {
+        all.extend(["number".into(), "boolean".into()]);
+    } else if all == ["array"] {
+        all.push("null".into());
+    }
+    *kinds = all.into();
+}
+
 impl Schema {
     pub fn json(self) -> anyhow::Result<String> {
-        let mut both: Value = serde_saphyr::from_str(include_str!("schema.yaml"))?;
-        let mut schema = both[if let Self::Config = self { "config" } else { "app" }].take();
-        schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
-        Ok(format!("{schema:#}"))
+        let settings = SchemaSettings::draft07().with(|all| all.inline_subschemas = true);
+        let generator =
+            settings.with_transform(RecursiveTransform(as_yaml_has_it)).into_generator();
+        let (title, mut schema) = match self {
+            Self::Config => (FILE_NAME, generator.into_root_schema_for::<Option<Written>>()),
+            Self::App => (MANIFEST, generator.into_root_schema_for::<Manifest>()),
+        };
+        schema.insert("title".into(), title.into());
+        Ok(serde_json::to_string_pretty(&schema)?)
     }
 
     /// Writes `text` to `file`, and the schema beside it, where the first line tells editors to

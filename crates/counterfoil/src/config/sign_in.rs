@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use connectors::oauth::Registration;
 use gateway::people::{Oidc, SignIn};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Loader, Template};
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Written {
     local: Option<bool>,
@@ -16,20 +17,23 @@ pub struct Written {
     oidc: Option<WrittenOidc>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct WrittenOidc {
     issuer: Template,
     client_id: Template,
     client_secret: Option<Template>,
     scopes: Option<Vec<String>>,
+    /// A claim with an address that people cannot choose.
     email_claim: Option<String>,
     tenant: Option<Template>,
     #[serde(default)]
     domains: Vec<Template>,
+    /// Lets the group `"*"` in with no tenant or domain.
     #[serde(default)]
     anyone: bool,
     groups_claim: Option<String>,
+    /// The roles of each group.
     groups: BTreeMap<String, Vec<String>>,
     #[serde(default)]
     attributes: BTreeMap<String, String>,

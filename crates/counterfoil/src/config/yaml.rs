@@ -1,5 +1,7 @@
 //! A YAML file that users write, and showing them a mistake at its line.
 
+use std::hash::{Hash, Hasher};
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -7,10 +9,31 @@ use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use anyhow::{anyhow, bail};
 use filtrera::did_you_mean;
 use regex::Regex;
+use schemars::JsonSchema;
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_saphyr::{Error, Location, Spanned};
 
 use super::Inputs;
+
+/// A value with its place in the file, and the schema of the value alone.
+#[derive(PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct Placed<T>(#[schemars(with = "T")] Spanned<T>);
+
+impl<T> Deref for Placed<T> {
+    type Target = Spanned<T>;
+
+    fn deref(&self) -> &Spanned<T> {
+        &self.0
+    }
+}
+
+impl<T: Hash> Hash for Placed<T> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.value.hash(state);
+    }
+}
 
 pub struct Yaml {
     /// As the user gave it.

@@ -46,7 +46,6 @@ impl Scope {
 pub struct NewToken {
     pub name: String,
     pub roles: Vec<String>,
-    #[schemars(with = "Vec<String>")]
     pub allow: Vec<Entry>,
     pub scopes: Vec<Scope>,
     pub attributes: BTreeMap<String, String>,

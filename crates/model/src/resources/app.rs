@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::spelling::by_id;
+use super::spelling::{ById, by_id};
 use super::{Id, Ingress, JobDefinition, Rule, View};
 use crate::no_such;
 
@@ -43,7 +44,7 @@ pub struct App {
 }
 
 /// `h_app.yaml`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Manifest {
     pub id: Id,
@@ -58,8 +59,10 @@ pub struct Manifest {
     #[serde(default, deserialize_with = "or_default")]
     pub views: Vec<View>,
     #[serde(default, deserialize_with = "by_id")]
+    #[schemars(with = "Option<ById<JobDefinition>>")]
     pub job_definitions: IndexMap<Id, JobDefinition>,
     #[serde(default, deserialize_with = "by_id")]
+    #[schemars(with = "Option<ById<Rule>>")]
     pub rules: IndexMap<Id, Rule>,
     /// What is only kept and shown, such as `name` and `version`.
     #[serde(flatten)]
@@ -73,7 +76,7 @@ fn or_default<'de, D: serde::Deserializer<'de>, T: Default + Deserialize<'de>>(
     Option::deserialize(source).map(Option::unwrap_or_default)
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Listed {
     pub id: Id,
@@ -84,7 +87,7 @@ pub struct Listed {
 }
 
 /// An unknown key is refused, as a misspelt `secret` would publish the value.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Setting {
     pub secret: bool,
@@ -100,7 +103,7 @@ pub struct Setting {
     required: Value,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RegistryEntry {
     pub path: String,
     pub value: Value,

@@ -11,6 +11,7 @@ use mcp::Era;
 use mcp::client::List;
 use mcp::line::Abilities;
 use mcp::tool::Definition;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -50,7 +51,9 @@ pub struct Connection {
 }
 
 /// What an MCP server may offer, or ask for, besides tools and questions for a person.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Exposure {
     Resources,

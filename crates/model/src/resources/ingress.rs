@@ -4,6 +4,7 @@ use std::fmt;
 
 use authority::{Acl, Authority};
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::http::{Body, Endpoint};
@@ -13,7 +14,9 @@ pub const DESCRIPTION_MAX: usize = 4096;
 const TOOL_NAME_MAX: usize = 64;
 
 /// Segments joined by `/`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(try_from = "String")]
 pub struct Id(String);
 
@@ -44,8 +47,9 @@ impl fmt::Display for Id {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "Written", rename_all = "camelCase")]
+#[schemars(with = "Written")]
 pub struct Ingress {
     /// In a manifest. Elsewhere the id is in the URL.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -76,7 +80,7 @@ pub enum Transport {
 }
 
 /// What a receipt keeps of a call.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Record {
     Arguments,
@@ -110,7 +114,7 @@ impl Execution {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 struct Written {
     id: Option<Id>,
@@ -125,7 +129,7 @@ struct Written {
     approval: bool,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Kind {
     Mcp,
@@ -133,7 +137,7 @@ enum Kind {
 }
 
 /// Those of either transport.
-#[derive(Default, PartialEq, Deserialize)]
+#[derive(Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 struct Properties {
     title: Option<String>,
@@ -147,14 +151,14 @@ struct Properties {
     is_public: Option<bool>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct WrittenExecution {
     authority: Mode,
     acl: Option<Acl>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 enum Mode {
     #[default]

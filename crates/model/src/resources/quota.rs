@@ -1,32 +1,38 @@
 //! A limit on how often some tools are called, or on the sum of an argument.
 
+use graph::OneOrMore;
 use jiff::{SignedDuration, Span, SpanRelativeTo};
 use rust_decimal::Decimal;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::spelling::one_or_more;
+use super::spelling::{Alias, one_or_more};
 
 const LONGEST: SignedDuration = SignedDuration::from_hours(366 * 24);
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(transform = Alias { key: "tools", alias: "tool" })]
 pub struct Quota {
     #[serde(alias = "tool", deserialize_with = "one_or_more")]
+    #[schemars(with = "OneOrMore<String>", default)]
     pub tools: Vec<String>,
     /// What each call counts for. Without it, one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sum: Option<String>,
+    #[schemars(with = "String")]
     pub limit: Decimal,
     /// Such as `1m` or `1d`.
     pub every: String,
     /// What is counted apart. With none, all calls share the limit.
     #[serde(default, deserialize_with = "one_or_more")]
+    #[schemars(with = "OneOrMore<Per>")]
     pub per: Vec<Per>,
     #[serde(default)]
     pub then: Then,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Per {
     Token,
@@ -35,7 +41,7 @@ pub enum Per {
     Connection,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Then {
     #[default]

@@ -1,15 +1,19 @@
 //! A rule on the calls of some tools.
 
 use authority::Acl;
+use graph::OneOrMore;
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::Id;
-use super::spelling::{Identified, one_or_more};
+use super::spelling::{Alias, Identified, one_or_more};
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[schemars(transform = Alias { key: "tools", alias: "tool" })]
+#[schemars(transform = Alias { key: "label", alias: "displayName" })]
 pub struct Rule {
     #[serde(skip_serializing)]
     id: Option<Id>,
@@ -17,6 +21,7 @@ pub struct Rule {
     pub label: Option<String>,
     /// Names, in which `*` stands for anything.
     #[serde(alias = "tool", deserialize_with = "one_or_more")]
+    #[schemars(with = "OneOrMore<String>")]
     pub tools: Vec<String>,
     /// Denies unless it holds.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -32,19 +37,21 @@ pub struct Rule {
     pub components: Vec<RuleComponent>,
     pub acl: Acl,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
     pub active_from: Option<Timestamp>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
     pub active_to: Option<Timestamp>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "write `true`, or a condition such as `amount > 100`")]
 pub enum Condition {
     Fixed(bool),
     Written(String),
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct RuleComponent {
     pub component_id: String,

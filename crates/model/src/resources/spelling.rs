@@ -3,6 +3,8 @@
 use std::fmt;
 use std::marker::PhantomData;
 
+use schemars::transform::Transform;
+use schemars::{JsonSchema, Schema};
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer, StrDeserializer};
 use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
@@ -37,6 +39,29 @@ pub fn one_or_more<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
 /// Something that has an id in a manifest, and elsewhere is given one.
 pub trait Identified {
     fn id(&mut self) -> &mut Option<Id>;
+}
+
+/// Adds to a schema what `#[serde(alias)]` adds to the parser.
+pub struct Alias {
+    pub key: &'static str,
+    pub alias: &'static str,
+}
+
+impl Transform for Alias {
+    fn transform(&mut self, schema: &mut Schema) {
+        if let Some(properties) = schema.get_mut("properties") {
+            properties[self.alias] = properties[self.key].clone();
+        }
+    }
+}
+
+/// The schema of what [`by_id`] reads.
+#[derive(JsonSchema)]
+#[serde(untagged)]
+#[expect(dead_code, reason = "it is never made")]
+pub enum ById<T> {
+    Map(indexmap::IndexMap<Id, T>),
+    List(Vec<T>),
 }
 
 /// A map by id, or a list in which each has its `id`.
