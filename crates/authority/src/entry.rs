@@ -28,6 +28,7 @@ const KINDS_WITH_IDS: &[&[&str]] = &[
     Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(try_from = "String", into = "String")]
+#[schemars(description = "A permission, such as `mcp/tools/connection/docs:call`.")]
 pub struct Entry {
     resource: Box<[Box<str>]>,
     permission: Box<[Box<str>]>,

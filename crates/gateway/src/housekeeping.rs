@@ -18,11 +18,11 @@ const QUIET_TICKS: usize = 12;
 const TIDYING: Duration = Duration::from_mins(10);
 const PROBING: Duration = Duration::from_secs(2);
 
-/// For how long. `None` is for ever.
+/// For how long things are kept. What is left out is kept for ever.
 #[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Retention {
-    /// And results.
+    /// Arguments, results and all else that is kept beside receipts.
     #[serde(deserialize_with = "age")]
     #[schemars(with = "String", pattern("^[0-9]+d$"))]
     pub arguments: Option<SignedDuration>,

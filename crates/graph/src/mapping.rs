@@ -191,7 +191,7 @@ impl Mapping {
     }
 }
 
-/// The schema of what may be written alone or in a list.
+/// One, or a list of them.
 #[derive(JsonSchema)]
 #[serde(untagged)]
 pub enum OneOrMore<T> {

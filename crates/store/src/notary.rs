@@ -262,7 +262,8 @@ mod tests {
                 None,
                 Some("DELETE FROM receipts WHERE first_seq >= $1"),
                 Some(
-                    "UPDATE receipts SET lines = replace(lines, 'unseen', 'edited') WHERE first_seq > $1",
+                    "UPDATE receipts SET lines = replace(lines, 'unseen', 'edited')
+                    WHERE first_seq > $1",
                 ),
             ][seed as usize % 3];
             if let Some(sql) = tampering {

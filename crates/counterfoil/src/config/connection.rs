@@ -73,8 +73,8 @@ struct ToolOptions {
     approval: bool,
 }
 
-fn all_or_names(_: &mut SchemaGenerator) -> Schema {
-    json_schema!({ "anyOf": [{ "const": "all" }, { "type": "array", "items": { "type": "string" } }] })
+fn all_or_names(generator: &mut SchemaGenerator) -> Schema {
+    json_schema!({ "anyOf": [{ "const": "all" }, generator.subschema_for::<Vec<String>>()] })
 }
 
 fn allow<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Allow, D::Error> {

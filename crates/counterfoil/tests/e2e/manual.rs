@@ -28,6 +28,9 @@ fn closed_objects(schema: &Value, wrap: &dyn Fn(Value) -> Value, all: &mut Vec<(
     } else if schema["additionalProperties"].is_object() {
         closed_objects(&schema["additionalProperties"], &|one| wrap(json!({ "a": one })), all);
     }
+    for alternative in schema["anyOf"].as_array().into_iter().flatten() {
+        closed_objects(alternative, wrap, all);
+    }
     if schema["items"].is_object() {
         closed_objects(&schema["items"], &|one| wrap(json!([one])), all);
     }
@@ -100,8 +103,9 @@ fn every_command_and_link_in_the_manual_exists() {
     for page in pages() {
         let text = shipped(&page);
         // These are the first words of signed statements.
-        let is_statement =
-            |line: &str| ["chain", "head", "records"].iter().any(|w| line.starts_with(w));
+        let is_statement = |line: &str| {
+            ["chain", "head", "records", "no records"].iter().any(|w| line.starts_with(w))
+        };
         let lines = command.captures_iter(&text).map(|found| found[1].trim().to_owned());
         commands.extend(lines.filter(|line| !is_statement(line)));
         for found in link.captures_iter(&text) {

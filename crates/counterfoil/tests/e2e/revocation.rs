@@ -130,7 +130,7 @@ fn a_browser_that_is_signed_out_in_one_workspace_is_signed_out_in_all() {
     let other = Browser::with_cookie(&gateway, cookie);
 
     other.post(&side, json!({ "revoke": id }));
-    for path in [&side, "/console/default/setup"] {
+    for path in ["/console/default/setup", &side] {
         assert_has(lost.agent.get(path).body, "<h1>Sign in</h1>");
         assert_has(other.agent.get(path).body, "Set-up");
     }

@@ -47,7 +47,8 @@ macro_rules! clearances {
             const NEEDS_RANK: bool = $needs_rank;
 
             fn of(gateway: Arc<Gateway>, session: Session) -> Result<Self, Error> {
-                let cleared = Cleared { gateway, session, permission: Permission::$permission, needs_rank: $needs_rank };
+                let permission = Permission::$permission;
+                let cleared = Cleared { gateway, session, permission, needs_rank: $needs_rank };
                 cleared.holds_for(&cleared.session)?;
                 Ok(Self(cleared))
             }

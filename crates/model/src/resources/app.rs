@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use indexmap::IndexMap;
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::spelling::{ById, by_id};
 use super::{Id, Ingress, JobDefinition, Rule, View};
@@ -46,6 +46,7 @@ pub struct App {
 /// `h_app.yaml`.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[schemars(transform = with_kept_keys)]
 pub struct Manifest {
     pub id: Id,
     #[serde(default, deserialize_with = "or_default")]
@@ -69,6 +70,14 @@ pub struct Manifest {
     pub rest: Map<String, Value>,
 }
 
+fn with_kept_keys(schema: &mut Schema) {
+    if let Some(properties) = schema.get_mut("properties") {
+        for key in ["name", "description", "version"] {
+            properties[key] = json!({ "type": "string" });
+        }
+    }
+}
+
 /// A key with nothing after it counts as left out.
 fn or_default<'de, D: serde::Deserializer<'de>, T: Default + Deserialize<'de>>(
     source: D,
@@ -86,7 +95,7 @@ pub struct Listed {
     pub description: Option<String>,
 }
 
-/// An unknown key is refused, as a misspelt `secret` would publish the value.
+// An unknown key is refused, as a misspelt `secret` would publish the value.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Setting {

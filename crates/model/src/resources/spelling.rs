@@ -55,7 +55,7 @@ impl Transform for Alias {
     }
 }
 
-/// The schema of what [`by_id`] reads.
+/// A map by id, or a list in which each has its `id`.
 #[derive(JsonSchema)]
 #[serde(untagged)]
 #[expect(dead_code, reason = "it is never made")]
@@ -64,7 +64,7 @@ pub enum ById<T> {
     List(Vec<T>),
 }
 
-/// A map by id, or a list in which each has its `id`.
+/// Reads a [`ById`].
 pub fn by_id<'de, D, T>(source: D) -> Result<indexmap::IndexMap<Id, T>, D::Error>
 where
     D: Deserializer<'de>,
