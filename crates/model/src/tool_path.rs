@@ -22,7 +22,7 @@ enum Place {
     Prompts { key: String },
     Ingress { id: String },
     Endpoint { id: String },
-    Job,
+    Job { id: String },
     System,
 }
 
@@ -63,7 +63,7 @@ impl ToolPath {
     }
 
     pub fn of_job(id: &str) -> Self {
-        Self { text: format!("jobs/{id}"), place: Place::Job }
+        Self { text: format!("jobs/{id}"), place: Place::Job { id: id.into() } }
     }
 
     pub fn of_built_in(name: &str) -> Self {
@@ -85,7 +85,9 @@ impl ToolPath {
             Place::Connection { key } | Place::Resources { key } | Place::Prompts { key } => {
                 Some(key)
             }
-            Place::Ingress { .. } | Place::Endpoint { .. } | Place::Job | Place::System => None,
+            Place::Ingress { .. } | Place::Endpoint { .. } | Place::Job { .. } | Place::System => {
+                None
+            }
         }
     }
 
@@ -108,7 +110,7 @@ impl ToolPath {
             Place::Resources { .. }
             | Place::Prompts { .. }
             | Place::Endpoint { .. }
-            | Place::Job => [&self.text; 2],
+            | Place::Job { .. } => [&self.text; 2],
         }
     }
 
@@ -121,7 +123,7 @@ impl ToolPath {
             Place::Resources { key } => format!("{}:read", Self::of_resources(key)),
             Place::Prompts { key } => format!("{}:get", Self::of_prompts(key)),
             Place::Endpoint { .. } => format!("{self}:http"),
-            Place::Job => format!("{self}:schedule"),
+            Place::Job { id } => return Kind::entry_below("jobs", id, "schedule"),
         })
     }
 
@@ -130,7 +132,8 @@ impl ToolPath {
         match &self.place {
             // On its own path, that would be the permission to edit the ingress itself.
             Place::Endpoint { id } => Kind::entry_below(OF_INGRESSES, id, "write"),
-            _ => Entry::of(&format!("{}:write", self.text)),
+            Place::Job { id } => Kind::entry_below("jobs", id, "write"),
+            _ => Entry::of(&format!("{self}:write")),
         }
     }
 }

@@ -51,7 +51,7 @@ impl Server {
     /// Serves until `stop`, and then until the requests under way are answered.
     ///
     /// Boxed, as a future is compiled in the crate that polls it. This one holds the whole path of
-    /// a call, and this crate is the one that is optimised for speed.
+    /// a call, and the command line's crate is optimised less.
     pub fn serve(
         self: Arc<Self>,
         listener: TcpListener,

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::chain::Stored;
+use crate::column::json;
 use crate::summary::{NESTED, SEGMENT, mark};
 use crate::{Error, Ledger};
 
@@ -178,11 +179,9 @@ impl Ledger {
         segment: u64,
         with_kept: bool,
     ) -> Result<BTreeMap<u64, Pair>, Error> {
-        let [caller, tool] =
-            [&filter.caller, &filter.tool].map(|name| name.as_ref().map(crate::column::json));
+        let [caller, tool] = [&filter.caller, &filter.tool].map(|name| name.as_ref().map(json));
         let of_tool = if filter.changes { Some("null".into()) } else { tool.clone() };
-        let of_outcome =
-            filter.marked_outcome().map(|outcome| crate::column::json(&outcome.name()));
+        let of_outcome = filter.marked_outcome().map(|outcome| json(&outcome.name()));
         let member = |key, json: &Option<String>| {
             containing(&json.as_ref().map(|json| format!(r#""{key}":{json}"#)).unwrap_or_default())
         };

@@ -6,6 +6,8 @@ use std::collections::BTreeMap;
 use receipts::{Draft, Outcome};
 use serde::{Deserialize, Serialize};
 
+use crate::column::json;
+
 /// The index knows the chain in stretches of this many records.
 pub(crate) const SEGMENT: u64 = 2048;
 pub(crate) const HOUR_MICROS: i64 = 3_600_000_000;
@@ -68,7 +70,7 @@ pub(crate) fn summarise(first: u64, drafts: &[&Draft]) -> String {
         let sums = Sums(event.count().cast_signed(), micros, micros, at, at);
         groups.entry(group).and_modify(|known| known.add(sums)).or_insert(sums);
     }
-    crate::column::json(&Vec::from_iter(groups))
+    json(&Vec::from_iter(groups))
 }
 
 /// What the index notes of a group, or looks for. The caller stands at both ends, so that any two
@@ -78,10 +80,8 @@ pub(crate) fn mark(
     tool: Option<Option<&str>>,
     outcome: Option<&str>,
 ) -> String {
-    let caller = caller.map(|name| format!("c{}", crate::column::json(&name)));
-    let tool = tool.map(|name| {
-        name.map_or("change".into(), |name| format!("t{}", crate::column::json(&name)))
-    });
+    let caller = caller.map(|name| format!("c{}", json(&name)));
+    let tool = tool.map(|name| name.map_or("change".into(), |name| format!("t{}", json(&name))));
     let outcome = outcome.map(|name| format!("o<{name}>"));
     let parts = match tool {
         None => [outcome, caller, None, None],

@@ -212,13 +212,10 @@ impl Session {
         let pruned = "no record of that time is left, and any that there were have been pruned";
         let export = export.ok_or_else(|| Error::NotFound(pruned.into()))?;
         let records = export.records();
+        let needed = if with_kept { Permission::SeeArguments } else { Permission::ReadReceipts };
         let pages =
             stream::try_unfold((self.claim(), export), move |(claim, mut export)| async move {
-                claim.confirm().await?.require(if with_kept {
-                    Permission::SeeArguments
-                } else {
-                    Permission::ReadReceipts
-                })?;
+                claim.confirm().await?.require(needed)?;
                 Ok(export.next().await?.map(|page| (page, (claim, export))))
             });
         Ok((records, pages))
@@ -247,12 +244,8 @@ impl Session {
             loop {
                 let session = claim.confirm().await?;
                 session.require(Permission::ReadReceipts)?;
-                match session
-                    .workspace
-                    .ledger
-                    .lines_after(after, session.may(Permission::SeeArguments))
-                    .await?
-                {
+                let with_kept = session.may(Permission::SeeArguments);
+                match session.workspace.ledger.lines_after(after, with_kept).await? {
                     Some((lines, last)) => return Ok(Some((lines, (claim, last)))),
                     None => tokio::time::sleep(FOLLOWING_PAUSE).await,
                 }

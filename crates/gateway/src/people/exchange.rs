@@ -101,11 +101,8 @@ impl Gateway {
         match workspace.ledger.voucher(digest).await?.ok_or_else(invalid_grant)?.used {
             None => {}
             Some((at, successor)) if proof.is_none() && now < at + GRACE => {
-                return Ok(self
-                    .node
-                    .vault
-                    .open(&digest.to_string(), &successor)
-                    .map_err(crate::Error::from)?);
+                let successor = self.node.vault.open(&digest.to_string(), &successor);
+                return Ok(successor.map_err(store::Error::from)?);
             }
             Some(_) => {
                 end_consent(amendment, &consent.id, "a used code or token came back").await?;

@@ -94,10 +94,8 @@ impl Supervisor {
             let Some(stored) = node.store.grant(uid).await.map_err(unavailable)? else {
                 break self.ask_provider(None).await?;
             };
-            let spent = node
-                .vault
-                .open(&stored.id, &stored.sealed)
-                .map_err(|error| unavailable(error.into()))?;
+            let spent = node.vault.open(&stored.id, &stored.sealed).map_err(store::Error::from);
+            let spent = spent.map_err(unavailable)?;
             if is_usable(&spent) {
                 break spent;
             }
