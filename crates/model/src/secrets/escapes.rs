@@ -56,10 +56,10 @@ struct Mark {
 
 /// Takes off one layer. `None` if there is no escape.
 fn unescape(text: &[u8], mut note: impl FnMut(Mark)) -> Option<Vec<u8>> {
-    let (mut plain, mut done) = (Vec::new(), 0);
+    let (mut plain, mut done, mut last_sign) = (Vec::new(), 0, 0);
     for start in memchr::memchr3_iter(b'\\', b'%', b'&', text) {
-        // A backslash that has just been uncovered has first claim on what follows it.
-        let is_claimed = start == done && plain.last() == Some(&b'\\') && text[start] != b'\\';
+        // A backslash that another kind of escape has just uncovered has first claim on this one.
+        let is_claimed = start == done && plain.last() == Some(&b'\\') && text[start] != last_sign;
         let is_open = start >= done && !is_claimed;
         let Some((length, meaning)) = is_open.then(|| escape(&text[start..])).flatten() else {
             continue;
@@ -69,7 +69,7 @@ fn unescape(text: &[u8], mut note: impl FnMut(Mark)) -> Option<Vec<u8>> {
             Meaning::Byte(byte) => plain.push(byte),
             Meaning::Character(one) => plain.extend(one.encode_utf8(&mut [0; 4]).as_bytes()),
         }
-        done = start + length;
+        (done, last_sign) = (start + length, text[start]);
         note(Mark { plain: plain.len(), escaped: done });
     }
     (done > 0).then(|| {
