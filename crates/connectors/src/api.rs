@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use bytesize::ByteSize;
 use http::StatusCode;
 use mcp::Members;
-use outbound::{Credential, Endpoint, Link, Request};
+use outbound::{Credential, Endpoint, Request, Safeguards};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::Url;
@@ -68,13 +68,13 @@ impl Api {
     pub fn direct(
         base_url: &Url,
         credentials: &[Credential],
-        link: Link,
+        safeguards: Safeguards,
         quirks: Quirks,
         response_max: ByteSize,
     ) -> Result<Self, outbound::Error> {
         let is_secret = |credential: &Credential| !credential.secrets().is_empty();
-        let is_authenticated = link.tokens.is_some() || credentials.iter().any(is_secret);
-        let endpoint = Endpoint::new(base_url.clone(), credentials, link)?.into();
+        let is_authenticated = safeguards.tokens.is_some() || credentials.iter().any(is_secret);
+        let endpoint = Endpoint::new(base_url.clone(), credentials, safeguards)?.into();
         let base_path = base_url.path().trim_end_matches('/').into();
         let route = Route::Direct { endpoint, base_path };
         Ok(Self { route, quirks, is_authenticated, response_max, site: OnceLock::new() })

@@ -2,6 +2,7 @@
 
 use mcp::Members;
 use percent_encoding::percent_decode_str;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -11,7 +12,7 @@ use crate::{Answer, Api, Error, Outgoing};
 const PAGES_MAX: usize = 10;
 const PAGE_SIZE: usize = 100;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Repository {
     /// GitHub's number. The configuration file knows a repository by name alone.

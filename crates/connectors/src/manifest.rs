@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use mcp::tool::{Contract, Definition};
 use outbound::Credential;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use url::{Host, Url};
@@ -43,7 +44,7 @@ pub struct Manifest {
     tools: Vec<Tool>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Surface {
     TypedProxy,

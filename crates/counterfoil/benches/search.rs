@@ -7,7 +7,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use bm25::{EmbedderBuilder, Scorer, Tokenizer};
-use gateway::Finder;
+use catalog::Finder;
 use serde_json::{Value, json};
 
 type Outcome<T> = Result<T, Box<dyn Error>>;

@@ -1,9 +1,14 @@
 //! The commands, and where each is carried out.
 
 use clap::{CommandFactory as _, Parser, Subcommand};
+use client::commands::{
+    approvals, connect, doctor, explain, jobs, people, receipts, resources, signals, status, token,
+    tools, workspace,
+};
+use client::{Place, say};
 
-use crate::commands::{graph, receipts, *};
-use crate::config::Place;
+use crate::commands::{graph, *};
+use crate::node::keys;
 use crate::{clients, config};
 
 /// A self-hosted MCP gateway that leaves a receipt for every call.
@@ -139,7 +144,7 @@ impl Cli {
             Command::Setup(command) => command.set_up().await,
             Command::Logout => login::logout().await,
             Command::Doctor(command) => command.run(place).await,
-            Command::Key(Key::Rotate) => place.folder().rotate_key(),
+            Command::Key(Key::Rotate) => keys::rotate_key(&place.folder()),
             Command::Explain(command) => command.run(place).await,
             Command::Approvals(command) => command.run(place).await,
             Command::Jobs(command) => command.run(place).await,

@@ -1,28 +1,19 @@
 //! The command line and the configuration file.
 //!
-//! A command that acts on a gateway goes through its HTTP API, like any other client.
-
-#[macro_use]
-mod output;
+//! The commands that only act on a running gateway are in `client`.
 
 mod cli;
 mod clients;
 mod commands;
 mod config;
 mod node;
-mod remote;
-mod session;
 mod telemetry;
 
 use std::io;
 use std::process::ExitCode;
 
 use clap::Parser as _;
-
-/// The command has already said what there is to say, and exits with 1.
-#[derive(Debug, thiserror::Error)]
-#[error("failed")]
-struct Reported;
+use client::{Reported, note};
 
 pub fn main() -> ExitCode {
     let cli = cli::Cli::parse();

@@ -37,6 +37,9 @@ enum LogFormat {
     Json,
 }
 
+/// Those that log. What a library logs is left out, as it may hold a secret.
+const OWN_CRATES: [&str; 8] =
+    ["admin", "counterfoil", "graph", "identity", "runtime", "server", "store", "upstreams"];
 impl Logging {
     pub fn is_for_people(self) -> bool {
         self.log == LogFormat::Text
@@ -44,8 +47,7 @@ impl Logging {
 
     pub fn to_stderr(self) {
         let level = if self.log_requests { LevelFilter::DEBUG } else { LevelFilter::INFO };
-        let own =
-            ["counterfoil", "gateway", "server", "store", "mcp", "graph"].map(|name| (name, level));
+        let own = OWN_CRATES.map(|name| (name, level));
         let lines = tracing_subscriber::fmt::layer()
             .with_writer(std::io::stderr)
             .with_target(false)
@@ -113,5 +115,20 @@ impl HttpClient for Collector {
             .1
             .spawn(async { tokio::time::timeout(EXPORT_PATIENCE, exchange).await })
             .await???)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_crate_that_logs_is_heard() {
+        let crates = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/..")).unwrap();
+        let logs = |folder: &std::fs::DirEntry| {
+            let manifest = std::fs::read_to_string(folder.path().join("Cargo.toml"));
+            manifest.is_ok_and(|manifest| manifest.contains("\ntracing."))
+        };
+        let mut names = Vec::from_iter(crates.flatten().filter(logs).map(|one| one.file_name()));
+        names.sort();
+        assert_eq!(names, super::OWN_CRATES);
     }
 }

@@ -1,21 +1,36 @@
-//! The nouns: documents, tool paths, permissions, limits, signals and secrets.
+//! The nouns that all other crates share.
 //!
-//! Does no I/O, and knows no caller. What it takes from the crates that do is their data types.
+//! Does no I/O, and knows no protocol.
 
+mod approvals;
+mod error;
+mod history;
+mod ids;
 pub mod limits;
+mod members;
 mod permissions;
-pub mod resources;
+mod resource;
 pub mod secrets;
 pub mod signals;
+mod tokens;
 mod tool_path;
+mod via;
 
+pub use approvals::{ApprovalState, Case, Demand, HeldCall};
+pub use error::{Error, no_such};
+pub use history::{Charge, JobState, ReceiptFilter, Soundness, Stretch, Tally, Usage};
+pub use ids::{
+    ApprovalId, DEFAULT_ORGANIZATION, DEFAULT_WORKSPACE, JobId, PrincipalId, ResourceId, TokenId,
+    WorkspaceId, new_id,
+};
 pub use limits::Limits;
+pub use members::{Holders, KeptAccount, Member, OPERATOR, OWNER_ROLE, Rank, USER_ROLE, system};
 pub use permissions::{ANY, Permission, check_entry};
+pub use resource::{Kind, Resource, Validity};
 pub use signals::Signal;
+pub use tokens::{
+    ACCESS_PREFIX, Maker, Purpose, Token, browser_digest, digest_at, random_secret, secret_in,
+    workspace_of,
+};
 pub use tool_path::ToolPath;
-
-/// "there is no `kind` `name`", with the closest of `known` as a suggestion.
-pub fn no_such<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let hint = filtrera::did_you_mean(name, known).map(|hint| format!("; {hint}"));
-    format!("there is no {kind} `{name:.128}`{}", hint.unwrap_or_default())
-}
+pub use via::{McpEndpoint, Namespace, Via};

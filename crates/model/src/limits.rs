@@ -57,8 +57,8 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        let (run, count) =
-            (filtrera::Limits::default(), |n| NonZeroUsize::new(n).expect("it is not zero"));
+        let run = filtrera::Limits::default();
+        let count = |n| NonZeroUsize::new(n).expect("it is not zero");
         Self {
             call: Duration::from_secs(30),
             conversation: Duration::from_mins(15),
@@ -85,11 +85,6 @@ impl Default for Limits {
 }
 
 impl Limits {
-    pub fn of_the_graph(&self) -> graph::Limits {
-        let connections = self.query_connections.get().into();
-        graph::Limits { time: self.query, rows: self.query_rows, connections }
-    }
-
     pub fn of_a_run(&self) -> filtrera::Limits {
         let memory_bytes = self.memory.0 as usize;
         filtrera::Limits { steps: self.fuel, memory_bytes, host_calls: self.host_calls }

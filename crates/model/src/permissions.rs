@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use authority::Entry;
 
-use crate::resources::Kind;
+use crate::Kind;
 
 macro_rules! permissions {
     ($($name:ident = $entry:literal,)*) => {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use authority::{Entry, escape_segment};
 
-use crate::resources::Kind;
+use crate::Kind;
 
 const OF_CONNECTIONS: &str = "mcp/tools/connection/";
 const OF_INGRESSES: &str = "mcp/tools/ingress";
@@ -12,11 +12,11 @@ const OF_INGRESSES: &str = "mcp/tools/ingress";
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ToolPath {
     text: String,
-    place: Place,
+    place: ToolPlace,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Place {
+enum ToolPlace {
     Connection { key: String },
     Resources { key: String },
     Prompts { key: String },
@@ -35,17 +35,17 @@ impl ToolPath {
     /// From `key/tool`, as a component names it.
     pub fn of_reference(reference: &str) -> Self {
         let key = reference.split('/').next().unwrap_or_default().into();
-        Self { text: format!("{OF_CONNECTIONS}{reference}"), place: Place::Connection { key } }
+        Self { text: format!("{OF_CONNECTIONS}{reference}"), place: ToolPlace::Connection { key } }
     }
 
     pub fn of_resources(key: &str) -> Self {
         let text = format!("mcp/resources/connection/{key}");
-        Self { text, place: Place::Resources { key: key.into() } }
+        Self { text, place: ToolPlace::Resources { key: key.into() } }
     }
 
     pub fn of_prompts(key: &str) -> Self {
         let text = format!("mcp/prompts/connection/{key}");
-        Self { text, place: Place::Prompts { key: key.into() } }
+        Self { text, place: ToolPlace::Prompts { key: key.into() } }
     }
 
     /// Of completing these resources or prompts. It takes the same permission as they do.
@@ -54,20 +54,20 @@ impl ToolPath {
     }
 
     pub fn of_ingress(id: &str) -> Self {
-        Self { text: format!("{OF_INGRESSES}/{id}"), place: Place::Ingress { id: id.into() } }
+        Self { text: format!("{OF_INGRESSES}/{id}"), place: ToolPlace::Ingress { id: id.into() } }
     }
 
     /// Of an HTTP ingress.
     pub fn of_endpoint(id: &str) -> Self {
-        Self { text: format!("ingresses/{id}"), place: Place::Endpoint { id: id.into() } }
+        Self { text: format!("ingresses/{id}"), place: ToolPlace::Endpoint { id: id.into() } }
     }
 
     pub fn of_job(id: &str) -> Self {
-        Self { text: format!("jobs/{id}"), place: Place::Job { id: id.into() } }
+        Self { text: format!("jobs/{id}"), place: ToolPlace::Job { id: id.into() } }
     }
 
     pub fn of_built_in(name: &str) -> Self {
-        Self { text: format!("mcp/tools/system/{name}"), place: Place::System }
+        Self { text: format!("mcp/tools/system/{name}"), place: ToolPlace::System }
     }
 
     /// The permission to call all the tools of a connection.
@@ -82,12 +82,13 @@ impl ToolPath {
     /// The key of its connection.
     pub fn connection(&self) -> Option<&str> {
         match &self.place {
-            Place::Connection { key } | Place::Resources { key } | Place::Prompts { key } => {
-                Some(key)
-            }
-            Place::Ingress { .. } | Place::Endpoint { .. } | Place::Job { .. } | Place::System => {
-                None
-            }
+            ToolPlace::Connection { key }
+            | ToolPlace::Resources { key }
+            | ToolPlace::Prompts { key } => Some(key),
+            ToolPlace::Ingress { .. }
+            | ToolPlace::Endpoint { .. }
+            | ToolPlace::Job { .. }
+            | ToolPlace::System => None,
         }
     }
 
@@ -98,32 +99,32 @@ impl ToolPath {
 
     /// The id of its ingress, if it is one that is listed as a tool.
     pub fn ingress(&self) -> Option<&str> {
-        if let Place::Ingress { id } = &self.place { Some(id) } else { None }
+        if let ToolPlace::Ingress { id } = &self.place { Some(id) } else { None }
     }
 
     /// What a rule or a quota may call it, given what it is listed as.
     pub fn names_in_rules<'a>(&'a self, listed: &'a str) -> [&'a str; 2] {
         match self.place {
-            Place::Connection { .. } | Place::Ingress { .. } | Place::System => {
+            ToolPlace::Connection { .. } | ToolPlace::Ingress { .. } | ToolPlace::System => {
                 [listed, self.reference().unwrap_or(listed)]
             }
-            Place::Resources { .. }
-            | Place::Prompts { .. }
-            | Place::Endpoint { .. }
-            | Place::Job { .. } => [&self.text; 2],
+            ToolPlace::Resources { .. }
+            | ToolPlace::Prompts { .. }
+            | ToolPlace::Endpoint { .. }
+            | ToolPlace::Job { .. } => [&self.text; 2],
         }
     }
 
     /// The permission to use it at all.
     pub fn to_use(&self) -> Entry {
         Entry::of(&match &self.place {
-            Place::Connection { .. } | Place::Ingress { .. } | Place::System => {
+            ToolPlace::Connection { .. } | ToolPlace::Ingress { .. } | ToolPlace::System => {
                 format!("{self}:call")
             }
-            Place::Resources { key } => format!("{}:read", Self::of_resources(key)),
-            Place::Prompts { key } => format!("{}:get", Self::of_prompts(key)),
-            Place::Endpoint { .. } => format!("{self}:http"),
-            Place::Job { id } => return Kind::entry_below("jobs", id, "schedule"),
+            ToolPlace::Resources { key } => format!("{}:read", Self::of_resources(key)),
+            ToolPlace::Prompts { key } => format!("{}:get", Self::of_prompts(key)),
+            ToolPlace::Endpoint { .. } => format!("{self}:http"),
+            ToolPlace::Job { id } => return Kind::entry_below("jobs", id, "schedule"),
         })
     }
 
@@ -131,8 +132,8 @@ impl ToolPath {
     pub fn to_write(&self) -> Entry {
         match &self.place {
             // On its own path, that would be the permission to edit the ingress itself.
-            Place::Endpoint { id } => Kind::entry_below(OF_INGRESSES, id, "write"),
-            Place::Job { id } => Kind::entry_below("jobs", id, "write"),
+            ToolPlace::Endpoint { id } => Kind::entry_below(OF_INGRESSES, id, "write"),
+            ToolPlace::Job { id } => Kind::entry_below("jobs", id, "write"),
             _ => Entry::of(&format!("{self}:write")),
         }
     }

@@ -36,12 +36,12 @@ pub struct Request {
 
 /// What a connection to an origin is made under.
 #[derive(Clone)]
-pub struct Link {
+pub struct Safeguards {
     pub guard: Guard,
     pub tokens: Option<Arc<dyn Tokens>>,
 }
 
-impl From<Guard> for Link {
+impl From<Guard> for Safeguards {
     fn from(guard: Guard) -> Self {
         Self { guard, tokens: None }
     }
@@ -60,8 +60,12 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
-    pub fn new(url: Url, credentials: &[Credential], link: impl Into<Link>) -> Result<Self, Error> {
-        let Link { guard, tokens } = link.into();
+    pub fn new(
+        url: Url,
+        credentials: &[Credential],
+        safeguards: impl Into<Safeguards>,
+    ) -> Result<Self, Error> {
+        let Safeguards { guard, tokens } = safeguards.into();
         guard.check_literal(&url).map_err(Error::Unsent)?;
         let (mut headers, mut query) = (HeaderMap::new(), Vec::new());
         let host = HeaderValue::from_str(&url[Position::BeforeHost..Position::AfterPort]);

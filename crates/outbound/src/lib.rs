@@ -14,7 +14,7 @@ use bytesize::ByteSize;
 
 pub use body::Body;
 pub use credential::{Credential, Tokens};
-pub use endpoint::{Endpoint, Link, Request, Response};
+pub use endpoint::{Endpoint, Request, Response, Safeguards};
 pub use guard::Guard;
 pub use ipnet::IpNet;
 pub use postgres::verified_postgres;

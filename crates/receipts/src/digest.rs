@@ -2,11 +2,16 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// 32 bytes, written in hex.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Deserialize)]
-pub struct Digest(#[serde(with = "hex")] pub [u8; 32]);
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
+pub struct Digest(
+    #[serde(with = "hex")]
+    #[schemars(with = "String")]
+    pub [u8; 32],
+);
 
 impl Digest {
     /// BLAKE3, which is several times quicker than SHA-256 on large payloads.

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use ed25519_dalek::{Signature, Signer as _, SigningKey, VerifyingKey};
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Link;
@@ -21,10 +22,12 @@ pub enum About {
     NoRecords(Period),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Period {
+    #[schemars(with = "String")]
     pub since: Timestamp,
     /// Exclusive.
+    #[schemars(with = "String")]
     pub until: Timestamp,
 }
 
@@ -52,8 +55,12 @@ impl Signer {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct PublicKey(#[serde(with = "hex")] [u8; 32]);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct PublicKey(
+    #[serde(with = "hex")]
+    #[schemars(with = "String")]
+    [u8; 32],
+);
 
 impl fmt::Display for PublicKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -71,7 +78,7 @@ impl FromStr for PublicKey {
 }
 
 /// A signed statement that a workspace's chain once ended at `head`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Checkpoint {
     pub workspace: String,
     /// In an export's trailer, its first record. Past the head, where a pruned chain begins.
@@ -81,9 +88,11 @@ pub struct Checkpoint {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub none: Option<Period>,
     pub head: Link,
+    #[schemars(with = "String")]
     pub at: Timestamp,
     pub key: PublicKey,
     #[serde(with = "hex")]
+    #[schemars(with = "String")]
     signature: [u8; 64],
 }
 
@@ -112,7 +121,7 @@ impl Checkpoint {
 }
 
 /// The last line of an export.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type")]
 pub enum Trailer {
     /// Vouches for records `first` to `head.seq`, or that there are `none`.

@@ -1,14 +1,12 @@
 //! Finding out who sent a request.
 
-use std::sync::Arc;
-
-use axum::extract::FromRequestParts;
-use gateway::{Claim, Error, Route, Session};
+use admin::Requester;
 use http::header::{AUTHORIZATION, USER_AGENT};
 use http::request::Parts;
+use model::{Error, Via};
+use runtime::Claim;
 
 use crate::Server;
-use crate::problem::Problem;
 
 const CLIENT_CHARS_MAX: usize = 128;
 const TOKEN_HEADER: &str = "x-receipt-connect-token";
@@ -39,18 +37,10 @@ impl Server {
     pub(crate) async fn claim(&self, request: &Parts) -> Result<Claim, Error> {
         self.gateway.claim(request.uri.path(), token(request).ok_or(Error::Unauthenticated)?).await
     }
-}
 
-/// Whoever sent the request.
-pub struct Caller(pub Session);
-
-impl FromRequestParts<Arc<Server>> for Caller {
-    type Rejection = Problem;
-
-    async fn from_request_parts(
-        request: &mut Parts,
-        server: &Arc<Server>,
-    ) -> Result<Self, Problem> {
-        Ok(Self(server.claim(request).await?.enter(Route::Api).await?))
+    pub(crate) async fn requester(&self, request: &Parts) -> Result<Requester, Error> {
+        let session = self.claim(request).await?.enter(Via::Api).await?;
+        let origin = self.gate.origin(&request.headers);
+        Ok(Requester { administration: self.administration.clone(), session, origin })
     }
 }

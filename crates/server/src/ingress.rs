@@ -8,10 +8,10 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::any;
 use bytesize::ByteSize;
 use filtrera::Output;
-use gateway::{CallError, HttpRefusal, HttpRequest, Reply};
 use http::header::{ALLOW, CONTENT_SECURITY_POLICY, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
 use http::{HeaderName, HeaderValue, StatusCode};
 use mcp::Members;
+use runtime::{CallError, HttpRefusal, HttpRequest, Reply};
 
 use crate::Server;
 use crate::body::json_text;
@@ -77,7 +77,7 @@ async fn handle(State(server): State<Arc<Server>>, request: Request) -> Result<R
         HttpRefusal::Call(CallError::Unrecorded) => {
             (StatusCode::SERVICE_UNAVAILABLE, "UNAVAILABLE")
         }
-        HttpRefusal::Call(error) => return Err(gateway::Error::from(error).into()),
+        HttpRefusal::Call(error) => return Err(model::Error::from(error).into()),
     };
     Err(Problem::new(status, code, refusal))
 }

@@ -3,7 +3,6 @@
 //! Turns requests into the gateway's operations and their results into responses. It decides
 //! nothing about who may do what, and never touches the store or an upstream.
 
-mod api;
 mod body;
 mod connect;
 mod console;
@@ -12,44 +11,36 @@ mod endpoint;
 mod erased;
 mod gate;
 mod ingress;
-mod jobs;
 mod listener;
+mod operations;
 mod page;
 mod people;
 mod problem;
-mod receipts;
-mod resources;
 mod table;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use admin::Administration;
+use api::status::Readiness;
 use axum::extract::State;
 use axum::response::IntoResponse;
 use axum::routing::get;
 use axum::{Json, Router};
-
-use gateway::Gateway;
-use gateway::resources::Document;
 use http::StatusCode;
-use serde::{Deserialize, Serialize};
+use identity::People;
+use runtime::Gateway;
 use tokio::sync::Semaphore;
 
-pub use api::ApplyRequest;
-pub use console::client_lines;
-pub use gate::Gate;
-pub use people::{DEVICE_PATH, DeviceRequest, invitation_path, pass_path};
-pub use receipts::RECORDS_HEADER;
-pub use resources::Declaration;
 use table::Table;
 
-/// Reads the node's configuration file, provided that it has this digest.
-pub type FileReader = Box<dyn Fn(&str) -> Result<Vec<Document>, String> + Send + Sync>;
+pub use gate::Gate;
 
 pub struct Server {
+    administration: Arc<Administration>,
     gateway: Arc<Gateway>,
+    people: Arc<People>,
     gate: Gate,
-    read_file: FileReader,
     is_ready: AtomicBool,
     /// In KiB.
     buffers: Arc<Semaphore>,
@@ -57,21 +48,22 @@ pub struct Server {
     parking: Arc<endpoint::Parking>,
 }
 
-/// The body of `/readyz`.
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Readiness {
-    pub ok: bool,
-    /// How long a client should be prepared to wait for a call.
-    pub call_seconds: u64,
-}
-
 impl Server {
-    pub fn new(gateway: Arc<Gateway>, gate: Gate, read_file: FileReader) -> Arc<Self> {
+    pub fn new(administration: Arc<Administration>, gate: Gate) -> Arc<Self> {
+        let (gateway, people) = (administration.gateway.clone(), administration.people.clone());
         let parking = endpoint::Parking::new(gateway.limits().conversation);
         let (is_ready, sessions) = Default::default();
         let buffers = Arc::new(Semaphore::new(gateway.limits().buffers.0.div_ceil(1024) as usize));
-        Arc::new(Self { gateway, gate, read_file, buffers, is_ready, sessions, parking })
+        Arc::new(Self {
+            administration,
+            gateway,
+            people,
+            gate,
+            buffers,
+            is_ready,
+            sessions,
+            parking,
+        })
     }
 
     pub fn set_ready(&self, is_ready: bool) {
@@ -80,16 +72,9 @@ impl Server {
 
     /// Messages to MCP go past it, so what every request must pass belongs in `listener`.
     fn router(self: &Arc<Self>) -> Router {
-        let tables = [
-            endpoint::routes(),
-            connect::routes(),
-            resources::routes(),
-            jobs::routes(),
-            api::routes(),
-            receipts::routes(),
-            people::routes(),
-        ];
-        (tables.into_iter().fold(Table::default(), Table::merge).into_router())
+        let tables =
+            [endpoint::routes(), operations::routes(), connect::routes(), people::routes()];
+        Table::into_router(tables)
             .merge(ingress::routes())
             .merge(connect::pages())
             .merge(people::pages())

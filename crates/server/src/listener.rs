@@ -69,8 +69,9 @@ impl Server {
     ) {
         let [seats, refusals] = [self.gateway.limits().connections.get(), REFUSALS_MAX]
             .map(|n| Arc::new(Semaphore::new(n)));
-        let (router, tls, connections) =
-            (self.router(), tls.map(TlsAcceptor::from), TaskTracker::new());
+        let router = self.router();
+        let tls = tls.map(TlsAcceptor::from);
+        let connections = TaskTracker::new();
         let front = Arc::new(Front { server: self, router, for_pages: Default::default(), tls });
         while let Some(accepted) = stop.run_until_cancelled(listener.accept()).await {
             let (stream, peer) = match accepted {
@@ -147,9 +148,9 @@ impl Front {
         let given =
             request.headers().get(REQUEST_ID).and_then(|id| id.to_str().ok()).filter(is_plain);
         let id = given.map_or_else(|| uuid::Uuid::new_v4().simple().to_string(), String::from);
-        let (span, began, method) =
-            (tracing::debug_span!("request", id), Instant::now(), request.method().clone());
-
+        let span = tracing::debug_span!("request", id);
+        let began = Instant::now();
+        let method = request.method().clone();
         let is_from_page = request.headers().contains_key(ORIGIN);
         let refusal = self.server.gate.refuse(request.uri().path(), request.headers());
         let mut response = if let Some(refusal) = refusal {

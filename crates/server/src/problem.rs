@@ -2,9 +2,9 @@
 
 use axum::response::{IntoResponse, Response};
 use filtrera::graph::QueryError;
-use gateway::Error;
 use http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
 use http::{HeaderValue, StatusCode};
+use model::Error;
 use serde_json::{Value, json};
 
 use crate::body::json_text;
@@ -31,7 +31,7 @@ impl From<Error> for Problem {
     fn from(error: Error) -> Self {
         let (status, code) = match &error {
             Error::Unauthenticated => (StatusCode::UNAUTHORIZED, "UNAUTHORIZED"),
-            Error::NotMember | Error::OutOfScope | Error::Forbidden(_) => {
+            Error::NotMember | Error::NotAdmin | Error::Lacking(_) | Error::Forbidden(_) => {
                 (StatusCode::FORBIDDEN, "FORBIDDEN")
             }
             Error::NotFound(_) => (StatusCode::NOT_FOUND, "NOT_FOUND"),

@@ -1,94 +1,99 @@
 //! Routes together with their description, so that the OpenAPI document cannot drift from them.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
+use api::{Description, Operation};
 use axum::Router;
 use axum::handler::Handler;
-use axum::routing::{MethodFilter, on};
-use http::Method;
-use schemars::JsonSchema;
-use schemars::generate::SchemaSettings;
-use serde_json::{Value, json};
+use axum::routing::{MethodFilter, get, on};
+use http::{Method, StatusCode};
+use serde_json::json;
 
 use crate::Server;
+use crate::body::json_text;
 use crate::erased::{Erased, erased};
 
 #[derive(Default)]
-pub struct Table {
-    router: Router<Arc<Server>>,
-    /// Path, method and OpenAPI operation.
-    operations: Vec<(String, String, Value)>,
+pub struct Table(Vec<Route>);
+
+struct Route {
+    method: Method,
+    path: String,
+    handler: Erased,
+    /// Few ever ask, and schemas take time and room.
+    describe: Box<dyn Fn() -> Description + Send + Sync>,
 }
 
 impl Table {
-    /// `route` is a method and a path, as in `GET /api/tokens/{name}`.
-    pub fn add<T>(self, route: &str, summary: &str, handler: impl Handler<T, Arc<Server>>) -> Self {
-        self.add_erased(route, summary, erased(handler))
+    pub fn add_operation<O: Operation>(&mut self, handler: Erased) {
+        let describe = Box::new(O::describe);
+        self.0.push(Route { method: O::METHOD, path: O::PATH.into(), handler, describe });
     }
 
-    fn add_erased(mut self, route: &str, summary: &str, handler: Erased) -> Self {
+    /// For a protocol that is not ours. `route` is a method and a path, as in `POST /oauth/token`.
+    pub fn add<T>(
+        mut self,
+        route: &str,
+        summary: &str,
+        handler: impl Handler<T, Arc<Server>>,
+    ) -> Self {
         let (method, path) = route.split_once(' ').expect("a route has a method and a path");
-        let filter = method.parse::<Method>().ok().and_then(|one| MethodFilter::try_from(one).ok());
-        self.router = self.router.route(path, on(filter.expect("it is a method"), handler));
-
-        let path = path.replace('*', "");
-        let parameters = path.split(['{', '}']).skip(1).step_by(2).map(|name| {
-            json!({ "name": name, "in": "path", "required": true, "schema": { "type": "string" } })
+        let (described, summary) = (path.to_owned(), summary.to_owned());
+        self.0.push(Route {
+            method: method.parse().expect("it is a method"),
+            path: path.into(),
+            handler: erased(handler),
+            describe: Box::new(move || {
+                let mut description = Description::new(&described, &summary);
+                description.add_answer::<serde_json::Value>(StatusCode::OK, "application/json");
+                description
+            }),
         });
-        let operation = json!({
-            "summary": summary,
-            "parameters": Value::from_iter(parameters),
-            "responses": {
-                "200": { "description": "Success", "content": { "application/json": {} } },
-                "default": { "description": "An error, with its cause under `error`" },
-            },
-        });
-        self.operations.push((path, method.to_ascii_lowercase(), operation));
         self
     }
 
     /// Says more of the route that was added last.
-    pub fn noting(mut self, key: &str, value: Value) -> Self {
-        self.operations.last_mut().expect("a route comes first").2[key] = value;
-        self
-    }
-
-    pub fn taking<B: JsonSchema>(self) -> Self {
-        let settings = SchemaSettings::draft2020_12().with(|all| all.inline_subschemas = true);
-        let schema = settings.into_generator().into_root_schema_for::<B>();
-        let content = json!({ "application/json": { "schema": schema } });
-        self.noting("requestBody", json!({ "required": true, "content": content }))
-    }
-
-    pub fn querying(mut self, names: &[&str]) -> Self {
-        let operation = &mut self.operations.last_mut().expect("a route comes first").2;
-        let named = |name| json!({ "name": name, "in": "query", "schema": { "type": "string" } });
-        if let Value::Array(parameters) = &mut operation["parameters"] {
-            parameters.extend(names.iter().map(named));
-        }
+    pub fn noting(mut self, more: fn(&mut Description)) -> Self {
+        let last = self.0.pop().expect("a route comes first");
+        let describe = Box::new(move || {
+            let mut description = (last.describe)();
+            more(&mut description);
+            description
+        });
+        self.0.push(Route { describe, ..last });
         self
     }
 
     pub fn merge(mut self, other: Self) -> Self {
-        self.operations.extend(other.operations);
-        Self { router: self.router.merge(other.router), ..self }
+        self.0.extend(other.0);
+        self
     }
 
     /// With the description of them all at `/openapi.json`.
-    pub fn into_router(self) -> Router<Arc<Server>> {
-        let mut document = json!({
-            "openapi": "3.1.0",
-            "info": { "title": "Counterfoil", "version": env!("CARGO_PKG_VERSION") },
-            "security": [{ "token": [] }],
-            "components": {
-                "securitySchemes": { "token": { "type": "http", "scheme": "bearer" } },
-            },
+    pub fn into_router(tables: impl IntoIterator<Item = Self>) -> Router<Arc<Server>> {
+        let routes = Vec::from_iter(tables.into_iter().flat_map(|table| table.0));
+        let router = routes.iter().fold(Router::new(), |router, route| {
+            let filter = MethodFilter::try_from(route.method.clone()).expect("it is a usual one");
+            router.route(&route.path, on(filter, route.handler.clone()))
         });
-        for (path, method, operation) in self.operations {
-            document["paths"][path][method] = operation;
-        }
-        let document = document.to_string();
-        let describe = async move || crate::body::json_text(http::StatusCode::OK, document);
-        self.router.route("/openapi.json", axum::routing::get(describe))
+        let document = Arc::new(LazyLock::new(move || openapi(&routes)));
+        router.route(
+            "/openapi.json",
+            get(async move || json_text(StatusCode::OK, String::clone(&document))),
+        )
     }
+}
+
+fn openapi(routes: &[Route]) -> String {
+    let mut document = json!({
+        "openapi": "3.1.0",
+        "info": { "title": "Counterfoil", "version": env!("CARGO_PKG_VERSION") },
+        "security": [{ "token": [] }],
+        "components": { "securitySchemes": { "token": { "type": "http", "scheme": "bearer" } } },
+    });
+    for Route { method, path, describe, .. } in routes {
+        let method = method.as_str().to_ascii_lowercase();
+        document["paths"][path.replace('*', "")][method] = json!(describe());
+    }
+    document.to_string()
 }

@@ -1,8 +1,8 @@
 //! Calls that wait for a person's approval, or did.
 
 use jiff::{SignedDuration, Timestamp};
+use model::{ApprovalId, ApprovalState, PrincipalId};
 use receipts::Digest;
-use serde::{Deserialize, Serialize};
 use sqlx::Row as _;
 use sqlx::any::AnyRow;
 
@@ -13,22 +13,11 @@ use crate::{AppendError, Error, Ledger, Store, Transaction};
 const PENDING_MAX: i64 = 25;
 const KEPT_FOR: SignedDuration = SignedDuration::from_hours(14 * 24);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum ApprovalState {
-    Pending,
-    Approved,
-    Rejected,
-    Used,
-    /// It ran out, or a request with more reasons took its place.
-    Expired,
-}
-
 #[derive(Clone)]
 pub struct Approval {
-    pub id: String,
+    pub id: ApprovalId,
     pub fingerprint: Digest,
-    pub principal: String,
+    pub principal: PrincipalId,
     pub state: ApprovalState,
     pub decided_by: Option<String>,
     pub note: Option<String>,
@@ -42,9 +31,9 @@ impl Approval {
     fn of(row: AnyRow) -> sqlx::Result<Self> {
         let expires_at = row.time("expires_at")?.unwrap_or_default();
         Ok(Self {
-            id: row.try_get("id")?,
+            id: row.parsed("id")?,
             fingerprint: row.parsed("fingerprint")?,
-            principal: row.try_get("principal")?,
+            principal: row.parsed("principal")?,
             state: match row.json("state")? {
                 ApprovalState::Pending | ApprovalState::Approved
                     if expires_at <= Timestamp::now() =>
@@ -63,7 +52,7 @@ impl Approval {
 }
 
 impl Ledger {
-    pub async fn approval(&self, id: &str) -> Result<Option<Approval>, Error> {
+    pub async fn approval(&self, id: &ApprovalId) -> Result<Option<Approval>, Error> {
         let query = sqlx::query("SELECT * FROM approvals WHERE workspace = $1 AND id = $2");
         let query = query.bind(&*self.workspace).bind(id.replace('\0', "")).try_map(Approval::of);
         Ok(query.fetch_optional(&self.store.reads).await?)
@@ -121,10 +110,10 @@ impl Transaction<'_> {
                     COUNT(*) FILTER (WHERE state = $7)
              FROM approvals WHERE workspace = $1 AND expires_at > $2 AND principal = $3",
         );
-        let (now, fingerprint) =
-            (request.created_at.as_microsecond(), request.fingerprint.to_string());
+        let now = request.created_at.as_microsecond();
+        let fingerprint = request.fingerprint.to_string();
         let query =
-            query.bind(self.workspace).bind(now).bind(&request.principal).bind(&fingerprint);
+            query.bind(self.workspace).bind(now).bind(&*request.principal).bind(&fingerprint);
         let query = query.bind(supersedes.unwrap_or_default()).bind(json(&ApprovalState::Used));
         let query = query.bind(json(&ApprovalState::Pending));
         match query.fetch_one(&mut *self.sql).await? {
@@ -137,8 +126,11 @@ impl Transaction<'_> {
         let query = sqlx::query(
             "INSERT INTO approvals VALUES ($1, $2, $3, $4, $5, NULL, NULL, $6, $7, $8)",
         );
-        let query =
-            query.bind(&request.id).bind(self.workspace).bind(fingerprint).bind(&request.principal);
+        let query = query
+            .bind(&*request.id)
+            .bind(self.workspace)
+            .bind(fingerprint)
+            .bind(&*request.principal);
         let query = query.bind(json(&request.state)).bind(&request.sealed).bind(now);
         query.bind(request.expires_at.as_microsecond()).execute(&mut *self.sql).await?;
         Ok(Ok(()))
@@ -161,9 +153,9 @@ impl Transaction<'_> {
     }
 
     /// With its arguments and its note.
-    pub async fn erase_approval(&mut self, id: &str) -> Result<(), Error> {
+    pub async fn erase_approval(&mut self, id: &ApprovalId) -> Result<(), Error> {
         let query = sqlx::query("DELETE FROM approvals WHERE workspace = $1 AND id = $2");
-        query.bind(self.workspace).bind(id).execute(&mut *self.sql).await?;
+        query.bind(self.workspace).bind(&**id).execute(&mut *self.sql).await?;
         Ok(())
     }
 
@@ -190,7 +182,7 @@ impl Transaction<'_> {
         let query = sqlx::query(sql).bind(&decided.decided_by).bind(&decided.note);
         query
             .bind(decided.expires_at.as_microsecond())
-            .bind(&decided.id)
+            .bind(&*decided.id)
             .execute(&mut *self.sql)
             .await?;
         self.wake_job(&decided.id).await.map(|()| true)

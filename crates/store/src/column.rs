@@ -68,6 +68,7 @@ impl<'r, T: DeserializeOwned> Decode<'r, Any> for Json<T> {
 pub(crate) trait Columns {
     fn json<T: DeserializeOwned>(&self, name: &str) -> sqlx::Result<T>;
     fn time(&self, name: &str) -> sqlx::Result<Option<Timestamp>>;
+    fn id<T: From<String>>(&self, name: &str) -> sqlx::Result<Option<T>>;
     fn parsed<T>(&self, name: &str) -> sqlx::Result<T>
     where
         T: std::str::FromStr<Err: Into<BoxDynError>>;
@@ -76,6 +77,10 @@ pub(crate) trait Columns {
 impl Columns for AnyRow {
     fn json<T: DeserializeOwned>(&self, name: &str) -> sqlx::Result<T> {
         self.try_get::<Json<T>, _>(name).map(|json| json.0)
+    }
+
+    fn id<T: From<String>>(&self, name: &str) -> sqlx::Result<Option<T>> {
+        Ok(self.try_get::<Option<String>, _>(name)?.map(T::from))
     }
 
     fn time(&self, name: &str) -> sqlx::Result<Option<Timestamp>> {
@@ -91,4 +96,9 @@ impl Columns for AnyRow {
             .parse()
             .map_err(|error: T::Err| sqlx::Error::Decode(error.into()))
     }
+}
+
+/// The ids in a column of text.
+pub(crate) fn ids<T: From<String>>(column: Vec<String>) -> Vec<T> {
+    column.into_iter().map(T::from).collect()
 }

@@ -1,19 +1,20 @@
 //! What must hold, and what else must happen, in the very transaction of a decision's receipt.
 
 use jiff::Timestamp;
+use model::{ApprovalId, ApprovalState, Charge, JobId};
 
 use crate::meters::Meters;
-use crate::{AppendError, Approval, ApprovalState, Charge, Error, Transaction};
+use crate::{AppendError, Approval, Error, Transaction};
 
 #[derive(Default)]
 pub struct Conditions {
     pub charges: Vec<Charge>,
-    /// The id of an approval, which is used up.
-    pub approval: Option<String>,
+    /// It is used up.
+    pub approval: Option<ApprovalId>,
     /// A request for approval, which is stored.
     pub request: Option<Approval>,
     /// The id and attempt of the job that is about to write.
-    pub job: Option<(String, i64)>,
+    pub job: Option<(JobId, i64)>,
 }
 
 impl Conditions {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use model::{DEFAULT_ORGANIZATION, DEFAULT_WORKSPACE};
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use receipts::PublicKey;
 use sqlx::any::AnyPoolOptions;
@@ -12,10 +13,6 @@ use sqlx::{AnyPool, Connection as _, Executor as _, SqlSafeStr as _};
 use crate::Error;
 use crate::append::Appender;
 use crate::writes::Writes;
-
-pub const DEFAULT_ORGANIZATION: &str = "org_default";
-/// `ws_` and the MD5 of its organization's id.
-pub const DEFAULT_WORKSPACE: &str = "ws_2b99350e0db97ad0cbcb55c20ee8bafa";
 
 /// Oldest first. One that was released is never edited.
 pub(crate) const MIGRATIONS: &[&str] =

@@ -3,18 +3,10 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use model::Stretch;
 use receipts::{About, Fault, Line, Link, Period, Record, Trailer, Walk};
-use serde::{Deserialize, Serialize};
 
 use crate::{Error, Ledger, Notary};
-
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Stretch {
-    pub since: Option<Timestamp>,
-    /// Exclusive.
-    pub until: Option<Timestamp>,
-}
 
 /// It is read a page at a time. A damaged chain is exported too, as evidence, but its trailer names
 /// the damage in place of a signature.

@@ -19,7 +19,20 @@ struct Additions {
     /// By segment, and by the segment that the records lie in.
     parts: BTreeMap<(u64, u64), Part>,
     /// By length in hours, kind, first hour and name.
-    tallies: BTreeMap<(i64, &'static str, i64, String), [i64; 8]>,
+    tallies: BTreeMap<(i64, &'static str, i64, String), Counts>,
+}
+
+/// The columns of `tallies`.
+#[derive(Default)]
+struct Counts {
+    calls: i64,
+    ok: i64,
+    failed: i64,
+    denied: i64,
+    ended: i64,
+    micros: i64,
+    max_micros: i64,
+    last_at: i64,
 }
 
 struct Part {
@@ -31,13 +44,10 @@ struct Part {
 
 impl Additions {
     fn add(&mut self, first_seq: u64, group: Group, sums: Sums) {
-        let (
-            Group { segment, hour, caller, tool, outcome, is_nested },
-            Sums(count, micros, longest, _, at),
-        ) = (group, sums);
-        let when = |holds: bool| if holds { count } else { 0 };
-        let (begun, denied) =
-            (when(tool.is_some() && outcome.is_none()), when(outcome == Some(Outcome::Denied)));
+        let Group { segment, hour, caller, tool, outcome, is_nested } = group;
+        let when = |holds: bool| if holds { sums.count } else { 0 };
+        let begun = when(tool.is_some() && outcome.is_none());
+        let denied = when(outcome == Some(Outcome::Denied));
         let ended = when(outcome.is_some()) - denied;
 
         let fresh = || Part { marks: BTreeSet::new(), open: 0, sums };
@@ -48,14 +58,18 @@ impl Additions {
         part.sums.add(sums);
 
         let Some(tool) = tool else { return };
-        let [ok, failed] = [Outcome::Ok, Outcome::Failed].map(|kind| when(outcome == Some(kind)));
         for (kind, name) in [("all", ""), ("caller", &*caller), ("tool", &*tool)] {
             for hours in [1, 24] {
                 let key = (hours, kind, hour - hour % hours, name.replace('\0', ""));
                 let known = self.tallies.entry(key).or_default();
-                let added = [begun + denied, ok, failed, denied, ended, micros];
-                known.iter_mut().zip(added).for_each(|(sum, more)| *sum += more);
-                (known[6], known[7]) = (known[6].max(longest), known[7].max(at));
+                known.calls += begun + denied;
+                known.ok += when(outcome == Some(Outcome::Ok));
+                known.failed += when(outcome == Some(Outcome::Failed));
+                known.denied += denied;
+                known.ended += ended;
+                known.micros += sums.micros;
+                known.max_micros = known.max_micros.max(sums.max_micros);
+                known.last_at = known.last_at.max(sums.last_at);
             }
         }
     }
@@ -69,15 +83,8 @@ impl Additions {
             let known: Option<String> =
                 query.bind(part.cast_signed()).fetch_optional(&mut *sql).await?;
             marks.extend(known.iter().flat_map(|all| all.lines()).map(String::from));
-            parts.push(json!([
-                workspace,
-                segment,
-                part,
-                sums.3,
-                sums.4,
-                open,
-                Vec::from_iter(marks).join("\n")
-            ]));
+            let marks = Vec::from_iter(marks).join("\n");
+            parts.push(json!([workspace, segment, part, sums.first_at, sums.last_at, open, marks]));
         }
         let merge = "ON CONFLICT (workspace, segment, part) DO UPDATE SET
             first_at = CASE WHEN excluded.first_at < parts.first_at
@@ -87,11 +94,13 @@ impl Additions {
             open = parts.open + excluded.open, marks = excluded.marks";
         insert_all(sql, "parts", &parts, merge).await?;
 
-        let tallies =
-            Vec::from_iter(self.tallies.into_iter().map(|((hours, kind, start, name), sums)| {
-                let key = [json!(workspace), json!(hours), json!(kind), json!(start), json!(name)];
-                Value::from_iter(key.into_iter().chain(sums.map(Value::from)))
-            }));
+        let tallies = self.tallies.into_iter().map(|((hours, kind, start, name), counts)| {
+            let Counts { calls, ok, failed, denied, ended, micros, max_micros, last_at } = counts;
+            let key = [json!(workspace), json!(hours), json!(kind), json!(start), json!(name)];
+            let counts = [calls, ok, failed, denied, ended, micros, max_micros, last_at];
+            Value::from_iter(key.into_iter().chain(counts.map(Value::from)))
+        });
+        let tallies = Vec::from_iter(tallies);
         let merge = "ON CONFLICT (workspace, hours, kind, start, name) DO UPDATE SET
             calls = tallies.calls + excluded.calls, ok = tallies.ok + excluded.ok,
             failed = tallies.failed + excluded.failed, denied = tallies.denied + excluded.denied,

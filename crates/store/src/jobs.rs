@@ -1,36 +1,28 @@
 //! Runs of components that are yet to come, under way or done.
 
 use jiff::{SignedDuration, Timestamp};
+use model::{ApprovalId, JobId, JobState, TokenId, WorkspaceId};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use sqlx::Row as _;
 use sqlx::any::AnyRow;
 
-use crate::column::{Columns as _, json};
+use crate::column::{Columns as _, ids, json};
 use crate::{Error, Ledger, Store, Transaction};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum JobState {
-    Pending,
-    Running,
-    Successful,
-    Failed,
-}
 
 #[derive(Clone)]
 pub struct Job {
-    pub id: String,
+    pub id: JobId,
     pub definition: String,
     pub schedule: Option<String>,
     pub state: JobState,
     pub attempts: i64,
     pub has_written: bool,
     pub due_at: Timestamp,
-    pub awaits: Option<String>,
+    pub awaits: Option<ApprovalId>,
     /// The id of the token that it ends with.
-    pub token: Option<String>,
-    pub run: Run,
+    pub token: Option<TokenId>,
+    pub run: JobRun,
     /// With `id` as its owner.
     pub sealed: String,
 }
@@ -38,7 +30,7 @@ pub struct Job {
 /// How a job has fared.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Run {
+pub struct JobRun {
     pub scheduled_at: Timestamp,
     pub started_at: Option<Timestamp>,
     pub finished_at: Option<Timestamp>,
@@ -54,15 +46,15 @@ impl Job {
 
     fn of(row: AnyRow) -> sqlx::Result<Self> {
         Ok(Self {
-            id: row.try_get("id")?,
+            id: row.parsed("id")?,
             definition: row.try_get("definition")?,
             schedule: row.try_get("schedule")?,
             state: row.json("state")?,
             attempts: row.try_get("attempts")?,
             has_written: row.try_get::<i64, _>("has_written")? != 0,
             due_at: row.time("due_at")?.unwrap_or_default(),
-            awaits: row.try_get("awaits")?,
-            token: row.try_get("token")?,
+            awaits: row.id("awaits")?,
+            token: row.id("token")?,
             run: row.json("run")?,
             sealed: row.try_get("sealed")?,
         })
@@ -70,14 +62,14 @@ impl Job {
 }
 
 impl Store {
-    pub async fn workspaces_with_jobs_due(&self) -> Result<Vec<String>, Error> {
+    pub async fn workspaces_with_jobs_due(&self) -> Result<Vec<WorkspaceId>, Error> {
         let query = sqlx::query_scalar("SELECT DISTINCT workspace FROM jobs WHERE due_at <= $1");
-        Ok(query.bind(Timestamp::now().as_microsecond()).fetch_all(&self.reads).await?)
+        Ok(ids(query.bind(Timestamp::now().as_microsecond()).fetch_all(&self.reads).await?))
     }
 }
 
 impl Ledger {
-    pub async fn job(&self, id: &str) -> Result<Option<Job>, Error> {
+    pub async fn job(&self, id: &JobId) -> Result<Option<Job>, Error> {
         let query = sqlx::query("SELECT * FROM jobs WHERE workspace = $1 AND id = $2");
         let query = query.bind(&*self.workspace).bind(id.replace('\0', ""));
         Ok(query.try_map(Job::of).fetch_optional(&self.store.reads).await?)
@@ -128,23 +120,26 @@ impl Transaction<'_> {
                  awaits = $9, run = $10",
         );
         let query =
-            query.bind(&job.id).bind(self.workspace).bind(&job.definition).bind(&job.schedule);
+            query.bind(&*job.id).bind(self.workspace).bind(&job.definition).bind(&job.schedule);
         let query =
             query.bind(json(&job.state)).bind(job.attempts).bind(i64::from(job.has_written));
-        let query = query.bind(job.due_at.as_microsecond()).bind(&job.awaits).bind(json(&job.run));
-        query.bind(&job.sealed).bind(&job.token).execute(&mut *self.sql).await?;
+        let query = query
+            .bind(job.due_at.as_microsecond())
+            .bind(job.awaits.as_deref())
+            .bind(json(&job.run));
+        query.bind(&job.sealed).bind(job.token.as_deref()).execute(&mut *self.sql).await?;
         Ok(())
     }
 
-    pub async fn delete_job(&mut self, id: &str) -> Result<(), Error> {
-        sqlx::query("DELETE FROM jobs WHERE id = $1").bind(id).execute(&mut *self.sql).await?;
+    pub async fn delete_job(&mut self, id: &JobId) -> Result<(), Error> {
+        sqlx::query("DELETE FROM jobs WHERE id = $1").bind(&**id).execute(&mut *self.sql).await?;
         Ok(())
     }
 
     /// False if this attempt is no longer the one that runs.
-    pub async fn note_write(&mut self, id: &str, attempt: i64) -> Result<bool, Error> {
+    pub async fn note_write(&mut self, id: &JobId, attempt: i64) -> Result<bool, Error> {
         let sql = "UPDATE jobs SET has_written = 1 WHERE id = $1 AND attempts = $2 AND state = $3";
-        let query = sqlx::query(sql).bind(id).bind(attempt).bind(json(&JobState::Running));
+        let query = sqlx::query(sql).bind(&**id).bind(attempt).bind(json(&JobState::Running));
         Ok(query.execute(&mut *self.sql).await?.rows_affected() == 1)
     }
 

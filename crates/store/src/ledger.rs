@@ -5,14 +5,16 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use jiff::Timestamp;
+use model::{Holders, Member, Rank, Resource, ResourceId, Token, WorkspaceId};
 use receipts::{Actor, Change, Draft, Event, Fault, Kept, Link, Walk};
 use tokio::sync::{Mutex, MutexGuard};
 
 use crate::append::Append;
 use crate::chain::{self, Block};
 use crate::database::patiently;
+use crate::members::{are_stored, read_holders};
 use crate::writes::SqlTransaction;
-use crate::{Error, Holders, Member, Rank, Resource, Store, Token};
+use crate::{Error, Store};
 
 pub struct Ledger {
     pub(crate) store: Store,
@@ -45,7 +47,7 @@ pub struct State {
 pub struct Offers {
     pub resources: Vec<Resource>,
     /// As JSON, by the connection's `uid`: only those that have changed, or whose connection has.
-    pub listings: HashMap<String, String>,
+    pub listings: HashMap<ResourceId, String>,
 }
 
 /// What this process has seen of the chain with its own eyes, whatever the database says later.
@@ -59,11 +61,11 @@ pub(crate) struct Witness {
 }
 
 impl Ledger {
-    pub async fn open(store: Store, workspace: &str) -> Result<Arc<Self>, Error> {
+    pub async fn open(store: Store, workspace: &WorkspaceId) -> Result<Arc<Self>, Error> {
         let origin = Link::origin(workspace);
         let mut ledger = Self {
             store,
-            workspace: workspace.into(),
+            workspace: Arc::from(&**workspace),
             witness: Mutex::new(Witness {
                 unbroken: origin,
                 last: origin,
@@ -111,14 +113,14 @@ impl Ledger {
                 // Whatever takes access away, or alters it, raises the generation.
                 let is_addition = known.generation == version.generation
                     && known.issued < version.issued
-                    && holders.are_stored(&mut reader).await?;
+                    && are_stored(holders, &mut reader).await?;
                 let mut state = State { version, holders: None, is_addition, offers: None };
                 if version.issued != known.issued {
                     let issued = if is_addition { known.issued + 1 } else { 0 }..=version.issued;
-                    state.holders = Some(Holders::read(&mut reader, workspace, issued).await?);
+                    state.holders = Some(read_holders(&mut reader, workspace, issued).await?);
                 }
                 if version.generation != known.generation {
-                    let resources = Resource::all(&mut reader, workspace).await?;
+                    let resources = crate::resources::all(&mut reader, workspace).await?;
                     state.offers = Some(Offers {
                         resources,
                         listings: crate::resources::listings(&mut reader, workspace, since).await?,

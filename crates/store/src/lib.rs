@@ -33,21 +33,18 @@ mod workspaces;
 mod writer;
 mod writes;
 
-pub use approvals::{Approval, ApprovalState};
+pub use approvals::Approval;
 pub use conditions::Conditions;
-pub use database::{DEFAULT_ORGANIZATION, DEFAULT_WORKSPACE, Location, Store};
-pub use export::{Export, Stretch};
-pub use jobs::{Job, JobState, Run};
+pub use database::{Location, Store};
+pub use export::Export;
+pub use jobs::{Job, JobRun};
 pub use ledger::{Gift, Ledger, Offers, State, Transaction, Version};
-pub use members::{Holders, Member, Rank};
-pub use meters::{Charge, Usage};
-pub use notary::{Notary, Soundness};
+pub use notary::Notary;
 pub use people::{Account, Invitation};
-pub use resources::{Resource, Verdict};
-pub use sealed::Grant;
-pub use search::{Entry, Filter};
-pub use tally::{Grouping, Tally};
-pub use tokens::{Maker, Purpose, Token, TokenRow};
+pub use sealed::SealedGrant;
+pub use search::RecordPair;
+pub use tally::Grouping;
+pub use tokens::TokenRow;
 pub use transfer::{Row, Sink, Source};
 pub use vouchers::Voucher;
 pub use workspaces::WorkspaceRow;
@@ -82,7 +79,11 @@ pub enum Error {
     File { path: std::path::PathBuf, source: std::io::Error },
 }
 
-/// An id such as `tok_3f2a…`: unique, and no secret.
-pub fn new_id(prefix: &str) -> String {
-    format!("{prefix}_{}", hex::encode(rand::random::<[u8; 10]>()))
+impl From<Error> for model::Error {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::NameTaken => Self::Conflict(error.to_string()),
+            _ => Self::Store(error.to_string()),
+        }
+    }
 }

@@ -4,113 +4,65 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use authority::Acl;
-use jiff::Timestamp;
-
-use serde::{Deserialize, Serialize};
+use model::{DEFAULT_WORKSPACE, Holders, Member, PrincipalId, Rank, TokenId};
 use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, Row as _};
 
-use crate::column::{Columns as _, Json, json};
-use crate::{DEFAULT_WORKSPACE, Error, Gift, Token, TokenRow, Transaction};
+use crate::column::{Columns as _, Json, ids, json};
+use crate::tokens::read_tokens;
+use crate::{Error, Gift, TokenRow, Transaction};
 
-/// The highest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Rank {
-    Owner,
-    Admin,
-    Member,
+/// Those who came at these counts of [`crate::Version::issued`], and the organization's owners
+/// and admins.
+pub(crate) async fn read_holders(
+    sql: &mut AnyConnection,
+    workspace: &str,
+    issued: RangeInclusive<i64>,
+) -> sqlx::Result<Holders> {
+    let tokens = read_tokens(sql, workspace, &issued).await?;
+    Ok(Holders { members: read_members(sql, workspace, &issued).await?, tokens })
 }
 
-/// A principal, as a member of one workspace.
-#[derive(Clone, Debug)]
-pub struct Member {
-    pub id: String,
-    pub name: String,
-    pub attributes: BTreeMap<String, String>,
-    pub rank: Rank,
-    pub roles: Vec<String>,
-    pub grants: Acl,
+/// A store that has gone back in time, as in a failover, lacks the newest token first.
+pub(crate) async fn are_stored(holders: &Holders, sql: &mut AnyConnection) -> sqlx::Result<bool> {
+    let Some(newest) = holders.tokens.last() else { return Ok(false) };
+    let query = sqlx::query("SELECT id FROM tokens WHERE id = $1").bind(&*newest.id);
+    Ok(query.fetch_optional(sql).await?.is_some())
 }
 
-#[derive(Default)]
-pub struct Holders {
-    /// In the order of their ids.
-    pub members: Vec<Arc<Member>>,
-    /// Those that are neither revoked nor expired, oldest first.
-    pub tokens: Vec<Arc<Token>>,
-}
-
-impl Holders {
-    /// Those who came at these counts of [`crate::Version::issued`], and the organization's owners
-    /// and admins.
-    pub(crate) async fn read(
-        sql: &mut AnyConnection,
-        workspace: &str,
-        issued: RangeInclusive<i64>,
-    ) -> sqlx::Result<Self> {
-        let tokens = Token::read(sql, workspace, &issued).await?;
-        Ok(Self { members: Member::read(sql, workspace, &issued).await?, tokens })
-    }
-
-    /// A store that has gone back in time, as in a failover, lacks the newest token first.
-    pub(crate) async fn are_stored(&self, sql: &mut AnyConnection) -> sqlx::Result<bool> {
-        let Some(newest) = self.tokens.last() else { return Ok(false) };
-        let query = sqlx::query("SELECT id FROM tokens WHERE id = $1").bind(&newest.id);
-        Ok(query.fetch_optional(sql).await?.is_some())
-    }
-
-    pub fn member(&self, id: &str) -> Option<&Arc<Member>> {
-        self.members.binary_search_by_key(&id, |one| &one.id).ok().map(|at| &self.members[at])
-    }
-
-    /// These, and those who have come `later`.
-    pub fn with(&self, later: Self) -> Self {
-        let joined = later.members.into_iter().filter(|one| self.member(&one.id).is_none());
-        let mut members = Vec::from_iter(self.members.iter().cloned().chain(joined));
-        members.sort_by(|a, b| a.id.cmp(&b.id));
-        let now = Timestamp::now();
-        let live = self.tokens.iter().filter(|token| token.is_live(now)).cloned();
-        Self { members, tokens: live.chain(later.tokens).collect() }
-    }
-}
-
-impl Member {
-    /// The organization's owners and admins hold that rank, and only that, in every workspace.
-    async fn read(
-        sql: &mut AnyConnection,
-        workspace: &str,
-        issued: &RangeInclusive<i64>,
-    ) -> sqlx::Result<Vec<Arc<Self>>> {
-        let query = sqlx::query(
-            "SELECT id, name, attributes, rank,
+/// The organization's owners and admins hold that rank, and only that, in every workspace.
+async fn read_members(
+    sql: &mut AnyConnection,
+    workspace: &str,
+    issued: &RangeInclusive<i64>,
+) -> sqlx::Result<Vec<Arc<Member>>> {
+    let query = sqlx::query(
+        "SELECT id, name, attributes, rank,
                 CASE WHEN workspace = $1 THEN roles ELSE '[]' END AS roles,
                 CASE WHEN workspace = $1 THEN grants ELSE '[]' END AS grants
             FROM members JOIN principals ON id = principal
              WHERE workspace = $1 AND issued BETWEEN $4 AND $5 OR workspace = $2 AND rank <> $3
              ORDER BY workspace <> $1",
-        );
-        let member = |row: AnyRow| {
-            Ok(Self {
-                id: row.try_get("id")?,
-                name: row.try_get("name")?,
-                attributes: row.json("attributes")?,
-                rank: row.json("rank")?,
-                roles: row.json("roles")?,
-                grants: row.json("grants")?,
-            })
-        };
-        let query = query.bind(workspace).bind(DEFAULT_WORKSPACE).bind(json(&Rank::Member));
-        let query = query.bind(issued.start()).bind(issued.end());
-        let mut members = BTreeMap::<String, Self>::new();
-        for found in query.try_map(member).fetch_all(sql).await? {
-            let rank = found.rank;
-            let member = members.entry(found.id.clone()).or_insert(found);
-            member.rank = member.rank.min(rank);
-        }
-        Ok(members.into_values().map(Arc::new).collect())
+    );
+    let member = |row: AnyRow| {
+        Ok(Member {
+            id: row.parsed("id")?,
+            name: row.try_get("name")?,
+            attributes: row.json("attributes")?,
+            rank: row.json("rank")?,
+            roles: row.json("roles")?,
+            grants: row.json("grants")?,
+        })
+    };
+    let query = query.bind(workspace).bind(DEFAULT_WORKSPACE).bind(json(&Rank::Member));
+    let query = query.bind(issued.start()).bind(issued.end());
+    let mut members = BTreeMap::<PrincipalId, Member>::new();
+    for found in query.try_map(member).fetch_all(sql).await? {
+        let rank = found.rank;
+        let member = members.entry(found.id.clone()).or_insert(found);
+        member.rank = member.rank.min(rank);
     }
+    Ok(members.into_values().map(Arc::new).collect())
 }
 
 impl Transaction<'_> {
@@ -124,7 +76,7 @@ impl Transaction<'_> {
             "INSERT INTO principals (id, organization, name, attributes)
              SELECT $1, organization, $2, $3 FROM workspaces WHERE id = $4",
         )
-        .bind(&member.id)
+        .bind(&*member.id)
         .bind(&member.name)
         .bind(json(&member.attributes))
         .bind(self.workspace)
@@ -156,7 +108,7 @@ impl Transaction<'_> {
         &mut self,
         tokens: &str,
         principal: &str,
-    ) -> Result<Vec<String>, Error> {
+    ) -> Result<Vec<TokenId>, Error> {
         let query = sqlx::query_scalar(sqlx::AssertSqlSafe(format!(
             "{tokens} AND NOT EXISTS (
                 SELECT 1 FROM members m WHERE m.principal = $1
@@ -164,7 +116,7 @@ impl Transaction<'_> {
             )"
         )));
         let query = query.bind(principal).bind(DEFAULT_WORKSPACE).bind(json(&Rank::Member));
-        let orphans: Vec<String> = query.fetch_all(&mut *self.sql).await?;
+        let orphans = ids(query.fetch_all(&mut *self.sql).await?);
         for orphan in &orphans {
             self.revoke_token(orphan).await?;
         }
@@ -172,9 +124,9 @@ impl Transaction<'_> {
     }
 
     /// The rank that was given in this very workspace, apart from any in the organization.
-    pub async fn own_rank(&mut self, principal: &str) -> Result<Option<Rank>, Error> {
+    pub async fn own_rank(&mut self, principal: &PrincipalId) -> Result<Option<Rank>, Error> {
         let query = sqlx::query("SELECT rank FROM members WHERE workspace = $1 AND principal = $2");
-        let query = query.bind(self.workspace).bind(principal);
+        let query = query.bind(self.workspace).bind(&**principal);
         Ok(query.try_map(|row: AnyRow| row.json("rank")).fetch_optional(&mut *self.sql).await?)
     }
 
@@ -217,13 +169,13 @@ impl Transaction<'_> {
     }
 
     /// Gives the tokens that they answered for here, which end with them.
-    pub async fn remove_member(&mut self, principal: &str) -> Result<Vec<TokenRow>, Error> {
+    pub async fn remove_member(&mut self, principal: &PrincipalId) -> Result<Vec<TokenRow>, Error> {
         self.take_access();
         let query = sqlx::query("DELETE FROM members WHERE workspace = $1 AND principal = $2");
-        query.bind(self.workspace).bind(principal).execute(&mut *self.sql).await?;
+        query.bind(self.workspace).bind(&**principal).execute(&mut *self.sql).await?;
         let workspace = self.workspace;
         self.expire_approvals(workspace, principal).await?;
-        self.revoke_kept(principal, |token| token.workspace == workspace).await
+        self.revoke_kept(principal, |token| *token.workspace == *workspace).await
     }
 
     async fn put_membership(&mut self, member: &Member) -> Result<(), Error> {
@@ -234,7 +186,7 @@ impl Transaction<'_> {
              ON CONFLICT (workspace, principal) DO UPDATE SET rank = $3, roles = $4",
         )
         .bind(self.workspace)
-        .bind(&member.id)
+        .bind(&*member.id)
         .bind(json(&member.rank))
         .bind(json(&member.roles))
         .bind(json(&member.grants))

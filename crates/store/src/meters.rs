@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use jiff::{SignedDuration, Timestamp};
+use model::{Charge, Usage};
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 use sqlx::Row as _;
@@ -16,25 +17,6 @@ use crate::column::{Columns as _, Json, json};
 use crate::{Error, Ledger, Transaction};
 
 const SLOTS: i32 = 60;
-
-#[derive(Clone)]
-pub struct Charge {
-    pub quota: String,
-    /// Whom or what it is counted for.
-    pub subject: String,
-    pub amount: Decimal,
-    /// `None` if it has been approved, and is only to be counted.
-    pub limit: Option<Decimal>,
-    pub period: SignedDuration,
-}
-
-#[derive(Serialize)]
-pub struct Usage {
-    #[serde(skip)]
-    pub quota: String,
-    pub subject: String,
-    pub used: Decimal,
-}
 
 /// Each sum with the time at which it stops counting, the earliest first.
 #[derive(Default, Serialize, Deserialize)]
@@ -178,12 +160,13 @@ mod tests {
     fn no_period_holds_more_than_the_limit_and_the_time_to_retry_is_true() {
         let mut random = rand::rngs::StdRng::seed_from_u64(7);
         let (period, limit) = (SignedDuration::from_mins(1), Decimal::from(10));
-        let (mut meter, mut now, mut allowed) =
-            (Meter::default(), Timestamp::UNIX_EPOCH, Vec::new());
+        let mut meter = Meter::default();
+        let mut now = Timestamp::UNIX_EPOCH;
+        let mut allowed = Vec::new();
         for _ in 0..3000 {
             now += SignedDuration::from_millis(random.random_range(0..9000));
-            let (amount, (quota, subject)) =
-                (Decimal::new(random.random_range(0..40), 1), Default::default());
+            let amount = Decimal::new(random.random_range(0..40), 1);
+            let (quota, subject) = Default::default();
             let charge = Charge { quota, subject, amount, limit: Some(limit), period };
             match meter.has_room(&charge, now) {
                 Ok(()) => {

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use model::Soundness;
 use receipts::{About, Checkpoint, Fault, Line, Link, Problem, PublicKey, Signer, Walk};
 use tokio::sync::Mutex;
 
@@ -23,19 +24,6 @@ pub struct Notary {
     signer: Signer,
     file: PathBuf,
     progress: Mutex<Progress>,
-}
-
-/// What can be said of one record's place in the chain.
-pub enum Soundness {
-    /// Every link holds from it to the signed head.
-    Signed {
-        head: u64,
-    },
-    /// Every link that was looked at holds.
-    Linked {
-        through: u64,
-    },
-    Broken(Fault),
 }
 
 struct Progress {
@@ -135,8 +123,8 @@ impl Notary {
         let first = self.ledger.page(seq - 1, seq, true).await?.pop();
         let read = first.ok_or(Problem::CutShort(seq)).and_then(|one| Line::read(&one.whole()));
         let mut walk = match (self.fault().await, read) {
-            (Some(fault), _) => return Ok(Soundness::Broken(fault)),
-            (_, Err(problem)) => return Ok(Soundness::Broken(Fault { seq, problem })),
+            (Some(fault), _) => return Ok(fault.into()),
+            (_, Err(problem)) => return Ok(Fault { seq, problem }.into()),
             (_, Ok(record)) => Walk { head: Link { seq: seq - 1, hash: record.prev } },
         };
         let last = signed.seq.clamp(seq, seq + records);
@@ -149,7 +137,7 @@ impl Notary {
                     Link { seq: last, ..walk.head }
                 })
             }) {
-                Err(fault) => Soundness::Broken(fault),
+                Err(fault) => fault.into(),
                 Ok(()) if last == signed.seq => Soundness::Signed { head: last },
                 Ok(()) => Soundness::Linked { through: last },
             },

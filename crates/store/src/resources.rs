@@ -3,59 +3,36 @@
 use std::collections::HashMap;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use model::{Resource, ResourceId};
+use serde::Serialize;
 use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, Row as _};
 
-use crate::column::{Columns as _, json};
+use crate::column::{Columns as _, ids, json};
 use crate::{Error, Ledger, Transaction};
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Resource {
-    pub kind: String,
-    pub id: String,
-    pub uid: String,
-    pub from_file: bool,
-    pub spec: Value,
-    /// From [`vault::Vault::seal`], with `uid` as its owner.
-    pub sealed: Option<String>,
-    pub verdict: Option<Verdict>,
-    pub created_at: Timestamp,
-    pub updated_at: Timestamp,
-}
-
-/// Whether a resource's secret worked when that was last learnt.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Verdict {
-    pub is_valid: bool,
-    pub at: Timestamp,
-}
-
-impl Resource {
-    pub(crate) async fn all(sql: &mut AnyConnection, workspace: &str) -> sqlx::Result<Vec<Self>> {
-        let query = sqlx::query(
-            "SELECT kind, id, uid, from_file, spec, sealed, verdict, created_at, updated_at
+pub(crate) async fn all(sql: &mut AnyConnection, workspace: &str) -> sqlx::Result<Vec<Resource>> {
+    let query = sqlx::query(
+        "SELECT kind, id, uid, from_file, spec, sealed, verdict, created_at, updated_at
              FROM resources WHERE workspace = $1",
-        );
-        let resource = |row: AnyRow| {
-            Ok(Self {
-                kind: row.try_get("kind")?,
-                id: row.try_get("id")?,
-                uid: row.try_get("uid")?,
-                from_file: row.try_get::<i64, _>("from_file")? != 0,
-                spec: row.json("spec")?,
-                sealed: row.try_get("sealed")?,
-                verdict: row.json("verdict")?,
-                created_at: row.time("created_at")?.unwrap_or_default(),
-                updated_at: row.time("updated_at")?.unwrap_or_default(),
-            })
-        };
-        let mut resources = query.bind(workspace).try_map(resource).fetch_all(sql).await?;
-        // Sorted here, since the two databases collate text differently.
-        resources.sort_by(|a, b| (&a.kind, &a.id).cmp(&(&b.kind, &b.id)));
-        Ok(resources)
-    }
+    );
+    let resource = |row: AnyRow| {
+        Ok(Resource {
+            kind: row.try_get("kind")?,
+            id: row.try_get("id")?,
+            uid: row.parsed("uid")?,
+            from_file: row.try_get::<i64, _>("from_file")? != 0,
+            spec: row.json("spec")?,
+            sealed: row.try_get("sealed")?,
+            validity: row.json("verdict")?,
+            created_at: row.time("created_at")?.unwrap_or_default(),
+            updated_at: row.time("updated_at")?.unwrap_or_default(),
+        })
+    };
+    let mut resources = query.bind(workspace).try_map(resource).fetch_all(sql).await?;
+    // Sorted here, since the two databases collate text differently.
+    resources.sort_by(|a, b| (&a.kind, &a.id).cmp(&(&b.kind, &b.id)));
+    Ok(resources)
 }
 
 /// By the connection's `uid`.
@@ -63,34 +40,36 @@ pub(crate) async fn listings(
     sql: &mut AnyConnection,
     workspace: &str,
     after_generation: i64,
-) -> sqlx::Result<HashMap<String, String>> {
+) -> sqlx::Result<HashMap<ResourceId, String>> {
     let query = sqlx::query_as(
         "SELECT connection, tools FROM listings JOIN resources ON uid = connection
          WHERE workspace = $1 AND generation > $2",
     );
-    Ok(query.bind(workspace).bind(after_generation).fetch_all(sql).await?.into_iter().collect())
+    let rows: Vec<(String, _)> =
+        query.bind(workspace).bind(after_generation).fetch_all(sql).await?;
+    Ok(rows.into_iter().map(|(connection, tools)| (connection.into(), tools)).collect())
 }
 
 impl Ledger {
     /// The `uid` of each resource whose lease has run out.
-    pub async fn lapsed(&self, now: Timestamp) -> Result<Vec<String>, Error> {
+    pub async fn lapsed(&self, now: Timestamp) -> Result<Vec<ResourceId>, Error> {
         let query = sqlx::query_scalar(
             "SELECT resource FROM leases JOIN resources ON uid = resource
              WHERE workspace = $1 AND until < $2",
         );
         let query = query.bind(&*self.workspace).bind(now.as_microsecond());
-        Ok(query.fetch_all(&self.store.reads).await?)
+        Ok(ids(query.fetch_all(&self.store.reads).await?))
     }
 }
 
 impl Transaction<'_> {
     /// Starts or renews a lease, which makes no snapshot wrong.
-    pub async fn lease(&mut self, uid: &str, until: Timestamp) -> Result<(), Error> {
+    pub async fn lease(&mut self, uid: &ResourceId, until: Timestamp) -> Result<(), Error> {
         let query = sqlx::query(
             "INSERT INTO leases (resource, until) VALUES ($1, $2)
              ON CONFLICT (resource) DO UPDATE SET until = excluded.until",
         );
-        query.bind(uid).bind(until.as_microsecond()).execute(&mut *self.sql).await?;
+        query.bind(&**uid).bind(until.as_microsecond()).execute(&mut *self.sql).await?;
         Ok(())
     }
 
@@ -106,29 +85,29 @@ impl Transaction<'_> {
         .bind(self.workspace)
         .bind(&resource.kind)
         .bind(&resource.id)
-        .bind(&resource.uid)
+        .bind(&*resource.uid)
         .bind(i64::from(resource.from_file))
         .bind(json(&resource.spec))
         .bind(resource.sealed.as_deref())
-        .bind(json(&resource.verdict))
+        .bind(json(&resource.validity))
         .bind(Timestamp::now().as_microsecond())
         .execute(&mut *self.sql)
         .await?;
         let query = sqlx::query("UPDATE listings SET generation = $1 WHERE connection = $2");
-        query.bind(self.version.generation).bind(&resource.uid).execute(&mut *self.sql).await?;
+        query.bind(self.version.generation).bind(&*resource.uid).execute(&mut *self.sql).await?;
         Ok(())
     }
 
-    pub async fn delete_resource(&mut self, uid: &str) -> Result<(), Error> {
+    pub async fn delete_resource(&mut self, uid: &ResourceId) -> Result<(), Error> {
         self.version.generation += 1;
         let query = sqlx::query("DELETE FROM resources WHERE workspace = $1 AND uid = $2");
-        query.bind(self.workspace).bind(uid).execute(&mut *self.sql).await?;
+        query.bind(self.workspace).bind(&**uid).execute(&mut *self.sql).await?;
         Ok(())
     }
 
     pub async fn put_listing(
         &mut self,
-        connection: &str,
+        connection: &ResourceId,
         tools: &[impl Serialize + Sync],
     ) -> Result<(), Error> {
         self.version.generation += 1;
@@ -137,7 +116,7 @@ impl Transaction<'_> {
              ON CONFLICT (connection) DO UPDATE SET generation = $2, tools = $3",
         );
         query
-            .bind(connection)
+            .bind(&**connection)
             .bind(self.version.generation)
             .bind(json(&tools))
             .execute(&mut *self.sql)

@@ -1,12 +1,13 @@
 //! Forgetting: the text that is kept beside the chain, and the chain's oldest records.
 
 use jiff::Timestamp;
+use model::JobState;
 use receipts::{About, Actor, Change};
 use serde_json::json;
 
 use crate::column::json;
 use crate::summary::{HOUR_MICROS, SEGMENT};
-use crate::{Error, Job, JobState, Ledger, Notary, Transaction};
+use crate::{Error, Job, Ledger, Notary, Transaction};
 
 /// So that the writer never waits long.
 const RECORDS_AT_ONCE: i64 = 2000;
@@ -23,8 +24,8 @@ impl Ledger {
             let first: Option<i64> =
                 query.bind(&*self.workspace).fetch_one(&self.store.reads).await?;
             let Some(first) = first.filter(|first| *first < end) else { return Ok(()) };
-            let (through, mut tx) =
-                ((first + RECORDS_AT_ONCE).min(end - 1), self.store.writes.begin().await?);
+            let through = (first + RECORDS_AT_ONCE).min(end - 1);
+            let mut tx = self.store.writes.begin().await?;
             for sql in [
                 "UPDATE receipts SET kept = NULL
                  WHERE workspace = $1 AND first_seq BETWEEN $2 AND $3 AND kept IS NOT NULL",

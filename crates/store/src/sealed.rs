@@ -1,13 +1,14 @@
 //! Secrets that are no part of a snapshot: OAuth tokens and pending links. And sealing all anew.
 
 use jiff::Timestamp;
+use model::ResourceId;
 use receipts::Digest;
 use serde_json::value::RawValue;
 use vault::Vault;
 
 use crate::{Error, Store, Transaction};
 
-pub struct Grant {
+pub struct SealedGrant {
     pub id: String,
     /// With `id` as its owner.
     pub sealed: String,
@@ -57,14 +58,14 @@ impl Store {
         Ok(count)
     }
 
-    pub async fn grant(&self, connection: &str) -> Result<Option<Grant>, Error> {
+    pub async fn grant(&self, connection: &ResourceId) -> Result<Option<SealedGrant>, Error> {
         let query = sqlx::query_as("SELECT id, sealed FROM grants WHERE connection = $1");
-        let row = query.bind(connection).fetch_optional(&self.reads).await?;
-        Ok(row.map(|(id, sealed)| Grant { id, sealed }))
+        let row = query.bind(&**connection).fetch_optional(&self.reads).await?;
+        Ok(row.map(|(id, sealed)| SealedGrant { id, sealed }))
     }
 
     /// The right to renew `grant`, which one of all who have read it gets.
-    pub async fn lease_grant(&self, grant: &Grant, until: Timestamp) -> Result<bool, Error> {
+    pub async fn lease_grant(&self, grant: &SealedGrant, until: Timestamp) -> Result<bool, Error> {
         let sql =
             "UPDATE grants SET busy_until = $1 WHERE id = $2 AND sealed = $3 AND busy_until < $4";
         let query =
@@ -78,7 +79,7 @@ impl Store {
     }
 
     /// Ends its lease. Does nothing if a later sign-in has replaced the grant.
-    pub async fn renew_grant(&self, grant: &Grant) -> Result<(), Error> {
+    pub async fn renew_grant(&self, grant: &SealedGrant) -> Result<(), Error> {
         let query = sqlx::query("UPDATE grants SET sealed = $1, busy_until = 0 WHERE id = $2");
         query.bind(&grant.sealed).bind(&grant.id).execute(&mut *self.writes.take().await?).await?;
         Ok(())
@@ -117,14 +118,14 @@ impl Store {
 impl Transaction<'_> {
     pub async fn set_grant(
         &mut self,
-        connection: &str,
-        grant: Option<&Grant>,
+        connection: &ResourceId,
+        grant: Option<&SealedGrant>,
     ) -> Result<(), Error> {
         let clear = sqlx::query("DELETE FROM grants WHERE connection = $1");
-        clear.bind(connection).execute(&mut *self.sql).await?;
-        if let Some(Grant { id, sealed }) = grant {
+        clear.bind(&**connection).execute(&mut *self.sql).await?;
+        if let Some(SealedGrant { id, sealed }) = grant {
             let query = sqlx::query("INSERT INTO grants VALUES ($1, $2, 0, $3)");
-            query.bind(id).bind(connection).bind(sealed).execute(&mut *self.sql).await?;
+            query.bind(id).bind(&**connection).bind(sealed).execute(&mut *self.sql).await?;
         }
         Ok(())
     }

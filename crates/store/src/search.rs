@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use jiff::Timestamp;
+use model::ReceiptFilter;
 use receipts::{Line, Outcome, Record};
-use serde::{Deserialize, Serialize};
-use uuid::Uuid;
+use serde::Deserialize;
 
 use crate::chain::Stored;
 use crate::column::json;
@@ -15,30 +15,8 @@ use crate::{Error, Ledger};
 
 const SEGMENTS_AT_ONCE: i64 = 32;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Filter {
-    pub caller: Option<String>,
-    pub tool: Option<String>,
-    pub outcome: Option<Outcome>,
-    /// Looked for in the records, and in what is kept of them if that may be read. No index helps.
-    pub phrase: Option<String>,
-    /// Only the calls that this one made.
-    pub parent: Option<Uuid>,
-    /// Only records after this `seq`.
-    pub after: Option<u64>,
-    pub since: Option<Timestamp>,
-    /// Exclusive.
-    pub until: Option<Timestamp>,
-    /// Only records before this `seq`, for the next page.
-    pub before: Option<u64>,
-    /// Administrative changes in place of calls.
-    pub changes: bool,
-    pub limit: Option<u32>,
-}
-
 /// A call, denial or change, with the record that closed it if it is a call that ended.
-pub struct Entry {
+pub struct RecordPair {
     pub opening: Record,
     pub closing: Option<Record>,
 }
@@ -58,61 +36,62 @@ struct Pair {
     closing: Option<(Stored, String)>,
 }
 
-impl Filter {
-    pub const LIMIT_MAX: u32 = 1000;
-    const LIMIT_DEFAULT: u32 = 50;
+fn seqs(filter: &ReceiptFilter) -> Range<u64> {
+    filter.after.map_or(0, |seq| seq.saturating_add(1))..filter.before.unwrap_or(u64::MAX)
+}
 
-    fn seqs(&self) -> Range<u64> {
-        self.after.map_or(0, |seq| seq.saturating_add(1))..self.before.unwrap_or(u64::MAX)
-    }
+/// Nothing marks a call that never ended.
+fn marked_outcome(filter: &ReceiptFilter) -> Option<Outcome> {
+    filter.outcome.filter(|outcome| *outcome != Outcome::Unknown)
+}
 
-    /// Nothing marks a call that never ended.
-    fn marked_outcome(&self) -> Option<Outcome> {
-        self.outcome.filter(|outcome| *outcome != Outcome::Unknown)
-    }
-
-    /// Rules most entries out before they are parsed.
-    fn could_admit(&self, Pair { opening, closing }: &Pair) -> bool {
-        let [opened, closed] = [opening, closing].map(|one| one.as_ref().map(|(_, kind)| &**kind));
-        (opened == Some("admin.changed")) == self.changes
-            && match self.outcome {
-                None => opened.is_some(),
-                Some(Outcome::Ok) => closed == Some("tool.observed"),
-                Some(Outcome::Failed) => closed == Some("tool.failed"),
-                Some(Outcome::Denied) => opened == Some("tool.denied"),
-                Some(Outcome::Unknown) => {
-                    opened == Some("tool.called") && closed != Some("tool.observed")
-                }
+/// Rules most entries out before they are parsed.
+fn could_admit(filter: &ReceiptFilter, Pair { opening, closing }: &Pair) -> bool {
+    let [opened, closed] = [opening, closing].map(|one| one.as_ref().map(|(_, kind)| &**kind));
+    (opened == Some("admin.changed")) == filter.changes
+        && match filter.outcome {
+            None => opened.is_some(),
+            Some(Outcome::Ok) => closed == Some("tool.observed"),
+            Some(Outcome::Failed) => closed == Some("tool.failed"),
+            Some(Outcome::Denied) => opened == Some("tool.denied"),
+            Some(Outcome::Unknown) => {
+                opened == Some("tool.called") && closed != Some("tool.observed")
             }
-    }
+        }
+}
 
-    fn admits(&self, Entry { opening, closing }: &Entry) -> bool {
-        let (subject, last) = (opening.event.subject(), closing.as_ref().unwrap_or(opening));
-        self.caller.as_ref().is_none_or(|caller| *caller == opening.event.actor().principal)
-            && self.tool.as_ref().is_none_or(|tool| subject.is_some_and(|one| one.tool == *tool))
-            && self.parent.is_none_or(|call| subject.is_some_and(|one| one.parent == Some(call)))
-            && self
-                .outcome
-                .is_none_or(|wanted| wanted == last.event.outcome().unwrap_or(Outcome::Unknown))
-            && self.since.is_none_or(|since| opening.at >= since)
-            && self.until.is_none_or(|until| opening.at < until)
-    }
+fn admits(filter: &ReceiptFilter, RecordPair { opening, closing }: &RecordPair) -> bool {
+    let (subject, last) = (opening.event.subject(), closing.as_ref().unwrap_or(opening));
+    filter.caller.as_ref().is_none_or(|caller| *caller == opening.event.actor().principal)
+        && filter.tool.as_ref().is_none_or(|tool| subject.is_some_and(|one| one.tool == *tool))
+        && filter.parent.is_none_or(|call| subject.is_some_and(|one| one.parent == Some(call)))
+        && filter
+            .outcome
+            .is_none_or(|wanted| wanted == last.event.outcome().unwrap_or(Outcome::Unknown))
+        && filter.since.is_none_or(|since| opening.at >= since)
+        && filter.until.is_none_or(|until| opening.at < until)
 }
 
 impl Ledger {
     /// Newest first.
-    pub async fn search(&self, filter: &Filter, with_kept: bool) -> Result<Vec<Entry>, Error> {
+    pub async fn search(
+        &self,
+        filter: &ReceiptFilter,
+        with_kept: bool,
+    ) -> Result<Vec<RecordPair>, Error> {
         self.index().await?;
-        let limit = filter.limit.unwrap_or(Filter::LIMIT_DEFAULT).min(Filter::LIMIT_MAX) as usize;
+        let limit =
+            filter.limit.unwrap_or(ReceiptFilter::LIMIT_DEFAULT).min(ReceiptFilter::LIMIT_MAX)
+                as usize;
         let phrase = filter.phrase.as_deref().map(str::to_lowercase);
-        let (mut entries, mut below) = (Vec::new(), filter.seqs().end / SEGMENT + 1);
+        let (mut entries, mut below) = (Vec::new(), seqs(filter).end / SEGMENT + 1);
         loop {
             let segments = self.segments(filter, below).await?;
             let Some(&last) = segments.last() else { return Ok(entries) };
             for segment in segments {
                 let pairs = self.pairs(filter, segment, with_kept).await?;
                 for (seq, pair) in
-                    pairs.into_iter().rev().filter(|(_, pair)| filter.could_admit(pair))
+                    pairs.into_iter().rev().filter(|(_, pair)| could_admit(filter, pair))
                 {
                     if entries.len() == limit {
                         return Ok(entries);
@@ -132,8 +111,8 @@ impl Ledger {
                     };
                     let closing = pair.closing.map(|(stored, _)| read(&stored)).transpose()?;
                     entries.extend(
-                        Some(Entry { opening: read(&opening)?, closing })
-                            .filter(|one| filter.admits(one)),
+                        Some(RecordPair { opening: read(&opening)?, closing })
+                            .filter(|one| admits(filter, one)),
                     );
                 }
                 if entries.len() == limit {
@@ -145,7 +124,7 @@ impl Ledger {
     }
 
     /// The newest that may hold a match.
-    async fn segments(&self, filter: &Filter, below: u64) -> Result<Vec<u64>, Error> {
+    async fn segments(&self, filter: &ReceiptFilter, below: u64) -> Result<Vec<u64>, Error> {
         let tool = if filter.changes { Some(None) } else { filter.tool.as_deref().map(Some) };
         let pattern = |outcome: Option<Outcome>| match filter.parent {
             Some(_) => containing(NESTED),
@@ -160,7 +139,7 @@ impl Ledger {
              ORDER BY segment DESC LIMIT $8",
         )
         .bind(&*self.workspace)
-        .bind((filter.seqs().start / SEGMENT).cast_signed())
+        .bind((seqs(filter).start / SEGMENT).cast_signed())
         .bind(below.cast_signed())
         .bind(filter.since.map_or(i64::MIN, Timestamp::as_microsecond))
         .bind(filter.until.map_or(i64::MAX, Timestamp::as_microsecond))
@@ -175,13 +154,13 @@ impl Ledger {
     /// The entries that begin in `segment`, as far as rows with a possible match hold them.
     async fn pairs(
         &self,
-        filter: &Filter,
+        filter: &ReceiptFilter,
         segment: u64,
         with_kept: bool,
     ) -> Result<BTreeMap<u64, Pair>, Error> {
         let [caller, tool] = [&filter.caller, &filter.tool].map(|name| name.as_ref().map(json));
         let of_tool = if filter.changes { Some("null".into()) } else { tool.clone() };
-        let of_outcome = filter.marked_outcome().map(|outcome| json(&outcome.name()));
+        let of_outcome = marked_outcome(filter).map(|outcome| json(&outcome.name()));
         let member = |key, json: &Option<String>| {
             containing(&json.as_ref().map(|json| format!(r#""{key}":{json}"#)).unwrap_or_default())
         };
@@ -211,7 +190,7 @@ impl Ledger {
             let Glance { kind, called } =
                 serde_json::from_str(&stored.line).map_err(|_| damaged(&stored))?;
             let (seq, kind) = (called.unwrap_or(stored.seq), kind.to_owned());
-            if seq / SEGMENT == segment && seq > 0 && filter.seqs().contains(&seq) {
+            if seq / SEGMENT == segment && seq > 0 && seqs(filter).contains(&seq) {
                 let pair = pairs.entry(seq).or_default();
                 *(if called.is_some() { &mut pair.closing } else { &mut pair.opening }) =
                     Some((stored, kind));

@@ -30,19 +30,35 @@ pub(crate) struct Group<'a> {
     pub is_nested: bool,
 }
 
-/// How many, their sum and the longest of their durations, and their earliest and latest time.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub(crate) struct Sums(pub i64, pub i64, pub i64, pub i64, pub i64);
+#[serde(from = "[i64; 5]", into = "[i64; 5]")]
+pub(crate) struct Sums {
+    pub count: i64,
+    pub micros: i64,
+    pub max_micros: i64,
+    pub first_at: i64,
+    pub last_at: i64,
+}
+
+impl From<[i64; 5]> for Sums {
+    fn from([count, micros, max_micros, first_at, last_at]: [i64; 5]) -> Self {
+        Self { count, micros, max_micros, first_at, last_at }
+    }
+}
+
+impl From<Sums> for [i64; 5] {
+    fn from(Sums { count, micros, max_micros, first_at, last_at }: Sums) -> Self {
+        [count, micros, max_micros, first_at, last_at]
+    }
+}
 
 impl Sums {
-    pub fn add(&mut self, Self(count, micros, longest, earliest, latest): Self) {
-        *self = Self(
-            self.0 + count,
-            self.1 + micros,
-            self.2.max(longest),
-            self.3.min(earliest),
-            self.4.max(latest),
-        );
+    pub fn add(&mut self, more: Self) {
+        self.count += more.count;
+        self.micros += more.micros;
+        self.max_micros = self.max_micros.max(more.max_micros);
+        self.first_at = self.first_at.min(more.first_at);
+        self.last_at = self.last_at.max(more.last_at);
     }
 }
 
@@ -67,7 +83,8 @@ pub(crate) fn summarise(first: u64, drafts: &[&Draft]) -> String {
         };
         let at = if event.closes().is_some() { began } else { at.as_microsecond() };
         let micros = event.micros().unwrap_or_default().cast_signed();
-        let sums = Sums(event.count().cast_signed(), micros, micros, at, at);
+        let count = event.count().cast_signed();
+        let sums = Sums { count, micros, max_micros: micros, first_at: at, last_at: at };
         groups.entry(group).and_modify(|known| known.add(sums)).or_insert(sums);
     }
     json(&Vec::from_iter(groups))

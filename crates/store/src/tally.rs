@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use jiff::{SignedDuration, Timestamp};
-use serde::{Deserialize, Serialize};
+use model::Tally;
 use sqlx::any::AnyRow;
 use sqlx::{AssertSqlSafe, Row as _};
 
@@ -17,23 +17,6 @@ pub enum Grouping {
     Time(SignedDuration),
     Caller,
     Tool,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Tally {
-    pub name: String,
-    /// With those that were denied, and those whose outcome is unknown.
-    pub calls: u64,
-    pub ok: u64,
-    pub failed: u64,
-    pub denied: u64,
-    pub mean_micros: Option<u64>,
-    pub max_micros: Option<u64>,
-    pub last_at: Option<Timestamp>,
-    /// How many groups there are, also past the limit.
-    #[serde(skip)]
-    pub groups: u64,
 }
 
 impl Ledger {

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use model::WorkspaceId;
 use receipts::{Actor, Change, Digest, Draft, Event, Line, Payload, Record, Subject};
 use uuid::Uuid;
 use vault::Key;
 
-use crate::{DEFAULT_WORKSPACE, Ledger, Location, Store};
+use crate::{Ledger, Location, Store};
 
 pub struct Installation {
     pub folder: tempfile::TempDir,
@@ -26,7 +27,7 @@ impl Installation {
 
     /// Each has seen only what it wrote itself, as a node has.
     pub async fn ledger(&self) -> Arc<Ledger> {
-        Ledger::open(self.store.clone(), DEFAULT_WORKSPACE).await.unwrap()
+        Ledger::open(self.store.clone(), &WorkspaceId::home()).await.unwrap()
     }
 }
 

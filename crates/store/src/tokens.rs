@@ -4,80 +4,19 @@ use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use authority::Acl;
 use jiff::Timestamp;
+use model::{KeptAccount, Maker, PrincipalId, Purpose, Token, TokenId, WorkspaceId};
 use receipts::Digest;
-use serde::{Deserialize, Serialize};
 use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, AnyExecutor, Row as _};
 
 use crate::column::{Columns as _, json};
 use crate::{Error, Gift, Ledger, Store, Transaction};
 
-/// What a token was made for.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "purpose", rename_all = "snake_case")]
-pub enum Purpose {
-    Service {
-        /// Whether it is listed the tools that search, in place of all.
-        searches: bool,
-        /// Whether it is its keeper's own client, which nobody else can take over.
-        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-        personal: bool,
-    },
-    /// Stands for a person's leave to an MCP client. Nobody is told its secret.
-    Consent {
-        client: String,
-    },
-    /// Made from a consent, for an hour.
-    Access,
-    Browser,
-    Terminal,
-}
-
-impl Purpose {
-    pub fn is_service(&self) -> bool {
-        matches!(self, Self::Service { .. })
-    }
-
-    pub fn is_personal(&self) -> bool {
-        matches!(self, Self::Service { personal: true, .. })
-    }
-
-    /// Whether a person is behind each request, and not a program that they have let in.
-    pub fn is_in_person(&self) -> bool {
-        matches!(self, Self::Browser | Self::Terminal)
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Token {
-    pub id: String,
-    pub principal: String,
-    /// It is revoked with this one. Read from the store, it is set only within one workspace.
-    pub parent: Option<String>,
-    /// Unless its holder made it.
-    pub maker: Option<Maker>,
-    /// The id of the person who answers for it, or for the token that it descends from. It can do
-    /// no more than they can, and ends when they leave.
-    pub keeper: Option<String>,
-    pub digest: Digest,
-    pub acl: Acl,
-    pub purpose: Purpose,
-    pub created_at: Timestamp,
-    pub expires_at: Option<Timestamp>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Maker {
-    pub id: String,
-    pub name: String,
-}
-
 /// A token as the store has it, also after it has ended.
 pub struct TokenRow {
-    pub id: String,
-    pub workspace: String,
+    pub id: TokenId,
+    pub workspace: WorkspaceId,
     /// Its holder's name.
     pub name: String,
     pub digest: Digest,
@@ -89,8 +28,8 @@ pub struct TokenRow {
 impl TokenRow {
     fn of(row: AnyRow) -> sqlx::Result<Self> {
         Ok(Self {
-            id: row.try_get("id")?,
-            workspace: row.try_get("workspace")?,
+            id: row.parsed("id")?,
+            workspace: row.parsed("workspace")?,
             name: row.try_get("name")?,
             digest: row.parsed("digest")?,
             purpose: row.json("purpose")?,
@@ -119,12 +58,16 @@ impl TokenRow {
 }
 
 impl Store {
-    pub async fn tokens_kept_by(&self, person: &str) -> Result<Vec<TokenRow>, Error> {
+    pub async fn tokens_kept_by(&self, person: &PrincipalId) -> Result<Vec<TokenRow>, Error> {
         TokenRow::kept_by(&self.reads, person).await
     }
 
     /// Whether `principal` is `maker`, or has a token that they made, however many steps back.
-    pub async fn descends_from(&self, principal: &str, maker: &str) -> Result<bool, Error> {
+    pub async fn descends_from(
+        &self,
+        principal: &PrincipalId,
+        maker: &PrincipalId,
+    ) -> Result<bool, Error> {
         let query = sqlx::query(
             "WITH RECURSIVE line (id) AS (
                 SELECT CAST($1 AS TEXT)
@@ -132,7 +75,7 @@ impl Store {
             )
             SELECT id FROM line WHERE id = $2",
         );
-        Ok(query.bind(principal).bind(maker).fetch_optional(&self.reads).await?.is_some())
+        Ok(query.bind(&**principal).bind(&**maker).fetch_optional(&self.reads).await?.is_some())
     }
 }
 
@@ -148,46 +91,40 @@ impl Ledger {
     }
 }
 
-impl Token {
-    pub fn is_live(&self, now: Timestamp) -> bool {
-        self.expires_at.is_none_or(|expiry| now < expiry)
-    }
-
-    pub(crate) async fn read(
-        sql: &mut AnyConnection,
-        workspace: &str,
-        issued: &RangeInclusive<i64>,
-    ) -> sqlx::Result<Vec<Arc<Self>>> {
-        let query = sqlx::query(
-            "SELECT id, principal, digest, acl, purpose, created_at, expires_at, keeper, maker,
+pub(crate) async fn read_tokens(
+    sql: &mut AnyConnection,
+    workspace: &str,
+    issued: &RangeInclusive<i64>,
+) -> sqlx::Result<Vec<Arc<Token>>> {
+    let query = sqlx::query(
+        "SELECT id, principal, digest, acl, purpose, created_at, expires_at, keeper, maker,
                 (SELECT name FROM principals WHERE id = maker AND id <> principal) AS maker_name,
                 (SELECT id FROM tokens p WHERE id = tokens.parent AND workspace = $1) AS parent
              FROM tokens
              WHERE workspace = $1 AND issued BETWEEN $3 AND $4
                AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $2)
              ORDER BY issued",
-        );
-        let token = |row: AnyRow| {
-            Ok(Self {
-                id: row.try_get("id")?,
-                principal: row.try_get("principal")?,
-                parent: row.try_get("parent")?,
-                maker: match row.try_get("maker_name")? {
-                    Some(name) => Some(Maker { id: row.try_get("maker")?, name }),
-                    None => None,
-                },
-                keeper: row.try_get("keeper")?,
-                digest: row.parsed("digest")?,
-                acl: row.json("acl")?,
-                purpose: row.json("purpose")?,
-                created_at: row.time("created_at")?.unwrap_or_default(),
-                expires_at: row.time("expires_at")?,
-            })
-        };
-        let query = query.bind(workspace).bind(Timestamp::now().as_microsecond());
-        let query = query.bind(issued.start()).bind(issued.end());
-        query.try_map(token).map(Arc::new).fetch_all(sql).await
-    }
+    );
+    let token = |row: AnyRow| {
+        Ok(Token {
+            id: row.parsed("id")?,
+            principal: row.parsed("principal")?,
+            parent: row.id("parent")?,
+            maker: match row.try_get("maker_name")? {
+                Some(name) => Some(Maker { id: row.parsed("maker")?, name }),
+                None => None,
+            },
+            keeper: row.id("keeper")?,
+            digest: row.parsed("digest")?,
+            acl: row.json("acl")?,
+            purpose: row.json("purpose")?,
+            created_at: row.time("created_at")?.unwrap_or_default(),
+            expires_at: row.time("expires_at")?,
+        })
+    };
+    let query = query.bind(workspace).bind(Timestamp::now().as_microsecond());
+    let query = query.bind(issued.start()).bind(issued.end());
+    query.try_map(token).map(Arc::new).fetch_all(sql).await
 }
 
 /// Of a token and all that were made from it. Gives the workspace of each.
@@ -225,9 +162,9 @@ impl Transaction<'_> {
             "INSERT INTO tokens
              VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, NULL, $11, $12)",
         )
-        .bind(&token.id)
+        .bind(&*token.id)
         .bind(self.workspace)
-        .bind(&token.principal)
+        .bind(&*token.principal)
         .bind(token.parent.as_deref())
         .bind(token.digest.to_string())
         .bind(json(&token.acl))
@@ -235,7 +172,7 @@ impl Transaction<'_> {
         .bind(self.version.issued)
         .bind(token.created_at.as_microsecond())
         .bind(token.expires_at.map(Timestamp::as_microsecond))
-        .bind(token.maker.as_ref().map_or(&token.principal, |maker| &maker.id))
+        .bind(token.maker.as_ref().map_or(&*token.principal, |maker| &maker.id))
         .bind(token.keeper.as_deref())
         .execute(&mut *self.sql)
         .await?;
@@ -243,18 +180,22 @@ impl Transaction<'_> {
     }
 
     /// It no longer descends from anything but `keeper`.
-    pub async fn hand_over(&mut self, token: &str, keeper: Option<&str>) -> Result<(), Error> {
+    pub async fn hand_over(
+        &mut self,
+        token: &TokenId,
+        keeper: Option<&PrincipalId>,
+    ) -> Result<(), Error> {
         self.take_access();
         self.gifts.push(Gift::Independence);
         let detach = sqlx::query("UPDATE tokens SET parent = NULL WHERE id = $1");
-        detach.bind(token).execute(&mut *self.sql).await?;
-        let workspaces = set_keeper(&mut self.sql, token, keeper).await?;
+        detach.bind(&**token).execute(&mut *self.sql).await?;
+        let workspaces = set_keeper(&mut self.sql, token, keeper.map(|id| &**id)).await?;
         self.raise_generations(workspaces).await
     }
 
     /// The token with which a browser or a terminal signed in, given one that it has got since.
-    pub async fn first_of_session(&mut self, id: &str) -> Result<String, Error> {
-        let query = sqlx::query_scalar(
+    pub async fn first_of_session(&mut self, id: &TokenId) -> Result<TokenId, Error> {
+        let query = sqlx::query_scalar::<_, String>(
             "WITH RECURSIVE line (id, parent) AS (
                 SELECT id, parent FROM tokens WHERE id = $1
                 UNION
@@ -262,12 +203,12 @@ impl Transaction<'_> {
             )
             SELECT id FROM line WHERE parent IS NULL",
         );
-        Ok(query.bind(id).fetch_one(&mut *self.sql).await?)
+        Ok(query.bind(&**id).fetch_one(&mut *self.sql).await?.into())
     }
 
     /// Revokes a token and all that were made from it, and returns their ids. What waits on their
     /// behalf ends too.
-    pub async fn revoke_token(&mut self, id: &str) -> Result<Vec<String>, Error> {
+    pub async fn revoke_token(&mut self, id: &TokenId) -> Result<Vec<TokenId>, Error> {
         self.take_access();
         let query = sqlx::query_as(
             "WITH RECURSIVE family (id) AS (
@@ -278,7 +219,7 @@ impl Transaction<'_> {
             WHERE revoked_at IS NULL AND id IN (SELECT id FROM family)
             RETURNING id, workspace, principal",
         );
-        let query = query.bind(id).bind(Timestamp::now().as_microsecond());
+        let query = query.bind(&**id).bind(Timestamp::now().as_microsecond());
         let revoked: Vec<(String, String, String)> = query.fetch_all(&mut *self.sql).await?;
         self.raise_generations(revoked.iter().map(|(_, workspace, _)| workspace.clone()).collect())
             .await?;
@@ -297,13 +238,13 @@ impl Transaction<'_> {
                 self.expire_approvals(workspace, principal).await?;
             }
         }
-        Ok(revoked.into_iter().map(|(id, ..)| id).collect())
+        Ok(revoked.into_iter().map(|(id, ..)| id.into()).collect())
     }
 
     /// Revokes those that `person` answers for and that are chosen, and returns them.
     pub async fn revoke_kept(
         &mut self,
-        person: &str,
+        person: &PrincipalId,
         is_chosen: impl Fn(&TokenRow) -> bool,
     ) -> Result<Vec<TokenRow>, Error> {
         let mut tokens = TokenRow::kept_by(&mut *self.sql, person).await?;
@@ -321,5 +262,11 @@ impl Transaction<'_> {
             sqlx::query(raise).bind(other).execute(&mut *self.sql).await?;
         }
         Ok(())
+    }
+}
+
+impl From<TokenRow> for KeptAccount {
+    fn from(TokenRow { id, name, workspace, purpose, .. }: TokenRow) -> Self {
+        Self { id, name, workspace_id: workspace, personal: purpose.is_personal() }
     }
 }

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
+use model::{DEFAULT_WORKSPACE, Rank, ReceiptFilter};
 use receipts::Event;
 
 use crate::column::json;
 use crate::tokens::set_keeper;
-use crate::{DEFAULT_WORKSPACE, Error, Filter, Ledger, Rank, Store};
+use crate::{Error, Ledger, Store};
 
 impl Store {
     /// Only the chain says who made the service accounts of format 1. A person who is still an
@@ -19,7 +20,8 @@ impl Store {
             by_workspace.entry(workspace).or_default().push(token);
         }
         for (workspace, tokens) in by_workspace {
-            let made_with = Ledger::open(self.clone(), &workspace).await?.tokens_made().await?;
+            let made_with =
+                Ledger::open(self.clone(), &workspace.as_str().into()).await?.tokens_made().await?;
             let mut transaction = self.writes.begin().await?;
             for token in &tokens {
                 let maker = sqlx::query(
@@ -49,8 +51,11 @@ impl Store {
 impl Ledger {
     /// From each token's id to that of the token that it was made with.
     async fn tokens_made(&self) -> Result<HashMap<String, String>, Error> {
-        let mut filter =
-            Filter { changes: true, limit: Some(Filter::LIMIT_MAX), ..Filter::default() };
+        let mut filter = ReceiptFilter {
+            changes: true,
+            limit: Some(ReceiptFilter::LIMIT_MAX),
+            ..ReceiptFilter::default()
+        };
         let mut made_with = HashMap::new();
         loop {
             let page = match self.search(&filter, false).await {

@@ -1,6 +1,7 @@
 //! Authorization codes and refresh tokens.
 
 use jiff::Timestamp;
+use model::TokenId;
 use receipts::Digest;
 use serde_json::Value;
 use sqlx::Row as _;
@@ -10,8 +11,7 @@ use crate::column::{Columns as _, json};
 use crate::{Error, Ledger, Transaction};
 
 pub struct Voucher {
-    /// A token's id.
-    pub consent: String,
+    pub consent: TokenId,
     pub terms: Value,
     pub expires_at: Timestamp,
     /// When it was exchanged, and for what. That is sealed, with its digest as the owner.
@@ -23,7 +23,7 @@ impl Ledger {
         let query = sqlx::query("SELECT * FROM vouchers WHERE digest = $1 AND expires_at > $2");
         let voucher = |row: AnyRow| {
             Ok(Voucher {
-                consent: row.try_get("consent")?,
+                consent: row.parsed("consent")?,
                 terms: row.json("terms")?,
                 expires_at: row.time("expires_at")?.unwrap_or_default(),
                 used: row.time("used_at")?.zip(row.try_get("successor")?),
@@ -40,7 +40,7 @@ impl Transaction<'_> {
         sweep.bind(Timestamp::now().as_microsecond()).execute(&mut *self.sql).await?;
         let query = sqlx::query("INSERT INTO vouchers VALUES ($1, $2, $3, $4, NULL, NULL)");
         let query =
-            query.bind(digest.to_string()).bind(&voucher.consent).bind(json(&voucher.terms));
+            query.bind(digest.to_string()).bind(&*voucher.consent).bind(json(&voucher.terms));
         query.bind(voucher.expires_at.as_microsecond()).execute(&mut *self.sql).await?;
         Ok(())
     }

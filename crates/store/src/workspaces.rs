@@ -1,15 +1,15 @@
 //! The list of workspaces.
 
 use jiff::Timestamp;
-
+use model::{DEFAULT_ORGANIZATION, DEFAULT_WORKSPACE, PrincipalId, Rank, WorkspaceId};
 use sqlx::Row as _;
 use sqlx::any::AnyRow;
 
-use crate::column::{Columns as _, Json};
-use crate::{DEFAULT_ORGANIZATION, DEFAULT_WORKSPACE, Error, Rank, Store, Transaction};
+use crate::column::{Columns as _, Json, ids};
+use crate::{Error, Store, Transaction};
 
 pub struct WorkspaceRow {
-    pub id: String,
+    pub id: WorkspaceId,
     pub name: String,
     pub slug: String,
     pub created_at: Timestamp,
@@ -20,12 +20,26 @@ pub struct WorkspaceRow {
 
 impl Store {
     /// The id of every workspace, also of the deleted ones.
-    pub async fn chains(&self) -> Result<Vec<String>, Error> {
-        Ok(sqlx::query_scalar("SELECT id FROM workspaces").fetch_all(&self.reads).await?)
+    pub async fn chains(&self) -> Result<Vec<WorkspaceId>, Error> {
+        Ok(ids(sqlx::query_scalar("SELECT id FROM workspaces").fetch_all(&self.reads).await?))
     }
 
-    /// All that are not deleted or only the one with `id`, oldest first.
-    pub async fn workspaces(
+    /// Oldest first.
+    pub async fn workspaces_of(&self, member: &PrincipalId) -> Result<Vec<WorkspaceRow>, Error> {
+        let all = self.workspaces(None, member).await?;
+        Ok(all.into_iter().filter(|row| row.rank.is_some()).collect())
+    }
+
+    /// `None` if it is deleted.
+    pub async fn workspace(
+        &self,
+        id: &WorkspaceId,
+        asked_about: Option<&PrincipalId>,
+    ) -> Result<Option<WorkspaceRow>, Error> {
+        Ok(self.workspaces(Some(id), asked_about.map_or("", |id| id)).await?.pop())
+    }
+
+    async fn workspaces(
         &self,
         id: Option<&str>,
         principal: &str,
@@ -43,7 +57,7 @@ impl Store {
                 ["own", "overall"].map(|name| row.try_get::<Json<Option<Rank>>, _>(name));
             let overall = overall?.0.filter(|rank| *rank != Rank::Member);
             Ok(WorkspaceRow {
-                id: row.try_get("id")?,
+                id: row.parsed("id")?,
                 name: row.try_get("name")?,
                 slug: row.try_get("slug")?,
                 created_at: row.time("created_at")?.unwrap_or_default(),
@@ -62,14 +76,18 @@ fn taken(error: sqlx::Error) -> Error {
 }
 
 impl Transaction<'_> {
-    pub async fn add_workspace(&mut self, id: &str, name: &str, slug: &str) -> Result<(), Error> {
+    pub async fn add_workspace(
+        &mut self,
+        id: &WorkspaceId,
+        name: &str,
+        slug: &str,
+    ) -> Result<(), Error> {
         let query = sqlx::query(
             "INSERT INTO workspaces
                  (id, organization, name, slug, created_at, updated_at)
              VALUES ($1, $2, $3, $4, $5, $5)",
         );
-        let query = query.bind(id).bind(DEFAULT_ORGANIZATION).bind(name).bind(slug);
-
+        let query = query.bind(&**id).bind(DEFAULT_ORGANIZATION).bind(name).bind(slug);
         let query = query.bind(Timestamp::now().as_microsecond());
         query.execute(&mut *self.sql).await.map(drop).map_err(taken)
     }

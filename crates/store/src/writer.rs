@@ -358,4 +358,40 @@ mod tests {
             }
         }
     }
+
+    #[tokio::test]
+    async fn a_store_that_stalls_holds_nobody_for_long_and_loses_no_fact() {
+        for seed in 0..6 {
+            let mut random = StdRng::seed_from_u64(seed);
+            let installation = Installation::new().await;
+            let ledger = installation.ledger().await;
+            let generation = ledger.version().await.unwrap().generation;
+            let writer = Writer::start(ledger.clone());
+            let mut facts = Vec::new();
+
+            let stall = ledger.witness.lock().await;
+            tokio::time::pause();
+            for step in 0..random.random_range(4..12) {
+                let (name, began) = (step.to_string(), tokio::time::Instant::now());
+                if step == 0 || random.random() {
+                    writer.append(fact(&name)).await;
+                    assert!(began.elapsed() < STALL + RETRY_PAUSE, "seed {seed}");
+                    facts.push(name);
+                } else {
+                    let told = writer.append_if(generation, None, call(&name)).await;
+                    assert_eq!(told, Err(AppendError::Unavailable), "seed {seed}");
+                    assert!(began.elapsed() < 2 * PATIENCE + RETRY_PAUSE, "seed {seed}");
+                }
+            }
+            assert_eq!(writer.flush().await, facts.len(), "seed {seed}");
+            assert!(writer.is_failing(), "seed {seed}");
+
+            tokio::time::resume();
+            drop(stall);
+            assert_eq!(writer.flush().await, 0, "seed {seed}");
+            let chain = records(&ledger).await;
+            let names = Vec::from_iter(chain.iter().map(|one| one.event.actor().principal.clone()));
+            assert_eq!(names, facts, "seed {seed}");
+        }
+    }
 }

@@ -4,21 +4,22 @@ use std::io::IsTerminal as _;
 use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
+use api::status::GetStatus;
+use api::tokens::{CreateToken, ListTokens, NewToken, RevokeToken};
 use clap::{Args, ValueEnum as _};
-use gateway::admin::{Health, Issued, NewToken, Status};
+use client::commands::status::advise_holder;
+use client::commands::token::Grants;
+use client::remote::{GatewayRefusal, Remote, TOKEN_VARIABLE};
+use client::{Place, Reported, note, say};
 use http::StatusCode;
+use model::signals::Health;
 use serde_json::{Value, json};
 
 use super::kind::Client;
 use super::launch::remember_environment;
 use super::profile::{Home, Profile};
-use super::settings::{Launch, Settings};
+use super::settings::{ClientSettings, Launch};
 use super::takeover::{self, Taken};
-use crate::Reported;
-use crate::commands::status::advise_holder;
-use crate::commands::token::Grants;
-use crate::config::Place;
-use crate::remote::{Refusal, Remote, TOKEN_VARIABLE, segment};
 
 #[derive(Args)]
 pub struct Target {
@@ -71,7 +72,7 @@ fn launch(option: &str, file: &Path) -> anyhow::Result<Launch> {
 }
 
 fn entry_text(client: Client, name: &str, launch: &Launch) -> anyhow::Result<String> {
-    let mut settings = Settings::parse(&client.file()?, None)?;
+    let mut settings = ClientSettings::parse(&client.file()?, None)?;
     settings.put(client.section(), name, launch)?;
     Ok(settings.text().trim_end().into())
 }
@@ -84,8 +85,9 @@ pub fn is_bridge(entry: &Value) -> bool {
 
 impl Target {
     /// The settings, and whether they have the entry. Fails if something else has its name.
-    fn open(&self) -> anyhow::Result<(Settings, bool)> {
-        let settings = Settings::open(&self.file.clone().map_or_else(|| self.client.file(), Ok)?)?;
+    fn open(&self) -> anyhow::Result<(ClientSettings, bool)> {
+        let settings =
+            ClientSettings::open(&self.file.clone().map_or_else(|| self.client.file(), Ok)?)?;
         let entry = &settings.value()[self.client.section()][&self.name];
         ensure!(
             entry.is_null() || is_bridge(entry),
@@ -132,8 +134,10 @@ impl Target {
 }
 
 async fn revoke(remote: &Remote, profile: &Profile) -> anyhow::Result<()> {
-    match remote.delete::<Value>(&format!("api/tokens/{}", segment(&profile.token_id))).await {
-        Err(error) if Refusal::status_of(&error) != Some(StatusCode::NOT_FOUND) => Err(error),
+    match remote.ask(RevokeToken { name: profile.token_id.to_string() }).await {
+        Err(error) if GatewayRefusal::status_of(&error) != Some(StatusCode::NOT_FOUND) => {
+            Err(error)
+        }
         _ => Ok(()),
     }
 }
@@ -165,18 +169,18 @@ impl Install {
         let remote = Remote::find(place)?;
         let mut new = NewToken { personal: true, ..grants.for_token(client.to_string()) };
         // The old token goes only once a new one is sure to come.
-        let issued: Issued = match remote.post("api/tokens", &new).await {
-            Err(error) if Refusal::status_of(&error) == Some(StatusCode::CONFLICT) => {
+        let issued = match remote.ask(CreateToken { new: new.clone() }).await {
+            Err(error) if GatewayRefusal::status_of(&error) == Some(StatusCode::CONFLICT) => {
                 if let Ok(earlier) = Profile::load(&path) {
                     revoke(&remote, &earlier).await?;
                 }
-                let taken: Vec<gateway::admin::TokenInfo> = remote.get("api/tokens").await?;
+                let taken = remote.ask(ListTokens {}).await?;
                 let mut names =
                     std::iter::once(new.name).chain((2..).map(|n| format!("{client}-{n}")));
                 new.name = names
                     .find(|name| taken.iter().all(|token| token.name != *name))
                     .unwrap_or_default();
-                remote.post("api/tokens", &new).await?
+                remote.ask(CreateToken { new }).await?
             }
             issued => issued?,
         };
@@ -187,8 +191,8 @@ impl Install {
         Profile { gateway, signed_in_at, token: issued.token, token_id: issued.info.id }
             .save(&path)?;
 
-        let (mut taken, status) =
-            (takeover::recorded(&place.folder()), remote.get::<Status>("api/status").await?);
+        let mut taken = takeover::recorded(&place.folder());
+        let status = remote.ask(GetStatus {}).await?;
         taken.retain(|taken| {
             status.connections.iter().any(|c| c.key == taken.key && c.health == Health::Ready)
         });
@@ -214,16 +218,16 @@ impl Install {
 /// Gives the other files that were edited.
 fn offer_removal(
     client: Client,
-    settings: &mut Settings,
+    settings: &mut ClientSettings,
     taken: &[Taken],
     is_agreed: bool,
-) -> anyhow::Result<Vec<Settings>> {
+) -> anyhow::Result<Vec<ClientSettings>> {
     let mut files =
         Vec::from_iter(taken.iter().map(|taken| &*taken.file).filter(|file| client.reads(file)));
     files.dedup();
     files.retain(|file| settings.path.canonicalize().ok().as_deref() != Some(file));
-    let mut others = files.into_iter().map(Settings::open).collect::<anyhow::Result<Vec<_>>>()?;
-
+    let mut others =
+        files.into_iter().map(ClientSettings::open).collect::<anyhow::Result<Vec<_>>>()?;
     for settings in std::iter::once(settings).chain(&mut others) {
         let value = settings.value();
         let present = Vec::from_iter(taken.iter().filter(|taken| taken.is_in(&value)));
@@ -247,7 +251,7 @@ fn offer_removal(
             );
         }
     }
-    others.retain(Settings::is_changed);
+    others.retain(ClientSettings::is_changed);
     Ok(others)
 }
 

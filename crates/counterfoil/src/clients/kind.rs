@@ -4,10 +4,9 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
+use client::remote::variable;
 use etcetera::BaseStrategy as _;
 use etcetera::base_strategy::choose_native_strategy;
-
-use crate::remote::variable;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Client {

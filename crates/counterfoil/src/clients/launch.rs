@@ -6,13 +6,13 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use anyhow::{Context as _, bail};
+use client::{Folder, Inputs, Place, note};
 use tokio::process::Command;
 use tokio::time::{Instant, sleep};
 
 use super::profile::Home;
-use crate::config::Place;
-use crate::config::{Config, Inputs};
-use crate::node::{Folder, KEY_VARIABLE};
+use crate::config::Config;
+use crate::node::keys::KEY_VARIABLE;
 
 /// A client that was started from a desktop has next to no environment, so ours is saved for it.
 const ENVIRONMENT: &str = "environment.json";

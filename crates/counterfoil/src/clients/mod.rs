@@ -11,10 +11,9 @@ pub mod takeover;
 use std::path::PathBuf;
 
 use clap::Subcommand;
+use client::Place;
 
 pub use profile::Profile;
-
-use crate::config::Place;
 
 #[derive(Subcommand)]
 pub enum Mcp {

@@ -3,21 +3,22 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Context as _;
+use client::Place;
+use client::remote::{Saved, URL_VARIABLE, variable};
 use etcetera::BaseStrategy as _;
+use model::TokenId;
 use receipts::Digest;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::kind::Client;
-use crate::config::Place;
-use crate::remote::Saved;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Profile {
     pub gateway: Home,
     pub token: String,
-    pub token_id: String,
+    pub token_id: TokenId,
     /// If the token is a person's own: the gateway that they were signed in at.
     pub signed_in_at: Option<Url>,
 }
@@ -36,7 +37,7 @@ pub enum Home {
 
 impl Home {
     pub fn of(place: &Place) -> anyhow::Result<Self> {
-        Ok(match crate::remote::variable(crate::remote::URL_VARIABLE) {
+        Ok(match variable(URL_VARIABLE) {
             Some(url) => Self::Url(url),
             None if !place.config.exists()
                 && let Some(Saved::Login(session)) = Saved::find(place) =>

@@ -4,11 +4,12 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, bail, ensure};
+use client::note;
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
 use serde_json::Value;
 use toml_edit::{Array, DocumentMut, Item, Table};
 
-pub struct Settings {
+pub struct ClientSettings {
     pub path: PathBuf,
     /// As it is on disk, if it is.
     original: Option<String>,
@@ -26,7 +27,7 @@ pub struct Launch {
     pub args: Vec<String>,
 }
 
-impl Settings {
+impl ClientSettings {
     /// A file that is not there reads as an empty one.
     pub fn open(path: &Path) -> anyhow::Result<Self> {
         let original = match std::fs::read_to_string(path) {

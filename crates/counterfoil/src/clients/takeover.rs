@@ -5,19 +5,18 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use anyhow::ensure;
-use gateway::resources::Connection;
-use gateway::{holds_secret, looks_secret};
+use client::{Folder, Place, note};
+use documents::ConnectionSpec;
 use indexmap::IndexMap;
 use mcp::quote;
+use model::secrets::{holds_secret, looks_secret};
 use receipts::Digest;
 use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::install::is_bridge;
-use super::settings::Settings;
-use crate::config::Place;
-use crate::node::Folder;
+use super::settings::ClientSettings;
 
 const RECORD: &str = "taken-over.json";
 
@@ -88,8 +87,9 @@ pub struct Takeover {
 
 pub fn read(source: &Path, place: &Place) -> anyhow::Result<Takeover> {
     ensure!(source.exists(), "there is no {}", source.display());
-    let (file, value, folder) =
-        (source.canonicalize()?, Settings::open(source)?.value(), place.folder());
+    let file = source.canonicalize()?;
+    let value = ClientSettings::open(source)?.value();
+    let folder = place.folder();
     let config = std::path::absolute(&place.config)?;
     let (base, data) = (config.parent().unwrap_or(&config), std::path::absolute(&folder.0)?);
     let project = [(".mcp.json", 1), (".vscode/mcp.json", 2), (".cursor/mcp.json", 2)];
@@ -178,7 +178,7 @@ impl Takeover {
         let is_free = |key: &String| {
             !key.is_empty()
                 && !self.keys.contains(key)
-                && Connection::default().check_prefix(key).is_ok()
+                && ConnectionSpec::default().check_prefix(key).is_ok()
         };
         let mut keys =
             std::iter::once(cleaned.clone()).chain((1..).map(|n| format!("s{n}-{cleaned}")));

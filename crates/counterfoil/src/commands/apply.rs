@@ -1,13 +1,12 @@
 //! `config apply`.
 
+use api::resources::{ApplyFile, ApplyRequest, Swing};
 use clap::Subcommand;
-use gateway::admin::{Plan, Swing};
-use server::ApplyRequest;
+use client::output::Format;
+use client::remote::Remote;
+use client::{Place, note, say};
 
 use crate::config;
-use crate::config::Place;
-use crate::output::Format;
-use crate::remote::Remote;
 
 #[derive(Subcommand)]
 pub enum Config {
@@ -25,7 +24,7 @@ impl Config {
     pub async fn run(self, place: &Place) -> anyhow::Result<()> {
         let Self::Apply { dry_run, format } = self;
         let request = ApplyRequest { digest: config::digest(&place.config)?, dry_run };
-        let plan: Plan = Remote::find_at_home(place)?.post("api/config/apply", &request).await?;
+        let plan = Remote::find_at_home(place)?.ask(ApplyFile { request }).await?;
         format.print(&plan, |plan| {
             plan.steps.iter().try_for_each(|step| say!("{step}"))?;
             plan.swings.iter().try_for_each(|Swing { caller, gains, loses }| {

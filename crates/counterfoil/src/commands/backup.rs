@@ -7,15 +7,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, bail, ensure};
 use clap::Args;
+use client::output::{counted, progress};
+use client::remote::variable;
+use client::{Folder, Place, note};
 use serde::{Deserialize, Serialize};
 use store::{Location, Row, Sink, Source};
 use vault::Key;
 
-use crate::config::Place;
 use crate::config::{self, Config};
-use crate::node::{Folder, KEY_VARIABLE};
-use crate::output::{counted, progress};
-use crate::remote::variable;
+use crate::node::keys::{self, KEY_VARIABLE};
 
 const BAR: &str = "{spinner} {human_pos} rows";
 
@@ -47,7 +47,7 @@ pub struct Backup {
 impl Backup {
     fn store(&self, place: &Place) -> anyhow::Result<(Folder, Location)> {
         let (folder, named) = (place.folder(), Config::database(place)?);
-        let location = folder.location(self.database.clone().or(named));
+        let location = keys::location(&folder, self.database.clone().or(named));
         Ok((folder, location))
     }
 
@@ -55,13 +55,13 @@ impl Backup {
         let (folder, location) = self.store(place)?;
         ensure!(!self.file.exists(), "{} is already there; name a new file", self.file.display());
         let source = open(&location).await?;
-        let key = folder
-            .existing_key()?
+        let key = keys::existing_key(&folder)?
             .with_context(|| format!("there is no key in {}", folder.0.display()))?;
         let backup = platform::Unnamed::new(&self.file)
             .with_context(|| format!("cannot write {}", self.file.display()))?;
-        let (mut out, mut digest, bar) =
-            (BufWriter::new(&backup.file), blake3::Hasher::new(), progress(None, BAR));
+        let mut out = BufWriter::new(&backup.file);
+        let mut digest = blake3::Hasher::new();
+        let bar = progress(None, BAR);
         let mut write = |line: Line| {
             let text = serde_json::to_string(&line)?;
             digest.update(text.as_bytes());
@@ -115,7 +115,7 @@ impl Backup {
             folder.0.display()
         );
         ensure!(
-            folder.existing_key()?.is_none_or(|own| own.reveal() == key.reveal()),
+            keys::existing_key(&folder)?.is_none_or(|own| own.reveal() == key.reveal()),
             "the backup has another key than this folder, or than {KEY_VARIABLE}"
         );
         let mut sink = Sink::open(&location, schema).await?;
@@ -159,9 +159,9 @@ pub async fn move_to(url: String, place: &Place) -> anyhow::Result<()> {
     ensure!(config::is_postgres(&url), "name a `postgres://` URL to move to");
     let folder = place.folder();
     let _lock = folder.lock(false).await?;
-    let source = open(&folder.location(None)).await?;
-    let (mut sink, bar) =
-        (Sink::open(&Location::Postgres(url), source.schema).await?, progress(None, BAR));
+    let source = open(&keys::location(&folder, None)).await?;
+    let mut sink = Sink::open(&Location::Postgres(url), source.schema).await?;
+    let bar = progress(None, BAR);
     source.read(async |row| sink.write(row).await.inspect(|()| bar.inc(1))).await?;
     sink.commit().await?;
     bar.finish_and_clear();

@@ -4,14 +4,15 @@ use std::path::{Path, PathBuf};
 
 use authority::Entry;
 use clap::Args;
-use gateway::{Need, Report, Severity};
+use client::commands::signals;
+use client::output::Format;
+use client::{FILE_NAME, Place, Reported, note, say};
+use model::Signal;
+use model::signals::Severity;
+use runtime::{Need, Report};
 
-use super::signals;
 use super::workbench::Bench;
-use crate::Reported;
-use crate::config::Place;
-use crate::config::{self, app};
-use crate::output::Format;
+use crate::config::app;
 
 #[derive(Args)]
 pub struct Check {
@@ -39,7 +40,7 @@ impl Check {
         let (bench, report) = if folder.join(app::MANIFEST).exists() {
             of_app(&folder, place)?
         } else if is_file || path.is_dir() || path == place.config {
-            let config = if path.is_dir() { path.join(config::FILE_NAME) } else { path.clone() };
+            let config = if path.is_dir() { path.join(FILE_NAME) } else { path.clone() };
             let bench = Bench::of_file(&Place { config, data: place.data.clone() })?;
             let report = bench
                 .workbench
@@ -91,7 +92,7 @@ pub fn judge(bench: &Bench, report: &Report) -> anyhow::Result<()> {
     }
     let faults = report.signals.iter().filter(|signal| signal.severity > Severity::Information);
     let faults = faults.map(|signal| {
-        note!("{}", signals::line(&gateway::Signal { severity: Severity::Error, ..signal.clone() }))
+        note!("{}", signals::line(&Signal { severity: Severity::Error, ..signal.clone() }))
     });
     if faults.count() > 0 { Err(Reported.into()) } else { Ok(()) }
 }

@@ -4,16 +4,18 @@ use std::io::Write as _;
 use std::path::Path;
 
 use anyhow::{Context as _, ensure};
+use api::resources::Navigate;
 use clap::Subcommand;
-use gateway::Limits;
+use client::output::{counted, verbatim};
+use client::remote::Remote;
+use client::{Folder, Inputs, Place, note};
+use documents::graph_limits;
 use graph::{Discovery, Location};
-use http::Method;
+use model::Limits;
+use model::secrets::holds_secret;
+use serde_json::value::RawValue;
 
-use crate::config::Place;
-use crate::config::{self, Inputs};
-use crate::node::Folder;
-use crate::output::{counted, verbatim};
-use crate::remote::Remote;
+use crate::config;
 
 #[derive(Subcommand)]
 pub enum Graph {
@@ -36,9 +38,10 @@ impl Graph {
     pub async fn run(self, place: &Place) -> anyhow::Result<()> {
         match self {
             Self::Init { url, print } => init(&url, print, place).await,
-            Self::Query { navigations } => verbatim(
-                &Remote::find(place)?.text(Method::POST, "resources/graph", navigations).await?,
-            ),
+            Self::Query { navigations } => {
+                let navigations = RawValue::from_string(navigations).context("that is not JSON")?;
+                verbatim(&Remote::find(place)?.ask_for_text(Navigate { navigations }).await?)
+            }
         }
     }
 }
@@ -62,7 +65,7 @@ async fn init(url: &str, print: bool, place: &Place) -> anyhow::Result<()> {
     let location = config::graph::location(&filled, Path::new("")).or_else(as_file);
     let location = location.context("name the database as sqlite:PATH, or by a postgres:// URL")?;
 
-    let (read, limits) = (location.clone(), Limits::default().of_the_graph());
+    let (read, limits) = (location.clone(), graph_limits(&Limits::default()));
     let Discovery { mapping, left_out } =
         tokio::task::spawn_blocking(move || graph::discover(&read, limits)).await??;
     left_out.iter().for_each(|what| note!("Left out {what}."));
@@ -76,7 +79,7 @@ async fn init(url: &str, print: bool, place: &Place) -> anyhow::Result<()> {
     let database = match &location {
         _ if filled != url => url.into(),
         Location::Sqlite(path) => format!("sqlite:{}", relative(path)?.replace("${", "$${")),
-        Location::Postgres(url) if !gateway::holds_secret(url) => url.clone(),
+        Location::Postgres(url) if !holds_secret(url) => url.clone(),
         Location::Postgres(_) if print => "${DATABASE_URL}".into(),
         Location::Postgres(url) => {
             let file = format!("{}/graph.database", Folder::SECRETS);

@@ -4,12 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::ensure;
 use clap::Args;
+use client::output::counted;
+use client::{Folder, Inputs, Place, note};
 
 use crate::clients::takeover;
-use crate::config::Place;
-use crate::config::{Config, Inputs, Schema};
-use crate::node::Folder;
-use crate::output::counted;
+use crate::config::{Config, Schema};
 
 const HEAD: &str = "\
 # Paths are relative to this file. ${NAME} reads the environment, ${file:PATH} a file.

@@ -3,17 +3,16 @@
 use std::time::Duration;
 
 use anyhow::{Context as _, bail};
+use api::login::{DEVICE_PATH, DeviceCodes, DeviceRequest, client_lines};
+use api::tokens::{ListOwnTokens, RevokeOwnToken};
 use clap::Args;
-use gateway::people::DeviceCodes;
-use http::StatusCode;
-use serde::Deserialize as _;
-use serde_json::{Value, json};
-use server::{DEVICE_PATH, DeviceRequest};
+use client::output::{Format, counted, local_time, offer_link};
+use client::remote::{GatewayRefusal, Remote, URL_VARIABLE};
+use client::{SavedLogin, note, say};
+use http::{Method, StatusCode};
+use serde_json::json;
 
 use crate::clients::Profile;
-use crate::output::{Format, counted, local_time, offer_link, text};
-use crate::remote::{Refusal, Remote, URL_VARIABLE};
-use crate::session::Session;
 
 #[derive(Args)]
 pub struct Login {
@@ -33,27 +32,19 @@ pub struct Login {
     format: Format,
 }
 
-impl Session {
-    fn remote(&self) -> anyhow::Result<Remote> {
-        Remote::new(self.gateway_url.as_str(), &self.login.token)
-    }
-
-    async fn end(&self) -> anyhow::Result<()> {
-        revoke_own(&self.remote()?).await.map(drop)
-    }
-}
-
 /// Revokes its token, and all that end with that. False if it had ended already.
 async fn revoke_own(remote: &Remote) -> anyhow::Result<bool> {
-    match remote.delete::<Value>("api/session").await {
-        Err(error) if Refusal::status_of(&error) == Some(StatusCode::UNAUTHORIZED) => Ok(false),
+    match remote.ask(RevokeOwnToken {}).await {
+        Err(error) if GatewayRefusal::status_of(&error) == Some(StatusCode::UNAUTHORIZED) => {
+            Ok(false)
+        }
         revoked => revoked.map(|_| true),
     }
 }
 
 impl Login {
-    pub async fn run(&self) -> anyhow::Result<Session> {
-        let earlier = Session::load();
+    pub async fn run(&self) -> anyhow::Result<SavedLogin> {
+        let earlier = SavedLogin::load();
         let url = self.url.clone().or(earlier.as_ref().map(|one| one.gateway_url.to_string()));
         let url =
             url.context("name the gateway, as in `counterfoil login https://mcp.example.com`")?;
@@ -64,16 +55,16 @@ impl Login {
             Some(same)
                 if may_reuse
                     && same.gateway_url == remote.url
-                    && same.remote()?.get::<Value>("api/session").await.is_ok() =>
+                    && same.remote()?.ask(ListOwnTokens {}).await.is_ok() =>
             {
                 same
             }
             earlier => {
                 let login = self.ask(&remote).await?;
-                let session = Session { gateway_url: remote.url, login, chosen: None };
+                let session = SavedLogin { gateway_url: remote.url, login, chosen: None };
                 session.save()?;
                 if let Some(earlier) = earlier
-                    && let Err(error) = earlier.end().await
+                    && let Err(error) = revoke_own(&earlier.remote()?).await
                 {
                     note!(
                         "warning: the sign-in at {} lasts until it expires: {error}",
@@ -89,8 +80,7 @@ impl Login {
             .into_iter()
             .for_each(|all| all.retain(|key, _| !matches!(&**key, "token" | "chosen")));
         self.format.print(&shown, |_| {
-            let gateway::people::Login { user_email, workspace_name, expires_at, .. } =
-                &session.login;
+            let api::login::Login { user_email, workspace_name, expires_at, .. } = &session.login;
             say!(
                 "Signed in as {user_email}, in {workspace_name}, until {}.",
                 local_time(*expires_at)
@@ -99,20 +89,20 @@ impl Login {
         Ok(session)
     }
 
-    async fn ask(&self, remote: &Remote) -> anyhow::Result<gateway::people::Login> {
-        let start = DeviceRequest::Start { workspace: self.workspace.clone() };
-        let started: Value = remote.post(DEVICE_PATH, &start).await?;
-        let DeviceCodes { device_code, user_code, interval, .. } =
-            DeviceCodes::deserialize(&started)?;
-        let link = text(&started["verificationUrl"]);
+    async fn ask(&self, remote: &Remote) -> anyhow::Result<api::login::Login> {
+        let path = format!("/{DEVICE_PATH}");
+        let start = json!(DeviceRequest::Start { workspace: self.workspace.clone() }).to_string();
+        let DeviceCodes { device_code, user_code, interval, verification_url, .. } =
+            remote.visit(Method::POST, &path, start).await?;
+        let link = verification_url.as_str();
         note!("Open this link, and check that it shows the code {user_code}:\n{link}");
         if !self.no_open {
             offer_link(link);
         }
-        let poll = DeviceRequest::Poll { device_code };
+        let poll = json!(DeviceRequest::Poll { device_code }).to_string();
         loop {
             tokio::time::sleep(Duration::from_secs(interval)).await;
-            match remote.post(DEVICE_PATH, &poll).await {
+            match remote.visit(Method::POST, &path, poll.clone()).await {
                 Ok(login) => return Ok(login),
                 Err(error) => match &*error.to_string() {
                     "authorization_pending" => {}
@@ -126,7 +116,7 @@ impl Login {
 
     pub async fn set_up(&self) -> anyhow::Result<()> {
         let endpoint = self.run().await?.gateway_url.join("mcp")?;
-        for (client, place, line) in server::client_lines(&endpoint) {
+        for (client, place, line) in client_lines(&endpoint) {
             note!("\n{client}, {place}:\n{line}");
         }
         Ok(())
@@ -134,7 +124,7 @@ impl Login {
 }
 
 pub async fn logout() -> anyhow::Result<()> {
-    let Some(session) = Session::load() else {
+    let Some(session) = SavedLogin::load() else {
         note!("You are not signed in.");
         return Ok(());
     };
@@ -144,8 +134,10 @@ pub async fn logout() -> anyhow::Result<()> {
         let remote = Remote::new(session.gateway_url.as_str(), &client.token)?;
         clients += u64::from(revoke_own(&remote).await.context("you are still signed in")?);
     }
-    std::fs::remove_file(Session::path()?)?;
-    session.end().await.context("the token is deleted here, but works until it expires")?;
+    std::fs::remove_file(SavedLogin::path()?)?;
+    revoke_own(&session.remote()?)
+        .await
+        .context("the token is deleted here, but works until it expires")?;
     note!("Signed out of {}.", session.gateway_url);
     if clients > 0 {
         note!(

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::ensure;
 use clap::Args;
+use client::commands::{token, tools};
+use client::output::verbatim;
+use client::{Place, note};
 use filtrera::Caller;
 
 use super::workbench::Bench;
-use super::{token, tools};
-use crate::config::Place;
-use crate::output::verbatim;
 
 #[derive(Args)]
 pub struct Run {

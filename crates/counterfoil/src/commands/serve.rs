@@ -5,14 +5,14 @@ use std::time::Duration;
 
 use anyhow::Context as _;
 use clap::Args;
-use gateway::Severity;
+use client::commands::status;
+use client::output::counted;
+use client::{Inputs, Place, note, say};
+use model::signals::Severity;
 use platform::signals::{End, Reload};
 
-use super::status;
-use crate::config::Place;
-use crate::config::{self, Config, Inputs};
-use crate::node::{Node, Overrides};
-use crate::output::counted;
+use crate::config::{self, Config};
+use crate::node::{Overrides, RunningNode};
 
 #[derive(Args)]
 pub struct Serve {
@@ -46,8 +46,8 @@ impl Serve {
             platform::process::detach()?;
         }
         let mut node =
-            Node::start(place, Overrides { listen, database: database.map(Some) }).await?;
-        let (overview, signals) = node.gateway.status();
+            RunningNode::start(place, Overrides { listen, database: database.map(Some) }).await?;
+        let (overview, signals) = node.administration.status();
         if logging.is_for_people() {
             status::advise(&overview);
         }

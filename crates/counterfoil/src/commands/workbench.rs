@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use client::{FILE_NAME, Inputs, Place};
+use documents::{App, Document};
 use filtrera::{Program, Source};
-use gateway::resources::{App, Document, Kind};
-use gateway::{Limits, Workbench};
+use model::{Kind, Limits};
+use runtime::Workbench;
 
-use crate::config::Place;
-use crate::config::{self, Config, Inputs, app};
+use crate::config::{Config, app};
 
 pub struct Bench {
     pub workbench: Workbench,
@@ -62,8 +63,7 @@ impl Bench {
     }
 
     pub fn configuration(path: &Path, place: &Place) -> Option<Place> {
-        let nearest =
-            || above(path, config::FILE_NAME).map(|folder| folder.join(config::FILE_NAME));
+        let nearest = || above(path, FILE_NAME).map(|folder| folder.join(FILE_NAME));
         let config = Some(place.config.clone()).filter(|file| file.exists()).or_else(nearest)?;
         Some(Place { config, data: place.data.clone() })
     }

@@ -1,15 +1,13 @@
 //! An app's folder.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::ensure;
-use filtrera::{Diagnostic, Diagnostics};
-use gateway::resources::{App, Manifest};
+use client::Inputs;
+use client::yaml::Yaml;
+use documents::{App, Manifest};
 use serde_json::{Map, Value};
-
-use super::Inputs;
-use super::yaml::Yaml;
 
 pub const MANIFEST: &str = "h_app.yaml";
 /// A developer's own values for the app's settings. It is never packed or installed.
@@ -76,39 +74,5 @@ pub fn settings(
             Err(yaml.fault_about(name, &format!("{MANIFEST} declares no setting `{name}`")))
         }
         None => Ok(values),
-    }
-}
-
-impl Inputs {
-    /// The gateway knows an app's files by the app's id. This says where they are on disk.
-    pub fn locate(&self, diagnostic: &Diagnostic) -> String {
-        let found = self
-            .apps
-            .iter()
-            .find_map(|(id, folder)| Some(folder.join(diagnostic.file.strip_prefix(id)?)));
-        let Some(path) = found else { return diagnostic.rendered.clone() };
-        let here = std::env::current_dir().unwrap_or_default();
-        let path: PathBuf =
-            path.strip_prefix(&here).or_else(|_| path.strip_prefix(".")).unwrap_or(&path).into();
-        diagnostic.rendered.replacen(
-            &format!("--> {}", diagnostic.file),
-            &format!("--> {}", path.display()),
-            1,
-        )
-    }
-
-    /// An error whose diagnostics name files on disk.
-    pub fn explain(&self, error: impl Into<anyhow::Error>) -> anyhow::Error {
-        let error = error.into();
-        let diagnostics = match (error.downcast_ref(), error.downcast_ref::<Diagnostics>()) {
-            (Some(gateway::Error::Uncompilable(diagnostics)), _) | (_, Some(diagnostics)) => {
-                diagnostics
-            }
-            _ => return error,
-        };
-        anyhow::anyhow!(
-            Vec::from_iter(diagnostics.0.iter().map(|diagnostic| self.locate(diagnostic)))
-                .join("\n\n")
-        )
     }
 }

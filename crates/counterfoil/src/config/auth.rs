@@ -1,16 +1,15 @@
 //! A connection's `auth`, the section `connectors`, and `nango`.
 
+use client::yaml::{Placed, Yaml};
 use connectors::oauth::{ClientAuth, Registration};
 use connectors::{Manifest, nango};
-use gateway::resources::{Document, OAuth};
+use documents::{Document, OAuth};
 use indexmap::IndexMap;
 use outbound::Credential;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
-use super::yaml::Placed;
-use super::yaml::Yaml;
 use super::{Loader, Template};
 
 #[derive(Deserialize, JsonSchema)]

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::Path;
 
-use gateway::resources::{Allow, Backend, Connection, Document, Exposure, Record, Rule, check_key};
+use client::yaml::Placed;
+use documents::{Allow, Backend, ConnectionSpec, Document, Exposure, Recording, Rule, check_key};
 use indexmap::IndexMap;
 use mcp::Era;
 use mcp::client::{Command, Target};
@@ -15,7 +16,6 @@ use serde::{Deserialize, Deserializer};
 
 use super::auth::{Auth, Connector};
 use super::provider::Described;
-use super::yaml::Placed;
 use super::{Config, Loader, Template};
 
 /// `counterfoil signals` lists them all.
@@ -23,7 +23,7 @@ const SKIPPED_SHOWN: usize = 20;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Written {
+pub struct WrittenConnection {
     /// An MCP server, by its command or its URL.
     pub mcp: Option<Placed<Server>>,
     /// The path or URL of an OpenAPI document.
@@ -69,7 +69,7 @@ pub struct Server {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct ToolOptions {
-    record: Option<Record>,
+    record: Option<Recording>,
     approval: bool,
 }
 
@@ -101,7 +101,7 @@ fn allow<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Allow, D::Error> 
     deserializer.deserialize_any(AllOrNames)
 }
 
-impl Written {
+impl WrittenConnection {
     pub fn headers(&self) -> impl Iterator<Item = (&String, &Template)> {
         let of_server = self.mcp.iter().flat_map(|server| &server.value.headers);
         self.headers.iter().chain(of_server).flatten()
@@ -123,25 +123,29 @@ impl Loader<'_> {
     pub(super) fn connection(
         &mut self,
         key: &Placed<String>,
-        written: &Written,
+        written: &WrittenConnection,
         connectors: &[Connector],
         config: &mut Config,
     ) -> anyhow::Result<Vec<Document>> {
         check_key(&key.value).map_err(|fault| self.yaml.fault(key, fault))?;
         let Described { spec, destination, offered } = match written {
-            Written { personal: true, export: true, .. } => {
+            WrittenConnection { personal: true, export: true, .. } => {
                 return Err(self.yaml.fault(key, "members' own credentials are never exported"));
             }
-            Written { repositories: Some(_), connector: None, .. } => {
+            WrittenConnection { repositories: Some(_), connector: None, .. } => {
                 return Err(self.yaml.fault(key, "`repositories` goes with `connector: github`"));
             }
-            Written {
-                mcp: Some(server), openapi: None, connector: None, base_url: None, ..
+            WrittenConnection {
+                mcp: Some(server),
+                openapi: None,
+                connector: None,
+                base_url: None,
+                ..
             } => self.server(key, written, server, config)?,
-            Written { mcp: None, openapi: Some(source), connector: None, .. } => {
+            WrittenConnection { mcp: None, openapi: Some(source), connector: None, .. } => {
                 self.by_document(key, written, source)?
             }
-            Written { mcp: None, openapi: None, connector: Some(name), .. } => {
+            WrittenConnection { mcp: None, openapi: None, connector: Some(name), .. } => {
                 self.by_connector(key, written, &self.connector(name, connectors)?)?
             }
             _ => {
@@ -167,8 +171,8 @@ impl Loader<'_> {
             .tools
             .iter()
             .flatten()
-            .filter(|(_, options)| options.record == Some(Record::Result));
-        let connection = Connection {
+            .filter(|(_, options)| options.record == Some(Recording::Result));
+        let connection = ConnectionSpec {
             allow: if written.allow == Allow::Approved {
                 spec.allow.clone()
             } else {
@@ -214,7 +218,7 @@ impl Loader<'_> {
     fn server(
         &mut self,
         key: &Placed<String>,
-        written: &Written,
+        written: &WrittenConnection,
         server: &Placed<Server>,
         config: &mut Config,
     ) -> anyhow::Result<Described> {
@@ -224,7 +228,11 @@ impl Loader<'_> {
                 let command = self.command(words, written, server, &config.settings.data)?;
                 config.commands.insert(server.value.spelling(), command.clone());
                 let destination = Backend::Mcp(Target::Stdio(command)).into();
-                return Ok(Described { spec: Connection::default(), destination, offered: None });
+                return Ok(Described {
+                    spec: ConnectionSpec::default(),
+                    destination,
+                    offered: None,
+                });
             }
             Server { url: Some(url), command: None, env: None, directory: None, .. } => {
                 return self.remote_server(key, written, url);
@@ -243,7 +251,7 @@ impl Loader<'_> {
     fn command(
         &mut self,
         words: &[Template],
-        written: &Written,
+        written: &WrittenConnection,
         server: &Placed<Server>,
         data: &Path,
     ) -> anyhow::Result<Command> {

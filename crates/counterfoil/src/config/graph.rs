@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use gateway::resources::Document;
+use documents::Document;
 use graph::{Cardinality, Location, Mapping, NodeMapping};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -12,7 +12,7 @@ use super::{Loader, Template, is_postgres};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Written {
+pub struct WrittenGraph {
     database: Template,
     nodes: IndexMap<String, NodeMapping>,
 }
@@ -30,7 +30,7 @@ pub fn location(url: &str, folder: &Path) -> Option<Location> {
 }
 
 impl Loader<'_> {
-    pub(super) fn graph(&mut self, written: Written, data: &Path) -> anyhow::Result<Document> {
+    pub(super) fn graph(&mut self, written: WrittenGraph, data: &Path) -> anyhow::Result<Document> {
         let location = location(&self.fill(&written.database)?, self.yaml.folder());
         let fault = |message| self.yaml.fault(&written.database, message);
         let location =

@@ -4,39 +4,32 @@ pub mod app;
 mod auth;
 mod connection;
 pub mod graph;
-mod inputs;
-mod place;
 mod policy;
 mod provider;
 mod schema;
 mod sign_in;
 mod tls;
-pub mod yaml;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::bail;
-use gateway::people::SignIn;
-use gateway::resources::{Document, Id, Quota, Role, RoleName, Rule};
-use gateway::{Limits, Retention, Webhook, approvals};
+use client::yaml::{Placed, Yaml};
+use client::{DEFAULT_DATA, Inputs, Place};
+use documents::{Document, Id, PORTAL_URL_KEY, Quota, Role, RoleName, Rule};
+use identity::SignIn;
 use indexmap::IndexMap;
 use mcp::client::Command;
+use model::{Limits, check_entry};
 use receipts::Digest;
+use runtime::{ApprovalSettings, Retention, Webhook};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
-pub use inputs::Inputs;
-pub use place::Place;
 pub use schema::Schema;
 
-use yaml::Placed;
-use yaml::Yaml;
-
-pub const FILE_NAME: &str = "counterfoil.yaml";
 const DEFAULT_LISTEN: &str = "127.0.0.1:7070";
-const DEFAULT_DATA: &str = ".counterfoil";
 
 /// Text in which `${NAME}` and `${file:PATH}` are filled in.
 type Template = Placed<String>;
@@ -44,7 +37,7 @@ type Template = Placed<String>;
 /// A section that is there with nothing in it counts as left out.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-struct Written {
+struct WrittenFile {
     /// `127.0.0.1:7070` unless it is given. Port 0 picks a free one.
     listen: Option<Template>,
     /// The data folder, `.counterfoil` unless it is given.
@@ -59,17 +52,17 @@ struct Written {
     trusted_proxies: Option<Vec<Template>>,
     portal_url: Option<Template>,
     nango: Option<auth::WrittenNango>,
-    sign_in: Option<sign_in::Written>,
+    sign_in: Option<sign_in::WrittenSignIn>,
     limits: Option<Limits>,
     connectors: Option<IndexMap<Placed<String>, auth::WrittenConnector>>,
-    connections: Option<IndexMap<Placed<String>, connection::Written>>,
-    graph: Option<graph::Written>,
+    connections: Option<IndexMap<Placed<String>, connection::WrittenConnection>>,
+    graph: Option<graph::WrittenGraph>,
     apps: Option<Vec<Template>>,
     /// The permissions of each role.
     roles: Option<IndexMap<RoleName, authority::Acl>>,
     rules: Option<IndexMap<Placed<Id>, Rule>>,
     quotas: Option<IndexMap<Placed<Id>, Quota>>,
-    approvals: Option<approvals::Settings>,
+    approvals: Option<ApprovalSettings>,
     webhook: Option<policy::WrittenWebhook>,
     retention: Option<Retention>,
     tls: Option<tls::Tls<Template>>,
@@ -79,7 +72,7 @@ struct Written {
 
 /// What takes effect only when a node starts.
 #[derive(Clone, PartialEq)]
-pub struct Settings {
+pub struct NodeSettings {
     pub listen: String,
     pub data: PathBuf,
     pub database: Option<String>,
@@ -92,7 +85,7 @@ pub struct Settings {
     pub nango: Option<connectors::nango::Settings>,
     pub sign_in: SignIn,
     pub limits: Limits,
-    pub approvals: approvals::Settings,
+    pub approvals: ApprovalSettings,
     pub webhook: Option<Webhook>,
     pub retention: Retention,
     pub tls: Option<tls::Tls>,
@@ -100,7 +93,7 @@ pub struct Settings {
 }
 
 pub struct Config {
-    pub settings: Settings,
+    pub settings: NodeSettings,
     pub documents: Vec<Document>,
     /// By how the file spells each, before anything is filled in.
     pub commands: HashMap<String, Command>,
@@ -131,7 +124,10 @@ impl Config {
             return Ok(None);
         }
         let yaml = Yaml::read(&place.config, &mut inputs)?;
-        let written = Written { database: yaml.parse::<Written>()?.database, ..Written::default() };
+        let written = WrittenFile {
+            database: yaml.parse::<WrittenFile>()?.database,
+            ..WrittenFile::default()
+        };
         Ok(Loader { yaml: &yaml, inputs: &mut inputs }.settings(&written, place)?.database)
     }
 
@@ -146,8 +142,8 @@ impl Config {
         let yaml = Yaml::read(&place.config, inputs)?;
         let written = match yaml.parse()? {
             whole if is_whole => whole,
-            Written { graph, apps, limits, connections, .. } => {
-                Written { graph, apps, limits, connections, ..Written::default() }
+            WrittenFile { graph, apps, limits, connections, .. } => {
+                WrittenFile { graph, apps, limits, connections, ..WrittenFile::default() }
             }
         };
         let mut loader = Loader { yaml: &yaml, inputs };
@@ -169,8 +165,7 @@ impl Config {
         }
         for (name, acl) in written.roles.into_iter().flatten() {
             for entry in acl.entries() {
-                gateway::check_entry(entry)
-                    .map_err(|why| yaml.fault_about(&entry.to_string(), &why))?;
+                check_entry(entry).map_err(|why| yaml.fault_about(&entry.to_string(), &why))?;
             }
             config.documents.push(Document::role(&name, &Role { description: None, acl }));
         }
@@ -184,7 +179,7 @@ impl Config {
         }
         config.documents.extend(loader.policy(&written.rules, &written.quotas)?);
         if let Some(url) = &written.portal_url {
-            config.documents.push(Document::registry(gateway::portal::URL_KEY, loader.url(url)?));
+            config.documents.push(Document::registry(PORTAL_URL_KEY, loader.url(url)?));
         }
         if let Some(graph) = written.graph {
             config.documents.push(loader.graph(graph, &config.settings.data)?);
@@ -261,7 +256,7 @@ impl Loader<'_> {
         written.iter().flatten().map(network).collect()
     }
 
-    fn settings(&mut self, written: &Written, place: &Place) -> anyhow::Result<Settings> {
+    fn settings(&mut self, written: &WrittenFile, place: &Place) -> anyhow::Result<NodeSettings> {
         let listen = written.listen.as_ref().map(|listen| {
             self.checked(listen, is_address, "write a host and a port, as in `127.0.0.1:7070`")
         });
@@ -278,7 +273,7 @@ impl Loader<'_> {
         });
         let allowed_hosts = hosts.collect::<Result<_, _>>()?;
         let public_url = written.public_url.as_ref().map(|url| self.url(url)).transpose()?;
-        Ok(Settings {
+        Ok(NodeSettings {
             allowed_networks: self.networks(&written.allowed_networks)?,
             trusted_proxies: self.networks(&written.trusted_proxies)?,
             nango: written.nango.as_ref().map(|nango| self.nango(nango)).transpose()?,
@@ -324,21 +319,6 @@ pub fn is_address(text: &str) -> bool {
 
 pub fn is_postgres(url: &str) -> bool {
     url.starts_with("postgres://") || url.starts_with("postgresql://")
-}
-
-/// Reads no more of the file than it must, so that it works while the rest is broken.
-pub fn data_folder(file: &Path) -> PathBuf {
-    #[derive(Deserialize)]
-    struct Data {
-        data: String,
-    }
-    let (mut inputs, folder) = (Inputs::default(), file.parent().unwrap_or(Path::new("")));
-    let text = inputs.read(file).unwrap_or_default();
-    let line = text.lines().find(|line| line.starts_with("data:")).unwrap_or(&text);
-    let named = serde_saphyr::from_str::<Data>(line)
-        .ok()
-        .and_then(|named| inputs.fill(&named.data, folder).ok());
-    folder.join(named.as_deref().unwrap_or(DEFAULT_DATA))
 }
 
 /// Tells whether an operator and a node are looking at the same file.

@@ -1,13 +1,14 @@
 //! `rules`, `quotas` and `webhook`.
 
-use gateway::Webhook;
-use gateway::resources::{Document, Id, Kind, Quota, Rule};
+use client::yaml::Placed;
+use documents::{Document, Id, Quota, Rule};
 use indexmap::IndexMap;
+use model::Kind;
+use runtime::Webhook;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::yaml::Placed;
 use super::{Loader, Template};
 
 type Section<T> = Option<IndexMap<Placed<Id>, T>>;

@@ -1,20 +1,21 @@
 //! A connection that is reached over HTTP: by a connector, an OpenAPI document or an MCP URL.
 
+use client::yaml::Placed;
 use connectors::github::Repository;
 use connectors::{Auth, Manifest, Surface, openapi};
-use gateway::resources::{Backend, Connection, Destination, OAuth};
+use documents::{Backend, ConnectionSpec, Destination, OAuth};
 use mcp::tool::Definition;
+use model::secrets::{holds_secret, looks_secret};
 use outbound::Credential;
 use url::Url;
 
 use super::auth::Connector;
-use super::connection::Written;
-use super::yaml::Placed;
+use super::connection::WrittenConnection;
 use super::{Loader, Template};
 
 /// A connection apart from its policy.
 pub struct Described {
-    pub spec: Connection,
+    pub spec: ConnectionSpec,
     pub destination: Destination,
     /// Its tools, if they are known without asking a server.
     pub offered: Option<Vec<Definition>>,
@@ -42,10 +43,10 @@ impl Loader<'_> {
     fn reach(
         &mut self,
         key: &Placed<String>,
-        written: &Written,
+        written: &WrittenConnection,
         connector: &Connector,
         url: Option<Url>,
-        mut spec: Connection,
+        mut spec: ConnectionSpec,
     ) -> anyhow::Result<Described> {
         let url = written.base_url.as_ref().map(|url| self.origin(url)).transpose()?.or(url);
         let (credential, oauth) = match &written.auth {
@@ -80,7 +81,7 @@ impl Loader<'_> {
         {
             for (name, value) in written.headers() {
                 let header = self.credential(value, |value| {
-                    let is_secret = gateway::looks_secret(name) || gateway::holds_secret(&value);
+                    let is_secret = looks_secret(name) || holds_secret(&value);
                     Credential::Header { name: name.clone(), value, is_secret }
                 });
                 credentials.insert(0, header?);
@@ -95,21 +96,21 @@ impl Loader<'_> {
     pub(super) fn remote_server(
         &mut self,
         key: &Placed<String>,
-        written: &Written,
+        written: &WrittenConnection,
         url: &Template,
     ) -> anyhow::Result<Described> {
         let url = Some(self.origin(url)?);
         let server = bare(Surface::ProviderMcp, Auth::McpOauth);
-        self.reach(key, written, &server, url, Connection::default())
+        self.reach(key, written, &server, url, ConnectionSpec::default())
     }
 
     pub(super) fn by_connector(
         &mut self,
         key: &Placed<String>,
-        written: &Written,
+        written: &WrittenConnection,
         connector: &Connector,
     ) -> anyhow::Result<Described> {
-        let mut spec = Connection::of(&connector.manifest, connector.is_built_in);
+        let mut spec = ConnectionSpec::of(&connector.manifest, connector.is_built_in);
         spec.name = (key.value == connector.manifest.id).then(|| "default".into());
         let repository = |name: &Placed<String>| match name.value.split('/').count() {
             _ if !connector.manifest.repository_policy => {
@@ -129,10 +130,11 @@ impl Loader<'_> {
     pub(super) fn by_document(
         &mut self,
         key: &Placed<String>,
-        written: &Written,
+        written: &WrittenConnection,
         source: &Template,
     ) -> anyhow::Result<Described> {
-        let mut spec = Connection { provider: Some("openapi".into()), ..Connection::default() };
+        let mut spec =
+            ConnectionSpec { provider: Some("openapi".into()), ..ConnectionSpec::default() };
         if self.fill(source)?.contains("://") {
             // What is fetched can change, so it does not get to say where a credential goes.
             let mut described =

@@ -4,12 +4,13 @@ use std::path::Path;
 
 use anyhow::Context as _;
 use clap::ValueEnum;
-use gateway::resources::Manifest;
+use client::FILE_NAME;
+use documents::Manifest;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 
+use super::WrittenFile;
 use super::app::MANIFEST;
-use super::{FILE_NAME, Written};
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Schema {
@@ -38,7 +39,7 @@ impl Schema {
         let generator =
             settings.with_transform(RecursiveTransform(as_yaml_has_it)).into_generator();
         let (title, mut schema) = match self {
-            Self::Config => (FILE_NAME, generator.into_root_schema_for::<Option<Written>>()),
+            Self::Config => (FILE_NAME, generator.into_root_schema_for::<Option<WrittenFile>>()),
             Self::App => (MANIFEST, generator.into_root_schema_for::<Manifest>()),
         };
         schema.insert("title".into(), title.into());

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use connectors::oauth::Registration;
-use gateway::people::{Oidc, SignIn};
+use identity::{Oidc, SignIn};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -11,7 +11,7 @@ use super::{Loader, Template};
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Written {
+pub struct WrittenSignIn {
     local: Option<bool>,
     client_documents: Option<bool>,
     oidc: Option<WrittenOidc>,
@@ -40,7 +40,7 @@ struct WrittenOidc {
 }
 
 impl Loader<'_> {
-    pub(super) fn sign_in(&mut self, written: &Written) -> anyhow::Result<SignIn> {
+    pub(super) fn sign_in(&mut self, written: &WrittenSignIn) -> anyhow::Result<SignIn> {
         Ok(SignIn {
             local: written.local.unwrap_or(true),
             client_documents: written.client_documents.unwrap_or(true),

@@ -1,26 +1,25 @@
 //! Bringing a gateway up from its file, and down again.
 
-mod folder;
+pub mod keys;
 mod reload;
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
+use admin::{Administration, FileReader, When};
 use anyhow::Context as _;
-use gateway::Gateway;
-use gateway::admin::When;
+use client::{Folder, FolderLock, Inputs, Operator, Place, note};
+use identity::{People, invitation_path};
 use platform::signals::{End, Reload};
+use runtime::{Gateway, GatewaySettings};
 use server::{Gate, Server};
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
-pub use folder::{Folder, KEY_VARIABLE, Operator};
-
-use crate::config::Place;
-use crate::config::{self, Config, Inputs};
+use crate::config::{self, Config};
 use crate::telemetry::Traces;
 use reload::{Reading, Reloader};
 
@@ -32,8 +31,8 @@ pub struct Overrides {
     pub database: Option<Option<String>>,
 }
 
-pub struct Node {
-    pub gateway: Arc<Gateway>,
+pub struct RunningNode {
+    pub administration: Arc<Administration>,
     /// Where it listens, which may be every address of the machine, as a URL.
     pub address: String,
     /// Where people reach it.
@@ -45,10 +44,10 @@ pub struct Node {
     closing: CancellationToken,
     reloader: Reloader,
     end: End,
-    _lock: Option<folder::Lock>,
+    _lock: Option<FolderLock>,
 }
 
-impl Node {
+impl RunningNode {
     pub async fn start(place: &Place, overrides: Overrides) -> anyhow::Result<Self> {
         let (end, reload) = (End::listen()?, Reload::listen()?);
         platform::signals::survive_full_files()?;
@@ -80,26 +79,30 @@ impl Node {
             format!("http://{}", reachable(side_door.as_ref().unwrap_or(&listener).local_addr()?));
         let traces = settings.traces.as_ref().map(Traces::export_to).transpose()?;
         platform::process::allow_many_descriptors();
-        let gateway = Gateway::open(gateway::Settings {
+        let gateway = Gateway::open(GatewaySettings {
             url: url.clone(),
-            key: folder.key()?,
-            location: folder.location(database),
+            key: keys::key(&folder)?,
+            location: keys::location(&folder, database),
             checkpoints: folder.checkpoints(),
             retention: settings.retention,
             tracer: traces.as_ref().map(Traces::tracer),
             limits: settings.limits,
             allowed_networks: settings.allowed_networks.clone(),
             nango: settings.nango.clone(),
-            sign_in: settings.sign_in.clone(),
             approvals: settings.approvals,
             webhook: settings.webhook.clone(),
         })
         .await?;
+        let people = People::new(gateway.clone(), settings.sign_in.clone());
+        let read_file = file_reader(place.clone());
+        let administration =
+            Arc::new(Administration { gateway: gateway.clone(), people, read_file });
         let shared = is_shared.then(|| Reading::of(place, documents.clone())).transpose()?;
         let (permitted, commands) = commands.into_iter().unzip();
         gateway.permit_commands(commands);
-        let plan =
-            gateway.apply_file(documents, if is_shared { When::IfFirst } else { When::Now }).await;
+        let plan = administration
+            .apply_file(documents, if is_shared { When::IfFirst } else { When::Now })
+            .await;
         let plan = plan.map_err(|error| inputs.explain(error))?;
         if !plan.is_applied && !plan.steps.is_empty() {
             tracing::warn!(
@@ -107,7 +110,8 @@ impl Node {
                  config apply --dry-run`"
             );
         }
-        let token = gateway.operator_token(folder.operator().map(|earlier| earlier.token)).await?;
+        let token =
+            administration.operator_token(folder.operator().map(|earlier| earlier.token)).await?;
         let operator = Operator { url: local, token };
 
         let gate = Gate::new(
@@ -117,19 +121,20 @@ impl Node {
             &settings.allowed_origins,
             &settings.trusted_proxies,
         );
-        let server = Server::new(gateway.clone(), gate, file_reader(place.clone()));
+        let server = Server::new(administration.clone(), gate);
         let closing = CancellationToken::new();
         let doors = [(listener, tls)].into_iter().chain(side_door.map(|door| (door, None)));
         let serving =
             doors.map(|(door, tls)| server.clone().serve(door, tls, closing.clone())).collect();
         gateway.start().await;
+        administration.people.start();
         folder.save_operator(&operator)?;
         lock.iter_mut().try_for_each(|lock| lock.announce(&operator.url))?;
         server.set_ready(true);
 
         let reloader = Reloader {
             place: place.clone(),
-            gateway: gateway.clone(),
+            administration: administration.clone(),
             settings,
             inputs,
             permitted,
@@ -137,7 +142,7 @@ impl Node {
             reload,
         };
         Ok(Self {
-            gateway,
+            administration,
             address: format!("{scheme}://{address}"),
             traces,
             url,
@@ -153,8 +158,8 @@ impl Node {
 
     /// While nobody has an account, a link that makes the first.
     pub async fn founding_link(&self) -> anyhow::Result<Option<String>> {
-        let secret = self.gateway.invite_founder().await?;
-        Ok(secret.map(|secret| format!("{}{}", self.url, server::invitation_path(&secret))))
+        let secret = self.administration.people.invite_founder().await?;
+        Ok(secret.map(|secret| format!("{}{}", self.url, invitation_path(&secret))))
     }
 
     /// Follows the file until the process is told to end.
@@ -168,10 +173,10 @@ impl Node {
     pub async fn stop(self) {
         self.server.set_ready(false);
         self.closing.cancel();
-        self.gateway.drain().await;
+        self.administration.gateway.drain().await;
         // What is left is replies on their way out, and clients that never finish a request.
         let _ = tokio::time::timeout(Duration::from_secs(2), self.serving.join_all()).await;
-        self.gateway.stop().await;
+        self.administration.gateway.stop().await;
         if let Some(traces) = self.traces {
             traces.flush().await;
         }
@@ -187,7 +192,7 @@ fn reachable(address: SocketAddr) -> SocketAddr {
     SocketAddr::new(host, address.port())
 }
 
-fn file_reader(place: Place) -> server::FileReader {
+fn file_reader(place: Place) -> FileReader {
     Box::new(move |digest| {
         let read = || {
             let own = place.config.display();

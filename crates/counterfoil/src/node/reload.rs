@@ -4,21 +4,21 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use gateway::Gateway;
-use gateway::admin::When;
-use gateway::resources::Document;
+use admin::{Administration, When};
+use client::{Inputs, Place};
+use documents::Document;
+use model::Error;
 use platform::signals::Reload;
 use tokio::time::sleep;
 
-use crate::config::Place;
-use crate::config::{Config, Inputs, Settings};
+use crate::config::{Config, NodeSettings};
 
 const RETRY: Duration = Duration::from_secs(2);
 
 pub struct Reloader {
     pub place: Place,
-    pub gateway: Arc<Gateway>,
-    pub settings: Settings,
+    pub administration: Arc<Administration>,
+    pub settings: NodeSettings,
     pub inputs: Inputs,
     /// The commands that may run, as the file spelt them at start or at the last SIGHUP.
     pub permitted: HashSet<String>,
@@ -48,9 +48,7 @@ impl Reloader {
             };
             let fault = loop {
                 match self.reload(is_asked).await {
-                    Err(error)
-                        if matches!(error.downcast_ref(), Some(gateway::Error::Store(_))) =>
-                    {
+                    Err(error) if matches!(error.downcast_ref(), Some(Error::Store(_))) => {
                         sleep(RETRY).await
                     }
                     outcome => break outcome.err().map(|error| format!("{error:#}")),
@@ -59,7 +57,7 @@ impl Reloader {
             fault.iter().for_each(|fault| {
                 tracing::error!("the last good configuration goes on serving\n{fault}")
             });
-            self.gateway.report_file(fault);
+            self.administration.gateway.report_file(fault);
         }
     }
 
@@ -85,17 +83,17 @@ impl Reloader {
         let now = Reading::of(&self.place, documents)?;
         let is_edited = self.shared.as_ref().is_some_and(|earlier| earlier.digest != now.digest);
         if is_asked || !is_edited {
-            self.gateway.permit_commands(permitted);
+            self.administration.gateway.permit_commands(permitted);
         }
         let steps = match &self.shared {
             None => self
-                .gateway
+                .administration
                 .apply_file(now.documents.clone(), When::Now)
                 .await
                 .map(|plan| plan.steps),
             Some(_) if is_edited => Ok(Vec::new()),
             Some(earlier) => {
-                self.gateway.rotate(earlier.documents.clone(), now.documents.clone()).await
+                self.administration.rotate(earlier.documents.clone(), now.documents.clone()).await
             }
         };
         let steps = steps.map_err(|error| self.inputs.explain(error))?;

@@ -107,7 +107,7 @@ fn groups_give_roles_and_the_provider_stays_the_judge() {
 
         let [sales, support, finance] = teams.map(|team| {
             let visit = Visit::with_cookie(&gateway, &sign_in(&gateway, &provider, team).1);
-            let tokens = visit.tokens(store::DEFAULT_WORKSPACE);
+            let tokens = visit.tokens(model::DEFAULT_WORKSPACE);
             assert_eq!(visit.agent(&tokens).names(), [format!("up_{team}")]);
             (visit, tokens)
         });

@@ -9,7 +9,7 @@ fn with_scopes(gateway: &Gateway, name: &str, scopes: &[&str]) -> Agent {
 }
 
 pub fn id_of(owner: &Agent, name: &str) -> String {
-    let route = format!("GET workspaces/{}/members", store::DEFAULT_WORKSPACE);
+    let route = format!("GET workspaces/{}/members", model::DEFAULT_WORKSPACE);
     let members = owner.connected(&route, Value::Null)["members"].take();
     let found = members.as_array().unwrap().iter().find(|member| member["name"] == name);
     found.unwrap()["userId"].as_str().unwrap().into()
@@ -62,7 +62,7 @@ const ROUTES: &str = "
 fn every_route_holds_to_its_scope_and_check_for_every_rank() {
     let site = Site::new();
     let gateway = site.serve(json!({}));
-    let (owner, home) = (gateway.operator(), store::DEFAULT_WORKSPACE);
+    let (owner, home) = (gateway.operator(), model::DEFAULT_WORKSPACE);
     let mut callers = Vec::new();
     for (rank, scope) in ["owner", "admin", "member"].iter().flat_map(|r| SCOPES.map(|s| (*r, s))) {
         let name = format!("{rank}-{}", &scope[8..]);
@@ -202,7 +202,7 @@ fn each_workspace_has_its_own_count_of_a_built_in_tool() {
 fn workspaces_have_sound_names_and_ranks_follow_the_organization() {
     let site = Site::new();
     let gateway = site.serve(json!({}));
-    let (owner, home) = (gateway.operator(), store::DEFAULT_WORKSPACE);
+    let (owner, home) = (gateway.operator(), model::DEFAULT_WORKSPACE);
     let side = create(&owner, "Side");
     for (name, status, error) in [
         (&*"x".repeat(121), 400, "workspace name is too long"),

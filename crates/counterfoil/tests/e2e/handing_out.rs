@@ -4,7 +4,7 @@ use crate::connect_routes::{create, grant, id_of, switch};
 use crate::harness::*;
 use crate::policy::{asks, decide};
 
-const HOME: &str = store::DEFAULT_WORKSPACE;
+const HOME: &str = model::DEFAULT_WORKSPACE;
 
 #[test]
 fn a_narrow_token_of_an_admin_cannot_give_a_rank() {

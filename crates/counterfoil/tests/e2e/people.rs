@@ -126,7 +126,7 @@ fn a_code_is_good_once_and_only_for_what_it_was_given_for() {
     let site = Site::new();
     let (gateway, _fixture) = serve(&site, json!({}));
     let visit = Visit::of(&site, &gateway, "owner@example.com --rank owner");
-    let home = json!({ "workspace": store::DEFAULT_WORKSPACE });
+    let home = json!({ "workspace": model::DEFAULT_WORKSPACE });
     for wrong in
         [json!({ "redirect_uri": "http://127.0.0.1:4567/other" }), json!({ "client_id": "x" })]
     {
@@ -183,7 +183,7 @@ fn refresh_tokens_rotate_and_every_way_of_ending_access_holds_at_once() {
         let shared = (engine == Engine::Postgres).then(Database::create);
         let (gateway, _fixture) = serve(&site, json!({ "database": shared }));
         let (visit, home) =
-            (Visit::of(&site, &gateway, "clerk@example.com"), store::DEFAULT_WORKSPACE);
+            (Visit::of(&site, &gateway, "clerk@example.com"), model::DEFAULT_WORKSPACE);
         let first = visit.tokens(home);
         let renewed = at_once(4, |_| visit.refresh(&first));
         assert!(renewed.iter().all(|one| *one == renewed[0] && *one != first && visit.works(one)));
@@ -230,7 +230,7 @@ fn a_client_may_be_known_by_its_document_if_that_is_within_reach() {
         assert_eq!(visit.browser.get(&impostor).status, 400);
         assert_eq!(host.seen().is_empty(), !is_reached);
         visit.client = json!({ "client_id": format!("{}/client.json", host.url) });
-        assert!(!is_reached || visit.works(&visit.tokens(store::DEFAULT_WORKSPACE)));
+        assert!(!is_reached || visit.works(&visit.tokens(model::DEFAULT_WORKSPACE)));
     }
 }
 

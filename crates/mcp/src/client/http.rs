@@ -42,7 +42,7 @@ impl Http {
         options: &Options,
     ) -> Result<Self, Error> {
         Ok(Self {
-            endpoint: Endpoint::new(url, credentials, options.link.clone())?,
+            endpoint: Endpoint::new(url, credentials, options.safeguards.clone())?,
             session: RwLock::new(headers::for_post().into()),
             renewal: tokio::sync::Mutex::default(),
             board: Switchboard::new(options),

@@ -50,7 +50,7 @@ pub struct Options {
     /// Skips the probe.
     pub era: Option<Era>,
     pub response_max: ByteSize,
-    pub link: outbound::Link,
+    pub safeguards: outbound::Safeguards,
     /// What the server may ask its callers.
     pub abilities: Abilities,
     pub subscriptions: Arc<Subscriptions>,

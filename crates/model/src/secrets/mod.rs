@@ -272,7 +272,7 @@ mod tests {
                         .map(|one| if is_spelt(one) { spell(one) } else { one.into() })
                         .collect();
                 }
-                let json = mcp::quote(&format!("é\n<{text}>\t"));
+                let json = serde_json::json!(format!("é\n<{text}>\t")).to_string();
                 assert_eq!(secrets.mask_data(&json), r#""é\n<[redacted]>\t""#, "{json}");
             }
         }

@@ -2,21 +2,23 @@
 
 use std::sync::Arc;
 
+use admin::{CredentialHolder, LinkForm, Next};
+use api::Affirmed;
+use api::connections::Connected;
 use askama::Template;
 use axum::Router;
 use axum::body::Body;
 use axum::extract::Path;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
-use gateway::Error;
-use gateway::connect::{Callback, Form, Holder, Next};
 use http::StatusCode;
 use http::header::ACCEPT;
-use serde_json::json;
+use identity::Callback;
+use model::Error;
 
-use super::request::{Refusal, Success as _};
+use super::request::ConnectRefusal;
 use crate::Server;
-use crate::body::Query;
+use crate::body::{Json, Query};
 use crate::erased::erased;
 use crate::page::Trouble;
 use crate::people::Visitor;
@@ -26,9 +28,9 @@ const CALLBACK: &str = "connect/oauth/callback";
 
 #[derive(Template)]
 #[template(path = "link.html")]
-enum Page {
+enum LinkPage {
     #[template(block = "ask")]
-    Ask { form: Form },
+    Ask { form: LinkForm },
     #[template(block = "connected")]
     Connected { key: String, page: String },
 }
@@ -40,13 +42,15 @@ pub fn pages() -> Router<Arc<Server>> {
 }
 
 /// The command line fills in the same form, and asks for JSON.
-fn show(visitor: &Visitor, page: Result<Page, Error>) -> Response {
+fn show(visitor: &Visitor, page: Result<LinkPage, Error>) -> Response {
     let accepted = visitor.headers.get(ACCEPT).and_then(|value| value.to_str().ok());
     if accepted.is_some_and(|accepted| accepted.starts_with("application/json")) {
         return match page {
-            Ok(Page::Ask { form }) => json!(form).respond(),
-            Ok(Page::Connected { key, .. }) => json!({ "key": key }).respond(),
-            Err(error) => Refusal::from(error).into_response(),
+            Ok(LinkPage::Ask { form }) => Json(Affirmed::from(form)).into_response(),
+            Ok(LinkPage::Connected { key, .. }) => {
+                Json(Affirmed::from(Connected { key })).into_response()
+            }
+            Err(error) => ConnectRefusal::from(error).into_response(),
         };
     }
     page.map(|page| crate::page::show(StatusCode::OK, page)).map_err(Trouble::from).into_response()
@@ -55,14 +59,14 @@ fn show(visitor: &Visitor, page: Result<Page, Error>) -> Response {
 fn go_on(visitor: &Visitor, next: Result<Next, Error>) -> Response {
     match next {
         Ok(Next::SignIn(url)) => Redirect::to(url.as_str()).into_response(),
-        Ok(Next::Connected { key, page }) => show(visitor, Ok(Page::Connected { key, page })),
+        Ok(Next::Connected { key, page }) => show(visitor, Ok(LinkPage::Connected { key, page })),
         Err(error) => show(visitor, Err(error)),
     }
 }
 
 async fn ask(visitor: Visitor, Path(secret): Path<String>) -> Response {
-    let form = visitor.server.gateway.link_form(&secret, &visitor.session()).await;
-    show(&visitor, form.map(|form| Page::Ask { form }))
+    let form = visitor.server.administration.link_form(&secret, &visitor.session()).await;
+    show(&visitor, form.map(|form| LinkPage::Ask { form }))
 }
 
 async fn submit(
@@ -72,10 +76,13 @@ async fn submit(
 ) -> Result<Response, Problem> {
     let (server, session, callback) = (&visitor.server, visitor.session(), visitor.at(CALLBACK));
     let answers = server.form(body).await?;
-    Ok(go_on(&visitor, server.gateway.submit_link(&secret, &session, answers, &callback).await))
+    Ok(go_on(
+        &visitor,
+        server.administration.submit_link(&secret, &session, answers, &callback).await,
+    ))
 }
 
 async fn finish(visitor: Visitor, Query(answer): Query<Callback>) -> Response {
     let (session, callback) = (visitor.session(), visitor.at(CALLBACK));
-    go_on(&visitor, visitor.server.gateway.finish_sign_in(answer, &session, &callback).await)
+    go_on(&visitor, visitor.server.administration.finish_sign_in(answer, &session, &callback).await)
 }

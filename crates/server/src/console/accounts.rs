@@ -1,41 +1,32 @@
 //! Tokens, authorized clients and workspaces.
 
+use api::status::{ListRoles, RoleInfo};
+use api::tokens::{CreateToken, Issued, ListTokens, NewToken, RevokeToken, TokenInfo};
+use api::workspaces::{
+    CreateWorkspace, DeleteWorkspace, ListWorkspaces, Naming, RenameWorkspace, WorkspaceInfo,
+};
 use askama::Template;
-use gateway::admin::{Issued, NewToken, Purpose, TokenInfo};
-use gateway::connect::{Contributor, Inspector, Naming};
 use jiff::{SignedDuration, Timestamp};
-use serde::Deserialize;
-use serde_json::json;
+use model::Purpose;
 
 use super::frame::Secret;
-use super::members::Role;
-use super::visit::typed;
 use super::{Acted, Done, Screen, Shown, Visit, words};
 use crate::problem::Problem;
 
 #[derive(Template)]
 #[template(path = "console/tokens.html")]
-struct Tokens<'a> {
+struct TokensPage<'a> {
     v: &'a Visit,
     services: Vec<TokenInfo>,
     personal: Vec<TokenInfo>,
-    roles: Vec<Role>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Workspace {
-    id: String,
-    name: String,
-    role: String,
-    is_default: bool,
+    roles: Vec<RoleInfo>,
 }
 
 #[derive(Template)]
 #[template(path = "console/workspaces.html")]
-struct Workspaces<'a> {
+struct WorkspacesPage<'a> {
     v: &'a Visit,
-    workspaces: Vec<Workspace>,
+    workspaces: Vec<WorkspaceInfo>,
 }
 
 /// What a person's token is held by.
@@ -50,13 +41,16 @@ pub fn holder(token: &TokenInfo) -> &str {
 
 pub async fn tokens(v: Visit) -> Shown {
     let (services, personal) =
-        v.session.tokens()?.into_iter().partition(|one| one.purpose.is_service());
-    Ok(Screen::new("Tokens", Tokens { v: &v, services, personal, roles: v.roles()? }))
+        v.ask(ListTokens {}).await?.into_iter().partition(|one| one.purpose.is_service());
+    Ok(Screen::new(
+        "Tokens",
+        TokensPage { v: &v, services, personal, roles: v.ask(ListRoles {}).await? },
+    ))
 }
 
 pub async fn change_tokens(v: Visit) -> Acted {
     if let Some(id) = v.form.given("revoke") {
-        v.session.revoke_token(&id).await?;
+        v.ask(RevokeToken { name: id }).await?;
         return Ok(Done::Stay("It is revoked.".into()));
     }
     let attribute = |line: &String| {
@@ -69,7 +63,12 @@ pub async fn change_tokens(v: Visit) -> Acted {
     let new = NewToken {
         name: v.form.given("name").unwrap_or_default(),
         roles: v.form.all("role"),
-        allow: typed(&json!(v.form.lines("allow")))?,
+        allow: v
+            .form
+            .lines("allow")
+            .iter()
+            .map(|line| line.parse().map_err(Problem::invalid))
+            .collect::<Result<_, _>>()?,
         attributes: v.form.lines("attributes").iter().map(attribute).collect::<Result<_, _>>()?,
         write: v.form.has("write", "true"),
         expires_at: days
@@ -77,7 +76,7 @@ pub async fn change_tokens(v: Visit) -> Acted {
         search: v.form.has("search", "true"),
         ..NewToken::default()
     };
-    let Issued { token, info, reach } = v.session.create_token(new).await?;
+    let Issued { token, info, reach } = v.ask(CreateToken { new }).await?;
     let advice = format!(
         "It is shown only this once. Send it as “Authorization: Bearer …” to {}. \
          Tools that it sees: {}. {}",
@@ -98,17 +97,17 @@ pub async fn change_tokens(v: Visit) -> Acted {
 }
 
 pub async fn workspaces(v: Visit) -> Shown {
-    let workspaces = typed(&v.cleared::<Inspector>()?.workspaces().await?["workspaces"])?;
-    Ok(Screen::new("Workspaces", Workspaces { v: &v, workspaces }))
+    let workspaces = v.ask(ListWorkspaces {}).await?.answer.workspaces;
+    Ok(Screen::new("Workspaces", WorkspacesPage { v: &v, workspaces }))
 }
 
 pub async fn change_workspaces(v: Visit) -> Acted {
-    let (contributor, id) = (v.cleared::<Contributor>()?, v.form.get("workspace"));
+    let id = v.form.get("workspace").into();
     let naming = Naming { name: v.form.get("name").into() };
     match v.form.get("do") {
-        "delete" => contributor.delete_workspace(id).await?,
-        "rename" => contributor.rename_workspace(id, naming).await?,
-        _ => contributor.create_workspace(naming).await?,
-    };
+        "delete" => drop(v.ask(DeleteWorkspace { id }).await?),
+        "rename" => drop(v.ask(RenameWorkspace { id, naming }).await?),
+        _ => drop(v.ask(CreateWorkspace { naming }).await?),
+    }
     Ok(Done::Stay("Saved.".into()))
 }

@@ -1,7 +1,8 @@
 //! What has been called lately.
 
+use api::history::{Activity, ActivityWindow, GetActivity, Lately, Receipt, SearchReceipts, Total};
 use askama::Template;
-use gateway::admin::{Activity, Filter, Period, Receipt, Total};
+use model::ReceiptFilter;
 
 use super::chart::Chart;
 use super::{Screen, Shown, Visit, words};
@@ -10,7 +11,7 @@ const CHANGES_SHOWN: u32 = 50;
 
 #[derive(Template)]
 #[template(path = "console/activity.html")]
-struct Page {
+struct ActivityPage {
     period: String,
     /// Each with what it was in the period before.
     figures: [(&'static str, String, String); 4],
@@ -29,11 +30,12 @@ fn success_rate(tally: &Total) -> String {
 }
 
 pub async fn show(v: Visit) -> Shown {
-    let period: Period = v.query.parsed("period")?.unwrap_or_default();
-    let activity = v.session.activity(period).await?;
+    let period: Lately = v.query.parsed("period")?.unwrap_or_default();
+    let activity = v.ask(GetActivity { window: ActivityWindow { period } }).await?;
     let figure = |name, of: fn(&Total) -> String| (name, of(&activity.total), of(&activity.before));
-    let changes = Filter { changes: true, limit: Some(CHANGES_SHOWN), ..Filter::default() };
-    let page = Page {
+    let changes =
+        ReceiptFilter { changes: true, limit: Some(CHANGES_SHOWN), ..ReceiptFilter::default() };
+    let page = ActivityPage {
         period: v.query.given("period").unwrap_or("24h".into()),
         figures: [
             figure("Calls", |tally| words::count(tally.calls)),
@@ -42,7 +44,7 @@ pub async fn show(v: Visit) -> Shown {
             figure("Callers", |tally| words::count(tally.callers)),
         ],
         chart: Chart::of(&activity, period),
-        changes: v.session.receipts(&changes).await?,
+        changes: v.ask(SearchReceipts { filter: changes }).await?,
         activity,
     };
     Ok(Screen::new("Activity", page))

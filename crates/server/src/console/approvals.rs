@@ -1,19 +1,20 @@
 //! Calls that wait for a person, and the page on which one is decided.
 
+use api::approvals::{DecideApproval, GetApproval, ListApprovals, Verdict};
 use askama::Template;
-use gateway::approvals::{ApprovalState, Case, Verdict};
+use model::{ApprovalState, Case};
 
 use super::{Acted, Done, Screen, Shown, Visit, words};
 
 #[derive(Template)]
 #[template(path = "console/approvals.html")]
-struct List {
+struct ApprovalsPage {
     cases: Vec<Case>,
 }
 
 #[derive(Template)]
 #[template(path = "console/approval.html")]
-struct One<'a> {
+struct ApprovalPage<'a> {
     v: &'a Visit,
     case: Case,
 }
@@ -33,16 +34,20 @@ fn exact(case: &Case) -> String {
 }
 
 pub async fn list(v: Visit) -> Shown {
-    Ok(Screen::new("Approvals", List { cases: v.session.approvals().await? }))
+    Ok(Screen::new("Approvals", ApprovalsPage { cases: v.ask(ListApprovals {}).await? }))
 }
 
 pub async fn show(v: Visit) -> Shown {
-    Ok(Screen::new("Approval", One { v: &v, case: v.session.approval(&v.path.id).await? }))
+    Ok(Screen::new(
+        "Approval",
+        ApprovalPage { v: &v, case: v.ask(GetApproval { id: v.path.id.clone().into() }).await? },
+    ))
 }
 
 pub async fn decide(v: Visit) -> Acted {
     let verdict = Verdict { approve: v.form.has("do", "approve"), note: v.form.given("note") };
-    let Case { state, request, .. } = v.session.decide(&v.path.id, verdict).await?;
+    let Case { state, request, .. } =
+        v.ask(DecideApproval { id: v.path.id.clone().into(), verdict }).await?;
     let notice = match state {
         ApprovalState::Approved => {
             format!("Approved. {} can now make this call, once.", request.caller)

@@ -1,6 +1,6 @@
 //! Calls over time as stacked bars. Every measure is a percentage, so text keeps its size.
 
-use gateway::admin::{Activity, Period};
+use api::history::{Activity, Lately};
 
 const LINES: u64 = 4;
 const LABELS: usize = 5;
@@ -27,11 +27,11 @@ fn round_up(count: u64) -> u64 {
 }
 
 impl Chart {
-    pub fn of(activity: &Activity, period: Period) -> Self {
+    pub fn of(activity: &Activity, period: Lately) -> Self {
         let most = activity.steps.iter().map(|step| step.calls).max().unwrap_or_default();
         let (gap, (length, count)) = (round_up(most.div_ceil(LINES)), period.steps());
-        let (slot, share) =
-            (100.0 / f64::from(count), |calls: u64| calls as f64 * 100.0 / (gap * LINES) as f64);
+        let slot = 100.0 / f64::from(count);
+        let share = |calls: u64| calls as f64 * 100.0 / (gap * LINES) as f64;
         let every = activity.steps.len() / LABELS;
         let bars = activity.steps.iter().zip(0..).map(|(step, index)| {
             let (start, mut top) = (activity.since + length * index, 100.0);
@@ -49,7 +49,7 @@ impl Chart {
                 top -= share(calls);
                 (outcome, top, share(calls))
             });
-            let format = if period == Period::Day { "%H:%M" } else { "%b %-d" };
+            let format = if period == Lately::Day { "%H:%M" } else { "%b %-d" };
             Bar {
                 left: slot * (f64::from(index) + 0.15),
                 label: (index as usize % every == 1).then(|| start.strftime(format).to_string()),

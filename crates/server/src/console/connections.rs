@@ -1,110 +1,65 @@
 //! Connections: their health and policy, and adding one.
 
+use api::connections::{
+    Actions, Allowlist, AuthMode, BeginConnecting, ConnectionDetails, ConnectionSummary,
+    ConnectorInfo, CredentialStatus, DeleteConnection, GetAllowlist, GetRepositories,
+    ListConnections, ListConnectors, RepositoryPolicy, SaveAllowlist, SaveRepositories, Selection,
+    SessionRequest,
+};
+use api::credentials::{ListPersonalAccounts, PersonalAccount};
+use api::status::{ConnectionStatus, GetStatus};
 use askama::Template;
 use axum::response::{IntoResponse, Redirect};
-use gateway::Error;
-use gateway::admin::{ConnectionStatus, Health};
-use gateway::connect::{Actions, Inspector, Manager, PersonalAccount, Selection, SessionRequest};
-use serde::Deserialize;
+use model::Error;
+use model::signals::Health;
 use serde_json::json;
 
-use super::visit::typed;
 use super::{Acted, Done, Screen, Shown, Visit, words};
 use crate::problem::Problem;
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Stored {
-    key: String,
-    provider: String,
-    name: String,
-    status: String,
-    from_file: bool,
-    personal: bool,
-    has_repositories: bool,
-}
-
-struct Connection {
-    stored: Stored,
+struct ShownConnection {
+    stored: ConnectionDetails,
     status: ConnectionStatus,
-}
-
-#[derive(Deserialize)]
-struct Action {
-    name: String,
-    description: String,
-    access: String,
-    enabled: bool,
-    withheld: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Allowlist {
-    digest: String,
-    actions: Vec<Action>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Repositories {
-    mode: String,
-    repository_ids: Vec<String>,
-    repositories: Vec<Repository>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Repository {
-    id: String,
-    full_name: String,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Offer {
-    id: String,
-    label: String,
-    auth_mode: String,
-    needs_url: bool,
 }
 
 #[derive(Template)]
 #[template(path = "console/connections.html")]
-struct List {
-    connections: Vec<Connection>,
+struct ConnectionsPage {
+    connections: Vec<ShownConnection>,
     may_add: bool,
 }
 
 #[derive(Template)]
 #[template(path = "console/connection.html")]
-struct One<'a> {
+struct ConnectionPage<'a> {
     v: &'a Visit,
-    connection: Connection,
+    connection: ShownConnection,
     may_reconnect: bool,
     may_edit: bool,
     allowlist: Allowlist,
-    repositories: Option<Result<Repositories, String>>,
+    repositories: Option<Result<RepositoryPolicy, String>>,
     account: Option<PersonalAccount>,
 }
 
 #[derive(Template)]
 #[template(path = "console/catalog.html")]
-struct Catalog {
-    offers: Vec<Offer>,
+struct CatalogPage {
+    offers: Vec<ConnectorInfo>,
 }
 
 #[derive(Template)]
 #[template(path = "console/offer.html")]
 struct Adding<'a> {
     v: &'a Visit,
-    offer: Offer,
+    id: &'a str,
+    label: String,
+    needs_url: bool,
 }
 
-impl Connection {
+impl ShownConnection {
     async fn all(v: &Visit) -> Result<Vec<Self>, Problem> {
-        let stored: Vec<Stored> =
-            typed(&v.cleared::<Inspector>()?.connections().await?["connections"])?;
-        let mut statuses = v.session.status()?.connections;
+        let stored = v.ask(ListConnections {}).await?.answer.connections;
+        let mut statuses = v.ask(GetStatus {}).await?.connections;
         let both = stored.into_iter().filter_map(|stored| {
             let status = statuses.extract_if(.., |status| status.key == stored.key).next()?;
             Some(Self { stored, status })
@@ -119,49 +74,45 @@ impl Connection {
 
     /// The class of its badge, and the words on it.
     fn health(&self) -> (&str, &str) {
-        match (&*self.stored.status, self.status.health) {
-            ("valid", Health::Ready) => ("ok", "Healthy"),
-            ("valid", Health::Starting) => ("unknown", "Starting"),
-            ("valid", Health::Down) => ("failed", "Down"),
+        match (self.stored.summary.status, self.status.health) {
+            (CredentialStatus::Valid, Health::Ready) => ("ok", "Healthy"),
+            (CredentialStatus::Valid, Health::Starting) => ("unknown", "Starting"),
+            (CredentialStatus::Valid, Health::Down) => ("failed", "Down"),
             _ => ("failed", "Needs a credential"),
         }
     }
 }
 
-impl Offer {
-    fn way_in(&self) -> &str {
-        match &*self.auth_mode {
-            "oauth" | "mcp_oauth" => "Sign in",
-            "basic" => "Name and password",
-            "none" => "No credential",
-            _ => "API key",
-        }
-    }
-}
-
 pub async fn list(v: Visit) -> Shown {
-    let may_add = v.cleared::<Manager>().is_ok();
-    Ok(Screen::new("Connections", List { connections: Connection::all(&v).await?, may_add }))
+    let may_add = v.may::<BeginConnecting>();
+    Ok(Screen::new(
+        "Connections",
+        ConnectionsPage { connections: ShownConnection::all(&v).await?, may_add },
+    ))
 }
 
 pub async fn show(v: Visit) -> Shown {
-    let (inspector, key, connection) =
-        (v.cleared::<Inspector>()?, &v.path.id, Connection::named(&v).await?);
+    let (key, connection) = (&v.path.id, ShownConnection::named(&v).await?);
     let repositories = match connection.stored.has_repositories {
-        true => Some(match inspector.repositories(key).await {
-            Ok(policy) => Ok(typed(&policy)?),
+        true => Some(match v.ask(GetRepositories { id: key.clone() }).await {
+            Ok(policy) => Ok(policy.answer),
             Err(error) => Err(Problem::from(error).message),
         }),
         false => None,
     };
-    let may_manage = v.cleared::<Manager>().is_ok();
+    let may_manage = v.may::<BeginConnecting>();
     let may_edit = may_manage && !connection.stored.from_file;
-    let page = One {
+    let page = ConnectionPage {
         v: &v,
-        may_reconnect: may_edit || may_manage && connection.stored.status != "valid",
+        may_reconnect: may_edit
+            || may_manage && connection.stored.summary.status != CredentialStatus::Valid,
         may_edit,
-        allowlist: typed(&inspector.actions(key)?)?,
-        account: v.session.personal_accounts().into_iter().find(|one| one.connection == *key),
+        allowlist: v.ask(GetAllowlist { id: key.clone() }).await?.answer,
+        account: v
+            .ask(ListPersonalAccounts {})
+            .await?
+            .into_iter()
+            .find(|one| one.connection == *key),
         repositories,
         connection,
     };
@@ -169,70 +120,72 @@ pub async fn show(v: Visit) -> Shown {
 }
 
 async fn begin(v: &Visit, request: SessionRequest) -> Acted {
-    let session = v.cleared::<Manager>()?.begin(request, &v.visitor.origin).await?;
-    if session["reconnect"] == true && !v.form.has("do", "reconnect") {
+    let session = v.ask(BeginConnecting { request }).await?;
+    if session.reconnect && !v.form.has("do", "reconnect") {
         return Err(Error::Conflict(
             "there is such a connection already; give this one a name".into(),
         )
         .into());
     }
-    Ok(Done::Leave(Redirect::to(&typed::<String>(&session["connectLink"])?).into_response()))
+    Ok(Done::Leave(Redirect::to(session.connect_link.as_str()).into_response()))
 }
 
 pub async fn change(v: Visit) -> Acted {
-    let (manager, key) = (v.cleared::<Manager>()?, &v.path.id);
+    let id = v.path.id.clone();
     match v.form.get("do") {
         "allow" => {
             let expect = Some(v.form.get("digest").into());
-            manager
-                .save_actions(key, Actions { enabled_actions: json!(v.form.all("tool")), expect })
-                .await?;
+            let actions = Actions { enabled_actions: json!(v.form.all("tool")), expect };
+            v.ask(SaveAllowlist { id, actions }).await?;
             Ok(Done::Stay("The allowlist is saved.".into()))
         }
         "repositories" => {
-            let (mode, repository_ids) =
-                (json!(v.form.get("mode")), json!(v.form.all("repository")));
-            manager.save_repositories(key, Selection { mode, repository_ids }).await?;
+            let mode = json!(v.form.get("mode"));
+            let repository_ids = json!(v.form.all("repository"));
+            v.ask(SaveRepositories { id, selection: Selection { mode, repository_ids } }).await?;
             Ok(Done::Stay("The repositories are saved.".into()))
         }
         "delete" => {
-            manager.delete_connection(key).await?;
-            Ok(Done::Go("connections".into(), format!("Deleted {key}.")))
+            v.ask(DeleteConnection { id: id.clone() }).await?;
+            Ok(Done::Go("connections".into(), format!("Deleted {id}.")))
         }
         _ => {
-            let Stored { provider, name, .. } = Connection::named(&v).await?.stored;
+            let ConnectionSummary { provider, name, .. } =
+                ShownConnection::named(&v).await?.stored.summary;
             begin(&v, SessionRequest { provider, name: Some(name), ..SessionRequest::default() })
                 .await
         }
     }
 }
 
-async fn offers(v: &Visit) -> Result<Vec<Offer>, Problem> {
-    typed(&v.cleared::<Inspector>()?.connectors().await?["connectors"])
+fn way_in(offer: &ConnectorInfo) -> &'static str {
+    match offer.auth_mode {
+        AuthMode::Oauth | AuthMode::McpOauth => "Sign in",
+        AuthMode::Basic => "Name and password",
+        AuthMode::None => "No credential",
+        AuthMode::ApiKey | AuthMode::Aws => "API key",
+    }
 }
 
 pub async fn catalog(v: Visit) -> Shown {
-    let mut offers = offers(&v).await?;
+    let mut offers = v.ask(ListConnectors {}).await?.answer.connectors;
     offers.sort_by_key(|offer| offer.label.to_lowercase());
-    Ok(Screen::new("Add a connection", Catalog { offers }))
+    Ok(Screen::new("Add a connection", CatalogPage { offers }))
 }
 
 pub async fn offer(v: Visit) -> Shown {
-    let own = |label: &str, needs_url| {
-        Some(Offer {
-            id: v.path.id.clone(),
-            label: label.into(),
-            auth_mode: String::new(),
-            needs_url,
-        })
+    let (label, needs_url) = match &*v.path.id {
+        "mcp" => ("an MCP server".into(), true),
+        "openapi" => ("a REST API".into(), false),
+        id => {
+            let mut offers = v.ask(ListConnectors {}).await?.answer.connectors.into_iter();
+            let offer = offers.find(|offer| offer.id == id);
+            let offer =
+                offer.ok_or_else(|| Error::NotFound("there is no such connector".into()))?;
+            (offer.label, offer.needs_url)
+        }
     };
-    let offer = match &*v.path.id {
-        "mcp" => own("an MCP server", true),
-        "openapi" => own("a REST API", false),
-        id => offers(&v).await?.into_iter().find(|offer| offer.id == id),
-    };
-    let offer = offer.ok_or_else(|| Error::NotFound("there is no such connector".into()))?;
-    Ok(Screen::new("Add a connection", Adding { v: &v, offer }))
+    Ok(Screen::new("Add a connection", Adding { v: &v, id: &v.path.id, label, needs_url }))
 }
 
 pub async fn add(v: Visit) -> Acted {

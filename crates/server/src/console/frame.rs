@@ -1,8 +1,17 @@
 //! What is around every page of the console.
 
+use admin::portal;
+use api::approvals::ListApprovals;
+use api::connections::ListConnections;
+use api::history::{GetActivity, SearchReceipts};
+use api::jobs::ListJobs;
+use api::status::{ListApps, ListRoles, ListRules, ListSignals};
+use api::tokens::{ListOwnTokens, ListTokens};
+use api::tools::{ListReviews, SurveyTools};
+use api::workspaces::{CreateWorkspace, SetMember};
+use api::{Needs, Operation as _};
 use askama::Template;
 use axum::response::{IntoResponse, Redirect, Response};
-use gateway::Permission;
 use http::StatusCode;
 
 use super::{Shown, Visit};
@@ -12,25 +21,41 @@ use crate::problem::Problem;
 /// Carries what a form has done across the redirect that follows it.
 const NOTICE: &str = "counterfoil_notice";
 
-/// Heading, path, title, and the permission without which it would only refuse.
-const MENU: &[(&str, &str, &str, Option<Permission>)] = &[
-    ("Watch", "activity", "Activity", Some(Permission::ReadReceipts)),
-    ("Watch", "calls", "Receipts", Some(Permission::ReadReceipts)),
-    ("Watch", "approvals", "Approvals", Some(Permission::DecideApprovals)),
-    ("Watch", "jobs", "Jobs", Some(Permission::ReadJobs)),
-    ("Watch", "signals", "Signals", Some(Permission::ReadSignals)),
-    ("Offer", "tools", "Tools", None),
-    ("Offer", "review", "Review", Some(Permission::ReviewTools)),
-    ("Offer", "connections", "Connections", Some(Permission::Inspect)),
-    ("Offer", "apps", "Apps", Some(Permission::ReadApps)),
-    ("Govern", "rules", "Rules and quotas", Some(Permission::ReadRules)),
-    ("Govern", "members", "Members", Some(Permission::Manage)),
-    ("Govern", "roles", "Roles", Some(Permission::ReadRoles)),
-    ("Govern", "tokens", "Tokens", Some(Permission::CreateTokens)),
-    ("Govern", "workspaces", "Workspaces", Some(Permission::Manage)),
-    ("You", "portal", "Portal", None),
-    ("You", "setup", "Set-up", None),
+const MENU: &[MenuItem] = &[
+    item("Watch", "activity", "Activity", GetActivity::NEEDS),
+    item("Watch", "calls", "Receipts", SearchReceipts::NEEDS),
+    item("Watch", "approvals", "Approvals", ListApprovals::NEEDS),
+    item("Watch", "jobs", "Jobs", ListJobs::NEEDS),
+    item("Watch", "signals", "Signals", ListSignals::NEEDS),
+    item("Offer", "tools", "Tools", SurveyTools::NEEDS),
+    item("Offer", "review", "Review", ListReviews::NEEDS),
+    item("Offer", "connections", "Connections", ListConnections::NEEDS),
+    item("Offer", "apps", "Apps", ListApps::NEEDS),
+    item("Govern", "rules", "Rules and quotas", ListRules::NEEDS),
+    item("Govern", "members", "Members", SetMember::NEEDS),
+    item("Govern", "roles", "Roles", ListRoles::NEEDS),
+    item("Govern", "tokens", "Tokens", ListTokens::NEEDS),
+    item("Govern", "workspaces", "Workspaces", CreateWorkspace::NEEDS),
+    item("You", "portal", "Portal", Needs::AnyToken),
+    item("You", "setup", "Set-up", ListOwnTokens::NEEDS),
 ];
+
+struct MenuItem {
+    heading: &'static str,
+    path: &'static str,
+    title: &'static str,
+    /// Those of the operation that the page is for.
+    needs: Needs,
+}
+
+const fn item(
+    heading: &'static str,
+    path: &'static str,
+    title: &'static str,
+    needs: Needs,
+) -> MenuItem {
+    MenuItem { heading, path, title, needs }
+}
 
 pub struct Screen {
     title: String,
@@ -67,7 +92,7 @@ pub struct Secret<'a> {
 }
 
 pub async fn home(visit: Visit) -> Redirect {
-    let page = if visit.session.may(Permission::ReadReceipts) { "activity" } else { "setup" };
+    let page = if visit.may::<GetActivity>() { "activity" } else { "setup" };
     Redirect::to(&(visit.base + page))
 }
 
@@ -83,13 +108,13 @@ impl Visit {
                 (problem.status, Screen::new("Not available", Apology { cause: problem.message }))
             }
         };
-        let is_open = |(_, path, _, needs): &&(_, &str, _, Option<Permission>)| {
-            needs.is_none_or(|permission| self.session.may(permission))
-                && (*path != "portal" || !self.session.views().is_empty())
+        let is_open = |item: &&MenuItem| {
+            self.requester.has_use_for(item.needs)
+                && (item.path != "portal" || !portal::views(self.session()).is_empty())
         };
         let open = Vec::from_iter(MENU.iter().filter(is_open));
-        let menu = open.chunk_by(|a, b| a.0 == b.0).map(|group| {
-            (group[0].0, group.iter().map(|(_, path, title, _)| (*path, *title)).collect())
+        let menu = open.chunk_by(|a, b| a.heading == b.heading).map(|group| {
+            (group[0].heading, group.iter().map(|item| (item.path, item.title)).collect())
         });
         let current = self.workspaces.iter().find(|(_, address)| *address == self.base);
         let frame = Frame {

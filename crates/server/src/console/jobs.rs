@@ -1,13 +1,14 @@
 //! Jobs that wait, run or have finished.
 
+use api::jobs::{CancelJob, JobInfo, ListJobs, RetryJob};
 use askama::Template;
-use gateway::jobs::{JobInfo, JobState};
+use model::JobState;
 
 use super::{Acted, Done, Screen, Shown, Visit, words};
 
 #[derive(Template)]
 #[template(path = "console/jobs.html")]
-struct Page<'a> {
+struct JobsPage<'a> {
     v: &'a Visit,
     jobs: Vec<JobInfo>,
 }
@@ -21,14 +22,14 @@ fn tone(job: &JobInfo) -> &'static str {
 }
 
 pub async fn show(v: Visit) -> Shown {
-    Ok(Screen::new("Jobs", Page { v: &v, jobs: v.session.jobs().await? }))
+    Ok(Screen::new("Jobs", JobsPage { v: &v, jobs: v.ask(ListJobs {}).await? }))
 }
 
 pub async fn change(v: Visit) -> Acted {
     if let Some(id) = v.form.given("retry") {
-        v.session.retry_job(&id).await?;
+        v.ask(RetryJob { id: id.into() }).await?;
         return Ok(Done::Stay("It will run again.".into()));
     }
-    v.session.cancel_job(v.form.get("cancel")).await?;
+    v.ask(CancelJob { id: v.form.get("cancel").into() }).await?;
     Ok(Done::Stay("It is cancelled.".into()))
 }

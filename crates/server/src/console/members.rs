@@ -1,101 +1,59 @@
 //! Members, invitations and roles.
 
+use api::people::{InvitationLink, Invite, ListKeptAccounts, NewInvitation, Removal, RemovePerson};
+use api::resources::{DeleteDocument, Precondition, PutDocument};
+use api::status::{ListRoles, RoleInfo};
+use api::workspaces::{ListMembers, MemberInfo, Membership, RemoveMember, Roster, SetMember};
 use askama::Template;
-use gateway::admin::{KeptAccount, Paging, Precondition, Rank};
-use gateway::connect::{Contributor, Inspector, Membership};
-use gateway::people::NewInvitation;
-use gateway::resources::Kind;
-use gateway::{DEFAULT_WORKSPACE, Error};
-use jiff::Timestamp;
-use serde::Deserialize;
+use documents::Provenance;
+use model::{Error, KeptAccount, Kind, PrincipalId, Rank, WorkspaceId};
 use serde_json::json;
 
 use super::frame::Secret;
-use super::visit::typed;
 use super::{Acted, Done, Screen, Shown, Visit, words};
 use crate::problem::Problem;
 
-#[derive(Default, Deserialize)]
-struct Roster {
-    members: Vec<Member>,
-    invitations: Vec<Invitation>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Member {
-    user_id: String,
-    name: String,
-    role: String,
-    roles: Vec<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Invitation {
-    email: String,
-    role: String,
-    expires_at: Timestamp,
-}
-
-#[derive(Deserialize)]
-pub struct Role {
-    pub id: String,
-    acl: Vec<String>,
-    source: String,
-}
-
 #[derive(Template)]
 #[template(path = "console/members.html")]
-struct List<'a> {
+struct MembersPage<'a> {
     v: &'a Visit,
     roster: Roster,
-    roles: Vec<Role>,
+    roles: Vec<RoleInfo>,
     /// In the default workspace people are invited, and elsewhere chosen from these.
-    candidates: Option<Vec<Member>>,
+    candidates: Option<Vec<MemberInfo>>,
 }
 
 #[derive(Template)]
 #[template(path = "console/member.html")]
-struct One<'a> {
+struct MemberPage<'a> {
     v: &'a Visit,
-    member: Member,
-    roles: Vec<Role>,
+    member: MemberInfo,
+    roles: Vec<RoleInfo>,
     /// What ends with them.
     accounts: Vec<KeptAccount>,
 }
 
 #[derive(Template)]
 #[template(path = "console/roles.html")]
-struct Roles<'a> {
+struct RolesPage<'a> {
     v: &'a Visit,
-    roles: Vec<Role>,
-}
-
-impl Member {
-    fn is_person(&self) -> bool {
-        gateway::is_person(&self.user_id)
-    }
+    roles: Vec<RoleInfo>,
 }
 
 impl Visit {
     pub(super) fn is_at_home(&self) -> bool {
-        self.session.workspace_id() == DEFAULT_WORKSPACE
+        self.workspace().is_default()
     }
 
-    pub(super) fn roles(&self) -> Result<Vec<Role>, Problem> {
-        typed(&self.session.documents(Kind::Role, Paging::default()).into())
-    }
-
-    async fn roster(&self, workspace: &str) -> Result<Roster, Problem> {
-        let mut roster: Roster = typed(&self.cleared::<Inspector>()?.members(workspace).await?)?;
+    async fn roster(&self, id: WorkspaceId) -> Result<Roster, Problem> {
+        let mut roster = self.ask(ListMembers { id }).await?.answer;
         roster.members.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(roster)
     }
 
-    async fn member(&self) -> Result<Member, Problem> {
-        let mut members = self.roster(self.session.workspace_id()).await?.members.into_iter();
-        let found = members.find(|member| member.user_id == self.path.id);
+    async fn member(&self) -> Result<MemberInfo, Problem> {
+        let mut members = self.roster(self.workspace()).await?.members.into_iter();
+        let found = members.find(|member| *member.user_id == self.path.id);
         Ok(found.ok_or_else(|| Error::NotFound("there is no such member".into()))?)
     }
 
@@ -103,43 +61,50 @@ impl Visit {
         Ok(self.form.parsed("rank")?.unwrap_or(Rank::Member))
     }
 
-    async fn set_member(&self, id: &str, roles: Option<Vec<String>>) -> Result<(), Problem> {
+    async fn set_member(
+        &self,
+        user: PrincipalId,
+        roles: Option<Vec<String>>,
+    ) -> Result<(), Problem> {
         let membership = Membership { role: self.rank()?, roles };
-        self.cleared::<Contributor>()?
-            .set_member(self.session.workspace_id(), id, membership)
-            .await?;
+        self.ask(SetMember { id: self.workspace(), user, membership }).await?;
         Ok(())
     }
 }
 
 pub async fn list(v: Visit) -> Shown {
-    let mut roster = v.roster(v.session.workspace_id()).await?;
-    roster.members.retain(Member::is_person);
+    let mut roster = v.roster(v.workspace()).await?;
+    roster.members.retain(|member| member.user_id.is_person());
     let candidates = match v.is_at_home() {
         true => None,
         false => {
-            let mut all = v.roster(DEFAULT_WORKSPACE).await.unwrap_or_default().members;
+            let mut all = v.roster(WorkspaceId::home()).await.map_or(Vec::new(), |all| all.members);
             all.retain(|one| {
-                one.is_person() && roster.members.iter().all(|known| known.user_id != one.user_id)
+                one.user_id.is_person()
+                    && roster.members.iter().all(|known| known.user_id != one.user_id)
             });
             Some(all)
         }
     };
-    Ok(Screen::new("Members", List { v: &v, roster, roles: v.roles()?, candidates }))
+    Ok(Screen::new(
+        "Members",
+        MembersPage { v: &v, roster, roles: v.ask(ListRoles {}).await?, candidates },
+    ))
 }
 
 pub async fn add(v: Visit) -> Acted {
     let (email, roles) = (v.form.get("email"), v.form.all("role"));
     match v.form.get("do") {
-        "withdraw" => drop(v.session.remove_person(email, &[]).await?),
+        "withdraw" => {
+            drop(v.ask(RemovePerson { email: email.into(), removal: Removal::default() }).await?)
+        }
         "add" => {
-            v.set_member(v.form.get("member"), Some(roles).filter(|roles| !roles.is_empty()))
+            v.set_member(v.form.get("member").into(), Some(roles).filter(|roles| !roles.is_empty()))
                 .await?
         }
         _ => {
             let new = NewInvitation { email: email.into(), rank: v.rank()?, roles };
-            let (secret, _) = v.session.invite(new, &v.visitor.server.gateway.sign_in).await?;
-            let link = v.visitor.at(&crate::invitation_path(&secret));
+            let InvitationLink { link, .. } = v.ask(Invite { new }).await?;
             let heading = format!("Send this link to {email}");
             let advice = "The gateway sends no mail. The link works once, for 48 hours.".into();
             let page = Secret { heading, advice, secret: link.as_str(), back: "members" };
@@ -151,22 +116,24 @@ pub async fn add(v: Visit) -> Acted {
 
 pub async fn show(v: Visit) -> Shown {
     let member = v.member().await?;
-    let accounts = v.session.accounts_kept_by(&member.name).await?;
-    Ok(Screen::new(member.name.clone(), One { v: &v, member, accounts, roles: v.roles()? }))
+    let accounts = v.ask(ListKeptAccounts { email: member.name.clone() }).await?;
+    Ok(Screen::new(
+        member.name.clone(),
+        MemberPage { v: &v, member, accounts, roles: v.ask(ListRoles {}).await? },
+    ))
 }
 
 pub async fn change(v: Visit) -> Acted {
-    let Member { user_id, name, .. } = v.member().await?;
+    let MemberInfo { user_id, name, .. } = v.member().await?;
     if !v.form.has("do", "remove") {
-        v.set_member(&user_id, Some(v.form.all("role"))).await?;
+        v.set_member(user_id, Some(v.form.all("role"))).await?;
         return Ok(Done::Stay("Saved.".into()));
     }
-    let take_over = v.form.all("take_over");
+    let removal = Removal { take_over: v.form.all("take_over") };
     let revoked = if v.is_at_home() {
-        v.session.remove_person(&name, &take_over).await?
+        v.ask(RemovePerson { email: name.clone(), removal }).await?
     } else {
-        let (contributor, workspace) = (v.cleared::<Contributor>()?, v.session.workspace_id());
-        typed(&contributor.remove_member(workspace, &user_id, &take_over).await?["revoked"])?
+        v.ask(RemoveMember { id: v.workspace(), user: user_id, removal }).await?.answer.revoked
     };
     let revoked = Vec::from_iter(revoked.into_iter().map(|account| account.name)).join(", ");
     let also = if revoked.is_empty() { revoked } else { format!(", and revoked {revoked}") };
@@ -174,18 +141,17 @@ pub async fn change(v: Visit) -> Acted {
 }
 
 pub async fn roles(v: Visit) -> Shown {
-    Ok(Screen::new("Roles", Roles { v: &v, roles: v.roles()? }))
+    Ok(Screen::new("Roles", RolesPage { v: &v, roles: v.ask(ListRoles {}).await? }))
 }
 
 pub async fn change_role(v: Visit) -> Acted {
     let name = v.form.given("name").unwrap_or_default();
+    let uri = format!("{}/{name}", Kind::Role.path());
     if v.form.has("do", "delete") {
-        v.session.delete_document(Kind::Role, name.clone(), Precondition::Anything).await?;
+        v.ask(DeleteDocument { uri, expected: None }).await?;
         return Ok(Done::Stay(format!("Deleted {name}.")));
     }
-    let precondition =
-        if v.form.has("do", "create") { Precondition::Nothing } else { Precondition::Anything };
-    let role = (Kind::Role, name.clone(), json!({ "acl": v.form.lines("acl") }));
-    v.session.put_documents(vec![role], precondition).await?;
+    let expected = (!v.form.has("do", "create")).then_some(Precondition::Anything);
+    v.ask(PutDocument { uri, expected, spec: json!({ "acl": v.form.lines("acl") }) }).await?;
     Ok(Done::Stay(format!("Saved {name}.")))
 }

@@ -29,9 +29,7 @@ use axum::body::Body;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{MethodRouter, get};
 use futures_util::future::BoxFuture;
-use gateway::console_path;
-
-pub use setup::client_lines;
+use model::WorkspaceId;
 
 use crate::Server;
 use crate::erased::erased;
@@ -84,8 +82,7 @@ pub fn routes() -> Router<Arc<Server>> {
         ("portal", page(portal::list)),
         ("portal/{*id}", page(portal::show)),
     ];
-    let home =
-        get(async |visitor: Visitor| visitor.redirect(&console_path(gateway::DEFAULT_WORKSPACE)));
+    let home = get(async |visitor: Visitor| visitor.redirect(&WorkspaceId::home().console_path()));
     let router = Router::new()
         .route("/", home.clone())
         .route("/console", home.clone())

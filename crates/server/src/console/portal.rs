@@ -1,7 +1,7 @@
 //! The Portal's pages.
 
+use admin::portal::{PortalContent, PortalPage, title, view, views};
 use askama::Template;
-use gateway::portal::{Content, Page, title};
 
 use super::{Screen, Shown, Visit, words};
 
@@ -12,7 +12,7 @@ struct Portal<'a> {
     /// Path and title.
     views: Vec<(String, String)>,
     path: String,
-    page: Option<Page>,
+    page: Option<PortalPage>,
 }
 
 impl Portal<'_> {
@@ -25,15 +25,15 @@ impl Portal<'_> {
 }
 
 pub async fn list(v: Visit) -> Shown {
-    let (views, path) = (v.session.views(), String::new());
+    let (views, path) = (views(v.session()), String::new());
     Ok(Screen::new("Portal", Portal { v: &v, views, path, page: None }))
 }
 
 pub async fn show(v: Visit) -> Shown {
     let path = format!("/{}", v.path.id.trim_end_matches('/'));
-    let page = v.session.view(&path, &v.query.0).await?;
+    let page = view(v.session(), &path, &v.query.0).await?;
     Ok(Screen::new(
         page.title.clone(),
-        Portal { v: &v, views: v.session.views(), path, page: Some(page) },
+        Portal { v: &v, views: views(v.session()), path, page: Some(page) },
     ))
 }

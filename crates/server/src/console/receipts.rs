@@ -1,14 +1,14 @@
 //! Searching the calls, one receipt, and all of a search as CSV.
 
+use api::history::{GetReceipt, Receipt, SearchReceipts, Story};
 use askama::Template;
 use axum::body::Body;
 use axum::response::{IntoResponse, Response};
 use futures_util::{StreamExt as _, stream};
-use gateway::Error;
-use gateway::admin::{Filter, Receipt, Soundness, Story};
 use http::header::{CACHE_CONTROL, CONTENT_DISPOSITION, CONTENT_TYPE};
 use jiff::civil::Date;
 use jiff::{SignedDuration, Timestamp};
+use model::{Error, ReceiptFilter, Soundness};
 
 use super::{Screen, Shown, Visit, words};
 use crate::page::Trouble;
@@ -31,7 +31,7 @@ const COLUMNS: [&str; 11] = [
 
 #[derive(Template)]
 #[template(path = "console/calls.html")]
-struct List<'a> {
+struct ReceiptsPage<'a> {
     v: &'a Visit,
     receipts: Vec<Receipt>,
     /// Where the next page begins.
@@ -40,18 +40,18 @@ struct List<'a> {
 
 #[derive(Template)]
 #[template(path = "console/receipt.html")]
-struct One {
+struct ReceiptPage {
     receipt: Receipt,
     nested: Vec<Receipt>,
     soundness: Soundness,
 }
 
-fn filter(v: &Visit) -> Result<Filter, Problem> {
+fn filter(v: &Visit) -> Result<ReceiptFilter, Problem> {
     let midnight = |name| -> Result<Option<Timestamp>, Problem> {
         let day = v.query.parsed::<Date>(name)?;
         day.map(|day| format!("{day}T00:00Z").parse()).transpose().map_err(Problem::invalid)
     };
-    Ok(Filter {
+    Ok(ReceiptFilter {
         phrase: v.query.given("phrase"),
         caller: v.query.given("caller"),
         tool: v.query.given("tool"),
@@ -60,22 +60,22 @@ fn filter(v: &Visit) -> Result<Filter, Problem> {
         until: midnight("to")?
             .and_then(|start| start.checked_add(SignedDuration::from_hours(24)).ok()),
         before: v.query.get("before").parse().ok(),
-        ..Filter::default()
+        ..ReceiptFilter::default()
     })
 }
 
 pub async fn list(v: Visit) -> Shown {
-    let filter = Filter { limit: Some(PAGE_ROWS as u32 + 1), ..filter(&v)? };
-    let mut receipts = v.session.receipts(&filter).await?;
+    let filter = ReceiptFilter { limit: Some(PAGE_ROWS as u32 + 1), ..filter(&v)? };
+    let mut receipts = v.ask(SearchReceipts { filter }).await?;
     let older = (receipts.len() > PAGE_ROWS).then(|| receipts[PAGE_ROWS - 1].seq);
     receipts.truncate(PAGE_ROWS);
-    Ok(Screen::new("Receipts", List { v: &v, receipts, older }))
+    Ok(Screen::new("Receipts", ReceiptsPage { v: &v, receipts, older }))
 }
 
 pub async fn show(v: Visit) -> Shown {
     let seq = v.path.id.parse().map_err(|_| Error::NotFound("there is no such receipt".into()))?;
-    let Story { receipt, nested, soundness } = v.session.story(seq).await?;
-    Ok(Screen::new(format!("Receipt {seq}"), One { receipt, nested, soundness }))
+    let Story { receipt, nested, soundness } = v.ask(GetReceipt { seq }).await?;
+    Ok(Screen::new(format!("Receipt {seq}"), ReceiptPage { receipt, nested, soundness }))
 }
 
 /// A spreadsheet would run a cell that begins like a formula.
@@ -110,15 +110,18 @@ fn row(receipt: Receipt) -> [String; COLUMNS.len()] {
 }
 
 pub async fn export(v: Visit) -> Result<Response, Trouble> {
-    let filter = Filter { before: None, limit: Some(Filter::LIMIT_MAX), ..filter(&v)? };
+    let filter =
+        ReceiptFilter { before: None, limit: Some(ReceiptFilter::LIMIT_MAX), ..filter(&v)? };
     // The first page is read here, so that a refusal is a page and not a broken download.
-    let first = v.session.receipts(&filter).await?;
-    let pages = stream::try_unfold((first, v.session, filter), async |(page, session, filter)| {
-        let Some(last) = page.last() else { return Ok::<_, Error>(None) };
-        let filter = Filter { before: Some(last.seq), ..filter };
-        let next = session.claim().confirm().await?.receipts(&filter).await?;
-        Ok(Some((csv(page.into_iter().map(row)), (next, session, filter))))
-    });
+    let first = v.ask(SearchReceipts { filter: filter.clone() }).await?;
+    let pages =
+        stream::try_unfold((first, v.requester, filter), async |(page, mut requester, filter)| {
+            let Some(last) = page.last() else { return Ok::<_, Error>(None) };
+            let filter = ReceiptFilter { before: Some(last.seq), ..filter };
+            requester.session = requester.session.claim().confirm().await?;
+            let next = requester.execute(SearchReceipts { filter: filter.clone() }).await?;
+            Ok(Some((csv(page.into_iter().map(row)), (next, requester, filter))))
+        });
     let headers = [
         (CONTENT_TYPE, "text/csv; charset=utf-8"),
         (CONTENT_DISPOSITION, r#"attachment; filename="receipts.csv""#),

@@ -1,13 +1,13 @@
 //! What servers have added or changed, with the differences.
 
+use api::tools::{ApproveTools, ListReviews, PendingTool, Review, ToolChoice, Waiting};
 use askama::Template;
-use gateway::admin::{Approval, Pending, Review, Waiting};
 
 use super::{Acted, Done, Screen, Shown, Visit};
 
 #[derive(Template)]
 #[template(path = "console/review.html")]
-struct Page<'a> {
+struct ReviewPage<'a> {
     v: &'a Visit,
     reviews: Vec<Review>,
 }
@@ -19,7 +19,7 @@ enum Fate {
 }
 
 /// Each line of the definition, and what has become of it.
-fn difference(pending: &Pending) -> Vec<(Fate, String)> {
+fn difference(pending: &PendingTool) -> Vec<(Fate, String)> {
     let (old, new) = pending.texts();
     let whole = diffy::DiffOptions::new().set_context_len(old.len()).create_patch(&old, &new);
     let lines = whole.hunks().iter().flat_map(|hunk| hunk.lines()).map(|line| match line {
@@ -31,14 +31,15 @@ fn difference(pending: &Pending) -> Vec<(Fate, String)> {
 }
 
 pub async fn show(v: Visit) -> Shown {
-    let mut reviews = v.session.review(None).await?;
+    let mut reviews = v.ask(ListReviews {}).await?;
     reviews.retain(|review| review.is_stale || !review.pending.is_empty());
-    Ok(Screen::new("Review", Page { v: &v, reviews }))
+    Ok(Screen::new("Review", ReviewPage { v: &v, reviews }))
 }
 
 pub async fn approve(v: Visit) -> Acted {
     let (tools, expect) = (v.form.all("tool"), Some(v.form.get("digest").into()));
-    let approval = Approval { all: v.form.has("do", "all"), tools, expect };
-    let approved = v.session.approve(v.form.get("connection"), approval).await?;
+    let choice = ToolChoice { all: v.form.has("do", "all"), tools, expect };
+    let approved =
+        v.ask(ApproveTools { connection: v.form.get("connection").into(), choice }).await?;
     Ok(Done::Stay(format!("Published {}.", approved.join(", "))))
 }

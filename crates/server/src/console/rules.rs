@@ -1,8 +1,8 @@
 //! The rules, and how much of each quota is used.
 
+use api::status::{ListQuotas, ListRules, QuotaStatus, RuleStatus};
 use askama::Template;
-use gateway::admin::QuotaStatus;
-use gateway::resources::{Condition, Kind, Rule, Then};
+use documents::{Condition, Rule, Then};
 
 use super::{Screen, Shown, Visit, words};
 
@@ -10,9 +10,8 @@ const SUBJECTS_SHOWN: usize = 10;
 
 #[derive(Template)]
 #[template(path = "console/rules.html")]
-struct Page<'a> {
-    v: &'a Visit,
-    rules: Vec<(String, Rule)>,
+struct RulesPage {
+    rules: Vec<RuleStatus>,
     quotas: Vec<QuotaStatus>,
 }
 
@@ -26,6 +25,6 @@ fn clauses(rule: &Rule) -> impl Iterator<Item = (&'static str, &str)> {
 }
 
 pub async fn show(v: Visit) -> Shown {
-    let page = Page { v: &v, rules: v.session.rules(), quotas: v.session.quotas().await? };
+    let page = RulesPage { rules: v.ask(ListRules {}).await?, quotas: v.ask(ListQuotas {}).await? };
     Ok(Screen::new("Rules and quotas", page))
 }

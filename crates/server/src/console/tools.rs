@@ -1,9 +1,11 @@
 //! Who sees which tools and why, and trying one.
 
+use api::connections::BeginConnecting;
+use api::tools::{Explain, Explanation, ListViewpoints, Question, Survey, SurveyTools, Surveyed};
 use askama::Template;
-use gateway::admin::{Explanation, Question, Surveyed};
-use gateway::{Call, Error, Route};
 use mcp::{Era, Members};
+use model::{Error, Via};
+use runtime::Call;
 
 use super::arguments::{Control, Input, arguments};
 use super::{Acted, Done, Screen, Shown, Visit, words};
@@ -12,27 +14,27 @@ const ROWS_MAX: usize = 300;
 
 #[derive(Template)]
 #[template(path = "console/tools.html")]
-struct List<'a> {
+struct ToolsPage<'a> {
     v: &'a Visit,
     viewpoints: Vec<String>,
-    seen: Vec<Tool>,
-    hidden: Vec<Tool>,
+    seen: Vec<ShownTool>,
+    hidden: Vec<ShownTool>,
 }
 
 #[derive(Template)]
 #[template(path = "console/tool.html")]
-struct One<'a> {
+struct ToolPage<'a> {
     v: &'a Visit,
-    tool: Tool,
+    tool: ShownTool,
     inputs: Vec<Input>,
     explanation: Option<Explanation>,
     /// Whether it failed, and what it said.
     outcome: Option<(bool, Vec<String>)>,
 }
 
-struct Tool(Surveyed);
+struct ShownTool(Surveyed);
 
-impl Tool {
+impl ShownTool {
     fn description(&self) -> &str {
         self.0.listing["description"].as_str().unwrap_or_default()
     }
@@ -43,8 +45,10 @@ impl Tool {
         is_read.map_or("", |is_read| if is_read { "read" } else { "write" })
     }
 
-    fn named(v: &Visit, caller: Option<&str>) -> Result<Self, Error> {
-        let found = v.session.survey(caller, |name| name == v.path.id)?.pop();
+    async fn named(v: &Visit, caller: Option<String>) -> Result<Self, Error> {
+        let alike =
+            v.ask(SurveyTools { survey: Survey { caller, phrase: v.path.id.clone() } }).await?;
+        let found = alike.into_iter().find(|tool| tool.name == v.path.id);
         found
             .map(Self)
             .ok_or_else(|| Error::NotFound("there is no such tool that you may use".into()))
@@ -52,34 +56,36 @@ impl Tool {
 }
 
 pub async fn list(v: Visit) -> Shown {
-    let phrase = v.query.get("phrase").trim().to_lowercase();
-    let all = v
-        .session
-        .survey(v.query.given("as").as_deref(), |name| name.to_lowercase().contains(&phrase))?;
-    let (seen, hidden) = all.into_iter().map(Tool).partition(|tool| tool.0.hidden.is_none());
-    Ok(Screen::new("Tools", List { v: &v, viewpoints: v.session.viewpoints(), seen, hidden }))
+    let survey = Survey { caller: v.query.given("as"), phrase: v.query.get("phrase").into() };
+    let all = v.ask(SurveyTools { survey }).await?;
+    let (seen, hidden) = all.into_iter().map(ShownTool).partition(|tool| tool.0.hidden.is_none());
+    Ok(Screen::new(
+        "Tools",
+        ToolsPage { v: &v, viewpoints: v.ask(ListViewpoints {}).await?, seen, hidden },
+    ))
 }
 
-fn page(v: &Visit, outcome: Option<(bool, Vec<String>)>) -> Shown {
+async fn page(v: &Visit, outcome: Option<(bool, Vec<String>)>) -> Shown {
     let caller = v.query.given("as");
-    let tool = Tool::named(v, caller.as_deref())?;
-    let explanation = v.session.explain(&Question { tool: v.path.id.clone(), caller }).ok();
+    let tool = ShownTool::named(v, caller.clone()).await?;
+    let explanation =
+        v.ask(Explain { question: Question { tool: v.path.id.clone(), caller } }).await.ok();
     let inputs = Input::all(&tool.0.listing["inputSchema"]);
-    Ok(Screen::new(&v.path.id, One { v, tool, inputs, explanation, outcome }))
+    Ok(Screen::new(&v.path.id, ToolPage { v, tool, inputs, explanation, outcome }))
 }
 
 pub async fn show(v: Visit) -> Shown {
-    page(&v, None)
+    page(&v, None).await
 }
 
 pub async fn call(v: Visit) -> Acted {
-    let inputs = Input::all(&Tool::named(&v, None)?.0.listing["inputSchema"]);
-    let call = Call::new(Route::Console, v.path.id.clone(), arguments(&inputs, &v.form)?);
-    let reply = v.session.claim().call(call).await.map_err(Error::from)?;
+    let inputs = Input::all(&ShownTool::named(&v, None).await?.0.listing["inputSchema"]);
+    let call = Call::new(Via::Console, v.path.id.clone(), arguments(&inputs, &v.form)?);
+    let reply = v.session().claim().call(call).await.map_err(Error::from)?;
     let (is_error, result) = (reply.is_error(), reply.into_mcp(Era::Legacy));
     let blocks = Members::of(&result).and_then(|result| result.get::<Vec<Members>>("content"));
     let texts: Option<Vec<String>> =
         blocks.iter().flatten().map(|block| block.get("text")).collect();
     let texts = texts.filter(|texts| !texts.is_empty()).unwrap_or_else(|| vec![result.clone()]);
-    Ok(Done::Show(page(&v, Some((is_error, texts)))?))
+    Ok(Done::Show(page(&v, Some((is_error, texts))).await?))
 }

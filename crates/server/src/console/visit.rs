@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
+use admin::{Answered, Handle, Requester};
+use api::Operation;
 use axum::body::Body;
 use axum::extract::{FromRequestParts, Path};
 use axum::response::{IntoResponse, Response};
-use gateway::connect::Clearance;
-use gateway::people::Person;
-use gateway::{DEFAULT_WORKSPACE, Error, Session, console_path};
 use http::request::Parts;
+use identity::Person;
+use model::{Error, PrincipalId, WorkspaceId};
+use runtime::Session;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 
 use crate::Server;
 use crate::page::Trouble;
@@ -22,7 +23,7 @@ use crate::problem::Problem;
 pub struct Visit {
     pub visitor: Arc<Visitor>,
     pub person: Arc<Person>,
-    pub session: Session,
+    pub requester: Requester,
     /// The person's own, each with the address of its console.
     pub workspaces: Arc<[(String, String)]>,
     /// The address of this workspace's console.
@@ -37,7 +38,7 @@ pub struct Visit {
 pub struct Segments {
     workspace: String,
     pub id: String,
-    pub principal: String,
+    pub principal: PrincipalId,
 }
 
 /// Of a query or a form, in their order.
@@ -120,15 +121,24 @@ impl FromRequestParts<Arc<Server>> for Visit {
 
 impl Visit {
     async fn begin(visitor: Arc<Visitor>, path: Segments) -> Result<Self, Error> {
-        let gateway = &visitor.server.gateway;
+        let people = &visitor.server.people;
         let person = visitor.person().await?.ok_or(Error::Unauthenticated)?;
-        let id = if path.workspace == "default" { DEFAULT_WORKSPACE } else { &path.workspace };
-        let address = |id: &str| visitor.at(&console_path(id)).path().to_owned();
-        let workspaces = gateway.workspaces_of(&person).await?.into_iter();
+        let id = if path.workspace == "default" {
+            WorkspaceId::home()
+        } else {
+            path.workspace.clone().into()
+        };
+        let address = |id: &WorkspaceId| visitor.at(&id.console_path()).path().to_owned();
+        let workspaces = people.workspaces_of(&person).await?.into_iter();
+        let requester = Requester {
+            administration: visitor.server.administration.clone(),
+            session: people.enter(&person, &visitor.session(), &id).await?,
+            origin: visitor.origin.clone(),
+        };
         Ok(Self {
-            session: gateway.enter(&person, &visitor.session(), id).await?,
+            requester,
             workspaces: workspaces.map(|row| (row.name, address(&row.id))).collect(),
-            base: address(id),
+            base: address(&id),
             query: Fields::parse(visitor.uri.query().unwrap_or_default().as_bytes()),
             form: Fields::default(),
             person: person.into(),
@@ -144,11 +154,21 @@ impl Visit {
         Ok(())
     }
 
-    pub fn cleared<C: Clearance>(&self) -> Result<C, Error> {
-        C::of(self.visitor.server.gateway.clone(), self.session.clone()).map_err(|_| {
-            let who = if C::NEEDS_RANK { "an owner or admin" } else { "a role that allows it" };
-            Error::Forbidden(format!("this needs {who}"))
-        })
+    pub async fn ask<O: Handle>(&self, operation: O) -> Answered<O> {
+        self.requester.execute(operation).await
+    }
+
+    pub fn session(&self) -> &Session {
+        &self.requester.session
+    }
+
+    pub fn workspace(&self) -> WorkspaceId {
+        self.session().workspace.id().clone()
+    }
+
+    /// Whether it is worth offering them `O`.
+    pub fn may<O: Operation>(&self) -> bool {
+        self.requester.has_use_for(O::NEEDS)
     }
 
     /// The field that ties a form to this session, as HTML.
@@ -156,9 +176,4 @@ impl Visit {
         let token = &self.person.form_token;
         askama::filters::Safe(format!(r#"<input type="hidden" name="form_token" value="{token}">"#))
     }
-}
-
-/// An answer of the API, as a page needs it.
-pub fn typed<T: DeserializeOwned>(answer: &Value) -> Result<T, Problem> {
-    T::deserialize(answer).map_err(Problem::invalid)
 }

@@ -7,7 +7,6 @@ use std::sync::Arc;
 use axum::response::Response;
 use futures_util::future::BoxFuture;
 use futures_util::{FutureExt as _, StreamExt as _, stream};
-use gateway::{Call, CallError, Error, Reply, Route};
 use http::StatusCode;
 use mcp::incoming::{Method, Request, Work};
 use mcp::jsonrpc::{
@@ -15,12 +14,14 @@ use mcp::jsonrpc::{
 };
 use mcp::line::{ELICITATION, Event, Line, Listener, PROGRESS, Question};
 use mcp::{Era, Members, ToolResult, answers, quote};
+use model::{Error, McpEndpoint};
+use runtime::{Call, CallError, Reply};
 use serde_json::value::RawValue;
 use tokio_util::sync::DropGuard;
 
 use super::parking::{Parked, Parking};
 use super::sessions::Legacy;
-use super::{Visit, streams};
+use super::{McpRequest, streams};
 use crate::body::json_text;
 use crate::credentials::client_name;
 
@@ -56,7 +57,7 @@ enum Step {
     Silence,
 }
 
-impl Visit<'_> {
+impl McpRequest<'_> {
     pub(super) async fn work(self, request: Request<'_>) -> Result<Response, Error> {
         let Self { server, route, head, claim, legacy } = self;
         let Request {
@@ -78,7 +79,8 @@ impl Visit<'_> {
             Some(legacy) => legacy.wishes(wishes.progress_token),
             None => wishes,
         };
-        let (line, events) = Line::open(era, &wishes).filter(|_| route != Route::Connect).unzip();
+        let (line, events) =
+            Line::open(era, &wishes).filter(|_| route != McpEndpoint::Connect).unzip();
         let client = client.as_deref().or(legacy.as_ref().and_then(|one| one.client.as_deref()));
         let of_header = || Some(head.headers.get(mcp::headers::TRACE)?.to_str().ok()?.into());
         meta.traceparent = meta.traceparent.or_else(of_header).filter(|id| id.len() <= 128);
@@ -182,8 +184,8 @@ impl Asker {
     }
 
     fn park(&self, running: Running, question: Question) -> Step {
-        let (method, params) =
-            (quote(&question.method), self.worded(&question.method, &question.params, ""));
+        let method = quote(&question.method);
+        let params = self.worded(&question.method, &question.params, "");
         let requests = format!(r#"{{"question":{{"method":{method},"params":{params}}}}}"#);
         let parked =
             self.parking.as_ref().and_then(|(parking, key)| parking.park(*key, running, question));

@@ -10,23 +10,25 @@ use std::sync::Arc;
 use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::response::{IntoResponse, Response};
-use gateway::{Call, Claim, DenialReason, Error, Route, Session, is_own_resource};
 use http::StatusCode;
 use http::request::Parts;
 use mcp::incoming::{self, Incoming, Method, Offer, Work};
 use mcp::jsonrpc::{self, INTERNAL_ERROR, INVALID_REQUEST, RpcError};
 use mcp::{Era, answers};
+use model::{Error, McpEndpoint, Via};
+use receipts::DenialReason;
+use runtime::{Call, Claim, Session, is_own_resource};
 use serde_json::value::RawValue;
-
-pub use parking::Parking;
-pub use sessions::Sessions;
 
 use crate::Server;
 use crate::body::{json_pieces, json_text};
-use crate::connect::Refusal;
+use crate::connect::ConnectRefusal;
 use crate::credentials::client_name;
 use crate::table::Table;
 use sessions::Legacy;
+
+pub use parking::Parking;
+pub use sessions::Sessions;
 
 const STRANGER_BODY_MAX: bytesize::ByteSize = bytesize::ByteSize::kib(16);
 
@@ -38,20 +40,19 @@ allow it; if a tool is absent, say so, and do not work around it. `read-provider
 makes GET requests only, from a provider-relative path and query. List the tools again after \
 switching workspace or reconnecting an account. Every call is recorded.";
 
-const ROUTES: [Route; 2] = [Route::Mcp, Route::Search];
+const ROUTES: [McpEndpoint; 2] = [McpEndpoint::Plain, McpEndpoint::Search];
 
 /// Which of [`routes`] a message is sent to. Nearly every request is such a one, so it is spared
 /// the router's allocations.
-pub fn addressee(request: &Request) -> Option<Route> {
+pub fn addressee(request: &Request) -> Option<McpEndpoint> {
     let is_message = request.method() == http::Method::POST;
     ROUTES.into_iter().find(|route| is_message && request.uri().path() == route.path())
 }
 
 pub fn routes() -> Table {
     ROUTES.into_iter().fold(Table::default(), |table, route| {
-        let (path, handler) = (route.path(), async move |State(server), request| {
-            answer(server, route, request).await
-        });
+        let path = route.path();
+        let handler = async move |State(server), request| answer(server, route, request).await;
         table
             .add(&format!("POST {path}"), "MCP", handler)
             .add(&format!("GET {path}"), "Hear of changes, in an MCP session", handler)
@@ -60,13 +61,13 @@ pub fn routes() -> Table {
 }
 
 pub async fn connect(State(server): State<Arc<Server>>, request: Request) -> Response {
-    answer(server, Route::Connect, request).await
+    answer(server, McpEndpoint::Connect, request).await
 }
 
-pub async fn answer(server: Arc<Server>, route: Route, request: Request) -> Response {
+pub async fn answer(server: Arc<Server>, route: McpEndpoint, request: Request) -> Response {
     let (head, body) = request.into_parts();
     handle(&server, route, &head, body).await.unwrap_or_else(|error| {
-        let mut response = Refusal::from(error).into_response();
+        let mut response = ConnectRefusal::from(error).into_response();
         crate::people::challenge(&server, route, &head.headers, &mut response);
         response
     })
@@ -82,9 +83,9 @@ fn failure(
 }
 
 /// One request, from somebody whose token is known.
-struct Visit<'a> {
+struct McpRequest<'a> {
     server: &'a Arc<Server>,
-    route: Route,
+    route: McpEndpoint,
     head: &'a Parts,
     claim: Claim,
     legacy: Option<Arc<Legacy>>,
@@ -92,7 +93,7 @@ struct Visit<'a> {
 
 async fn handle(
     server: &Arc<Server>,
-    route: Route,
+    route: McpEndpoint,
     head: &Parts,
     body: Body,
 ) -> Result<Response, Error> {
@@ -106,7 +107,8 @@ async fn handle(
     };
     if !claim.is_live() {
         let body = server.read_within(body, STRANGER_BODY_MAX).await.unwrap_or_default();
-        let asked = attempted(route, head, &body).unwrap_or_else(|| Call::of_no_tool(route));
+        let asked =
+            attempted(route, head, &body).unwrap_or_else(|| Call::of_no_tool(Via::Mcp(route)));
         claim.refuse(asked, DenialReason::Revoked, "").await?;
         return Err(Error::Unauthenticated);
     }
@@ -115,11 +117,11 @@ async fn handle(
         Err(problem) => {
             let is_busy = problem.status == StatusCode::SERVICE_UNAVAILABLE;
             let reason = if is_busy { DenialReason::Busy } else { DenialReason::InvalidArguments };
-            claim.refuse(Call::of_no_tool(route), reason, &problem.message).await?;
+            claim.refuse(Call::of_no_tool(Via::Mcp(route)), reason, &problem.message).await?;
             return Ok(failure(problem.status, None, INVALID_REQUEST, problem.message));
         }
     };
-    let mut visit = Visit { server, route, head, claim, legacy: None };
+    let mut visit = McpRequest { server, route, head, claim, legacy: None };
     let message = incoming::read(&head.headers, &body, visit.offer());
 
     let refuse = async |claim: &Claim, why: &str| match attempted(route, head, &body) {
@@ -135,7 +137,7 @@ async fn handle(
     }
     let has_no_session = matches!(&message, Ok(Incoming::Request(request))
         if request.era == Era::Modern || matches!(request.method, Method::Initialize { .. }));
-    let named = head.headers.get(mcp::headers::SESSION).filter(|_| route != Route::Connect);
+    let named = head.headers.get(mcp::headers::SESSION).filter(|_| route != McpEndpoint::Connect);
     if let Some(id) = named.filter(|_| !has_no_session) {
         visit.legacy = server.sessions.find(visit.claim.principal_key()?, id);
         if visit.legacy.is_none() {
@@ -155,10 +157,11 @@ async fn handle(
 }
 
 /// The call that a message was meant to be, for the receipt of its refusal.
-fn attempted(route: Route, head: &Parts, body: &[u8]) -> Option<Call> {
+fn attempted(route: McpEndpoint, head: &Parts, body: &[u8]) -> Option<Call> {
     let (name, arguments) = incoming::attempted_call(body)?;
-    let name = name.unwrap_or(Call::NO_TOOL.into());
-    Some(Call { client: client_name(None, head), ..Call::new(route, name, arguments.into()) })
+    let unnamed = Call::of_no_tool(Via::Mcp(route));
+    let name = name.unwrap_or(unnamed.name.clone());
+    Some(Call { client: client_name(None, head), name, arguments: arguments.into(), ..unnamed })
 }
 
 /// What is recorded, and so needs no other look at the store.
@@ -169,13 +172,13 @@ fn is_call(method: &Method<'_>) -> bool {
     }
 }
 
-impl Visit<'_> {
+impl McpRequest<'_> {
     fn offer(&self) -> Offer {
-        if self.route == Route::Connect { Offer::Tools } else { Offer::Everything }
+        if self.route == McpEndpoint::Connect { Offer::Tools } else { Offer::Everything }
     }
 
     async fn open_or_end(self) -> Result<Response, Error> {
-        let session = self.claim.enter(self.route).await?;
+        let session = self.claim.enter(Via::Mcp(self.route)).await?;
         Ok(match self.legacy {
             None => {
                 (StatusCode::METHOD_NOT_ALLOWED, [(http::header::ALLOW, "POST")]).into_response()
@@ -192,7 +195,7 @@ impl Visit<'_> {
         self,
         message: Result<Incoming<'_>, incoming::Refusal>,
     ) -> Result<Response, Error> {
-        let session = match (self.claim.enter(self.route).await, &message) {
+        let session = match (self.claim.enter(Via::Mcp(self.route)).await, &message) {
             (Err(Error::Store(_)), Ok(Incoming::Request(request))) => {
                 let said = "Receipt MCP discovery failed";
                 return Ok(failure(StatusCode::OK, Some(request.id), INTERNAL_ERROR, said));

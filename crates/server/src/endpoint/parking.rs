@@ -6,9 +6,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::FutureExt as _;
-use gateway::{Call, CallError};
 use mcp::line::Question;
 use parking_lot::Mutex;
+use runtime::{Call, CallError};
 
 use super::exchange::Running;
 
@@ -43,7 +43,7 @@ impl Parking {
         mut running: Running,
         question: Question,
     ) -> Option<String> {
-        let (mut lot, state) = (self.lot.lock(), gateway::random_secret());
+        let (mut lot, state) = (self.lot.lock(), model::random_secret());
         if lot.len() >= PARKED_MAX {
             return None;
         }

@@ -7,13 +7,13 @@ use std::sync::Arc;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
 use foldhash::HashMap;
-use gateway::Session;
 use http::HeaderValue;
 use mcp::Era;
 use mcp::incoming::{Filter, SUBSCRIPTIONS_MAX};
 use mcp::jsonrpc::{INVALID_PARAMS, RpcError};
 use mcp::line::{Abilities, Answer, Level, Wishes};
 use parking_lot::Mutex;
+use runtime::Session;
 use tokio::sync::{oneshot, watch};
 use tokio_util::sync::CancellationToken;
 
@@ -75,7 +75,7 @@ impl Sessions {
 impl Legacy {
     pub fn new_id(abilities: Abilities, client: Option<String>) -> String {
         let encoded = |id: Id| BASE64_URL_SAFE_NO_PAD.encode(serde_json::json!(id).to_string());
-        let (random, client) = (gateway::random_secret(), client.map(|name| format!("{name:.64}")));
+        let (random, client) = (model::random_secret(), client.map(|name| format!("{name:.64}")));
         let whole = encoded((random.clone(), abilities, client));
         if whole.len() <= ID_BYTES_MAX {
             whole
@@ -109,7 +109,7 @@ impl Legacy {
 
     /// Gives the id under which the answer is expected.
     pub fn expect(&self, answer: oneshot::Sender<Answer>) -> String {
-        let id = mcp::quote(&gateway::random_secret());
+        let id = mcp::quote(&model::random_secret());
         self.state.lock().questions.insert(id.clone(), answer);
         id
     }

@@ -7,10 +7,11 @@ use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use futures_util::future::join_all;
 use futures_util::{Stream, StreamExt as _, stream};
-use gateway::{Notice, Route, Session, Watch};
 use mcp::incoming::Filter;
 use mcp::jsonrpc::{notification, success};
 use mcp::{answers, quote};
+use model::McpEndpoint;
+use runtime::{Notice, Session, Watch};
 use serde_json::json;
 use serde_json::value::RawValue;
 use tokio::sync::watch;
@@ -42,14 +43,14 @@ fn notices(watch: Watch, tag: Option<String>, held: impl Send) -> impl Stream<It
     })
 }
 
-pub fn of_session(session: Session, route: Route, legacy: Arc<Legacy>) -> Response {
+pub fn of_session(session: Session, route: McpEndpoint, legacy: Arc<Legacy>) -> Response {
     let (watch, ended) = (session.watch(route, legacy.filter.subscribe()), legacy.replace_stream());
     respond(notices(watch, None, legacy).take_until(ended.cancelled_owned()))
 }
 
 pub async fn of_request(
     session: Session,
-    route: Route,
+    route: McpEndpoint,
     id: &RawValue,
     mut filter: Filter,
 ) -> Response {

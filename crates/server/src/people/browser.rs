@@ -8,9 +8,9 @@ use axum::body::Body;
 use axum::extract::Path;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
-use gateway::connect::Callback;
-use gateway::people::{Authorization, Choice, OAuthError, Person};
 use http::{Method, StatusCode};
+use identity::{Authorization, Callback, Choice, OAuthError, Person, invitation_path, pass_path};
+use model::WorkspaceId;
 use serde::Deserialize;
 
 use super::visitor::{SIGN_IN, Visitor, check_form};
@@ -30,13 +30,13 @@ type Answer = Result<Response, Trouble>;
 
 #[derive(Template)]
 #[template(path = "people.html")]
-enum Page {
+enum BrowserPage {
     #[template(block = "sign_in")]
     SignIn { filled: Filled, fault: String, is_local: bool, has_provider: bool },
     #[template(block = "join")]
     Join { email: String, is_fixed: bool, fault: String },
     #[template(block = "consent")]
-    Consent { person: Person, asked: Box<Authorization>, workspaces: Vec<(String, String)> },
+    Consent { person: Person, asked: Box<Authorization>, workspaces: Vec<(WorkspaceId, String)> },
 }
 
 #[derive(Default, Deserialize)]
@@ -47,14 +47,6 @@ struct Filled {
     /// Where the person was going.
     next: String,
     form_token: String,
-}
-
-pub fn invitation_path(secret: &str) -> String {
-    format!("auth/accept-invitation/{secret}")
-}
-
-pub fn pass_path(secret: &str) -> String {
-    format!("auth/pass/{secret}")
 }
 
 pub fn pages() -> Router<Arc<Server>> {
@@ -71,9 +63,9 @@ pub fn pages() -> Router<Arc<Server>> {
         .route("/oauth/authorize", get(erased(authorize)).post(erased(authorize)))
 }
 
-fn sign_in_page(server: &Server, filled: Filled, fault: String) -> Page {
-    let ways = &server.gateway.sign_in;
-    Page::SignIn { filled, fault, is_local: ways.local, has_provider: ways.oidc.is_some() }
+fn sign_in_page(server: &Server, filled: Filled, fault: String) -> BrowserPage {
+    let ways = &server.people.sign_in;
+    BrowserPage::SignIn { filled, fault, is_local: ways.local, has_provider: ways.oidc.is_some() }
 }
 
 async fn greet(visitor: Visitor, Query(filled): Query<Filled>) -> Answer {
@@ -86,7 +78,7 @@ async fn greet(visitor: Visitor, Query(filled): Query<Filled>) -> Answer {
 async fn sign_in(visitor: Visitor, body: Body) -> Answer {
     let server = &visitor.server;
     let filled: Filled = server.form(body).await?;
-    let session = server.gateway.sign_in(&filled.email, filled.password.clone()).await;
+    let session = server.people.sign_in(&filled.email, filled.password.clone()).await;
     Ok(match session.map_err(Problem::from) {
         Ok(session) => visitor.admit(&session, &filled.next),
         Err(problem) => show(problem.status, sign_in_page(server, filled, problem.message)),
@@ -98,46 +90,46 @@ async fn leave_for_provider(visitor: Visitor, body: Body) -> Answer {
     if next.len() > NEXT_BYTES_MAX {
         return Err(Problem::invalid("the client's request is too long").into());
     }
-    let (url, state) = visitor.server.gateway.send_to_provider(next, &visitor.at(CALLBACK)).await?;
+    let (url, state) = visitor.server.people.send_to_provider(next, &visitor.at(CALLBACK)).await?;
     Ok((visitor.set_cookie(ERRAND, &state), Redirect::to(url.as_str())).into_response())
 }
 
 async fn back_from_provider(visitor: Visitor, Query(answer): Query<Callback>) -> Answer {
     let (state, callback) = (visitor.cookie(ERRAND), visitor.at(CALLBACK));
     let (session, next) =
-        visitor.server.gateway.back_from_provider(answer, &state, &callback).await?;
+        visitor.server.people.back_from_provider(answer, &state, &callback).await?;
     Ok(visitor.admit(&session, &next))
 }
 
 async fn show_pass(visitor: Visitor, Path(secret): Path<String>) -> Answer {
-    Ok(visitor.admit(&visitor.server.gateway.honour_pass(&secret).await?, ""))
+    Ok(visitor.admit(&visitor.server.people.honour_pass(&secret).await?, ""))
 }
 
 async fn sign_out(visitor: Visitor, body: Body) -> Answer {
     let Filled { form_token, .. } = visitor.server.form(body).await?;
     if let Some(person) = visitor.person().await? {
         check_form(&person, &form_token)?;
-        visitor.server.gateway.sign_out(&visitor.session()).await?;
+        visitor.server.people.sign_out(&visitor.session()).await?;
     }
     Ok(visitor.admit("", SIGN_IN))
 }
 
 async fn invited(visitor: Visitor, Path(secret): Path<String>) -> Answer {
-    let email = visitor.server.gateway.invited_address(&secret).await?;
+    let email = visitor.server.people.invited_address(&secret).await?;
     Ok(show(
         StatusCode::OK,
-        Page::Join { is_fixed: !email.is_empty(), email, fault: String::new() },
+        BrowserPage::Join { is_fixed: !email.is_empty(), email, fault: String::new() },
     ))
 }
 
 async fn join(visitor: Visitor, Path(secret): Path<String>, body: Body) -> Answer {
-    let gateway = &visitor.server.gateway;
+    let people = &visitor.server.people;
     let Filled { email, password, .. } = visitor.server.form(body).await?;
-    let is_fixed = !gateway.invited_address(&secret).await?.is_empty();
-    Ok(match gateway.accept(&secret, &email, password).await.map_err(Problem::from) {
+    let is_fixed = !people.invited_address(&secret).await?.is_empty();
+    Ok(match people.accept(&secret, &email, password).await.map_err(Problem::from) {
         Ok(session) => visitor.admit(&session, ""),
         Err(problem) => {
-            show(problem.status, Page::Join { email, is_fixed, fault: problem.message })
+            show(problem.status, BrowserPage::Join { email, is_fixed, fault: problem.message })
         }
     })
 }
@@ -153,21 +145,24 @@ impl From<OAuthError> for Problem {
 
 /// Signing in comes first, so that no stranger can have the gateway fetch a client's document.
 async fn authorize(visitor: Visitor, method: Method, body: Body) -> Answer {
-    let (gateway, query) = (&visitor.server.gateway, visitor.uri.query().unwrap_or_default());
+    let (people, query) = (&visitor.server.people, visitor.uri.query().unwrap_or_default());
     let request = serde_urlencoded::from_str(query).map_err(Problem::invalid)?;
     let Some(person) = visitor.person().await? else { return Ok(visitor.ask_to_sign_in()) };
-    let asked = gateway.authorization(request, visitor.origin.clone()).await?;
+    let asked = people.authorization(request, visitor.origin.clone()).await?;
     if let Some(back) = asked.objection()? {
         return Ok(Redirect::to(back.as_str()).into_response());
     }
     if method != Method::POST {
-        let workspaces = gateway.workspaces_of(&person).await?.into_iter();
+        let workspaces = people.workspaces_of(&person).await?.into_iter();
         let workspaces = workspaces.map(|row| (row.id, row.name)).collect();
-        return Ok(show(StatusCode::OK, Page::Consent { person, asked: asked.into(), workspaces }));
+        return Ok(show(
+            StatusCode::OK,
+            BrowserPage::Consent { person, asked: asked.into(), workspaces },
+        ));
     }
     let body = visitor.server.read(body).await?;
     let filled: Filled = serde_urlencoded::from_bytes(&body).map_err(Problem::invalid)?;
     check_form(&person, &filled.form_token)?;
     let choice: Choice = serde_urlencoded::from_bytes(&body).map_err(Problem::invalid)?;
-    Ok(Redirect::to(gateway.decide(&person, &asked, choice).await?.as_str()).into_response())
+    Ok(Redirect::to(people.decide(&person, &asked, choice).await?.as_str()).into_response())
 }

@@ -2,15 +2,17 @@
 
 use std::net::SocketAddr;
 
+use api::Description;
+use api::login::{DEVICE_PATH, DeviceRequest};
 use askama::Template;
 use axum::body::Body;
 use axum::extract::ConnectInfo;
 use axum::response::{IntoResponse, Response};
-use gateway::Error;
-use gateway::people::{Person, Poll};
 use http::StatusCode;
+use identity::{Person, Poll};
+use model::Error;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::json;
 
 use super::visitor::{Visitor, check_form};
@@ -19,13 +21,10 @@ use crate::page::{Trouble, show};
 use crate::problem::Problem;
 use crate::table::Table;
 
-pub const DEVICE_PATH: &str = "api/receipt-connect/cli-login";
-
-#[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(tag = "action", rename_all = "snake_case", rename_all_fields = "camelCase")]
-pub enum DeviceRequest {
-    Start { workspace: Option<String> },
-    Poll { device_code: String },
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct Shown {
+    user_code: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -38,7 +37,7 @@ struct Filled {
 
 #[derive(Template)]
 #[template(path = "people.html")]
-enum Page {
+enum DevicePage {
     #[template(block = "device")]
     Ask { person: Person, code: String, address: String, workspace: String },
     #[template(block = "device_answered")]
@@ -48,10 +47,10 @@ enum Page {
 pub fn routes() -> Table {
     Table::default()
         .add(&format!("POST /{DEVICE_PATH}"), "Start a device login, or ask how it went", ask)
-        .taking::<DeviceRequest>()
-        .noting("security", json!([]))
+        .noting(Description::add_body::<DeviceRequest>)
+        .noting(Description::open_to_all)
         .add(&format!("GET /{DEVICE_PATH}"), "The page that shows a device's code", confirm)
-        .querying(&["user_code"])
+        .noting(Description::add_query::<Shown>)
         .add(&format!("POST /{DEVICE_PATH}/answer"), "The form of that page", answer)
 }
 
@@ -65,7 +64,7 @@ async fn ask(
     let workspace = match request {
         DeviceRequest::Start { workspace } => workspace,
         DeviceRequest::Poll { device_code } => {
-            return Ok(match server.gateway.poll_device(&device_code).await? {
+            return Ok(match server.people.poll_device(&device_code).await? {
                 Poll::Granted(login) => Json(login).into_response(),
                 Poll::Pending => refused("authorization_pending"),
                 Poll::Expired => refused("expired_token"),
@@ -74,28 +73,28 @@ async fn ask(
         }
     };
     let address = server.gate.client_address(peer.ip(), &visitor.headers);
-    let codes = match server.gateway.start_device(address, workspace).await {
+    let codes = match server.people.start_device(address, workspace, &visitor.origin).await {
         Err(Error::Limited { seconds, .. }) => {
             let body = json!({ "error": "rate_limited", "retryAfter": seconds });
             return Ok(json_text(StatusCode::TOO_MANY_REQUESTS, body.to_string()));
         }
         codes => codes?,
     };
-    let mut body = json!(codes);
-    body["verificationUrl"] =
-        json!(visitor.at(&format!("{DEVICE_PATH}?user_code={}", codes.user_code)));
-    Ok(Json(body).into_response())
+    Ok(Json(codes).into_response())
 }
 
-async fn confirm(visitor: Visitor, Query(filled): Query<Filled>) -> Result<Response, Trouble> {
-    if filled.user_code.is_empty() {
+async fn confirm(
+    visitor: Visitor,
+    Query(Shown { user_code }): Query<Shown>,
+) -> Result<Response, Trouble> {
+    if user_code.is_empty() {
         let body = json!({ "error": "user_code is required" });
         return Ok(json_text(StatusCode::BAD_REQUEST, body.to_string()));
     }
     let Some(person) = visitor.person().await? else { return Ok(visitor.ask_to_sign_in()) };
-    let (device, workspace) = visitor.server.gateway.device(&person, &filled.user_code).await?;
-    let (code, address) = (filled.user_code, device.address.to_string());
-    Ok(show(StatusCode::OK, Page::Ask { person, code, address, workspace: workspace.name }))
+    let (device, workspace) = visitor.server.people.device(&person, &user_code).await?;
+    let (code, address) = (user_code, device.address.to_string());
+    Ok(show(StatusCode::OK, DevicePage::Ask { person, code, address, workspace: workspace.name }))
 }
 
 async fn answer(visitor: Visitor, body: Body) -> Result<Response, Trouble> {
@@ -103,6 +102,6 @@ async fn answer(visitor: Visitor, body: Body) -> Result<Response, Trouble> {
     let signed_out = || Error::Forbidden("you are no longer signed in; open the link again".into());
     let person = visitor.person().await?.ok_or_else(signed_out)?;
     check_form(&person, &form_token)?;
-    visitor.server.gateway.answer_device(&person, &user_code, allow).await?;
-    Ok(show(StatusCode::OK, Page::Answered { is_allowed: allow }))
+    visitor.server.people.answer_device(&person, &user_code, allow).await?;
+    Ok(show(StatusCode::OK, DevicePage::Answered { is_allowed: allow }))
 }

@@ -5,8 +5,7 @@ mod device;
 mod oauth;
 mod visitor;
 
-pub use browser::{invitation_path, pages, pass_path};
-pub use device::{DEVICE_PATH, DeviceRequest};
+pub use browser::pages;
 pub use oauth::challenge;
 pub use visitor::{Visitor, check_form};
 

@@ -6,10 +6,10 @@ use axum::body::Body;
 use axum::extract::State;
 use axum::response::{IntoResponse, Response};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use gateway::Route;
-use gateway::people::{OAuthError, TokenRequest, Tokens};
 use http::header::{AUTHORIZATION, WWW_AUTHENTICATE};
 use http::{HeaderMap, HeaderValue, StatusCode};
+use identity::{OAuthError, TokenRequest, Tokens};
+use model::McpEndpoint;
 use serde_json::{Value, json};
 
 use crate::Server;
@@ -20,7 +20,7 @@ use crate::table::Table;
 const RESOURCE: &str = ".well-known/oauth-protected-resource";
 
 pub fn routes() -> Table {
-    let of = |route: Route| {
+    let of = |route: McpEndpoint| {
         async move |State(server): State<Arc<Server>>, headers: HeaderMap| {
             let issuer = server.issuer(&headers);
             Json(json!({
@@ -31,8 +31,10 @@ pub fn routes() -> Table {
             }))
         }
     };
-    let resources =
-        Route::MCP.map(|route| (route.path(), route)).into_iter().chain([("", Route::Mcp)]);
+    let resources = McpEndpoint::ALL
+        .map(|route| (route.path(), route))
+        .into_iter()
+        .chain([("", McpEndpoint::Plain)]);
     resources
         .fold(Table::default(), |table, (path, route)| {
             let summary = format!("Say who issues tokens for {}", route.path());
@@ -51,7 +53,7 @@ impl Server {
 }
 
 /// Tells a client that was turned away where to sign in.
-pub fn challenge(server: &Server, route: Route, asked: &HeaderMap, response: &mut Response) {
+pub fn challenge(server: &Server, route: McpEndpoint, asked: &HeaderMap, response: &mut Response) {
     let metadata = format!("{}/{RESOURCE}{}", server.issuer(asked), route.path());
     let error = if asked.contains_key(AUTHORIZATION) { r#", error="invalid_token""# } else { "" };
     let challenge = format!(r#"Bearer resource_metadata="{metadata}", scope="mcp"{error}"#);
@@ -77,46 +79,50 @@ async fn describe(State(server): State<Arc<Server>>, headers: HeaderMap) -> Json
         "token_endpoint_auth_methods_supported": methods,
         "revocation_endpoint_auth_methods_supported": methods,
         "scopes_supported": ["mcp"],
-        "client_id_metadata_document_supported": server.gateway.sign_in.client_documents,
+        "client_id_metadata_document_supported": server.people.sign_in.client_documents,
         "authorization_response_iss_parameter_supported": true,
     }))
 }
 
-struct Rejection(StatusCode, &'static str, String);
+struct OAuthRefusal {
+    status: StatusCode,
+    code: &'static str,
+    why: String,
+}
 
-impl From<Problem> for Rejection {
+impl From<Problem> for OAuthRefusal {
     fn from(Problem { status, message, .. }: Problem) -> Self {
         let code =
             if status.is_server_error() { "temporarily_unavailable" } else { "invalid_request" };
-        Self(status, code, message)
+        Self { status, code, why: message }
     }
 }
 
-impl From<OAuthError> for Rejection {
+impl From<OAuthError> for OAuthRefusal {
     fn from(error: OAuthError) -> Self {
         match error {
             OAuthError::Refused(code @ "invalid_client", why) => {
-                Self(StatusCode::UNAUTHORIZED, code, why)
+                Self { status: StatusCode::UNAUTHORIZED, code, why }
             }
-            OAuthError::Refused(code, why) => Self(StatusCode::BAD_REQUEST, code, why),
+            OAuthError::Refused(code, why) => Self { status: StatusCode::BAD_REQUEST, code, why },
             OAuthError::Failed(error) => Problem::from(error).into(),
         }
     }
 }
 
-impl IntoResponse for Rejection {
+impl IntoResponse for OAuthRefusal {
     fn into_response(self) -> Response {
-        let body = json!({ "error": self.1, "error_description": self.2 }).to_string();
+        let body = json!({ "error": self.code, "error_description": self.why }).to_string();
         let challenge = [(WWW_AUTHENTICATE, r#"Basic realm="oauth""#)];
-        let challenge = (self.0 == StatusCode::UNAUTHORIZED).then_some(challenge);
-        (challenge, json_text(self.0, body)).into_response()
+        let challenge = (self.status == StatusCode::UNAUTHORIZED).then_some(challenge);
+        (challenge, json_text(self.status, body)).into_response()
     }
 }
 
-async fn register(State(server): State<Arc<Server>>, body: Body) -> Result<Response, Rejection> {
+async fn register(State(server): State<Arc<Server>>, body: Body) -> Result<Response, OAuthRefusal> {
     let metadata = serde_json::from_slice(&server.read(body).await?)
         .map_err(|error| OAuthError::Refused("invalid_client_metadata", error.to_string()))?;
-    Ok(json_text(StatusCode::CREATED, server.gateway.register_client(metadata)?.to_string()))
+    Ok(json_text(StatusCode::CREATED, server.people.register_client(metadata)?.to_string()))
 }
 
 /// Our ids and secrets are safe in a URL, so the form encoding that Basic adds changes nothing.
@@ -134,15 +140,15 @@ async fn token(
     State(server): State<Arc<Server>>,
     headers: HeaderMap,
     body: Body,
-) -> Result<Json<Tokens>, Rejection> {
+) -> Result<Json<Tokens>, OAuthRefusal> {
     let request = with_basic(server.form(body).await?, &headers);
-    Ok(Json(server.gateway.exchange(request, &server.gate.origin(&headers)).await?))
+    Ok(Json(server.people.exchange(request, &server.gate.origin(&headers)).await?))
 }
 
 async fn revoke(
     State(server): State<Arc<Server>>,
     headers: HeaderMap,
     body: Body,
-) -> Result<(), Rejection> {
-    Ok(server.gateway.revoke(with_basic(server.form(body).await?, &headers)).await?)
+) -> Result<(), OAuthRefusal> {
+    Ok(server.people.revoke(with_basic(server.form(body).await?, &headers)).await?)
 }

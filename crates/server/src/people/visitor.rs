@@ -5,12 +5,11 @@ use std::sync::Arc;
 
 use axum::extract::FromRequestParts;
 use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
-
-use gateway::Error;
-use gateway::people::Person;
 use http::header::{COOKIE, SET_COOKIE};
 use http::request::Parts;
 use http::{HeaderMap, HeaderName, Uri};
+use identity::Person;
+use model::Error;
 use url::{Url, form_urlencoded};
 
 use crate::Server;
@@ -20,7 +19,7 @@ pub const SIGN_IN: &str = "auth/sign-in";
 
 pub struct Visitor {
     pub server: Arc<Server>,
-    /// Where it reaches the gateway.
+    /// Where it reaches the people.
     pub origin: Url,
     pub uri: Uri,
     pub headers: HeaderMap,
@@ -33,8 +32,9 @@ impl FromRequestParts<Arc<Server>> for Visitor {
         head: &mut Parts,
         server: &Arc<Server>,
     ) -> Result<Self, Infallible> {
-        let (origin, uri, headers) =
-            (server.gate.origin(&head.headers), head.uri.clone(), head.headers.clone());
+        let origin = server.gate.origin(&head.headers);
+        let uri = head.uri.clone();
+        let headers = head.headers.clone();
         Ok(Self { server: server.clone(), origin, uri, headers })
     }
 }
@@ -63,10 +63,10 @@ impl Visitor {
     }
 
     pub async fn person(&self) -> Result<Option<Person>, Error> {
-        self.server.gateway.person(&self.session()).await
+        self.server.people.person(&self.session()).await
     }
 
-    /// A place on the gateway, whatever `path` holds.
+    /// A place on the people, whatever `path` holds.
     pub fn at(&self, path: &str) -> Url {
         self.origin.join(&format!("./{path}")).unwrap_or(self.origin.clone())
     }

@@ -6,14 +6,14 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use client::Place;
+use client::output::verbatim;
 use mcp::Members;
 use mcp::jsonrpc::{self, Message};
 use serde_json::value::RawValue;
 use tokio::io::{AsyncBufReadExt as _, BufReader};
 use tokio::task::{AbortHandle, JoinSet};
 
-use crate::config::Place;
-use crate::output::verbatim;
 use relay::{Bridge, Request};
 
 const LISTEN: &str = "subscriptions/listen";

@@ -6,6 +6,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context as _, bail};
+use client::commands::tools;
+use client::output::verbatim;
+use client::remote::{REPLY_MAX, Remote, TOKEN_VARIABLE, URL_VARIABLE, refusal, variable};
+use client::{Place, note};
 use http::{HeaderMap, Method, StatusCode};
 use mcp::client::Events;
 use mcp::headers::{self, Mirrored};
@@ -17,17 +21,13 @@ use tokio::sync::Mutex;
 use tokio::time::{sleep, timeout};
 
 use crate::clients::profile::{Home, Profile};
-use crate::commands::tools;
-use crate::config::Place;
-use crate::output::verbatim;
-use crate::remote::{REPLY_MAX, Remote, TOKEN_VARIABLE, URL_VARIABLE, refusal, variable};
 
 const RECONNECT_PAUSE: Duration = Duration::from_secs(2);
 
 pub struct Bridge {
     profile: Option<PathBuf>,
     place: Place,
-    link: Mutex<Option<Link>>,
+    link: Mutex<Option<GatewayLink>>,
     /// The header of a legacy client's session, once it has one.
     session: Mutex<HeaderMap>,
     /// By tool, the arguments that a modern request must repeat as headers.
@@ -35,7 +35,7 @@ pub struct Bridge {
 }
 
 #[derive(Clone)]
-struct Link {
+struct GatewayLink {
     remote: Remote,
     patience: Duration,
 }
@@ -85,20 +85,20 @@ impl Bridge {
         Ok((home.map_or_else(|| Home::of(&self.place), Ok)?, token))
     }
 
-    async fn link(&self, is_stale: bool) -> anyhow::Result<Link> {
+    async fn link(&self, is_stale: bool) -> anyhow::Result<GatewayLink> {
         let mut link = self.link.lock().await;
         if let Some(link) = link.as_ref().filter(|_| !is_stale) {
             return Ok(link.clone());
         }
         let (home, token) = self.credentials()?;
         let remote = Remote::new(&home.reach().await?, &token)?;
-        Ok(link.insert(Link { patience: remote.call_patience().await?, remote }).clone())
+        Ok(link.insert(GatewayLink { patience: remote.call_patience().await?, remote }).clone())
     }
 
     /// Only in a session, and only over the link that there is: this starts no gateway.
     async fn send_in_session(&self, method: Method, body: String) -> Option<outbound::Response> {
         let session = Some(self.session.lock().await.clone()).filter(|all| !all.is_empty())?;
-        let Link { remote, patience } = self.link.lock().await.clone()?;
+        let GatewayLink { remote, patience } = self.link.lock().await.clone()?;
         timeout(patience, remote.send_mcp(method, session, body)).await.ok()?.ok()
     }
 

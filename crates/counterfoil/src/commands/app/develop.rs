@@ -3,19 +3,20 @@
 use std::path::Path;
 use std::time::Duration;
 
-use gateway::admin::{Development, Written};
-use gateway::resources::App;
-use http::Method;
+use api::development::{Develop, Development, KeepDeveloping, StopDeveloping};
+use client::commands::signals;
+use client::remote::Remote;
+use client::{Inputs, note};
+use documents::App;
+use model::new_id;
 use platform::signals::End;
 
-use crate::commands::signals;
-use crate::config::{Inputs, app};
-use crate::remote::{Remote, segment};
+use crate::config::app;
 
 const HEARTBEAT: Duration = Duration::from_secs(5);
 
 /// An app's time in the installed one's place.
-pub struct Session<'a> {
+pub struct Lease<'a> {
     remote: &'a Remote,
     folder: &'a Path,
     name: String,
@@ -24,9 +25,9 @@ pub struct Session<'a> {
     good: Option<Development>,
 }
 
-impl<'a> Session<'a> {
+impl<'a> Lease<'a> {
     pub fn new(folder: &'a Path, remote: &'a Remote) -> Self {
-        Self { remote, folder, name: store::new_id("dev"), inputs: Inputs::default(), good: None }
+        Self { remote, folder, name: new_id("dev"), inputs: Inputs::default(), good: None }
     }
 
     pub async fn load(&mut self) -> anyhow::Result<App> {
@@ -36,7 +37,7 @@ impl<'a> Session<'a> {
         let settings = app::settings(self.folder, &app, &mut self.inputs)?;
         warnings.iter().for_each(|warning| note!("{warning}"));
         let development = Development { session: self.name.clone(), app: app.clone(), settings };
-        let written = self.remote.post::<Written>("api/development", &development).await;
+        let written = self.remote.ask(Develop { development: development.clone() }).await;
         written
             .map_err(|error| self.inputs.explain(error))?
             .signals
@@ -49,18 +50,14 @@ impl<'a> Session<'a> {
         Ok(app)
     }
 
-    async fn ask(&self, method: Method) -> anyhow::Result<()> {
-        let Some(Development { app, session, .. }) = &self.good else { return Ok(()) };
-        let path = format!("api/development/{}/{session}", segment(&app.manifest.id));
-        self.remote.text(method, &path, String::new()).await.map(drop)
-    }
-
     /// Keeps the last good version active, also after the lease has lapsed in a laptop's sleep.
     pub async fn keep_alive(&self) -> std::convert::Infallible {
         loop {
             tokio::time::sleep(HEARTBEAT).await;
-            if self.ask(Method::POST).await.is_err()
-                && let Err(error) = self.remote.post::<Written>("api/development", &self.good).await
+            let Some(development) = self.good.clone() else { continue };
+            let (app, session) = (development.app.manifest.id.to_string(), self.name.clone());
+            if self.remote.ask(KeepDeveloping { app, session }).await.is_err()
+                && let Err(error) = self.remote.ask(Develop { development }).await
             {
                 note!("The app is not active: {error:#}");
             }
@@ -68,13 +65,15 @@ impl<'a> Session<'a> {
     }
 
     pub async fn end(&self) -> anyhow::Result<()> {
-        self.ask(Method::DELETE).await
+        let Some(Development { app, .. }) = &self.good else { return Ok(()) };
+        let (app, session) = (app.manifest.id.to_string(), self.name.clone());
+        self.remote.ask(StopDeveloping { app, session }).await
     }
 }
 
 pub async fn run(folder: &Path, remote: &Remote) -> anyhow::Result<()> {
     let mut end = End::listen()?;
-    let mut session = Session::new(folder, remote);
+    let mut session = Lease::new(folder, remote);
     super::announce(&session.load().await?);
     note!(
         "Following {}. Its effects are real. Ctrl-C brings back what was installed.",

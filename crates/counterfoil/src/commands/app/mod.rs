@@ -7,17 +7,17 @@ mod test;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context as _;
+use api::resources::{ActivateApp, ApplyDocuments, DeactivateApp, Declaration, DeleteDocument};
+use api::status::ListApps;
 use clap::Subcommand;
-use gateway::admin::Written;
-use http::Method;
-use serde_json::{Value, json};
-use server::Declaration;
+use client::commands::resources;
+use client::output::{Format, table, verbatim};
+use client::remote::Remote;
+use client::{Inputs, Place, note, say};
+use serde_json::json;
 
-use super::{check, resources};
-use crate::config::Place;
-use crate::config::{Inputs, app};
-use crate::output::{Format, table};
-use crate::remote::{Remote, segment};
+use super::check;
+use crate::config::app;
 
 #[derive(Subcommand)]
 pub enum App {
@@ -59,40 +59,25 @@ pub enum App {
 
 impl App {
     pub async fn run(self, place: &Place) -> anyhow::Result<()> {
-        let switch = async |id: &str, verb: &str| {
-            let written: Written = Remote::find(place)?
-                .post(&format!("resources/apps/{}/{verb}", segment(id)), &())
-                .await?;
-            resources::report(&written)
-        };
+        let remote = || Remote::find(place);
         match self {
             Self::New(new) => new.run(place),
-            Self::Dev { folder } => develop::run(&folder, &Remote::find(place)?).await,
+            Self::Dev { folder } => develop::run(&folder, &remote()?).await,
             Self::Test(test) => test.run(place).await,
             Self::Pack { folder, version, output } => pack(&folder, version, output, place),
-            Self::Install { path } => install(&path, &Remote::find(place)?).await,
-            Self::List(format) => list(format, &Remote::find(place)?).await,
-            Self::Activate { id } => switch(&id, "activate").await,
-            Self::Deactivate { id } => switch(&id, "deactivate").await,
+            Self::Install { path } => install(&path, &remote()?).await,
+            Self::List(format) => list(format, &remote()?).await,
+            Self::Activate { id } => resources::report(&remote()?.ask(ActivateApp { id }).await?),
+            Self::Deactivate { id } => {
+                resources::report(&remote()?.ask(DeactivateApp { id }).await?)
+            }
             Self::Remove { id } => {
-                Remote::find(place)?
-                    .text(
-                        Method::DELETE,
-                        &format!("resources/apps/{}", segment(&id)),
-                        String::new(),
-                    )
-                    .await?;
+                let uri = format!("apps/{id}");
+                remote()?.ask_for_text(DeleteDocument { uri, expected: None }).await?;
                 note!("Removed {id}.");
                 Ok(())
             }
         }
-    }
-}
-
-fn plain(value: &Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        other => other.as_str().map_or_else(|| other.to_string(), String::from),
     }
 }
 
@@ -107,11 +92,8 @@ fn pack(
     check::judge(&bench, &report)?;
     let mut app = bench.app.context("that is not an app's folder")?;
     app.manifest.rest.extend(version.map(|version| ("version".into(), version.into())));
-    let version = app
-        .manifest
-        .rest
-        .get("version")
-        .map(|version| format!("-{}", plain(version).replace('/', "-")));
+    let version = Some(app.manifest.about("version")).filter(|version| !version.is_empty());
+    let version = version.map(|version| format!("-{}", version.replace('/', "-")));
     let file = output.unwrap_or_else(|| {
         format!("{}{}.hapk", app.manifest.id, version.unwrap_or_default()).into()
     });
@@ -131,13 +113,16 @@ async fn install(path: &Path, remote: &Remote) -> anyhow::Result<()> {
     warnings.iter().for_each(|warning| note!("{warning}"));
     let declaration = Declaration { uri: format!("apps/{}", app.manifest.id), spec: json!(app) };
     resources::report(
-        &remote.post("resources", &[declaration]).await.map_err(|error| inputs.explain(error))?,
+        &remote
+            .ask(ApplyDocuments { documents: vec![declaration] })
+            .await
+            .map_err(|error| inputs.explain(error))?,
     )?;
     announce(&app);
     Ok(())
 }
 
-fn announce(app: &gateway::resources::App) {
+fn announce(app: &documents::App) {
     let tools = Vec::from_iter(
         app.manifest.ingresses.iter().filter_map(|ingress| app.manifest.tool_name(ingress)),
     );
@@ -146,24 +131,20 @@ fn announce(app: &gateway::resources::App) {
 }
 
 async fn list(format: Format, remote: &Remote) -> anyhow::Result<()> {
-    format.print(&remote.get("resources/apps").await?, |apps: &Vec<Value>| {
-        let rows = apps.iter().map(|app| {
-            let state = match (app["development"] == true, app["active"] == true) {
-                (true, _) => "in development",
-                (_, true) => "active",
-                _ => "inactive",
-            };
-            [
-                plain(&app["id"]),
-                plain(&app["manifest"]["name"]),
-                plain(&app["manifest"]["version"]),
-                state.into(),
-            ]
-        });
-        table(
-            ["ID", "NAME", "VERSION", "STATE"],
-            rows,
-            "There are no apps; `counterfoil app new` makes one.",
-        )
-    })
+    if format.json {
+        return verbatim(&format!("{:#}", resources::read(remote, "apps".into()).await?));
+    }
+    let rows = remote.ask(ListApps {}).await?.into_iter().map(|app| {
+        let state = match (app.development, app.active) {
+            (true, _) => "in development",
+            (_, true) => "active",
+            _ => "inactive",
+        };
+        [app.id, app.name, app.version, state.into()]
+    });
+    table(
+        ["ID", "NAME", "VERSION", "STATE"],
+        rows,
+        "There are no apps; `counterfoil app new` makes one.",
+    )
 }

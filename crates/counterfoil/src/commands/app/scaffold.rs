@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, ensure};
 use clap::Args;
-use gateway::resources::Id;
+use client::{Place, note};
+use documents::Id;
 use mcp::quote;
 
-use crate::config::Place;
 use crate::config::Schema;
 use crate::config::app::{MANIFEST, SETTINGS};
 
@@ -72,8 +72,8 @@ impl New {
         let manifest =
             format!("id: {}\nname: {}\nversion: 0.1.0\n{WIRING}", quote(&id), quote(&name));
         let files = [("components/greet.hrc", COMPONENT), ("tests/greet.yaml", TEST)];
-        let (files, main) =
-            (files.map(|(path, text)| (folder.join(path), text)), folder.join(MANIFEST));
+        let files = files.map(|(path, text)| (folder.join(path), text));
+        let main = folder.join(MANIFEST);
         if let Some(path) =
             files.iter().map(|(path, _)| path).chain([&main]).rfind(|path| path.exists())
         {

@@ -4,23 +4,26 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, ensure};
+use api::development::{Performance, Rehearse, Script};
+use api::tokens::{CreateToken, Issued, NewToken, RevokeToken};
 use authority::Entry;
 use clap::Args;
-use gateway::admin::{Issued, NewToken};
-use gateway::resources::App;
+use client::output::counted;
+use client::remote::{Remote, URL_VARIABLE, variable};
+use client::yaml::Yaml;
+use client::{FILE_NAME, Inputs, Place, note, say};
+use documents::App;
 use jiff::{SignedDuration, Timestamp};
+use model::{Kind, Permission, new_id};
 use serde::{Deserialize, Serialize};
+use serde_json::value::to_raw_value;
 use serde_json::{Value, json};
 use serde_saphyr::Spanned;
 
-use super::develop::Session;
+use super::develop::Lease;
 use crate::commands::workbench::Bench;
-use crate::config::Place;
-use crate::config::yaml::Yaml;
-use crate::config::{self, Inputs, app};
-use crate::node::{Node, Overrides};
-use crate::output::counted;
-use crate::remote::{Remote, URL_VARIABLE, segment, variable};
+use crate::config::app;
+use crate::node::{Overrides, RunningNode};
 
 #[derive(Args)]
 pub struct Test {
@@ -34,7 +37,7 @@ pub struct Test {
 /// One entry of `tests/*.yaml`.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Written {
+struct WrittenTest {
     name: Spanned<String>,
     ingress: Spanned<String>,
     arguments: Option<Value>,
@@ -53,7 +56,7 @@ struct Made {
     arguments: Value,
 }
 
-struct Case {
+struct TestCase {
     name: String,
     app: String,
     tool: String,
@@ -66,7 +69,7 @@ struct Case {
     expected: Result<Value, String>,
 }
 
-fn cases(folder: &Path, app: &App) -> anyhow::Result<Vec<Case>> {
+fn cases(folder: &Path, app: &App) -> anyhow::Result<Vec<TestCase>> {
     let files = folder
         .join("tests")
         .read_dir()
@@ -80,8 +83,7 @@ fn cases(folder: &Path, app: &App) -> anyhow::Result<Vec<Case>> {
     for file in files {
         let yaml = Yaml::read(&file, &mut Inputs::default())?;
         for written in yaml.parse::<Vec<_>>()? {
-            let Written { name, ingress, arguments, attributes, replies, calls, result, error } =
-                written;
+            let WrittenTest { name, ingress, result, error, .. } = written;
             let declared = app
                 .manifest
                 .ingresses
@@ -99,14 +101,14 @@ fn cases(folder: &Path, app: &App) -> anyhow::Result<Vec<Case>> {
                     return Err(yaml.fault(&name, "a test expects either a `result` or an `error`"));
                 }
             };
-            cases.push(Case {
+            cases.push(TestCase {
                 name: name.value,
                 app: app.manifest.id.to_string(),
-                replies: replies.unwrap_or_default(),
-                calls,
+                replies: written.replies.unwrap_or_default(),
+                calls: written.calls,
                 tool,
-                arguments: arguments.unwrap_or(json!({})),
-                attributes,
+                arguments: written.arguments.unwrap_or(json!({})),
+                attributes: written.attributes,
                 expected,
             });
         }
@@ -131,45 +133,49 @@ fn are_equal(a: &Value, b: &Value) -> bool {
     }
 }
 
-impl Case {
+impl TestCase {
     /// Gives the result, and the calls that led to it.
-    async fn rehearse(&self, remote: &Remote) -> anyhow::Result<Value> {
+    async fn rehearse(&self, remote: &Remote) -> anyhow::Result<Performance> {
         let Self { app, tool, arguments, replies, .. } = self;
-        let path = format!("api/rehearsals/{}", segment(app));
-        let script = json!({ "tool": tool, "arguments": arguments, "replies": replies });
-        let Some(attributes) = self.attributes.clone() else {
-            return remote.post(&path, &script).await;
+        let replies = replies.iter().map(|(name, reply)| Ok((name.clone(), to_raw_value(reply)?)));
+        let script = Script {
+            tool: tool.clone(),
+            arguments: to_raw_value(arguments)?,
+            replies: replies.collect::<anyhow::Result<_>>()?,
         };
-        let own = format!("apps/{app}:write");
+        let rehearsal = Rehearse { app: app.clone(), script };
+        let Some(attributes) = self.attributes.clone() else {
+            return remote.ask(rehearsal).await;
+        };
         let allow = [
-            "mcp/tools:call",
-            "graph:query",
-            "graph:field",
-            "registry:read",
-            "jobs:schedule",
-            &own,
+            Permission::CallTools,
+            Permission::QueryGraph,
+            Permission::ReadFields,
+            Permission::ReadRegistry,
+            Permission::ScheduleJobs,
         ];
+        let allow = allow.into_iter().map(Entry::from).chain([Kind::App.entry(app, "write")]);
         let new = NewToken {
-            name: store::new_id("test"),
-            allow: allow.map(Entry::of).into(),
+            name: new_id("test"),
+            allow: allow.collect(),
             write: true,
             attributes,
             expires_at: Some(Timestamp::now() + SignedDuration::from_mins(5)),
             ..NewToken::default()
         };
-        let Issued { token, .. } = remote.post("api/tokens", &new).await?;
+        let Issued { token, info, .. } = remote.ask(CreateToken { new }).await?;
         let caller = Remote::new(remote.url.as_str(), &token)?;
-        let result = caller.post(&path, &script).await;
-        remote.delete::<Value>(&format!("api/tokens/{}", new.name)).await?;
+        let result = caller.ask(rehearsal).await;
+        remote.ask(RevokeToken { name: info.name }).await?;
         result
     }
 }
 
-async fn run_cases(cases: &[Case], remote: &Remote) -> anyhow::Result<()> {
+async fn run_cases(cases: &[TestCase], remote: &Remote) -> anyhow::Result<()> {
     let mut failures = 0_u64;
-    for case @ Case { name, tool, expected, calls, .. } in cases {
+    for case @ TestCase { name, tool, expected, calls, .. } in cases {
         let seen = case.rehearse(remote).await.with_context(|| format!("cannot call {tool}"))?;
-        let (result, made) = (&seen["result"], &seen["calls"]);
+        let (result, made) = (&json!(seen.result), &json!(seen.calls));
         let text = result["content"][0]["text"].as_str().unwrap_or_default();
         let (passes, wanted) = match expected {
             Ok(value) => (are_equal(value, &result["structuredContent"]), value.to_string()),
@@ -209,12 +215,12 @@ impl Test {
         // With no gateway running, one is started for the tests alone, on a store of its own.
         let scratch = tempfile::tempdir()?;
         let config =
-            configured.map_or_else(|| scratch.path().join(config::FILE_NAME), |place| place.config);
+            configured.map_or_else(|| scratch.path().join(FILE_NAME), |place| place.config);
         if !config.exists() {
             std::fs::write(&config, "{}")?;
         }
         let place = Place { config, data: Some(scratch.path().join("data")) };
-        let node = Node::start(
+        let node = RunningNode::start(
             &place,
             Overrides { listen: Some("127.0.0.1:0".into()), database: Some(None) },
         )
@@ -225,8 +231,8 @@ impl Test {
         outcome
     }
 
-    async fn run_on(&self, cases: &[Case], remote: &Remote) -> anyhow::Result<()> {
-        let mut session = Session::new(&self.folder, remote);
+    async fn run_on(&self, cases: &[TestCase], remote: &Remote) -> anyhow::Result<()> {
+        let mut session = Lease::new(&self.folder, remote);
         session.load().await?;
         let outcome = tokio::select! {
             never = session.keep_alive() => match never {},

@@ -2,17 +2,20 @@
 
 mod billing;
 
+use api::history::SearchReceipts;
+use api::tokens::{CreateToken, Issued, NewToken};
 use clap::Args;
-use gateway::admin::{Filter, Issued, NewToken, Receipt};
+use client::commands::{receipts, tools};
+use client::output::Format;
+use client::remote::Remote;
+use client::{FILE_NAME, Place, say};
+use identity::pass_path;
 use mcp::Members;
+use model::{ReceiptFilter, new_id};
 use serde_json::json;
 
-use super::{receipts, serve, tools};
-use crate::config;
-use crate::config::Place;
-use crate::node::{Node, Overrides};
-use crate::output::Format;
-use crate::remote::Remote;
+use super::serve;
+use crate::node::{Overrides, RunningNode};
 
 macro_rules! shop {
     ($($path:literal),* $(,)?) => {
@@ -97,30 +100,32 @@ impl Demo {
         for (path, text) in FILES {
             platform::write_private(&folder.path().join(path), text)?;
         }
-        let (orders, key) =
-            (rusqlite::Connection::open(folder.path().join("shop.db"))?, store::new_id("key"));
+        let orders = rusqlite::Connection::open(folder.path().join("shop.db"))?;
+        let key = new_id("key");
         orders.execute_batch(DATA)?;
         let billing = billing::serve(orders, key.clone()).await?;
 
-        let file = folder.path().join(config::FILE_NAME);
+        let file = folder.path().join(FILE_NAME);
         let text = std::fs::read_to_string(&file)?.replace(BILLING[0], &billing.to_string());
         platform::write_private(&file, text.replace(BILLING[1], &key))?;
         let place = Place { config: file, data: None };
 
-        let mut node =
-            Node::start(&place, Overrides { listen: Some(self.listen.clone()), database: None })
-                .await?;
+        let mut node = RunningNode::start(
+            &place,
+            Overrides { listen: Some(self.listen.clone()), database: None },
+        )
+        .await?;
         let shown = self.show(&mut node, &place).await;
         node.stop().await;
         shown
     }
 
-    async fn show(&self, node: &mut Node, place: &Place) -> anyhow::Result<()> {
+    async fn show(&self, node: &mut RunningNode, place: &Place) -> anyhow::Result<()> {
         let url = node.operator.url.clone();
         let operator = Remote::new(&url, &node.operator.token)?;
         let new =
             NewToken { name: "agent".into(), roles: vec!["analyst".into()], ..NewToken::default() };
-        let Issued { token, .. } = operator.post("api/tokens", &new).await?;
+        let Issued { token, .. } = operator.ask(CreateToken { new }).await?;
         let agent = Remote::new(&url, &token)?;
         say!("The shop's agent sees these tools:\n")?;
         tools::print_list(&tools::list(&agent).await?)?;
@@ -145,7 +150,8 @@ impl Demo {
             "\nor this into another client's MCP settings:\n\n  {}",
             json!({ "mcpServers": { "shop": entry } })
         )?;
-        let pass = server::pass_path(&node.gateway.found_with_pass("owner@example.com").await?);
+        let pass =
+            pass_path(&node.administration.people.found_with_pass("owner@example.com").await?);
         say!("\nThen see what it did in the console, already signed in:\n\n  {}{pass}", node.url)?;
         let program = std::env::args().next().unwrap_or_default();
         say!("\nor here:\n\n  {program} --config {} receipts list\n", place.config.display())?;
@@ -168,7 +174,7 @@ async fn tour(agent: &Remote, operator: &Remote) -> anyhow::Result<()> {
         say!("\n{why}:\n  > {tool} {arguments}\n  < {answer}")?;
     }
     say!("\nEach left a receipt:\n")?;
-    let mut listed: Vec<Receipt> = operator.query("api/receipts", &Filter::default()).await?;
+    let mut listed = operator.ask(SearchReceipts { filter: ReceiptFilter::default() }).await?;
     listed.reverse();
     receipts::print(&listed)?;
     say!("")?;

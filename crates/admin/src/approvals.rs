@@ -1,0 +1,66 @@
+//! Calls that wait for a person.
+
+use api::approvals::{DecideApproval, GetApproval, ListApprovals};
+use async_trait::async_trait;
+use jiff::Timestamp;
+use model::{ApprovalState, Error};
+use receipts::Change;
+use serde_json::json;
+use store::Approval;
+
+use crate::{Answered, Cleared, Handle};
+
+#[async_trait]
+impl Handle for ListApprovals {
+    async fn handle(self, caller: Cleared) -> Answered<Self> {
+        caller.workspace.cases().await
+    }
+}
+
+#[async_trait]
+impl Handle for GetApproval {
+    async fn handle(self, caller: Cleared) -> Answered<Self> {
+        caller.workspace.case_for(&caller.identity, &self.id).await
+    }
+}
+
+#[async_trait]
+impl Handle for DecideApproval {
+    async fn handle(self, caller: Cleared) -> Answered<Self> {
+        let Self { id, verdict } = self;
+        let (mut amendment, caller) = caller.amend().await?;
+        if !caller.identity.token.purpose.is_in_person() {
+            return Err(Error::Forbidden(
+                "only a person decides this: in the console, or after `counterfoil login`".into(),
+            ));
+        }
+        let settings = caller.workspace.node.approvals;
+        let decider = &caller.identity.member;
+        let approval = caller.workspace.ledger.approval(&id).await?;
+        let approval =
+            approval.ok_or_else(|| Error::NotFound("there is no such approval".into()))?;
+        let store = &caller.workspace.node.store;
+        if verdict.approve
+            && settings.exclude_requester
+            && store.descends_from(&approval.principal, &decider.id).await?
+        {
+            let why = "somebody else must approve your own call, or that of a token that you made";
+            return Err(Error::Forbidden(why.into()));
+        }
+        let (state, action) = match verdict.approve {
+            true => (ApprovalState::Approved, "approval.approved"),
+            false => (ApprovalState::Rejected, "approval.rejected"),
+        };
+        let note = verdict.note.map(|note| format!("{:.500}", note.replace('\0', "")));
+        let decided_by = Some(decider.name.clone());
+        let expires_at = Timestamp::now() + settings.expires;
+        let decided = Approval { state, decided_by, note, expires_at, ..approval };
+        if !amendment.decide_approval(&decided).await? {
+            return Err(Error::Conflict("this has been decided, or has expired".into()));
+        }
+        let case = caller.workspace.case(decided)?;
+        let detail = json!({ "caller": case.request.caller, "tool": case.request.tool });
+        amendment.record_with_note(Change::new(action, &id, detail), case.note.as_deref()).await?;
+        amendment.commit([]).await.map(|_| case)
+    }
+}

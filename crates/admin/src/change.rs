@@ -1,0 +1,321 @@
+//! How resources change: work out the edits, look at the catalog that they would give, and take
+//! them down the path of a change only if nothing else has changed meanwhile.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use api::resources::{Action, Changes, Step};
+use authority::Entry;
+use catalog::Catalog;
+use documents::{ConnectionSpec, Document, ListedTool, Quota};
+use jiff::{SignedDuration, Timestamp};
+use model::{Error, Kind, Permission, Resource, Validity, new_id};
+use policy::Policy;
+use receipts::{Actor, Change, Digest};
+use runtime::{Amendment, Author, Node, Snapshot, Workspace, off_thread};
+use serde::Serialize;
+use serde_json::{Value, json};
+use store::{SealedGrant, Transaction};
+
+use super::lending::handed_out;
+use super::renames::{Renames, carry_reviews};
+use crate::Cleared;
+
+/// With the pause between two looks at the leases, a silent developer's app is gone in 30 s.
+pub const LEASE: SignedDuration = SignedDuration::from_secs(25);
+
+pub struct Edit {
+    pub action: Action,
+    pub resource: Resource,
+    /// A connection's tools, where they are known without asking a server.
+    pub listing: Option<Vec<ListedTool>>,
+    /// `Some(None)` clears a connection's OAuth tokens.
+    pub grant: Option<Option<SealedGrant>>,
+}
+
+impl Edit {
+    /// `None` if the store already says the same.
+    pub fn put(
+        document: &Document,
+        from_file: bool,
+        catalog: &Catalog,
+        node: &Node,
+    ) -> Result<Option<Self>, Error> {
+        let is_connection = document.kind == Kind::Connection;
+        let known = catalog.connections.get(&document.id).filter(|_| is_connection);
+        let known =
+            known.filter(|one| !one.has_fixed_tools()).and_then(|one| one.listing.as_deref());
+        let listing = document.listing(known).filter(|listing| Some(&**listing) != known);
+        let Some(stored) = catalog.resource(document.kind, &document.id) else {
+            let uid = new_id(if is_connection { "conn" } else { "res" }).into();
+            let resource = document.to_resource(uid, from_file, &node.vault);
+            return Ok(Some(Self { action: Action::Created, resource, listing, grant: None }));
+        };
+        if stored.from_file != from_file {
+            return Err(owned_elsewhere(stored));
+        }
+        // Tokens, and what was learnt of a credential, belong to the secret that they came with.
+        let keeps_secret = document.has_secret_of(stored, &node.vault)?;
+        let mut resource = document.to_resource(stored.uid.clone(), from_file, &node.vault);
+        resource.validity = stored.validity.filter(|_| keeps_secret);
+        let is_same = keeps_secret && stored.spec == resource.spec && listing.is_none();
+        let grant = (is_connection && !keeps_secret).then_some(None);
+        Ok((!is_same).then_some(Self { action: Action::Updated, resource, listing, grant }))
+    }
+
+    /// In place of what the API stored under that id, whether or not it differs.
+    pub fn replace(document: &Document, catalog: &Catalog, node: &Node) -> Self {
+        let (action, uid) = match catalog.resource(document.kind, &document.id) {
+            Some(stored) => (Action::Updated, stored.uid.clone()),
+            None => (Action::Created, new_id("res").into()),
+        };
+        Self {
+            action,
+            resource: document.to_resource(uid, false, &node.vault),
+            listing: None,
+            grant: None,
+        }
+    }
+
+    /// Changes its spec, and leaves its secret.
+    pub fn amend(resource: &Resource, spec: &impl Serialize) -> Self {
+        let resource = Resource { spec: json!(spec), ..resource.clone() };
+        Self { action: Action::Updated, resource, listing: None, grant: None }
+    }
+
+    /// Marks a connection's credential as new, with these tokens if it has any.
+    pub fn renewed(mut self, grant: Option<&connectors::oauth::Grant>, node: &Node) -> Self {
+        let id = new_id("grant");
+        self.grant =
+            Some(grant.map(|grant| SealedGrant { sealed: node.vault.seal(&id, grant), id }));
+        self.resource.validity = Some(Validity { is_valid: true, at: Timestamp::now() });
+        self
+    }
+
+    pub fn delete(resource: &Resource) -> Self {
+        Self { action: Action::Deleted, resource: resource.clone(), listing: None, grant: None }
+    }
+
+    pub fn step(&self) -> Step {
+        Step { action: self.action, resource: self.resource.uri() }
+    }
+
+    fn receipt(&self) -> Change {
+        const DETAIL_BYTES_MAX: usize = 4096;
+        let (resource, spec) = (&self.resource, self.resource.spec.to_string());
+        let (name, detail) = match self.action {
+            Action::Deleted => ("resource.deleted", Value::Null),
+            // Policy goes into the receipt as it is. Code is long, and is known by its digest.
+            _ if spec.len() > DETAIL_BYTES_MAX
+                || resource.spec.get("app").or(resource.spec.get("code")).is_some() =>
+            {
+                ("resource.put", json!({ "digest": Digest::of(spec) }))
+            }
+            _ => ("resource.put", resource.spec.clone()),
+        };
+        Change::new(name, &resource.uri(), detail)
+    }
+
+    async fn write(&self, transaction: &mut Amendment<'_>) -> Result<(), Error> {
+        let resource = &self.resource;
+        match self.action {
+            Action::Deleted => transaction.delete_resource(&resource.uid).await?,
+            _ => transaction.put_resource(resource).await?,
+        }
+        if let Some(tools) = &self.listing {
+            transaction.put_listing(&resource.uid, tools).await?;
+        }
+        if let Some(grant) = &self.grant {
+            transaction.set_grant(&resource.uid, grant.as_ref()).await?;
+        }
+        if self.action != Action::Deleted && resource.kind == Kind::DevelopmentApp.path() {
+            transaction.lease(&resource.uid, Timestamp::now() + LEASE).await?;
+        }
+        // What went by the name of one that is gone does not pass to a later one of that name.
+        if resource.kind == Kind::Role.path() && self.action != Action::Updated {
+            transaction.unassign_role(&resource.id).await?;
+        }
+        if resource.kind == Kind::Quota.path() {
+            self.recount(transaction).await?;
+        }
+        Ok(())
+    }
+
+    /// What a quota has counted stands only while it counts the same thing.
+    async fn recount(&self, transaction: &mut Amendment<'_>) -> Result<(), Error> {
+        let (id, new): (_, Quota) = (&self.resource.id, self.resource.spec()?);
+        let old = transaction.before.catalog.applications.programs.quotas.get(id).cloned();
+        match old.filter(|old| self.action == Action::Updated && old.counts_like(&new)) {
+            None => transaction.reset_meters(id).await?,
+            Some(old) if old.period() != new.period() => {
+                let [old, new] = [&*old, &new].map(|quota| quota.period().unwrap_or_default());
+                transaction.retime_meters(id, old, new).await?;
+            }
+            Some(_) => {}
+        }
+        Ok(())
+    }
+}
+
+pub fn owned_elsewhere(Resource { kind, id, from_file, .. }: &Resource) -> Error {
+    Error::Conflict(match from_file {
+        true => format!("`{kind}/{id}` comes from counterfoil.yaml; change it there"),
+        false => format!(
+            "`{kind}/{id}` was made through the API; remove it with `counterfoil remove \
+             {kind}/{id}` first"
+        ),
+    })
+}
+
+/// The policy and catalog as they would be after `edits`, once each allowlist has had its effect.
+/// Fails if a component that they bring does not compile.
+fn preview(edits: &[Edit], before: &Policy, node: &Node) -> Result<Policy, Error> {
+    let catalog = &before.catalog;
+    let touched = HashSet::<_>::from_iter(edits.iter().map(|edit| &edit.resource.uid));
+    let written =
+        || edits.iter().filter(|edit| edit.action != Action::Deleted).map(|edit| &edit.resource);
+    let untouched = catalog.resources.iter().filter(|resource| !touched.contains(&resource.uid));
+    let resources = Vec::from_iter(untouched.chain(written()).cloned());
+    let mut listings = HashMap::new();
+    for resource in written().filter(|resource| resource.kind == Kind::Connection.path()) {
+        let known = catalog.connections.get(&resource.id).and_then(|one| one.listing.as_deref());
+        if let Some(mut tools) = known.map(<[_]>::to_vec) {
+            resource.spec::<ConnectionSpec>()?.allow.pin(&mut tools);
+            listings.insert(resource.uid.clone(), tools.into());
+        }
+    }
+    listings.extend(
+        edits
+            .iter()
+            .filter_map(|edit| Some((edit.resource.uid.clone(), edit.listing.clone()?.into()))),
+    );
+    let policy = Policy::build(resources, listings, Some(before), node.basis())?;
+    let after = &policy.catalog;
+    // A file's apps and its graph stand or fall together.
+    let is_from_file = edits.iter().any(|edit| edit.resource.from_file);
+    let brought = Vec::from_iter(
+        written().chain(after.resources.iter().filter(|r| is_from_file && r.from_file)),
+    );
+    after.applications.components.all_compile(|id| {
+        let app = id.strip_prefix("apps/").and_then(|rest| rest.split('/').next());
+        brought.iter().any(|resource| match app {
+            Some(app) => resource.spec.get("app").is_some() && resource.id == app,
+            None => resource.kind == Kind::Component.path() && resource.id == id,
+        })
+    })?;
+    // A rule that a change to its tools breaks denies. One that is itself changed must be sound.
+    let mut faults = policy.faults.iter().filter(|fault| fault.flaw.is_error());
+    let is_brought = |kind: Kind, id: &str| {
+        brought.iter().any(|resource| match id.strip_prefix("apps/") {
+            Some(rest) => {
+                resource.spec.get("app").is_some() && rest.split('/').next() == Some(&resource.id)
+            }
+            None => resource.kind == kind.path() && resource.id == id,
+        })
+    };
+    match faults.find(|fault| is_brought(fault.kind, &fault.id) && !before.faults.contains(fault)) {
+        Some(fault) => {
+            Err(Error::Invalid(format!("{}/{}: {}", fault.kind.path(), fault.id, fault.cause)))
+        }
+        None => Ok(policy),
+    }
+}
+
+/// Edits, with what follows from them.
+pub struct Proposal {
+    edits: Vec<Edit>,
+    /// The permissions that roles and code are given.
+    lent: Vec<Entry>,
+    renames: Renames,
+}
+
+impl Proposal {
+    /// Gives the policy as it would be, too. Fails if that would be unsound.
+    pub fn vetted(
+        mut edits: Vec<Edit>,
+        before: &Policy,
+        node: &Node,
+    ) -> Result<(Self, Policy), Error> {
+        let mut after = preview(&edits, before, node)?;
+        if carry_reviews(&mut edits, &before.catalog, &after.catalog) {
+            after = preview(&edits, before, node)?;
+        }
+        let (old, new) = (&before.catalog, &after.catalog);
+        let renames = Renames::between(old, new);
+        renames.require_followed(old, new)?;
+        Ok((Self { edits, lent: handed_out(old, new), renames }, after))
+    }
+}
+
+type Planned<T> = Result<(Proposal, T), Error>;
+
+/// `plan` runs before the lock is taken, as compiling under it would hold up every receipt.
+/// `proceeds` is asked under the lock. Gives what `plan` gave, and whether it was committed.
+pub async fn change<T: Send + 'static>(
+    workspace: &Arc<Workspace>,
+    author: impl Fn(&Arc<Snapshot>) -> Result<Author, Error>,
+    plan: impl Fn(&Arc<Snapshot>, &Node) -> Planned<T> + Send + Sync + 'static,
+    proceeds: impl Fn(&mut Transaction) -> bool,
+) -> Result<(Vec<Step>, T, bool), Error> {
+    let plan = Arc::new(plan);
+    loop {
+        let before = workspace.current().await?;
+        let node = workspace.node.clone();
+        let plan = plan.clone();
+        let generation = before.version.generation;
+        let (proposal, planned) = off_thread(move || plan(&before, &node)).await?;
+        let mut amendment = workspace.amend_as(&author).await?;
+        if amendment.version().generation != generation {
+            continue;
+        }
+        let Proposal { edits, lent, renames } = proposal;
+        let is_wanted = proceeds(&mut amendment);
+        if is_wanted {
+            amendment.lend(lent);
+            renames.carry_meters(&mut amendment).await?;
+            for edit in &edits {
+                edit.write(&mut amendment).await?;
+            }
+            amendment.commit(Vec::from_iter(edits.iter().map(Edit::receipt))).await?;
+        }
+        return Ok((edits.iter().map(Edit::step).collect(), planned, is_wanted));
+    }
+}
+
+/// The gateway's own edits, which bring no code and rename nothing. So nothing that is wrong
+/// with the rest of the catalog holds them up.
+pub async fn keep_up(
+    workspace: &Arc<Workspace>,
+    actor: Actor,
+    plan: impl Fn(&Snapshot, &Node) -> Result<Vec<Edit>, Error> + Send + Sync + 'static,
+) -> Result<Vec<Step>, Error> {
+    let plan = move |before: &Arc<Snapshot>, node: &Node| {
+        let (lent, renames) = Default::default();
+        Ok((Proposal { edits: plan(before, node)?, lent, renames }, ()))
+    };
+    Ok(change(workspace, |_| Ok(Author::gateway(actor.clone())), plan, |_| true).await?.0)
+}
+
+impl Cleared {
+    /// Commits the edits that `plan` gives, if they compile and hand out nothing that we lack.
+    pub(crate) async fn change(
+        &self,
+        plan: impl Fn(&Self, &Node) -> Result<Vec<Edit>, Error> + Send + Sync + 'static,
+    ) -> Result<Changes, Error> {
+        let asking = self.clone();
+        let checked = move |snapshot: &Arc<Snapshot>, node: &Node| {
+            let before = &snapshot.policy;
+            let (proposal, after) =
+                Proposal::vetted(plan(&asking.as_of(snapshot)?, node)?, before, node)?;
+            let known = before.signals();
+            let raised = after.signals().into_iter().filter(|signal| !known.contains(signal));
+            Ok((proposal, Vec::from_iter(raised)))
+        };
+        let author = |now: &Arc<Snapshot>| Ok(self.as_of(now)?.author());
+        let (steps, signals, _) = change(&self.workspace, author, checked, |_| true).await?;
+        Ok(Changes {
+            steps,
+            signals: signals.into_iter().filter(|_| self.may(Permission::ReadSignals)).collect(),
+        })
+    }
+}

@@ -1,0 +1,12 @@
+//! Connections that are made through the API, and the credentials of all.
+
+mod calls;
+mod connections;
+mod credentials;
+mod linking;
+mod nango;
+mod offers;
+mod personal;
+mod showing;
+
+pub use linking::{CredentialHolder, LinkForm, Next};

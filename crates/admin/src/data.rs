@@ -1,0 +1,115 @@
+//! The registry and the graph, as far as the caller may read them.
+
+use api::NoContent;
+use api::resources::{
+    DescribeGraph, DescribeNode, GraphNodes, ListRegistry, Navigate, Precondition, ReadRegistry,
+    RegistryEntries, SearchType, SetRegistry, UnsetRegistry,
+};
+use async_trait::async_trait;
+use documents::RegistryEntry;
+use graph::Navigation;
+use model::{Error, Kind, Permission};
+use runtime::Session;
+use serde_json::json;
+use serde_json::value::RawValue;
+
+use crate::{Answered, Cleared, Handle};
+
+const ROWS_MAX: usize = 1000;
+
+/// Answers with a JSON object.
+pub async fn navigate(session: &Session, navigations: Vec<Navigation>) -> Result<String, Error> {
+    let applications = &session.snapshot.catalog.applications;
+    let principal = session.identity.principal.clone();
+    Ok(session.workspace.node.navigate(applications, navigations, ROWS_MAX, principal).await?)
+}
+
+#[async_trait]
+impl Handle for Navigate {
+    async fn handle(self, caller: Cleared) -> Answered<Self> {
+        let navigations = serde_json::from_str(self.navigations.get());
+        let navigations = navigations.map_err(|why| Error::Invalid(why.to_string()))?;
+        Ok(RawValue::from_string(navigate(&caller, navigations).await?)
+            .expect("the graph writes JSON"))
+    }
+}
+
+#[async_trait]
+impl Handle for DescribeGraph {
+    async fn handle(self, caller: Cleared) -> Answered<Self> {
+        Ok(GraphNodes {
+            nodes: caller.catalog().graph_nodes(&caller.identity.authority).into_values().collect(),
+        })
+    }
+}
+
+#[async_trait]
+impl Handle for DescribeNode {
+    async fn handle(self, caller: Cleared) -> Answered<Self> {
+        let node = caller.catalog().graph_nodes(&caller.identity.authority).remove(&self.name);
+        node.ok_or_else(|| Error::NotFound("there is no such node that you may read".into()))
+    }
+}
+
+impl Cleared {
+    /// Each readable key that begins with `prefix`, signals among them.
+    async fn registry(&self, prefix: &str, is_index: bool) -> Vec<RegistryEntry> {
+        let stored =
+            self.catalog().applications.registry.readable(prefix, &self.identity.authority);
+        let mut entries = Vec::from_iter(stored.map(|(key, stored)| stored.shown(key)));
+        if self.may(Permission::ReadSignals)
+            && (prefix.starts_with("signals") || "signals".starts_with(prefix))
+        {
+            let signals = self.workspace.signals(self.may(Permission::SeeArguments)).await;
+            let below = signals.iter().filter(|signal| signal.key.starts_with(prefix));
+            entries.extend(below.map(|signal| RegistryEntry {
+                key: signal.key.clone(),
+                value: Some(json!(signal)),
+                secret: false,
+            }));
+        }
+        let bare =
+            |entry: RegistryEntry| RegistryEntry { key: entry.key, value: None, secret: false };
+        if is_index { entries.into_iter().map(bare).collect() } else { entries }
+    }
+}
+
+#[async_trait]
+impl Handle for ListRegistry {
+    async fn handle(self, caller: Cleared) -> Answered<Self> {
+        Ok(caller.registry("", self.search.index).await)
+    }
+}
+
+#[async_trait]
+impl Handle for ReadRegistry {
+    async fn handle(self, caller: Cleared) -> Answered<Self> {
+        let Self { key, search } = self;
+        if search.search_type == SearchType::Prefix {
+            return Ok(RegistryEntries::Many(caller.registry(&key, search.index).await));
+        }
+        let found = caller.registry(&key, false).await.into_iter().find(|entry| entry.key == key);
+        found.map(RegistryEntries::One).ok_or_else(|| {
+            let lacking = caller.require(&Kind::Registry.entry(&key, "read")).err();
+            lacking.unwrap_or_else(|| caller.not_found(Kind::Registry, &key))
+        })
+    }
+}
+
+#[async_trait]
+impl Handle for SetRegistry {
+    async fn handle(self, caller: Cleared) -> Answered<Self> {
+        let entry = (Kind::Registry, self.key, json!({ "value": self.value }));
+        caller.put_documents(vec![entry], Precondition::Anything).await.map(|_| NoContent)
+    }
+}
+
+#[async_trait]
+impl Handle for UnsetRegistry {
+    async fn handle(self, caller: Cleared) -> Answered<Self> {
+        caller
+            .delete_document(Kind::Registry, self.key, Precondition::Anything)
+            .await
+            .map(|_| NoContent)
+    }
+}

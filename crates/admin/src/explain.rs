@@ -1,0 +1,92 @@
+//! Why a caller can or cannot use a tool.
+
+use api::tools::{Explain, Explanation, PermissionCheck};
+use async_trait::async_trait;
+use authority::{Authority, Entry};
+use catalog::{Catalog, Identity};
+use model::{Error, Member, Namespace, OWNER_ROLE, Permission, Rank, no_such};
+
+use crate::{Answered, Cleared, Handle};
+
+/// Whose tools are being looked at.
+pub(super) struct Viewpoint {
+    member: std::sync::Arc<Member>,
+    pub authority: Authority,
+}
+
+impl Cleared {
+    /// A person as their roles make them, whichever client they use, or else a token.
+    pub(super) fn viewpoint(&self, caller: Option<&str>) -> Result<Viewpoint, Error> {
+        let of = |one: &Identity| Viewpoint {
+            member: one.member.clone(),
+            authority: one.authority.clone(),
+        };
+        let Some(name) = caller else { return Ok(of(&self.identity)) };
+        self.require(Permission::ReviewTools.entry())?;
+        let mut people = self.snapshot.holders.people();
+        match people.find(|member| member.name.eq_ignore_ascii_case(name)).cloned() {
+            Some(member) => {
+                let authority = Authority::new(self.catalog().roles.held_by(&member));
+                Ok(Viewpoint { member, authority })
+            }
+            None => Ok(of(self.holders(name)?[0])),
+        }
+    }
+}
+
+#[async_trait]
+impl Handle for Explain {
+    async fn handle(self, caller: Cleared) -> Answered<Self> {
+        let Self { question } = self;
+        let identity = &caller.viewpoint(question.caller.as_deref())?;
+        let catalog = caller.catalog();
+        let known_on = [Namespace::Listed, Namespace::Aliases, Namespace::Endpoints]
+            .into_iter()
+            .find(|r| catalog.find(*r, &question.tool).is_some());
+        let namespace = known_on.unwrap_or(Namespace::Listed);
+        let tool = catalog.find(namespace, &question.tool).and_then(|found| found.published());
+        let (allowed, reason, path) =
+            match catalog.decide(namespace, &question.tool, &identity.authority) {
+                Ok(tool) => {
+                    let class = if tool.is_write { "write" } else { "read" };
+                    let outage = caller.snapshot.outage(tool).map(|cause| {
+                        format!(", but its connection is down: {}", caller.view_of_outage(&cause))
+                    });
+                    let reason = format!(
+                        "it is a {class}, and the caller holds what it needs{}",
+                        outage.unwrap_or_default()
+                    );
+                    (true, reason, Some(tool.path.to_string()))
+                }
+                Err(_) if known_on.is_none() => {
+                    (false, no_such("tool", &question.tool, catalog.names()), None)
+                }
+                Err(denial) => (false, denial.detail, denial.path),
+            };
+        let checks = tool.iter().flat_map(|tool| tool.requires.entries()).map(|(_, needs)| {
+            PermissionCheck {
+                needs: needs.clone(),
+                held: identity.authority.allows(needs),
+                granted_by: source_of(needs, identity, catalog),
+            }
+        });
+        let (tool, caller) = (question.tool.clone(), identity.member.name.clone());
+        Ok(Explanation { tool, caller, allowed, reason, path, checks: checks.collect() })
+    }
+}
+
+fn source_of(needed: &Entry, identity: &Viewpoint, catalog: &Catalog) -> Option<String> {
+    let member = &identity.member;
+    let by_rank = (member.rank != Rank::Member).then_some(OWNER_ROLE);
+    let mut roles = member.roles.iter().map(String::as_str).chain(by_rank);
+    let by_role = roles.find_map(|role| {
+        Some(format!("`{}` of the role {role}", catalog.roles.0.get(role)?.grant(needed)?))
+    });
+    let source = by_role.or_else(|| Some(format!("its own `{}`", member.grants.grant(needed)?)))?;
+    let is_narrowed = !identity.authority.allows(needed);
+    Some(if is_narrowed {
+        format!("{source}, but not by its keeper, or the token that it was made from")
+    } else {
+        source
+    })
+}

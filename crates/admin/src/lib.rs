@@ -1,0 +1,43 @@
+//! The administrative operations: one handler for each that `api` declares.
+//!
+//! Serves no HTTP. A face turns what it is sent into an operation, and has [`Requester::execute`]
+//! carry that out, so it has no rules of its own.
+
+mod activity;
+mod apply;
+mod approvals;
+mod change;
+mod connect;
+mod data;
+mod development;
+mod editing;
+mod execute;
+mod explain;
+mod history;
+mod in_force;
+mod jobs;
+mod lending;
+mod people;
+pub mod portal;
+mod renames;
+mod review;
+mod status;
+mod survey;
+mod tokens;
+mod workspaces;
+
+use std::sync::Arc;
+
+use identity::People;
+use runtime::Gateway;
+
+pub use apply::{FileReader, When};
+pub use connect::{CredentialHolder, LinkForm, Next};
+pub use execute::{Answered, Cleared, Handle, Requester};
+
+/// What a node is administered through.
+pub struct Administration {
+    pub gateway: Arc<Gateway>,
+    pub people: Arc<People>,
+    pub read_file: FileReader,
+}

@@ -1,0 +1,99 @@
+//! Inviting people, and removing them.
+
+use api::people::{InvitationLink, Invite, ListKeptAccounts, RemovePerson};
+use async_trait::async_trait;
+use identity::{draft_invitation, invitation_path, normal_email};
+use jiff::Timestamp;
+use model::{Error, KeptAccount, Permission, Rank, USER_ROLE};
+use receipts::Change;
+use serde_json::json;
+
+use crate::{Answered, Cleared, Handle};
+
+impl Cleared {
+    fn require_to_manage(&self, rank: Rank) -> Result<(), Error> {
+        self.require(Permission::Everything.entry())?;
+        let own = self.identity.member.rank;
+        if !self.workspace.is_default() || own == Rank::Member || rank < own {
+            let who = if rank == Rank::Owner { "an owner" } else { "an owner or admin" };
+            return Err(Error::Forbidden(format!("this needs {who} of the workspace `default`")));
+        }
+        Ok(())
+    }
+
+    async fn require_to_withdraw(&self, email: &str) -> Result<(), Error> {
+        let pending = self.workspace.node.store.invitations().await?;
+        let rank = pending.iter().find(|one| one.email == email).map(|one| one.rank);
+        self.require_to_manage(rank.unwrap_or(Rank::Member))
+    }
+}
+
+#[async_trait]
+impl Handle for Invite {
+    async fn handle(self, caller: Cleared) -> Answered<Self> {
+        let Self { new } = self;
+        let (mut amendment, caller) = caller.amend().await?;
+        caller.require_to_manage(new.rank)?;
+        caller.administration().people.sign_in.require_local()?;
+        let email = normal_email(&new.email)?;
+        caller.snapshot.catalog.roles.require_known(&new.roles)?;
+        if caller.workspace.node.store.account(&email).await?.is_some() {
+            return Err(Error::Conflict(format!("{email} already has an account")));
+        }
+        let roles = if new.roles.is_empty() { vec![USER_ROLE.into()] } else { new.roles };
+        caller.require_to_withdraw(&email).await?;
+        if amendment.is_name_in_use(&email, Timestamp::now()).await? {
+            return Err(Error::Conflict(format!("a token is called {email}; revoke it first")));
+        }
+        let (secret, mut invitation) = draft_invitation(&email, new.rank, roles);
+        invitation.maker = Some(caller.identity.member.id.clone());
+        amendment.invite(&invitation).await?;
+        let detail = json!({ "rank": invitation.rank, "roles": invitation.roles });
+        amendment.commit([Change::new("person.invited", &email, detail)]).await?;
+        let link = caller.origin().join(&invitation_path(&secret)).expect("the secret is plain");
+        Ok(InvitationLink { link, expires_at: invitation.expires_at })
+    }
+}
+
+#[async_trait]
+impl Handle for ListKeptAccounts {
+    async fn handle(self, caller: Cleared) -> Answered<Self> {
+        let store = &caller.workspace.node.store;
+        let Some(account) = store.account(&self.email.trim().to_lowercase()).await? else {
+            return Ok(Vec::new());
+        };
+        let sees_all = caller.require_to_manage(Rank::Member).is_ok();
+        let kept = store.tokens_kept_by(&account.principal).await?.into_iter();
+        Ok(kept
+            .filter(|one| sees_all || one.workspace == *caller.workspace.id())
+            .map(Into::into)
+            .collect())
+    }
+}
+
+#[async_trait]
+impl Handle for RemovePerson {
+    async fn handle(self, caller: Cleared) -> Answered<Self> {
+        let (mut amendment, caller) = caller.amend().await?;
+        let (store, email) = (&caller.workspace.node.store, normal_email(&self.email)?);
+        caller.require_to_withdraw(&email).await?;
+        let account = store.account(&email).await?;
+        let (mut receipts, mut revoked) = (Vec::new(), Vec::new());
+        match account.and_then(|account| caller.snapshot.member(&account.principal)) {
+            Some(member) => {
+                caller.require_to_manage(member.rank)?;
+                let accounts = store.tokens_kept_by(&member.id).await?;
+                receipts = caller
+                    .take_over_from(&mut amendment, &accounts, &self.removal.take_over)
+                    .await?;
+                revoked.extend(
+                    amendment.remove_person(&member.id).await?.into_iter().map(KeptAccount::from),
+                );
+            }
+            None if amendment.withdraw_invitation(&email).await? => {}
+            None => return Err(Error::NotFound(format!("{email} has no account or invitation"))),
+        }
+        receipts.push(Change::new("person.removed", &email, json!({ "revoked": revoked })));
+        amendment.commit(receipts).await.map(|_| revoked)
+    }
+}

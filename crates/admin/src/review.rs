@@ -1,0 +1,138 @@
+//! Looking at what an upstream has added or changed, and publishing it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use api::tools::{ApproveTools, GetReview, ListReviews, PendingTool, Review, Waiting};
+use async_trait::async_trait;
+use catalog::{Catalog, Connection, Standing, digest_of};
+use futures_util::future::join_all;
+use mcp::tool::Drift;
+use model::signals::Health;
+use model::{Error, no_such};
+use receipts::{Change, Digest};
+use runtime::Snapshot;
+use serde_json::json;
+
+use crate::{Answered, Cleared, Handle};
+
+/// How long a review waits for a server to say what it offers now.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+fn review_of(connection: &Connection, snapshot: &Snapshot) -> Review {
+    let (mut pending, mut not_allowed) = (Vec::new(), Vec::new());
+    for tool in connection.stored() {
+        let state = match Standing::of(tool, &connection.spec.allow) {
+            Standing::Unreviewed => Some(Waiting::New),
+            Standing::Reviewed { drift: Drift::Breaking, .. } => Some(Waiting::Changed),
+            Standing::Reviewed { drift: Drift::Harmless { .. }, .. } => Some(Waiting::Drifted),
+            Standing::Reviewed { drift: Drift::None, .. } | Standing::Gone => None,
+            Standing::NotAllowed => {
+                not_allowed.push(tool.name.clone());
+                None
+            }
+        };
+        pending.extend(state.zip(tool.offered.as_ref()).map(|(state, offered)| PendingTool {
+            tool: tool.name.clone(),
+            state,
+            is_write: connection.is_write(offered),
+            pinned: tool.pinned.as_ref().map(|pinned| pinned.sorted()),
+            offered: offered.sorted(),
+        }));
+    }
+    let digest = Digest::of(json!(pending).to_string()).short(16);
+    Review {
+        connection: connection.key().into(),
+        digest,
+        pending,
+        not_allowed,
+        is_stale: snapshot.upstream(&connection.upstream).health() != Health::Ready,
+    }
+}
+
+fn find<'a>(catalog: &'a Catalog, key: &str) -> Result<&'a Arc<Connection>, Error> {
+    let known = || catalog.connections.keys().map(String::as_str);
+    catalog.connections.get(key).ok_or_else(|| Error::NotFound(no_such("connection", key, known())))
+}
+
+impl Cleared {
+    /// Asks the servers afresh first, so that a review is of what they offer now.
+    async fn review(&self, key: Option<&str>) -> Result<Vec<Review>, Error> {
+        let chosen = |catalog: &Catalog| match key {
+            Some(key) => find(catalog, key).map(|connection| vec![connection.clone()]),
+            None => Ok(catalog.connections.values().cloned().collect()),
+        };
+        let connections = chosen(self.catalog())?;
+        let looks = join_all(
+            connections
+                .iter()
+                .map(|connection| self.snapshot.upstream(&connection.upstream).looked_again()),
+        );
+        let _ = tokio::time::timeout(PATIENCE, looks).await;
+        let now = self.workspace.current().await?;
+        Ok(chosen(&now.catalog)?.iter().map(|connection| review_of(connection, &now)).collect())
+    }
+}
+
+#[async_trait]
+impl Handle for ListReviews {
+    async fn handle(self, caller: Cleared) -> Answered<Self> {
+        caller.review(None).await
+    }
+}
+
+#[async_trait]
+impl Handle for GetReview {
+    async fn handle(self, caller: Cleared) -> Answered<Self> {
+        caller.review(Some(&self.connection)).await
+    }
+}
+
+#[async_trait]
+impl Handle for ApproveTools {
+    async fn handle(self, caller: Cleared) -> Answered<Self> {
+        let Self { connection: key, choice } = self;
+        let (mut amendment, caller) = caller.amend().await?;
+        let connection = find(&caller.snapshot.catalog, &key)?;
+        let review = review_of(connection, &caller.snapshot);
+        if choice.expect.is_some_and(|expected| expected != review.digest) {
+            return Err(Error::Outdated(format!(
+                "the tools of `{key}` have changed since that review; review them again"
+            )));
+        }
+        if choice.all != choice.tools.is_empty() {
+            return Err(Error::Invalid("name the tools to approve, or approve all".into()));
+        }
+        let offered = || {
+            connection.stored().iter().filter(|tool| tool.offered.is_some()).map(|tool| &*tool.name)
+        };
+        for name in &choice.tools {
+            if review.not_allowed.contains(name) {
+                return Err(Error::Conflict(format!(
+                    "`{name}` is not in the `allow` list of `{key}`; add it there"
+                )));
+            }
+            if !offered().any(|known| known == name) {
+                return Err(Error::NotFound(format!(
+                    "in `{key}` {}",
+                    no_such("tool", name, offered())
+                )));
+            }
+        }
+
+        let waiting = review.pending.into_iter().map(|pending| pending.tool);
+        let approved = indexmap::IndexSet::<_>::from_iter(
+            waiting.filter(|name| choice.all || choice.tools.contains(name)),
+        );
+        let (mut tools, mut digests) = (connection.stored().to_vec(), serde_json::Map::new());
+        for tool in tools.iter_mut().filter(|tool| approved.contains(&tool.name)) {
+            tool.pinned = tool.offered.clone();
+            digests.insert(tool.name.clone(), json!(tool.pinned.as_ref().map(digest_of)));
+        }
+        if !approved.is_empty() {
+            amendment.put_listing(&connection.resource.uid, &tools).await?;
+            amendment.commit([Change::new("tools.approved", &key, digests.into())]).await?;
+        }
+        Ok(approved.into_iter().collect())
+    }
+}

@@ -1,0 +1,126 @@
+//! How things stand: connections, what is withheld, and signals.
+
+use std::sync::Arc;
+
+use api::PlainText;
+use api::status::{ConnectionStatus, GetMetrics, GetStatus, ListSignals, Overview};
+use api::tokens::Reach;
+use async_trait::async_trait;
+use authority::Authority;
+use catalog::sources::Source;
+use catalog::{Connection, Reason, Tool};
+use model::signals::Health;
+use model::{Error, Namespace, Permission, Signal};
+use runtime::Snapshot;
+
+use crate::{Administration, Answered, Cleared, Handle};
+
+pub fn reach_of(authority: &Authority, snapshot: &Snapshot) -> Reach {
+    let catalog = &snapshot.catalog;
+    let connections = overview_of(snapshot).connections;
+    Reach {
+        tools: catalog.permitted_for(authority).count(),
+        unusable: connections.iter().map(|connection| connection.unusable).sum(),
+        hidden_writes: catalog.writes_hidden_from(authority),
+        unreviewed: connections.iter().map(|connection| connection.unreviewed).sum(),
+        unready: connections
+            .into_iter()
+            .filter(|c| c.health != Health::Ready)
+            .map(|c| c.key)
+            .collect(),
+    }
+}
+
+fn overview_of(snapshot: &Snapshot) -> Overview {
+    let catalog = &snapshot.catalog;
+    Overview {
+        tools: catalog
+            .published
+            .iter()
+            .filter(|tool| !matches!(tool.source, Source::BuiltIn(_)))
+            .count(),
+        writes: catalog.published.iter().filter(|tool| tool.is_write).count(),
+        connections: catalog
+            .connections
+            .values()
+            .map(|connection| status_of(connection, snapshot))
+            .collect(),
+    }
+}
+
+fn status_of(connection: &Connection, snapshot: &Snapshot) -> ConnectionStatus {
+    let catalog = &snapshot.catalog;
+    let named = || connection.tools.iter().filter_map(|found| found.published());
+    let is_served = |tool: &&Arc<Tool>| {
+        catalog.find(Namespace::Listed, &tool.name).is_some_and(|found| found.published().is_some())
+    };
+    let published = || named().filter(is_served);
+    let unusable =
+        connection.tools.iter().filter(|found| matches!(found.reason(), Some(Reason::Unusable(_))));
+    let withheld = |reasons: &[Reason]| {
+        connection
+            .tools
+            .iter()
+            .filter(|found| found.reason().is_some_and(|r| reasons.contains(r)))
+            .count()
+    };
+    ConnectionStatus {
+        key: connection.key().into(),
+        health: snapshot.upstream(&connection.upstream).health(),
+        outage: snapshot.upstream(&connection.upstream).outage().map(|cause| cause.to_string()),
+        published: published().count(),
+        writes: published().filter(|tool| tool.is_write).count(),
+        unreviewed: withheld(&[Reason::Unreviewed, Reason::Changed]),
+        unusable: unusable.count() + named().count() - published().count(),
+        not_allowed: withheld(&[Reason::NotAllowed]),
+    }
+}
+
+impl Administration {
+    /// For the operator's own terminal.
+    pub fn status(&self) -> (Overview, Vec<Signal>) {
+        let snapshot = self.gateway.default.snapshot();
+        (overview_of(&snapshot), snapshot.policy.signals())
+    }
+}
+
+impl Cleared {
+    /// The cause can name a host or hold a process's output, so it is for whoever reads signals.
+    pub(super) fn view_of_outage<'a>(&self, cause: &'a str) -> &'a str {
+        if self.may(Permission::ReadSignals) {
+            cause
+        } else {
+            "seeing why takes `registry/signals:read`"
+        }
+    }
+}
+
+#[async_trait]
+impl Handle for GetStatus {
+    async fn handle(self, caller: Cleared) -> Answered<Self> {
+        let mut status = overview_of(&caller.snapshot);
+        for outage in status.connections.iter_mut().filter_map(|one| one.outage.as_mut()) {
+            *outage = caller.view_of_outage(outage).into();
+        }
+        Ok(status)
+    }
+}
+
+#[async_trait]
+impl Handle for ListSignals {
+    async fn handle(self, caller: Cleared) -> Answered<Self> {
+        Ok(caller.workspace.signals(caller.may(Permission::SeeArguments)).await)
+    }
+}
+
+#[async_trait]
+impl Handle for GetMetrics {
+    async fn handle(self, caller: Cleared) -> Answered<Self> {
+        if !caller.workspace.is_default() {
+            return Err(Error::Forbidden(
+                "metrics are of the whole node; use the default workspace".into(),
+            ));
+        }
+        caller.gateway().metrics().await.map(PlainText)
+    }
+}

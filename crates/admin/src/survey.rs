@@ -1,0 +1,52 @@
+//! All tools, as they look to one caller.
+
+use std::collections::BTreeSet;
+
+use api::tools::{ListViewpoints, SurveyTools, Surveyed};
+use async_trait::async_trait;
+use catalog::sources::BuiltIn;
+use model::{Namespace, Permission};
+
+use crate::{Answered, Cleared, Handle};
+
+#[async_trait]
+impl Handle for SurveyTools {
+    async fn handle(self, caller: Cleared) -> Answered<Self> {
+        let Self { survey } = self;
+        let catalog = caller.catalog();
+        let authority = caller.viewpoint(survey.caller.as_deref())?.authority;
+        let phrase = survey.phrase.trim().to_lowercase();
+        let is_reviewer = caller.may(Permission::ReviewTools);
+        let surveyed = catalog
+            .names()
+            .filter(|name| name.to_lowercase().contains(&phrase))
+            .filter_map(|name| {
+                let hidden = match catalog.decide(Namespace::Listed, name, &authority) {
+                    Ok(tool) => {
+                        caller.snapshot.outage(tool).map(|_| "its connection is down".into())
+                    }
+                    Err(denial) => Some(is_reviewer.then_some(denial.detail)?),
+                };
+                let tool = catalog.find(Namespace::Listed, name)?.published();
+                if tool.is_some_and(|tool| BuiltIn::is_for_search(tool)) {
+                    return None;
+                }
+                let listing = tool.map(|tool| tool.entry()).unwrap_or_default();
+                Some(Surveyed { name: name.into(), listing, hidden })
+            });
+        let mut surveyed = Vec::from_iter(surveyed);
+        surveyed.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(surveyed)
+    }
+}
+
+#[async_trait]
+impl Handle for ListViewpoints {
+    async fn handle(self, caller: Cleared) -> Answered<Self> {
+        let people = caller.snapshot.holders.people();
+        let services = caller.snapshot.access.live().filter(|one| one.token.purpose.is_service());
+        let names = people.chain(services.map(|one| &one.member)).map(|member| member.name.clone());
+        let names = BTreeSet::from_iter(names.filter(|_| caller.may(Permission::ReviewTools)));
+        Ok(names.into_iter().collect())
+    }
+}

@@ -1,0 +1,25 @@
+//! Calls that wait for a person.
+
+use model::{ApprovalId, Case};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+operations! {
+    /// List the calls that need approval
+    ListApprovals -> Vec<Case>,
+        GET "/api/approvals", AllOf(DecideApprovals);
+    /// Show an approval; anyone may see their own
+    GetApproval(path id: ApprovalId) -> Case,
+        GET "/api/approvals/{id}", AnyToken;
+    /// Approve or reject a call, in person
+    DecideApproval(path id: ApprovalId, body verdict: Verdict) -> Case,
+        POST "/api/approvals/{id}", AllOf(DecideApprovals);
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Verdict {
+    pub approve: bool,
+    /// For the caller.
+    pub note: Option<String>,
+}

@@ -1,0 +1,183 @@
+//! Receipts, and what they add up to.
+
+use std::ops::Range;
+
+use jiff::{SignedDuration, Timestamp};
+use model::{ApprovalId, JobId, ReceiptFilter, Soundness, Tally, WorkspaceId};
+use receipts::{Actor, Approved, Change, Checkpoint, Digest, Outcome, PublicKey};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use crate::JsonLines;
+
+operations! {
+    /// Search the receipts, newest first
+    SearchReceipts(query filter: ReceiptFilter) -> Vec<Receipt>,
+        GET "/api/receipts", AllOf(ReadReceipts);
+    /// Show a receipt, with the calls that it made and its place in the chain
+    GetReceipt(path seq: u64) -> Story,
+        GET "/api/receipts/{seq}", AllOf(ReadReceipts);
+    /// Export the chain as JSON Lines
+    ExportReceipts(query range: ExportRange) -> JsonLines,
+        GET "/api/receipts/export", AllOf(ReadReceipts);
+    /// Stream the records as they are written
+    FollowReceipts(query from: Bookmark) -> JsonLines,
+        GET "/api/receipts/follow", AllOf(ReadReceipts);
+    /// Give the chain's head, signed
+    GetSignedHead -> Checkpoint,
+        GET "/api/receipts/head", AllOf(ReadReceipts);
+    /// Give the key that signs the chain
+    GetReceiptsKey -> PublicKey,
+        GET "/api/receipts/key", AllOf(ReadReceipts);
+    /// Erase all that is kept beside a receipt, and what its approval and its job hold of it
+    EraseReceipt(path seq: u64) -> (),
+        DELETE "/api/receipts/{seq}/kept", AllOf(EraseReceipts);
+    /// Count the calls of the last 24h, 7d or 30d
+    GetActivity(query window: ActivityWindow) -> Activity,
+        GET "/api/activity", AllOf(ReadReceipts);
+}
+
+/// A call with its outcome, a denial or a change.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Receipt {
+    pub seq: u64,
+    #[schemars(with = "String")]
+    pub at: Timestamp,
+    #[serde(flatten)]
+    pub actor: Actor,
+    #[serde(flatten)]
+    pub change: Option<Change>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub call: Option<Uuid>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parent: Option<Uuid>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub via: Option<String>,
+    pub hash: Digest,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approval: Option<Approved>,
+    /// The `seq` of the record of its outcome.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub closed: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<Outcome>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub micros: Option<u64>,
+    /// In the summary of a flood of denials.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub count: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub arguments: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub result: Option<String>,
+    /// What the client sent along with the arguments, or an approver's note.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub aside: Option<String>,
+    /// The job that it is a run of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub job: Option<JobId>,
+    /// The approval that a denied call waits for, or was refused.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub awaits: Option<ApprovalId>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Story {
+    pub receipt: Receipt,
+    /// The calls that it made, oldest first.
+    pub nested: Vec<Receipt>,
+    pub soundness: Soundness,
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ExportRange {
+    #[schemars(with = "Option<String>")]
+    pub since: Option<Timestamp>,
+    /// Exclusive.
+    #[schemars(with = "Option<String>")]
+    pub until: Option<Timestamp>,
+    /// A deleted workspace, to export in place of the caller's.
+    pub deleted: Option<WorkspaceId>,
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Bookmark {
+    /// A `seq`. Without it, only new records are sent.
+    pub after: Option<u64>,
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ActivityWindow {
+    pub period: Lately,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub enum Lately {
+    #[default]
+    #[serde(rename = "24h")]
+    Day,
+    #[serde(rename = "7d")]
+    Week,
+    #[serde(rename = "30d")]
+    Month,
+}
+
+impl Lately {
+    /// The length of one step of its chart, and how many there are.
+    pub fn steps(self) -> (SignedDuration, i32) {
+        let (hours, count) = match self {
+            Self::Day => (1, 24),
+            Self::Week => (6, 28),
+            Self::Month => (24, 30),
+        };
+        (SignedDuration::from_hours(hours), count)
+    }
+
+    /// Whole steps in UTC, the last of which is under way.
+    pub fn span(self) -> Range<Timestamp> {
+        let ((step, count), now) = (self.steps(), Timestamp::now().as_second());
+        let end =
+            Timestamp::UNIX_EPOCH + SignedDuration::from_secs(now - now % step.as_secs()) + step;
+        end - step * count..end
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Total {
+    #[serde(flatten)]
+    pub tally: Tally,
+    pub callers: u64,
+    pub tools: u64,
+}
+
+impl std::ops::Deref for Total {
+    type Target = Tally;
+
+    fn deref(&self) -> &Tally {
+        &self.tally
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Activity {
+    #[schemars(with = "String")]
+    pub since: Timestamp,
+    pub total: Total,
+    /// Of as long a time just before.
+    pub before: Total,
+    /// Oldest first, with the empty ones.
+    pub steps: Vec<Tally>,
+    pub callers: Vec<Tally>,
+    pub tools: Vec<Tally>,
+}

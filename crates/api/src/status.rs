@@ -1,0 +1,122 @@
+//! How things stand, and what is in force.
+
+use authority::Acl;
+use documents::{IngressState, Provenance, Quota, Rule};
+use model::signals::Health;
+use model::{Signal, Usage};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::PlainText;
+
+operations! {
+    /// Show the connections, and what is withheld
+    GetStatus -> Overview,
+        GET "/api/status", AllOf(Inspect);
+    /// Show what wants attention, the gravest first
+    ListSignals -> Vec<Signal>,
+        GET "/api/signals", AllOf(ReadSignals);
+    /// Give the node's metrics, for Prometheus
+    GetMetrics -> PlainText,
+        GET "/metrics", AllOf(ReadMetrics);
+    /// Show the rules, from wherever they come
+    ListRules -> Vec<RuleStatus>,
+        GET "/api/rules", Seeing(ReadRules);
+    /// Show how much of each quota is used
+    ListQuotas -> Vec<QuotaStatus>,
+        GET "/api/quotas", AnyToken;
+    /// Show the roles
+    ListRoles -> Vec<RoleInfo>,
+        GET "/api/roles", Seeing(ReadRoles);
+    /// Show the apps in brief
+    ListApps -> Vec<AppInfo>,
+        GET "/api/apps", Seeing(ReadApps);
+    /// Show the ingresses in brief
+    ListIngresses -> Vec<IngressInfo>,
+        GET "/api/ingresses", AnyToken;
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Overview {
+    pub tools: usize,
+    pub writes: usize,
+    pub connections: Vec<ConnectionStatus>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ConnectionStatus {
+    pub key: String,
+    pub health: Health,
+    pub outage: Option<String>,
+    pub published: usize,
+    pub writes: usize,
+    pub unreviewed: usize,
+    pub not_allowed: usize,
+    /// Withheld for a reason that a signal gives.
+    pub unusable: usize,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct RuleStatus {
+    pub id: String,
+    pub rule: Rule,
+    /// What keeps it from doing what it says.
+    pub faults: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct QuotaStatus {
+    pub id: String,
+    #[serde(flatten)]
+    pub quota: Quota,
+    /// The most used first.
+    pub usage: Vec<Usage>,
+    pub faults: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct RoleInfo {
+    pub id: String,
+    pub acl: Acl,
+    pub source: Provenance,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct AppInfo {
+    pub id: String,
+    pub name: String,
+    pub version: String,
+    pub description: String,
+    pub active: bool,
+    pub development: bool,
+    pub source: Provenance,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct IngressInfo {
+    pub id: String,
+    pub component_id: String,
+    pub offered_as: OfferedAs,
+    pub state: IngressState,
+    /// `acl`, `caller` or `restricted-caller`.
+    pub authority: String,
+    pub acl: Acl,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum OfferedAs {
+    Tool { name: String },
+    Route { method: String, route: String },
+}
+
+/// The body of `/readyz`.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Readiness {
+    pub ok: bool,
+    /// How long a client should be prepared to wait for a call.
+    pub call_seconds: u64,
+}

@@ -1,0 +1,347 @@
+//! A connection's tools: which are published, and why the others are not.
+
+use std::sync::{Arc, OnceLock};
+
+use authority::escape_segment;
+use connectors::Surface;
+use documents::{
+    Allow, Backend, ConnectionSpec, Exposure, ListedTool, UpstreamSpec, check_unreserved,
+};
+use filtrera::Signature;
+use mcp::tool::{Definition, Drift};
+use model::signals::Severity::{Error as Failure, Information, Warning};
+use model::{Error, Resource, Signal, ToolPath};
+use vault::Vault;
+
+use super::Relay;
+use super::names::{alias, public_name};
+use super::tool::{Found, Names, Reason, Tool};
+use crate::sources::{CALL, McpTool, RestTool, Source};
+
+pub struct Connection {
+    pub resource: Resource,
+    pub spec: ConnectionSpec,
+    /// What is stored of its server's tools. `None` until the first complete listing.
+    pub listing: Option<Arc<[ListedTool]>>,
+    /// One for each of `listing`, in its order.
+    pub tools: Vec<Found>,
+    /// Each one's place in `tools`, once a component has asked for one.
+    places: OnceLock<foldhash::HashMap<String, usize>>,
+    /// For the resources and prompts that it exposes.
+    pub relays: Vec<Found>,
+    pub signals: Vec<Signal>,
+    pub upstream: Arc<UpstreamSpec>,
+}
+
+/// Where a tool stands with its reviewers.
+pub enum Standing<'a> {
+    Gone,
+    NotAllowed,
+    Unreviewed,
+    Reviewed { pinned: &'a Definition, drift: Drift },
+}
+
+impl Standing<'_> {
+    pub fn of<'a>(tool: &'a ListedTool, allow: &Allow) -> Standing<'a> {
+        match (&tool.offered, &tool.pinned) {
+            (None, _) => Standing::Gone,
+            _ if !allow.admits(tool) => Standing::NotAllowed,
+            (Some(_), None) => Standing::Unreviewed,
+            (Some(offered), Some(pinned)) => {
+                Standing::Reviewed { pinned, drift: Drift::between(pinned, offered) }
+            }
+        }
+    }
+}
+
+impl Connection {
+    pub fn build(
+        resource: &Resource,
+        listing: Option<Arc<[ListedTool]>>,
+        earlier: Option<&Arc<Self>>,
+        vault: &Vault,
+    ) -> Result<Arc<Self>, Error> {
+        let is_same = |e: &&Arc<Self>| {
+            let is_shared =
+                e.listing.as_ref().zip(listing.as_ref()).is_some_and(|(a, b)| Arc::ptr_eq(a, b));
+            e.resource == *resource && (e.has_fixed_tools() || is_shared || e.listing == listing)
+        };
+        if let Some(same) = earlier.filter(is_same) {
+            return Ok(same.clone());
+        }
+        let spec: ConnectionSpec = resource.spec()?;
+        let upstream = UpstreamSpec::new(resource, &spec, resource, None, vault)?;
+        // What runs goes on for as long as it is described by the very same value.
+        let upstream = match earlier.map(|earlier| &earlier.upstream) {
+            Some(same) if **same == upstream => same.clone(),
+            _ => Arc::new(upstream),
+        };
+        let exposed =
+            Relay::ALL.into_iter().filter(|relay| spec.expose.contains(&relay.exposure()));
+        let relays = exposed.map(|relay| relay.publish(&upstream)).collect::<Result<_, _>>();
+        let mut connection = Self {
+            relays: relays.map_err(Error::Invalid)?,
+            resource: resource.clone(),
+            spec,
+            listing,
+            tools: Vec::new(),
+            places: Default::default(),
+            signals: Vec::new(),
+            upstream,
+        };
+        if connection.has_fixed_tools() {
+            connection.listing = Some(connection.fixed_tools().map_err(Error::Invalid)?.into());
+        }
+        let (tools, signals): (_, Vec<_>) =
+            connection.stored().iter().map(|tool| connection.offer(tool)).unzip();
+        connection.signals = signals
+            .into_iter()
+            .flatten()
+            .chain(connection.missing())
+            .chain(connection.skipped())
+            .collect();
+        connection.tools = tools;
+        Ok(Arc::new(connection))
+    }
+
+    pub fn key(&self) -> &str {
+        &self.resource.id
+    }
+
+    /// By `key/tool`.
+    pub fn tool_at(&self, id: &str) -> Option<&Found> {
+        let places = self.places.get_or_init(|| {
+            let ids = self.tools.iter().map(|found| found.path().reference());
+            ids.zip(0..).filter_map(|(id, place)| Some((id?.into(), place))).collect()
+        });
+        places.get(id).map(|&place| &self.tools[place])
+    }
+
+    pub fn provider(&self) -> &str {
+        self.spec.provider.as_deref().unwrap_or("mcp")
+    }
+
+    pub fn name(&self) -> &str {
+        self.spec.name.as_deref().unwrap_or(self.key())
+    }
+
+    pub fn is_of(&self, provider: &str) -> bool {
+        let manifest = self.upstream.manifest.as_ref();
+        self.provider().eq_ignore_ascii_case(provider)
+            || manifest.is_some_and(|one| one.answers_to(provider))
+    }
+
+    pub fn is_imported(&self) -> bool {
+        self.spec.imported.is_some()
+    }
+
+    /// What its server lists now.
+    pub fn offered(&self) -> impl Iterator<Item = &Definition> {
+        self.stored().iter().filter_map(|tool| tool.offered.as_ref())
+    }
+
+    /// Whether it is there for its credential alone.
+    pub fn is_for_commands(&self) -> bool {
+        let manifest = self.upstream.manifest.as_ref();
+        self.is_imported() || manifest.is_some_and(|one| one.surface == Surface::CommandAuth)
+    }
+
+    /// Whether a manifest says what its tools are, and not a server or a document.
+    pub fn has_fixed_tools(&self) -> bool {
+        self.upstream.manifest.as_ref().is_some_and(|one| one.surface != Surface::ProviderMcp)
+    }
+
+    /// A manifest is its own review.
+    fn fixed_tools(&self) -> Result<Vec<ListedTool>, String> {
+        let manifest = self.upstream.manifest.as_ref().filter(|_| !self.is_for_commands());
+        let definitions = manifest.map(|manifest| manifest.definitions()).transpose()?;
+        let tools = definitions.into_iter().flatten().map(|definition| ListedTool {
+            name: definition.name().into(),
+            offered: Some(definition.clone()),
+            pinned: Some(definition),
+            original: true,
+        });
+        Ok(tools.collect())
+    }
+
+    pub fn stored(&self) -> &[ListedTool] {
+        self.listing.as_deref().unwrap_or_default()
+    }
+
+    /// The URIs of the MCP Apps that its reviewed tools have attached, if those can be read.
+    pub fn apps(&self) -> impl Iterator<Item = &str> {
+        let tools =
+            self.stored().iter().filter(|_| self.spec.expose.contains(&Exposure::Resources));
+        tools.filter_map(|tool| {
+            let meta = &tool.pinned.as_ref()?.json()["_meta"];
+            meta["ui"]["resourceUri"].as_str().or(meta["ui/resourceUri"].as_str())
+        })
+    }
+
+    /// For a tool whose server has not listed it yet.
+    pub fn unknown_signature(key: &str, tool: &str) -> Signature {
+        Signature { id: format!("{key}/{}", escape_segment(tool)), is_write: false, schemas: None }
+    }
+
+    /// One of its tools as it was reviewed, for a component to call.
+    pub fn signature(&self, name: &str) -> Result<Signature, String> {
+        let unknown = Self::unknown_signature(self.key(), name);
+        let Some(listing) = &self.listing else { return Ok(unknown) };
+        let known = || listing.iter().map(|tool| &*tool.name);
+        let (tool, found) = listing
+            .iter()
+            .zip(&self.tools)
+            .find(|(tool, _)| tool.name == name)
+            .ok_or_else(|| model::no_such("tool", name, known()))?;
+        let withheld =
+            || format!("this tool is withheld: {}", found.reason().unwrap_or(&Reason::Unreviewed));
+        let pinned =
+            tool.pinned.as_ref().filter(|_| self.spec.allow.admits(tool)).ok_or_else(withheld)?;
+        let mut input = pinned.json()["inputSchema"].clone();
+        let output = &pinned.json()["outputSchema"];
+        if let Some(input) = input.as_object_mut() {
+            input.insert("type".into(), "object".into());
+        }
+        let is_rest = !matches!(self.upstream.destination.backend, Backend::Mcp(_));
+        // Clients are told that an API may answer anything. A component is told what to expect.
+        let output = if is_rest { &output["properties"]["data"]["anyOf"][0] } else { output };
+        Ok(Signature {
+            is_write: self.is_write(pinned),
+            schemas: Some((input, output.clone())),
+            ..unknown
+        })
+    }
+
+    /// A tool is a read only on evidence.
+    pub fn is_write(&self, definition: &Definition) -> bool {
+        let (spec, name) = (&self.spec, definition.name());
+        spec.write.contains(name) || !definition.says_read_only() && !spec.read.contains(name)
+    }
+
+    /// Of the tool that its server calls `tool`.
+    pub fn names_of(&self, tool: &str) -> Names {
+        let key = self.key();
+        Names {
+            name: public_name(&self.spec.prefix(key), tool),
+            alias: alias(&self.resource.uid, self.provider(), self.name(), tool),
+            path: ToolPath::of_connection(key, tool),
+        }
+    }
+
+    fn offer(&self, tool: &ListedTool) -> (Found, Option<Signal>) {
+        let (key, names) = (self.key(), self.names_of(&tool.name));
+        let signal = |class, template: &str, detail: &str| {
+            let subject = format!("connections/{key}/tools/{}", escape_segment(&tool.name));
+            let properties = [
+                ("connection", key.into()),
+                ("tool", (*tool.name).into()),
+                ("detail", detail.into()),
+            ];
+            Some(Signal::new(&subject, class, template, properties))
+        };
+        let to_review = |class, what: &str| {
+            signal(class, "{tool} {detail}; see `counterfoil tools review {connection}`.", what)
+        };
+        let (pinned, new_parameters) = match Standing::of(tool, &self.spec.allow) {
+            Standing::NotAllowed => return (names.withhold(Reason::NotAllowed), None),
+            _ if self.upstream.is_dead => return (names.withhold(Reason::Invalid), None),
+            Standing::Gone => {
+                let gone =
+                    signal((Warning, "TOOL_REMOVED"), "{connection} no longer offers {tool}.", "");
+                return (
+                    names.withhold(Reason::Gone),
+                    gone.filter(|_| self.spec.allow.admits(tool)),
+                );
+            }
+            Standing::Unreviewed => {
+                let new = to_review(
+                    (Warning, "TOOL_UNREVIEWED"),
+                    "is new, and withheld until it is reviewed",
+                );
+                return (names.withhold(Reason::Unreviewed), new);
+            }
+            Standing::Reviewed { drift: Drift::Breaking, .. } => {
+                let changed = to_review(
+                    (Warning, "TOOL_CHANGED"),
+                    "has changed, and is withheld until it is reviewed",
+                );
+                return (names.withhold(Reason::Changed), changed);
+            }
+            Standing::Reviewed { pinned, drift: Drift::None } => (pinned, None),
+            Standing::Reviewed { pinned, drift: Drift::Harmless { new_parameters } } => {
+                (pinned, Some(new_parameters))
+            }
+        };
+        let has_drifted = new_parameters.is_some();
+        match self.publish(&names, pinned, new_parameters.unwrap_or_default()) {
+            Err(why) => {
+                let unusable =
+                    signal((Failure, "TOOL_UNUSABLE"), "{tool} is withheld: {detail}.", &why);
+                (names.withhold(Reason::Unusable(why)), unusable)
+            }
+            Ok(published) => {
+                let repairs = published.listing.repairs.join("; ");
+                let signal = match (has_drifted, repairs.is_empty()) {
+                    (true, _) => to_review(
+                        (Warning, "TOOL_DRIFTED"),
+                        "has changed a little, and is served as it was reviewed",
+                    ),
+                    (false, false) => signal(
+                        (Information, "TOOL_REPAIRED"),
+                        "{tool} is listed with repairs: {detail}.",
+                        &repairs,
+                    ),
+                    (false, true) => None,
+                };
+                (Found::Published(Arc::new(published)), signal)
+            }
+        }
+    }
+
+    fn publish(
+        &self,
+        names: &Names,
+        pinned: &Definition,
+        unreviewed: Vec<String>,
+    ) -> Result<Tool, String> {
+        check_unreserved(&names.name)?;
+        let schema = OnceLock::new();
+        let source = match self.upstream.destination.backend {
+            Backend::Mcp(_) => Source::Mcp(McpTool::new(&self.upstream, CALL, pinned, unreviewed)?),
+            Backend::Api { .. } | Backend::Nango(_) | Backend::Bundle(_) => {
+                Source::Rest(RestTool::new(self, pinned, &schema)?.into())
+            }
+        };
+        let records_result = self.spec.record_results.contains(pinned.name());
+        Ok(Tool { records_result, schema, ..names.publish(pinned, self.is_write(pinned), source)? })
+    }
+
+    fn skipped(&self) -> impl Iterator<Item = Signal> {
+        self.spec.skipped.iter().map(|(name, why)| {
+            Signal::new(
+                &format!("connections/{}/operations/{}", self.key(), escape_segment(name)),
+                (Information, "OPERATION_SKIPPED"),
+                "{operation} is no tool: {detail}.",
+                [("operation", name.clone().into()), ("detail", why.clone().into())],
+            )
+        })
+    }
+
+    /// A name in the configuration that the server has never offered is probably a slip.
+    fn missing(&self) -> impl Iterator<Item = Signal> {
+        let offered = || self.stored().iter().map(|tool| &*tool.name);
+        let is_missing =
+            move |name: &&String| self.listing.is_some() && offered().all(|known| known != *name);
+        self.spec.named_tools().into_iter().filter(is_missing).map(move |name| {
+            Signal::new(
+                &format!("connections/{}/tools/{}", self.key(), escape_segment(name)),
+                (Warning, "TOOL_MISSING"),
+                "In {connection} {detail}",
+                [
+                    ("connection", self.key().into()),
+                    ("detail", model::no_such("tool", name, offered()).into()),
+                ],
+            )
+        })
+    }
+}

@@ -1,0 +1,71 @@
+//! Members' own accounts at personal connections.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use documents::{LinkSpec, UpstreamSpec};
+use model::{Error, Kind, PrincipalId, Resource};
+use receipts::Digest;
+use serde_json::json;
+use vault::Vault;
+
+use super::{Catalog, Connection, Connections};
+
+pub struct LinkedAccount {
+    pub resource: Resource,
+    pub principal: PrincipalId,
+    pub upstream: Arc<UpstreamSpec>,
+}
+
+impl Connection {
+    /// `page` is where the member links their account.
+    pub fn link_for(&self, principal: &PrincipalId, page: String) -> LinkSpec {
+        let (connection, principal) = (self.key().into(), principal.clone());
+        LinkSpec { connection, principal, place: self.place(), page }
+    }
+
+    fn place(&self) -> Digest {
+        let place = self.upstream.destination.personal(None);
+        let endpoint = place.client().map(|client| (&client.token_url, &client.id));
+        Digest::of(json!([self.resource.uid, place.backend.url(), endpoint]).to_string())
+    }
+}
+
+impl LinkedAccount {
+    /// Leaves out those whose connection is gone, shared or leads elsewhere by now.
+    pub fn among(
+        resources: &[Resource],
+        connections: &Connections,
+        earlier: Option<&HashMap<String, Arc<Self>>>,
+        vault: &Vault,
+    ) -> Result<HashMap<String, Arc<Self>>, Error> {
+        let mut links = HashMap::new();
+        for resource in Kind::Link.among(resources) {
+            let LinkSpec { connection, principal, place, page } = resource.spec()?;
+            let is_fit =
+                |one: &&Arc<Connection>| one.spec.personal.is_some() && one.place() == place;
+            let Some(connection) = connections.get(&connection).filter(is_fit) else { continue };
+            let known = earlier.and_then(|links| links.get(&resource.id));
+            let link = match known.filter(|link| link.resource == *resource) {
+                Some(same) => same.clone(),
+                None => {
+                    let Connection { resource: shared, spec, .. } = &**connection;
+                    let upstream = UpstreamSpec::new(shared, spec, resource, Some(page), vault)?;
+                    Arc::new(Self {
+                        resource: resource.clone(),
+                        principal,
+                        upstream: upstream.into(),
+                    })
+                }
+            };
+            links.insert(resource.id.clone(), link);
+        }
+        Ok(links)
+    }
+}
+
+impl Catalog {
+    pub fn link(&self, connection: &str, principal: &PrincipalId) -> Option<&Arc<LinkedAccount>> {
+        self.links.get(&LinkSpec::id_of(connection, principal))
+    }
+}

@@ -1,0 +1,71 @@
+//! What stands behind a tool, as a description, and which arguments it takes.
+
+mod built_in;
+mod component;
+mod mcp_tool;
+mod rest;
+
+use documents::UpstreamSpec;
+use http::HeaderMap;
+use mcp::Arguments;
+use mcp::jsonrpc::RpcError;
+use model::{Limits, Via};
+
+pub use built_in::{BuiltIn, BuiltInAction, CALL_READ, CALL_WRITE};
+pub use component::ComponentTool;
+pub use mcp_tool::{CALL, McpTool};
+pub use rest::RestTool;
+
+pub enum Source {
+    Mcp(McpTool),
+    Rest(Box<RestTool>),
+    Component(ComponentTool),
+    BuiltIn(BuiltIn),
+}
+
+/// Why a source will not take these arguments.
+#[derive(Debug, thiserror::Error)]
+pub enum Objection {
+    #[error("{0}")]
+    Invalid(String),
+    /// They are well formed, and its connection's policy forbids them.
+    #[error("{0}")]
+    Forbidden(String),
+}
+
+impl From<String> for Objection {
+    fn from(fault: String) -> Self {
+        Self::Invalid(fault)
+    }
+}
+
+impl Source {
+    pub fn upstream(&self) -> Option<&UpstreamSpec> {
+        match self {
+            Self::Mcp(tool) => Some(&tool.upstream),
+            Self::Rest(tool) => Some(&tool.upstream),
+            Self::Component(_) | Self::BuiltIn(_) => None,
+        }
+    }
+
+    pub fn check(&self, arguments: &Arguments, via: Via, limits: &Limits) -> Result<(), Objection> {
+        match self {
+            Self::Mcp(tool) => tool.check(arguments)?,
+            Self::Rest(tool) => tool.check(arguments, via)?,
+            Self::BuiltIn(tool) => tool.contract.check(arguments)?,
+            Self::Component(tool) => tool.check(arguments, limits)?,
+        }
+        Ok(())
+    }
+
+    pub fn check_headers(
+        &self,
+        arguments: &Arguments,
+        headers: &HeaderMap,
+    ) -> Result<(), RpcError> {
+        match self {
+            Self::Mcp(tool) => tool.contract.mirrored.check(&arguments.tree, headers),
+            Self::Rest(_) | Self::Component(_) | Self::BuiltIn(_) => Ok(()),
+        }
+    }
+}

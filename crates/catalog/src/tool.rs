@@ -1,0 +1,200 @@
+//! A tool in the catalog, published or withheld.
+
+use std::sync::{Arc, OnceLock};
+
+use authority::{Authority, Entry};
+use mcp::Era;
+use mcp::tool::{Definition, Listing};
+use model::{Namespace, Permission, ToolPath};
+use receipts::{DenialReason, Digest};
+use serde_json::Value;
+
+use crate::sources::Source;
+
+/// What a caller must hold to use a tool.
+pub enum Requirement {
+    /// Of a public ingress.
+    Nothing,
+    /// Of a built-in tool that only leads to the caller's other tools.
+    AnyTool,
+    Own {
+        to_use: Entry,
+        to_write: Option<Entry>,
+    },
+    /// Of a built-in tool that reads data, on some of which the caller must hold a permission.
+    Data {
+        to_use: Entry,
+        data: Entry,
+    },
+}
+
+impl Requirement {
+    /// Each permission that is needed in full, and what lacking it is called.
+    pub fn entries(&self) -> impl Iterator<Item = (DenialReason, &Entry)> {
+        let (to_use, to_write) = match self {
+            Self::Nothing | Self::AnyTool => (None, None),
+            Self::Own { to_use, to_write } => (Some(to_use), to_write.as_ref()),
+            Self::Data { to_use, .. } => (Some(to_use), None),
+        };
+        let to_use = to_use.map(|entry| (DenialReason::NotPermitted, entry));
+        to_use.into_iter().chain(to_write.map(|entry| (DenialReason::WriteNotPermitted, entry)))
+    }
+
+    /// The first permission that `authority` lacks.
+    pub fn unmet_by(&self, authority: &Authority) -> Option<(DenialReason, &Entry)> {
+        let in_part = match self {
+            Self::AnyTool => Some(Permission::CallTools.entry()),
+            Self::Data { data, .. } => Some(data),
+            Self::Nothing | Self::Own { .. } => None,
+        };
+        match in_part.filter(|entry| !authority.concerns(entry)) {
+            Some(entry) => Some((DenialReason::NotPermitted, entry)),
+            None => self.entries().find(|(_, entry)| !authority.allows(entry)),
+        }
+    }
+}
+
+pub struct Tool {
+    pub name: String,
+    pub alias: String,
+    pub path: ToolPath,
+    pub requires: Requirement,
+    pub is_write: bool,
+    pub digest: Digest,
+    pub listing: Listing,
+    pub records_result: bool,
+    pub source: Source,
+    /// Its input schema, once a rule has needed it.
+    pub(crate) schema: OnceLock<Value>,
+}
+
+/// How a tool is known: on `/mcp`, on `/connect/mcp`, and in permissions.
+pub struct Names {
+    pub name: String,
+    pub alias: String,
+    pub path: ToolPath,
+}
+
+impl Names {
+    /// Fails with the reason why clients could not be shown `definition`.
+    pub fn publish(
+        &self,
+        definition: &Definition,
+        is_write: bool,
+        source: Source,
+    ) -> Result<Tool, String> {
+        let to_write = is_write.then(|| self.path.to_write());
+        Ok(Tool {
+            name: self.name.clone(),
+            alias: self.alias.clone(),
+            path: self.path.clone(),
+            requires: Requirement::Own { to_use: self.path.to_use(), to_write },
+            is_write,
+            digest: digest_of(definition),
+            listing: Listing::of(definition, !is_write)?,
+            records_result: false,
+            schema: OnceLock::new(),
+            source,
+        })
+    }
+
+    pub fn withhold(self, reason: Reason) -> Found {
+        let Self { name, alias, path } = self;
+        Found::Withheld(Arc::new(Withheld { name, alias, path, reason }))
+    }
+}
+
+pub fn digest_of(definition: &Definition) -> Digest {
+    Digest::of(definition.sorted().to_string())
+}
+
+impl Tool {
+    pub fn name_in(&self, namespace: Namespace) -> &str {
+        if namespace == Namespace::Aliases { &self.alias } else { &self.name }
+    }
+
+    /// Its entry in `tools/list`.
+    pub fn entry(&self) -> Value {
+        let mut json = String::new();
+        self.listing.write(&self.name, Era::Modern, &mut json);
+        serde_json::from_str(&json).unwrap_or_default()
+    }
+
+    /// With all that a call can hold, on any route.
+    pub fn input(&self) -> &Value {
+        self.schema.get_or_init(|| self.entry()["inputSchema"].take())
+    }
+
+    /// Whether it only leads to the caller's other tools.
+    pub fn is_signpost(&self) -> bool {
+        matches!(self.requires, Requirement::AnyTool)
+    }
+
+    pub fn withheld(&self, reason: Reason) -> Found {
+        let Self { name, alias, path, .. } = self;
+        Names { name: name.clone(), alias: alias.clone(), path: path.clone() }.withhold(reason)
+    }
+}
+
+/// To callers it does not exist. It is remembered for the receipt and for `explain`.
+pub struct Withheld {
+    pub name: String,
+    pub alias: String,
+    pub path: ToolPath,
+    pub reason: Reason,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Reason {
+    #[error("its connection's `allow` does not name it")]
+    NotAllowed,
+    #[error("it has not been reviewed; `counterfoil tools review` shows it")]
+    Unreviewed,
+    #[error("it has changed since it was reviewed; `counterfoil tools review` shows how")]
+    Changed,
+    #[error("its server no longer offers it")]
+    Gone,
+    #[error("another tool has the same name; `counterfoil signals` says which")]
+    Colliding,
+    #[error("its connection has no working credential; `counterfoil connect` gives it one")]
+    Invalid,
+    #[error("its app is not active")]
+    Inactive,
+    #[error("{0}")]
+    Unusable(String),
+}
+
+#[derive(Clone)]
+pub enum Found {
+    Published(Arc<Tool>),
+    Withheld(Arc<Withheld>),
+}
+
+impl Found {
+    pub fn published(&self) -> Option<&Arc<Tool>> {
+        if let Self::Published(tool) = self { Some(tool) } else { None }
+    }
+
+    pub fn name(&self) -> &str {
+        self.name_in(Namespace::Listed)
+    }
+
+    pub fn path(&self) -> &ToolPath {
+        match self {
+            Self::Published(tool) => &tool.path,
+            Self::Withheld(withheld) => &withheld.path,
+        }
+    }
+
+    pub fn reason(&self) -> Option<&Reason> {
+        if let Self::Withheld(withheld) = self { Some(&withheld.reason) } else { None }
+    }
+
+    pub fn name_in(&self, namespace: Namespace) -> &str {
+        match self {
+            Self::Published(tool) => tool.name_in(namespace),
+            Self::Withheld(withheld) if namespace == Namespace::Aliases => &withheld.alias,
+            Self::Withheld(withheld) => &withheld.name,
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! One file for each command.
+
+pub mod approvals;
+pub mod connect;
+pub mod doctor;
+pub mod explain;
+pub mod jobs;
+pub mod people;
+pub mod receipts;
+pub mod resources;
+pub mod review;
+pub mod signals;
+pub mod status;
+pub mod token;
+pub mod tools;
+pub mod workspace;

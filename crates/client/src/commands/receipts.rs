@@ -1,0 +1,352 @@
+//! `receipts`.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read as _, Write as _};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, anyhow};
+use api::history::{
+    Bookmark, EraseReceipt, ExportRange, ExportReceipts, FollowReceipts, GetReceiptsKey,
+    GetSignedHead, Receipt, SearchReceipts,
+};
+use api::{JsonLines, Operation};
+use clap::{Args, Subcommand};
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+use jiff::{Span, Timestamp, ZonedDateTime};
+use model::{ReceiptFilter, WorkspaceId};
+use receipts::{Checkpoint, Fault, Outcome, Period, PublicKey, Verified, Verifier};
+use serde_json::json;
+
+use crate::output::{Format, brief, counted, local_time, progress, table};
+use crate::remote::Remote;
+use crate::{Inputs, Place};
+
+/// Far more than any record, so that a file of something else is refused before it fills memory.
+const LINE_BYTES_MAX: u64 = 64 << 20;
+
+#[derive(Subcommand)]
+pub enum Receipts {
+    /// List calls, the newest last
+    List(List),
+    /// Write the chain as JSON Lines, ending in a signed trailer
+    Export {
+        /// From this time on: a date, a time, or a duration back from now such as 2h
+        #[arg(long, value_name = "TIME", value_parser = time)]
+        since: Option<Timestamp>,
+        /// Before this time
+        #[arg(long, value_name = "TIME", value_parser = time)]
+        until: Option<Timestamp>,
+        /// That of the deleted workspace with this id
+        #[arg(long, value_name = "ID")]
+        deleted: Option<WorkspaceId>,
+    },
+    /// Write each record as it is made
+    Follow {
+        /// Begin after this record, and not at the head
+        #[arg(long, value_name = "SEQ")]
+        after: Option<u64>,
+    },
+    /// Print the chain's head, signed, for keeping elsewhere
+    Head,
+    /// Erase the arguments and the result that are kept beside one receipt
+    Erase { seq: u64 },
+    /// Print the public key that exports are signed with
+    Key(Format),
+    /// Check an export, or the running gateway's chain
+    Verify {
+        /// An export, or - for standard input; checking one needs no gateway
+        file: Option<PathBuf>,
+        /// The public key to trust, or a file that holds it
+        #[arg(long, value_parser = public_key)]
+        key: Option<PublicKey>,
+        /// A file of earlier signed heads, through which the chain must pass
+        #[arg(long, value_name = "FILE")]
+        heads: Option<PathBuf>,
+        #[command(flatten)]
+        format: Format,
+    },
+}
+
+#[derive(Args)]
+pub struct List {
+    /// Only this principal's
+    #[arg(long, value_name = "NAME")]
+    caller: Option<String>,
+    /// Only this tool's
+    #[arg(long)]
+    tool: Option<String>,
+    /// Only those whose record or arguments hold this text
+    #[arg(long = "search", value_name = "TEXT")]
+    phrase: Option<String>,
+    /// Only those that ended so: ok, failed, denied or unknown
+    #[arg(long, value_parser = outcome)]
+    outcome: Option<Outcome>,
+    /// From this time on: a date, a time, or a duration back from now such as 2h
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    since: Option<Timestamp>,
+    /// Before this time
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    until: Option<Timestamp>,
+    /// List administrative changes in place of calls
+    #[arg(long)]
+    changes: bool,
+    /// How many of the newest to show
+    #[arg(long, default_value_t = 50)]
+    limit: u32,
+    #[command(flatten)]
+    format: Format,
+}
+
+fn outcome(text: &str) -> Result<Outcome, serde_json::Error> {
+    serde_json::from_value(text.to_lowercase().into())
+}
+
+/// A time with no offset is local.
+fn time(text: &str) -> Result<Timestamp, &'static str> {
+    let local = || {
+        Some(text.parse::<DateTime>().ok()?.to_zoned_datetime(TimeZone::system()).ok()?.timestamp())
+    };
+    let ago = || {
+        Some(ZonedDateTime::now().checked_sub(text.parse::<Span>().ok()?.abs()).ok()?.timestamp())
+    };
+    let named = || {
+        let days = ["today", "yesterday"].iter().position(|day| text.eq_ignore_ascii_case(day))?;
+        let then = ZonedDateTime::now().checked_sub(Span::new().days(days as i64)).ok()?;
+        Some(then.start_of_day().ok()?.timestamp())
+    };
+    (text.parse().ok().or_else(local).or_else(ago).or_else(named))
+        .ok_or("write it as 2031-04-09, 2031-04-09T08:30:00Z, 2h, today or yesterday")
+}
+
+fn require_order(since: Option<Timestamp>, until: Option<Timestamp>) -> anyhow::Result<()> {
+    anyhow::ensure!(
+        since.zip(until).is_none_or(|(since, until)| since < until),
+        "no time lies between --since and --until; a date stands for the start of its day"
+    );
+    Ok(())
+}
+
+fn public_key(text: &str) -> Result<PublicKey, &'static str> {
+    std::fs::read_to_string(text)
+        .as_deref()
+        .unwrap_or(text)
+        .trim_start_matches('\u{feff}')
+        .parse()
+        .map_err(|_| "this is neither 64 hex digits nor a file that holds them")
+}
+
+impl Receipts {
+    pub async fn run(self, place: &Place) -> anyhow::Result<()> {
+        match self {
+            Self::List(list) => list.run(&Remote::find(place)?).await,
+            Self::Export { since, until, deleted } => {
+                require_order(since, until)?;
+                let range = ExportRange { since, until, deleted };
+                download(&Remote::find(place)?, ExportReceipts { range }, to_stdout).await
+            }
+            Self::Follow { after } => {
+                download(
+                    &Remote::find(place)?,
+                    FollowReceipts { from: Bookmark { after } },
+                    to_stdout,
+                )
+                .await?;
+                Err(anyhow!(
+                    "the gateway has ended the stream; go on with --after and the last `seq`"
+                ))
+            }
+            Self::Head => say!("{}", json!(Remote::find(place)?.ask(GetSignedHead {}).await?)),
+            Self::Erase { seq } => {
+                Remote::find(place)?.ask(EraseReceipt { seq }).await?;
+                note!("What was kept beside receipt {seq} is erased.");
+                Ok(())
+            }
+            Self::Key(format) => {
+                let key = Remote::find(place)?.ask(GetReceiptsKey {}).await?;
+                format.print(&json!({ "key": key }), |_| say!("{key}"))
+            }
+            Self::Verify { file, key, heads, format } => {
+                let text = heads
+                    .map(|path| Inputs::default().read(&path))
+                    .transpose()?
+                    .unwrap_or_default();
+                let heads =
+                    serde_json::Deserializer::from_str(&text).into_iter().collect::<Result<_, _>>();
+                let heads = heads.context("--heads names a file of what `receipts head` prints")?;
+                match file {
+                    Some(file) => report(verify_file(&file, Verifier::new(key, heads)), format),
+                    None => report(verify_live(&Remote::find(place)?, key, heads).await, format),
+                }
+            }
+        }
+    }
+}
+
+impl List {
+    async fn run(self, remote: &Remote) -> anyhow::Result<()> {
+        let Self { caller, tool, phrase, outcome, since, until, changes, limit, format } = self;
+        require_order(since, until)?;
+        let mut filter = ReceiptFilter {
+            caller,
+            tool,
+            phrase,
+            outcome,
+            since,
+            until,
+            changes,
+            ..ReceiptFilter::default()
+        };
+        let mut receipts = Vec::<Receipt>::new();
+        // One more than is wanted shows whether there are more.
+        while receipts.len() <= limit as usize {
+            filter.limit = Some(
+                (limit.saturating_add(1) - receipts.len() as u32).min(ReceiptFilter::LIMIT_MAX),
+            );
+            let page = remote.ask(SearchReceipts { filter: filter.clone() }).await?;
+            let Some(last) = page.last() else { break };
+            filter.before = Some(last.seq);
+            receipts.extend(page);
+        }
+        if receipts.len() > limit as usize {
+            receipts.truncate(limit as usize);
+            note!("These are the newest {limit}; --limit shows more.");
+        }
+        receipts.reverse();
+        format.print(&receipts, |receipts| print(receipts))
+    }
+}
+
+pub fn print(receipts: &[Receipt]) -> anyhow::Result<()> {
+    let rows = receipts.iter().map(|receipt| {
+        let Receipt {
+            seq, at, actor, change, tool, outcome, micros, count, cause, arguments, ..
+        } = receipt;
+        let outcome = outcome.map(|outcome| match count {
+            Some(count) => format!("{} ×{count}", outcome.name()),
+            None => outcome.name().into(),
+        });
+        [
+            seq.to_string(),
+            local_time(*at),
+            actor.principal.clone(),
+            tool.clone()
+                .or(change.as_ref().map(|change| change.target.clone()))
+                .unwrap_or_default(),
+            outcome.or(change.as_ref().map(|change| change.action.clone())).unwrap_or_default(),
+            micros.map(|micros| format!("{:.1} ms", micros as f64 / 1000.0)).unwrap_or_default(),
+            brief(cause.as_ref().or(arguments.as_ref()).map_or("", String::as_str), 70),
+        ]
+    });
+    table(
+        ["SEQ", "LOCAL TIME", "CALLER", "WHAT", "OUTCOME", "TOOK", "DETAIL"],
+        rows,
+        "There are no such receipts.",
+    )
+}
+
+/// Passes on a stream of JSON Lines.
+async fn download(
+    remote: &Remote,
+    operation: impl Operation<Answer = JsonLines>,
+    mut take: impl FnMut(&[u8]) -> anyhow::Result<()>,
+) -> anyhow::Result<()> {
+    let (head, mut body) = remote.ask_for_stream(operation).await?.into_parts();
+    let records = head
+        .headers
+        .get(JsonLines::RECORDS_HEADER)
+        .and_then(|count| count.to_str().ok()?.parse().ok());
+    let bar = records.map(|_| progress(records, "{wide_bar} {human_pos}/{human_len} records"));
+    while let Some(chunk) = body.chunk().await? {
+        take(&chunk)?;
+        bar.as_ref()
+            .inspect(|bar| bar.inc(chunk.iter().filter(|byte| **byte == b'\n').count() as u64));
+    }
+    bar.inspect(indicatif::ProgressBar::finish_and_clear);
+    Ok(())
+}
+
+fn to_stdout(chunk: &[u8]) -> anyhow::Result<()> {
+    Ok(io::stdout().write_all(chunk)?)
+}
+
+/// The gateway is not taken at its word: its export is checked here.
+pub async fn verify_live(
+    remote: &Remote,
+    key: Option<PublicKey>,
+    heads: Vec<Checkpoint>,
+) -> anyhow::Result<Verified> {
+    let key = match key {
+        Some(key) => key,
+        None => remote.ask(GetReceiptsKey {}).await?,
+    };
+    let (mut verifier, mut pending) = (Verifier::new(Some(key), heads), Vec::new());
+    download(remote, ExportReceipts { range: ExportRange::default() }, |chunk| {
+        pending.extend_from_slice(chunk);
+        let whole = pending.iter().rposition(|&byte| byte == b'\n').map_or(0, |last| last + 1);
+        feed(&mut verifier, pending.drain(..whole).as_slice())
+    })
+    .await?;
+    Ok(verifier.finish()?)
+}
+
+fn verify_file(path: &Path, mut verifier: Verifier) -> anyhow::Result<Verified> {
+    if path == Path::new("-") {
+        feed(&mut verifier, io::stdin().lock())?;
+    } else {
+        let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+        let bar = progress(Some(file.metadata()?.len()), "{wide_bar} {bytes}/{total_bytes}");
+        feed(&mut verifier, BufReader::new(bar.wrap_read(file)))?;
+        bar.finish_and_clear();
+    }
+    Ok(verifier.finish()?)
+}
+
+fn feed(verifier: &mut Verifier, mut lines: impl BufRead) -> anyhow::Result<()> {
+    let mut line = Vec::new();
+    while lines.by_ref().take(LINE_BYTES_MAX).read_until(b'\n', &mut line)? > 0 {
+        verifier.line(String::from_utf8_lossy(&line).trim_end())?;
+        line.clear();
+    }
+    Ok(())
+}
+
+pub fn report(verified: anyhow::Result<Verified>, format: Format) -> anyhow::Result<()> {
+    let verified = match verified.map_err(anyhow::Error::downcast::<Fault>) {
+        Ok(verified) => verified,
+        Err(Err(other)) => return Err(other),
+        Err(Ok(fault)) => {
+            let failure =
+                json!({ "ok": false, "at": fault.seq, "reason": fault.problem.to_string() });
+            format.print(&failure, |_| Ok(()))?;
+            return Err(anyhow!("the chain does not verify: {fault}"));
+        }
+    };
+    let Verified { first, head, key, authenticated, tally, .. } = &verified;
+    let mut data = json!(verified);
+    (data["ok"], data["count"]) = (true.into(), (head.seq + 1 - first).into());
+    format.print(&data, |_| {
+        let verdict = if *authenticated { "verified" } else { "consistent, not authenticated" };
+        let parts = [(tally.calls, "call"), (tally.denials, "denial"), (tally.changes, "change")];
+        let parts = parts.map(|(count, noun)| counted(count, noun)).join(", ");
+        let from = if *first > 1 { format!(" from record {first} on") } else { String::new() };
+        let records = counted(head.seq + 1 - first, "record");
+        match verified.none {
+            Some(Period { since, until }) => {
+                say!("{verdict}: no records from {since} until {until}, signed by {key}")?
+            }
+            None => say!("{verdict}: {records}{from} ({parts}), signed by {key}")?,
+        }
+        let open = tally.calls.saturating_sub(tally.outcomes);
+        if open > 0 {
+            say!("outcome unknown: {}, under way or cut off by a crash", counted(open, "call"))?;
+        }
+        if !authenticated {
+            note!(
+                "Anyone can sign a file. To learn who did, pass --key with what `counterfoil \
+                 receipts key` prints."
+            );
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,131 @@
+//! The files and variables that a configuration is read from.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use anyhow::{Context as _, bail};
+use bytesize::ByteSize;
+use filtrera::{Diagnostic, Diagnostics};
+use model::Error;
+use platform::Stamp;
+use regex::Regex;
+use tokio::time::sleep;
+
+const FILE_MAX: ByteSize = ByteSize::mib(64);
+const POLL: Duration = Duration::from_millis(200);
+/// A file that has been still for this long is taken to be written whole.
+const STILLNESS: Duration = Duration::from_millis(100);
+
+#[derive(Default)]
+pub struct Inputs {
+    /// Each file as it was just before it was read.
+    files: BTreeMap<PathBuf, Stamp>,
+    pub variables: BTreeSet<String>,
+    /// Each app's folder, by what its components' ids begin with.
+    pub apps: BTreeMap<String, PathBuf>,
+}
+
+impl Inputs {
+    pub fn watch(&mut self, path: &Path) {
+        self.files.insert(path.into(), Stamp::of(path));
+    }
+
+    /// Polls, which sees renames, swapped links and network mounts alike, for a few `stat` calls.
+    pub async fn changed(&self) {
+        let stamps = || Vec::from_iter(self.files.keys().map(|path| Stamp::of(path)));
+        let mut seen = stamps();
+        while seen.iter().eq(self.files.values()) {
+            sleep(POLL).await;
+            seen = stamps();
+        }
+        loop {
+            sleep(STILLNESS).await;
+            if std::mem::replace(&mut seen, stamps()) == seen {
+                return;
+            }
+        }
+    }
+
+    /// The text of a file, without a byte-order mark.
+    pub fn read(&mut self, path: &Path) -> anyhow::Result<String> {
+        self.watch(path);
+        if path.metadata().is_ok_and(|file| file.len() > FILE_MAX.0) {
+            bail!("{} is larger than {FILE_MAX}", path.display());
+        }
+        let text = std::fs::read_to_string(path)
+            .with_context(|| format!("cannot read {}", path.display()))?;
+        Ok(text.trim_start_matches('\u{feff}').into())
+    }
+
+    /// Fills in `${NAME}`, `${NAME:-default}` and `${file:PATH}`. `$${` is a plain `${`.
+    pub fn fill(&mut self, template: &str, folder: &Path) -> Result<String, String> {
+        static REFERENCE: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"\$\$\{|\$\{([^}]*)(\})?").expect("the pattern is valid"));
+        let (mut filled, mut rest) = (String::new(), 0);
+        for found in REFERENCE.captures_iter(template) {
+            filled += &template[rest..found.get_match().start()];
+            rest = found.get_match().end();
+            filled += &match (found.get(1), found.get(2)) {
+                (None, _) => "${".into(),
+                (Some(reference), Some(_)) => self.look_up(reference.as_str(), folder)?,
+                (Some(_), None) => {
+                    return Err("a `${` is never closed; write `$${` to mean it as text".into());
+                }
+            };
+        }
+        Ok(filled + &template[rest..])
+    }
+
+    fn look_up(&mut self, reference: &str, folder: &Path) -> Result<String, String> {
+        if let Some(path) = reference.strip_prefix("file:") {
+            let text =
+                self.read(&folder.join(path.trim())).map_err(|error| format!("{error:#}"))?;
+            return Ok(text.trim_end_matches(['\r', '\n']).into());
+        }
+        let (name, default) =
+            reference.split_once(":-").map_or((reference, None), |(n, d)| (n, Some(d)));
+        if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+            return Err("write `${NAME}` for a variable, or `${file:PATH}` for a file".into());
+        }
+        self.variables.insert(name.into());
+        match (std::env::var(name), default) {
+            (Ok(value), _) if !value.is_empty() || default.is_none() => Ok(value),
+            (_, Some(default)) => Ok(default.into()),
+            _ => Err(format!("the environment variable {name} is not set")),
+        }
+    }
+}
+
+impl Inputs {
+    /// The gateway knows an app's files by the app's id. This says where they are on disk.
+    pub fn locate(&self, diagnostic: &Diagnostic) -> String {
+        let found = self
+            .apps
+            .iter()
+            .find_map(|(id, folder)| Some(folder.join(diagnostic.file.strip_prefix(id)?)));
+        let Some(path) = found else { return diagnostic.rendered.clone() };
+        let here = std::env::current_dir().unwrap_or_default();
+        let path: PathBuf =
+            path.strip_prefix(&here).or_else(|_| path.strip_prefix(".")).unwrap_or(&path).into();
+        diagnostic.rendered.replacen(
+            &format!("--> {}", diagnostic.file),
+            &format!("--> {}", path.display()),
+            1,
+        )
+    }
+
+    /// An error whose diagnostics name files on disk.
+    pub fn explain(&self, error: impl Into<anyhow::Error>) -> anyhow::Error {
+        let error = error.into();
+        let diagnostics = match (error.downcast_ref(), error.downcast_ref::<Diagnostics>()) {
+            (Some(Error::Uncompilable(diagnostics)), _) | (_, Some(diagnostics)) => diagnostics,
+            _ => return error,
+        };
+        anyhow::anyhow!(
+            Vec::from_iter(diagnostics.0.iter().map(|diagnostic| self.locate(diagnostic)))
+                .join("\n\n")
+        )
+    }
+}

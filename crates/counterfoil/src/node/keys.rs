@@ -1,0 +1,66 @@
+//! The installation's key and its store, as a data folder has them.
+
+use std::io::ErrorKind;
+use std::path::PathBuf;
+
+use anyhow::{anyhow, bail};
+use client::remote::variable;
+use client::{Folder, note};
+use store::Location;
+use vault::Key;
+
+pub const KEY_VARIABLE: &str = "COUNTERFOIL_KEY";
+
+fn store_file(folder: &Folder) -> PathBuf {
+    folder.0.join("store.db")
+}
+
+/// `database` is a PostgreSQL URL.
+pub fn location(folder: &Folder, database: Option<String>) -> Location {
+    database.map_or_else(|| Location::Sqlite(store_file(folder)), Location::Postgres)
+}
+
+/// It is made on first use.
+pub fn key(folder: &Folder) -> anyhow::Result<Key> {
+    match existing_key(folder)? {
+        Some(key) => Ok(key),
+        None if store_file(folder).exists() => {
+            bail!(
+                "the store's key, {}, is missing; restore it, or set {KEY_VARIABLE}",
+                folder.0.join("key").display()
+            )
+        }
+        None => {
+            let key = Key::generate();
+            folder.write("key", &(key.reveal() + "\n")).map(|()| key)
+        }
+    }
+}
+
+/// From the environment, or else from the folder.
+pub fn existing_key(folder: &Folder) -> anyhow::Result<Option<Key>> {
+    if let Some(key) = variable(KEY_VARIABLE) {
+        return key.parse().map(Some).map_err(|fault| anyhow!("{KEY_VARIABLE}: {fault}"));
+    }
+    let path = folder.0.join("key");
+    match std::fs::read_to_string(&path) {
+        Ok(key) => key.parse().map(Some).map_err(|fault| anyhow!("{}: {fault}", path.display())),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(error) => bail!(
+            "cannot read the store's key, {}: {error}; restore it, or set {KEY_VARIABLE}",
+            path.display()
+        ),
+    }
+}
+
+pub fn rotate_key(folder: &Folder) -> anyhow::Result<()> {
+    if variable(KEY_VARIABLE).is_some() {
+        bail!("add a comma and what `counterfoil key new` prints to {KEY_VARIABLE}, and restart");
+    }
+    anyhow::ensure!(folder.0.join("key").exists(), "there is no key in {}", folder.0.display());
+    let mut key = key(folder)?;
+    key.rotate();
+    folder.write("key", &(key.reveal() + "\n"))?;
+    note!("Back up the key file again. The next start seals every secret under the new key.");
+    Ok(())
+}

@@ -1,0 +1,227 @@
+//! A connection's policy. Where it leads, and with what credential, is stored apart and sealed.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use connectors::github::Repository;
+use connectors::{Auth, Manifest, Surface};
+use indexmap::IndexMap;
+use jiff::Timestamp;
+use mcp::Era;
+use mcp::client::List;
+use mcp::line::Abilities;
+use mcp::tool::Definition;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+/// Of an MCP App.
+pub const APP_MEDIA_TYPE: &str = "text/html;profile=mcp-app";
+const KEY_MAX: usize = 64;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ConnectionSpec {
+    /// A connector's id, `openapi` or `mcp`, which is the default.
+    pub provider: Option<String>,
+    /// Among the connections to its provider. The default is its key.
+    pub name: Option<String>,
+    /// Its connector as it was when the connection was made, unless that is built in.
+    pub manifest: Option<Manifest>,
+    /// The kind of credential, if it was imported.
+    pub imported: Option<String>,
+    pub expires_at: Option<Timestamp>,
+    /// Whether its credential may be handed out.
+    pub export: bool,
+    /// If each member links an account of their own: how a key that they paste is sent.
+    pub personal: Option<Auth>,
+    /// For GitHub: the only repositories that it reaches.
+    pub repositories: Option<Vec<Repository>>,
+    /// The operations of its OpenAPI document that are no tools, with the reason.
+    pub skipped: BTreeMap<String, String>,
+    pub allow: Allow,
+    /// Reads that the server does not mark as such.
+    pub read: BTreeSet<String>,
+    /// Writes that it marks as reads.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub write: BTreeSet<String>,
+    pub record_results: BTreeSet<String>,
+    pub prefix: Option<String>,
+    pub era: Option<Era>,
+    pub expose: BTreeSet<Exposure>,
+}
+
+/// What an MCP server may offer, or ask for, besides tools and questions for a person.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Exposure {
+    Resources,
+    Prompts,
+    Sampling,
+    Roots,
+}
+
+impl Exposure {
+    pub fn of(list: List) -> Self {
+        if list == List::Prompts { Self::Prompts } else { Self::Resources }
+    }
+
+    /// What a server is told that its client can do.
+    pub fn abilities(exposed: &BTreeSet<Self>) -> Abilities {
+        let only_if = |exposure, ability| exposed.contains(&exposure).then(|| Box::new(ability));
+        let apps = json!({ "mimeTypes": [APP_MEDIA_TYPE] });
+        Abilities {
+            elicitation: Some(json!({ "form": {}, "url": {} }).into()),
+            sampling: only_if(Self::Sampling, json!({})),
+            roots: only_if(Self::Roots, json!({})),
+            extensions: only_if(Self::Resources, json!({ "io.modelcontextprotocol/ui": apps })),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Allow {
+    /// Only what `tools approve` has published.
+    #[default]
+    Approved,
+    /// The reads of a connector's manifest.
+    Reads,
+    /// What the first complete listing held, and what was approved since.
+    All,
+    Named(BTreeSet<String>),
+}
+
+/// One tool of a connection.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ListedTool {
+    pub name: String,
+    /// What the server lists now; `None` if it no longer does.
+    pub offered: Option<Definition>,
+    /// What was reviewed. It outlasts the tool's absence, so that a changed return is noticed.
+    pub pinned: Option<Definition>,
+    /// Whether it was in the connection's first complete listing.
+    pub original: bool,
+}
+
+impl Allow {
+    /// Whether the tool is published once it is reviewed.
+    pub fn admits(&self, tool: &ListedTool) -> bool {
+        match self {
+            Self::Approved | Self::All => true,
+            Self::Reads => tool.pinned.as_ref().is_some_and(Definition::says_read_only),
+            Self::Named(names) => names.contains(&tool.name),
+        }
+    }
+
+    /// Pins the tools that count as reviewed by being allowed. No pin is ever replaced here.
+    pub fn pin(&self, tools: &mut [ListedTool]) {
+        for tool in tools.iter_mut().filter(|tool| tool.pinned.is_none()) {
+            let is_reviewed = match self {
+                Self::Approved | Self::Reads => false,
+                Self::All => tool.original,
+                Self::Named(names) => names.contains(&tool.name),
+            };
+            tool.pinned = tool.offered.clone().filter(|_| is_reviewed);
+        }
+    }
+
+    /// What is stored after the server has listed `offered`. The order stays as it was.
+    pub fn merge(&self, stored: Option<&[ListedTool]>, offered: &[Definition]) -> Vec<ListedTool> {
+        let mut offered =
+            IndexMap::<_, _>::from_iter(offered.iter().map(|tool| (tool.name(), tool)));
+        let mut tools = stored.unwrap_or_default().to_vec();
+        for tool in &mut tools {
+            let now = offered.get(&*tool.name).map(|&definition| definition.clone());
+            // `all` covers a tool as it was at first sight, not as it has become since.
+            tool.original &= tool.pinned.is_some() || now == tool.offered;
+            tool.offered = now;
+        }
+        let known = HashSet::<_>::from_iter(tools.iter().map(|tool| tool.name.clone()));
+        offered.retain(|name, _| !known.contains(*name));
+        tools.extend(offered.into_iter().map(|(name, definition)| ListedTool {
+            name: name.into(),
+            offered: Some(definition.clone()),
+            pinned: None,
+            original: stored.is_none(),
+        }));
+        self.pin(&mut tools);
+        tools.retain(|tool| tool.offered.is_some() || tool.pinned.is_some());
+        tools
+    }
+}
+
+impl ConnectionSpec {
+    /// To a connector, with the policy that it starts with.
+    pub fn of(manifest: &Manifest, is_built_in: bool) -> Self {
+        let is_reviewed = manifest.surface != Surface::ProviderMcp;
+        Self {
+            provider: Some(manifest.id.clone()),
+            manifest: (!is_built_in).then(|| manifest.clone()),
+            allow: if is_reviewed { Allow::Reads } else { Allow::Approved },
+            ..Self::default()
+        }
+    }
+
+    pub fn connector(&self) -> Option<Cow<'static, Manifest>> {
+        let id = self.provider.as_ref().filter(|id| !matches!(id.as_str(), "mcp" | "openapi"))?;
+        let built_in = || connectors::built_in().iter().find(|known| known.id == *id);
+        self.manifest.clone().map(Cow::Owned).or_else(|| built_in().map(Cow::Borrowed))
+    }
+
+    /// What the names of its tools begin with on `/mcp`.
+    pub fn prefix(&self, key: &str) -> String {
+        self.prefix.clone().unwrap_or_else(|| format!("{key}_"))
+    }
+
+    pub fn check_prefix(&self, key: &str) -> Result<(), String> {
+        let prefix = self.prefix(key);
+        if !prefix.chars().all(mcp::tool::is_name_char) {
+            return Err("a prefix is made of letters, digits, `-` and `_`".into());
+        }
+        check_unreserved(&prefix)
+    }
+
+    pub fn named_tools(&self) -> BTreeSet<&String> {
+        let allowed = if let Allow::Named(names) = &self.allow { Some(names) } else { None };
+        allowed
+            .into_iter()
+            .chain([&self.read, &self.write, &self.record_results])
+            .flatten()
+            .collect()
+    }
+}
+
+/// Those names belong to ingresses and built-in tools.
+pub fn check_unreserved(name: &str) -> Result<(), String> {
+    match ["system_", "apps_", "tool_"].into_iter().find(|reserved| name.starts_with(reserved)) {
+        Some(reserved) => Err(format!(
+            "tool names that begin with `{reserved}` are reserved; set another `prefix`"
+        )),
+        None => Ok(()),
+    }
+}
+
+/// The key of a connection that the file does not name.
+pub fn key_for(provider: &str, name: &str) -> Result<String, String> {
+    let provider = provider.replace(|c| !mcp::tool::is_name_char(c), "-");
+    let key = if name == "default" { provider } else { format!("{provider}-{name}") };
+    check_key(&key).map(|()| key)
+}
+
+pub fn check_key(key: &str) -> Result<(), String> {
+    if (1..=KEY_MAX).contains(&key.len()) && key.chars().all(mcp::tool::is_name_char) {
+        return Ok(());
+    }
+    Err(format!(
+        "a connection's name is up to {KEY_MAX} letters, digits, `-` and `_`, as it becomes part \
+         of tool names"
+    ))
+}
+
+/// As a connection is named: trimmed, in lower case, and with `-` for spaces.
+pub fn normal_name(name: Option<&str>) -> String {
+    let name = Vec::from_iter(name.unwrap_or_default().split_whitespace()).join("-").to_lowercase();
+    if name.is_empty() { "default".into() } else { name }
+}

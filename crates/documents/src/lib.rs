@@ -1,0 +1,217 @@
+//! The documents that a workspace is made of, whether a file or a request brought them.
+//!
+//! Does no I/O. What it takes from the crates that do is their data types.
+
+mod app;
+mod connection;
+mod destination;
+mod http;
+mod ingress;
+mod job;
+mod link;
+mod programs;
+mod quota;
+mod role;
+mod rule;
+mod shown;
+mod spelling;
+mod upstream;
+mod view;
+
+use connectors::oauth::Registration;
+use mcp::tool::Definition;
+use model::{Error, Kind, Limits, Resource, ResourceId};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use vault::Vault;
+
+pub use app::{App, Component, Manifest, is_compiled};
+pub use connection::{
+    APP_MEDIA_TYPE, Allow, ConnectionSpec, Exposure, ListedTool, check_key, check_unreserved,
+    key_for, normal_name,
+};
+pub use destination::{Backend, Connector, Destination, OAuth, bundle};
+pub use http::{BodyMode, Endpoint, Segment};
+pub use ingress::{
+    DESCRIPTION_MAX, Execution, Id, Ingress, Recording, TITLE_MAX, Transport, ingress_tool_name,
+};
+pub use job::JobDefinition;
+pub use link::LinkSpec;
+pub use programs::{Declared, Programs};
+pub use quota::{Per, Quota, Then};
+pub use role::{Role, RoleName};
+pub use rule::{Condition, Rule};
+pub use shown::{IngressState, Provenance, RegistryEntry};
+pub use upstream::UpstreamSpec;
+pub use view::{PORTAL_URL_KEY, View};
+
+/// An app as it is stored.
+#[derive(Serialize, Deserialize)]
+pub struct Installed {
+    pub app: App,
+    pub is_active: bool,
+}
+
+/// A resource as someone wants it to be.
+#[derive(Clone, PartialEq)]
+pub struct Document {
+    pub kind: Kind,
+    pub id: String,
+    pub spec: Value,
+    /// The part that is stored encrypted.
+    pub secret: Option<Value>,
+    /// The operations of a connection's OpenAPI document.
+    offered: Option<Vec<Definition>>,
+}
+
+impl Document {
+    fn new(kind: Kind, id: impl ToString, spec: impl Serialize) -> Self {
+        Self { kind, id: id.to_string(), spec: json!(spec), secret: None, offered: None }
+    }
+
+    fn sealing(self, secret: impl Serialize) -> Self {
+        Self { secret: Some(json!(secret)), ..self }
+    }
+
+    pub fn app(app: App, is_active: bool) -> Self {
+        Self::new(Kind::App, app.manifest.id.clone(), Installed { app, is_active })
+    }
+
+    pub fn role(name: &RoleName, role: &Role) -> Self {
+        Self::new(Kind::Role, name, role)
+    }
+
+    pub fn connection(
+        key: &str,
+        connection: &ConnectionSpec,
+        destination: &Destination,
+        offered: Option<Vec<Definition>>,
+    ) -> Self {
+        Self { offered, ..Self::new(Kind::Connection, key, connection).sealing(destination) }
+    }
+
+    pub fn link(spec: &LinkSpec, destination: &Destination) -> Self {
+        Self::new(Kind::Link, spec.id(), spec).sealing(destination)
+    }
+
+    pub fn rule(id: &str, rule: &Rule) -> Result<Self, String> {
+        rule.check().map(|()| Self::new(Kind::Rule, id, rule))
+    }
+
+    pub fn quota(id: &str, quota: &Quota) -> Result<Self, String> {
+        quota.check().map(|()| Self::new(Kind::Quota, id, quota))
+    }
+
+    pub fn registry(key: &str, value: impl Serialize) -> Self {
+        Self::new(Kind::Registry, key, Value::Null).sealing(value)
+    }
+
+    pub fn connector(
+        id: &str,
+        manifest: Option<connectors::Manifest>,
+        client: Option<&Registration>,
+    ) -> Self {
+        Self::new(Kind::Connector, id, Connector { manifest }).sealing(client)
+    }
+
+    /// What is to be stored of a connection's tools, given what is.
+    pub fn listing(&self, stored: Option<&[ListedTool]>) -> Option<Vec<ListedTool>> {
+        let offered = self.offered.as_ref()?;
+        Some(Allow::deserialize(&self.spec["allow"]).ok()?.merge(stored, offered))
+    }
+
+    pub fn graph(mapping: &graph::Mapping, location: &graph::Location) -> Self {
+        Self::new(Kind::Graph, "default", mapping).sealing(location)
+    }
+
+    /// `session` tells one developer's app from another's.
+    pub fn development_app(app: &App, session: &str, settings: impl Serialize) -> Self {
+        Self::new(Kind::DevelopmentApp, &app.manifest.id, json!({ "app": app, "session": session }))
+            .sealing(settings)
+    }
+
+    /// Reads what a request or a manifest says. The id and the spec are both checked.
+    pub fn parse(kind: Kind, id: &str, mut spec: Value) -> Result<Self, String> {
+        fn read<T: DeserializeOwned>(spec: Value) -> Result<T, String> {
+            serde_json::from_value(spec).map_err(|error| error.to_string())
+        }
+        // What a read adds may come back with a write.
+        if let Some(members) = spec.as_object_mut() {
+            members.retain(|key, _| {
+                let is_added = ["id", "eTag", "active", "development", "source"].contains(&&**key);
+                !(is_added || kind == Kind::Ingress && key == "tool")
+            });
+        }
+        if kind == Kind::Role {
+            let role: Role = read(spec)?;
+            role.acl.entries().iter().try_for_each(model::check_entry)?;
+            return Ok(Self::role(&id.to_owned().try_into()?, &role));
+        }
+        let id = Id::try_from(id.to_owned())?;
+        match kind {
+            Kind::Component | Kind::Ingress | Kind::JobDefinition | Kind::Rule
+                if id.split('/').next() == Some("apps") =>
+            {
+                Err("ids that begin with `apps` are reserved for apps".into())
+            }
+            Kind::Rule if id.starts_with("ingresses/") || id.starts_with("connections/") => {
+                Err("ids that begin with `ingresses` or `connections` are reserved".into())
+            }
+            Kind::Rule => Self::rule(&id, &read(spec)?),
+            Kind::Quota => Self::quota(&id, &read(spec)?),
+            Kind::JobDefinition => {
+                let job: JobDefinition = read(spec)?;
+                job.check().map(|()| Self::new(kind, id, job))
+            }
+            Kind::Component => Ok(Self::new(kind, id, read::<Component>(spec)?)),
+            Kind::Ingress => {
+                let ingress: Ingress = read(spec)?;
+                ingress.tool_name(&id).map(|_| Self::new(kind, id, ingress))
+            }
+            Kind::Registry if id.split('/').next() == Some("signals") => {
+                Err("signals are raised by the gateway alone".into())
+            }
+            Kind::Registry => match spec.get_mut("value") {
+                Some(value) => Ok(Self::registry(&id, value.take())),
+                None => Err("a registry entry needs a `value`".into()),
+            },
+            Kind::App => {
+                if let Some(yaml) = spec["manifest"].as_str() {
+                    spec["manifest"] =
+                        serde_saphyr::from_str(yaml).map_err(|error| error.to_string())?;
+                }
+                let app = read::<App>(spec)?.checked()?;
+                if app.manifest.id != id {
+                    return Err(format!("the manifest's id is `{}`, not `{id}`", app.manifest.id));
+                }
+                Ok(Self::app(app, true))
+            }
+            _ => Err(format!("{} are not written this way", kind.path())),
+        }
+    }
+
+    /// As it is stored under `uid`.
+    pub fn to_resource(&self, uid: ResourceId, from_file: bool, vault: &Vault) -> Resource {
+        let sealed = self.secret.as_ref().map(|secret| vault.seal(&uid, secret));
+        let (kind, id, spec) = (self.kind.path().into(), self.id.clone(), self.spec.clone());
+        let (validity, created_at, updated_at) = Default::default();
+        Resource { kind, id, uid, from_file, spec, sealed, validity, created_at, updated_at }
+    }
+
+    /// Whether the two differ in their secrets alone.
+    pub fn is_rotation_of(&self, earlier: &Self) -> bool {
+        self.secret != earlier.secret
+            && *self == Self { secret: self.secret.clone(), ..earlier.clone() }
+    }
+
+    pub fn has_secret_of(&self, stored: &Resource, vault: &Vault) -> Result<bool, Error> {
+        let secret = stored.sealed.as_ref().map(|_| stored.secret::<Value>(vault)).transpose()?;
+        Ok(secret == self.secret)
+    }
+}
+
+pub fn graph_limits(limits: &Limits) -> graph::Limits {
+    let connections = limits.query_connections.get().into();
+    graph::Limits { time: limits.query, rows: limits.query_rows, connections }
+}

@@ -1,0 +1,201 @@
+//! A terminal signs in by showing a code, which its person confirms in a browser.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use api::login::{DEVICE_PATH, DeviceCodes, Login};
+use authority::Acl;
+use jiff::{SignedDuration, Timestamp};
+use model::{DEFAULT_ORGANIZATION, Error, Purpose, Token, TokenId, WorkspaceId, random_secret};
+use rand::seq::IndexedRandom as _;
+use receipts::Digest;
+use runtime::Ticket;
+use serde::{Deserialize, Serialize};
+use store::WorkspaceRow;
+use url::Url;
+
+use super::Person;
+use crate::People;
+use crate::sessions::admit_in_person;
+
+const CODE_LIFETIME: SignedDuration = SignedDuration::from_mins(10);
+const TOKEN_LIFETIME: SignedDuration = SignedDuration::from_hours(12);
+/// Without `I`, `O`, `0` and `1`, which are taken for each other.
+const ALPHABET: &[u8] = b"ABCDEFGHJKLMNPQRSTUVWXYZ23456789";
+const MINUTE: SignedDuration = SignedDuration::from_mins(1);
+const STARTS_A_MINUTE: i64 = 10;
+const PENDING_MAX: usize = 3;
+const LOOKS_A_MINUTE: i64 = 20;
+
+fn limited() -> Error {
+    Error::Limited { what: "there have been too many tries".into(), seconds: 60 }
+}
+
+/// A terminal that waits, under its user code.
+#[derive(Serialize, Deserialize)]
+pub struct Device {
+    pub address: IpAddr,
+    /// As it was typed there.
+    workspace: Option<String>,
+    /// The digest of its device code.
+    handle: Digest,
+    slot: String,
+}
+
+/// One of the few that an address has, while it waits.
+#[derive(Serialize, Deserialize)]
+struct Slot;
+
+/// Under its handle, a terminal that has not collected its answer.
+#[derive(Serialize, Deserialize)]
+struct Uncollected;
+
+/// Under the handle: the token of the browser that allowed it, and the workspace.
+#[derive(Serialize, Deserialize)]
+struct Decision(Option<(TokenId, WorkspaceId)>);
+
+macro_rules! tickets {
+    ($($kind:ident $purpose:literal),*) => {$(
+        impl Ticket for $kind {
+            const PURPOSE: &str = $purpose;
+            const LIFETIME: SignedDuration = CODE_LIFETIME;
+        }
+    )*};
+}
+tickets!(Device "device", Slot "device slot", Uncollected "device wait", Decision "device verdict");
+
+pub enum Poll {
+    Pending,
+    Expired,
+    Denied,
+    Granted(Box<Login>),
+}
+
+/// However it was typed or read out.
+fn normal(code: &str) -> String {
+    code.chars().filter(char::is_ascii_alphanumeric).collect::<String>().to_ascii_uppercase()
+}
+
+impl People {
+    pub async fn start_device(
+        &self,
+        address: IpAddr,
+        workspace: Option<String>,
+        origin: &Url,
+    ) -> Result<DeviceCodes, Error> {
+        if self.node.store.attempt(Digest::of(address.to_string()), MINUTE).await? > STARTS_A_MINUTE
+        {
+            return Err(limited());
+        }
+        let (slot, device_code) = (self.free_slot(address).await?, random_secret());
+        let code = String::from_iter(
+            ALPHABET
+                .choose_iter(&mut rand::rng())
+                .into_iter()
+                .flatten()
+                .take(8)
+                .map(|&letter| char::from(letter)),
+        );
+        let handle = Digest::of(&device_code);
+        let workspace = workspace.map(|name| format!("{name:.200}"));
+        self.node.issue(&code, &Device { address, workspace, handle, slot }).await?;
+        self.node.issue(&handle.to_string(), &Uncollected).await?;
+        let user_code = format!("{}-{}", &code[..4], &code[4..]);
+        let expires_in = CODE_LIFETIME.as_secs();
+        let page = origin.join(&format!("{DEVICE_PATH}?user_code={user_code}"));
+        let verification_url = page.expect("the code is plain");
+        Ok(DeviceCodes { device_code, user_code, expires_in, interval: 2, verification_url })
+    }
+
+    async fn free_slot(&self, address: IpAddr) -> Result<String, Error> {
+        for slot in (0..PENDING_MAX).map(|number| format!("{address} {number}")) {
+            match self.node.issue(&slot, &Slot).await {
+                Err(Error::Conflict(_)) => {}
+                taken => return taken.map(|_| slot),
+            }
+        }
+        Err(limited())
+    }
+
+    /// The terminal that shows `code`, and the workspace that it would act in for `person`.
+    pub async fn device(
+        &self,
+        person: &Person,
+        code: &str,
+    ) -> Result<(Device, WorkspaceRow), Error> {
+        if self.node.store.attempt(Digest::of(&*person.id), MINUTE).await? > LOOKS_A_MINUTE {
+            return Err(limited());
+        }
+        let device = self.node.ticket::<Device>(&normal(code)).await?.ok_or_else(unknown_code)?;
+        let wanted = device.workspace.as_deref().unwrap_or("default").to_lowercase();
+        let mut own = self.workspaces_of(person).await?.into_iter();
+        let row =
+            own.find(|row| [&*row.id, &row.slug, &row.name.to_lowercase()].contains(&&*wanted));
+        let Some(row) = row else {
+            self.tell_device(code, &device, Decision(None)).await?;
+            return Err(Error::NotFound(format!("you have no workspace `{wanted}`")));
+        };
+        Ok((device, row))
+    }
+
+    pub async fn answer_device(
+        &self,
+        person: &Person,
+        code: &str,
+        is_allowed: bool,
+    ) -> Result<(), Error> {
+        let (device, workspace) = self.device(person, code).await?;
+        let verdict = Decision(is_allowed.then(|| (person.token.clone(), workspace.id)));
+        self.tell_device(code, &device, verdict).await
+    }
+
+    async fn tell_device(
+        &self,
+        code: &str,
+        device: &Device,
+        verdict: Decision,
+    ) -> Result<(), Error> {
+        self.node.spend::<Device>(&normal(code)).await?.then_some(()).ok_or_else(unknown_code)?;
+        self.node.issue(&device.handle.to_string(), &verdict).await?;
+        self.node.spend::<Slot>(&device.slot).await.map(drop)
+    }
+
+    pub async fn poll_device(self: &Arc<Self>, device_code: &str) -> Result<Poll, Error> {
+        let handle = Digest::of(device_code).to_string();
+        let Some(Decision(verdict)) = self.node.ticket(&handle).await? else {
+            let is_waiting = self.node.ticket::<Uncollected>(&handle).await?.is_some();
+            return Ok(if is_waiting { Poll::Pending } else { Poll::Expired });
+        };
+        if !self.node.spend::<Uncollected>(&handle).await? {
+            return Ok(Poll::Expired);
+        }
+        let snapshot = self.home.current().await?;
+        let allowed = verdict.and_then(|(browser, workspace)| {
+            let holder = snapshot.access.live().find(|one| one.token.id == browser)?;
+            Some((holder.member.id.clone(), workspace))
+        });
+        let Some((user_id, workspace_id)) = allowed else { return Ok(Poll::Denied) };
+        let row = self.node.store.workspace(&workspace_id, Some(&user_id)).await?;
+        let (row, workspace) =
+            row.zip(self.gateway.workspace(&workspace_id).await?).ok_or(Error::NotMember)?;
+        let (token, mut stored) =
+            Token::mint(&workspace_id, &user_id, Acl::everything(), Purpose::Terminal);
+        let expires_at = *stored.expires_at.insert(Timestamp::now() + TOKEN_LIFETIME);
+        let user_email = admit_in_person(&workspace, stored).await?.identity.member.name.clone();
+        let (organization_id, workspace_name) = (DEFAULT_ORGANIZATION.into(), row.name);
+        let login = Login {
+            token,
+            expires_at,
+            user_id,
+            user_email,
+            organization_id,
+            workspace_id,
+            workspace_name,
+        };
+        Ok(Poll::Granted(login.into()))
+    }
+}
+
+fn unknown_code() -> Error {
+    Error::NotFound("this code is unknown, used or expired; run `counterfoil login` again".into())
+}

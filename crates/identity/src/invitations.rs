@@ -1,0 +1,114 @@
+//! How a person joins the organization.
+
+use jiff::{SignedDuration, Timestamp};
+use model::{Error, Member, PrincipalId, Rank, USER_ROLE, random_secret};
+use receipts::{Actor, Change, Digest};
+use runtime::Author;
+use serde_json::json;
+use store::{Account, Invitation};
+
+use super::accounts::{hash, normal_email};
+use crate::People;
+
+const LIFETIME: SignedDuration = SignedDuration::from_hours(48);
+/// What stands for the address in the invitation of the first account.
+const WHOEVER_FOUNDS: &str = "";
+
+/// Its secret, and what is to be stored.
+pub fn draft_invitation(email: &str, rank: Rank, roles: Vec<String>) -> (String, Invitation) {
+    let (secret, expires_at) = (random_secret(), Timestamp::now() + LIFETIME);
+    let digest = Digest::of(&secret);
+    (secret, Invitation { email: email.into(), digest, maker: None, rank, roles, expires_at })
+}
+
+impl People {
+    /// While nobody has an account: the secret of a link that makes the first, an owner's.
+    pub async fn invite_founder(&self) -> Result<Option<String>, Error> {
+        let mut amendment = self.home.amend("gateway").await?;
+        if !self.sign_in.local || self.node.store.has_accounts().await? {
+            return Ok(None);
+        }
+        let (secret, invitation) =
+            draft_invitation(WHOEVER_FOUNDS, Rank::Owner, vec![USER_ROLE.into()]);
+        amendment.invite(&invitation).await?;
+        amendment.commit([]).await?;
+        Ok(Some(secret))
+    }
+
+    pub async fn pending_invitations(&self) -> Result<Vec<Invitation>, Error> {
+        let all = self.node.store.invitations().await?.into_iter();
+        Ok(all.filter(|one| one.email != WHOEVER_FOUNDS).collect())
+    }
+
+    async fn invitation(&self, secret: &str) -> Result<Invitation, Error> {
+        self.sign_in.require_local()?;
+        let mut all = self.node.store.invitations().await?.into_iter();
+        let gone =
+            || Error::NotFound("this invitation has been used, withdrawn or has expired".into());
+        let snapshot = self.home.current().await?;
+        let could_be_made_now = |invitation: &Invitation| {
+            invitation.maker.as_ref().is_none_or(|maker| {
+                let may_invite = |member: &Member| member.rank <= invitation.rank.min(Rank::Admin);
+                let mut tokens = snapshot.access.live().map(|one| &*one.member);
+                match maker.is_person() {
+                    true => snapshot.member(maker).is_some_and(may_invite),
+                    false => tokens.any(|holder| holder.id == *maker && may_invite(holder)),
+                }
+            })
+        };
+        all.find(|one| one.digest == Digest::of(secret)).filter(could_be_made_now).ok_or_else(gone)
+    }
+
+    /// Empty if the link's holder is to say.
+    pub async fn invited_address(&self, secret: &str) -> Result<String, Error> {
+        Ok(self.invitation(secret).await?.email)
+    }
+
+    /// Makes the account, and gives the secret of a session.
+    pub async fn accept(
+        &self,
+        secret: &str,
+        email: &str,
+        password: String,
+    ) -> Result<String, Error> {
+        let invited = self.invited_address(secret).await?;
+        let is_founding = invited == WHOEVER_FOUNDS;
+        let email = if is_founding { normal_email(email)? } else { invited };
+        let password = hash(password).await?;
+
+        // Whoever invited them was held to what they have, and `invitation` holds them to it still.
+        let actor = Actor { principal: email.clone(), token: None, client: None };
+        let mut amendment = self.home.amend_as(|_| Ok(Author::gateway(actor))).await?;
+        let Invitation { rank, roles, .. } = self.invitation(secret).await?;
+        let store = &self.node.store;
+        if store.account(&email).await?.is_some() || is_founding && store.has_accounts().await? {
+            return Err(Error::Conflict(
+                "the account that this link would make exists by now".into(),
+            ));
+        }
+        amendment.withdraw_invitation(WHOEVER_FOUNDS).await?;
+        amendment.withdraw_invitation(&email).await?;
+        let id = PrincipalId::for_person();
+        let attributes = [("email".into(), email.clone())].into();
+        let detail = json!({ "id": id, "rank": rank, "roles": roles });
+        let member = Member {
+            id: id.clone(),
+            name: email.clone(),
+            attributes,
+            rank,
+            roles,
+            grants: Default::default(),
+        };
+        amendment.add_member(&member).await?;
+        let (password, subject, grant) = (Some(password), None, None);
+        let account = Account { principal: id, email: email.clone(), password, subject, grant };
+        amendment.put_account(&account).await?;
+        amendment.commit([Change::new("person.joined", &email, detail)]).await?;
+        self.open_session(&account).await
+    }
+}
+
+/// From the gateway's root.
+pub fn invitation_path(secret: &str) -> String {
+    format!("auth/accept-invitation/{secret}")
+}

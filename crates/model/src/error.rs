@@ -1,0 +1,63 @@
+//! Why an operation was not carried out.
+
+use authority::Entry;
+use filtrera::Diagnostics;
+use filtrera::graph::QueryError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the token is missing, unknown, expired or revoked")]
+    Unauthenticated,
+    #[error("the token's holder is not a member of its workspace")]
+    NotMember,
+    #[error("this needs an owner or admin")]
+    NotAdmin,
+    #[error("this needs the permission `{0}`")]
+    Lacking(Entry),
+    #[error("{0}")]
+    Forbidden(String),
+    /// A provider, or Nango, failed or refused.
+    #[error("{0}")]
+    Provider(String),
+    #[error("{0}.")]
+    Reconnect(String),
+    /// Nango would not delete its side of a connection, so ours stays too.
+    #[error("{0}")]
+    Undeleted(String),
+    #[error("{0}")]
+    NotFound(String),
+    #[error("{0}")]
+    Conflict(String),
+    /// What the request was based on has changed since.
+    #[error("{0}")]
+    Outdated(String),
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{what}; try again in {seconds} s")]
+    Limited { what: String, seconds: u64 },
+    #[error("{0}")]
+    Uncompilable(#[from] Diagnostics),
+    #[error(transparent)]
+    Query(#[from] QueryError),
+    #[error("the store is unavailable: {0}")]
+    Store(String),
+}
+
+impl From<vault::OpenError> for Error {
+    fn from(error: vault::OpenError) -> Self {
+        Self::Store(error.to_string())
+    }
+}
+
+impl Error {
+    /// For something stored that cannot be read.
+    pub fn damaged(what: impl std::fmt::Display) -> Self {
+        Self::Store(format!("{what} is damaged"))
+    }
+}
+
+/// "there is no `kind` `name`", with the closest of `known` as a suggestion.
+pub fn no_such<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let hint = filtrera::did_you_mean(name, known).map(|hint| format!("; {hint}"));
+    format!("there is no {kind} `{name:.128}`{}", hint.unwrap_or_default())
+}

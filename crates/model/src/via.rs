@@ -1,0 +1,95 @@
+//! The ways in which a call comes in, and what tools are called on each.
+
+/// The addresses at which MCP is spoken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum McpEndpoint {
+    Plain,
+    /// It lists the tools that search, in place of all.
+    Search,
+    /// It has tools alone, under their aliases.
+    Connect,
+}
+
+impl McpEndpoint {
+    pub const ALL: [Self; 3] = [Self::Plain, Self::Search, Self::Connect];
+
+    pub fn path(self) -> &'static str {
+        match self {
+            Self::Plain => "/mcp",
+            Self::Search => "/mcp/search",
+            Self::Connect => "/connect/mcp",
+        }
+    }
+
+    pub fn namespace(self) -> Namespace {
+        match self {
+            Self::Plain | Self::Search => Namespace::Listed,
+            Self::Connect => Namespace::Aliases,
+        }
+    }
+}
+
+/// The names among which a tool is looked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Namespace {
+    /// As on `/mcp`.
+    Listed,
+    Aliases,
+    /// `key/tool`, as a component names a connection's tool.
+    References,
+    /// The ids of HTTP ingresses.
+    Endpoints,
+    /// The ids of job definitions.
+    Jobs,
+    /// What stands for a connection's resources and prompts.
+    Relays,
+    /// It has none, so all that is asked for in it is refused.
+    Empty,
+}
+
+/// How a call came in, as its receipt says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Via {
+    Mcp(McpEndpoint),
+    /// A connection's resource or prompt is asked for.
+    Relay,
+    /// The route that names one connection.
+    ConnectCall,
+    Ingress,
+    Console,
+    Component,
+    Job,
+    /// An app's test.
+    Test,
+    /// Administration.
+    Api,
+}
+
+impl Via {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Mcp(endpoint) => endpoint.path(),
+            Self::Relay => McpEndpoint::Plain.path(),
+            Self::ConnectCall => "/connect/call",
+            Self::Ingress => "/ingress",
+            Self::Console => "/console",
+            Self::Component => "component",
+            Self::Job => "job",
+            Self::Test => "test",
+            Self::Api => "/api",
+        }
+    }
+
+    pub fn namespace(self) -> Namespace {
+        match self {
+            Self::Mcp(endpoint) => endpoint.namespace(),
+            Self::Console | Self::Test => Namespace::Listed,
+            Self::ConnectCall => Namespace::Aliases,
+            Self::Component => Namespace::References,
+            Self::Ingress => Namespace::Endpoints,
+            Self::Job => Namespace::Jobs,
+            Self::Relay => Namespace::Relays,
+            Self::Api => Namespace::Empty,
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! Compiling a condition, a sum or a rule's component for one tool.
+
+use std::collections::HashMap;
+use std::fmt::Write as _;
+use std::sync::Arc;
+
+use catalog::{Components, Tool};
+use filtrera::{Diagnostics, Program, Source};
+use receipts::Digest;
+use serde_json::{Value, json};
+
+use super::Compiled;
+
+pub const BEFORE: &str = "OnToolCall";
+pub const AFTER: &str = "OnToolResult";
+
+/// No argument takes these names, or a caller could say who it is.
+const RESERVED: [&str; 8] =
+    ["input", "arguments", "tool", "outcome", "caller", "now", "newid", "registry"];
+
+/// By their text, and by the tool's definition if they depend on that.
+#[derive(Default)]
+pub struct Formulas(HashMap<(String, Option<Digest>), Compiled>);
+
+pub struct Compiler<'a> {
+    components: &'a Components,
+    earlier: Option<&'a Formulas>,
+    formulas: Formulas,
+    /// All the tools of the rule or quota at hand, or none while some of them are not known.
+    covered: Vec<Arc<Tool>>,
+    /// For each of its formulas, whether the values that it tests for are possible for some tool.
+    verdicts: HashMap<String, Result<(), String>>,
+}
+
+/// A schema's references point from its own root, which a hook has under `arguments`.
+fn rebase(schema: &mut Value) {
+    match schema {
+        Value::Array(items) => items.iter_mut().for_each(rebase),
+        Value::Object(members) => {
+            if let Some(Value::String(target)) = members.get_mut("$ref")
+                && target.starts_with('#')
+            {
+                target.insert_str(1, "/properties/arguments");
+            }
+            members.values_mut().for_each(rebase);
+        }
+        _ => {}
+    }
+}
+
+fn compile_judge(
+    components: &Components,
+    source: Source,
+    arguments: &Value,
+) -> Result<Arc<Program>, Diagnostics> {
+    Ok(Arc::new(components.compile_rule(source, &hooks(arguments))?.judging("input")))
+}
+
+fn hooks(arguments: &Value) -> [(&'static str, Value); 2] {
+    let text = json!({ "type": "string" });
+    let hook = |name: &'static str, mut properties: Value| {
+        (properties["hook"], properties["tool"]) = (json!({ "const": name }), text.clone());
+        properties["arguments"] = arguments.clone();
+        rebase(&mut properties["arguments"]);
+        let required =
+            Vec::from_iter(properties.as_object().into_iter().flatten().map(|(key, _)| key));
+        (name, json!({ "type": "object", "properties": properties, "required": required }))
+    };
+    [hook(BEFORE, json!({})), hook(AFTER, json!({ "outcome": text }))]
+}
+
+fn first_error(diagnostics: Diagnostics) -> String {
+    let error = diagnostics.0.into_iter().find(|one| one.severity == filtrera::Severity::Error);
+    error
+        .map(|error| Vec::from_iter([error.message].into_iter().chain(error.hint)).join("; "))
+        .unwrap_or_default()
+}
+
+fn all_errors(diagnostics: Diagnostics) -> String {
+    format!("it does not compile:\n{diagnostics}")
+}
+
+impl<'a> Compiler<'a> {
+    pub fn new(components: &'a Components, earlier: Option<&'a Formulas>) -> Self {
+        Self {
+            components,
+            earlier,
+            formulas: Formulas::default(),
+            covered: Vec::new(),
+            verdicts: HashMap::new(),
+        }
+    }
+
+    /// Begins a rule or quota on these tools. A value that one tool lacks may be another's, so
+    /// none is refused unless these are all of them.
+    pub fn cover<'t>(&mut self, tools: impl Iterator<Item = &'t Arc<Tool>>, is_complete: bool) {
+        self.covered = tools.filter(|_| is_complete).cloned().collect();
+        self.verdicts.clear();
+    }
+
+    pub fn finish(self) -> Formulas {
+        self.formulas
+    }
+
+    fn once(
+        &mut self,
+        key: (String, Option<Digest>),
+        compile: impl FnOnce(&Components) -> Compiled,
+    ) -> Compiled {
+        let earlier = || self.earlier.and_then(|formulas| formulas.0.get(&key)).cloned();
+        if let Some(known) = self.formulas.0.get(&key) {
+            return known.clone();
+        }
+        let compiled = earlier().unwrap_or_else(|| compile(self.components));
+        self.formulas.0.entry(key).or_insert(compiled).clone()
+    }
+
+    /// An expression of the type `wanted`, in which each argument goes by its name.
+    pub fn formula(&mut self, text: &str, wanted: &str, tool: &Tool) -> Compiled {
+        let compile = |compiler: &mut Self, tool: &Tool| compiler.one_formula(text, wanted, tool);
+        self.among_covered(format!("{wanted} {text}"), tool, compile, first_error)
+    }
+
+    pub fn component(&mut self, id: &str, tool: &Tool) -> Compiled {
+        self.among_covered(
+            id.into(),
+            tool,
+            |compiler, tool| compiler.one_component(id, tool),
+            all_errors,
+        )
+    }
+
+    /// Compiles for `tool`, unless the code tests for a value that no covered tool takes.
+    fn among_covered(
+        &mut self,
+        key: String,
+        tool: &Tool,
+        compile: impl Fn(&mut Self, &Tool) -> Compiled,
+        explain: fn(Diagnostics) -> String,
+    ) -> Compiled {
+        let program = compile(self, tool)?;
+        if !self.verdicts.contains_key(&key) {
+            // A tool that it does not compile for is a fault already, and says nothing of values.
+            let variants = self.covered.clone().into_iter().map(|tool| compile(self, &tool));
+            let variants = variants.collect::<Result<Vec<_>, _>>().unwrap_or_default();
+            let verdict =
+                Program::check_choices(&Vec::from_iter(variants.iter().map(|one| &**one)));
+            self.verdicts.insert(key.clone(), verdict.map_err(explain));
+        }
+        self.verdicts[&key].clone().map(|()| program)
+    }
+
+    fn one_formula(&mut self, text: &str, wanted: &str, tool: &Tool) -> Compiled {
+        let compile = |components: &Components, schema: Value| {
+            let mut code =
+                String::from("import 'text'\nimport 'math'\nimport 'dates'\nimport 'maps'\n");
+            let _ = writeln!(code, "param input: {BEFORE}\nlet tool = input.tool");
+            code.extend(schema.is_object().then_some("let arguments = input.arguments\n"));
+            let names =
+                schema["properties"].as_object().into_iter().flatten().map(|(name, _)| name);
+            for name in
+                names.filter(|name| filtrera::is_name(name) && !RESERVED.contains(&&***name))
+            {
+                let _ = writeln!(code, "let {name} = arguments.{name}");
+            }
+            let _ = write!(
+                code,
+                "let outcome: {wanted} =\n  {}\nfrom outcome",
+                text.trim().replace('\n', "\n  ")
+            );
+            compile_judge(components, Source::new("rule", &code), &schema).map_err(first_error)
+        };
+        let mut words = text.split(|c: char| !c.is_alphanumeric() && !"._".contains(c));
+        let is_both =
+            |word: &&str| RESERVED.contains(word) && tool.input()["properties"].get(word).is_some();
+        if let Some(word) = words.find(is_both) {
+            return Err(format!(
+                "`{word}` is built in, and is an argument too; write `arguments.{word}` for that"
+            ));
+        }
+        // One that reads no argument serves every tool.
+        let key = format!("{wanted} {text}");
+        self.once((key.clone(), None), |components| compile(components, Value::Null)).or_else(
+            |_| {
+                self.once((key, Some(tool.digest)), |components| {
+                    compile(components, tool.input().clone())
+                })
+            },
+        )
+    }
+
+    fn one_component(&mut self, id: &str, tool: &Tool) -> Compiled {
+        self.once((id.into(), Some(tool.digest)), |components| {
+            let source =
+                components.source(id).ok_or_else(|| format!("there is no component `{id}`"))?;
+            let program =
+                compile_judge(components, source.clone(), tool.input()).map_err(all_errors)?;
+            match program.tag("input", "hook") {
+                Some(BEFORE | AFTER) => Ok(program),
+                _ => Err(format!("`{id}` needs `param input: {BEFORE}`, or `{AFTER}`")),
+            }
+        })
+    }
+}

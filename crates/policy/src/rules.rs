@@ -1,0 +1,321 @@
+//! Asking the rules about one call.
+
+use std::borrow::Cow;
+use std::sync::{Arc, OnceLock};
+
+use async_trait::async_trait;
+use authority::Authority;
+use catalog::{Catalog, Principal, Tool};
+use documents::{Condition, Rule};
+use filtrera::{Lookalike, Output, Program};
+use jiff::Timestamp;
+use mcp::{Arguments, quote};
+use model::Demand;
+use receipts::DenialReason;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value, json};
+
+use super::arguments::{check_spelling, with_defaults};
+use super::formulas::{AFTER, BEFORE, Compiler};
+use super::{Compiled, Guardrails};
+use crate::Metered;
+
+/// One condition or component of a rule, for one tool.
+pub struct Clause {
+    pub id: String,
+    pub rule: Arc<Rule>,
+    test: Test,
+}
+
+enum Test {
+    /// The effect follows if the condition comes out as the flag says. `None` is always true.
+    Condition(Option<Compiled>, bool, fn(String) -> Effect),
+    /// With its id and its parameters.
+    Component(Compiled, String, Map<String, Value>),
+}
+
+/// What a rule's component returns, alone or in a list.
+#[derive(Deserialize)]
+#[serde(tag = "effect", rename_all = "camelCase")]
+enum Effect {
+    #[serde(alias = "validationError")]
+    Deny {
+        #[serde(alias = "message")]
+        reason: String,
+    },
+    RequireApproval {
+        reason: String,
+    },
+    /// The rest is read from its text, so that its parameters keep their digits.
+    ScheduleJob {},
+}
+
+/// A job that a rule schedules, under its own authority.
+#[derive(Deserialize)]
+pub struct Errand {
+    pub definition: String,
+    pub parameters: Option<Box<RawValue>>,
+    pub at: Option<Timestamp>,
+    #[serde(skip)]
+    pub rule: (String, Arc<Rule>),
+}
+
+#[derive(Default)]
+pub struct Ruling {
+    pub demands: Vec<Demand>,
+    pub errands: Vec<Errand>,
+}
+
+/// Why a rule or a quota stops a call.
+pub struct Veto {
+    pub reason: DenialReason,
+    /// For the chain. Unlike the others, it quotes nothing that code has put together.
+    pub own: String,
+    /// For the caller.
+    pub told: String,
+    /// For whoever may read arguments.
+    pub recorded: String,
+}
+
+impl Veto {
+    pub fn plain(reason: DenialReason, own: String) -> Self {
+        Self { reason, told: own.clone(), recorded: own.clone(), own }
+    }
+
+    fn of_rule(own: String, words: String) -> Self {
+        Self { own, ..Self::plain(DenialReason::Rule, words) }
+    }
+}
+
+/// What runs a rule's programs, which may read the graph and the registry.
+#[async_trait]
+pub trait Evaluator: Sync {
+    async fn evaluate(
+        &self,
+        program: &Arc<Program>,
+        authority: Authority,
+        arguments: &str,
+    ) -> Result<Output, String>;
+}
+
+/// The call that is being judged.
+pub struct Occasion<'a> {
+    pub tool: &'a Tool,
+    pub arguments: &'a Arguments<'a>,
+    pub principal: &'a Arc<Principal>,
+    pub catalog: &'a Catalog,
+    pub now: Timestamp,
+    pub evaluator: &'a dyn Evaluator,
+    pub as_read: OnceLock<Result<Cow<'a, str>, String>>,
+}
+
+impl Occasion<'_> {
+    /// The arguments as the server will read them.
+    fn as_read(&self) -> Result<&str, String> {
+        let read = self.as_read.get_or_init(|| with_defaults(self.arguments, self.tool.input()));
+        read.as_deref().map_err(String::clone)
+    }
+
+    /// Gives the program's result as JSON. `outcome` is that of a call that has been made.
+    pub(super) async fn run(
+        &self,
+        program: &Arc<Program>,
+        acl: &authority::Acl,
+        parameters: &Map<String, Value>,
+        outcome: Option<&str>,
+    ) -> Result<String, String> {
+        let (hook, outcome) = (if outcome.is_some() { AFTER } else { BEFORE }, json!(outcome));
+        let (tool, arguments) = (quote(&self.tool.name), self.as_read()?);
+        let input = format!(
+            r#"{{"hook":"{hook}","tool":{tool},"outcome":{outcome},"arguments":{arguments}}}"#
+        );
+        let others = parameters.iter().map(|(name, value)| format!(",{}:{value}", quote(name)));
+        let given = format!(r#"{{"input":{input}{}}}"#, String::from_iter(others));
+        let output = self.evaluator.evaluate(program, Authority::new(acl.clone()), &given).await?;
+        if output.holds_query_error { Err("a query failed".into()) } else { Ok(output.json) }
+    }
+}
+
+impl Clause {
+    pub fn all(id: &str, rule: &Arc<Rule>, tool: &Tool, compiler: &mut Compiler) -> Vec<Self> {
+        let deny: fn(String) -> Effect = |reason| Effect::Deny { reason };
+        let conditions = [
+            (&rule.allow, false, deny),
+            (&rule.deny, true, deny),
+            (&rule.approval, true, |reason| Effect::RequireApproval { reason }),
+        ];
+        let mut tests =
+            Vec::from_iter(conditions.into_iter().filter_map(|(condition, when, effect)| {
+                Some(match condition.as_ref()? {
+                    Condition::Fixed(truth) => Test::Condition(None, *truth == when, effect),
+                    Condition::Written(text) => {
+                        Test::Condition(Some(compiler.formula(text, "boolean", tool)), when, effect)
+                    }
+                })
+            }));
+        tests.extend(rule.components.iter().map(|one| {
+            let program = compiler.component(&one.component_id, tool).and_then(|program| {
+                let stray = one
+                    .parameters
+                    .keys()
+                    .find(|name| *name == "input" || !program.has_parameter(name));
+                stray.map_or(Ok(program.clone()), |name| {
+                    Err(format!("it has no parameter `{name}`"))
+                })
+            });
+            Test::Component(program, one.component_id.clone(), one.parameters.clone())
+        }));
+        tests.into_iter().map(|test| Self { id: id.into(), rule: rule.clone(), test }).collect()
+    }
+
+    pub fn fault(&self) -> Option<String> {
+        match &self.test {
+            Test::Condition(Some(Err(why)), ..) | Test::Component(Err(why), ..) => {
+                Some(why.clone())
+            }
+            _ => None,
+        }
+    }
+
+    fn is_after(&self) -> bool {
+        let Test::Component(Ok(program), ..) = &self.test else { return false };
+        program.tag("input", "hook") == Some(AFTER)
+    }
+
+    /// Adds to `ruling`, and gives the reason if it denies. Fails if the rule does.
+    async fn ask(
+        &self,
+        occasion: &Occasion<'_>,
+        outcome: Option<&str>,
+        ruling: &mut Ruling,
+    ) -> Result<Option<String>, String> {
+        let Self { id, rule, test } = self;
+        let mut effects = Vec::new();
+        match test {
+            Test::Condition(program, when, effect) => {
+                let holds = match program {
+                    Some(program) => {
+                        occasion.run(&program.clone()?, &rule.acl, &Map::new(), None).await?
+                            == "true"
+                    }
+                    None => true,
+                };
+                let reason = || rule.reason.clone().unwrap_or_else(|| self.restated());
+                effects.extend((holds == *when).then(|| effect(reason())));
+            }
+            Test::Component(program, component, parameters) => {
+                let json = occasion.run(&program.clone()?, &rule.acl, parameters, outcome).await?;
+                let unreadable = |why| format!("it returned what is no effect: {why}");
+                let list = if json.starts_with('[') { json } else { format!("[{json}]") };
+                for item in serde_json::from_str::<Vec<Option<&RawValue>>>(&list)
+                    .map_err(unreadable)?
+                    .into_iter()
+                    .flatten()
+                {
+                    let effect = serde_json::from_str(item.get()).map_err(unreadable)?;
+                    if let Effect::ScheduleJob {} = effect {
+                        let errand: Errand =
+                            serde_json::from_str(item.get()).map_err(unreadable)?;
+                        let definition = occasion
+                            .catalog
+                            .applications
+                            .components
+                            .job_id(component, &errand.definition)?;
+                        ruling.errands.push(Errand {
+                            definition,
+                            rule: (id.clone(), rule.clone()),
+                            ..errand
+                        });
+                    }
+                    effects.push(effect);
+                }
+            }
+        }
+        for effect in effects {
+            match effect {
+                Effect::Deny { reason } => return Ok(Some(reason)),
+                Effect::RequireApproval { reason } => ruling.demand(format!("rules/{id}"), reason),
+                Effect::ScheduleJob {} => {}
+            }
+        }
+        Ok(None)
+    }
+
+    /// In place of a `reason`: the rule's own words.
+    fn restated(&self) -> String {
+        let Rule { allow, deny, approval, .. } = &*self.rule;
+        let parts =
+            [("allowed only if", allow), ("denied if", deny), ("approval is needed if", approval)];
+        let said = parts.into_iter().filter_map(|(words, condition)| match condition.as_ref()? {
+            Condition::Written(text) => Some(format!("{words} `{}`", text.trim())),
+            Condition::Fixed(_) => None,
+        });
+        let said = Vec::from_iter(said).join("; ");
+        if said.is_empty() { "that is the rule for every call of this tool".into() } else { said }
+    }
+}
+
+impl Ruling {
+    pub fn demand(&mut self, source: String, reason: String) {
+        if self.demands.iter().all(|known| known.source != source) {
+            self.demands.push(Demand { source, reason: format!("{reason:.1000}") });
+        }
+    }
+}
+
+impl Guardrails {
+    /// Whether a rule or a person has a say before the call.
+    pub fn can_object(&self) -> bool {
+        !self.foreseen.is_empty()
+            || self.clauses.iter().any(|clause| !clause.is_after())
+            || self.quotas.iter().any(Metered::asks)
+    }
+
+    pub async fn judge(&self, occasion: &Occasion<'_>) -> Result<Ruling, Veto> {
+        let (now, mut ruling) = (occasion.now, Ruling::default());
+        let misspelt = |why| Veto::of_rule("its rules cannot judge these arguments".into(), why);
+        check_spelling(&occasion.arguments.tree, occasion.tool.input()).map_err(misspelt)?;
+        for clause in self.clauses.iter().filter(|one| one.rule.is_active(now) && !one.is_after()) {
+            let rule = format!("the rule `{}`", clause.id);
+            match clause.ask(occasion, None, &mut ruling).await {
+                Ok(None) => {}
+                Ok(Some(reason)) => {
+                    let said = format!("{rule} says no: {reason:.1000}");
+                    return Err(Veto::of_rule(format!("{rule} says no"), said));
+                }
+                Err(why) if Lookalike::is_said_by(&why) => return Err(misspelt(why)),
+                Err(why) => {
+                    let veto = Veto::plain(
+                        DenialReason::Rule,
+                        format!("{rule} could not judge this call"),
+                    );
+                    return Err(Veto { recorded: format!("{rule} failed: {why}"), ..veto });
+                }
+            }
+        }
+        for (id, rule, inner) in self.foreseen.iter().filter(|(_, rule, _)| rule.is_active(now)) {
+            let reason = rule
+                .reason
+                .clone()
+                .unwrap_or_else(|| format!("it calls {inner}, perhaps more than once"));
+            ruling.demand(format!("rules/{id}"), reason);
+        }
+        Ok(ruling)
+    }
+
+    /// What each rule on results wants done, or why it failed.
+    pub async fn review(
+        &self,
+        occasion: &Occasion<'_>,
+        outcome: &str,
+    ) -> Vec<(&str, Result<Vec<Errand>, String>)> {
+        let (now, mut reviews) = (occasion.now, Vec::new());
+        for clause in self.clauses.iter().filter(|one| one.rule.is_active(now) && one.is_after()) {
+            let mut ruling = Ruling::default();
+            let asked = clause.ask(occasion, Some(outcome), &mut ruling).await;
+            reviews.push((&*clause.id, asked.map(|_| ruling.errands)));
+        }
+        reviews
+    }
+}

@@ -1,0 +1,179 @@
+//! The one path of every change: lock, check the author, write, compare what is held before and
+//! after, record, commit.
+//!
+//! Nothing else above the store opens a transaction, which Clippy sees to.
+
+mod gains;
+
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
+use authority::{Authority, Entry};
+use catalog::standing;
+use futures_util::future::BoxFuture;
+use model::{Error, Member, PrincipalId, ResourceId, TokenId, system};
+use receipts::{Actor, Change};
+use serde_json::Value;
+use store::Transaction;
+
+use crate::workspace::Workspace;
+use crate::{Session, Snapshot};
+
+/// Who makes a change, as they stand under the lock.
+pub struct Author {
+    actor: Actor,
+    /// `None` for the gateway, which acts on the word of its file, its provider or its clock.
+    means: Option<Means>,
+}
+
+/// All that an author can hand out.
+struct Means {
+    member: Arc<Member>,
+    authority: Authority,
+}
+
+impl Author {
+    pub fn gateway(actor: Actor) -> Self {
+        Self { actor, means: None }
+    }
+
+    /// A person who has just shown who they are, with all that they hold in this workspace.
+    pub fn person(
+        id: &PrincipalId,
+        client: Option<String>,
+        snapshot: &Snapshot,
+    ) -> Result<Self, Error> {
+        let member = snapshot.holders.member(id).ok_or(Error::NotMember)?.clone();
+        let authority = Authority::new(snapshot.catalog.roles.held_by(&member));
+        let actor = Actor { principal: member.name.clone(), token: None, client };
+        Ok(Self { actor, means: Some(Means { member, authority }) })
+    }
+
+    /// The token that it is to be known by.
+    pub fn with_token(self, id: &TokenId) -> Self {
+        Self { actor: Actor { token: Some(id.to_string()), ..self.actor }, ..self }
+    }
+}
+
+/// A change under way. Dropping it undoes it.
+pub struct Amendment<'a> {
+    /// The workspace as it was locked.
+    pub before: Arc<Snapshot>,
+    workspace: &'a Arc<Workspace>,
+    transaction: Transaction<'a>,
+    author: Author,
+    /// What roles and code are given, besides the transaction's own gifts.
+    lent: Vec<Entry>,
+}
+
+impl<'a> Deref for Amendment<'a> {
+    type Target = Transaction<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.transaction
+    }
+}
+
+impl DerefMut for Amendment<'_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.transaction
+    }
+}
+
+impl<'a> Amendment<'a> {
+    /// Notes that the change puts these permissions to new use.
+    pub fn lend(&mut self, entries: Vec<Entry>) {
+        self.lent.extend(entries);
+    }
+
+    /// Holds its author to what a token of another workspace has, and its holder has in this one.
+    pub fn hold_to(&mut self, session: &Session) -> Result<(), Error> {
+        let (token, here) = (&session.identity.token, &self.before);
+        let (member, held) =
+            standing(token, &here.holders, &here.catalog.roles).ok_or(Error::NotMember)?;
+        let authority = session.identity.authority.clone().narrow(&held);
+        self.author.means = Some(Means { member, authority });
+        Ok(())
+    }
+
+    pub fn author_may(&self, entry: &Entry) -> bool {
+        self.author.means.as_ref().is_none_or(|means| means.authority.allows(entry))
+    }
+
+    /// A receipt with a person's own words, which are kept beside the chain.
+    pub async fn record_with_note(
+        &mut self,
+        receipt: Change,
+        note: Option<&str>,
+    ) -> Result<(), Error> {
+        let kept = note.map(|note| self.before.catalog.secrets.keep(None, Some(note)));
+        Ok(self.transaction.record(&self.author.actor, receipt, kept.as_ref()).await?)
+    }
+
+    /// Fails if anybody would gain what the author lacks. Only bookkeeping goes without a receipt,
+    /// and the store holds it to that. Gives the workspace as it then is.
+    pub fn commit(
+        self,
+        receipts: impl IntoIterator<Item = Change>,
+    ) -> BoxFuture<'a, Result<Arc<Snapshot>, Error>> {
+        Box::pin(self.commit_with(Vec::from_iter(receipts)))
+    }
+
+    /// Commits the deletion of resources that nothing else rests on.
+    pub async fn discard(mut self, ids: &[ResourceId]) -> Result<(), Error> {
+        let (catalog, mut receipts) = (self.before.catalog.clone(), Vec::new());
+        for resource in catalog.resources.iter().filter(|resource| ids.contains(&resource.uid)) {
+            self.delete_resource(&resource.uid).await?;
+            receipts.push(Change::new("resource.deleted", &resource.uri(), Value::Null));
+        }
+        self.commit(receipts).await.map(drop)
+    }
+
+    async fn commit_with(mut self, receipts: Vec<Change>) -> Result<Arc<Snapshot>, Error> {
+        if let Some(means) = &self.author.means {
+            means.require_to_lend(&self.lent)?;
+            means.require_to_give(self.transaction.gifts(), &self.before)?;
+        }
+        for receipt in receipts {
+            self.record_with_note(receipt, None).await?;
+        }
+        let version = self.transaction.version();
+        self.transaction.commit().await?;
+        self.workspace.catch_up(version).await
+    }
+}
+
+impl Workspace {
+    /// Locks the workspace on every node. `author` is asked about its state under that lock.
+    pub async fn amend_as(
+        self: &Arc<Self>,
+        author: impl FnOnce(&Arc<Snapshot>) -> Result<Author, Error>,
+    ) -> Result<Amendment<'_>, Error> {
+        let (transaction, before) = self.lock().await?;
+        let author = author(&before)?;
+        Ok(Amendment { before, workspace: self, transaction, author, lent: Vec::new() })
+    }
+
+    fn lock(self: &Arc<Self>) -> BoxFuture<'_, Result<(Transaction<'_>, Arc<Snapshot>), Error>> {
+        Box::pin(async {
+            // Catching up beforehand keeps the work of it outside the lock.
+            self.current().await?;
+            #[expect(clippy::disallowed_methods, reason = "this is the one place")]
+            let transaction = self.ledger.begin().await?;
+            let before = self.catch_up(transaction.version()).await?;
+            Ok((transaction, before))
+        })
+    }
+
+    /// On the gateway's own account, as the `part` of it that receipts name.
+    pub async fn amend(self: &Arc<Self>, part: &str) -> Result<Amendment<'_>, Error> {
+        self.amend_as(|_| Ok(Author::gateway(system(part)))).await
+    }
+}
+
+impl Session {
+    pub fn author(&self) -> Author {
+        let (member, authority) = (self.identity.member.clone(), self.identity.authority.clone());
+        Author { actor: self.actor(), means: Some(Means { member, authority }) }
+    }
+}

@@ -1,0 +1,127 @@
+//! Calls that wait for a person.
+
+use std::time::Duration;
+
+use catalog::{Principal, Tool};
+use jiff::Timestamp;
+use mcp::{Members, quote};
+use model::{ApprovalId, ApprovalState, Case, Error, HeldCall, Permission, new_id};
+use receipts::Digest;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+use serde_json::value::RawValue;
+use store::Approval;
+
+use crate::workspace::Workspace;
+use crate::{CallError, Snapshot};
+
+const LISTED_MAX: u32 = 200;
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ApprovalSettings {
+    /// How long a request waits, and then how long its verdict stands.
+    #[serde(deserialize_with = "model::limits::duration")]
+    #[schemars(with = "String")]
+    pub expires: Duration,
+    /// Whether people are kept from approving their own calls.
+    pub exclude_requester: bool,
+}
+
+impl Default for ApprovalSettings {
+    fn default() -> Self {
+        Self { expires: Duration::from_hours(4), exclude_requester: false }
+    }
+}
+
+/// The same text for the same JSON, whatever its spacing, escapes and order of keys.
+fn canonical(json: &str) -> String {
+    let json = json.trim();
+    if let Some(members) = json.starts_with('{').then(|| Members::of(json)).flatten() {
+        let mut members = Vec::from_iter(
+            members.iter().map(|(key, value)| format!("{}:{}", quote(key), canonical(value.get()))),
+        );
+        members.sort();
+        format!("{{{}}}", members.join(","))
+    } else if let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(json) {
+        format!("[{}]", Vec::from_iter(items.iter().map(|item| canonical(item.get()))).join(","))
+    } else {
+        serde_json::from_str::<String>(json).map_or(json.into(), |text| quote(&text))
+    }
+}
+
+pub(crate) fn fingerprint(principal: &Principal, tool: &Tool, arguments: &str) -> Digest {
+    Digest::of(
+        json!([principal.id, tool.path.as_str(), tool.digest, canonical(arguments)]).to_string(),
+    )
+}
+
+impl Snapshot {
+    pub fn can_approve(&self, name: &str) -> bool {
+        let mut people = self.holders.people();
+        let held =
+            people.find(|member| member.name == name).map(|one| self.catalog.roles.held_by(one));
+        held.is_some_and(|held| held.grant(Permission::DecideApprovals.entry()).is_some())
+    }
+}
+
+impl Workspace {
+    pub fn approval_page(&self, id: &ApprovalId) -> String {
+        self.node.console(self.id(), &format!("approvals/{id}"))
+    }
+
+    pub(crate) fn held_call(&self, approval: &Approval) -> Result<HeldCall, Error> {
+        Ok(self.node.vault.open(&approval.id, &approval.sealed)?)
+    }
+
+    /// As it is to be stored.
+    pub(crate) fn request_approval(
+        &self,
+        call: &HeldCall,
+        principal: &Principal,
+        tool: &Tool,
+    ) -> Approval {
+        let (id, now) = (ApprovalId::from(new_id("apr")), Timestamp::now());
+        Approval {
+            fingerprint: fingerprint(principal, tool, &call.arguments),
+            principal: principal.id.clone(),
+            state: ApprovalState::Pending,
+            decided_by: None,
+            note: None,
+            sealed: self.node.vault.seal(&id, call),
+            created_at: now,
+            expires_at: now + self.node.approvals.expires,
+            id,
+        }
+    }
+
+    pub(crate) fn unapproved(&self, call: &HeldCall, approval: &Approval) -> CallError {
+        let (id, link) = (approval.id.clone(), self.approval_page(&approval.id));
+        CallError::Unapproved { id, reasons: call.reasons(), link, until: approval.expires_at }
+    }
+
+    pub fn case(&self, approval: Approval) -> Result<Case, Error> {
+        let request = self.held_call(&approval)?;
+        let Approval { id, state, decided_by, note, created_at, expires_at, .. } = approval;
+        Ok(Case { id, state, request, decided_by, note, created_at, expires_at })
+    }
+
+    /// Anyone may see their own.
+    pub async fn case_for(&self, principal: &Principal, id: &ApprovalId) -> Result<Case, Error> {
+        let found = self.ledger.approval(id).await?.filter(|approval| {
+            approval.principal == principal.id
+                || principal.authority.allows(Permission::DecideApprovals.entry())
+        });
+        self.case(
+            found.ok_or_else(|| {
+                Error::NotFound("there is no such approval that you may see".into())
+            })?,
+        )
+    }
+
+    /// Those that wait come first.
+    pub async fn cases(&self) -> Result<Vec<Case>, Error> {
+        self.ledger.approvals(LISTED_MAX).await?.into_iter().map(|one| self.case(one)).collect()
+    }
+}

@@ -1,0 +1,108 @@
+//! What is asked for, and the ways in which it can be refused.
+
+use std::sync::Arc;
+
+use catalog::NO_TOOL;
+use http::HeaderMap;
+use jiff::Timestamp;
+use mcp::Meta;
+use mcp::jsonrpc::RpcError;
+use mcp::line::{Line, Resumption};
+use model::{ApprovalId, Error, Via};
+use receipts::DenialReason;
+use tokio_util::sync::CancellationToken;
+
+pub struct Call {
+    pub via: Via,
+    pub name: String,
+    /// A JSON object.
+    pub arguments: String,
+    pub meta: Meta,
+    /// What the client calls itself.
+    pub client: Option<String>,
+    /// Present in the modern era, where they repeat arguments.
+    pub modern_headers: Option<HeaderMap>,
+    /// Why it is to be refused, if its face knows already.
+    pub flaw: Option<Box<Defect>>,
+    pub line: Option<Arc<Line>>,
+    pub resumption: Resumption,
+    /// Cancels the call. Merely dropping it does not.
+    pub hung_up: CancellationToken,
+}
+
+pub struct Defect {
+    pub(super) reason: DenialReason,
+    pub(super) why: String,
+}
+
+impl Call {
+    pub fn new(via: Via, name: String, arguments: String) -> Self {
+        let (meta, client, modern_headers, flaw, line, resumption, hung_up) = Default::default();
+        Self { via, name, arguments, meta, client, modern_headers, flaw, line, resumption, hung_up }
+    }
+
+    /// A request that names no tool. It can only be refused.
+    pub fn of_no_tool(via: Via) -> Self {
+        Self::new(via, NO_TOOL.into(), "{}".into())
+    }
+
+    pub fn flawed(self, reason: DenialReason, why: impl ToString) -> Self {
+        Self { flaw: Some(Defect { reason, why: why.to_string() }.into()), ..self }
+    }
+
+    /// What it sends along with its arguments, as a JSON object.
+    pub(super) fn extras(&self) -> Option<String> {
+        let parts =
+            [("_meta", self.meta.others()), ("inputResponses", self.resumption.responses.clone())];
+        let members =
+            parts.into_iter().filter_map(|(key, json)| Some(format!(r#""{key}":{}"#, json?)));
+        let members = Vec::from_iter(members);
+        (!members.is_empty()).then(|| format!("{{{}}}", members.join(",")))
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum CallError {
+    /// Whether it is unknown, withheld or forbidden is for the receipt alone.
+    #[error("Unknown or unavailable tool")]
+    Hidden,
+    /// Told only on the route that names a connection.
+    #[error("The tool writes, and the token may not")]
+    NeedsWrite,
+    #[error("Refused: {0}")]
+    Forbidden(String),
+    #[error("Invalid arguments: {0}")]
+    InvalidArguments(String),
+    #[error("Refused for now: {terms}. Try again in {seconds} s")]
+    Limited { terms: String, seconds: u64 },
+    #[error(
+        "This call has not been made, as it needs a person's approval: {reasons}. They can give \
+         it at {link} until {until:.0}. Then make the very same call again. \
+         `system_approval_status` says how {id} stands."
+    )]
+    Unapproved { id: ApprovalId, reasons: String, link: String, until: Timestamp },
+    #[error(transparent)]
+    Protocol(RpcError),
+    #[error("The call was not made, because its receipt could not be written")]
+    Unrecorded,
+    #[error(transparent)]
+    Refused(#[from] Error),
+}
+
+/// For the faces whose errors are those of administration.
+impl From<CallError> for Error {
+    fn from(error: CallError) -> Self {
+        match error {
+            CallError::Hidden => Self::NotFound(error.to_string()),
+            CallError::InvalidArguments(cause) => Self::Invalid(cause),
+            CallError::Forbidden(cause) => Self::Forbidden(cause),
+            CallError::NeedsWrite | CallError::Unapproved { .. } => {
+                Self::Forbidden(error.to_string())
+            }
+            CallError::Limited { terms, seconds } => Self::Limited { what: terms, seconds },
+            CallError::Protocol(_) => Self::Invalid(error.to_string()),
+            CallError::Unrecorded => store::Error::TimedOut.into(),
+            CallError::Refused(error) => error,
+        }
+    }
+}

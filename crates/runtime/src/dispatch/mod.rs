@@ -1,0 +1,91 @@
+//! The one path that every call takes: admit, clear, record, send, screen, close.
+
+mod admission;
+mod attempt;
+mod call;
+mod clearance;
+mod detached;
+mod floods;
+mod nested;
+mod permit;
+mod records;
+mod reply;
+mod rounds;
+mod screen;
+mod trace;
+mod unwrap;
+mod vigil;
+
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+use model::Error;
+use receipts::DenialReason;
+use tokio::time::Instant;
+
+use crate::Claim;
+use attempt::{Attempt, Halt};
+use detached::Detached;
+
+pub use call::{Call, CallError};
+pub use floods::Floods;
+pub use nested::{Parent, Rehearsal};
+pub use permit::Permit;
+pub use reply::Reply;
+
+impl Claim {
+    /// If the caller hangs up, the call still runs to its recorded end.
+    pub async fn call(self, call: Call) -> Result<Reply, CallError> {
+        let (call, may_write) = unwrap::unwrap(call);
+        let may_write = may_write && self.parent.as_ref().is_none_or(|parent| parent.may_write);
+        let under_way = self.workspace.node.calls.token();
+        Detached::new(Box::pin(async move {
+            let _under_way = under_way;
+            let own_deadline = || Instant::now() + self.workspace.node.limits.call;
+            let deadline = self.parent.as_ref().map_or_else(own_deadline, |parent| parent.deadline);
+            let mut snapshot = self.workspace.snapshot();
+            loop {
+                let (principal, lapse) = match self.principal(&snapshot) {
+                    Ok(principal) => (principal, None),
+                    Err(lapse) => match Box::pin(self.former_principal()).await? {
+                        Some(former) => (Arc::new(former), Some(lapse)),
+                        None => return Err(lapse.into()),
+                    },
+                };
+                let attempt = Attempt {
+                    claim: &self,
+                    principal: &principal,
+                    snapshot: &snapshot,
+                    call: &call,
+                    may_write,
+                    deadline,
+                };
+                match attempt.run(lapse).await {
+                    Ok(reply) => return Ok(reply),
+                    Err(Halt::Refused(error)) => return Err(error),
+                    Err(Halt::Stale) => snapshot = Box::pin(self.workspace.current()).await?,
+                }
+            }
+        }))
+        .await
+    }
+
+    /// Leaves the receipt of a request that its face refuses. Fails if the token has ended, as that
+    /// is then the answer. Boxed, as a call can lead to a refusal in its turn.
+    pub fn refuse(
+        &self,
+        call: Call,
+        reason: DenialReason,
+        why: impl ToString,
+    ) -> BoxFuture<'static, Result<(), Error>> {
+        let (claim, call) = (self.clone(), call.flawed(reason, why));
+        Box::pin(async move {
+            match claim.call(call).await {
+                Err(CallError::Refused(error @ (Error::Unauthenticated | Error::NotMember))) => {
+                    Err(error)
+                }
+                _ => Ok(()),
+            }
+        })
+    }
+}

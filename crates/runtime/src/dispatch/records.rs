@@ -1,0 +1,232 @@
+//! The receipts of a call.
+
+use std::sync::Arc;
+
+use catalog::{Denial, NOT_A_NAME, Tool};
+use jiff::Timestamp;
+use model::Error;
+use receipts::{DenialReason, Draft, Event, FailureReason, Kept, Outcome, Payload, Subject};
+use store::{AppendError, Conditions};
+use tokio::time::Instant;
+use upstreams::Failure;
+use uuid::Uuid;
+
+use super::attempt::{Attempt, Halt};
+use super::clearance::Clearance;
+use super::trace::Trace;
+use super::{CallError, Reply};
+use crate::Node;
+
+impl Halt {
+    pub(super) fn unwritten(error: AppendError) -> Self {
+        if error == AppendError::Stale { Self::Stale } else { CallError::Unrecorded.into() }
+    }
+}
+
+/// A call whose `tool.called` is on disk.
+pub struct Opening {
+    pub subject: Arc<Subject>,
+    seq: u64,
+    pub at: Instant,
+    pub trace: Option<Box<Trace>>,
+}
+
+impl Attempt<'_> {
+    fn subject(&self, tool: String, path: Option<String>) -> Arc<Subject> {
+        let Self { call, claim, principal, .. } = *self;
+        let client = call.client.as_deref().map(|name| {
+            let is_name = !name.contains('@') && self.snapshot.catalog.secrets.is_free_of_any(name);
+            if is_name { name } else { NOT_A_NAME }.into()
+        });
+        Arc::new(Subject {
+            call: Uuid::now_v7(),
+            parent: claim.parent.as_ref().map(|parent| parent.call),
+            job: claim.job().map(|(id, _)| id.to_string()),
+            actor: principal.actor(client),
+            tool,
+            via: call.via.name().into(),
+            path,
+        })
+    }
+
+    fn keep(&self, aside: Option<&str>) -> Kept {
+        self.snapshot.catalog.secrets.keep(Some(&self.call.arguments), aside)
+    }
+
+    /// Writes a decision, unless the workspace has changed since the snapshot.
+    async fn record(
+        &self,
+        conditions: Option<Box<Conditions>>,
+        event: Event,
+        kept: Option<&Kept>,
+    ) -> Result<u64, AppendError> {
+        let draft = Draft::new(Timestamp::now(), event, kept);
+        self.claim
+            .workspace
+            .writer
+            .append_if(self.snapshot.version.generation, conditions, draft)
+            .await
+    }
+
+    /// A call that cannot be sent uses up no approval and no quota.
+    pub async fn record_call(
+        &self,
+        tool: &Tool,
+        clearance: &mut Clearance<'_>,
+        can_be_sent: bool,
+    ) -> Result<Opening, Halt> {
+        let asked = Instant::now();
+        let subject = self.subject(tool.name.clone(), Some(tool.path.to_string()));
+        let job = self.claim.job().filter(|_| tool.is_write && self.claim.parent.is_some());
+        let conditions = Conditions { job, ..clearance.conditions() };
+        let has_any = !conditions.charges.is_empty()
+            || conditions.approval.is_some()
+            || conditions.job.is_some();
+        let approval = clearance.approved().filter(|_| can_be_sent);
+        let kept = self.keep(self.call.extras().as_deref());
+        let arguments = kept.payload(self.call.arguments.len()).expect("the arguments are kept");
+        let called = Event::Called {
+            subject: subject.clone(),
+            definition: tool.digest,
+            approval,
+            arguments,
+        };
+        let conditions = (has_any && can_be_sent).then(|| conditions.into());
+        match self.record(conditions, called, Some(&kept)).await {
+            Ok(seq) => {
+                let Node { metrics, tracer, .. } = &*self.claim.workspace.node;
+                let at = Instant::now();
+                metrics.receipt_waits.observe((at - asked).as_secs_f64());
+                let outer = self.call.meta.traceparent.as_ref();
+                let trace = tracer.as_ref().map(|tracer| Trace::begin(tracer, outer, &subject));
+                Ok(Opening { subject, seq, at, trace })
+            }
+            Err(AppendError::Exceeded { charge, until }) => {
+                Err(Box::pin(self.exceed(tool, clearance, charge, until)).await)
+            }
+            Err(AppendError::Abandoned) => {
+                let why = "its job has been given up for lost";
+                Err(self
+                    .deny(
+                        tool.denial(DenialReason::NotPermitted, why.into()),
+                        CallError::Forbidden(why.into()),
+                    )
+                    .await)
+            }
+            Err(other) => Err(Halt::unwritten(other)),
+        }
+    }
+
+    pub async fn record_denial(
+        &self,
+        denial: Denial,
+        conditions: Option<Box<Conditions>>,
+    ) -> Result<(), AppendError> {
+        let Denial { reason, detail, quoted, awaits, tool, path } = denial;
+        let subject = self.subject(tool, path);
+        let detail = self.snapshot.catalog.secrets.mask(&detail).into();
+        // Nothing more can be taken from an ended token, so it is given no disk to fill.
+        let keeps_words = reason != DenialReason::Revoked;
+        let kept = keeps_words.then(|| self.keep(quoted.as_deref()));
+        let arguments = kept.as_ref().and_then(|kept| kept.payload(self.call.arguments.len()));
+        let denied = Event::Denied {
+            subject,
+            reason,
+            detail,
+            awaits: awaits.map(|id| id.to_string()),
+            count: 1,
+            arguments,
+        };
+        self.record(conditions, denied, kept.as_ref()).await.map(|_| self.count_denial())
+    }
+
+    fn count_denial(&self) {
+        let workspace = &self.claim.workspace;
+        workspace.node.metrics.count_denial(workspace.id());
+    }
+
+    /// Boxed, so that a call that is allowed does not carry the state of each way to refuse it.
+    pub fn deny(
+        &self,
+        denial: Denial,
+        answer: CallError,
+    ) -> std::pin::Pin<Box<impl Future<Output = Halt>>> {
+        Box::pin(async move {
+            let floods = &self.claim.workspace.floods;
+            if floods.has_room_for(self.principal.actor(None), denial.reason) {
+                return self
+                    .record_denial(denial, None)
+                    .await
+                    .map_or_else(Halt::unwritten, |()| answer.into());
+            }
+            let halt = self.once_confirmed(answer).await;
+            if !matches!(halt, Halt::Stale) {
+                let detail = self.snapshot.catalog.secrets.mask(&denial.detail).into();
+                self.count_denial();
+                floods.count(self.subject(denial.tool, denial.path), denial.reason, detail);
+            }
+            halt
+        })
+    }
+
+    /// A refusal with no receipt of its own must still rest on the current state.
+    async fn once_confirmed(&self, answer: CallError) -> Halt {
+        match Box::pin(self.claim.workspace.ledger.version()).await {
+            Ok(version) if version.generation == self.snapshot.version.generation => answer.into(),
+            Ok(_) => Halt::Stale,
+            Err(error) => Error::from(error).into(),
+        }
+    }
+
+    pub async fn record_outcome(
+        &self,
+        tool: &Tool,
+        Opening { subject, seq: called, at, trace }: Opening,
+        reply: &Reply,
+    ) -> Outcome {
+        let workspace = &self.claim.workspace;
+        let secrets = &self.snapshot.catalog.secrets;
+        let took = at.elapsed();
+        let micros = took.as_micros() as u64;
+        let kept = match reply {
+            Reply::Failed(failure) => {
+                (!failure.is_own).then(|| secrets.keep(None, Some(&failure.cause)))
+            }
+            _ => tool.records_result.then(|| secrets.keep(Some(reply.json()), None)),
+        };
+        let result = || {
+            let of_kept = kept.as_ref().and_then(|kept| kept.payload(reply.json().len()));
+            of_kept.unwrap_or_else(|| Payload::of(reply.json()))
+        };
+        let event = match reply {
+            Reply::Failed(Failure { reason, cause, is_own, .. }) => {
+                let detail = is_own.then(|| cause.clone());
+                Event::Failed { subject, called, micros, reason: *reason, detail, result: None }
+            }
+            _ if reply.is_error() => {
+                let reason = FailureReason::ToolError;
+                Event::Failed {
+                    subject,
+                    called,
+                    micros,
+                    reason,
+                    detail: None,
+                    result: Some(result()),
+                }
+            }
+            _ => Event::Observed { subject, called, micros, result: result() },
+        };
+        let outcome = event.outcome().unwrap_or(Outcome::Unknown);
+        workspace.count(tool, outcome, took);
+        tracing::debug!(
+            tool = tool.name,
+            outcome = outcome.name(),
+            receipt = called,
+            micros,
+            "called"
+        );
+        workspace.writer.append(Draft::new(Timestamp::now(), event, kept.as_ref())).await;
+        trace.inspect(|trace| trace.end(outcome));
+        outcome
+    }
+}

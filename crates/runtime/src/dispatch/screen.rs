@@ -1,0 +1,35 @@
+//! The one screen that all which comes back passes, from any source.
+
+use std::borrow::Cow;
+
+use catalog::Tool;
+use receipts::FailureReason;
+use upstreams::{Failure, Upstream};
+
+use super::attempt::Attempt;
+use crate::Reply;
+
+impl Attempt<'_> {
+    /// Masks what the source knows and its caller must not: an upstream's credentials, or else the
+    /// secret settings. What an upstream says during a call has the same masks put on it.
+    pub fn screen(
+        &self,
+        tool: &Tool,
+        upstream: Option<&Upstream>,
+        sent: Result<Reply, Failure>,
+    ) -> Reply {
+        let of_upstream = upstream.map(Upstream::secrets);
+        let settings = &self.snapshot.catalog.applications.registry.secrets;
+        let secrets = of_upstream.as_deref().map_or(settings, |secrets| secrets);
+        let reply = match sent {
+            Ok(reply) => reply,
+            Err(failure) => return Reply::Failed(failure.screened(secrets)),
+        };
+        let Cow::Owned(masked) = secrets.mask_data(reply.json()) else { return reply };
+        reply.with_json(masked).unwrap_or_else(|| {
+            let reason =
+                if tool.is_write { FailureReason::BadReply } else { FailureReason::ToolError };
+            Reply::Failed(Failure::own(reason, "its result holds a secret"))
+        })
+    }
+}

@@ -1,0 +1,220 @@
+//! One running node.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use connectors::nango::Nango;
+use mcp::client::Command;
+use model::{Error, Limits, WorkspaceId, digest_at, workspace_of};
+use opentelemetry::global::BoxedTracer;
+use outbound::Guard;
+use parking_lot::{Mutex, RwLock};
+use store::{Ledger, Location, Notary, Store};
+use tokio::sync::{Notify, watch};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+use upstreams::Site;
+use url::Url;
+use vault::Key;
+
+use crate::metrics::Metrics;
+use crate::sources::Threads;
+use crate::workspace::Workspace;
+use crate::{ApprovalSettings, Claim, Node, Retention, Webhook};
+
+pub struct GatewaySettings {
+    pub location: Location,
+    pub key: Key,
+    /// Where people reach the gateway, ending in `/`.
+    pub url: Url,
+    /// Where the last signed head of each chain is kept, outside the database.
+    pub checkpoints: PathBuf,
+    pub limits: Limits,
+    /// Private networks that a connection made through the API may reach.
+    pub allowed_networks: Vec<outbound::IpNet>,
+    pub nango: Option<connectors::nango::Settings>,
+    pub approvals: ApprovalSettings,
+    pub webhook: Option<Webhook>,
+    pub retention: Retention,
+    pub tracer: Option<BoxedTracer>,
+}
+
+pub struct Gateway {
+    pub node: Arc<Node>,
+    /// The workspace that the file describes, and whose members are the organization's.
+    pub default: Arc<Workspace>,
+    others: RwLock<HashMap<WorkspaceId, Arc<Workspace>>>,
+    /// Lets one look-up at a time reach the store, however many unknown tokens arrive.
+    opening: tokio::sync::Mutex<()>,
+    key: Key,
+    checkpoints: PathBuf,
+}
+
+impl Gateway {
+    /// Reaches no upstream until [`Gateway::start`].
+    pub async fn open(settings: GatewaySettings) -> Result<Arc<Self>, Error> {
+        let GatewaySettings {
+            location,
+            key,
+            url,
+            checkpoints,
+            limits,
+            allowed_networks,
+            nango,
+            approvals,
+            webhook,
+            retention,
+            tracer,
+        } = settings;
+        let store = Store::open(&location, key.signer().public_key()).await?;
+        let resealed = store.reseal(&key.vault()).await?;
+        if resealed > 0 {
+            tracing::info!("secrets now sealed under the newest key: {resealed}");
+        }
+        let nango =
+            nango.map(Nango::new).transpose().map_err(|error| Error::Invalid(error.to_string()))?;
+        let vault = Arc::new(key.vault());
+        let site = Site {
+            limits,
+            store: store.clone(),
+            vault: vault.clone(),
+            guard: Guard::Public(allowed_networks.into()),
+            nango,
+            commands: watch::Sender::default(),
+            tasks: TaskTracker::new(),
+            stopping: CancellationToken::new(),
+        };
+        let node = Arc::new(Node {
+            url,
+            store,
+            limits,
+            vault,
+            site,
+            file_fault: Mutex::default(),
+            approvals,
+            webhook,
+            retention,
+            tracer,
+            metrics: Metrics::default(),
+            takes_writes: true.into(),
+            news: Notify::new(),
+            jobs_changed: Notify::new(),
+            threads: Threads::default(),
+            rule_threads: Threads::default(),
+            calls: TaskTracker::new(),
+            draining: CancellationToken::new(),
+        });
+        let default =
+            Workspace::open(node.clone(), &WorkspaceId::home(), &key, &checkpoints).await?;
+        let (others, opening) = Default::default();
+        Ok(Arc::new(Self { node, default, others, opening, key, checkpoints }))
+    }
+
+    pub fn limits(&self) -> &Limits {
+        &self.node.limits
+    }
+
+    pub fn permit_commands(&self, commands: HashSet<Command>) {
+        self.node.site.commands.send_replace(commands);
+    }
+
+    /// Says why the configuration file cannot be applied, or that it can be again.
+    pub fn report_file(&self, fault: Option<String>) {
+        *self.node.file_fault.lock() = fault;
+    }
+
+    /// Connects to the upstreams, and gives them a moment so that the first listing is whole.
+    pub async fn start(self: &Arc<Self>) {
+        self.node.site.background(self.clone().keep_house());
+        self.node.site.background(self.clone().keep_probing());
+        self.default.start().await;
+        self.default.settle().await;
+        self.node.site.background(self.clone().run_jobs());
+        self.node.site.background(self.clone().keep_tidy());
+        if let Some(webhook) = self.node.webhook.clone() {
+            self.node.site.background(webhook.run(self.clone()));
+        }
+    }
+
+    pub fn open_workspaces(&self) -> Vec<Arc<Workspace>> {
+        self.others.read().values().chain([&self.default]).cloned().collect()
+    }
+
+    /// A workspace is opened when it is first asked for, so idle ones cost a node nothing.
+    pub async fn workspace(&self, id: &WorkspaceId) -> Result<Option<Arc<Workspace>>, Error> {
+        match self.if_open(id) {
+            None => Box::pin(self.open_workspace(id)).await,
+            known => Ok(known),
+        }
+    }
+
+    fn if_open(&self, id: &WorkspaceId) -> Option<Arc<Workspace>> {
+        match id.is_default() {
+            true => Some(self.default.clone()),
+            false => self.others.read().get(id).cloned(),
+        }
+    }
+
+    /// Also of a workspace that is deleted.
+    pub async fn chain(&self, id: &WorkspaceId) -> Result<(Arc<Ledger>, Arc<Notary>), Error> {
+        if let Some(workspace) = self.if_open(id) {
+            return Ok((workspace.ledger.clone(), workspace.notary.clone()));
+        }
+        let ledger = Ledger::open(self.node.store.clone(), id).await?;
+        Ok((ledger.clone(), Notary::open(ledger, self.key.signer(), &self.checkpoints).await?))
+    }
+
+    async fn open_workspace(&self, id: &WorkspaceId) -> Result<Option<Arc<Workspace>>, Error> {
+        let opening = self.opening.lock().await;
+        if self.if_open(id).is_some() || self.node.store.workspace(id, None).await?.is_none() {
+            return Ok(self.if_open(id));
+        }
+        let workspace =
+            Workspace::open(self.node.clone(), id, &self.key, &self.checkpoints).await?;
+        workspace.start().await;
+        self.others.write().insert(id.clone(), workspace.clone());
+        drop(opening);
+        workspace.settle().await;
+        Ok(Some(workspace))
+    }
+
+    /// Finds the token in memory. One that is not there may have just been made on another node,
+    /// or have ended: then all that its claim can do is leave the receipt of a refusal.
+    pub async fn claim(&self, path: &str, token: &str) -> Result<Claim, Error> {
+        let workspace =
+            self.workspace(&workspace_of(token)).await?.ok_or(Error::Unauthenticated)?;
+        let claim = Claim::of_token(workspace, digest_at(path, token));
+        if !claim.is_live() {
+            Box::pin(claim.former_principal()).await?.ok_or(Error::Unauthenticated)?;
+            Box::pin(claim.workspace.current()).await?;
+        }
+        Ok(claim)
+    }
+
+    /// Returns once no call is under way.
+    pub async fn drain(&self) {
+        self.node.draining.cancel();
+        self.node.calls.close();
+        self.node.calls.wait().await;
+    }
+
+    /// Lets the calls under way finish, ends every child process and signs the chain.
+    pub async fn stop(&self) {
+        self.drain().await;
+        self.node.site.stopping.cancel();
+        self.node.site.tasks.close();
+        self.node.site.tasks.wait().await;
+        for workspace in self.open_workspaces() {
+            match workspace.writer.flush().await {
+                0 => workspace.tick().await,
+                lost => {
+                    return tracing::error!(
+                        "the store takes no writes, so {lost} outcomes stay unknown"
+                    );
+                }
+            }
+        }
+        self.node.store.close().await;
+    }
+}

@@ -1,0 +1,96 @@
+//! What a node does now and then.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use jiff::{SignedDuration, Timestamp};
+use model::{Error, system};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tokio::time::{sleep, timeout};
+
+use crate::Gateway;
+
+const TICK: Duration = Duration::from_secs(5);
+/// A quiet workspace is looked at once in so many ticks.
+const QUIET_TICKS: usize = 12;
+const TIDYING: Duration = Duration::from_mins(10);
+const PROBING: Duration = Duration::from_secs(2);
+
+/// For how long things are kept. What is left out is kept for ever.
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Retention {
+    /// Arguments, results and all else that is kept beside receipts.
+    #[serde(deserialize_with = "age")]
+    #[schemars(with = "String", pattern("^[0-9]+d$"))]
+    pub arguments: Option<SignedDuration>,
+    #[serde(deserialize_with = "age")]
+    #[schemars(with = "String", pattern("^[0-9]+d$"))]
+    pub receipts: Option<SignedDuration>,
+}
+
+fn age<'de, D: serde::Deserializer<'de>>(source: D) -> Result<Option<SignedDuration>, D::Error> {
+    // Months and years vary, and `m` would be taken for one of them.
+    let text = String::deserialize(source)?;
+    let days =
+        text.strip_suffix('d').and_then(|days| days.parse::<u16>().ok()).filter(|days| *days > 0);
+    let days =
+        days.ok_or_else(|| serde::de::Error::custom("write a number of days, as in `90d`"))?;
+    Ok(Some(SignedDuration::from_hours(24) * days.into()))
+}
+
+impl Gateway {
+    pub async fn keep_house(self: Arc<Self>) {
+        for tick in 0_usize.. {
+            sleep(TICK).await;
+            for (index, workspace) in self.open_workspaces().into_iter().enumerate() {
+                if (tick + index) % QUIET_TICKS == 0 || !workspace.is_quiet().await {
+                    workspace.tick().await;
+                }
+            }
+        }
+    }
+
+    pub async fn keep_tidy(self: Arc<Self>) {
+        loop {
+            self.tidy()
+                .await
+                .unwrap_or_else(|error| tracing::warn!("cannot tidy the store: {error}"));
+            sleep(TIDYING).await;
+        }
+    }
+
+    async fn tidy(&self) -> Result<(), Error> {
+        let (store, retention, now) = (&self.node.store, self.node.retention, Timestamp::now());
+        store.tidy().await?;
+        if retention == Retention::default() {
+            return Ok(());
+        }
+        for id in store.chains().await? {
+            let (ledger, notary) = self.chain(&id).await?;
+            if let Some(age) = retention.receipts {
+                notary.prune_before(now - age, &system("retention")).await?;
+            }
+            if let Some(age) = retention.arguments {
+                ledger.erase_before(now - age).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Finds out whether the store takes writes, also while no calls arrive to show it.
+    pub async fn keep_probing(self: Arc<Self>) {
+        loop {
+            sleep(PROBING).await;
+            let is_sound =
+                matches!(timeout(PROBING * 2, self.node.store.probe()).await, Ok(Ok(())));
+            self.node.takes_writes.store(is_sound, Ordering::Relaxed);
+        }
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.node.takes_writes.load(Ordering::Relaxed) && !self.default.writer.is_failing()
+    }
+}

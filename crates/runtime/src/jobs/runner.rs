@@ -1,0 +1,330 @@
+//! Running the jobs that are due. A job changes state only under its workspace's lock, so of any
+//! number of nodes one starts it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use authority::{Acl, Authority, Entry};
+use catalog::Principal;
+use jiff::{SignedDuration, Timestamp};
+use model::{ApprovalState, Error, JobId, JobState, PrincipalId, TokenId, Via};
+use serde_json::value::RawValue;
+use store::{Job, JobRun, TokenRow, Transaction};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::time::{sleep, timeout};
+
+use super::Brief;
+use crate::session::Bearer;
+use crate::workspace::Workspace;
+use crate::{Call, CallError, Claim, Gateway, Reply, Snapshot, job_entry};
+
+const POLL: Duration = Duration::from_secs(1);
+const AT_ONCE_MAX: usize = 8;
+/// Past its time limit, for the outcome of an attempt to be stored before it counts as lost.
+const GRACE: Duration = Duration::from_secs(10);
+/// An occurrence of a schedule that is later than this is left out.
+const LATE_MAX: SignedDuration = SignedDuration::from_mins(5);
+const REVOKED: &str = "the access of whoever scheduled it has been revoked, or has expired";
+
+/// One attempt at a job.
+pub struct JobAttempt {
+    pub id: JobId,
+    pub attempt: i64,
+    definition: String,
+    principal: Option<PrincipalId>,
+    /// That it was scheduled with.
+    token: Option<TokenRow>,
+    needs: Vec<Entry>,
+    pub is_by_rule: bool,
+}
+
+impl JobAttempt {
+    /// Whoever scheduled it, able to do nothing but have it run. Fails if they could not have
+    /// scheduled it now.
+    pub fn principal(&self, snapshot: &Snapshot) -> Result<Principal, Error> {
+        let acl = ["schedule", "write"].map(|permission| job_entry(&self.definition, permission));
+        let authority = Authority::new(Acl::from_iter(acl));
+        let token_id = self.token.as_ref().map(|one| one.id.clone());
+        let member = self.principal.as_ref().map(|id| snapshot.member(id));
+        let member = match member {
+            Some(None) if !self.is_by_rule => return Err(Error::NotMember),
+            Some(Some(member)) => member,
+            _ => {
+                return Ok(Principal {
+                    authority,
+                    ..Principal::powerless("system:scheduler", token_id)
+                });
+            }
+        };
+        let id = &member.id;
+        let identity = match &self.token {
+            // A sign-in that has merely run out leaves its person, who is the holder.
+            Some(token)
+                if token.purpose.is_in_person() && token.has_expired() && !token.is_revoked =>
+            {
+                None
+            }
+            Some(token) => Some(snapshot.access.identify(token.digest)?),
+            None if self.is_by_rule || id.is_person() => None,
+            None => Some(
+                snapshot
+                    .access
+                    .live()
+                    .find(|one| one.member.id == *id)
+                    .ok_or(Error::Unauthenticated)?,
+            ),
+        };
+        let of_member = || Authority::new(snapshot.catalog.roles.held_by(member));
+        if identity.map_or_else(of_member, |one| one.authority.clone()).lacks(&self.needs).is_some()
+        {
+            return Err(Error::Unauthenticated);
+        }
+        let first_token = identity.and_then(|one| one.first_token.clone());
+        Ok(Principal { token_id, first_token, ..Principal::of(member, authority) })
+    }
+
+    pub fn former_principal(&self) -> Principal {
+        match &self.token {
+            Some(token) => Principal::powerless(&token.name, Some(token.id.clone())),
+            None => Principal::powerless("system:scheduler", None),
+        }
+    }
+
+    /// What a job that it schedules descends from: the id of a token, and what that needs.
+    pub(super) fn descent(&self) -> (Option<TokenId>, Vec<Entry>) {
+        (self.token.as_ref().map(|token| token.id.clone()), self.needs.clone())
+    }
+}
+
+impl Gateway {
+    pub async fn run_jobs(self: Arc<Self>) {
+        let slots = Arc::new(Semaphore::new(AT_ONCE_MAX));
+        loop {
+            let round = async {
+                for id in self.node.store.workspaces_with_jobs_due().await? {
+                    if let Some(workspace) = self.workspace(&id).await? {
+                        workspace.start_jobs(&slots).await?;
+                    }
+                }
+                Ok::<_, Error>(())
+            };
+            // The writer says when the store is down.
+            round.await.unwrap_or_else(|error| tracing::debug!("jobs: {error}"));
+            let _ = timeout(POLL, self.node.jobs_changed.notified()).await;
+        }
+    }
+}
+
+fn finish(job: &mut Job, state: JobState) {
+    let now = Timestamp::now();
+    (job.state, job.due_at, job.awaits, job.run.finished_at) =
+        (state, now + Job::KEPT_FOR, None, Some(now));
+}
+
+/// Another attempt follows if there is one left, and this one has written nothing.
+fn fail(job: &mut Job, error: String, snapshot: &Snapshot) {
+    (job.run.failures, job.run.error) = (job.run.failures + 1, Some(error));
+    let retry =
+        snapshot.catalog.applications.programs.jobs.get(&job.definition).map(|one| one.retry);
+    match retry.and_then(|retry| retry.delay_after(job.run.failures)).filter(|_| !job.has_written) {
+        Some(delay) => (job.state, job.due_at) = (JobState::Pending, Timestamp::now() + delay),
+        None => finish(job, JobState::Failed),
+    }
+}
+
+impl Workspace {
+    async fn start_jobs(self: &Arc<Self>, slots: &Arc<Semaphore>) -> Result<(), Error> {
+        if slots.available_permits() == 0 || self.node.calls.is_closed() {
+            return Ok(());
+        }
+        let mut amendment = self.amend("scheduler").await?;
+        let snapshot = amendment.before.clone();
+        let mut started = Vec::new();
+        for mut job in self.ledger.jobs_due(AT_ONCE_MAX).await? {
+            let now = Timestamp::now();
+            let approval = match &job.awaits {
+                Some(id) => self.ledger.approval(id).await?.map(|approval| approval.state),
+                None => None,
+            };
+            let is_missed =
+                job.schedule.is_some() && job.attempts == 0 && job.due_at + LATE_MAX < now;
+            match job.state {
+                JobState::Running => fail(&mut job, "it was interrupted".into(), &snapshot),
+                JobState::Pending
+                    if approval == Some(ApprovalState::Expired)
+                        && !self.is_orphaned(&job).await? =>
+                {
+                    job.run.error = Some("nobody approved it in time".into());
+                    finish(&mut job, JobState::Failed);
+                }
+                JobState::Pending if !is_missed => {
+                    let Ok(slot) = slots.clone().try_acquire_owned() else { continue };
+                    (job.state, job.attempts, job.awaits) =
+                        (JobState::Running, job.attempts + 1, None);
+                    (job.due_at, job.run.started_at) =
+                        (now + self.node.limits.call + GRACE, Some(now));
+                    started.push((job.clone(), slot));
+                }
+                _ => {
+                    amendment.delete_job(&job.id).await?;
+                    continue;
+                }
+            }
+            amendment.put_job(&job).await?;
+        }
+        amendment.commit([]).await?;
+        for (job, slot) in started {
+            self.node.calls.spawn(self.clone().attempt(job, slot));
+        }
+        Ok(())
+    }
+
+    async fn token_of(&self, job: &Job) -> Result<Option<TokenRow>, Error> {
+        match &job.token {
+            Some(id) => Ok(self.ledger.token(id).await?),
+            None => Ok(None),
+        }
+    }
+
+    /// Such a job is started, so that its refusal leaves a receipt.
+    async fn is_orphaned(&self, job: &Job) -> Result<bool, Error> {
+        Ok(self.token_of(job).await?.is_some_and(|token| token.is_revoked))
+    }
+
+    /// Fails if whoever scheduled `job` could not do so now.
+    pub async fn require_scheduler(&self, job: &Job, snapshot: &Snapshot) -> Result<(), Error> {
+        let principal = self.running(job).await?.0.principal(snapshot);
+        principal.map(drop).map_err(|_| Error::Conflict(format!("{REVOKED}; schedule it anew")))
+    }
+
+    /// An attempt at `job`, and its parameters.
+    async fn running(&self, job: &Job) -> Result<(JobAttempt, String), Error> {
+        let Brief { parameters, principal, needs, is_by_rule } =
+            self.node.vault.open(&job.id, &job.sealed)?;
+        let running = JobAttempt {
+            id: job.id.clone(),
+            attempt: job.attempts,
+            definition: job.definition.clone(),
+            token: self.token_of(job).await?,
+            principal,
+            needs,
+            is_by_rule,
+        };
+        Ok((running, parameters))
+    }
+
+    async fn attempt(self: Arc<Self>, job: Job, slot: OwnedSemaphorePermit) {
+        let call = async {
+            let (running, parameters) = self.running(&job).await?;
+            let bearer = Bearer::Job(Arc::new(running));
+            Claim::new(self.clone(), bearer)
+                .call(Call::new(Via::Job, job.definition.clone(), parameters))
+                .await
+        };
+        let outcome = call.await;
+        while let Err(error) = self.conclude(&job, &outcome).await {
+            if Timestamp::now() > job.due_at {
+                return tracing::warn!("the outcome of the job {} is lost: {error}", job.id);
+            }
+            sleep(POLL).await;
+        }
+        drop(slot);
+        self.node.jobs_changed.notify_one();
+    }
+
+    async fn conclude(
+        self: &Arc<Self>,
+        started: &Job,
+        outcome: &Result<Reply, CallError>,
+    ) -> Result<(), Error> {
+        let mut amendment = self.amend("scheduler").await?;
+        let snapshot = amendment.before.clone();
+        let is_ours =
+            |job: &Job| (job.state, job.attempts) == (JobState::Running, started.attempts);
+        let Some(mut job) = self.ledger.job(&started.id).await?.filter(is_ours) else {
+            return Ok(());
+        };
+        match outcome {
+            Ok(Reply::Failed(failure)) => fail(&mut job, failure.to_string(), &snapshot),
+            Ok(reply) => {
+                job.run = JobRun {
+                    result: RawValue::from_string(reply.json().into()).ok(),
+                    error: None,
+                    ..job.run
+                };
+                match reply.is_error() {
+                    true => fail(&mut job, format!("it returned {:.300}", reply.json()), &snapshot),
+                    false => finish(&mut job, JobState::Successful),
+                }
+            }
+            Err(CallError::Unapproved { id, until, .. }) => {
+                // It may have been decided before the job could be told to wait for it.
+                let is_pending = self
+                    .ledger
+                    .approval(id)
+                    .await?
+                    .is_some_and(|one| one.state == ApprovalState::Pending);
+                let due_at = if is_pending { *until } else { Timestamp::now() };
+                (job.state, job.due_at, job.awaits) = (JobState::Pending, due_at, Some(id.clone()));
+            }
+            Err(refusal @ (CallError::Forbidden(_) | CallError::InvalidArguments(_))) => {
+                fail(&mut job, refusal.to_string(), &snapshot);
+                finish(&mut job, JobState::Failed);
+            }
+            Err(CallError::Refused(Error::Unauthenticated | Error::NotMember)) => {
+                fail(&mut job, REVOKED.into(), &snapshot);
+                finish(&mut job, JobState::Failed);
+            }
+            Err(error) => fail(&mut job, error.to_string(), &snapshot),
+        }
+        amendment.put_job(&job).await?;
+        amendment.commit([]).await.map(drop)
+    }
+
+    /// Gives each schedule one occurrence that has not finished, so that none overlap or pile up.
+    pub async fn keep_schedules(self: &Arc<Self>) -> Result<(), Error> {
+        if self.mend_schedules(&self.snapshot(), None).await? {
+            let mut amendment = self.amend("scheduler").await?;
+            let snapshot = amendment.before.clone();
+            self.mend_schedules(&snapshot, Some(&mut *amendment)).await?;
+            amendment.commit([]).await?;
+        }
+        Ok(())
+    }
+
+    /// Whether anything is amiss. With a transaction, mends it.
+    async fn mend_schedules(
+        &self,
+        snapshot: &Snapshot,
+        transaction: Option<&mut Transaction<'_>>,
+    ) -> Result<bool, Error> {
+        let definitions = &snapshot.catalog.applications.programs.jobs;
+        let (stray, kept): (Vec<_>, Vec<_>) =
+            self.ledger.occurrences().await?.into_iter().partition(|job| {
+                job.attempts == 0
+                    && definitions
+                        .get(&job.definition)
+                        .is_none_or(|one| one.schedule != job.schedule)
+            });
+        let lacking =
+            definitions.iter().filter(|(id, _)| kept.iter().all(|job| job.definition != **id));
+        let next = Vec::from_iter(lacking.filter_map(|(id, definition)| {
+            let brief = Brief { parameters: "{}".into(), ..Brief::default() };
+            let job = brief.into_job(
+                id.clone(),
+                definition.next_after(Timestamp::now()).ok()??,
+                &self.node,
+            );
+            Some(Job { schedule: definition.schedule.clone(), ..job })
+        }));
+        if let Some(transaction) = transaction {
+            for job in &stray {
+                transaction.delete_job(&job.id).await?;
+            }
+            for job in &next {
+                transaction.put_job(job).await?;
+            }
+        }
+        Ok(!stray.is_empty() || !next.is_empty())
+    }
+}

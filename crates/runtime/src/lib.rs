@@ -1,0 +1,40 @@
+//! Workspaces at run time: the path of a call, and the path of a change.
+//!
+//! Serves no HTTP, reads no configuration file and has no administrative operation.
+
+mod amendment;
+mod approvals;
+mod dispatch;
+mod gateway;
+mod housekeeping;
+mod http_ingress;
+mod jobs;
+mod listings;
+mod metrics;
+mod node;
+mod offerings;
+mod registrar;
+mod session;
+mod signals;
+mod snapshot;
+mod sources;
+mod tickets;
+mod webhook;
+mod workbench;
+mod workspace;
+
+pub use amendment::{Amendment, Author};
+pub use approvals::ApprovalSettings;
+pub use dispatch::{Call, CallError, Rehearsal, Reply};
+pub use gateway::{Gateway, GatewaySettings};
+pub use housekeeping::Retention;
+pub use http_ingress::{HttpRefusal, HttpRequest};
+pub use jobs::job_entry;
+pub use node::{Node, off_thread};
+pub use offerings::{Notice, Watch, is_own_resource};
+pub use session::{Claim, Session};
+pub use snapshot::Snapshot;
+pub use tickets::Ticket;
+pub use webhook::Webhook;
+pub use workbench::{Need, Report, Workbench};
+pub use workspace::Workspace;

@@ -1,0 +1,202 @@
+//! Upstreams' resources and prompts: what a caller is listed, and which connection is asked.
+
+mod app;
+mod own;
+mod watch;
+
+use std::sync::Arc;
+
+use catalog::{Connection, Principal, Relay, public_name};
+use indexmap::IndexMap;
+use mcp::client::List;
+use mcp::incoming::Work;
+use mcp::quote;
+use model::{Error, McpEndpoint, Namespace, Via};
+use serde_json::{Value, json};
+use upstreams::{Claimed, Upstream};
+
+use crate::workspace::Workspace;
+use crate::{Call, Claim, Session, Snapshot};
+
+pub use watch::{Notice, Watch};
+
+/// Those that the gateway itself serves. No upstream can take them over.
+pub fn is_own_resource(uri: &str) -> bool {
+    uri.starts_with("counterfoil://") || uri.starts_with("ui://counterfoil/")
+}
+
+/// The connections that expose something, as one caller finds them.
+struct Outlook<'a> {
+    workspace: &'a Arc<Workspace>,
+    snapshot: &'a Snapshot,
+    principal: &'a Principal,
+}
+
+struct Offerer<'a> {
+    connection: &'a Connection,
+    /// For a personal connection, the caller's own.
+    upstream: &'a Arc<Upstream>,
+    is_permitted: bool,
+}
+
+impl<'a> Outlook<'a> {
+    fn offerers(&self, relay: Relay) -> impl Iterator<Item = Offerer<'a>> {
+        let Self { workspace, snapshot, principal } = *self;
+        let catalog = &snapshot.catalog;
+        let exposing = catalog
+            .connections
+            .values()
+            .filter(move |one| one.spec.expose.contains(&relay.exposure()));
+        exposing.filter_map(move |connection| {
+            let decided = catalog.decide(
+                Namespace::Relays,
+                &relay.name(connection.key()),
+                &principal.authority,
+            );
+            let upstream =
+                workspace.upstream_for(snapshot, &connection.upstream, &principal.id).ok()?;
+            Some(Offerer { connection, upstream, is_permitted: decided.is_ok() })
+        })
+    }
+
+    /// Entries that would share a name or a URI are all left out.
+    fn list(&self, list: List) -> Vec<Value> {
+        let relay = if list == List::Prompts { Relay::GetPrompt } else { Relay::ReadResource };
+        let mut merged = IndexMap::<String, Option<Value>>::new();
+        for offerer in
+            self.offerers(relay).filter(|one| one.is_permitted && one.upstream.outage().is_none())
+        {
+            let lists = offerer.upstream.offerings.lists.load();
+            for (key, entry) in lists.get(&list).into_iter().flatten() {
+                let key =
+                    if list == List::Prompts { offerer.prompt_name(key) } else { key.clone() };
+                let mut entry = entry.clone();
+                entry[list.key()] = key.clone().into();
+                let entry = Some(entry).filter(|_| !is_own_resource(&key));
+                merged.entry(key).and_modify(|taken| *taken = None).or_insert(entry);
+            }
+        }
+        merged.into_values().flatten().collect()
+    }
+
+    /// One that the caller may not use is chosen only for the sake of the denial's receipt.
+    fn surest<T>(
+        &self,
+        relay: Relay,
+        claim: impl Fn(&Offerer) -> Option<(Claimed, T)>,
+    ) -> Option<(Offerer<'a>, T)> {
+        let mut claims = Vec::from_iter(self.offerers(relay).filter_map(|offerer| {
+            claim(&offerer).map(|(how, found)| ((offerer.is_permitted, how), offerer, found))
+        }));
+        claims.sort_by(|a, b| a.0.cmp(&b.0));
+        let (rank, offerer, found) = claims.pop()?;
+        claims.last().is_none_or(|rival| rival.0 != rank).then_some((offerer, found))
+    }
+
+    fn of_resource(&self, uri: &str) -> Option<Offerer<'a>> {
+        // Where only one server has resources, it may well have some that it does not list.
+        let is_alone = self.offerers(Relay::ReadResource).count() == 1;
+        let claim = |one: &Offerer| {
+            let is_its_app = || one.connection.apps().any(|app| app == uri);
+            let unlisted = || (is_alone || is_its_app()).then_some(Claimed::Linked);
+            Some((one.upstream.offerings.claim_on(uri).or_else(unlisted)?, ()))
+        };
+        self.surest(Relay::ReadResource, claim)
+            .map(|(offerer, ())| offerer)
+            .filter(|_| !is_own_resource(uri))
+    }
+
+    /// With the server's own name for it.
+    fn of_prompt(&self, name: &str) -> Option<(Offerer<'a>, String)> {
+        self.surest(Relay::GetPrompt, |one| {
+            let lists = one.upstream.offerings.lists.load();
+            let own = lists.get(&List::Prompts)?.keys().find(|own| one.prompt_name(own) == name)?;
+            Some((Claimed::Listed, own.clone()))
+        })
+    }
+
+    /// The key of the connection to ask, if there is one, and the parameters to send it.
+    fn route(&self, work: Work<'_>) -> (Relay, Option<&'a str>, String) {
+        let key = |offerer: Offerer<'a>| offerer.connection.key();
+        let prompt = |name: &str| {
+            self.of_prompt(name).map_or((None, name.into()), |(one, own)| (Some(key(one)), own))
+        };
+        match work {
+            Work::ReadResource { uri } => (
+                Relay::ReadResource,
+                self.of_resource(&uri).map(key),
+                json!({ "uri": uri }).to_string(),
+            ),
+            Work::GetPrompt { name, arguments } | Work::CallTool { name, arguments } => {
+                let (key, name) = prompt(&name);
+                (
+                    Relay::GetPrompt,
+                    key,
+                    format!(r#"{{"name":{},"arguments":{arguments}}}"#, quote(&name)),
+                )
+            }
+            Work::Complete { mut params } => match params["ref"]["name"].as_str().map(prompt) {
+                // It is decided by what the server will go by.
+                Some((key, name)) if params["ref"]["type"] == "ref/prompt" => {
+                    params["ref"]["name"] = name.into();
+                    (Relay::CompletePrompt, key, params.to_string())
+                }
+                _ => {
+                    let uri = params["ref"]["uri"]
+                        .as_str()
+                        .filter(|_| params["ref"]["type"] == "ref/resource");
+                    (
+                        Relay::CompleteResource,
+                        uri.and_then(|uri| self.of_resource(uri)).map(key),
+                        params.to_string(),
+                    )
+                }
+            },
+        }
+    }
+}
+
+impl Offerer<'_> {
+    fn prompt_name(&self, own: &str) -> String {
+        public_name(&self.connection.spec.prefix(self.connection.key()), own)
+    }
+}
+
+impl Claim {
+    /// The call that `work` comes to. What nobody offers is called, and denied, as an unknown tool.
+    pub async fn call_for(&self, endpoint: McpEndpoint, work: Work<'_>) -> Result<Call, Error> {
+        if let Work::CallTool { name, arguments } = work {
+            return Ok(Call::new(Via::Mcp(endpoint), name, arguments.into()));
+        }
+        let session = Box::pin(self.enter(Via::Mcp(endpoint))).await?;
+        let (relay, key, params) = session.outlook().route(work);
+        Ok(Call::new(Via::Relay, key.map_or(relay.method().into(), |key| relay.name(key)), params))
+    }
+}
+
+impl Session {
+    fn outlook(&self) -> Outlook<'_> {
+        Outlook { workspace: &self.workspace, snapshot: &self.snapshot, principal: &self.identity }
+    }
+
+    pub fn list(&self, list: List) -> Value {
+        let own = (list == List::Resources).then(|| self.descriptions());
+        own.into_iter().flatten().chain(self.outlook().list(list)).collect()
+    }
+
+    /// False for a resource that this caller cannot read.
+    pub fn can_follow(&self, uri: &str) -> bool {
+        self.follows_at(uri).is_some()
+    }
+
+    fn follows_at(&self, uri: &str) -> Option<&Arc<Upstream>> {
+        self.outlook().of_resource(uri).filter(|one| one.is_permitted).map(|one| one.upstream)
+    }
+
+    /// Returns once the server knows that somebody follows `uri`, or has had its chance.
+    pub async fn settle(&self, uri: &str) {
+        if let Some(upstream) = self.follows_at(uri) {
+            upstream.subscriptions.follow(uri).settled().await;
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! The workspace's own parts as MCP resources, each shown to whoever may read it.
+
+use model::Kind;
+use serde_json::{Value, json};
+
+use crate::Session;
+
+const SCHEME: &str = "counterfoil://";
+const MEDIA_TYPE: &str = "application/json";
+const DESCRIBED: [Kind; 3] = [Kind::App, Kind::Component, Kind::Ingress];
+
+impl Session {
+    /// The entries of `resources/list`.
+    pub(super) fn descriptions(&self) -> Vec<Value> {
+        let (catalog, authority) = (&self.snapshot.catalog, &self.identity.authority);
+        let nodes =
+            catalog.graph_nodes(authority).into_iter().map(|(name, _)| format!("graph/{name}"));
+        let documents = DESCRIBED.into_iter().flat_map(|kind| {
+            catalog.readable_ids(kind, authority).map(move |id| format!("{}/{id}", kind.path()))
+        });
+        nodes
+            .chain(documents)
+            .map(|name| {
+                json!({
+                    "uri": format!("{SCHEME}{name}"),
+                    "name": name,
+                    "mimeType": MEDIA_TYPE,
+                })
+            })
+            .chain(self.portal_app_entry())
+            .collect()
+    }
+
+    /// The contents for `resources/read`.
+    pub fn description(&self, uri: &str) -> Option<Value> {
+        let Some(name) = uri.strip_prefix(SCHEME) else { return self.portal_app(uri) };
+        let catalog = &self.snapshot.catalog;
+        let described = match name.strip_prefix("graph/") {
+            Some(node) => catalog.graph_nodes(&self.identity.authority).remove(node)?,
+            None => {
+                let (kind, id) =
+                    Kind::split(name).ok().filter(|(kind, _)| DESCRIBED.contains(kind))?;
+                self.require(&kind.entry(id, "read")).ok()?;
+                catalog.document(kind, id)?
+            }
+        };
+        Some(json!([{ "uri": uri, "mimeType": MEDIA_TYPE, "text": described.to_string() }]))
+    }
+}

@@ -1,0 +1,114 @@
+//! A workspace and its upstreams: which one a caller uses, and keeping what they learn.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use documents::{ListedTool, UpstreamSpec};
+use jiff::Timestamp;
+use mcp::tool::Definition;
+use model::{Error, PrincipalId, Resource, Validity};
+use receipts::{Change, FailureReason};
+use serde_json::{Value, json};
+use upstreams::{Failure, Registrar, Remedy, Site, Upstream};
+
+use crate::{Snapshot, Workspace};
+
+impl Workspace {
+    /// Where a member links their account at a personal connection.
+    pub fn link_page(&self, connection: &str, principal: &PrincipalId) -> String {
+        self.node.console(self.id(), &format!("link/{connection}/{principal}"))
+    }
+
+    /// What `principal` calls through. At a personal connection that is never `shared`.
+    pub fn upstream_for<'a>(
+        self: &Arc<Self>,
+        snapshot: &'a Snapshot,
+        shared: &UpstreamSpec,
+        principal: &PrincipalId,
+    ) -> Result<&'a Arc<Upstream>, Failure> {
+        if snapshot.catalog.connections[&shared.key].spec.personal.is_none() {
+            return Ok(snapshot.upstream(shared));
+        }
+        if let Some(link) = snapshot.catalog.link(&shared.key, principal) {
+            let own = snapshot.upstream(&link.upstream);
+            own.start(self.clone());
+            return Ok(own);
+        }
+        let advice = match principal.is_person() {
+            true => format!(
+                "They can link it at {} and then retry",
+                self.link_page(&shared.key, principal)
+            ),
+            false => "A service account has none; sign in as a person".into(),
+        };
+        let cause = format!("{} is used with the caller's own account. {advice}", shared.label());
+        let remedy = Some(Remedy::Reconnect);
+        Err(Failure { remedy, ..Failure::own(FailureReason::NotDispatched, cause) })
+    }
+}
+
+#[async_trait]
+impl Registrar for Workspace {
+    fn site(&self) -> &Site {
+        &self.node.site
+    }
+
+    fn knows_tools_of(&self, upstream: &UpstreamSpec) -> bool {
+        self.snapshot()
+            .catalog
+            .connections
+            .get(&upstream.key)
+            .is_some_and(|one| one.listing.is_some())
+    }
+
+    async fn record_tools(
+        self: Arc<Self>,
+        upstream: &Arc<UpstreamSpec>,
+        offered: &[Definition],
+    ) -> Result<(), Error> {
+        let changed = |snapshot: &Snapshot| {
+            let connection = snapshot.catalog.connections.get(&upstream.key);
+            let connection = connection.filter(|one| Arc::ptr_eq(&one.upstream, upstream))?;
+            let tools = connection.spec.allow.merge(connection.listing.as_deref(), offered);
+            (connection.listing.as_deref() != Some(&tools))
+                .then(|| (difference(connection.stored(), &tools), tools))
+        };
+        if changed(&self.snapshot()).is_none() {
+            return Ok(());
+        }
+        let mut amendment = self.amend("gateway").await?;
+        let Some((detail, tools)) = changed(&amendment.before) else { return Ok(()) };
+        amendment.put_listing(&upstream.id, &tools).await?;
+        amendment.commit([Change::new("tools.listed", &upstream.key, detail)]).await.map(drop)
+    }
+
+    async fn record_death(self: Arc<Self>, upstream: &Arc<UpstreamSpec>) -> Result<(), Error> {
+        let mut amendment = self.amend("gateway").await?;
+        let catalog = amendment.before.catalog.clone();
+        let current = catalog.upstreams().find(|(_, one)| Arc::ptr_eq(one, upstream));
+        let Some((resource, _)) = current else { return Ok(()) };
+        let validity = Some(Validity { is_valid: false, at: Timestamp::now() });
+        amendment.put_resource(&Resource { validity, ..resource.clone() }).await?;
+        let receipt = Change::new("connection.invalidated", &resource.id, Value::Null);
+        amendment.commit([receipt]).await.map(drop)
+    }
+
+    fn announce_change(&self) {
+        self.changes.send_replace(());
+    }
+}
+
+/// What the receipt of a new listing says.
+fn difference(old: &[ListedTool], new: &[ListedTool]) -> Value {
+    let old = HashMap::<_, _>::from_iter(old.iter().map(|tool| (&tool.name, tool)));
+    let differing = |part: fn(&ListedTool) -> Option<&Definition>| {
+        let differs =
+            |tool: &&ListedTool| part(tool) != old.get(&tool.name).and_then(|old| part(old));
+        Vec::from_iter(new.iter().filter(differs).map(|tool| &tool.name))
+    };
+    json!({
+        "changed": differing(|tool| tool.offered.as_ref()),
+        "pinned": differing(|tool| tool.pinned.as_ref()),
+    })
+}

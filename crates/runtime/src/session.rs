@@ -1,0 +1,162 @@
+//! A caller whose token has been looked at.
+
+use std::sync::Arc;
+
+use authority::{Authority, Entry};
+use catalog::{Identity, Principal};
+use model::{Error, JobId, McpEndpoint, Permission, Via};
+use receipts::{Actor, DenialReason, Digest};
+
+use crate::dispatch::{Parent, Rehearsal};
+use crate::jobs::JobAttempt;
+use crate::workspace::Workspace;
+use crate::{Call, Snapshot};
+
+/// A token that this workspace has issued. All that it can do is make a call, whose receipt checks
+/// that it is still valid, or be confirmed.
+#[derive(Clone)]
+pub struct Claim {
+    pub workspace: Arc<Workspace>,
+    pub(crate) bearer: Bearer,
+    /// The call of the component that makes this one.
+    pub(crate) parent: Option<Arc<Parent>>,
+    pub(crate) rehearsal: Option<Arc<Rehearsal>>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Bearer {
+    Token(Digest),
+    /// At a public ingress.
+    Anonymous,
+    Job(Arc<JobAttempt>),
+}
+
+impl Claim {
+    pub fn of_token(workspace: Arc<Workspace>, token: Digest) -> Self {
+        Self::new(workspace, Bearer::Token(token))
+    }
+
+    pub(crate) fn new(workspace: Arc<Workspace>, bearer: Bearer) -> Self {
+        Self { workspace, bearer, parent: None, rehearsal: None }
+    }
+
+    /// What its components call is decided as ever, and answered from `rehearsal`.
+    pub fn rehearsing(self, rehearsal: &Arc<Rehearsal>) -> Self {
+        Self { rehearsal: Some(rehearsal.clone()), ..self }
+    }
+
+    pub fn is_anonymous(&self) -> bool {
+        matches!(self.bearer, Bearer::Anonymous)
+    }
+
+    pub fn is_by_rule(&self) -> bool {
+        matches!(&self.bearer, Bearer::Job(job) if job.is_by_rule)
+    }
+
+    /// The id and attempt of the job that it is for.
+    pub fn job(&self) -> Option<(JobId, i64)> {
+        if let Bearer::Job(job) = &self.bearer { Some((job.id.clone(), job.attempt)) } else { None }
+    }
+
+    pub async fn confirm(&self) -> Result<Session, Error> {
+        let Bearer::Token(token) = self.bearer else { return Err(Error::Unauthenticated) };
+        Session::on(self.workspace.clone(), self.workspace.current().await?, token)
+    }
+
+    /// Confirms it for a request that is no call. A token that has ended leaves a receipt.
+    pub async fn enter(&self, via: Via) -> Result<Session, Error> {
+        match self.confirm().await {
+            Err(error @ (Error::Unauthenticated | Error::NotMember)) => {
+                self.refuse(Call::of_no_tool(via), DenialReason::Revoked, &error).await?;
+                Err(error)
+            }
+            confirmed => confirmed,
+        }
+    }
+
+    /// As far as this node knows.
+    pub fn is_live(&self) -> bool {
+        self.principal(&self.workspace.snapshot()).is_ok()
+    }
+
+    /// Tells one principal from another, within this process.
+    pub fn principal_key(&self) -> Result<u64, Error> {
+        Ok(self.principal(&self.workspace.snapshot())?.key())
+    }
+
+    pub fn principal(&self, snapshot: &Snapshot) -> Result<Arc<Principal>, Error> {
+        match &self.bearer {
+            Bearer::Token(token) => Ok(snapshot.access.identify(*token)?.principal.clone()),
+            Bearer::Anonymous => Ok(Arc::new(Principal::powerless("system:anonymous", None))),
+            Bearer::Job(job) => job.principal(snapshot).map(Arc::new),
+        }
+    }
+
+    /// Whose it was, once it has ended. `None` for a token that was never issued here.
+    pub async fn former_principal(&self) -> Result<Option<Principal>, Error> {
+        Ok(match &self.bearer {
+            Bearer::Token(digest) => {
+                let token = self.workspace.ledger.token(&digest.to_string()).await?;
+                token.map(|token| Principal::powerless(&token.name, Some(token.id)))
+            }
+            Bearer::Job(job) => Some(job.former_principal()),
+            Bearer::Anonymous => None,
+        })
+    }
+}
+
+/// A token that was valid, on every node, after its request arrived.
+#[derive(Clone)]
+pub struct Session {
+    pub workspace: Arc<Workspace>,
+    pub snapshot: Arc<Snapshot>,
+    pub identity: Arc<Identity>,
+}
+
+impl Session {
+    pub fn on(
+        workspace: Arc<Workspace>,
+        snapshot: Arc<Snapshot>,
+        token: Digest,
+    ) -> Result<Self, Error> {
+        let identity = snapshot.access.identify(token)?.clone();
+        Ok(Self { workspace, snapshot, identity })
+    }
+
+    pub fn admit(&self, endpoint: McpEndpoint) -> Result<(), Error> {
+        require_way_in(Via::Mcp(endpoint), &self.identity.authority)
+    }
+
+    pub fn actor(&self) -> Actor {
+        self.identity.actor(None)
+    }
+
+    /// What makes a call as this caller.
+    pub fn claim(&self) -> Claim {
+        Claim::of_token(self.workspace.clone(), self.identity.token.digest)
+    }
+
+    pub fn may(&self, permission: Permission) -> bool {
+        self.identity.authority.allows(permission.entry())
+    }
+
+    pub fn require(&self, entry: &Entry) -> Result<(), Error> {
+        self.identity
+            .authority
+            .allows(entry)
+            .then_some(())
+            .ok_or_else(|| Error::Lacking(entry.clone()))
+    }
+
+    /// The same token, on another snapshot of its workspace.
+    pub fn as_of(&self, snapshot: &Arc<Snapshot>) -> Result<Self, Error> {
+        Self::on(self.workspace.clone(), snapshot.clone(), self.identity.token.digest)
+    }
+}
+
+/// `/connect/mcp` turns away a token that holds no permission for any tool.
+pub(crate) fn require_way_in(via: Via, authority: &Authority) -> Result<(), Error> {
+    let is_shut =
+        via == Via::Mcp(McpEndpoint::Connect) && !authority.concerns(Permission::CallTools.entry());
+    if is_shut { Err(Error::Unauthenticated) } else { Ok(()) }
+}

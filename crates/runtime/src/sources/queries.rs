@@ -1,0 +1,55 @@
+//! Reading the graph from outside a component.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use catalog::{Applications, Principal};
+use filtrera::graph::QueryError;
+use graph::{Navigation, Page, Reader};
+use jiff::Timestamp;
+
+use crate::{Node, Workspace};
+
+/// How long a look at the signals waits for the database.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+impl Node {
+    pub async fn navigate(
+        &self,
+        applications: &Applications,
+        navigations: Vec<Navigation>,
+        limit_max: usize,
+        principal: Arc<Principal>,
+    ) -> Result<String, QueryError> {
+        let graph = applications
+            .graph
+            .clone()
+            .ok_or_else(|| QueryError::new("INVALID", "this workspace has no graph"))?;
+        let (vault, limits) = (self.vault.clone(), self.limits);
+        let answer = self.threads.run(move |stop| {
+            let Principal { caller, authority, .. } = &*principal;
+            let (bytes_max, memory_bytes) = (limits.response.0 as usize, limits.memory.0 as usize);
+            let page = Page { limit_max, bytes_max, memory_bytes, vault: &vault };
+            graph.navigate(
+                &navigations,
+                Reader { authority, caller, now: Timestamp::now(), stop: &stop },
+                page,
+            )
+        });
+        answer
+            .await
+            .unwrap_or_else(|| Err(QueryError::new("UNAVAILABLE", "the query's thread failed")))
+    }
+}
+
+impl Workspace {
+    pub(crate) async fn graph_fault(&self) -> Option<String> {
+        let graph = self.snapshot().catalog.applications.graph.clone()?;
+        match tokio::time::timeout(PATIENCE, self.node.threads.run(move |stop| graph.verify(&stop)))
+            .await
+        {
+            Ok(verified) => verified?.err().map(|error| error.message),
+            Err(_) => Some("the database does not answer, or is busy".into()),
+        }
+    }
+}

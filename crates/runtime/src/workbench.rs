@@ -1,0 +1,168 @@
+//! Checking and running components with no store and no server, for their author.
+
+use std::sync::Arc;
+
+use authority::{Acl, Authority, Entry};
+use catalog::{Applications, Basis, CodeNeeds, Principal};
+use documents::Document;
+use filtrera::{Caller, Diagnostic, Diagnostics, Output, Program, Source};
+use model::{Error, Limits, Permission, Signal, new_id};
+use policy::Policy;
+use serde::Serialize;
+
+use crate::sources::{ComponentHost, Threads};
+
+pub struct Workbench {
+    policy: Policy,
+    limits: Limits,
+}
+
+#[derive(Default, Serialize)]
+pub struct Report {
+    pub warnings: Vec<Diagnostic>,
+    pub needs: Vec<Need>,
+    /// For each ingress, the entries of its ACL that its code never uses.
+    pub unused: Vec<(String, Vec<Entry>)>,
+    pub signals: Vec<Signal>,
+    /// Of roles, rules and quotas that name something which is not there.
+    pub doubts: Vec<Signal>,
+    /// The components, rules and quotas that name tools whose schemas only a running gateway knows.
+    pub provisional: Vec<String>,
+}
+
+/// The least ACL of one component.
+#[derive(Serialize)]
+pub struct Need {
+    pub component: String,
+    pub acl: Acl,
+    /// What else it may need, depending on a key or filter that it puts together as it runs.
+    pub possibly: Acl,
+}
+
+impl Workbench {
+    pub fn add_to(&self, report: &mut Report, name: &str, program: &Program) {
+        report.warnings.extend(program.warnings.0.iter().cloned());
+        report.provisional.extend(program.effects.is_provisional.then(|| name.into()));
+        let CodeNeeds { certain, possible, .. } =
+            CodeNeeds::of(program, &self.policy.catalog.applications.components);
+        report.needs.extend((!program.is_module()).then(|| Need {
+            component: name.into(),
+            acl: certain,
+            possibly: possible,
+        }));
+    }
+
+    /// `is_partial` if the workspace may have more connections than these.
+    pub fn new(documents: &[Document], limits: Limits, is_partial: bool) -> Result<Self, Error> {
+        let vault = vault::Key::generate().vault();
+        let resources = Vec::from_iter(
+            documents.iter().map(|d| d.to_resource(new_id("res").into(), true, &vault)),
+        );
+        let listings = documents.iter().zip(&resources).filter_map(|(document, resource)| {
+            Some((resource.uid.clone(), document.listing(None)?.into()))
+        });
+        let listings = listings.collect();
+        let basis = Basis { vault: &vault, limits: &limits, is_partial };
+        Ok(Self { policy: Policy::build(resources, listings, None, basis)?, limits })
+    }
+
+    /// Reports on the components and ingresses whose ids begin with `prefix`.
+    pub fn check(&self, prefix: &str) -> Result<Report, Diagnostics> {
+        let Applications { components, programs, ingresses, signals, .. } =
+            &*self.policy.catalog.applications;
+        components.all_compile(|id| id.starts_with(prefix))?;
+        let program = |id: &str| components.compiled.get(id)?.as_ref().ok();
+        let mut report = Report::default();
+        for (id, program) in components
+            .compiled
+            .keys()
+            .filter(|id| id.starts_with(prefix))
+            .filter_map(|id| Some((id, program(id)?)))
+        {
+            self.add_to(&mut report, id, program);
+        }
+        let unused = programs.ingresses.iter().filter(|(id, _)| id.starts_with(prefix)).filter_map(
+            |(id, declared)| {
+                let unused = CodeNeeds::of(program(&declared.component)?, components)
+                    .unused_in(declared.spec.execution.acl()?);
+                (!unused.is_empty()).then(|| (id.clone(), unused))
+            },
+        );
+        report.unused = unused.collect();
+        let unchecked = self.policy.unchecked.iter().filter(|(_, id)| id.starts_with(prefix));
+        report.provisional.extend(unchecked.map(|(kind, id)| format!("{}/{id}", kind.path())));
+        report.provisional.dedup();
+        let is_ours = |signal: &&Signal| {
+            signal.key.splitn(3, '/').nth(2).is_some_and(|id| id.starts_with(prefix))
+        };
+        let of_policy = Vec::from_iter(
+            self.policy
+                .faults
+                .iter()
+                .filter(|fault| fault.flaw.is_error())
+                .map(|fault| fault.signal()),
+        );
+        let idle = self.policy.faults.iter().filter(|fault| !fault.flaw.is_error());
+        let doubts = idle.map(|fault| fault.signal()).chain(self.policy.catalog.stray_roles());
+        report.doubts = doubts.filter(|signal| is_ours(&signal)).collect();
+        report.signals = ingresses
+            .signals
+            .iter()
+            .chain(signals)
+            .chain(&of_policy)
+            .filter(is_ours)
+            .cloned()
+            .collect();
+        Ok(report)
+    }
+
+    /// Why the graph does not fit its database, if it does not.
+    pub async fn graph_fault(&self) -> Option<filtrera::graph::QueryError> {
+        let graph = self.policy.catalog.applications.graph.clone()?;
+        Threads::default().run(move |stop| graph.verify(&stop)).await?.err()
+    }
+
+    pub fn compile(
+        &self,
+        source: Source,
+        modules: &dyn Fn(&str) -> Option<Source>,
+    ) -> Result<Program, Diagnostics> {
+        self.policy.catalog.applications.components.compile_one(
+            source,
+            modules,
+            &self.policy.catalog.connections,
+            &|_| (),
+        )
+    }
+
+    /// The author has the database's own credentials, so nothing is kept from the run. It is held
+    /// to the `rows` filters only if it is given a `caller` to be.
+    pub async fn run(
+        &self,
+        program: Program,
+        arguments: String,
+        caller: Option<Caller>,
+    ) -> Result<Output, String> {
+        let acl = match caller {
+            Some(_) => [Permission::QueryGraph, Permission::ReadFields, Permission::ReadRegistry]
+                .map(Entry::from)
+                .into_iter()
+                .collect(),
+            None => Acl::everything(),
+        };
+        let authority = Authority::new(acl);
+        let principal = Arc::new(Principal {
+            caller: caller.unwrap_or_default(),
+            authority: authority.clone(),
+            ..Principal::powerless("", None)
+        });
+        let (program, threads, limits) = (Arc::new(program), Threads::default(), &self.limits);
+        let run =
+            ComponentHost::new(principal, authority, self.policy.catalog.applications.clone())
+                .run(&program, &arguments, &threads, limits);
+        let late = |_| format!("it timed out after {:?} (limits.call)", limits.call);
+        let secrets = &self.policy.catalog.applications.registry.secrets;
+        let output = tokio::time::timeout(limits.call, run).await.map_err(late)?;
+        output.map_err(|fault| secrets.mask(&fault).into())
+    }
+}

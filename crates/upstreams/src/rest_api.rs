@@ -1,0 +1,140 @@
+//! A REST API as an upstream.
+
+use std::time::Duration;
+
+use connectors::github::{self, Repository};
+use connectors::{Answer, Api, Outgoing, openapi};
+use documents::Backend;
+use receipts::FailureReason;
+use tokio::task::spawn_blocking;
+use tokio::time::{sleep, timeout};
+use url::Url;
+
+use crate::supervisor::{RELIST_GAP, Supervisor};
+use crate::upstream::{Channel, State};
+use crate::{Failure, Remedy, Upstream};
+
+/// A document is large, and seldom changes. A review fetches it at once.
+const REFETCH_EVERY: Duration = Duration::from_mins(60);
+
+const RETRY_AFTER: Duration = Duration::from_secs(10);
+
+pub struct Provider {
+    api: Api,
+    supervisor: Supervisor,
+}
+
+impl Provider {
+    pub async fn repositories(&self) -> Result<(Vec<Repository>, bool), Failure> {
+        let found = self.ask(github::discover(&self.api)).await;
+        found.map_err(|failure| failure.screened(&self.supervisor.upstream.secrets()))
+    }
+
+    /// `tool` is what the call is known by, should the provider refuse the credential.
+    pub async fn send(&self, request: Outgoing, tool: &str) -> Result<Answer, Failure> {
+        let answer = self.ask(self.api.send(request)).await?;
+        if self.api.rejects_credential(&answer) {
+            self.supervisor.upstream.note_rebuff(tool);
+        }
+        Ok(answer)
+    }
+
+    async fn ask<T>(
+        &self,
+        asking: impl Future<Output = Result<T, connectors::Error>>,
+    ) -> Result<T, Failure> {
+        use connectors::Error::{Ambiguous, Dead, Provider, Transport};
+        let upstream = &self.supervisor.upstream;
+        let error = match asking.await {
+            Ok(answer) => return Ok(answer),
+            Err(error) => error,
+        };
+        let (reason, remedy) = match &error {
+            Dead => {
+                Box::pin(self.supervisor.condemn()).await;
+                (FailureReason::Rejected, None)
+            }
+            Ambiguous(_) => (FailureReason::NotDispatched, Some(Remedy::BeSpecific)),
+            Provider(_) | Transport(outbound::Error::Unsent(_)) => {
+                (FailureReason::NotDispatched, None)
+            }
+            Transport(outbound::Error::Broken(_)) => (FailureReason::Disconnected, None),
+            Transport(outbound::Error::TooLarge(_) | outbound::Error::Redirected(_)) => {
+                (FailureReason::BadReply, None)
+            }
+        };
+        Err(upstream.explain(Failure { remedy, ..Failure::new(reason, error.to_string()) }))
+    }
+}
+
+impl Supervisor {
+    fn provider(&self) -> Result<Option<Provider>, String> {
+        let (manifest, site) = (self.upstream.spec.manifest.as_deref(), self.site());
+        let mut quirks = manifest.map(connectors::Manifest::quirks).unwrap_or_default();
+        quirks.has_one_caller = self.upstream.spec.linked_at.is_some();
+        let api = match &self.upstream.spec.destination.backend {
+            Backend::Api { base_url, credentials, .. } => {
+                Api::direct(base_url, credentials, self.safeguards(), quirks, site.limits.response)
+                    .map_err(|error| error.to_string())?
+            }
+            Backend::Nango(reference) => {
+                let nango = site.nango.as_ref().ok_or("Nango holds it, and `nango` is not set")?;
+                let fixed = Vec::from_iter(manifest.iter().flat_map(|one| one.fixed_headers()));
+                let base_url = manifest.and_then(|manifest| manifest.base_url.as_ref());
+                Api::through(
+                    nango.proxy(reference.clone(), base_url, &fixed),
+                    quirks,
+                    site.limits.response,
+                )
+            }
+            Backend::Mcp(_) | Backend::Bundle(_) => return Ok(None),
+        };
+        Ok(Some(Provider { api, supervisor: self.clone() }))
+    }
+
+    /// A REST API has no session to keep. Only its document, if that is fetched, needs looking at.
+    pub(crate) async fn offer_api(&self) {
+        let Upstream { state, looks, relist, spec, .. } = &*self.upstream;
+        let usable = match self.provider() {
+            Ok(provider) => {
+                State::Ready(provider.map_or(Channel::None, |one| Channel::Api(one.into())))
+            }
+            Err(cause) => State::Down(self.upstream.safe(cause).into()),
+        };
+        let document = match &spec.destination.backend {
+            Backend::Api { document, .. } => document.as_ref(),
+            _ => None,
+        };
+        // What was reviewed goes on serving while the document is out of reach.
+        let mut is_known = self.registrar.knows_tools_of(spec);
+        state.send_replace(if is_known { usable.clone() } else { State::Starting });
+        loop {
+            looks.send_modify(|(begun, _)| *begun += 1);
+            let faults = match document {
+                Some(url) => self.import(url).await.map_err(|cause| self.upstream.safe(cause)),
+                None => Ok(Vec::new()),
+            };
+            is_known |= faults.is_ok();
+            let pause = if faults.is_ok() { REFETCH_EVERY } else { RETRY_AFTER };
+            let faults = faults.unwrap_or_else(|cause| vec![cause]);
+            state.send_replace(if is_known {
+                usable.clone()
+            } else {
+                State::Down(faults.concat().into())
+            });
+            *self.upstream.faults.lock() = faults;
+            looks.send_modify(|(begun, ended)| *ended = *begun);
+            sleep(RELIST_GAP).await;
+            let _ = timeout(pause, relist.notified()).await;
+        }
+    }
+
+    /// Gives what could not be imported.
+    async fn import(&self, url: &Url) -> Result<Vec<String>, String> {
+        let text = self.site().fetch_document(url, self.guard(url)).await?;
+        let import = spawn_blocking(move || openapi::import(&text)).await;
+        let import = import.map_err(|panic| panic.to_string())??;
+        self.record_tools(&import.definitions).await.map_err(|error| error.to_string())?;
+        Ok(import.skipped.iter().map(|(name, why)| format!("{name} is no tool: {why}")).collect())
+    }
+}
