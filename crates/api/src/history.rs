@@ -30,7 +30,7 @@ operations! {
     /// Give the key that signs the chain
     GetReceiptsKey -> PublicKey,
         GET "/api/receipts/key", AllOf(ReadReceipts);
-    /// Erase all that is kept beside a receipt, and what its approval and its job hold of it
+    /// Erase all that is kept of a receipt, also by its approval and job; it takes reading too
     EraseReceipt(path seq: u64) -> (),
         DELETE "/api/receipts/{seq}/kept", AllOf(EraseReceipts);
     /// Count the calls of the last 24h, 7d or 30d

@@ -42,10 +42,14 @@ impl Description {
     }
 
     pub fn add_needs(&mut self, needs: Needs) {
-        let Some(permission) = needs.permission() else { return };
+        let (Needs::PartOf(permission) | Needs::AllOf(permission) | Needs::AdminWith(permission)) =
+            needs
+        else {
+            return;
+        };
         self.0["x-permission"] = permission.to_string().into();
         self.0["x-needs-admin"] = matches!(needs, Needs::AdminWith(_)).into();
-        if let Some(scope) = Scope::giving(permission) {
+        if let Some(scope) = Scope::meeting(needs) {
             self.0["x-scope"] = json!(scope);
         }
     }
@@ -82,6 +86,12 @@ impl Description {
         let schema = schema::<T>(SchemaSettings::draft2020_12().for_serialize());
         self.0["responses"][status.as_str()] =
             json!({ "description": "Success", "content": { media_type: { "schema": schema } } });
+    }
+
+    /// In place of the usual JSON with status 200.
+    pub fn answers_with(&mut self, status: StatusCode, media_type: &str) {
+        self.0["responses"].as_object_mut().map(|all| all.remove("200"));
+        self.add_answer::<Value>(status, media_type);
     }
 
     pub fn add_empty_answer(&mut self) {

@@ -11,6 +11,8 @@ pub trait Operation: Sized + Send + 'static {
     /// With `{placeholders}`, which its `path` parts fill in their order.
     const PATH: &str;
     const NEEDS: Needs;
+    /// Where each of its parts is.
+    const PLACES: &[&str];
 
     /// Fails with what is wrong with the request.
     fn read(wire: Wire) -> Result<Self, String>;
@@ -69,6 +71,7 @@ macro_rules! operations {
                 const PATH: &str = $path;
                 const NEEDS: $crate::Needs =
                     $crate::Needs::$needs $((model::Permission::$permission))?;
+                const PLACES: &[&str] = &[$($(stringify!($place)),+)?];
 
                 fn read(mut wire: $crate::Wire) -> Result<Self, String> {
                     Ok(Self { $($($part: $crate::part::$place::read(&mut wire)?),+)? })

@@ -8,6 +8,8 @@ use model::{Permission, Purpose, TokenId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::Needs;
+
 operations! {
     /// List the tokens
     ListTokens -> Vec<TokenInfo>,
@@ -49,10 +51,16 @@ impl Scope {
         entries.iter().copied().map(Entry::from)
     }
 
-    /// The one that gives this permission, or some of it.
-    pub fn giving(permission: Permission) -> Option<Self> {
-        let gives = |scope: &Self| scope.entries().any(|one| one.overlaps(permission.entry()));
-        [Self::Read, Self::Credential, Self::Write].into_iter().find(gives)
+    /// The one that meets these needs, if any does.
+    pub fn meeting(needs: Needs) -> Option<Self> {
+        let needed = needs.permission()?.entry();
+        let is_enough = |given: Entry| match needs {
+            Needs::PartOf(_) => given.overlaps(needed),
+            _ => given.covers(needed),
+        };
+        [Self::Read, Self::Credential, Self::Write]
+            .into_iter()
+            .find(|one| one.entries().any(is_enough))
     }
 }
 

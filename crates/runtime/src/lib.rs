@@ -13,6 +13,7 @@ mod listings;
 mod metrics;
 mod node;
 mod offerings;
+mod queries;
 mod registrar;
 mod session;
 mod signals;

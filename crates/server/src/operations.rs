@@ -44,7 +44,10 @@ impl<O: Handle> Visitor<O> for Table {
                 Ok(requester.execute(operation).await?.into_http())
             })
         };
-        self.add_operation::<O>(Served { needs: O::NEEDS, path: O::PATH, execute }.handler());
+        let has_body = O::PLACES.contains(&"body");
+        self.add_operation::<O>(
+            Served { needs: O::NEEDS, path: O::PATH, has_body, execute }.handler(),
+        );
     }
 }
 
@@ -55,6 +58,7 @@ type Execute = fn(Requester, Wire) -> BoxFuture<'static, Result<http::Response<C
 struct Served {
     needs: Needs,
     path: &'static str,
+    has_body: bool,
     execute: Execute,
 }
 
@@ -84,14 +88,14 @@ impl Served {
             })
         };
         let requester = server.requester(head).await.map_err(refuse)?;
-        requester.admit(self.needs, self.path).await.map_err(refuse)?;
+        requester.admit(self.needs, head.uri.path()).await.map_err(refuse)?;
         let segments = RawPathParams::from_request_parts(head, server).await;
         let segments = segments.map_err(|why| refuse(Error::Invalid(why.body_text())))?;
         let wire = Wire {
             segments: segments.iter().map(|(_, value)| value.into()).collect(),
             query: head.uri.query().unwrap_or_default().into(),
             if_match: head.headers.get(IF_MATCH).map(|tag| tag.to_str().unwrap_or_default().into()),
-            body: match self.is_of_connect() {
+            body: match self.has_body && self.is_of_connect() {
                 true => {
                     connect::read_object(server, body).await.map_err(|why| why.into_response())?
                 }

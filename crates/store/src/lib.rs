@@ -3,6 +3,8 @@
 //! One text of SQL serves SQLite and PostgreSQL; they differ only in `database` and `append`.
 //! Decides nothing: it does not know what an entry allows or what a resource means.
 
+#![allow(clippy::disallowed_methods, reason = "they are kept from the crates above this one")]
+
 mod append;
 mod approvals;
 mod chain;

@@ -39,7 +39,8 @@ impl Failure {
 
     pub fn screened(self, secrets: &Secrets) -> Self {
         let masked = |said| serde_json::from_str(&secrets.mask_data(&json!(said).to_string())).ok();
-        Self { cause: screened(&self.cause, secrets), said: self.said.and_then(masked), ..self }
+        let cause = if self.is_own { self.cause } else { screened(&self.cause, secrets) };
+        Self { cause, said: self.said.and_then(masked), ..self }
     }
 
     pub fn is_cancellation(&self) -> bool {

@@ -156,10 +156,17 @@ impl Supervisor {
 
     /// Marks the connection invalid, unless it has been given another credential meanwhile.
     pub(crate) async fn condemn(&self) {
-        let Self { upstream, registrar } = self;
-        upstream.is_dead.store(true, Ordering::Relaxed);
-        let outcome = registrar.clone().record_death(&upstream.spec).await;
-        let unrecorded = outcome.err().map(|error| format!(", and {error}"));
-        tracing::warn!("{}: {DEAD}{}", upstream.spec.key, unrecorded.unwrap_or_default());
+        self.upstream.is_dead.store(true, Ordering::Relaxed);
+        tracing::warn!("{}: {DEAD}", self.upstream.spec.key);
+        let Self { upstream, registrar } = self.clone();
+        let record = async move || registrar.clone().record_death(&upstream.spec).await;
+        if record().await.is_err() {
+            // What people are told of the connection goes by the store.
+            self.site().background(async move {
+                while record().await.is_err() {
+                    sleep(SAVE_RETRY).await;
+                }
+            });
+        }
     }
 }

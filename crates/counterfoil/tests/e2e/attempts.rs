@@ -87,6 +87,11 @@ fn each_kind_of_refusal_leaves_one_receipt_in_its_callers_name() {
     leaves(&|| narrow.rpc("prompts/get", "{}"), malformed("(none)"));
     let path = ["narrow", "(not a name)", "unknown_tool"];
     leaves(&|| narrow.direct("other", "/users/4711", json!({})), path);
+    leaves(
+        &|| narrow.send("POST", "/connect/credential/billing", ""),
+        ["narrow", "(none)", "not_permitted"],
+    );
+    assert_has(site.last_receipt(), "/connect/credential/billing");
     for (agent, name) in [(&revoked, "revoked"), (&brief, "brief")] {
         leaves(&|| agent.try_call("billing_get", "{}"), [name, "billing_get", "revoked"]);
         leaves(&|| agent.direct("billing", "get", json!({})), [name, "billing_get", "revoked"]);

@@ -36,6 +36,7 @@ mod nango;
 mod nodes;
 mod official_clients;
 mod openapi;
+mod operations;
 mod overload;
 mod pass_through;
 mod people;

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 
 use catalog::Tool;
+use catalog::sources::Source;
+use model::secrets::Secrets;
 use receipts::FailureReason;
 use upstreams::{Failure, Upstream};
 
@@ -10,8 +12,8 @@ use super::attempt::Attempt;
 use crate::Reply;
 
 impl Attempt<'_> {
-    /// Masks what the source knows and its caller must not: an upstream's credentials, or else the
-    /// secret settings. What an upstream says during a call has the same masks put on it.
+    /// Masks what the source knows and its caller must not. What an upstream says during a call has
+    /// the same masks put on it.
     pub fn screen(
         &self,
         tool: &Tool,
@@ -19,8 +21,12 @@ impl Attempt<'_> {
         sent: Result<Reply, Failure>,
     ) -> Reply {
         let of_upstream = upstream.map(Upstream::secrets);
-        let settings = &self.snapshot.catalog.applications.registry.secrets;
-        let secrets = of_upstream.as_deref().map_or(settings, |secrets| secrets);
+        let none = Secrets::default();
+        let secrets = match tool.source {
+            Source::Mcp(_) | Source::Rest(_) => of_upstream.as_deref().map_or(&none, |own| own),
+            Source::Component(_) => &self.snapshot.catalog.applications.registry.secrets,
+            Source::BuiltIn(_) => &none,
+        };
         let reply = match sent {
             Ok(reply) => reply,
             Err(failure) => return Reply::Failed(failure.screened(secrets)),

@@ -69,7 +69,7 @@ pub async fn send(
             };
             let result = ToolResult::parse(result.get()).map_err(malformed)?;
             if upstream.spec.expose.contains(&Exposure::Resources) {
-                upstream.offerings.note_links(result.json());
+                upstream.offerings.note_links(&upstream.secrets().mask_data(result.json()));
             }
             Ok(Reply::Tool { result, wraps_output: permit.tool().listing.wraps_output() })
         }

@@ -3,7 +3,6 @@
 mod built_in;
 mod component;
 mod mcp_tool;
-mod queries;
 mod rest;
 mod threads;
 

@@ -45,13 +45,16 @@ enum DevicePage {
 }
 
 pub fn routes() -> Table {
+    let as_page = |route: &mut Description| route.answers_with(StatusCode::OK, "text/html");
     Table::default()
         .add(&format!("POST /{DEVICE_PATH}"), "Start a device login, or ask how it went", ask)
         .noting(Description::add_body::<DeviceRequest>)
         .noting(Description::open_to_all)
         .add(&format!("GET /{DEVICE_PATH}"), "The page that shows a device's code", confirm)
         .noting(Description::add_query::<Shown>)
+        .noting(as_page)
         .add(&format!("POST /{DEVICE_PATH}/answer"), "The form of that page", answer)
+        .noting(as_page)
 }
 
 async fn ask(

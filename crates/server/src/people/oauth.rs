@@ -42,6 +42,7 @@ pub fn routes() -> Table {
         })
         .add("GET /.well-known/oauth-authorization-server", "Describe the OAuth server", describe)
         .add("POST /oauth/register", "Register a client (RFC 7591)", register)
+        .noting(|route| route.answers_with(StatusCode::CREATED, "application/json"))
         .add("POST /oauth/token", "Exchange a code or a refresh token (RFC 6749)", token)
         .add("POST /oauth/revoke", "End a client's access (RFC 7009)", revoke)
 }

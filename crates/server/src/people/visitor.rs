@@ -19,7 +19,7 @@ pub const SIGN_IN: &str = "auth/sign-in";
 
 pub struct Visitor {
     pub server: Arc<Server>,
-    /// Where it reaches the people.
+    /// Where it reaches the gateway.
     pub origin: Url,
     pub uri: Uri,
     pub headers: HeaderMap,
@@ -66,7 +66,7 @@ impl Visitor {
         self.server.people.person(&self.session()).await
     }
 
-    /// A place on the people, whatever `path` holds.
+    /// A place on the gateway, whatever `path` holds.
     pub fn at(&self, path: &str) -> Url {
         self.origin.join(&format!("./{path}")).unwrap_or(self.origin.clone())
     }
