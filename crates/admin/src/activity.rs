@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use api::history::{Activity, ActivityWindow, GetActivity, Total};
-use async_trait::async_trait;
 use jiff::Timestamp;
 use model::{Error, Tally};
 use store::Grouping;
@@ -12,7 +11,6 @@ use crate::{Answered, Cleared, Handle};
 
 const GROUPS_MAX: u32 = 100;
 
-#[async_trait]
 impl Handle for GetActivity {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { window: ActivityWindow { period } } = self;

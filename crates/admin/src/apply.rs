@@ -4,7 +4,6 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use api::resources::{ApplyFile, ApplyRequest, Plan, Step, Swing};
-use async_trait::async_trait;
 use authority::{Acl, Authority};
 use catalog::{Access, Catalog, Identity};
 use documents::Document;
@@ -118,7 +117,6 @@ impl Administration {
     }
 }
 
-#[async_trait]
 impl Handle for ApplyFile {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { request: ApplyRequest { digest, dry_run } } = self;

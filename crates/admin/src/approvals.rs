@@ -1,7 +1,6 @@
 //! Calls that wait for a person.
 
 use api::approvals::{DecideApproval, GetApproval, ListApprovals};
-use async_trait::async_trait;
 use jiff::Timestamp;
 use model::{ApprovalState, Error};
 use receipts::Change;
@@ -10,21 +9,18 @@ use store::Approval;
 
 use crate::{Answered, Cleared, Handle};
 
-#[async_trait]
 impl Handle for ListApprovals {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         caller.workspace.cases().await
     }
 }
 
-#[async_trait]
 impl Handle for GetApproval {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         caller.workspace.case_for(&caller.identity, &self.id).await
     }
 }
 
-#[async_trait]
 impl Handle for DecideApproval {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { id, verdict } = self;

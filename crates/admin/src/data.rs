@@ -5,7 +5,6 @@ use api::resources::{
     DescribeGraph, DescribeNode, GraphNodes, ListRegistry, Navigate, Precondition, ReadRegistry,
     RegistryEntries, SearchType, SetRegistry, UnsetRegistry,
 };
-use async_trait::async_trait;
 use documents::RegistryEntry;
 use graph::Navigation;
 use model::{Error, Kind, Permission};
@@ -24,7 +23,6 @@ pub async fn navigate(session: &Session, navigations: Vec<Navigation>) -> Result
     Ok(session.workspace.node.navigate(applications, navigations, ROWS_MAX, principal).await?)
 }
 
-#[async_trait]
 impl Handle for Navigate {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let navigations = serde_json::from_str(self.navigations.get());
@@ -34,7 +32,6 @@ impl Handle for Navigate {
     }
 }
 
-#[async_trait]
 impl Handle for DescribeGraph {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         Ok(GraphNodes {
@@ -43,7 +40,6 @@ impl Handle for DescribeGraph {
     }
 }
 
-#[async_trait]
 impl Handle for DescribeNode {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let node = caller.catalog().graph_nodes(&caller.identity.authority).remove(&self.name);
@@ -74,14 +70,12 @@ impl Cleared {
     }
 }
 
-#[async_trait]
 impl Handle for ListRegistry {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         Ok(caller.registry("", self.search.index).await)
     }
 }
 
-#[async_trait]
 impl Handle for ReadRegistry {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { key, search } = self;
@@ -96,7 +90,6 @@ impl Handle for ReadRegistry {
     }
 }
 
-#[async_trait]
 impl Handle for SetRegistry {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let entry = (Kind::Registry, self.key, json!({ "value": self.value }));
@@ -104,7 +97,6 @@ impl Handle for SetRegistry {
     }
 }
 
-#[async_trait]
 impl Handle for UnsetRegistry {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         caller

@@ -3,7 +3,6 @@
 use api::development::{
     Develop, Development, KeepDeveloping, Performance, Rehearse, Rehearsed, Script, StopDeveloping,
 };
-use async_trait::async_trait;
 use documents::Document;
 use jiff::Timestamp;
 use mcp::{Era, ToolResult};
@@ -27,7 +26,6 @@ impl Cleared {
     }
 }
 
-#[async_trait]
 impl Handle for Rehearse {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { app, script: Script { tool, arguments, replies } } = self;
@@ -54,7 +52,6 @@ impl Handle for Rehearse {
     }
 }
 
-#[async_trait]
 impl Handle for Develop {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { development: Development { session, app, settings } } = self;
@@ -69,7 +66,6 @@ impl Handle for Develop {
     }
 }
 
-#[async_trait]
 impl Handle for KeepDeveloping {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { app, session } = self;
@@ -82,7 +78,6 @@ impl Handle for KeepDeveloping {
     }
 }
 
-#[async_trait]
 impl Handle for StopDeveloping {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let (amendment, caller) = caller.amend().await?;

@@ -7,7 +7,6 @@ use api::resources::{
     Paging, Precondition, PutDocument, ReadDocuments,
 };
 use api::{NoContent, Tagged};
-use async_trait::async_trait;
 use catalog::{Catalog, Registry};
 use documents::{Document, Installed};
 use model::{Error, Kind, no_such};
@@ -123,7 +122,6 @@ impl Cleared {
     }
 }
 
-#[async_trait]
 impl Handle for ReadDocuments {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { uri, paging: Paging { limit, after } } = self;
@@ -146,7 +144,6 @@ impl Handle for ReadDocuments {
     }
 }
 
-#[async_trait]
 impl Handle for PutDocument {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let (kind, id) = Kind::split(&self.uri).map_err(Error::NotFound)?;
@@ -160,7 +157,6 @@ impl Handle for PutDocument {
     }
 }
 
-#[async_trait]
 impl Handle for DeleteDocument {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let (kind, id) = Kind::split(&self.uri).map_err(Error::NotFound)?;
@@ -169,7 +165,6 @@ impl Handle for DeleteDocument {
     }
 }
 
-#[async_trait]
 impl Handle for ApplyDocuments {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let specs = self.documents.into_iter().map(|Declaration { uri, spec }| {
@@ -180,14 +175,12 @@ impl Handle for ApplyDocuments {
     }
 }
 
-#[async_trait]
 impl Handle for ActivateApp {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         caller.activate_app(self.id, true).await
     }
 }
 
-#[async_trait]
 impl Handle for DeactivateApp {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         caller.activate_app(self.id, false).await

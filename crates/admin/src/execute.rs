@@ -4,8 +4,8 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use api::{Needs, Operation};
-use async_trait::async_trait;
 use catalog::Catalog;
+use futures_util::future::BoxFuture;
 use model::{Error, Rank, Via};
 use receipts::DenialReason;
 use runtime::{Amendment, Call, Gateway, Session, Snapshot, Workspace};
@@ -15,9 +15,10 @@ use crate::Administration;
 
 pub type Answered<O> = Result<<O as Operation>::Answer, Error>;
 
-#[async_trait]
+/// Not an `async_trait`: its lifetime bounds keep the compiler from sharing one handler's proof of
+/// `Send` with the next, which takes minutes.
 pub trait Handle: Operation {
-    async fn handle(self, caller: Cleared) -> Answered<Self>;
+    fn handle(self, caller: Cleared) -> impl Future<Output = Answered<Self>> + Send;
 }
 
 /// Whoever asks for an operation.
@@ -30,8 +31,9 @@ pub struct Requester {
 }
 
 impl Requester {
-    pub async fn execute<O: Handle>(&self, operation: O) -> Answered<O> {
-        operation.handle(self.clear(O::NEEDS, O::PATH).await?).await
+    /// Boxed, or the compiler would prove a handler's future `Send` again wherever it is awaited.
+    pub fn execute<O: Handle>(&self, operation: O) -> BoxFuture<'_, Answered<O>> {
+        Box::pin(async move { operation.handle(self.clear(O::NEEDS, O::PATH).await?).await })
     }
 
     /// Refuses as `execute` would, for a face that has yet to read the request.

@@ -1,7 +1,6 @@
 //! Why a caller can or cannot use a tool.
 
 use api::tools::{Explain, Explanation, PermissionCheck};
-use async_trait::async_trait;
 use authority::{Authority, Entry};
 use catalog::{Catalog, Identity};
 use model::{Error, Member, Namespace, OWNER_ROLE, Permission, Rank, no_such};
@@ -34,7 +33,6 @@ impl Cleared {
     }
 }
 
-#[async_trait]
 impl Handle for Explain {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { question } = self;

@@ -7,7 +7,6 @@ use api::history::{
     Bookmark, EraseReceipt, ExportRange, ExportReceipts, FollowReceipts, GetReceipt,
     GetReceiptsKey, GetSignedHead, Receipt, SearchReceipts, Story,
 };
-use async_trait::async_trait;
 use futures_util::{StreamExt as _, stream};
 use jiff::Timestamp;
 use model::{Error, Permission, Rank, ReceiptFilter, Stretch, WorkspaceId};
@@ -118,14 +117,12 @@ impl Cleared {
     }
 }
 
-#[async_trait]
 impl Handle for SearchReceipts {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         caller.receipts(&self.filter).await
     }
 }
 
-#[async_trait]
 impl Handle for GetReceipt {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { seq } = self;
@@ -150,7 +147,6 @@ impl Handle for GetReceipt {
     }
 }
 
-#[async_trait]
 impl Handle for ExportReceipts {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { range: ExportRange { since, until, deleted } } = self;
@@ -177,7 +173,6 @@ impl Handle for ExportReceipts {
     }
 }
 
-#[async_trait]
 impl Handle for GetSignedHead {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let notary = &caller.workspace.notary;
@@ -189,7 +184,6 @@ impl Handle for GetSignedHead {
     }
 }
 
-#[async_trait]
 impl Handle for FollowReceipts {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { from: Bookmark { after } } = self;
@@ -210,7 +204,6 @@ impl Handle for FollowReceipts {
     }
 }
 
-#[async_trait]
 impl Handle for EraseReceipt {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { seq } = self;
@@ -241,7 +234,6 @@ impl Handle for EraseReceipt {
     }
 }
 
-#[async_trait]
 impl Handle for GetReceiptsKey {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         Ok(caller.workspace.notary.public_key())

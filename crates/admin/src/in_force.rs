@@ -4,7 +4,6 @@ use api::status::{
     AppInfo, IngressInfo, ListApps, ListIngresses, ListQuotas, ListRoles, ListRules, OfferedAs,
     QuotaStatus, RoleInfo, RuleStatus,
 };
-use async_trait::async_trait;
 use documents::{Installed, Quota, Rule, Transport, ingress_tool_name};
 use model::Kind;
 
@@ -22,7 +21,6 @@ impl Cleared {
     }
 }
 
-#[async_trait]
 impl Handle for ListRules {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let rules = &caller.catalog().applications.programs.rules;
@@ -35,7 +33,6 @@ impl Handle for ListRules {
     }
 }
 
-#[async_trait]
 impl Handle for ListQuotas {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let mut usage = caller.workspace.ledger.usage().await?;
@@ -51,7 +48,6 @@ impl Handle for ListQuotas {
     }
 }
 
-#[async_trait]
 impl Handle for ListRoles {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let catalog = caller.catalog();
@@ -64,7 +60,6 @@ impl Handle for ListRoles {
     }
 }
 
-#[async_trait]
 impl Handle for ListApps {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let catalog = caller.catalog();
@@ -84,7 +79,6 @@ impl Handle for ListApps {
     }
 }
 
-#[async_trait]
 impl Handle for ListIngresses {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let applications = &caller.catalog().applications;

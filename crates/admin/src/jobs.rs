@@ -2,7 +2,6 @@
 
 use api::NoContent;
 use api::jobs::{CancelJob, GetJob, JobInfo, ListJobs, RetryJob, ScheduleJob};
-use async_trait::async_trait;
 use jiff::Timestamp;
 use model::{Error, JobId, JobState};
 use receipts::Change;
@@ -46,7 +45,6 @@ impl Cleared {
     }
 }
 
-#[async_trait]
 impl Handle for ScheduleJob {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { new } = self;
@@ -55,7 +53,6 @@ impl Handle for ScheduleJob {
     }
 }
 
-#[async_trait]
 impl Handle for ListJobs {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let all = caller.workspace.ledger.jobs(LISTED_MAX).await?.into_iter();
@@ -66,14 +63,12 @@ impl Handle for ListJobs {
     }
 }
 
-#[async_trait]
 impl Handle for GetJob {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         caller.stored_job(&self.id, "read").await.map(info_of)
     }
 }
 
-#[async_trait]
 impl Handle for CancelJob {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { id } = self;
@@ -92,7 +87,6 @@ impl Handle for CancelJob {
     }
 }
 
-#[async_trait]
 impl Handle for RetryJob {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { id } = self;

@@ -1,7 +1,6 @@
 //! Inviting people, and removing them.
 
 use api::people::{InvitationLink, Invite, ListKeptAccounts, RemovePerson};
-use async_trait::async_trait;
 use identity::{draft_invitation, invitation_path, normal_email};
 use jiff::Timestamp;
 use model::{Error, KeptAccount, Permission, Rank, USER_ROLE};
@@ -28,7 +27,6 @@ impl Cleared {
     }
 }
 
-#[async_trait]
 impl Handle for Invite {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { new } = self;
@@ -55,7 +53,6 @@ impl Handle for Invite {
     }
 }
 
-#[async_trait]
 impl Handle for ListKeptAccounts {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let store = &caller.workspace.node.store;
@@ -71,7 +68,6 @@ impl Handle for ListKeptAccounts {
     }
 }
 
-#[async_trait]
 impl Handle for RemovePerson {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let (mut amendment, caller) = caller.amend().await?;

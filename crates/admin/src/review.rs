@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use api::tools::{ApproveTools, GetReview, ListReviews, PendingTool, Review, Waiting};
-use async_trait::async_trait;
 use catalog::{Catalog, Connection, Standing, digest_of};
 use futures_util::future::join_all;
 use mcp::tool::Drift;
@@ -74,21 +73,18 @@ impl Cleared {
     }
 }
 
-#[async_trait]
 impl Handle for ListReviews {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         caller.review(None).await
     }
 }
 
-#[async_trait]
 impl Handle for GetReview {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         caller.review(Some(&self.connection)).await
     }
 }
 
-#[async_trait]
 impl Handle for ApproveTools {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { connection: key, choice } = self;

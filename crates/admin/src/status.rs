@@ -5,7 +5,6 @@ use std::sync::Arc;
 use api::PlainText;
 use api::status::{ConnectionStatus, GetMetrics, GetStatus, ListSignals, Overview};
 use api::tokens::Reach;
-use async_trait::async_trait;
 use authority::Authority;
 use catalog::sources::Source;
 use catalog::{Connection, Reason, Tool};
@@ -95,7 +94,6 @@ impl Cleared {
     }
 }
 
-#[async_trait]
 impl Handle for GetStatus {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let mut status = overview_of(&caller.snapshot);
@@ -106,14 +104,12 @@ impl Handle for GetStatus {
     }
 }
 
-#[async_trait]
 impl Handle for ListSignals {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         Ok(caller.workspace.signals(caller.may(Permission::SeeArguments)).await)
     }
 }
 
-#[async_trait]
 impl Handle for GetMetrics {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         if !caller.workspace.is_default() {

@@ -3,13 +3,11 @@
 use std::collections::BTreeSet;
 
 use api::tools::{ListViewpoints, SurveyTools, Surveyed};
-use async_trait::async_trait;
 use catalog::sources::BuiltIn;
 use model::{Namespace, Permission};
 
 use crate::{Answered, Cleared, Handle};
 
-#[async_trait]
 impl Handle for SurveyTools {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { survey } = self;
@@ -40,7 +38,6 @@ impl Handle for SurveyTools {
     }
 }
 
-#[async_trait]
 impl Handle for ListViewpoints {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let people = caller.snapshot.holders.people();

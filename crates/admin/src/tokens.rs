@@ -4,7 +4,6 @@ use api::tokens::{
     AdoptToken, CreateToken, Issued, ListOwnTokens, ListTokens, NewToken, RevokeOwnToken,
     RevokeToken, TokenInfo,
 };
-use async_trait::async_trait;
 use authority::{Acl, Entry};
 use catalog::{BESIDE_TOOLS, Identity};
 use identity::end_session;
@@ -167,7 +166,6 @@ impl Cleared {
     }
 }
 
-#[async_trait]
 impl Handle for CreateToken {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { new } = self;
@@ -228,28 +226,24 @@ impl Handle for CreateToken {
     }
 }
 
-#[async_trait]
 impl Handle for ListTokens {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         Ok(caller.listed_tokens().map(|one| info_of(one, &caller.snapshot)).collect())
     }
 }
 
-#[async_trait]
 impl Handle for ListOwnTokens {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         Ok(caller.own_tokens().map(|one| info_of(one, &caller.snapshot)).collect())
     }
 }
 
-#[async_trait]
 impl Handle for RevokeOwnToken {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         end_session(&caller).await
     }
 }
 
-#[async_trait]
 impl Handle for RevokeToken {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let name = &*self.name;
@@ -291,7 +285,6 @@ impl Handle for RevokeToken {
     }
 }
 
-#[async_trait]
 impl Handle for AdoptToken {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let name = &*self.name;

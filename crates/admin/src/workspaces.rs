@@ -9,7 +9,6 @@ use api::workspaces::{
     OwnWorkspaces, RemoveMember, RemovedMember, RenameWorkspace, Roster, SetMember, WorkspaceInfo,
     WorkspaceToken,
 };
-use async_trait::async_trait;
 use authority::Acl;
 use catalog::standing;
 use model::{
@@ -138,7 +137,6 @@ impl Cleared {
     }
 }
 
-#[async_trait]
 impl Handle for ListWorkspaces {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let own = caller.workspace.node.store.workspaces_of(caller.principal()).await?;
@@ -147,7 +145,6 @@ impl Handle for ListWorkspaces {
     }
 }
 
-#[async_trait]
 impl Handle for ListMembers {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { ref id } = self;
@@ -166,7 +163,6 @@ impl Handle for ListMembers {
     }
 }
 
-#[async_trait]
 impl Handle for CreateWorkspaceToken {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { ref id } = self;
@@ -193,7 +189,6 @@ impl Handle for CreateWorkspaceToken {
     }
 }
 
-#[async_trait]
 impl Handle for CreateWorkspace {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let (organization, id) = (&caller.gateway().default, WorkspaceId::from(new_id("ws")));
@@ -205,7 +200,6 @@ impl Handle for CreateWorkspace {
     }
 }
 
-#[async_trait]
 impl Handle for RenameWorkspace {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { ref id, naming } = self;
@@ -218,7 +212,6 @@ impl Handle for RenameWorkspace {
     }
 }
 
-#[async_trait]
 impl Handle for DeleteWorkspace {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { ref id } = self;
@@ -246,7 +239,6 @@ impl Handle for DeleteWorkspace {
     }
 }
 
-#[async_trait]
 impl Handle for SetMember {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { ref id, ref user, membership: Membership { role, roles } } = self;
@@ -294,7 +286,6 @@ impl Handle for SetMember {
     }
 }
 
-#[async_trait]
 impl Handle for RemoveMember {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { ref id, ref user, removal: Removal { ref take_over } } = self;

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use api::Operation as _;
 use api::calls::{CallConnection, CallRequest, Called};
 use api::connections::{ConnectionTool, ConnectionTools, ListConnectionTools, ToolAccess};
-use async_trait::async_trait;
 use catalog::Connection;
 use connectors::resource;
 use documents::Backend;
@@ -63,7 +62,6 @@ fn visible<'a>(session: &'a Session, selector: &str) -> Result<&'a Arc<Connectio
     })
 }
 
-#[async_trait]
 impl Handle for ListConnectionTools {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let connection = visible(&caller, &self.selector.connection)?;

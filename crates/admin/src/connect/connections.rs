@@ -8,7 +8,6 @@ use api::connections::{
     GetCapabilities, GetRepositories, ListConnections, ListUsableConnections, SaveAllowlist,
     SaveRepositories, Selection,
 };
-use async_trait::async_trait;
 use catalog::Connection;
 use connectors::github::Repository;
 use documents::{Allow, Backend, ConnectionSpec};
@@ -77,7 +76,6 @@ impl Cleared {
     }
 }
 
-#[async_trait]
 impl Handle for ListConnections {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         caller.administration().catch_up_with_nango(&caller.workspace).await;
@@ -88,7 +86,6 @@ impl Handle for ListConnections {
     }
 }
 
-#[async_trait]
 impl Handle for ListUsableConnections {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let all = caller.catalog().connections.values();
@@ -97,7 +94,6 @@ impl Handle for ListUsableConnections {
     }
 }
 
-#[async_trait]
 impl Handle for GetCapabilities {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let valid = caller.catalog().connections.values().filter(|one| is_valid(one));
@@ -107,14 +103,12 @@ impl Handle for GetCapabilities {
     }
 }
 
-#[async_trait]
 impl Handle for GetAllowlist {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         Ok(allowlist_of(caller.catalog().select(&self.id)?).into())
     }
 }
 
-#[async_trait]
 impl Handle for GetRepositories {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let connection = caller.catalog().select(&self.id)?;
@@ -122,7 +116,6 @@ impl Handle for GetRepositories {
     }
 }
 
-#[async_trait]
 impl Handle for DeleteConnection {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { ref id } = self;
@@ -141,7 +134,6 @@ impl Handle for DeleteConnection {
     }
 }
 
-#[async_trait]
 impl Handle for SaveAllowlist {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { ref id, actions } = self;
@@ -175,7 +167,6 @@ impl Handle for SaveAllowlist {
     }
 }
 
-#[async_trait]
 impl Handle for SaveRepositories {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { ref id, selection } = self;

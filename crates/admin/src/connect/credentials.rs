@@ -5,7 +5,6 @@ use api::credentials::{
     AwsBundle, AwsImport, ExportCredential, Exported, ExportedCredential, ImportAws, ImportGithub,
     Imported,
 };
-use async_trait::async_trait;
 use authority::Entry;
 use catalog::{Connection, no_connection};
 use documents::{Backend, ConnectionSpec, bundle, normal_name};
@@ -41,7 +40,6 @@ impl Cleared {
     }
 }
 
-#[async_trait]
 impl Handle for ImportGithub {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { import } = self;
@@ -54,7 +52,6 @@ impl Handle for ImportGithub {
     }
 }
 
-#[async_trait]
 impl Handle for ImportAws {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let AwsImport { credentials, name } = self.import;
@@ -106,7 +103,6 @@ impl Cleared {
     }
 }
 
-#[async_trait]
 impl Handle for ExportCredential {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { ref provider, request } = self;

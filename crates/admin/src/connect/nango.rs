@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use api::connections::SessionRequest;
 use api::credentials::{BackendHealth, GetBackendHealth};
-use async_trait::async_trait;
 use catalog::Connection;
 use connectors::nango::{Held, Reference};
 use connectors::{Auth, Manifest, Surface};
@@ -44,7 +43,6 @@ impl Cleared {
     }
 }
 
-#[async_trait]
 impl Handle for GetBackendHealth {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let site = &caller.workspace.node.site;

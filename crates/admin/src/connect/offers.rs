@@ -4,7 +4,6 @@ use api::connections::{
     AuthMode, BeginConnecting, ConnectLink, ConnectorInfo, ConnectorList, ListConnectors,
     SessionRequest,
 };
-use async_trait::async_trait;
 use catalog::Connection;
 use connectors::oauth::Registration;
 use connectors::{Auth, Manifest, Surface, check_base_url, openapi};
@@ -107,7 +106,6 @@ fn mode_of(auth: &Auth) -> AuthMode {
     }
 }
 
-#[async_trait]
 impl Handle for ListConnectors {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let mut offers = caller.administration().offers().await?;
@@ -207,7 +205,6 @@ impl Cleared {
     }
 }
 
-#[async_trait]
 impl Handle for BeginConnecting {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { request } = self;

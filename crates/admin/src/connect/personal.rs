@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use api::Needs;
 use api::credentials::{ListPersonalAccounts, PersonalAccount, Unlink};
-use async_trait::async_trait;
 use catalog::Connection;
 use connectors::oauth::Grant;
 use documents::{Destination, Document};
@@ -32,7 +31,6 @@ impl Cleared {
     }
 }
 
-#[async_trait]
 impl Handle for ListPersonalAccounts {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let principal = &caller.identity.member.id;
@@ -50,7 +48,6 @@ impl Handle for ListPersonalAccounts {
     }
 }
 
-#[async_trait]
 impl Handle for Unlink {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         if !caller.identity.token.purpose.is_in_person() {
