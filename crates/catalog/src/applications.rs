@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use documents::{Programs, View, graph_limits};
+use documents::{Programs, View};
 use graph::Graph;
 use indexmap::IndexMap;
 use model::{Error, Kind, Resource, Signal};
@@ -47,8 +47,7 @@ impl Applications {
                 earlier.graph.clone()
             }
             (Some(stored), _) => {
-                let graph =
-                    Graph::new(stored.spec()?, &stored.secret(vault)?, graph_limits(limits));
+                let graph = Graph::new(stored.spec()?, &stored.secret(vault)?);
                 Some(Arc::new(graph.map_err(Error::Invalid)?))
             }
         };

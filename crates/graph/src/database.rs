@@ -6,6 +6,7 @@ use filtrera::graph::{Comparison, Measure, QueryError};
 use filtrera::{Scalar, ScalarType, did_you_mean};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
+use sqlx::postgres::PgConnectOptions;
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
@@ -21,6 +22,24 @@ pub enum Location {
     Postgres(String),
 }
 
+/// A location that is well formed.
+pub enum Address {
+    Sqlite(PathBuf),
+    Postgres(Box<PgConnectOptions>),
+}
+
+impl Location {
+    pub(crate) fn address(&self) -> Result<Address, String> {
+        match self {
+            Self::Sqlite(path) => Ok(Address::Sqlite(path.clone())),
+            Self::Postgres(url) => match outbound::verified_postgres(url).parse() {
+                Ok(options) => Ok(Address::Postgres(Box::new(options))),
+                Err(_) => Err("the graph's database URL is malformed".into()),
+            },
+        }
+    }
+}
+
 pub struct Database {
     pub limits: Limits,
     runtime: Handle,
@@ -33,12 +52,12 @@ enum Backend {
 }
 
 impl Database {
-    pub fn new(location: &Location, limits: Limits) -> Result<Self, String> {
-        let backend = match location {
-            Location::Sqlite(path) => Backend::Sqlite(Sqlite::new(path, limits)),
-            Location::Postgres(url) => Backend::Postgres(Postgres::new(url, limits)?),
+    pub fn new(address: &Address, limits: Limits) -> Self {
+        let backend = match address {
+            Address::Sqlite(path) => Backend::Sqlite(Sqlite::new(path, limits)),
+            Address::Postgres(options) => Backend::Postgres(Postgres::new(options, limits)),
         };
-        Ok(Self { limits, runtime: Handle::current(), backend })
+        Self { limits, runtime: Handle::current(), backend }
     }
 
     /// Runs `work` in one read-only transaction, so that all it reads is of one moment.

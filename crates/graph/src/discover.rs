@@ -24,8 +24,8 @@ pub struct Discovery {
 }
 
 pub fn discover(location: &Location, limits: Limits) -> Result<Discovery, QueryError> {
-    let database =
-        Database::new(location, limits).map_err(|cause| QueryError::new("UNAVAILABLE", cause))?;
+    let address = location.address().map_err(|cause| QueryError::new("UNAVAILABLE", cause))?;
+    let database = Database::new(&address, limits);
     database.read(&CancellationToken::new(), |connection| {
         let mut discovery = Discovery { mapping: Mapping::default(), left_out: Vec::new() };
         let (dialect, none) = (connection.dialect(), Parameters::default());

@@ -7,6 +7,7 @@ mod cell;
 mod database;
 mod discover;
 mod fetch;
+mod live;
 mod mapping;
 mod navigation;
 mod plan;
@@ -19,22 +20,21 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use authority::Authority;
-use filtrera::graph::{Query, QueryError, Schema};
-use filtrera::{Caller, Value};
+use filtrera::Caller;
+use filtrera::graph::Schema;
 use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
 pub use database::Location;
 pub use discover::{Discovery, discover};
+pub use live::LiveGraph;
 pub use mapping::{
     Cardinality, EdgeMapping, FieldMapping, FieldType, Mapping, NodeMapping, OneOrMore,
 };
 pub use navigation::{Navigation, Page, Selected};
 pub use plan::{all_rows_entry, field_entry, query_entry};
 
-use database::Database;
-use fetch::Fetcher;
-use plan::Plan;
+use database::Address;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Limits {
@@ -54,45 +54,16 @@ pub struct Reader<'a> {
     pub stop: &'a CancellationToken,
 }
 
+/// A mapping, and where its database is. It takes a [`LiveGraph`] to read that.
 pub struct Graph {
     pub mapping: Mapping,
     pub schema: Arc<Schema>,
-    database: Database,
+    address: Address,
 }
 
 impl Graph {
-    /// Connects only when it is first asked something. `mapping` must have passed its check.
-    pub fn new(mapping: Mapping, location: &Location, limits: Limits) -> Result<Self, String> {
-        let database = Database::new(location, limits)?;
-        Ok(Self { schema: Arc::new(mapping.schema()), mapping, database })
-    }
-
-    /// All rows of a component's query, or an error: never some of them.
-    pub fn query(
-        &self,
-        query: &Query,
-        reader: Reader,
-        memory_bytes: usize,
-    ) -> Result<Value, QueryError> {
-        let plan = Plan::of_query(query, self, reader)?;
-        let level = self.database.read(reader.stop, |connection| {
-            Fetcher::new(connection, self.database.limits.rows, memory_bytes).root(&plan)
-        })?;
-        level.into_value(&plan)
-    }
-
-    /// Whether the database has every table and column that the mapping names.
-    pub fn verify(&self, stop: &CancellationToken) -> Result<(), QueryError> {
-        self.database.read(stop, |connection| {
-            self.mapping.nodes.iter().try_for_each(|(name, node)| {
-                let table = connection.table(&node.table)?;
-                let edges = self.mapping.nodes.values().flat_map(|from| from.edges.values());
-                let arriving = edges.filter(|edge| edge.node == *name).map(|edge| &*edge.to);
-                let leaving = node.edges.values().map(|edge| &*edge.from);
-                let columns = node.fields.keys().chain(&node.key).map(|name| node.column(name));
-                let joined = leaving.chain(arriving).map(|name| node.column(name));
-                columns.chain(joined).try_for_each(|column| table.column(column).map(drop))
-            })
-        })
+    /// `mapping` must have passed its check.
+    pub fn new(mapping: Mapping, location: &Location) -> Result<Self, String> {
+        Ok(Self { schema: Arc::new(mapping.schema()), mapping, address: location.address()? })
     }
 }

@@ -12,7 +12,7 @@ use vault::Vault;
 use crate::fetch::Fetcher;
 use crate::plan::{Options, Plan, field_entry, forbidden, query_entry};
 use crate::rows::JsonWriter;
-use crate::{FieldType, Graph, Reader};
+use crate::{FieldType, Graph, LiveGraph, Reader};
 
 const LIMIT_DEFAULT: usize = 100;
 const NAVIGATIONS_MAX: usize = 100;
@@ -252,7 +252,9 @@ impl Graph {
         };
         self.visible(authority).nodes.into_iter().map(describe).collect()
     }
+}
 
+impl LiveGraph {
     /// Answers with a JSON object that has a member for each navigation.
     pub fn navigate(
         &self,
@@ -261,8 +263,8 @@ impl Graph {
         page: Page,
     ) -> Result<String, QueryError> {
         let mut planner = Planner {
-            graph: self,
-            visible: self.visible(reader.authority),
+            graph: &self.graph,
+            visible: self.graph.visible(reader.authority),
             reader,
             page,
             navigations: 0,

@@ -3,25 +3,38 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use catalog::{Applications, Principal};
+use catalog::{Catalog, Principal};
+use documents::graph_limits;
 use filtrera::graph::QueryError;
-use graph::{Navigation, Page, Reader};
+use graph::{LiveGraph, Navigation, Page, Reader};
 use jiff::Timestamp;
+use model::Limits;
 
-use crate::{Node, Workspace};
+use crate::{Node, Snapshot, Workspace};
 
 /// How long a look at the signals waits for the database.
 const PATIENCE: Duration = Duration::from_secs(2);
 
+/// Keeps the connections of `earlier` while the catalog describes the same graph.
+pub(crate) fn live_graph(
+    catalog: &Catalog,
+    earlier: Option<&Arc<LiveGraph>>,
+    limits: &Limits,
+) -> Option<Arc<LiveGraph>> {
+    let described = catalog.applications.graph.as_ref()?;
+    let same = earlier.filter(|live| Arc::ptr_eq(&live.graph, described)).cloned();
+    same.or_else(|| Some(LiveGraph::new(described.clone(), graph_limits(limits)).into()))
+}
+
 impl Node {
     pub async fn navigate(
         &self,
-        applications: &Applications,
+        snapshot: &Snapshot,
         navigations: Vec<Navigation>,
         limit_max: usize,
         principal: Arc<Principal>,
     ) -> Result<String, QueryError> {
-        let graph = applications
+        let graph = snapshot
             .graph
             .clone()
             .ok_or_else(|| QueryError::new("INVALID", "this workspace has no graph"))?;
@@ -44,7 +57,7 @@ impl Node {
 
 impl Workspace {
     pub(crate) async fn graph_fault(&self) -> Option<String> {
-        let graph = self.snapshot().catalog.applications.graph.clone()?;
+        let graph = self.snapshot().graph.clone()?;
         match tokio::time::timeout(PATIENCE, self.node.threads.run(move |stop| graph.verify(&stop)))
             .await
         {

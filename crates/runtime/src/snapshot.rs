@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use catalog::{Access, Basis, Catalog, Tool};
 use documents::{ListedTool, UpstreamSpec};
+use graph::LiveGraph;
 use model::{Error, Holders, Kind, Member, PrincipalId, Resource, ResourceId};
 use policy::Policy;
 use store::{Offers, State, Version};
 use upstreams::Upstream;
 
 use crate::listings::Listings;
+use crate::queries::live_graph;
 
 /// Immutable, and swapped whole. A request asks it, and no table, what exists.
 pub struct Snapshot {
@@ -19,6 +21,7 @@ pub struct Snapshot {
     pub catalog: Arc<Catalog>,
     pub policy: Arc<Policy>,
     pub(crate) upstreams: Arc<Upstreams>,
+    pub(crate) graph: Option<Arc<LiveGraph>>,
     pub(crate) listings: Arc<Listings>,
 }
 
@@ -53,6 +56,7 @@ impl Snapshot {
             }
         };
         let catalog = policy.catalog.clone();
+        let graph = live_graph(&catalog, earlier.and_then(|one| one.graph.as_ref()), basis.limits);
         let with_access = |holders: Arc<Holders>, known| {
             let access = Arc::new(Access::new(&holders, &catalog.roles, known));
             (holders, access)
@@ -67,7 +71,7 @@ impl Snapshot {
             }
             (all, _) => with_access(all.unwrap_or_default().into(), None),
         };
-        Ok(Self { version, holders, access, catalog, policy, upstreams, listings })
+        Ok(Self { version, holders, access, catalog, policy, upstreams, graph, listings })
     }
 
     pub fn member(&self, principal: &PrincipalId) -> Option<&Member> {

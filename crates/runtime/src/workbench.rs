@@ -6,14 +6,17 @@ use authority::{Acl, Authority, Entry};
 use catalog::{Applications, Basis, CodeNeeds, Principal};
 use documents::Document;
 use filtrera::{Caller, Diagnostic, Diagnostics, Output, Program, Source};
+use graph::LiveGraph;
 use model::{Error, Limits, Permission, Signal, new_id};
 use policy::Policy;
 use serde::Serialize;
 
+use crate::queries::live_graph;
 use crate::sources::{ComponentHost, Threads};
 
 pub struct Workbench {
     policy: Policy,
+    graph: Option<Arc<LiveGraph>>,
     limits: Limits,
 }
 
@@ -63,7 +66,8 @@ impl Workbench {
         });
         let listings = listings.collect();
         let basis = Basis { vault: &vault, limits: &limits, is_partial };
-        Ok(Self { policy: Policy::build(resources, listings, None, basis)?, limits })
+        let policy = Policy::build(resources, listings, None, basis)?;
+        Ok(Self { graph: live_graph(&policy.catalog, None, &limits), policy, limits })
     }
 
     /// Reports on the components and ingresses whose ids begin with `prefix`.
@@ -118,7 +122,7 @@ impl Workbench {
 
     /// Why the graph does not fit its database, if it does not.
     pub async fn graph_fault(&self) -> Option<filtrera::graph::QueryError> {
-        let graph = self.policy.catalog.applications.graph.clone()?;
+        let graph = self.graph.clone()?;
         Threads::default().run(move |stop| graph.verify(&stop)).await?.err()
     }
 
@@ -158,7 +162,7 @@ impl Workbench {
         });
         let (program, threads, limits) = (Arc::new(program), Threads::default(), &self.limits);
         let run =
-            ComponentHost::new(principal, authority, self.policy.catalog.applications.clone())
+            ComponentHost::new(principal, authority, &self.policy.catalog, self.graph.clone())
                 .run(&program, &arguments, &threads, limits);
         let late = |_| format!("it timed out after {:?} (limits.call)", limits.call);
         let secrets = &self.policy.catalog.applications.registry.secrets;

@@ -21,15 +21,12 @@ pub struct Reading {
 }
 
 impl Postgres {
-    pub fn new(url: &str, limits: Limits) -> Result<Self, String> {
-        let options: PgConnectOptions = outbound::verified_postgres(url)
-            .parse()
-            .map_err(|_| "the graph's database URL is malformed")?;
+    pub fn new(options: &PgConnectOptions, limits: Limits) -> Self {
         // Shorter than the query's own time, so that a refused connection is reported as that.
         let pool = PgPoolOptions::new()
             .max_connections(limits.connections)
             .acquire_timeout(limits.time / 2);
-        Ok(Self(pool.connect_lazy_with(options.application_name("counterfoil"))))
+        Self(pool.connect_lazy_with(options.clone().application_name("counterfoil")))
     }
 
     /// Settings are made for each transaction, which also holds behind a connection pooler.

@@ -17,6 +17,7 @@ use super::CallError;
 use super::admission::Admitted;
 use super::attempt::{Attempt, Halt};
 use super::rounds::Round;
+use crate::Snapshot;
 use crate::approvals::fingerprint;
 use crate::jobs::{JobOrder, JobOrigin};
 use crate::sources::ComponentHost;
@@ -264,8 +265,8 @@ impl Evaluator for Attempt<'_> {
         arguments: &str,
     ) -> Result<Output, String> {
         let node = &self.claim.workspace.node;
-        let applications = &self.snapshot.catalog.applications;
-        let host = ComponentHost::new(self.principal.clone(), authority, applications.clone());
+        let Snapshot { catalog, graph, .. } = self.snapshot;
+        let host = ComponentHost::new(self.principal.clone(), authority, catalog, graph.clone());
         host.run(program, arguments, &node.rule_threads, &node.limits).await
     }
 }

@@ -28,7 +28,7 @@ pub async fn run(tool: &BuiltIn, permit: Permit<'_>) -> Result<Reply, Failure> {
             let navigations =
                 Vec::deserialize(&arguments["queries"]).map_err(|error| fail(&error))?;
             let answer = permit.workspace().node.navigate(
-                applications,
+                permit.snapshot(),
                 navigations,
                 ROWS_MAX,
                 principal.clone(),

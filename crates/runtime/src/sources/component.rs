@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use authority::Authority;
 use catalog::sources::ComponentTool;
-use catalog::{Applications, Principal};
+use catalog::{Applications, Catalog, Principal};
 use filtrera::graph::{Query, QueryError};
 use filtrera::{Caller, Fault, FaultCode, Output, Program, Request, Setback, Value};
+use graph::LiveGraph;
 use jiff::Timestamp;
 use model::{Kind, Limits};
 use receipts::FailureReason;
@@ -17,7 +18,7 @@ use uuid::Uuid;
 
 use super::Threads;
 use crate::dispatch::Permit;
-use crate::{Claim, Reply};
+use crate::{Claim, Reply, Snapshot};
 
 /// A run that needs no more than this is quicker than handing it to a thread.
 const INLINE_STEPS: usize = 10_000;
@@ -27,6 +28,7 @@ pub struct ComponentHost {
     /// Of the run, which may be more or less than the principal's own.
     authority: Authority,
     applications: Arc<Applications>,
+    graph: Option<Arc<LiveGraph>>,
     /// What it calls tools with, if it can, and where those calls run.
     calls: Option<(Claim, Handle)>,
     now: Timestamp,
@@ -37,9 +39,18 @@ impl ComponentHost {
     pub fn new(
         principal: Arc<Principal>,
         authority: Authority,
-        applications: Arc<Applications>,
+        catalog: &Catalog,
+        graph: Option<Arc<LiveGraph>>,
     ) -> Self {
-        Self { principal, authority, applications, calls: None, now: Timestamp::now(), stop: None }
+        Self {
+            principal,
+            authority,
+            applications: catalog.applications.clone(),
+            graph,
+            calls: None,
+            now: Timestamp::now(),
+            stop: None,
+        }
     }
 
     /// What it gives may hold a secret setting, also if it fails.
@@ -68,12 +79,13 @@ impl ComponentHost {
 }
 
 pub async fn run(tool: &ComponentTool, permit: Permit<'_>) -> Result<Reply, Failure> {
-    let (node, applications) = (&permit.workspace().node, &permit.snapshot().catalog.applications);
+    let node = &permit.workspace().node;
+    let Snapshot { catalog, graph, .. } = permit.snapshot();
     let claim = tool.program.may_wait().then(|| permit.beneath(&tool.execution));
     let authority = tool.execution.authority(&permit.principal().authority);
     let host = ComponentHost {
         calls: claim.clone().map(|claim| (claim, Handle::current())),
-        ..ComponentHost::new(permit.principal().clone(), authority, applications.clone())
+        ..ComponentHost::new(permit.principal().clone(), authority, catalog, graph.clone())
     };
     let output =
         host.run(&tool.program, permit.arguments().text, &node.threads, &node.limits).await;
@@ -117,8 +129,7 @@ impl filtrera::Host for ComponentHost {
     }
 
     fn query(&self, query: &Query, memory_bytes: usize) -> Result<Value, QueryError> {
-        let graph =
-            self.applications.graph.as_ref().expect("a query compiles only against a graph");
+        let graph = self.graph.as_ref().expect("a query compiles only against a graph");
         let stop = self.stop.as_ref().expect("a program that may wait has a thread");
         let reader = graph::Reader {
             authority: &self.authority,

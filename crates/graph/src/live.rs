@@ -1,0 +1,54 @@
+//! A graph with its connections.
+
+use std::sync::Arc;
+
+use filtrera::Value;
+use filtrera::graph::{Query, QueryError};
+use tokio_util::sync::CancellationToken;
+
+use crate::database::Database;
+use crate::fetch::Fetcher;
+use crate::plan::Plan;
+use crate::{Graph, Limits, Reader};
+
+pub struct LiveGraph {
+    pub graph: Arc<Graph>,
+    pub(crate) database: Database,
+}
+
+impl LiveGraph {
+    /// Connects only when it is first asked something.
+    pub fn new(graph: Arc<Graph>, limits: Limits) -> Self {
+        Self { database: Database::new(&graph.address, limits), graph }
+    }
+
+    /// All rows of a component's query, or an error: never some of them.
+    pub fn query(
+        &self,
+        query: &Query,
+        reader: Reader,
+        memory_bytes: usize,
+    ) -> Result<Value, QueryError> {
+        let plan = Plan::of_query(query, &self.graph, reader)?;
+        let level = self.database.read(reader.stop, |connection| {
+            Fetcher::new(connection, self.database.limits.rows, memory_bytes).root(&plan)
+        })?;
+        level.into_value(&plan)
+    }
+
+    /// Whether the database has every table and column that the mapping names.
+    pub fn verify(&self, stop: &CancellationToken) -> Result<(), QueryError> {
+        let nodes = &self.graph.mapping.nodes;
+        self.database.read(stop, |connection| {
+            nodes.iter().try_for_each(|(name, node)| {
+                let table = connection.table(&node.table)?;
+                let edges = nodes.values().flat_map(|from| from.edges.values());
+                let arriving = edges.filter(|edge| edge.node == *name).map(|edge| &*edge.to);
+                let leaving = node.edges.values().map(|edge| &*edge.from);
+                let columns = node.fields.keys().chain(&node.key).map(|name| node.column(name));
+                let joined = leaving.chain(arriving).map(|name| node.column(name));
+                columns.chain(joined).try_for_each(|column| table.column(column).map(drop))
+            })
+        })
+    }
+}
