@@ -84,11 +84,7 @@ fn info_of(Identity { member, token, principal }: &Identity, snapshot: &Snapshot
 impl Cleared {
     /// A client's consent stands for its access tokens.
     fn listed_tokens(&self) -> impl Iterator<Item = &Identity> {
-        self.snapshot
-            .access
-            .live()
-            .map(|one| &**one)
-            .filter(|one| one.token.purpose != Purpose::Access)
+        self.snapshot.access.live().filter(|one| one.token.purpose != Purpose::Access)
     }
 
     fn own_tokens(&self) -> impl Iterator<Item = &Identity> {
@@ -105,7 +101,7 @@ impl Cleared {
 
     /// The live tokens with this id, or of a holder with this name.
     pub(super) fn holders(&self, name: &str) -> Result<Vec<&Identity>, Error> {
-        let live = || self.snapshot.access.live().map(|identity| &**identity);
+        let live = || self.snapshot.access.live();
         let found = Vec::from_iter(
             live().filter(|held| held.caller.name == name || *held.token.id == *name),
         );
@@ -253,12 +249,7 @@ impl Handle for RevokeToken {
         let (own, snapshot) = (&caller.identity, &caller.snapshot);
         let person = snapshot.holders.people().find(|one| one.name == name);
         let holders = match person {
-            Some(person) => snapshot
-                .access
-                .live()
-                .map(|one| &**one)
-                .filter(|one| one.is_of(&person.id))
-                .collect(),
+            Some(person) => snapshot.access.live().filter(|one| one.is_of(&person.id)).collect(),
             None => Vec::new(),
         };
         let holders = if holders.is_empty() { caller.holders(name)? } else { holders };

@@ -220,8 +220,12 @@ impl Access {
         identity.token.is_live(Timestamp::now()).then_some(identity).ok_or(Error::Unauthenticated)
     }
 
-    pub fn live(&self) -> impl Iterator<Item = &Arc<Identity>> {
+    pub fn live(&self) -> impl Iterator<Item = &Identity> {
         let now = Timestamp::now();
-        self.identities.iter().filter(move |identity| identity.token.is_live(now))
+        self.identities.iter().map(Arc::as_ref).filter(move |identity| identity.token.is_live(now))
+    }
+
+    pub fn live_by_id(&self, id: &TokenId) -> Option<&Identity> {
+        self.live().find(|identity| identity.token.id == *id)
     }
 }

@@ -171,7 +171,7 @@ impl People {
         }
         let snapshot = self.home.current().await?;
         let allowed = verdict.and_then(|(browser, workspace)| {
-            let holder = snapshot.access.live().find(|one| one.token.id == browser)?;
+            let holder = snapshot.access.live_by_id(&browser)?;
             Some((holder.member.id.clone(), workspace))
         });
         let Some((user_id, workspace_id)) = allowed else { return Ok(Poll::Denied) };

@@ -99,7 +99,7 @@ impl People {
 
         let mut amendment = workspace.amend("oauth").await?;
         let snapshot = amendment.before.clone();
-        let consent = snapshot.access.live().find(|one| one.token.id == voucher.consent);
+        let consent = snapshot.access.live_by_id(&voucher.consent);
         let (consent, now) = (&consent.ok_or_else(invalid_grant)?.token, Timestamp::now());
         match workspace.ledger.voucher(digest).await?.ok_or_else(invalid_grant)?.used {
             None => {}

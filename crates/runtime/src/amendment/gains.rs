@@ -76,9 +76,7 @@ impl Means {
     fn require_to_issue(&self, token: &Token, held: Acl, before: &Snapshot) -> Result<(), Error> {
         let mut authority = Authority::new(token.acl.clone()).narrow(&Authority::new(held));
         let parent = token.parent.as_ref();
-        if let Some(parent) =
-            parent.and_then(|id| before.access.live().find(|one| one.token.id == *id))
-        {
+        if let Some(parent) = parent.and_then(|id| before.access.live_by_id(id)) {
             authority = authority.narrow(&parent.authority);
         }
         authority.exceeding(&self.authority).map_or(Ok(()), |entry| Err(lacking(entry)))

@@ -64,7 +64,7 @@ impl JobAttempt {
             {
                 None
             }
-            Some(token) => Some(snapshot.access.identify(token.digest)?),
+            Some(token) => Some(snapshot.access.identify(token.digest)?.as_ref()),
             None if self.is_by_rule || id.is_person() => None,
             None => Some(
                 snapshot
