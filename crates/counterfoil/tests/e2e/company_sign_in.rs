@@ -137,10 +137,10 @@ fn groups_give_roles_and_the_provider_stays_the_judge() {
         for (visit, tokens) in [support, finance] {
             assert_eq!(visit.refresh(&tokens)["error"], "invalid_grant");
             assert!(!visit.works(&tokens));
-            assert_has(visit.browser.get("/auth/sign-in").body, "<h1>Sign in</h1>");
+            visit.browser.get("/auth/sign-in").assert_asks_to_sign_in();
         }
         sql(&store, "UPDATE accounts SET due_at = due_at - 1800000000");
         eventually("the terminal is shut out", || terminal.rpc("ping", "{}").status == 401);
-        assert_has(reader.page("setup").body, "<h1>Sign in</h1>");
+        reader.page("setup").assert_asks_to_sign_in();
     });
 }

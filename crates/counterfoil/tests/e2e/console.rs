@@ -242,14 +242,14 @@ fn the_console_allows_what_the_api_does_and_only_from_its_own_forms() {
     let terminal = clerk.terminal();
     let changed = clerk.submit("setup", json!({ "old": PASSWORD, "new": "another long phrase" }));
     assert_eq!((changed.status, terminal.get("/api/status").status), (303, 401));
-    assert_has(clerk.page("setup").body, "<h1>Sign in</h1>");
+    clerk.page("setup").assert_asks_to_sign_in();
     let renewed = changed.headers["set-cookie"].to_str().unwrap().split(';').next().unwrap();
     assert_has(Browser::with_cookie(&gateway, renewed).page("setup").body, "<h1>Set-up</h1>");
     let [allowed, late] = [(); 2].map(|()| owner.device(json!({ "action": "start" })).json());
     owner.answer_device(allowed["userCode"].as_str().unwrap(), true);
     site.ok("token revoke owner@example.com");
-    assert_has(owner.agent.get(late["verificationUrl"].as_str().unwrap()).body, "<h1>Sign in</h1>");
+    owner.agent.get(late["verificationUrl"].as_str().unwrap()).assert_asks_to_sign_in();
     let poll = json!({ "action": "poll", "deviceCode": allowed["deviceCode"] });
     assert_eq!(owner.device(poll).json()["error"], "access_denied");
-    assert_has(owner.page("setup").body, "<h1>Sign in</h1>");
+    owner.page("setup").assert_asks_to_sign_in();
 }

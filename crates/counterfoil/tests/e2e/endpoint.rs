@@ -201,7 +201,7 @@ fn arguments_that_do_not_fit_never_reach_the_upstream() {
         (&nested, "limits.json_nesting"),
     ] {
         assert_has(agent.complains("up_echo", arguments), complaint);
-        assert_eq!(site.last_receipt()["reason"], "invalid_arguments");
+        assert_eq!(site.last_reason(), "invalid_arguments");
     }
     assert!(up.calls().is_empty());
 }

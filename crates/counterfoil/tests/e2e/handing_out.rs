@@ -81,7 +81,7 @@ fn nobody_approves_the_call_of_a_token_that_they_made() {
 
     for agent in [child, grandchild] {
         let id = asks(&agent, "up_look", "{}");
-        assert_has(decide(&ann, &id, true).body, "somebody else");
+        assert_eq!(decide(&ann, &id, true).status, 403);
         assert_eq!(decide(&bob, &id, true).status, 200);
         agent.says("up_look", "{}");
     }

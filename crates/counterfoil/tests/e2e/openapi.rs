@@ -59,7 +59,8 @@ fn every_location_and_style_is_written_as_openapi_says() {
         }
     }
     for value in ["", ".", "..", "../x"] {
-        assert_has(agent.complains("p7", json!({ "t": value })), "Invalid arguments");
+        agent.complains("p7", json!({ "t": value }));
+        assert_eq!(site.last_reason(), "invalid_arguments");
     }
     assert_has(agent.complains("p12", json!({ "t": "a\r\nb: c" })), "control character");
     assert_eq!(provider.seen().len(), cases.len());

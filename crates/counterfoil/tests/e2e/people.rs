@@ -211,7 +211,7 @@ fn refresh_tokens_rotate_and_every_way_of_ending_access_holds_at_once() {
         assert_eq!(both.each_ref().map(|tokens| visit.agent(tokens).names().len()), [1, 0]);
         site.ok("people remove clerk@example.com");
         assert_eq!(both.each_ref().map(|tokens| visit.works(tokens)), [false; 2]);
-        assert_has(visit.browser.get("/auth/sign-in").body, "<h1>Sign in</h1>");
+        visit.browser.get("/auth/sign-in").assert_asks_to_sign_in();
     });
 }
 

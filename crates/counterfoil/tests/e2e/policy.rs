@@ -64,7 +64,7 @@ fn a_rule_holds_on_every_route_and_denies_when_it_fails() {
     let agent = gateway.agent("agent --write");
 
     assert_has(agent.complains(REFUND, refund(50.01)), "at most 50");
-    assert_eq!(site.last_receipt()["reason"], "rule");
+    assert_eq!(site.last_reason(), "rule");
     agent.direct("billing", "createRefund", refund(51.0)).assert_refused(403, "at most 50");
     let wrapped = json!({ "name": REFUND, "arguments": refund(51.0) });
     assert_has(agent.on("/mcp/search").complains("system_call_write_tool", wrapped), "at most 50");
@@ -157,7 +157,7 @@ fn approval_is_asked_at_the_outermost_call_and_can_exclude_the_requester() {
         ("apps_support_refund_order", json!({ "reference": "SO-10002", "amount": 9 }));
     let id = asks(&ann, tool, &order);
     assert_eq!(site.last_receipt()["tool"], tool);
-    assert_has(decide(&ann, &id, true).body, "somebody else");
+    assert_eq!(decide(&ann, &id, true).status, 403);
     decide(&bob, &id, true);
     assert_eq!(ann.gets(tool, &order)["refunded"], 9);
     site.ok("app test apps/support");
@@ -166,7 +166,8 @@ fn approval_is_asked_at_the_outermost_call_and_can_exclude_the_requester() {
     config["rules"] = json!({ "deep": { "tool": REFUND, "approval": "amount > 1" } });
     site.configure(config);
     eventually("the rule holds", || gateway.operator().get("/resources/rules/deep").status == 200);
-    assert_has(ann.complains(tool, &order), "cannot be asked for from here");
+    ann.complains(tool, &order);
+    assert_eq!(site.json("receipts list --outcome denied")[0]["reason"], "not_approved");
     assert_eq!(billing.seen().len(), 1);
 }
 

@@ -53,7 +53,7 @@ fn a_view_shows_what_the_signed_in_person_may_read_and_no_more() {
             assert_lacks(answer.body, lacks);
         }
         let with_token = gateway.operator().get("/console/default/portal/sales/orders");
-        assert_has(with_token.body, "<h1>Sign in</h1>");
+        with_token.assert_asks_to_sign_in();
     });
 }
 

@@ -117,7 +117,7 @@ fn resources_and_prompts_need_exposure_and_permission_and_leave_receipts() {
     site.configure(alone(showcase.connection("modern")));
     eventually("they are exposed", || listed(&agent) == [5, 3]);
     assert_eq!((listed(&narrow), [read(&narrow, WATCHED), get(&narrow)]), ([0, 0], unknown));
-    assert_eq!(site.last_receipt()["reason"], "not_permitted");
+    assert_eq!(site.last_reason(), "not_permitted");
     assert_eq!(
         in_session(&narrow, json!({})).rpc("resources/subscribe", json!({ "uri": WATCHED })).json()
             ["error"]["code"],

@@ -242,7 +242,7 @@ impl<'a> Opened<'a> {
         assert_eq!(greeting.json()["value"], "hello");
         assert_eq!(agent.gets("apps_work_double", json!({ "n": 100 }))["result"], 200);
         agent.complains("apps_work_double", json!({ "n": 101 }));
-        assert_eq!(self.site.last_receipt()["reason"], "rule");
+        assert_eq!(self.site.last_reason(), "rule");
     }
 
     /// A store without its pins would publish what the server offers now.
@@ -329,7 +329,7 @@ impl<'a> Opened<'a> {
             assert_eq!(parsed(&case["arguments"]), json!({ "amount": amount }));
         }
         agent.complains("desk_refund", json!({ "amount": 1 }));
-        assert_eq!(self.site.last_receipt()["reason"], "not_approved");
+        assert_eq!(self.site.last_reason(), "not_approved");
         assert_has(agent.complains("desk_refund", json!({ "amount": 2 })), "not this one");
 
         assert_eq!(admin.send("POST", &path("pending"), json!({ "approve": true })).status, 200);

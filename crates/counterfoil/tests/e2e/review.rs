@@ -55,7 +55,7 @@ fn a_tool_that_appears_later_is_withheld_on_every_route_and_after_a_restart() {
     let gateway = site.start("serve");
     let agent = gateway.agent("agent");
     agent.assert_hidden("up_added");
-    assert_eq!(site.last_receipt()["reason"], "withheld");
+    assert_eq!(site.last_reason(), "withheld");
     assert_eq!(agent.on("/connect/mcp").names().len(), 1);
     let review = site.run("tools review");
     assert_eq!(review.code, 1);

@@ -48,7 +48,7 @@ fn a_call_under_way_is_cancelled_on_any_node_when_its_token_is_revoked() {
         let call = std::thread::spawn(move || agent.complains("up_hang", "{}"));
         eventually("it has gone out", || up.calls().len() > index);
         site.ok("token revoke agent");
-        assert_has(call.join().unwrap(), "revoked");
+        call.join().unwrap();
         eventually("the server is told", || up.seen("notifications/cancelled").len() > index);
         let receipt = site.last_receipt();
         assert_eq!([&receipt["outcome"], &receipt["reason"]], ["unknown", "revoked"]);
@@ -70,7 +70,8 @@ fn a_call_under_way_ends_with_its_permission_and_with_no_other_change() {
     eventually("they have gone out", || up.calls().len() == 2);
     allow("mcp/tools/connection/up/slow:call");
     let [lost, kept] = calls.map(|call| call.join().unwrap());
-    assert_has(text(&lost), "revoked");
+    assert_eq!(lost["isError"], true);
+    assert_eq!(site.json("receipts list --tool up_hang")[0]["reason"], "revoked");
     assert_eq!(text(&kept), "done");
 }
 
@@ -131,7 +132,7 @@ fn a_browser_that_is_signed_out_in_one_workspace_is_signed_out_in_all() {
 
     other.post(&side, json!({ "revoke": id }));
     for path in ["/console/default/setup", &side] {
-        assert_has(lost.agent.get(path).body, "<h1>Sign in</h1>");
+        lost.agent.get(path).assert_asks_to_sign_in();
         assert_has(other.agent.get(path).body, "Set-up");
     }
 }

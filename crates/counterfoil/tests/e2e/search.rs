@@ -32,7 +32,8 @@ fn a_search_reaches_only_what_the_caller_may_use_and_reads_cannot_write() {
     let writer = plain.on("/mcp/search");
     assert_eq!(writer.tool("system_call_write_tool")["annotations"]["readOnlyHint"], false);
     assert_eq!(found(&writer, "closing issues")[0], "up_close_issue");
-    assert_has(writer.complains(finders[2], named("up_close_issue")), "was called as a read");
+    writer.complains(finders[2], named("up_close_issue"));
+    assert_eq!(site.last_reason(), "write_not_permitted");
     assert_eq!(up.calls().len(), 1);
     writer.says("system_call_write_tool", named("up_close_issue"));
 }

@@ -122,7 +122,8 @@ fn bad_upstreams_hurt_only_their_own_calls_and_recover_unaided() {
     refusing.kill();
     agent.complains("b_t", "{}");
     eventually("it is left out", || agent.names().len() == 3);
-    assert_has(agent.complains("b_t", "{}"), "The call was not made");
+    agent.complains("b_t", "{}");
+    assert_eq!(site.last_reason(), "not_dispatched");
     refusing.start();
     eventually("it answers again", || agent.call("b_t", "{}")["isError"] != true);
 }
@@ -185,7 +186,7 @@ fn hanging_up_cancels_a_modern_call_but_not_a_legacy_one() {
             }
         });
         eventually("the outcome is recorded", || site.last_receipt()["micros"].is_number());
-        assert_eq!(site.last_receipt()["reason"], reason);
+        assert_eq!(site.last_reason(), reason);
     }
 }
 

@@ -90,3 +90,11 @@ impl Browser {
             .with("authorization", &format!("Bearer {}", login["token"].as_str().unwrap()))
     }
 }
+
+impl Answer {
+    #[track_caller]
+    pub fn assert_asks_to_sign_in(&self) {
+        let actions = [r#"action="oidc""#, r#"action="sign-in""#];
+        assert!(actions.iter().any(|action| self.body.contains(action)), "{self:?}");
+    }
+}

@@ -148,6 +148,11 @@ impl Site {
         self.json("receipts list --limit 1")[0].take()
     }
 
+    /// Why the newest call was denied, or failed.
+    pub fn last_reason(&self) -> Value {
+        self.last_receipt()["reason"].take()
+    }
+
     pub fn signals(&self) -> Vec<Value> {
         column(&self.json("signals"), "code")
     }
