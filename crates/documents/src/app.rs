@@ -207,13 +207,12 @@ impl Manifest {
                 return Err((component_id, format!("under `components` {unknown}")));
             }
             let name = ingress.tool_name(&self.full_id(id)).map_err(|fault| (id, fault))?;
-            if let Some((name, rival)) =
-                name.and_then(|name| Some((name.clone(), tools.insert(name, id)?)))
+            if let Some(name) = name
+                && let Some(rival) = tools.insert(name.clone(), id)
             {
-                return Err((
-                    id,
-                    format!("the ingresses `{rival}` and `{id}` would both be the tool `{name}`"),
-                ));
+                let fault =
+                    format!("the ingresses `{rival}` and `{id}` would both be the tool `{name}`");
+                return Err((id, fault));
             }
         }
         for (id, rule) in &self.rules {
@@ -230,10 +229,9 @@ impl Manifest {
         if let Some(View { path, .. }) = self.views.iter().find(|view| !paths.insert(&view.path)) {
             return Err((path, format!("two views have the path `{path}`")));
         }
-        let keys =
-            self.registry_entries.iter().map(|entry| (entry, Id::try_from(entry.key().to_owned())));
-        keys.into_iter()
-            .try_for_each(|(entry, key)| key.map(drop).map_err(|fault| (&*entry.path, fault)))
+        self.registry_entries.iter().try_for_each(|entry| {
+            Id::try_from(entry.key().to_owned()).map(drop).map_err(|fault| (&*entry.path, fault))
+        })
     }
 
     fn of_rules(&self) -> impl Iterator<Item = &str> {
@@ -243,35 +241,23 @@ impl Manifest {
     /// What is in it that has no effect, each with the text that it concerns.
     pub fn warnings(&self) -> Vec<(&str, String)> {
         let keys = self.rest.keys().filter(|key| !KEYS.contains(&&***key)).map(|key| {
-            let unknown = || format!("this is ignored, as {}", no_such("key", key, KEYS));
-            let is_known = KEYS_NOT_ACTED_ON.contains(&&**key);
-            (
-                &**key,
-                if is_known {
-                    format!("`{key}` is not supported, and is ignored")
-                } else {
-                    unknown()
-                },
-            )
+            let warning = match KEYS_NOT_ACTED_ON.contains(&key.as_str()) {
+                true => format!("`{key}` is not supported, and is ignored"),
+                false => format!("this is ignored, as {}", no_such("key", key, KEYS)),
+            };
+            (key.as_str(), warning)
         });
         let components = self.components.iter().filter_map(|Listed { id, .. }| {
-            Some((
-                &**id,
-                format!(
-                    "{} are not supported, so `{id}` is stored but never run",
-                    kind_not_run(id)?
-                ),
-            ))
+            let kind = kind_not_run(id)?;
+            Some((&**id, format!("{kind} are not supported, so `{id}` is stored but never run")))
         });
         let entries =
             self.registry_entries.iter().filter(|entry| entry.key().starts_with("graph/"));
         let entries = entries.map(|entry| {
             (&*entry.path, "this is stored, but the graph comes from counterfoil.yaml alone".into())
         });
-        let idle = self
-            .components
-            .iter()
-            .filter(|one| is_rule(&one.id) && self.of_rules().all(|id| id != &*one.id));
+        let rules = self.components.iter().filter(|one| is_rule(&one.id));
+        let idle = rules.filter(|one| self.of_rules().all(|id| id != &*one.id));
         let idle =
             idle.map(|one| (&*one.id, "nothing under `rules` names this, so it never runs".into()));
         keys.chain(components).chain(idle).chain(entries).collect()

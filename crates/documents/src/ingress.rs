@@ -245,26 +245,18 @@ impl TryFrom<WrittenIngress> for Ingress {
     type Error = String;
 
     fn try_from(written: WrittenIngress) -> Result<Self, String> {
-        let WrittenIngress {
-            id,
-            transport,
-            component_id,
-            properties,
-            execution,
-            acl,
-            record,
-            approval,
-        } = written;
+        let WrittenIngress { id, properties, execution, acl, record, approval, .. } = written;
         if execution.is_some() && acl.is_some() {
             return Err("give `execution` or `acl`, not both".into());
         }
         let execution =
             execution.unwrap_or(WrittenExecution { authority: Mode::Acl, acl }).checked()?;
-        let transport = match transport {
+        let transport = match written.transport {
             TransportKind::Mcp => properties.unwrap_or_default().of_tool()?,
             TransportKind::Http => properties.unwrap_or_default().of_endpoint(&execution)?,
         };
-        Ok(Self { id, component_id: component_id.0, transport, execution, record, approval })
+        let component_id = written.component_id.0;
+        Ok(Self { id, component_id, transport, execution, record, approval })
     }
 }
 

@@ -17,7 +17,7 @@ mod text;
 pub mod tool;
 
 pub use arguments::Arguments;
-pub use members::{Members, quote};
+pub use members::{Members, ObjectWriter, quote};
 pub use result::ToolResult;
 pub use revision::{Era, LEGACY_VERSIONS, MODERN_VERSION, Meta};
 pub use text::visible;

@@ -72,10 +72,10 @@ impl<'de: 'a, 'a> Deserialize<'de> for Members<'a> {
 
 /// An object written from values that are JSON text already.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct ObjectWriter(String);
+pub struct ObjectWriter(String);
 
 impl ObjectWriter {
-    pub(crate) fn push(&mut self, key: &str, json: &str) -> &mut Self {
+    pub fn push(&mut self, key: &str, json: &str) -> &mut Self {
         /// Spares a small object from growing member by member.
         const FIRST_BYTES: usize = 256;
         let wanted = key.len() + json.len() + 5;
@@ -85,11 +85,11 @@ impl ObjectWriter {
         self
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    pub(crate) fn finish(mut self) -> String {
+    pub fn finish(mut self) -> String {
         self.0.push_str(if self.is_empty() { "{}" } else { "}" });
         self.0
     }

@@ -54,19 +54,7 @@ pub struct Gateway {
 impl Gateway {
     /// Reaches no upstream until [`Gateway::start`].
     pub async fn open(settings: GatewaySettings) -> Result<Arc<Self>, Error> {
-        let GatewaySettings {
-            location,
-            key,
-            url,
-            checkpoints,
-            limits,
-            allowed_networks,
-            nango,
-            approvals,
-            webhook,
-            retention,
-            tracer,
-        } = settings;
+        let GatewaySettings { location, key, checkpoints, limits, nango, .. } = settings;
         let store = Store::open(&location, key.signer().public_key()).await?;
         let resealed = store.reseal(&key.vault()).await?;
         if resealed > 0 {
@@ -79,23 +67,23 @@ impl Gateway {
             limits,
             store: store.clone(),
             vault: vault.clone(),
-            guard: Guard::Public(allowed_networks.into()),
+            guard: Guard::Public(settings.allowed_networks.into()),
             nango,
             commands: watch::Sender::default(),
             tasks: TaskTracker::new(),
             stopping: CancellationToken::new(),
         };
         let node = Arc::new(Node {
-            url,
+            url: settings.url,
             store,
             limits,
             vault,
             site,
             file_fault: Mutex::default(),
-            approvals,
-            webhook,
-            retention,
-            tracer,
+            approvals: settings.approvals,
+            webhook: settings.webhook,
+            retention: settings.retention,
+            tracer: settings.tracer,
             metrics: Metrics::default(),
             takes_writes: true.into(),
             news: Notify::new(),

@@ -6,7 +6,7 @@ use documents::{BodyMode, Endpoint, Segment, Transport};
 use http::header::CONTENT_TYPE;
 use http::{HeaderMap, Method};
 use indexmap::IndexMap;
-use mcp::{Members, quote};
+use mcp::{Members, ObjectWriter, quote};
 use model::{Error, Via, WorkspaceId, workspace_of};
 use percent_encoding::percent_decode_str;
 use receipts::DenialReason;
@@ -78,10 +78,9 @@ fn route<'a>(
             let on = others.into_iter().filter(|(id, _)| published(id).is_some());
             let methods =
                 Vec::from_iter(on.map(|(_, endpoint)| endpoint.http_method.to_uppercase()));
-            Err(if methods.is_empty() {
-                HttpRefusal::NotFound
-            } else {
-                HttpRefusal::Method(methods)
+            Err(match methods.is_empty() {
+                true => HttpRefusal::NotFound,
+                false => HttpRefusal::Method(methods),
             })
         }
     }
@@ -106,35 +105,23 @@ impl Matched<'_> {
         let invalid = |cause: &str| HttpRefusal::Call(CallError::InvalidArguments(cause.into()));
         let mut texts = Vec::new();
         for (segment, given) in endpoint.segments().zip(path) {
-            texts.extend(if let Segment::Parameter(name) = segment {
-                Some((name.to_owned(), given.clone()))
-            } else {
-                None
-            });
+            if let Segment::Parameter(name) = segment {
+                texts.push((name.to_owned(), given.clone()));
+            }
         }
         for (name, header) in &endpoint.headers {
-            let values = Vec::from_iter(
-                request
-                    .headers
-                    .get_all(header)
-                    .iter()
-                    .map(|v| String::from_utf8_lossy(v.as_bytes())),
-            );
+            let values = request.headers.get_all(header).iter();
+            let values = Vec::from_iter(values.map(|one| String::from_utf8_lossy(one.as_bytes())));
             texts.extend((!values.is_empty()).then(|| (name.clone(), values.join(";"))));
         }
         let query = joined(request.query.as_bytes());
-        texts.extend(
-            endpoint
-                .query_params
-                .iter()
-                .filter_map(|(name, key)| Some((name.clone(), query.get(key)?.clone()))),
-        );
+        for (name, key) in &endpoint.query_params {
+            texts.extend(query.get(key).map(|text| (name.clone(), text.clone())));
+        }
 
         let mut json = Vec::new();
-        let media_type = request
-            .headers
-            .get(CONTENT_TYPE)
-            .and_then(|value| value.to_str().ok()?.split(';').next());
+        let content_type = request.headers.get(CONTENT_TYPE);
+        let media_type = content_type.and_then(|value| value.to_str().ok()?.split(';').next());
         let body_text =
             || str::from_utf8(request.body).map_err(|_| invalid("the body is not UTF-8"));
         match (endpoint.body.mode, &*media_type.unwrap_or_default().trim().to_ascii_lowercase()) {
@@ -154,18 +141,15 @@ impl Matched<'_> {
             }
             _ => return Err(HttpRefusal::MediaType),
         }
-        let texts = texts
-            .into_iter()
-            .map(|(name, text)| (program.text_as_json(&name, &text), name))
-            .map(|(json, name)| (name, json));
-        let arguments = IndexMap::<_, _>::from_iter(
-            texts.chain(json).filter(|(name, _)| program.has_parameter(name)),
-        );
-        Ok(format!(
-            "{{{}}}",
-            Vec::from_iter(arguments.iter().map(|(name, json)| format!("{}:{json}", quote(name))))
-                .join(",")
-        ))
+        let texts =
+            texts.iter().map(|(name, text)| (name.clone(), program.text_as_json(name, text)));
+        let mut arguments = ObjectWriter::default();
+        for (name, json) in IndexMap::<_, _>::from_iter(texts.chain(json)) {
+            if program.has_parameter(&name) {
+                arguments.push(&name, &json);
+            }
+        }
+        Ok(arguments.finish())
     }
 }
 
@@ -176,11 +160,8 @@ impl Gateway {
         let workspace = self.workspace(&named).await.map_err(CallError::from)?;
         let workspace = workspace.unwrap_or_else(|| self.default.clone());
         let snapshot = workspace.current().await.map_err(CallError::from)?;
-        let decoded = request
-            .path
-            .trim_end_matches('/')
-            .split('/')
-            .map(|s| percent_decode_str(s).decode_utf8().map(String::from));
+        let segments = request.path.trim_end_matches('/').split('/');
+        let decoded = segments.map(|one| percent_decode_str(one).decode_utf8().map(String::from));
         let path = decoded.collect::<Result<Vec<_>, _>>().map_err(|_| HttpRefusal::NotFound)?;
         let matched = route(&snapshot.catalog.applications, request.method, &path)?;
         // What a webhook sends in `Authorization` is its own affair, and no token of ours.
@@ -197,11 +178,8 @@ impl Gateway {
         match matched.arguments(&request, &path) {
             Ok(arguments) => Ok(claim.call(call(arguments)).await?),
             Err(refusal) => {
-                let refused = claim.refuse(
-                    call("{}".into()),
-                    DenialReason::InvalidArguments,
-                    refusal.to_string(),
-                );
+                let refused =
+                    claim.refuse(call("{}".into()), DenialReason::InvalidArguments, &refusal);
                 refused.await.map_err(CallError::from)?;
                 Err(refusal)
             }

@@ -141,11 +141,11 @@ impl Session {
     }
 
     pub fn require(&self, entry: &Entry) -> Result<(), Error> {
-        self.identity
-            .authority
-            .allows(entry)
-            .then_some(())
-            .ok_or_else(|| Error::Lacking(entry.clone()))
+        if self.identity.authority.allows(entry) {
+            Ok(())
+        } else {
+            Err(Error::Lacking(entry.clone()))
+        }
     }
 
     /// The same token, on another snapshot of its workspace.

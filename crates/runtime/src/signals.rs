@@ -8,13 +8,6 @@ use model::{Permission, Signal};
 use crate::{Snapshot, Workspace};
 
 impl Workspace {
-    /// Notes how each rule on results has just fared.
-    pub(crate) fn note_rules(&self, outcomes: Vec<(String, Option<String>)>) {
-        for (id, fault) in outcomes {
-            self.rule_faults.lock().insert(id, fault);
-        }
-    }
-
     /// A provider refuses a lapsed sign-in as it does someone who has left, so a person must judge.
     async fn keepers_shut_out(&self, snapshot: &Snapshot) -> Vec<Signal> {
         let keepers = snapshot.access.live().filter_map(|one| one.token.keeper.as_ref());
@@ -50,35 +43,26 @@ impl Workspace {
         }
         signals.extend(self.keepers_shut_out(&snapshot).await);
         let mut raise = |subject: &str, class, template: &str, cause: Option<String>| {
-            signals.extend(
-                cause.map(|cause| Signal::new(subject, class, template, [("cause", cause.into())])),
-            );
+            let signal =
+                |cause: String| Signal::new(subject, class, template, [("cause", cause.into())]);
+            signals.extend(cause.map(signal));
         };
         for (key, connection) in &catalog.connections {
             let upstream = snapshot.upstream(&connection.upstream);
+            let part = |name| format!("connections/{key}/{name}");
+
             let outage = upstream.outage().map(|cause| cause.to_string());
             let template = "The connection is down, and its tools are not listed: {cause}";
-            raise(
-                &format!("connections/{key}/health"),
-                (Failure, "CONNECTION_DOWN"),
-                template,
-                outage,
-            );
-            let rebuff = upstream.recent_rebuff();
-            raise(
-                &format!("connections/{key}/credential"),
-                (Warning, "CREDENTIAL_REFUSED"),
-                "The provider refused the credential {cause}. It may lack a scope; if other calls \
-                fail too, give the connection a new one.",
-                rebuff.map(|(tool, at)| format!("for {tool} at {at:.0}")),
-            );
+            raise(&part("health"), (Failure, "CONNECTION_DOWN"), template, outage);
+
+            let rebuff =
+                upstream.recent_rebuff().map(|(tool, at)| format!("for {tool} at {at:.0}"));
+            let template = "The provider refused the credential {cause}. It may lack a scope; if \
+                            other calls fail too, give the connection a new one.";
+            raise(&part("credential"), (Warning, "CREDENTIAL_REFUSED"), template, rebuff);
+
             let faults = Some(upstream.faults().join("; ")).filter(|faults| !faults.is_empty());
-            raise(
-                &format!("connections/{key}/listing"),
-                (Warning, "LISTING_FAULTY"),
-                "{cause}.",
-                faults,
-            );
+            raise(&part("listing"), (Warning, "LISTING_FAULTY"), "{cause}.", faults);
         }
         for id in catalog.applications.programs.rules.keys() {
             let fault = self.rule_faults.lock().get(id).cloned().flatten();
@@ -86,23 +70,17 @@ impl Workspace {
                 true => catalog.secrets.mask(&cause).into(),
                 false => format!("its error takes `{}` to see", Permission::SeeArguments),
             });
-            raise(
-                &format!("rules/{id}/result"),
-                (Failure, "RULE_FAILED"),
-                "The rule failed after a call: {cause}",
-                fault,
-            );
+            let template = "The rule failed after a call: {cause}";
+            raise(&format!("rules/{id}/result"), (Failure, "RULE_FAILED"), template, fault);
         }
         let mismatch = self.graph_fault().await;
         raise("graph", (Failure, "GRAPH_UNUSABLE"), "The graph cannot be read: {cause}.", mismatch);
+
+        let fault = self.node.file_fault.lock().clone().filter(|_| self.is_default());
         let template =
             "The configuration file is not applied, and the last good one is serving: {cause}";
-        raise(
-            "configuration",
-            (Failure, "CONFIGURATION_INVALID"),
-            template,
-            self.node.file_fault.lock().clone().filter(|_| self.is_default()),
-        );
+        raise("configuration", (Failure, "CONFIGURATION_INVALID"), template, fault);
+
         let damage = self.notary.fault().await.map(|fault| fault.to_string());
         let template = "The receipt chain is damaged, and is no longer signed: {cause}";
         raise("receipts", (Failure, "CHAIN_DAMAGED"), template, damage);

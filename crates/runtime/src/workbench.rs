@@ -77,13 +77,8 @@ impl Workbench {
         components.all_compile(|id| id.starts_with(prefix))?;
         let program = |id: &str| components.compiled.get(id)?.as_ref().ok();
         let mut report = Report::default();
-        for (id, program) in components
-            .compiled
-            .keys()
-            .filter(|id| id.starts_with(prefix))
-            .filter_map(|id| Some((id, program(id)?)))
-        {
-            self.add_to(&mut report, id, program);
+        for (id, compiled) in components.compiled.iter().filter(|(id, _)| id.starts_with(prefix)) {
+            compiled.iter().for_each(|program| self.add_to(&mut report, id, program));
         }
         let unused = programs.ingresses.iter().filter(|(id, _)| id.starts_with(prefix)).filter_map(
             |(id, declared)| {
@@ -96,27 +91,18 @@ impl Workbench {
         let unchecked = self.policy.unchecked.iter().filter(|(_, id)| id.starts_with(prefix));
         report.provisional.extend(unchecked.map(|(kind, id)| format!("{}/{id}", kind.path())));
         report.provisional.dedup();
-        let is_ours = |signal: &&Signal| {
+        let is_ours = |signal: &Signal| {
             signal.key.splitn(3, '/').nth(2).is_some_and(|id| id.starts_with(prefix))
         };
-        let of_policy = Vec::from_iter(
-            self.policy
-                .faults
-                .iter()
-                .filter(|fault| fault.flaw.is_error())
-                .map(|fault| fault.signal()),
-        );
-        let idle = self.policy.faults.iter().filter(|fault| !fault.flaw.is_error());
-        let doubts = idle.map(|fault| fault.signal()).chain(self.policy.catalog.stray_roles());
-        report.doubts = doubts.filter(|signal| is_ours(&signal)).collect();
-        report.signals = ingresses
-            .signals
-            .iter()
-            .chain(signals)
-            .chain(&of_policy)
-            .filter(is_ours)
-            .cloned()
-            .collect();
+        let of_policy = |is_error| {
+            let faults =
+                self.policy.faults.iter().filter(move |one| one.flaw.is_error() == is_error);
+            faults.map(|fault| fault.signal())
+        };
+        let doubts = of_policy(false).chain(self.policy.catalog.stray_roles());
+        report.doubts = doubts.filter(is_ours).collect();
+        let of_programs = ingresses.signals.iter().chain(signals).cloned();
+        report.signals = of_programs.chain(of_policy(true)).filter(is_ours).collect();
         Ok(report)
     }
 
@@ -131,12 +117,8 @@ impl Workbench {
         source: Source,
         modules: &dyn Fn(&str) -> Option<Source>,
     ) -> Result<Program, Diagnostics> {
-        self.policy.catalog.applications.components.compile_one(
-            source,
-            modules,
-            &self.policy.catalog.connections,
-            &|_| (),
-        )
+        let catalog = &self.policy.catalog;
+        catalog.applications.components.compile_one(source, modules, &catalog.connections, &|_| ())
     }
 
     /// The author has the database's own credentials, so nothing is kept from the run. It is held

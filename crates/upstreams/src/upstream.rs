@@ -209,19 +209,13 @@ impl Upstream {
     }
 
     pub async fn client(&self) -> Result<Arc<Client>, Failure> {
-        if let Channel::Mcp(client) = self.channel().await {
-            Ok(client)
-        } else {
-            Err(self.unavailable())
-        }
+        let Channel::Mcp(client) = self.channel().await else { return Err(self.unavailable()) };
+        Ok(client)
     }
 
     pub async fn provider(&self) -> Result<Arc<Provider>, Failure> {
-        if let Channel::Api(provider) = self.channel().await {
-            Ok(provider)
-        } else {
-            Err(self.unavailable())
-        }
+        let Channel::Api(provider) = self.channel().await else { return Err(self.unavailable()) };
+        Ok(provider)
     }
 
     /// Whatever went wrong, a dead credential is what must be mended.

@@ -1,5 +1,6 @@
 //! Whether the caller may make this call at all: its token, its permissions, a seat, its arguments.
 
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use catalog::Tool;
@@ -7,7 +8,7 @@ use catalog::sources::Objection;
 use mcp::Arguments;
 use model::{Error, Limits, Via};
 use receipts::DenialReason;
-use upstreams::Seat;
+use upstreams::{Seat, Seats};
 
 use super::CallError;
 use super::attempt::{Attempt, Halt};
@@ -33,9 +34,8 @@ impl<'a> Attempt<'a> {
         }
         if let Err(refusal) = require_way_in(call.via, &principal.authority) {
             let detail = "the caller holds no permission for any tool";
-            return Err(self
-                .deny(denial(DenialReason::NotPermitted, detail), refusal.into())
-                .await);
+            let denial = denial(DenialReason::NotPermitted, detail);
+            return Err(self.deny(denial, refusal.into()).await);
         }
         if let Some(flaw) = &call.flaw {
             let denial = denial(flaw.reason, "the request was refused").quoting(&flaw.why);
@@ -62,53 +62,39 @@ impl<'a> Attempt<'a> {
                     Ok(tool)
                 }
             });
-        let (denial, answer) = match decided {
-            Ok(tool) if self.may_write || !tool.is_write => return Ok(tool),
+        match decided {
+            Ok(tool) if self.may_write || !tool.is_write => Ok(tool),
             Ok(tool) => {
                 let why = "this tool writes, and was called as a read";
-                (
-                    tool.denial(DenialReason::WriteNotPermitted, why.into()),
-                    CallError::Forbidden(why.into()),
-                )
+                Err(self.forbid(tool, DenialReason::WriteNotPermitted, why).await)
             }
-            Err(denial)
-                if (call.via, denial.reason)
-                    == (Via::ConnectCall, DenialReason::WriteNotPermitted) =>
-            {
-                (denial, CallError::NeedsWrite)
+            Err(denial) => {
+                let answer = match (call.via, denial.reason) {
+                    (Via::ConnectCall, DenialReason::WriteNotPermitted) => CallError::NeedsWrite,
+                    _ => CallError::Hidden,
+                };
+                Err(self.deny(denial, answer).await)
             }
-            Err(denial) => (denial, CallError::Hidden),
-        };
-        Err(self.deny(denial, answer).await)
+        }
     }
 
     /// A component's own calls sit on its seat in the workspace.
     async fn seats(&self, tool: &'a Tool) -> Result<[Option<Seat<'a>>; 2], Halt> {
         let workspace = &*self.claim.workspace;
         let Limits { calls, upstream_calls, .. } = workspace.node.limits;
-        let here = self
-            .claim
-            .parent
-            .is_none()
-            .then(|| workspace.seats.take(calls.get()).ok_or((calls, "calls")));
-        let there = tool.source.upstream().map(|one| {
-            self.snapshot
-                .upstream(one)
-                .seats
-                .take(upstream_calls.get())
-                .ok_or((upstream_calls, "upstream_calls"))
-        });
-        let (limit, name) = match (here.transpose(), there.transpose()) {
-            (Ok(here), Ok(there)) => return Ok([here, there]),
-            (Err(full), _) | (_, Err(full)) => full,
+        let take = |seats: Option<&'a Seats>, limit: NonZeroUsize, name: &str| {
+            let full = || format!("{limit} calls are under way already (limits.{name})");
+            seats.map(|seats| seats.take(limit.get()).ok_or_else(full)).transpose()
         };
-        let terms = format!("{limit} calls are under way already (limits.{name})");
-        Err(self
-            .deny(
-                tool.denial(DenialReason::Busy, terms.clone()),
-                CallError::Limited { terms, seconds: 1 },
-            )
-            .await)
+        let here = self.claim.parent.is_none().then_some(&workspace.seats);
+        let there = tool.source.upstream().map(|one| &self.snapshot.upstream(one).seats);
+        match (take(here, calls, "calls"), take(there, upstream_calls, "upstream_calls")) {
+            (Ok(here), Ok(there)) => Ok([here, there]),
+            (Err(terms), _) | (_, Err(terms)) => {
+                let denial = tool.denial(DenialReason::Busy, terms.clone());
+                Err(self.deny(denial, CallError::Limited { terms, seconds: 1 }).await)
+            }
+        }
     }
 
     async fn checked_arguments(&self, tool: &Tool) -> Result<Arguments<'a>, Halt> {
@@ -117,30 +103,24 @@ impl<'a> Attempt<'a> {
         let checked = arguments
             .map_err(Objection::Invalid)
             .and_then(|parsed| tool.source.check(&parsed, call.via, &node.limits).map(|()| parsed));
-        let (reason, detail, answer) = match checked {
-            Err(Objection::Invalid(why)) => {
-                (DenialReason::InvalidArguments, why.clone(), CallError::InvalidArguments(why))
+        let unfit = |why: &str| {
+            tool.denial(DenialReason::InvalidArguments, "its arguments do not fit".into())
+                .quoting(why)
+        };
+        let (denial, answer) = match (checked, &call.modern_headers) {
+            (Err(Objection::Invalid(why)), _) => (unfit(&why), CallError::InvalidArguments(why)),
+            (Err(Objection::Forbidden(why)), _) => {
+                let own = "its connection's policy forbids these arguments";
+                let denial = tool.denial(DenialReason::NotPermitted, own.into()).quoting(&why);
+                (denial, CallError::Forbidden(why))
             }
-            Err(Objection::Forbidden(why)) => {
-                (DenialReason::NotPermitted, why.clone(), CallError::Forbidden(why))
-            }
-            Ok(arguments) => match call
-                .modern_headers
-                .as_ref()
-                .map(|all| tool.source.check_headers(&arguments, all))
+            (Ok(arguments), Some(all))
+                if let Err(odd) = tool.source.check_headers(&arguments, all) =>
             {
-                Some(Err(mismatch)) => (
-                    DenialReason::InvalidArguments,
-                    mismatch.message.clone(),
-                    CallError::Protocol(mismatch),
-                ),
-                _ => return Ok(arguments),
-            },
+                (unfit(&odd.message), CallError::Protocol(odd))
+            }
+            (Ok(arguments), _) => return Ok(arguments),
         };
-        let own = match reason {
-            DenialReason::NotPermitted => "its connection's policy forbids these arguments",
-            _ => "its arguments do not fit",
-        };
-        Err(self.deny(tool.denial(reason, own.into()).quoting(&detail), answer).await)
+        Err(self.deny(denial, answer).await)
     }
 }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use catalog::NO_TOOL;
 use http::HeaderMap;
 use jiff::Timestamp;
-use mcp::Meta;
 use mcp::jsonrpc::RpcError;
 use mcp::line::{Line, Resumption};
+use mcp::{Meta, ObjectWriter};
 use model::{ApprovalId, Error, Via};
 use receipts::DenialReason;
 use tokio_util::sync::CancellationToken;
@@ -52,12 +52,10 @@ impl Call {
 
     /// What it sends along with its arguments, as a JSON object.
     pub(super) fn extras(&self) -> Option<String> {
-        let parts =
-            [("_meta", self.meta.others()), ("inputResponses", self.resumption.responses.clone())];
-        let members =
-            parts.into_iter().filter_map(|(key, json)| Some(format!(r#""{key}":{}"#, json?)));
-        let members = Vec::from_iter(members);
-        (!members.is_empty()).then(|| format!("{{{}}}", members.join(",")))
+        let mut extras = ObjectWriter::default();
+        self.meta.others().map(|json| extras.push("_meta", &json));
+        self.resumption.responses.as_ref().map(|json| extras.push("inputResponses", json));
+        (!extras.is_empty()).then(|| extras.finish())
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use authority::Authority;
-use catalog::{Denial, Principal, Tool};
+use catalog::{Denial, Tool};
 use filtrera::{Output, Program};
 use jiff::Timestamp;
 use model::{ApprovalState, Charge, Demand, Error, HeldCall};
@@ -132,11 +132,8 @@ impl<'a> Attempt<'a> {
             ApprovalState::Approved => {
                 clearance.approval = Some(approval);
                 // It ends with its approver's right to give it, and is then asked for anew.
-                return Ok(if self.snapshot.can_approve(&decider) {
-                    request.demands
-                } else {
-                    Vec::new()
-                });
+                let stands = self.snapshot.can_approve(&decider);
+                return Ok(if stands { request.demands } else { Vec::new() });
             }
             ApprovalState::Pending => (
                 tool.denial(DenialReason::NotApproved, format!("it waits for {id}")),
@@ -186,11 +183,7 @@ impl<'a> Attempt<'a> {
             }
             Err(store::AppendError::Crowded) => {
                 let why = "it needs approval, and too many of your calls wait for that already";
-                self.deny(
-                    tool.denial(DenialReason::NotApproved, why.into()),
-                    CallError::Forbidden(why.into()),
-                )
-                .await
+                self.forbid(tool, DenialReason::NotApproved, why).await
             }
             Err(other) => Halt::unwritten(other),
         }
@@ -240,19 +233,12 @@ impl<'a> Attempt<'a> {
         }
         for Errand { definition, parameters, at, rule: (id, rule) } in errands {
             let parameters = parameters.map_or("{}".into(), |json| json.get().into());
-            let order = JobOrder {
-                definition,
-                parameters,
-                at,
-                origin: JobOrigin::Rule(self.principal.clone()),
-            };
-            let authority = |_: &Principal| authority::Authority::new(rule.acl.clone());
-            faults.push((
-                id,
-                claim.schedule(order, authority, true).await.err().map(|error| error.to_string()),
-            ));
+            let origin = JobOrigin::Rule(self.principal.clone());
+            let order = JobOrder { definition, parameters, at, origin };
+            let scheduled = claim.schedule(order, |_| Authority::new(rule.acl.clone()), true).await;
+            faults.push((id, scheduled.err().map(|error| error.to_string())));
         }
-        workspace.note_rules(faults);
+        workspace.rule_faults.lock().extend(faults);
     }
 }
 

@@ -64,15 +64,11 @@ impl Rehearsal {
         let arguments = RawValue::from_string(arguments.into()).unwrap_or_default();
         self.calls.lock().push((tool.into(), arguments));
         let Some(reply) = self.replies.get(tool) else {
-            return Reply::Failed(Failure::new(
-                FailureReason::NotDispatched,
-                format!("the test has no reply for `{tool}`"),
-            ));
+            let cause = format!("the test has no reply for `{tool}`");
+            return Reply::Failed(Failure::new(FailureReason::NotDispatched, cause));
         };
-        match Members::of(reply.get())
-            .filter(|all| all.iter().count() == 1)
-            .and_then(|all| all.get::<String>("error"))
-        {
+        let lone = Members::of(reply.get()).filter(|all| all.iter().count() == 1);
+        match lone.and_then(|all| all.get::<String>("error")) {
             Some(message) => Reply::Failed(Failure::new(FailureReason::ToolError, message)),
             None => Reply::value(reply.get().into()),
         }
@@ -154,12 +150,8 @@ impl Claim {
             rehearsal.answer(&target, &arguments);
             return Ok(quote(&Uuid::nil().to_string()));
         }
-        let order = JobOrder {
-            definition: target,
-            parameters: arguments,
-            at,
-            origin: JobOrigin::Component(parent.tool.clone()),
-        };
+        let origin = JobOrigin::Component(parent.tool.clone());
+        let order = JobOrder { definition: target, parameters: arguments, at, origin };
         let authority = |principal: &Principal| parent.execution.authority(&principal.authority);
         let id =
             self.schedule(order, authority, parent.may_write).await.map_err(

@@ -106,12 +106,7 @@ impl Attempt<'_> {
             }
             Err(AppendError::Abandoned) => {
                 let why = "its job has been given up for lost";
-                Err(self
-                    .deny(
-                        tool.denial(DenialReason::NotPermitted, why.into()),
-                        CallError::Forbidden(why.into()),
-                    )
-                    .await)
+                Err(self.forbid(tool, DenialReason::NotPermitted, why).await)
             }
             Err(other) => Err(Halt::unwritten(other)),
         }
@@ -169,6 +164,11 @@ impl Attempt<'_> {
         })
     }
 
+    /// Denies in words that are the same for the receipt and the caller.
+    pub async fn forbid(&self, tool: &Tool, reason: DenialReason, why: &str) -> Halt {
+        self.deny(tool.denial(reason, why.into()), CallError::Forbidden(why.into())).await
+    }
+
     /// A refusal with no receipt of its own must still rest on the current state.
     async fn once_confirmed(&self, answer: CallError) -> Halt {
         match Box::pin(self.claim.workspace.ledger.version()).await {
@@ -204,15 +204,8 @@ impl Attempt<'_> {
                 Event::Failed { subject, called, micros, reason: *reason, detail, result: None }
             }
             _ if reply.is_error() => {
-                let reason = FailureReason::ToolError;
-                Event::Failed {
-                    subject,
-                    called,
-                    micros,
-                    reason,
-                    detail: None,
-                    result: Some(result()),
-                }
+                let (reason, result) = (FailureReason::ToolError, Some(result()));
+                Event::Failed { subject, called, micros, reason, detail: None, result }
             }
             _ => Event::Observed { subject, called, micros, result: result() },
         };

@@ -9,7 +9,7 @@ use catalog::Principal;
 use jiff::{SignedDuration, Timestamp};
 use model::{ApprovalState, Error, JobId, JobState, PrincipalId, TokenId, Via};
 use serde_json::value::RawValue;
-use store::{Job, JobRun, TokenRow, Transaction};
+use store::{Job, TokenRow, Transaction};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{sleep, timeout};
 
@@ -66,13 +66,10 @@ impl JobAttempt {
             }
             Some(token) => Some(snapshot.access.identify(token.digest)?.as_ref()),
             None if self.is_by_rule || id.is_person() => None,
-            None => Some(
-                snapshot
-                    .access
-                    .live()
-                    .find(|one| one.member.id == *id)
-                    .ok_or(Error::Unauthenticated)?,
-            ),
+            None => {
+                let any = snapshot.access.live().find(|one| one.member.id == *id);
+                Some(any.ok_or(Error::Unauthenticated)?)
+            }
         };
         let of_member = || Authority::new(snapshot.catalog.roles.held_by(member));
         if identity.map_or_else(of_member, |one| one.authority.clone()).lacks(&self.needs).is_some()
@@ -247,11 +244,8 @@ impl Workspace {
         match outcome {
             Ok(Reply::Failed(failure)) => fail(&mut job, failure.to_string(), &snapshot),
             Ok(reply) => {
-                job.run = JobRun {
-                    result: RawValue::from_string(reply.json().into()).ok(),
-                    error: None,
-                    ..job.run
-                };
+                job.run.result = RawValue::from_string(reply.json().into()).ok();
+                job.run.error = None;
                 match reply.is_error() {
                     true => fail(&mut job, format!("it returned {:.300}", reply.json()), &snapshot),
                     false => finish(&mut job, JobState::Successful),
@@ -259,11 +253,8 @@ impl Workspace {
             }
             Err(CallError::Unapproved { id, until, .. }) => {
                 // It may have been decided before the job could be told to wait for it.
-                let is_pending = self
-                    .ledger
-                    .approval(id)
-                    .await?
-                    .is_some_and(|one| one.state == ApprovalState::Pending);
+                let approval = self.ledger.approval(id).await?;
+                let is_pending = approval.is_some_and(|one| one.state == ApprovalState::Pending);
                 let due_at = if is_pending { *until } else { Timestamp::now() };
                 (job.state, job.due_at, job.awaits) = (JobState::Pending, due_at, Some(id.clone()));
             }
@@ -310,11 +301,8 @@ impl Workspace {
             definitions.iter().filter(|(id, _)| kept.iter().all(|job| job.definition != **id));
         let next = Vec::from_iter(lacking.filter_map(|(id, definition)| {
             let brief = Brief { parameters: "{}".into(), ..Brief::default() };
-            let job = brief.into_job(
-                id.clone(),
-                definition.next_after(Timestamp::now()).ok()??,
-                &self.node,
-            );
+            let at = definition.next_after(Timestamp::now()).ok()??;
+            let job = brief.into_job(id.clone(), at, &self.node);
             Some(Job { schedule: definition.schedule.clone(), ..job })
         }));
         if let Some(transaction) = transaction {

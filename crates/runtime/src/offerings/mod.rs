@@ -43,16 +43,10 @@ impl<'a> Outlook<'a> {
     fn offerers(&self, relay: Relay) -> impl Iterator<Item = Offerer<'a>> {
         let Self { workspace, snapshot, principal } = *self;
         let catalog = &snapshot.catalog;
-        let exposing = catalog
-            .connections
-            .values()
-            .filter(move |one| one.spec.expose.contains(&relay.exposure()));
-        exposing.filter_map(move |connection| {
-            let decided = catalog.decide(
-                Namespace::Relays,
-                &relay.name(connection.key()),
-                &principal.authority,
-            );
+        let exposes = move |one: &&Arc<Connection>| one.spec.expose.contains(&relay.exposure());
+        catalog.connections.values().filter(exposes).filter_map(move |connection| {
+            let name = relay.name(connection.key());
+            let decided = catalog.decide(Namespace::Relays, &name, &principal.authority);
             let upstream =
                 workspace.upstream_for(snapshot, &connection.upstream, &principal.id).ok()?;
             Some(Offerer { connection, upstream, is_permitted: decided.is_ok() })
@@ -117,23 +111,19 @@ impl<'a> Outlook<'a> {
 
     /// The key of the connection to ask, if there is one, and the parameters to send it.
     fn route(&self, work: Work<'_>) -> (Relay, Option<&'a str>, String) {
-        let key = |offerer: Offerer<'a>| offerer.connection.key();
-        let prompt = |name: &str| {
-            self.of_prompt(name).map_or((None, name.into()), |(one, own)| (Some(key(one)), own))
+        let resource = |uri: &str| self.of_resource(uri).map(|one| one.connection.key());
+        let prompt = |name: &str| match self.of_prompt(name) {
+            Some((one, own)) => (Some(one.connection.key()), own),
+            None => (None, name.into()),
         };
         match work {
-            Work::ReadResource { uri } => (
-                Relay::ReadResource,
-                self.of_resource(&uri).map(key),
-                json!({ "uri": uri }).to_string(),
-            ),
+            Work::ReadResource { uri } => {
+                (Relay::ReadResource, resource(&uri), json!({ "uri": uri }).to_string())
+            }
             Work::GetPrompt { name, arguments } | Work::CallTool { name, arguments } => {
                 let (key, name) = prompt(&name);
-                (
-                    Relay::GetPrompt,
-                    key,
-                    format!(r#"{{"name":{},"arguments":{arguments}}}"#, quote(&name)),
-                )
+                let params = format!(r#"{{"name":{},"arguments":{arguments}}}"#, quote(&name));
+                (Relay::GetPrompt, key, params)
             }
             Work::Complete { mut params } => match params["ref"]["name"].as_str().map(prompt) {
                 // It is decided by what the server will go by.
@@ -142,14 +132,9 @@ impl<'a> Outlook<'a> {
                     (Relay::CompletePrompt, key, params.to_string())
                 }
                 _ => {
-                    let uri = params["ref"]["uri"]
-                        .as_str()
-                        .filter(|_| params["ref"]["type"] == "ref/resource");
-                    (
-                        Relay::CompleteResource,
-                        uri.and_then(|uri| self.of_resource(uri)).map(key),
-                        params.to_string(),
-                    )
+                    let is_resource = params["ref"]["type"] == "ref/resource";
+                    let uri = params["ref"]["uri"].as_str().filter(|_| is_resource);
+                    (Relay::CompleteResource, uri.and_then(resource), params.to_string())
                 }
             },
         }

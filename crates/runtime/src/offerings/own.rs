@@ -18,17 +18,8 @@ impl Session {
         let documents = DESCRIBED.into_iter().flat_map(|kind| {
             catalog.readable_ids(kind, authority).map(move |id| format!("{}/{id}", kind.path()))
         });
-        nodes
-            .chain(documents)
-            .map(|name| {
-                json!({
-                    "uri": format!("{SCHEME}{name}"),
-                    "name": name,
-                    "mimeType": MEDIA_TYPE,
-                })
-            })
-            .chain(self.portal_app_entry())
-            .collect()
+        let entry = |name| json!({ "uri": format!("{SCHEME}{name}"), "name": name, "mimeType": MEDIA_TYPE });
+        nodes.chain(documents).map(entry).chain(self.portal_app_entry()).collect()
     }
 
     /// The contents for `resources/read`.

@@ -42,10 +42,11 @@ impl ComponentHost {
         catalog: &Catalog,
         graph: Option<Arc<LiveGraph>>,
     ) -> Self {
+        let applications = catalog.applications.clone();
         Self {
             principal,
             authority,
-            applications: catalog.applications.clone(),
+            applications,
             graph,
             calls: None,
             now: Timestamp::now(),
