@@ -11,20 +11,12 @@ use crate::resolve::Global;
 use crate::types::{Kind as Is, Type};
 use crate::value::{Kind, Reading, Scalar, ScalarType, Unreadable, Value};
 
+#[derive(derive_more::From)]
 enum Refusal {
     /// The path, innermost step first, and what belongs there.
-    Misfit {
-        path: Vec<String>,
-        wanted: Type,
-        is_missing: bool,
-    },
+    Misfit { path: Vec<String>, wanted: Type, is_missing: bool },
+    #[from]
     Fault(Fault),
-}
-
-impl From<Fault> for Refusal {
-    fn from(fault: Fault) -> Self {
-        Self::Fault(fault)
-    }
 }
 
 impl Refusal {
@@ -137,20 +129,14 @@ impl Run<'_> {
         let mut refusals = Vec::new();
         let mut unread = given.len();
         for (index, Global { name, value: default, .. }, holds) in self.program.parameters() {
-            let taken = match given.get(&Scalar::Text(name.text.clone())) {
-                Some(value) if self.is_judged(&name.text) => {
-                    self.conform(value, holds, Origin::Call)
-                }
-                Some(value) => self.conform(value, holds, Origin::Json),
+            let origin = if self.is_judged(&name.text) { Origin::Call } else { Origin::Json };
+            let value = given.get(&Scalar::Text(name.text.clone()));
+            unread -= usize::from(value.is_some());
+            let taken = match value {
+                Some(value) => self.conform(value, holds, origin),
                 None if default.is_some() => continue,
-                None => {
-                    refusals.push(
-                        Refusal::misfit(holds, true).within(|| name.text.to_string()).explain(),
-                    );
-                    continue;
-                }
+                None => Err(Refusal::misfit(holds, true)),
             };
-            unread -= 1;
             match taken {
                 Ok(value) => drop(self.globals[index].set(value)),
                 // A host tries again with more fuel, if it is told that fuel is what ran out.
@@ -206,13 +192,10 @@ impl Run<'_> {
                 let mut closest = misfit();
                 for member in members {
                     match crate::deep(|| self.conform(value, member, origin)) {
-                        Err(refusal @ Refusal::Misfit { .. })
-                            if refusal.depth() > closest.depth() =>
-                        {
-                            closest = refusal
-                        }
-                        Err(Refusal::Misfit { .. }) => {}
-                        settled => return settled,
+                        Err(Refusal::Fault(fault)) => return Err(fault.into()),
+                        Err(misfit) if misfit.depth() > closest.depth() => closest = misfit,
+                        Err(_) => {}
+                        Ok(value) => return Ok(value),
                     }
                 }
                 Err(closest)

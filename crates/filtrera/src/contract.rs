@@ -1,5 +1,6 @@
 //! A component's parameters and result as JSON Schemas.
 
+use indexmap::IndexSet;
 use serde_json::{Map, Value as Json, json};
 
 use crate::program::Program;
@@ -73,9 +74,7 @@ fn object(properties: Map<String, Json>, required: Vec<&str>) -> Json {
 }
 
 fn any_of(branches: Vec<Json>) -> Json {
-    let distinct =
-        branches.iter().enumerate().filter(|(i, branch)| !branches[..*i].contains(branch));
-    match <[_; 1]>::try_from(Vec::from_iter(distinct.map(|(_, branch)| branch.clone()))) {
+    match <[_; 1]>::try_from(Vec::from_iter(IndexSet::<Json>::from_iter(branches))) {
         Ok([only]) => only,
         Err(branches) => json!({ "anyOf": branches }),
     }
@@ -146,19 +145,14 @@ impl Describer {
                 json!({ "type": "object", "additionalProperties": inner(value)? })
             }
             Kind::Record(record) => {
-                let fields = record.fields.iter().map(|field| {
-                    let holds = if record.is_exact || self.is_input {
-                        field.holds.clone()
-                    } else {
-                        field.read()
-                    };
-                    Ok((field.name.to_string(), inner(&holds)?))
-                });
+                let is_strict = record.is_exact || self.is_input;
+                let mut properties = Map::new();
+                for field in &record.fields {
+                    let holds = if is_strict { field.holds.clone() } else { field.read() };
+                    properties.insert(field.name.to_string(), inner(&holds)?);
+                }
                 let required = record.fields.iter().filter(|field| !field.is_optional);
-                object(
-                    fields.collect::<Result<_, String>>()?,
-                    required.map(|field| &*field.name).collect(),
-                )
+                object(properties, required.map(|field| &*field.name).collect())
             }
             Kind::Tuple(_) if self.is_input => return Err("a tuple".into()),
             // `prefixItems` would be exact, but clients that read an older draft get it wrong.
@@ -194,27 +188,25 @@ impl Describer {
         }
         let mut branches = Vec::<Json>::new();
         for member in holds.members() {
-            let (Kind::Literal(literal), false) = (member.kind(), member.is_written_intersection())
-            else {
-                branches.push(self.describe(member, level)?);
-                continue;
-            };
-            let Some(kind) = literal.kind() else {
-                branches.push(self.describe(member, level)?);
-                continue;
-            };
-            let mut branch = scalar(kind);
-            if self.is_input && !Type::from(kind).fits(holds) {
-                let of_kind = holds.members().iter().filter_map(|member| match member.kind() {
-                    Kind::Literal(other) if other.kind() == Some(kind) => Some(other),
-                    _ => None,
-                });
-                if of_kind.clone().next() != Some(literal) {
-                    continue;
+            if let Kind::Literal(literal) = member.kind()
+                && let Some(kind) = literal.kind()
+                && !member.is_written_intersection()
+            {
+                let mut branch = scalar(kind);
+                if self.is_input && !Type::from(kind).fits(holds) {
+                    let of_kind = holds.members().iter().filter_map(|member| match member.kind() {
+                        Kind::Literal(other) if other.kind() == Some(kind) => Some(other),
+                        _ => None,
+                    });
+                    if of_kind.clone().next() != Some(literal) {
+                        continue;
+                    }
+                    branch["enum"] = of_kind.map(to_json).collect();
                 }
-                branch["enum"] = of_kind.map(to_json).collect();
+                branches.push(branch);
+            } else {
+                branches.push(self.describe(member, level)?);
             }
-            branches.push(branch);
         }
         Ok(any_of(branches))
     }

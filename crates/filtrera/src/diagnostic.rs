@@ -1,6 +1,5 @@
 //! Source files, places in them, and what the compiler says about those places.
 
-use std::fmt;
 use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
@@ -90,6 +89,11 @@ pub fn did_you_mean<'a>(written: &str, known: impl IntoIterator<Item = &'a str>)
     nearest(written, known).map(|name| format!("did you mean `{name}`?"))
 }
 
+/// The same after a semicolon, to end a message with, or else nothing.
+pub fn suggestion<'a>(written: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    did_you_mean(written, known).map(|hint| format!("; {hint}")).unwrap_or_default()
+}
+
 pub(crate) fn nearest<'a>(
     written: &str,
     known: impl IntoIterator<Item = &'a str>,
@@ -120,8 +124,8 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
-    fn new(problem: Problem, source: &Source) -> Self {
-        let Problem { severity, span, message, hint } = problem;
+    fn new(Problem { severity, span, message, hint }: Problem, sources: &[Source]) -> Self {
+        let source = &sources[span.file];
         let level = match severity {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
@@ -140,30 +144,19 @@ impl Diagnostic {
 }
 
 /// Errors first, each kind in source order.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, thiserror::Error)]
+#[error("{}", Vec::from_iter(self.0.iter().map(|one| &*one.rendered)).join("\n\n"))]
 pub struct Diagnostics(pub Vec<Diagnostic>);
 
 impl Diagnostics {
     pub(crate) fn new(mut problems: Vec<Problem>, sources: &[Source]) -> Self {
         problems.sort();
         problems.dedup_by_key(|problem| problem.span);
-        let shown = problems.into_iter().take(DIAGNOSTICS_MAX).map(|problem| {
-            let source = &sources[problem.span.file];
-            Diagnostic::new(problem, source)
-        });
-        Self(shown.collect())
+        let shown = problems.into_iter().take(DIAGNOSTICS_MAX);
+        Self(shown.map(|problem| Diagnostic::new(problem, sources)).collect())
     }
 
     pub fn has_errors(&self) -> bool {
         self.0.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
     }
 }
-
-impl fmt::Display for Diagnostics {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let rendered = Vec::from_iter(self.0.iter().map(|diagnostic| &*diagnostic.rendered));
-        f.write_str(&rendered.join("\n\n"))
-    }
-}
-
-impl std::error::Error for Diagnostics {}

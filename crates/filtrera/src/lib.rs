@@ -26,7 +26,7 @@ mod value;
 pub use acts::{Request, Setback, Signature, Verb};
 pub use check::{Effect, Effects};
 pub use contract::Contract;
-pub use diagnostic::{Diagnostic, Diagnostics, Severity, Source, did_you_mean};
+pub use diagnostic::{Diagnostic, Diagnostics, Severity, Source, did_you_mean, suggestion};
 pub use eval::{Caller, Fault, FaultCode, Host, Isolated, Limits, Lookalike, fold_case};
 pub use program::{Environment, Failure, Output, Program};
 pub use syntax::is_name;

@@ -74,7 +74,7 @@ pub enum Failure {
     Arguments(String),
     #[error(transparent)]
     Lookalike(Lookalike),
-    #[error("{}: {message} (at {})", code.name(), place.as_deref().unwrap_or("its result"))]
+    #[error("{code}: {message} (at {})", place.as_deref().unwrap_or("its result"))]
     Fault { code: FaultCode, message: String, place: Option<String> },
 }
 
@@ -90,10 +90,8 @@ impl Program {
             return Err(warnings);
         }
 
-        let may_wait = effects
-            .certain
-            .iter()
-            .any(|one| matches!(one, Effect::Query { .. } | Effect::Act { .. }));
+        let waits = |effect: &Effect| matches!(effect, Effect::Query { .. } | Effect::Act { .. });
+        let may_wait = effects.certain.iter().any(waits);
         let graph = environment.graph.clone();
         let prospects = if prospects.is_empty() { prospects } else { survey(source, environment) };
         Ok(Self {
@@ -138,12 +136,10 @@ impl Program {
 
     /// Refuses exactly the arguments that [`Program::run`] refuses.
     pub fn check_arguments(&self, json: &str, limits: Limits) -> Result<(), String> {
-        Run::new(self, &Isolated::default(), limits).take_arguments(json).map_err(|failure| {
-            match failure {
-                Failure::Fault { message, .. } => message,
-                refusal => refusal.to_string(),
-            }
-        })
+        match Run::new(self, &Isolated::default(), limits).take_arguments(json) {
+            Err(Failure::Fault { message, .. }) => Err(message),
+            taken => taken.map_err(|refusal| refusal.to_string()),
+        }
     }
 
     pub fn run(&self, arguments: &str, host: &dyn Host, limits: Limits) -> Result<Output, Failure> {

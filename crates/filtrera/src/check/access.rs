@@ -90,11 +90,9 @@ impl Checker<'_> {
 
 fn merge(left: &Kind, right: &Kind) -> Option<Type> {
     let (Kind::Record(left), Kind::Record(right)) = (left, right) else {
-        let (left, right) =
-            (Type::from(left.clone()).entries()?, Type::from(right.clone()).entries()?);
-        return Some(
-            Kind::Map(Type::union([left.0, right.0]), Type::join([left.1, right.1])).into(),
-        );
+        let (our_keys, ours) = Type::from(left.clone()).entries()?;
+        let (keys, values) = Type::from(right.clone()).entries()?;
+        return Some(Kind::Map(Type::union([our_keys, keys]), Type::join([ours, values])).into());
     };
     let mut fields = left.fields.clone();
     for added in &right.fields {

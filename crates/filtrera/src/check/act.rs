@@ -11,17 +11,13 @@ impl Checker<'_> {
     pub(super) fn act(&mut self, act: &Act, context: &Context) -> Type {
         let (given, span) = (self.expr(&act.arguments, context), act.arguments.span);
         if let Some(at) = &act.at {
-            self.expect(
-                at,
-                &Type::from(ScalarType::Instant).or_nothing(),
-                "a job's time is",
-                context,
-            );
+            let time = Type::from(ScalarType::Instant).or_nothing();
+            self.expect(at, &time, "a job's time is", context);
         }
         let Some(signature) = &act.signature else { return Type::invalid() };
         let (verb, target, is_write) = (act.verb, signature.id.clone(), signature.is_write);
         self.effects.note(act.flow, Effect::Act { verb, target, is_write });
-        self.effects.is_provisional |= signature.schemas.is_none();
+        self.effects.found.is_provisional |= signature.schemas.is_none();
         self.hold_to(&given, &act.input, &format!("`{}`", act.written.text), span);
         Type::union([act.output.clone(), library_type("Error")])
     }
@@ -54,16 +50,14 @@ impl Checker<'_> {
                 }
                 None if wanted.is_exact => {
                     let problem = Problem::new(span, format!("{what} takes no `{name}`"));
-                    self.fail(
-                        problem.suggest(name, wanted.fields.iter().map(|known| &*known.name)),
-                    );
+                    let known = wanted.fields.iter().map(|known| &*known.name);
+                    self.fail(problem.suggest(name, known));
                 }
                 None => {}
             }
         }
-        for missing in
-            wanted.fields.iter().filter(|one| !one.is_optional && given.field(&one.name).is_none())
-        {
+        let required = wanted.fields.iter().filter(|one| !one.is_optional);
+        for missing in required.filter(|one| given.field(&one.name).is_none()) {
             self.fail(Problem::new(span, format!("{what} needs `{}`", missing.name)));
         }
     }

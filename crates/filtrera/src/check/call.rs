@@ -8,13 +8,22 @@ use crate::diagnostic::{Problem, Span};
 use crate::library::{Export, Meaning};
 use crate::resolve::library_type;
 use crate::syntax::tree::*;
-use crate::types::{Field, Kind, Record, Type};
+use crate::types::{Kind, Type};
 
 /// A function that is checked when it is called.
 #[derive(Clone)]
 pub enum Generic {
     Lambda { lambda: Arc<Lambda>, context: Context, results: HashMap<Type, Type> },
-    Library { name: &'static str, input: Type, output: Type, bound: Bindings },
+    Library(Filter),
+}
+
+/// A library filter, or what is left of it once it has its input.
+#[derive(Clone)]
+pub struct Filter {
+    name: &'static str,
+    input: Type,
+    output: Type,
+    bound: Bindings,
 }
 
 type Bindings = HashMap<char, Type>;
@@ -51,8 +60,7 @@ impl Checker<'_> {
             return self.generic(lambda.side, Generic::Lambda { lambda, context, results });
         };
         let output = self.body(lambda, slots.clone(), context);
-        let input = Type::tuple(slots.into_iter().map(|slot| (None, slot)));
-        Kind::Function { side: lambda.side, input, output }.into()
+        Kind::Function { side: lambda.side, input: Type::unnamed_tuple(slots), output }.into()
     }
 
     fn body(&mut self, lambda: &Lambda, slots: Vec<Type>, context: &Context) -> Type {
@@ -75,11 +83,8 @@ impl Checker<'_> {
             Meaning::Filter { input, output, .. } => {
                 self.spend(200, span);
                 let (input, output) = (library_type(input), library_type(output));
-                let bound = Bindings::new();
-                self.generic(
-                    Side::Left,
-                    Generic::Library { name: export.name, input, output, bound },
-                )
+                let filter = Filter { name: export.name, input, output, bound: Bindings::new() };
+                self.generic(Side::Left, Generic::Library(filter))
             }
         }
     }
@@ -90,10 +95,8 @@ impl Checker<'_> {
             return self.call_written(&value, left, right, context);
         }
         if value.is_invalid() {
-            self.expr(
-                if let Form::Call(_, argument) = &*right.kind { argument } else { right },
-                context,
-            );
+            let rest = if let Form::Call(_, argument) = &*right.kind { argument } else { right };
+            self.expr(rest, context);
             return value;
         }
         let mut filter_expr = right;
@@ -119,11 +122,8 @@ impl Checker<'_> {
             Problem::new(right.span, format!("{name} is a function, not a filter"))
                 .hint("put its argument after it, or define it with `|>`")
         } else {
-            Problem::new(
-                right.span,
-                format!("{name} follows a value, but is `{filter}`, not a filter"),
-            )
-            .hint("is an operator or a comma missing?")
+            let message = format!("{name} follows a value, but is `{filter}`, not a filter");
+            Problem::new(right.span, message).hint("is an operator or a comma missing?")
         })
     }
 
@@ -186,16 +186,10 @@ impl Checker<'_> {
                 return known.clone();
             }
             Generic::Lambda { lambda, context, .. } => (lambda.clone(), context.clone()),
-            Generic::Library { name, input, output, bound } => {
-                let (name, input, output, bound) =
-                    (*name, input.clone(), output.clone(), bound.clone());
-                return self.apply_library(name, (&input, &output), bound, given, span);
-            }
+            Generic::Library(filter) => return self.apply_library(filter.clone(), given, span),
         };
-        let result = match self.unpack(&lambda.slots, given, span) {
-            Some(slots) => self.body(&lambda, slots, &context),
-            None => return Type::invalid(),
-        };
+        let Some(slots) = self.unpack(&lambda.slots, given, span) else { return Type::invalid() };
+        let result = self.body(&lambda, slots, &context);
         if let Generic::Lambda { results, .. } = &mut self.generics[id] {
             results.insert(given.clone(), result.clone());
         }
@@ -234,14 +228,8 @@ impl Checker<'_> {
         Some(unpacked)
     }
 
-    fn apply_library(
-        &mut self,
-        name: &'static str,
-        (input, output): (&Type, &Type),
-        mut bound: Bindings,
-        given: &Type,
-        span: Span,
-    ) -> Type {
+    fn apply_library(&mut self, filter: Filter, given: &Type, span: Span) -> Type {
+        let Filter { name, ref input, ref output, mut bound } = filter;
         if given.is_invalid() {
             return given.clone();
         }
@@ -260,7 +248,7 @@ impl Checker<'_> {
         match output.kind() {
             Kind::Function { input, output, .. } => {
                 let (input, output) = (input.clone(), output.clone());
-                self.generic(Side::Right, Generic::Library { name, input, output, bound })
+                self.generic(Side::Right, Generic::Library(Filter { name, input, output, bound }))
             }
             _ => substitute(output, &bound, Kind::Union(Vec::new())),
         }
@@ -295,14 +283,13 @@ impl Checker<'_> {
                 ours.iter().zip(theirs).map(|(a, b)| (a.0.clone(), self.settle(&a.1, &b.1, span))),
             ),
             (Kind::Record(ours), Kind::Record(theirs)) if self.may_relate(found, wanted, span) => {
-                let fields = ours.fields.iter().map(|field| match theirs.field(&field.name) {
-                    Some(their) => Field {
-                        holds: self.settle(&field.holds, &their.holds, span),
-                        ..field.clone()
-                    },
-                    None => field.clone(),
-                });
-                Kind::Record(Record { fields: fields.collect(), is_exact: ours.is_exact }).into()
+                let mut settled = ours.clone();
+                for field in &mut settled.fields {
+                    if let Some(their) = theirs.field(&field.name) {
+                        field.holds = self.settle(&field.holds, &their.holds, span);
+                    }
+                }
+                Kind::Record(settled).into()
             }
             _ => found.clone(),
         }
@@ -338,13 +325,13 @@ fn bind(pattern: &Type, given: &Type, bound: &mut Bindings) {
         Kind::Tuple(slots) => slots.iter().enumerate().for_each(|(index, (_, slot))| {
             inner(slot, given.slot(index));
         }),
-        Kind::Function { output, .. } => inner(
-            output,
-            given.each(|kind| match kind {
+        Kind::Function { output, .. } => {
+            let gives = given.each(|kind| match kind {
                 Kind::Function { output, .. } => Some(output.clone()),
                 _ => None,
-            }),
-        ),
+            });
+            inner(output, gives);
+        }
         _ => {}
     }
 }

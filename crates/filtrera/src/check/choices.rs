@@ -149,7 +149,7 @@ pub(super) enum Test {
 impl Checker<'_> {
     /// Notes each value that `wanted` looks for in `found`, which is written at `span`.
     pub(super) fn seek(&mut self, test: Test, found: &Type, wanted: &Type, span: Span) {
-        if !self.is_strict {
+        if !self.environment.is_strict {
             return;
         }
         let Source { text, .. } = &self.resolved.sources[span.file];

@@ -51,21 +51,20 @@ impl Effects {
 pub struct Collector {
     /// Code that the result does not depend on never runs, and has no effects.
     used: HashSet<Flow>,
-    effects: Effects,
-    pub is_provisional: bool,
+    pub found: Effects,
 }
 
 impl Collector {
     pub fn new(used: HashSet<Flow>) -> Self {
-        Self { used, effects: Effects::default(), is_provisional: false }
+        Self { used, found: Effects::default() }
     }
 
     pub fn note(&mut self, flow: Flow, effect: Effect) {
-        self.effects.certain.extend(self.used.contains(&flow).then_some(effect));
+        self.found.certain.extend(self.used.contains(&flow).then_some(effect));
     }
 
     pub fn note_possible(&mut self, flow: Flow, effect: Effect) {
-        self.effects.possible.extend(self.used.contains(&flow).then_some(effect));
+        self.found.possible.extend(self.used.contains(&flow).then_some(effect));
     }
 
     pub fn note_registry(&mut self, flow: Flow, key: &Expr, holds: &Type) {
@@ -83,7 +82,6 @@ impl Collector {
     }
 
     pub fn finish(self) -> Effects {
-        let Effects { certain, possible, .. } = self.effects;
-        Effects { possible: &possible - &certain, certain, is_provisional: self.is_provisional }
+        Effects { possible: &self.found.possible - &self.found.certain, ..self.found }
     }
 }

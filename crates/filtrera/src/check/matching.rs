@@ -3,8 +3,7 @@
 use super::choices::Test;
 use super::{Checker, Context};
 use crate::deep;
-use crate::diagnostic::Problem;
-use crate::diagnostic::Span;
+use crate::diagnostic::{Problem, Span};
 use crate::graph::Comparison;
 use crate::syntax::tree::*;
 use crate::types::{Kind, Type};
@@ -141,7 +140,7 @@ impl Checker<'_> {
     pub(super) fn require_overlap(&mut self, found: &Type, other: &Type, span: Span) {
         let is_known = |one: &Type| !one.is_never() && !one.is_invalid();
         // Whether a schema's own list has the value is for `check_choices` to say.
-        if self.is_strict
+        if self.environment.is_strict
             && is_known(found)
             && is_known(other)
             && found.without_choices().intersect(other).is_never()
@@ -198,7 +197,6 @@ impl Checker<'_> {
 }
 
 fn pattern_type(slots: &[Slot]) -> Type {
-    Type::tuple(slots.iter().map(|slot| {
-        (None, slot.annotation.as_ref().map_or(Kind::Any.into(), |a| a.meaning.clone()))
-    }))
+    let annotations = slots.iter().map(|slot| slot.annotation.as_ref());
+    Type::unnamed_tuple(annotations.map(|one| one.map_or(Kind::Any.into(), |a| a.meaning.clone())))
 }

@@ -21,7 +21,7 @@ pub use effects::{Effect, Effects};
 use crate::deep;
 use crate::diagnostic::{Problem, Span};
 use crate::eval::Caller;
-use crate::graph::Schema;
+use crate::program::Environment;
 use crate::resolve::{Flows, Resolved, library_type};
 use crate::scope::Scope;
 use crate::syntax::tree::*;
@@ -41,8 +41,7 @@ pub struct Checked {
 
 struct Checker<'a> {
     resolved: &'a Resolved,
-    graph: &'a Schema,
-    is_strict: bool,
+    environment: &'a Environment<'a>,
     problems: &'a mut Vec<Problem>,
     globals: Vec<Type>,
     generics: Vec<call::Generic>,
@@ -67,13 +66,12 @@ impl Context {
 
 pub fn check(
     resolved: &Resolved,
-    environment: &crate::Environment,
+    environment: &Environment,
     problems: &mut Vec<Problem>,
 ) -> Checked {
     let mut checker = Checker {
         resolved,
-        graph: &environment.graph,
-        is_strict: environment.is_strict,
+        environment,
         problems,
         globals: Vec::new(),
         generics: Vec::new(),
@@ -91,8 +89,7 @@ pub fn check(
             (true, Some(_)) => found.as_argument(),
         });
     }
-    let results = Vec::from_iter(resolved.results.iter().map(|from| checker.expr(from, &top)));
-    let result = Type::tuple(results.into_iter().map(|result| (None, result)));
+    let result = Type::unnamed_tuple(checker.exprs(&resolved.results, &top));
     let Checker { globals, effects, prospects, .. } = checker;
     Checked { globals, result, effects: effects.finish(), prospects }
 }
@@ -172,12 +169,8 @@ impl Checker<'_> {
         self.as_narrowed(expr, found, context)
     }
 
-    fn exprs<'e>(
-        &mut self,
-        all: impl IntoIterator<Item = &'e Expr>,
-        context: &Context,
-    ) -> Vec<Type> {
-        all.into_iter().map(|expr| self.expr(expr, context)).collect()
+    fn exprs(&mut self, all: &[Expr], context: &Context) -> Vec<Type> {
+        all.iter().map(|expr| self.expr(expr, context)).collect()
     }
 
     fn form(&mut self, expr: &Expr, context: &Context) -> Type {
@@ -195,9 +188,7 @@ impl Checker<'_> {
                 }
                 Type::text()
             }
-            Form::Tuple(items) => {
-                Type::tuple(self.exprs(items, context).into_iter().map(|t| (None, t)))
-            }
+            Form::Tuple(items) => Type::unnamed_tuple(self.exprs(items, context)),
             Form::List(items) => {
                 Type::join(self.exprs(items, context).iter().map(Type::as_listed)).list()
             }
@@ -258,14 +249,15 @@ impl Checker<'_> {
         let scalar = Type::union(ScalarType::ALL.map(Type::from));
         let keys = entries.iter().map(|(key, _)| self.expect(key, &scalar, "a key is", context));
         let keys = Type::union(keys.map(|key| key.widened()));
-        Kind::Map(keys, Type::join(self.exprs(entries.iter().map(|(_, v)| v), context))).into()
+        let values = entries.iter().map(|(_, value)| self.expr(value, context));
+        Kind::Map(keys, Type::join(values)).into()
     }
 
     fn block(&mut self, statements: &[Statement], context: &Context) -> Type {
         let (mut context, mut results) = (context.clone(), Vec::new());
         for statement in statements {
             match statement {
-                Statement::From(result) => results.push((None, self.expr(result, &context))),
+                Statement::From(result) => results.push(self.expr(result, &context)),
                 Statement::Let(Definition { value: None, .. }) => {}
                 Statement::Let(Definition { annotation, value, .. }) => {
                     let declared = annotation.as_ref().map(|annotation| &annotation.meaning);
@@ -273,7 +265,7 @@ impl Checker<'_> {
                 }
             }
         }
-        Type::tuple(results)
+        Type::unnamed_tuple(results)
     }
 }
 

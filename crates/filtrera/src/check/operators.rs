@@ -74,10 +74,8 @@ impl Checker<'_> {
         let negated =
             found.as_operand().each(|kind| result(Operator::Multiply, kind, &Kind::Scalar(Number)));
         negated.unwrap_or_else(|| {
-            self.fail(advise(
-                Problem::new(operand.span, format!("`{found}` cannot be negated")),
-                &found,
-            ))
+            let problem = Problem::new(operand.span, format!("`{found}` cannot be negated"));
+            self.fail(advise(problem, &found))
         })
     }
 
@@ -121,7 +119,7 @@ impl Checker<'_> {
     ) {
         let [a, b] = [left, right]
             .map(|side| self.expect(side, &Type::data(), "a comparison takes", context));
-        if !test.is_ordering() && self.is_strict && self.may_relate(&a, &b, left.span) {
+        if !test.is_ordering() && self.environment.is_strict && self.may_relate(&a, &b, left.span) {
             self.require_overlap(&a.widened(), &b.widened(), left.span);
             self.seek(Test::Equality, &a, &b, left.span);
             self.seek(Test::Equality, &b, &a, right.span);

@@ -6,8 +6,8 @@ use regex::Regex;
 use rust_decimal::Decimal;
 
 use super::{Checker, Context, Effect};
-use crate::diagnostic::{Problem, Span};
-use crate::graph::{self, Condition, Node, Order, Unreadable};
+use crate::diagnostic::Problem;
+use crate::graph::{self, Condition, Node, Order, QueryError, Unreadable};
 use crate::resolve::{Flow, library_type};
 use crate::syntax::tree::*;
 use crate::types::{Kind, Type};
@@ -15,6 +15,14 @@ use crate::value::{Hole, Instant, Part, Scalar, ScalarType, Text};
 
 /// Reads a clause, and gives the fields that it names.
 type Reader<'a> = &'a dyn Fn(&[Part]) -> Result<Vec<String>, Unreadable>;
+
+/// The node that one navigation of a query is at.
+#[derive(Clone, Copy)]
+struct Site<'a> {
+    node: &'a Node,
+    flow: Flow,
+    context: &'a Context,
+}
 
 impl From<graph::Field> for Type {
     fn from(field: graph::Field) -> Self {
@@ -26,28 +34,29 @@ impl From<graph::Field> for Type {
 impl Checker<'_> {
     pub(super) fn query(&mut self, root: &Navigation, flow: Flow, context: &Context) -> Type {
         let Label { text: set, span } = &root.edge;
-        let Some(node) = self.graph.by_set(set) else {
+        let graph = &self.environment.graph;
+        let Some(node) = graph.by_set(set) else {
             let problem = Problem::new(*span, format!("the graph has no set `{set}`")).hint(
                 "sets come from `graph:` in counterfoil.yaml; `counterfoil graph init` writes it",
             );
-            return self
-                .fail(problem.suggest(set, self.graph.nodes.values().map(|node| &*node.set)));
+            return self.fail(problem.suggest(set, graph.nodes.values().map(|node| &*node.set)));
         };
-        let row = self.row(root, node, flow, context);
+        let row = self.row(root, Site { node, flow, context });
         Type::union([row.list(), library_type("QueryError")])
     }
 
-    fn row(&mut self, navigation: &Navigation, node: &Node, flow: Flow, context: &Context) -> Type {
-        self.effects.note(flow, Effect::Query { node: node.name.clone() });
+    fn row(&mut self, navigation: &Navigation, site: Site) -> Type {
+        let node = site.node;
+        self.effects.note(site.flow, Effect::Query { node: node.name.clone() });
         if let Some(filter) = &navigation.filter {
             let read = |parts: &[Part]| {
                 Ok(Condition::sketch(parts, node)?.fields().map(Into::into).collect())
             };
-            self.clause(filter, &read, Some(node), flow, context);
+            self.clause(filter, &read, site, true);
         }
         let columns = match &navigation.summary {
-            Some(columns) => self.summary(navigation, columns, node, flow),
-            None => self.selection(navigation, node, flow, context),
+            Some(columns) => self.summary(navigation, columns, site),
+            None => self.selection(navigation, site),
         };
         if let Some(order_by) = &navigation.order_by {
             let is_summary = navigation.summary.is_some();
@@ -58,21 +67,16 @@ impl Checker<'_> {
             let read = |parts: &[Part]| {
                 Ok(Order::read(parts, &known)?.into_iter().map(|o| o.field).collect())
             };
-            self.clause(order_by, &read, (!is_summary).then_some(node), flow, context);
+            self.clause(order_by, &read, site, !is_summary);
         }
         Type::exact_record(columns)
     }
 
-    fn selection(
-        &mut self,
-        navigation: &Navigation,
-        node: &Node,
-        flow: Flow,
-        context: &Context,
-    ) -> Vec<(Text, Type)> {
+    fn selection(&mut self, navigation: &Navigation, site: Site) -> Vec<(Text, Type)> {
+        let node = site.node;
         let mut columns = Vec::new();
         for label in &navigation.fields {
-            let field = self.field(node, label, flow);
+            let field = self.field(label, site);
             columns.push((label.text.clone(), field.map_or_else(Type::invalid, Type::from)));
         }
         for child in &navigation.children {
@@ -82,8 +86,8 @@ impl Checker<'_> {
                     self.fail(Problem::new(*span, "only the root of a query can be summarized"))
                 }
                 Some(edge) => {
-                    let target = &self.graph.nodes[&edge.node];
-                    let row = crate::deep(|| self.row(child, target, flow, context));
+                    let node = &self.environment.graph.nodes[&edge.node];
+                    let row = crate::deep(|| self.row(child, Site { node, ..site }));
                     match (edge.is_many, edge.is_nullable || child.filter.is_some()) {
                         (true, _) => row.list(),
                         (false, true) => row.or_nothing(),
@@ -101,32 +105,23 @@ impl Checker<'_> {
         columns
     }
 
-    fn summary(
-        &mut self,
-        navigation: &Navigation,
-        columns: &[Column],
-        node: &Node,
-        flow: Flow,
-    ) -> Vec<(Text, Type)> {
-        let edges = navigation.children.iter().map(|child| &child.edge);
-        if let Some(selected) = navigation.fields.iter().chain(edges).next() {
+    fn summary(&mut self, root: &Navigation, columns: &[Column], site: Site) -> Vec<(Text, Type)> {
+        let edges = root.children.iter().map(|child| &child.edge);
+        if let Some(selected) = root.fields.iter().chain(edges).next() {
             let problem = Problem::new(selected.span, "a summarized query selects nothing else");
             self.fail(problem.hint("to group by a field, put it in `by { … }`"));
         }
         let is_grouped = columns.iter().any(|column| column.measure.is_group());
         let mut typed = Vec::new();
         for Column { name, field, measure } in columns {
-            let holds = match field.as_ref().map(|label| (label, self.field(node, label, flow))) {
+            let holds = match field.as_ref().map(|label| (label, self.field(label, site))) {
                 None => Type::number(),
                 Some((_, None)) => Type::invalid(),
+                Some((_, Some(field))) if let Some(of) = measure.of(field, is_grouped) => of.into(),
                 Some((label, Some(field))) => {
-                    measure.of(field, is_grouped).map(Type::from).unwrap_or_else(|| {
-                        let holds = Type::from(field);
-                        self.fail(Problem::new(
-                            label.span,
-                            format!("there is no {} of `{holds}`", measure.name()),
-                        ))
-                    })
+                    let message =
+                        format!("there is no {} of `{}`", measure.name(), Type::from(field));
+                    self.fail(Problem::new(label.span, message))
                 }
             };
             typed.push((name.text.clone(), holds));
@@ -134,12 +129,8 @@ impl Checker<'_> {
         typed
     }
 
-    fn field(
-        &mut self,
-        node: &Node,
-        Label { text, span }: &Label,
-        flow: Flow,
-    ) -> Option<graph::Field> {
+    fn field(&mut self, Label { text, span }: &Label, site: Site) -> Option<graph::Field> {
+        let node = site.node;
         let Some(field) = node.fields.get(&**text) else {
             let problem = Problem::new(*span, format!("`{}` has no field `{text}`", node.name));
             let problem = match node.edges.contains_key(&**text) {
@@ -149,19 +140,14 @@ impl Checker<'_> {
             self.fail(problem);
             return None;
         };
-        self.effects.note(flow, field_effect(node, text));
+        self.effects.note(site.flow, field_effect(node, text));
         Some(*field)
     }
 
-    /// Reads a `filter` or `orderBy` as far as it is known before the run.
-    fn clause(
-        &mut self,
-        clause: &Clause,
-        read: Reader,
-        node: Option<&Node>,
-        flow: Flow,
-        context: &Context,
-    ) {
+    /// Reads a `filter` or `orderBy` as far as it is known before the run. The order of a
+    /// summary names its columns, and so no fields.
+    fn clause(&mut self, clause: &Clause, read: Reader, site: Site, names_fields: bool) {
+        let Site { node, flow, context } = site;
         let found = self.expect(&clause.text, &Type::text(), "a clause is", context);
         let mut choices = Vec::new();
         let sketches = match (found.text_literals(), &*clause.text.kind) {
@@ -178,23 +164,17 @@ impl Checker<'_> {
             (None, _) => vec![vec![Part::Hole(self.sample(&clause.text, &mut choices, context))]],
         };
         for sketch in sketches {
-            match (read(&sketch), node) {
-                (Err(Unreadable::Refused(error)), _) => {
-                    let problem = Problem::new(
-                        clause.text.span,
-                        format!("{} ({})", error.message, error.code),
-                    );
-                    self.fail(problem);
+            match read(&sketch) {
+                Err(Unreadable::Refused(QueryError { code, message })) => {
+                    self.fail(Problem::new(clause.text.span, format!("{message} ({code})")));
                 }
-                (_, None) => {}
-                (Ok(fields), Some(node)) => {
-                    fields
-                        .iter()
-                        .for_each(|field| self.effects.note(flow, field_effect(node, field)));
+                _ if !names_fields => {}
+                Ok(fields) => {
+                    for field in fields {
+                        self.effects.note(flow, field_effect(node, &field));
+                    }
                 }
-                (Err(Unreadable::UntilRun), Some(node)) => {
-                    self.note_mentions(clause, &choices, node, flow, clause.text.span);
-                }
+                Err(Unreadable::UntilRun) => self.note_mentions(clause, &choices, node, flow),
             }
         }
     }
@@ -222,14 +202,7 @@ impl Checker<'_> {
     }
 
     /// For a clause that is put together as the component runs: the fields that its texts mention.
-    fn note_mentions(
-        &mut self,
-        clause: &Clause,
-        choices: &[Text],
-        node: &Node,
-        flow: Flow,
-        span: Span,
-    ) {
+    fn note_mentions(&mut self, clause: &Clause, choices: &[Text], node: &Node, flow: Flow) {
         static MENTION: LazyLock<Regex> = LazyLock::new(|| {
             let pattern = r#"'[^']*'|"[^"]*"|(\w+)(\s*[=!<>]|\s+(?:anyof|allof|asc|desc)\b)?"#;
             Regex::new(pattern).expect("the pattern is valid")
@@ -241,7 +214,7 @@ impl Checker<'_> {
             .chain(reaching.into_iter().map(|text| (text, true, false)))
             .chain(others.map(|text| (text, false, false)));
         for (text, does_reach, is_choice) in texts {
-            if !self.spend(text.len() + 10, span) {
+            if !self.spend(text.len() + 10, clause.text.span) {
                 return;
             }
             for mention in MENTION.captures_iter(text) {

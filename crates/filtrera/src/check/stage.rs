@@ -56,7 +56,7 @@ impl Checker<'_> {
     fn reduce(&mut self, mut total: Type, element: &Type, step: &Expr, context: &Context) -> Type {
         let function = self.function(step, context);
         for _ in 0..=ROUNDS_MAX {
-            let pair = Type::tuple([(None, total.clone()), (None, element.clone())]);
+            let pair = Type::unnamed_tuple([total.clone(), element.clone()]);
             let next = self.apply(&function, &pair, step.span);
             if !self.may_relate(&next, &total, step.span) || next.fits(&total) {
                 return total;

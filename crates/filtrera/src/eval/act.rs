@@ -14,15 +14,11 @@ impl Run<'_> {
         let (target, (input, _)) = known.ok_or_else(unknown)?;
         let given = self.eval(&act.arguments, locals)?;
         // An optional argument that is `nothing` is left out, unless null is one of its values.
+        let has_null = |schema: &serde_json::Value| schema.to_string().contains("\"null\"");
         let sent = given.as_record()?.fields.iter().filter(|(name, value)| {
-            let (name, takes) = (name.to_string(), |schema: &serde_json::Value| {
-                schema.to_string().contains("\"null\"")
-            });
-            let property = &input["properties"][&name];
-            !value.is_nothing()
-                || property.is_null()
-                || takes(&property["type"])
-                || takes(&property["anyOf"])
+            let property = &input["properties"][name.to_string()];
+            let takes_null = || has_null(&property["type"]) || has_null(&property["anyOf"]);
+            !value.is_nothing() || property.is_null() || takes_null()
         });
         let arguments =
             Value::record(sent.map(|(name, value)| (name.clone(), value.clone()))).to_json(self)?;
@@ -39,10 +35,8 @@ impl Run<'_> {
         });
         self.make_room(0)?;
         Ok(value.unwrap_or_else(|Setback { code, message }| {
-            Value::record([(
-                "error",
-                Value::record([("code", code.into()), ("message", message.into())]),
-            )])
+            let error = Value::record([("code", code.into()), ("message", message.into())]);
+            Value::record([("error", error)])
         }))
     }
 }

@@ -6,21 +6,12 @@ use crate::syntax::tree::{Clause, Navigation};
 use crate::value::{Part, Reading, Value};
 
 /// A query that cannot be built is a value for the component to match, like one that fails.
+#[derive(derive_more::From)]
 enum Unbuilt {
+    #[from]
     Fault(Fault),
+    #[from(graph::Unreadable)]
     Error(QueryError),
-}
-
-impl From<Fault> for Unbuilt {
-    fn from(fault: Fault) -> Self {
-        Self::Fault(fault)
-    }
-}
-
-impl From<graph::Unreadable> for Unbuilt {
-    fn from(unreadable: graph::Unreadable) -> Self {
-        Self::Error(unreadable.into())
-    }
 }
 
 impl Run<'_> {

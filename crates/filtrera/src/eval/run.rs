@@ -70,13 +70,12 @@ impl Caller {
 /// A host with no graph, an empty registry, no caller and a clock that stands still.
 #[derive(Default)]
 pub struct Isolated {
-    now: Timestamp,
     caller: Caller,
 }
 
 impl Host for Isolated {
     fn now(&self) -> Timestamp {
-        self.now
+        Timestamp::UNIX_EPOCH
     }
 
     fn new_id(&self) -> Uuid {
@@ -114,7 +113,8 @@ impl Default for Limits {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 pub enum FaultCode {
     DivisionByZero,
     OutOfRange,
@@ -125,22 +125,6 @@ pub enum FaultCode {
     TooDeep,
     TooManyCalls,
     Stopped,
-}
-
-impl FaultCode {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::DivisionByZero => "DIVISION_BY_ZERO",
-            Self::OutOfRange => "OUT_OF_RANGE",
-            Self::BadArgument => "BAD_ARGUMENT",
-            Self::Forbidden => "FORBIDDEN",
-            Self::OutOfFuel => "OUT_OF_FUEL",
-            Self::OutOfMemory => "OUT_OF_MEMORY",
-            Self::TooDeep => "TOO_DEEP",
-            Self::TooManyCalls => "TOO_MANY_CALLS",
-            Self::Stopped => "STOPPED",
-        }
-    }
 }
 
 /// Ends the run. A component cannot match on it.
@@ -254,19 +238,16 @@ impl<'a> Run<'a> {
             return Ok(());
         }
         let limit = self.limits.memory_bytes >> 20;
-        Err(Fault::new(
-            FaultCode::OutOfMemory,
-            format!("it needs more than {limit} MiB (limits.memory)"),
-        ))
+        let message = format!("it needs more than {limit} MiB (limits.memory)");
+        Err(Fault::new(FaultCode::OutOfMemory, message))
     }
 
     pub fn note_host_call(&self) -> Evaluated<()> {
         self.host_calls.update(|calls| calls + 1);
-        if self.host_calls.get() > self.limits.host_calls {
-            let message = format!(
-                "it made more than {} queries and calls (limits.host_calls)",
-                self.limits.host_calls
-            );
+        let limit = self.limits.host_calls;
+        if self.host_calls.get() > limit {
+            let message =
+                format!("it made more than {limit} queries and calls (limits.host_calls)");
             return Err(Fault::new(FaultCode::TooManyCalls, message));
         }
         self.look_at_limits()

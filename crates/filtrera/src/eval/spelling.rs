@@ -67,31 +67,21 @@ impl FoldedKeys {
     }
 }
 
+/// What a look-up in a record gives.
+type Found<'r> = Evaluated<Option<&'r Value>>;
+
 impl Run<'_> {
     /// The field that the code names, after a `.` or in a pattern.
-    pub(super) fn field<'r>(
-        &self,
-        record: &'r Record,
-        name: &Text,
-    ) -> Evaluated<Option<&'r Value>> {
+    pub(super) fn field<'r>(&self, record: &'r Record, name: &Text) -> Found<'r> {
         self.find(record, &Scalar::Text(name.clone()), true)
     }
 
     /// The entry under a key that the code has computed.
-    pub(super) fn entry<'r>(
-        &self,
-        record: &'r Record,
-        key: &Scalar,
-    ) -> Evaluated<Option<&'r Value>> {
+    pub(super) fn entry<'r>(&self, record: &'r Record, key: &Scalar) -> Found<'r> {
         self.find(record, key, matches!(key, Scalar::Text(name) if name.is_literal()))
     }
 
-    fn find<'r>(
-        &self,
-        record: &'r Record,
-        name: &Scalar,
-        is_authored: bool,
-    ) -> Evaluated<Option<&'r Value>> {
+    fn find<'r>(&self, record: &'r Record, name: &Scalar, is_authored: bool) -> Found<'r> {
         let found = record.fields.get_key_value(name);
         if let (Scalar::Text(name), true) = (name, self.is_judging()) {
             // Going through a record by its own keys asks for no name at all.

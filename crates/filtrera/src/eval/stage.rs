@@ -51,12 +51,11 @@ impl Run<'_> {
             }
             Stage::Reduce { start, step } => {
                 let mut elements = input.iter(self);
-                let start = start
-                    .as_ref()
-                    .map(|start| self.eval(start, locals))
-                    .or_else(|| elements.next());
-                let (start, step) =
-                    (start.unwrap_or(Ok(Value::NOTHING))?, self.eval(step, locals)?);
+                let start = match start {
+                    Some(start) => self.eval(start, locals)?,
+                    None => elements.next().unwrap_or(Ok(Value::NOTHING))?,
+                };
+                let step = self.eval(step, locals)?;
                 elements.try_fold(start, |total, element| {
                     self.call(&step, Value::tuple([total, element?]))
                 })
@@ -75,11 +74,8 @@ impl Run<'_> {
         let mut rows = Vec::with_capacity(elements.len());
         for element in elements {
             let values = keys.iter().map(|key| {
-                let value = key
-                    .path
-                    .iter()
-                    .try_fold(element.clone(), |value, member| member.read(&value, self))?;
-                let value = value.as_scalar()?.clone();
+                let read = |value, member: &Member| member.read(&value, self);
+                let value = key.path.iter().try_fold(element.clone(), read)?.as_scalar()?.clone();
                 (0..comparisons_each).try_for_each(|_| self.spend_on(&value)).map(|()| value)
             });
             rows.push((values.collect::<Evaluated<Vec<_>>>()?, element));
@@ -123,8 +119,7 @@ impl Run<'_> {
         }
         let unmatched = other.iter().zip(is_matched).filter(|(_, is_matched)| !is_matched);
         let unmatched = unmatched.filter(|_| join.keeps_left && join.keeps_right);
-        Ok(Value::list(
-            pairs.iter().cloned().chain(unmatched.map(|(o, _)| pair(&Value::NOTHING, o))),
-        ))
+        let unmatched = unmatched.map(|(element, _)| pair(&Value::NOTHING, element));
+        Ok(Value::list(pairs.iter().cloned().chain(unmatched)))
     }
 }

@@ -40,12 +40,10 @@ impl Value {
     }
 
     pub(crate) fn as_bytes(&self, run: &Run) -> Evaluated<Vec<u8>> {
+        let byte = |item: Self| item.as_number()?.to_u8().ok_or_else(Fault::out_of_range);
         match self.as_list()? {
             List::Bytes(bytes) => run.allocate(bytes.0.len()).map(|()| bytes.0.clone()),
-            list => list
-                .iter(run)
-                .map(|byte| byte?.as_number()?.to_u8().ok_or_else(Fault::out_of_range))
-                .collect(),
+            list => list.iter(run).map(|item| byte(item?)).collect(),
         }
     }
 

@@ -6,9 +6,9 @@ use std::vec::IntoIter;
 use jiff::Timestamp;
 use logos::Logos;
 
-use super::holes::{Bound, Separated, Unreadable, refuse};
+use super::holes::{Bound, Parsed, Separated, Unreadable, malformed, refuse};
 use super::{Comparison, Condition, Node, Order, QueryError};
-use crate::diagnostic::did_you_mean;
+use crate::diagnostic::suggestion;
 use crate::eval::Caller;
 use crate::value::{Duration, Instant, Part, Scalar, ScalarType, Text, Unit};
 
@@ -47,8 +47,6 @@ struct Parser<'a> {
     tests: usize,
     listed: usize,
 }
-
-type Parsed<T> = Result<T, Unreadable>;
 
 impl From<Unreadable> for QueryError {
     fn from(unreadable: Unreadable) -> Self {
@@ -92,10 +90,9 @@ impl Condition {
             return Ok(Self::TRUE);
         }
         let condition = parser.any(0)?;
-        if parser.tokens.peek().is_some() {
-            parser.expected("`and` or `or`")
-        } else {
-            Ok(condition)
+        match parser.tokens.peek() {
+            Some(_) => parser.expected("`and` or `or`"),
+            None => Ok(condition),
         }
     }
 }
@@ -112,12 +109,7 @@ impl Order {
             let (field, is_descending) = match *Vec::from_iter(term.split_whitespace()) {
                 [field] | [field, "asc"] => (field, false),
                 [field, "desc"] => (field, true),
-                _ => {
-                    return refuse(
-                        "FILTER_SYNTAX",
-                        "an order is written `field`, `field asc` or `field desc`",
-                    );
-                }
+                _ => return malformed("an order is written `field`, `field asc` or `field desc`"),
             };
             if !known.contains(&field) {
                 return unknown_field(field, known.iter().copied());
@@ -130,8 +122,12 @@ impl Order {
     }
 }
 
+fn unsuited<T>(message: impl Into<String>) -> Parsed<T> {
+    refuse("FILTER_VALUE_TYPE", message)
+}
+
 fn unknown_field<'a, T>(name: &str, known: impl Iterator<Item = &'a str>) -> Parsed<T> {
-    let hint = did_you_mean(name, known).map(|hint| format!("; {hint}")).unwrap_or_default();
+    let hint = suggestion(name, known);
     refuse("UNKNOWN_FIELD", format!("there is no field `{name:.128}`{hint}"))
 }
 
@@ -153,10 +149,7 @@ impl<'a> Parser<'a> {
         };
         let place =
             self.last_field.map_or("at the start".into(), |field| format!("after `{field}`"));
-        refuse(
-            "FILTER_SYNTAX",
-            format!("{place} in the filter, expected {wanted} and found {found}"),
-        )
+        malformed(format!("{place} in the filter, expected {wanted} and found {found}"))
     }
 
     fn any(&mut self, depth: usize) -> Parsed<Condition> {
@@ -191,12 +184,9 @@ impl<'a> Parser<'a> {
             let inner = self.any(depth + 1)?;
             return if self.eat(")") { Ok(inner) } else { self.expected("`)`") };
         }
-        let is_truth = |value: Option<&Bound>, truth: bool| match value {
-            Some(Bound::One(found)) => *found == truth.into(),
-            _ => false,
-        };
         for (truth, condition) in [(true, Condition::TRUE), (false, Condition::FALSE)] {
-            let is_bound = is_truth(self.values.as_slice().first(), truth)
+            let next = self.values.as_slice().first();
+            let is_bound = matches!(next, Some(Bound::One(next)) if *next == truth.into())
                 && self.eat_token(Token::Mark).is_some();
             if is_bound && self.values.next().is_some() || self.eat(&truth.to_string()) {
                 return Ok(condition);
@@ -221,9 +211,7 @@ impl<'a> Parser<'a> {
         }
         let Some(comparison) = Comparison::ALL.into_iter().find(|c| self.eat(c.symbol())) else {
             return match field.kind {
-                _ if self.eat("->") => {
-                    refuse("FILTER_VALUE_TYPE", format!("`{name}` is not a map"))
-                }
+                _ if self.eat("->") => unsuited(format!("`{name}` is not a map")),
                 ScalarType::Boolean if !field.is_list => {
                     Ok(Condition::Compare(name.into(), Comparison::Equal, true.into()))
                 }
@@ -232,10 +220,7 @@ impl<'a> Parser<'a> {
         };
         let value = suit(self.value()?, name, field.kind)?;
         if field.is_list && value != Scalar::Nothing {
-            return refuse(
-                "FILTER_VALUE_TYPE",
-                format!("`{name}` is a list: test it with `anyof` or `allof`"),
-            );
+            return unsuited(format!("`{name}` is a list: test it with `anyof` or `allof`"));
         }
         Ok(Condition::Compare(name.into(), comparison, value))
     }
@@ -247,10 +232,8 @@ impl<'a> Parser<'a> {
             match self.value()? {
                 Bound::Many(all) => items.extend(all.into_iter().map(Bound::One)),
                 Bound::One(_) if !is_bracketed => {
-                    return refuse(
-                        "FILTER_LIST_EXPECTED",
-                        format!("`{name}` is tested against a list: `[…]`"),
-                    );
+                    let message = format!("`{name}` is tested against a list: `[…]`");
+                    return refuse("FILTER_LIST_EXPECTED", message);
                 }
                 one => items.push(one),
             }
@@ -263,10 +246,8 @@ impl<'a> Parser<'a> {
         }
         self.listed += items.len();
         if self.listed > VALUES_MAX {
-            return refuse(
-                "FILTER_TOO_LARGE",
-                format!("a filter can list at most {VALUES_MAX} values"),
-            );
+            let message = format!("a filter can list at most {VALUES_MAX} values");
+            return refuse("FILTER_TOO_LARGE", message);
         }
         items.into_iter().map(|item| suit(item, name, kind)).collect()
     }
@@ -288,20 +269,13 @@ impl<'a> Parser<'a> {
                     value = Bound::Unknown;
                     continue;
                 }
-                _ => {
-                    return refuse(
-                        "FILTER_VALUE_TYPE",
-                        "only a duration can be added or taken away",
-                    );
-                }
+                _ => return unsuited("only a duration can be added or taken away"),
             };
             let shift = if sign == "-" { shift.negated() } else { shift };
             let start = start.convert(ScalarType::Instant).and_then(|start| start.as_instant());
             value = match start.and_then(|start| start.plus(shift)) {
                 Some(moved) => Bound::One(moved.into()),
-                None => {
-                    return refuse("FILTER_VALUE_TYPE", "adding that duration gives no instant");
-                }
+                None => return unsuited("adding that duration gives no instant"),
             };
         }
         Ok(value)
@@ -312,7 +286,7 @@ impl<'a> Parser<'a> {
             return match self.unsigned()? {
                 Bound::One(Scalar::Number(number)) => Ok(Bound::One((-number).into())),
                 Bound::Unknown => Ok(Bound::Unknown),
-                _ => refuse("FILTER_VALUE_TYPE", "only a number can be negative"),
+                _ => unsuited("only a number can be negative"),
             };
         }
         self.unsigned()
@@ -363,23 +337,19 @@ fn suit(value: Bound, field: &str, kind: ScalarType) -> Parsed<Scalar> {
         Bound::Unusable => (None, "a record or a list of collections"),
         Bound::Attribute(text) => (kind.parse(text), "an attribute that is no such value"),
         Bound::One(scalar) => {
+            use ScalarType::{Boolean, Date, DateTime, Text, Uuid};
             let suited = match (scalar.kind(), kind) {
                 (Some(found), _) if found == kind => Some(scalar.clone()),
-                (Some(ScalarType::Text), ScalarType::Boolean) => None,
+                (Some(Text), Boolean) => None,
                 // A clock time is compared with the time in UTC.
-                (
-                    Some(ScalarType::Text | ScalarType::Date | ScalarType::Instant),
-                    ScalarType::DateTime,
-                ) => {
+                (Some(Text | Date | ScalarType::Instant), DateTime) => {
                     let instant = scalar.convert(ScalarType::Instant).and_then(|s| s.as_instant());
                     instant.map(|instant| Scalar::DateTime(Instant::from(instant.moment).clock()))
                 }
-                (Some(ScalarType::Text), _) | (Some(ScalarType::Uuid), ScalarType::Text) => {
-                    scalar.convert(kind)
-                }
+                (Some(Text), _) | (Some(Uuid), Text) => scalar.convert(kind),
                 (_, ScalarType::Instant) => scalar.as_instant().map(Scalar::from),
                 // Which day that is depends on the comparison, so the backend gets the instant.
-                (Some(ScalarType::Instant), ScalarType::Date) => Some(scalar.clone()),
+                (Some(ScalarType::Instant), Date) => Some(scalar.clone()),
                 _ => None,
             };
             (suited, scalar.type_name())
@@ -387,9 +357,6 @@ fn suit(value: Bound, field: &str, kind: ScalarType) -> Parsed<Scalar> {
     };
     match suited {
         Some(scalar) => Ok(scalar),
-        None => refuse(
-            "FILTER_VALUE_TYPE",
-            format!("`{field}` is {}, and is compared with {found}", kind.name()),
-        ),
+        None => unsuited(format!("`{field}` is {}, and is compared with {found}", kind.name())),
     }
 }

@@ -16,8 +16,14 @@ pub enum Unreadable {
     UntilRun,
 }
 
-pub fn refuse<T>(code: &'static str, message: impl Into<String>) -> Result<T, Unreadable> {
+pub type Parsed<T> = Result<T, Unreadable>;
+
+pub fn refuse<T>(code: &'static str, message: impl Into<String>) -> Parsed<T> {
     Err(Unreadable::Refused(QueryError::new(code, message)))
+}
+
+pub fn malformed<T>(message: impl Into<String>) -> Parsed<T> {
+    refuse("FILTER_SYNTAX", message)
 }
 
 #[derive(Clone)]
@@ -63,17 +69,17 @@ fn is_word_character(c: char) -> bool {
 }
 
 impl Separated {
-    pub fn new(parts: &[Part]) -> Result<Self, Unreadable> {
+    pub fn new(parts: &[Part]) -> Parsed<Self> {
         let mut separated = Self::default();
         separated.parts(parts)?;
         separated.close_quote();
         match separated.quoted {
-            Some(_) => refuse("FILTER_SYNTAX", "a quote is never closed"),
+            Some(_) => malformed("a quote is never closed"),
             None => Ok(separated),
         }
     }
 
-    fn parts(&mut self, parts: &[Part]) -> Result<(), Unreadable> {
+    fn parts(&mut self, parts: &[Part]) -> Parsed<()> {
         parts.iter().try_for_each(|part| match part {
             Part::Source(source) => source.chars().try_for_each(|c| self.character(c)),
             Part::Spliced(shape) => deep(|| self.parts(&shape.parts)),
@@ -93,7 +99,7 @@ impl Separated {
         }
     }
 
-    fn character(&mut self, c: char) -> Result<(), Unreadable> {
+    fn character(&mut self, c: char) -> Parsed<()> {
         match &mut self.quoted {
             Some(quoted) if c == quoted.delimiter => {
                 quoted.text.extend(quoted.may_close.then_some(c));
@@ -123,7 +129,7 @@ impl Separated {
                 self.quoted = Some(Quoted { delimiter: c, text, is_known: true, may_close: false });
                 return Ok(());
             }
-            MARK => return refuse("FILTER_SYNTAX", "U+FFFC has no meaning outside quotes"),
+            MARK => return malformed("U+FFFC has no meaning outside quotes"),
             '[' | ']' => self.is_in_list = c == '[',
             // Looking back for the last token then takes a step, however much space there is.
             _ if c.is_whitespace() && self.syntax.ends_with(char::is_whitespace) => return Ok(()),
@@ -133,7 +139,7 @@ impl Separated {
         Ok(())
     }
 
-    fn hole(&mut self, hole: &Hole) -> Result<(), Unreadable> {
+    fn hole(&mut self, hole: &Hole) -> Parsed<()> {
         self.close_quote();
         if let Some(Quoted { delimiter, text, is_known, .. }) = &mut self.quoted {
             // Authors who escape by hand double the delimiter.
@@ -166,12 +172,10 @@ impl Separated {
                 return partial_token();
             }
             _ if !is_value => {
-                let advice = "write the condition in the component and put only values in holes, \
-                              or choose between conditions with `match`";
-                return refuse(
-                    "FILTER_NOT_AUTHORED",
-                    format!("data cannot be used as syntax: {advice}"),
-                );
+                let message = "data cannot be used as syntax: write the condition in the component \
+                               and put only values in holes, or choose between conditions with \
+                               `match`";
+                return refuse("FILTER_NOT_AUTHORED", message);
             }
             _ if is_whole_list && is_data_text => return list_expected(),
             Hole::Authored(_) => Bound::One(hole.to_string().into()),
@@ -205,12 +209,12 @@ fn only_separates(shape: &Shape) -> bool {
         .all(|leaf| !matches!(leaf, Part::Source(source) if !source.chars().all(separates)))
 }
 
-fn partial_token() -> Result<(), Unreadable> {
+fn partial_token() -> Parsed<()> {
     let message = "a hole touches a word or number: build the whole value first, or quote it";
     refuse("FILTER_PARTIAL_TOKEN", message)
 }
 
-fn list_expected() -> Result<(), Unreadable> {
+fn list_expected() -> Parsed<()> {
     let message =
         r#"text cannot stand for a list: pass the list itself, or write `["{x}"]` for one item"#;
     refuse("FILTER_LIST_EXPECTED", message)

@@ -9,11 +9,8 @@ use crate::value::{Cursor, Items, Scalar, Value};
 
 pub const ITERATORS: &[Export] = &[
     filter("count", "[T]", "number", |run, list, _| {
-        Ok(list
-            .as_list()?
-            .iter(run)
-            .try_fold(0_usize, |count, item| item.map(|_| count + 1))?
-            .into())
+        let count = list.as_list()?.iter(run).try_fold(0_usize, |n, item| item.map(|_| n + 1));
+        count.map(Value::from)
     }),
     filter("first", "[T]", "T | nothing", |run, list, _| {
         Ok(list.as_list()?.get(0, run)?.unwrap_or(Value::NOTHING))

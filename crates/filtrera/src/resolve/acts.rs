@@ -17,7 +17,7 @@ impl Resolver<'_> {
         });
         let signature = match (self.environment.signatures)(act.verb, &act.written.text) {
             Ok(signature) => signature,
-            Err(why) => return self.problems.push(Problem::new(act.written.span, why)),
+            Err(why) => return self.refuse(act.written.span, why),
         };
         if signature.is_write || act.verb == Verb::Schedule {
             self.writes.push((act.flow, span));
@@ -60,8 +60,8 @@ impl Resolver<'_> {
     }
 
     /// `scheduleJob('definition', parameters, at)`, of which the last two may be left out.
-    pub(super) fn schedule(&mut self, given: Expr) -> Form {
-        let (span, mut given) = (given.span, given);
+    pub(super) fn schedule(&mut self, mut given: Expr) -> Form {
+        let span = given.span;
         let parts = match &mut *given.kind {
             Form::Tuple(parts) => std::mem::take(parts),
             _ => vec![given],
@@ -71,32 +71,13 @@ impl Resolver<'_> {
         match (first.as_ref().map(|first| (&*first.kind, first.span)), parts.next()) {
             (Some((Form::Literal(Scalar::Text(text)), span)), None) => {
                 let arguments = arguments.unwrap_or(Expr::new(span, Form::Record(Vec::new())));
-                Form::Act(
-                    Act::new(Verb::Schedule, Label { text: text.clone(), span }, arguments, at)
-                        .into(),
-                )
+                let written = Label { text: text.clone(), span };
+                Form::Act(Act::new(Verb::Schedule, written, arguments, at).into())
             }
             _ => {
-                self.problems
-                    .push(Problem::new(span, "write `scheduleJob('definition', { … }, time)`"));
+                self.refuse(span, "write `scheduleJob('definition', { … }, time)`");
                 Form::Invalid
             }
         }
-    }
-
-    pub(super) fn refuse_unused_writes(&mut self) {
-        let used = self.resolved.flows.reachable(super::Flows::RESULT);
-        let is_module = super::is_module(&self.resolved.sources[0].id);
-        let unused = self
-            .writes
-            .iter()
-            .filter(|(flow, span)| !is_module && span.file == 0 && !used.contains(flow));
-        self.problems.extend(unused.map(|(_, span)| {
-            let problem = Problem::new(
-                *span,
-                "the result of this write is never used, so it would never run",
-            );
-            problem.hint("`match` it, or put it in the component's result")
-        }));
     }
 }

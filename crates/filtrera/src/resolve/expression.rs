@@ -7,7 +7,6 @@ use super::names::Named;
 use super::{Flow, Resolver};
 use crate::acts::Verb;
 use crate::deep;
-use crate::diagnostic::Problem;
 use crate::eval::Caller;
 use crate::syntax::tree::*;
 use crate::value::Scalar;
@@ -138,7 +137,7 @@ impl Resolver<'_> {
     pub(super) fn refuse_repeats<'l>(&mut self, labels: impl IntoIterator<Item = &'l Label>) {
         let mut seen = HashSet::new();
         for label in labels.into_iter().filter(|label| !seen.insert(&*label.text)) {
-            self.problems.push(Problem::new(label.span, format!("`{}` appears twice", label.text)));
+            self.refuse(label.span, format!("`{}` appears twice", label.text));
         }
     }
 
@@ -158,10 +157,8 @@ impl Resolver<'_> {
             for slot in slots {
                 slot.annotation.iter_mut().for_each(|annotation| resolver.annotation(annotation));
                 if let Some(name) = &slot.name {
-                    resolver.bind(
-                        name,
-                        Named { place: Place::Local(resolver.locals), flow: None, performs: false },
-                    );
+                    let place = Place::Local(resolver.locals);
+                    resolver.bind(name, Named { place, flow: None, performs: false });
                 }
             }
             resolver.expressions(inside);

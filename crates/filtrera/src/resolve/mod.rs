@@ -81,8 +81,9 @@ pub fn resolve(
         performed: 0,
     };
     resolver.file(source);
-    resolver.refuse_unused_writes();
-    resolver.warn_of_unused_calls();
+    if !is_module(&resolver.resolved.sources[0].id) {
+        resolver.report_unused();
+    }
     resolver.resolved
 }
 
@@ -91,18 +92,23 @@ pub fn is_module(id: &str) -> bool {
 }
 
 impl Resolver<'_> {
+    fn refuse(&mut self, span: Span, message: impl Into<String>) {
+        self.problems.push(Problem::new(span, message));
+    }
+
     /// Gives the file's exports.
     fn file(&mut self, source: Source) -> Frame {
         let (id, file) = (source.id.clone(), self.resolved.sources.len());
         let start = Span { file, start: 0, end: 0 };
         let limit = self.environment.source_bytes;
-        let (items, is_too_long) = (Vec::new(), source.text.len() > limit);
-        let items = if is_too_long { items } else { syntax::parse(&source, file, self.problems) };
-        self.resolved.sources.push(source);
-        if is_too_long {
+        let items = if source.text.len() > limit {
             let message = format!("this file is larger than {limit} bytes (limits.component)");
-            self.problems.push(Problem::new(start, message));
-        }
+            self.refuse(start, message);
+            Vec::new()
+        } else {
+            syntax::parse(&source, file, self.problems)
+        };
+        self.resolved.sources.push(source);
         self.modules.insert(id.clone(), None);
 
         let imported = self.imports(&id, &items);
@@ -128,16 +134,15 @@ impl Resolver<'_> {
             _ => None,
         };
         if let Some(span) = misplaced.filter(|_| is_module) {
-            self.problems.push(Problem::new(span, "a module has no `param` and no `from`"));
+            self.refuse(span, "a module has no `param` and no `from`");
         }
         match item {
             Item::ImportLibrary(_) | Item::ImportNames { .. } => {}
-            Item::Param(Param { name, annotation, default }) => {
-                let span = default.as_ref().map(|default| default.span);
-                let flow = self.global(Definition { name, annotation, value: default }, true);
+            Item::Param(parameter) => {
+                let span = parameter.value.as_ref().map(|default| default.span);
+                let flow = self.global(parameter, true);
                 if let Some(span) = span.filter(|_| self.resolved.flows.reaches_call(flow)) {
-                    self.problems
-                        .push(Problem::new(span, "a default cannot ask the host for data"));
+                    self.refuse(span, "a default cannot ask the host for data");
                 }
             }
             Item::Export(definition) => {
@@ -175,10 +180,8 @@ impl Resolver<'_> {
         annotation.iter_mut().for_each(|annotation| self.annotation(annotation));
         let mut performs = false;
         let flow = self.in_new_flow(|resolver| {
-            performs = value
-                .as_mut()
-                .and_then(Arc::get_mut)
-                .is_some_and(|value| resolver.performer(value));
+            let value = value.as_mut().and_then(Arc::get_mut);
+            performs = value.is_some_and(|value| resolver.performer(value));
         });
         match annotation {
             Some(alias) if value.is_none() && !is_parameter => {
@@ -201,11 +204,9 @@ impl Resolver<'_> {
         for item in items {
             match item {
                 Item::ImportLibrary(module) if !imported.add_library(&module.text) => {
-                    let problem =
-                        Problem::new(module.span, format!("there is no module '{}'", module.text))
-                            .hint(
-                                "names from a file are imported with `import { name } from 'path'`",
-                            );
+                    let message = format!("there is no module '{}'", module.text);
+                    let hint = "names from a file are imported with `import { name } from 'path'`";
+                    let problem = Problem::new(module.span, message).hint(hint);
                     self.problems.push(problem.suggest(&module.text, library::modules()));
                 }
                 Item::ImportNames { names, path } => {
@@ -259,12 +260,19 @@ impl Resolver<'_> {
         }
     }
 
-    fn warn_of_unused_calls(&mut self) {
+    /// Reports the component's own writes and calls that its result does not depend on.
+    fn report_unused(&mut self) {
         let flows = &self.resolved.flows;
         let used = flows.reachable(Flows::RESULT);
+        for (flow, span) in &self.writes {
+            if span.file == 0 && !used.contains(flow) {
+                let message = "the result of this write is never used, so it would never run";
+                let hint = "`match` it, or put it in the component's result";
+                self.problems.push(Problem::new(*span, message).hint(hint));
+            }
+        }
         for (name, flow) in &self.definitions {
-            let is_own = name.span.file == 0 && !is_module(&self.resolved.sources[0].id);
-            if is_own && !used.contains(flow) && flows.holds_call(*flow) {
+            if name.span.file == 0 && !used.contains(flow) && flows.holds_call(*flow) {
                 let message = format!("`{}` is never used, so it never runs", name.text);
                 let problem = Problem::new(name.span, message);
                 self.problems.push(Problem { severity: Severity::Warning, ..problem });

@@ -44,10 +44,8 @@ impl Frame {
     pub fn add_library(&mut self, module: &str) -> bool {
         let exports = Vec::from_iter(library::exports().filter(|(name, _)| *name == module));
         self.values.extend(exports.iter().map(|&(_, export)| {
-            (
-                export.name.into(),
-                Named { place: Place::Library(export), flow: Some(Flow::NONE), performs: false },
-            )
+            let place = Place::Library(export);
+            (export.name.into(), Named { place, flow: Some(Flow::NONE), performs: false })
         }));
         !exports.is_empty()
     }
@@ -146,10 +144,8 @@ impl Resolver<'_> {
 
     fn unknown_name(&self, name: &str, span: Span) -> Problem {
         if let Some((_, feature)) = UNSUPPORTED.iter().find(|(keyword, _)| *keyword == name) {
-            return Problem::new(
-                span,
-                format!("`{name}` belongs to {feature}, which are not supported"),
-            );
+            let message = format!("`{name}` belongs to {feature}, which are not supported");
+            return Problem::new(span, message);
         }
         let problem = Problem::new(span, format!("`{name}` is not defined"));
         if Unit::named(&format!("{name}s")).is_some() {

@@ -19,10 +19,10 @@ fn built_in(name: &str) -> Option<Type> {
         "byte" => Some(Kind::Byte.into()),
         "regex" => Some(Kind::Regex.into()),
         "encoding" => Some(Kind::Encoding.into()),
-        "duration" => Some(Type::union(Unit::all().map(|unit| Kind::Duration(unit).into()))),
-        _ => (ScalarType::named(name).map(Type::from))
-            .or_else(|| Unit::named(name).map(|unit| Kind::Duration(unit).into()))
-            .or_else(|| written.map(|(_, text)| library_type(text))),
+        "duration" => Some(Type::duration()),
+        _ if let Some(kind) = ScalarType::named(name) => Some(kind.into()),
+        _ if let Some(unit) = Unit::named(name) => Some(Kind::Duration(unit).into()),
+        _ => written.map(|(_, text)| library_type(text)),
     }
 }
 
@@ -89,7 +89,7 @@ impl Resolver<'_> {
             if weight > Type::WEIGHT_MAX { Type::invalid() } else { named }
         });
         if weight > Type::WEIGHT_MAX || annotation.meaning.is_too_large() {
-            self.problems.push(Problem::new(span, "this type is too large or too deeply nested"));
+            self.refuse(span, "this type is too large or too deeply nested");
             annotation.meaning = Type::invalid();
         }
         self.type_weight += weight;

@@ -29,12 +29,13 @@ enum Raw {
     Backticked,
     #[regex(r"[0-9]+(\.[0-9]+)?%?")]
     Number,
-    #[regex(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")]
-    Uuid,
-    #[regex(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")]
-    Date,
-    #[regex(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:]{5,8}(\.[0-9]+)?(Z|[+-][0-9]{2}:[0-9]{2})?")]
-    Instant,
+    #[regex(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}", |_| ScalarType::Uuid)]
+    #[regex(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", |_| ScalarType::Date)]
+    #[regex(
+        r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:]{5,8}(\.[0-9]+)?(Z|[+-][0-9]{2}:[0-9]{2})?",
+        |_| ScalarType::Instant
+    )]
+    Literal(ScalarType),
     #[regex(r#"\$*['"]"#)]
     Quote,
     #[token("/*")]
@@ -127,18 +128,15 @@ impl<'s> Lexer<'s> {
 
     fn read(&mut self, raw: Result<Raw, ()>) {
         let text = self.raw.slice();
-        let literal = |kind: ScalarType| match kind.parse(text) {
-            Some(scalar) => Lexeme::Literal(scalar),
-            None => Lexeme::Mistake(format!("there is no such {} as {text}", kind.name())),
-        };
         let lexeme = match raw {
             Ok(Raw::Word) if RESERVED.contains(&text) => Lexeme::Fixed(text),
             Ok(Raw::Word) => Lexeme::Name(text),
             Ok(Raw::Backticked) => Lexeme::Name(text.trim_matches('`')),
             Ok(Raw::Number) => number(text),
-            Ok(Raw::Uuid) => literal(ScalarType::Uuid),
-            Ok(Raw::Date) => literal(ScalarType::Date),
-            Ok(Raw::Instant) => literal(ScalarType::Instant),
+            Ok(Raw::Literal(kind)) => match kind.parse(text) {
+                Some(scalar) => Lexeme::Literal(scalar),
+                None => Lexeme::Mistake(format!("there is no such {} as {text}", kind.name())),
+            },
             Ok(Raw::Quote) => return self.quoted(text),
             Ok(Raw::Comment) => match self.raw.remainder().find("*/") {
                 Some(length) => return self.raw.bump(length + 2),
@@ -208,10 +206,8 @@ impl<'s> Lexer<'s> {
             self.raw.bump(template.dollars - 1);
             self.push(Lexeme::Fixed("}"));
         } else {
-            self.push(Lexeme::Mistake(format!(
-                "this hole closes with {} braces",
-                template.dollars
-            )));
+            let message = format!("this hole closes with {} braces", template.dollars);
+            self.push(Lexeme::Mistake(message));
         }
         self.template_piece(template);
     }

@@ -193,15 +193,22 @@ impl<'s> Parser<'s> {
         ) || self.is_ahead(0, "order") && self.is_ahead(1, "by")
     }
 
+    pub fn is_closer_ahead(&self) -> bool {
+        matches!(self.ahead(0).lexeme, Lexeme::Fixed(")" | "]" | "}" | ","))
+    }
+
+    fn is_item_ahead(&self) -> bool {
+        matches!(
+            self.ahead(0).lexeme,
+            Lexeme::Fixed("let" | "from" | "param" | "import" | "export")
+        )
+    }
+
     /// Whether the next line carries on from the result so far.
     pub fn continues(&self, margin: Margin) -> bool {
         let Some(indent) = self.next_line() else { return false };
         let is_operator = match self.ahead(0).lexeme {
-            Lexeme::Fixed(
-                ")" | "]" | "}" | "," | "let" | "from" | "param" | "import" | "export",
-            ) => {
-                return false;
-            }
+            _ if self.is_closer_ahead() || self.is_item_ahead() => return false,
             _ if self.is_label_ahead(0) && self.is_ahead(1, "=") => return false,
             Lexeme::Fixed(
                 "+" | "-" | "*" | "/" | "==" | "!=" | "<" | "<=" | ">" | ">=" | "and" | "or"
@@ -246,10 +253,8 @@ impl<'s> Parser<'s> {
                     && ["let", "from", "param"].iter().any(|word| parser.at(word))
                     && !["=", ":", "?", ",", ")"].iter().any(|next| parser.is_ahead(1, next));
                 if parser.is_finished() || starts_statement {
-                    return Err(Problem::new(
-                        opening,
-                        format!("this is never closed by `{closer}`"),
-                    ));
+                    let message = format!("this is never closed by `{closer}`");
+                    return Err(Problem::new(opening, message));
                 }
                 items.push(item(parser, Margin::Item(parser.ahead(0).column))?);
                 let ends_line = parser.peek().is_none();
@@ -265,14 +270,8 @@ impl<'s> Parser<'s> {
     pub fn recover(&mut self, start: Span, indent: usize) {
         loop {
             let token = self.ahead(0);
-            let is_statement = token.starts_line
-                && token.indent <= indent
-                && token.span != start
-                && matches!(
-                    token.lexeme,
-                    Lexeme::Fixed("let" | "from" | "param" | "import" | "export")
-                );
-            if is_statement || self.is_finished() {
+            let may_begin = token.starts_line && token.indent <= indent && token.span != start;
+            if may_begin && self.is_item_ahead() || self.is_finished() {
                 return;
             }
             self.advance();

@@ -1,6 +1,5 @@
 //! `match`, `select`, `where`, `reduce`, `order by` and `join`.
 
-use super::lexer::Lexeme;
 use super::parser::{Parsed, Parser};
 use super::tree::*;
 
@@ -97,10 +96,6 @@ impl Parser<'_> {
             }
             Ok(arms)
         })
-    }
-
-    fn is_closer_ahead(&self) -> bool {
-        matches!(self.ahead(0).lexeme, Lexeme::Fixed(")" | "]" | "}" | ","))
     }
 
     fn arm(&mut self) -> Parsed<Arm> {

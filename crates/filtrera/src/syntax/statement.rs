@@ -78,7 +78,7 @@ impl Parser<'_> {
         }
     }
 
-    fn param(&mut self) -> Parsed<Param> {
+    fn param(&mut self) -> Parsed<Definition> {
         let name = self.name()?;
         let annotation = self.annotation()?;
         let default = self.eat("=").then(|| self.hanging_body()).transpose()?.map(Arc::new);
@@ -86,7 +86,7 @@ impl Parser<'_> {
             let example = format!("write `param {}: text`, or give it a default", name.text);
             return Err(self.expected("a type").hint(example));
         }
-        Ok(Param { name, annotation, default })
+        Ok(Definition { name, annotation, value: default })
     }
 
     fn statement(&mut self) -> Parsed<Statement> {

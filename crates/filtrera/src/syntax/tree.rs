@@ -23,15 +23,9 @@ pub struct Label {
 pub enum Item {
     ImportLibrary(Label),
     ImportNames { names: Vec<Label>, path: Label },
-    Param(Param),
+    Param(Definition),
     Export(Definition),
     Statement(Statement),
-}
-
-pub struct Param {
-    pub name: Label,
-    pub annotation: Option<Annotation>,
-    pub default: Option<Arc<Expr>>,
 }
 
 pub enum Statement {
@@ -42,7 +36,7 @@ pub enum Statement {
 pub struct Definition {
     pub name: Label,
     pub annotation: Option<Annotation>,
-    /// Absent in a type alias.
+    /// Absent in a type alias. For a parameter, its default.
     pub value: Option<Arc<Expr>>,
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{Kind, Type};
 use crate::syntax::tree::Side;
-use crate::value::{Scalar, Unit};
+use crate::value::Scalar;
 
 const ITEMS_MAX: usize = 6;
 const CHARACTERS_MAX: usize = 160;
@@ -69,8 +69,7 @@ impl Type {
             Kind::Not(excluded) => format!("not {}", excluded.grouped()),
             Kind::Union(members) if members.is_empty() => "no value at all".into(),
             Kind::Union(members) => {
-                let durations = Self::union(Unit::all().map(|unit| Kind::Duration(unit).into()));
-                let named = [("boolean", Self::boolean()), ("duration", durations)];
+                let named = [("boolean", Self::boolean()), ("duration", Self::duration())];
                 let is_whole = |union: &Self| union.members().iter().all(|m| members.contains(m));
                 let named = Vec::from_iter(named.iter().filter(|(_, union)| is_whole(union)));
                 let others =

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 use regex::Regex;
+use strum::IntoEnumIterator as _;
 
 pub use schema::Direction;
 
@@ -127,6 +128,10 @@ impl Type {
         ScalarType::Boolean.into()
     }
 
+    pub fn duration() -> Self {
+        Self::union(Unit::iter().map(|unit| Kind::Duration(unit).into()))
+    }
+
     /// What JSON can hold.
     pub fn data() -> Self {
         Self::from(Kind::Value).or_nothing()
@@ -146,6 +151,10 @@ impl Type {
             Ok([(_, only)]) => only,
             Err(slots) => Kind::Tuple(slots).into(),
         }
+    }
+
+    pub fn unnamed_tuple(slots: impl IntoIterator<Item = Self>) -> Self {
+        Self::tuple(slots.into_iter().map(|slot| (None, slot)))
     }
 
     pub fn exact_record(fields: impl IntoIterator<Item = (Text, Self)>) -> Self {

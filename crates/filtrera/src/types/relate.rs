@@ -106,16 +106,12 @@ impl Type {
             },
             (Kind::Map(a, x), Kind::Map(b, y)) => Kind::Map(a.intersect(b), x.intersect(y)).into(),
             (Kind::Tuple(a), Kind::Tuple(b)) if a.len() == b.len() => {
-                let slots = a
-                    .iter()
-                    .zip(b)
-                    .map(|(a, b)| (a.0.clone().or(b.0.clone()), a.1.intersect(&b.1)));
-                let slots = Vec::from_iter(slots);
-                if slots.iter().any(|(_, slot)| slot.is_never()) {
-                    Self::never()
-                } else {
-                    Self::tuple(slots)
+                let mut slots = Vec::new();
+                for ((our_name, ours), (name, theirs)) in a.iter().zip(b) {
+                    slots.push((our_name.clone().or(name.clone()), ours.intersect(theirs)));
                 }
+                let is_empty = slots.iter().any(|(_, slot)| slot.is_never());
+                if is_empty { Self::never() } else { Self::tuple(slots) }
             }
             (Kind::Function { .. } | Kind::Generic { .. }, Kind::Function { .. }) => self.clone(),
             _ if self.fits(other) => self.clone(),
@@ -176,29 +172,24 @@ impl Type {
         fn only<T>(mut misfits: impl Iterator<Item = T>) -> Option<T> {
             misfits.next().filter(|_| misfits.next().is_none())
         }
-        let (mut kind, is_empty);
         match (self.kind(), excluded.kind()) {
             (Kind::Tuple(ours), Kind::Tuple(theirs)) if ours.len() == theirs.len() => {
                 let index = only((0..ours.len()).filter(|&i| !ours[i].1.fits(&theirs[i].1)))?;
                 let mut slots = ours.clone();
                 slots[index].1 = ours[index].1.without(&theirs[index].1);
-                is_empty = slots[index].1.is_never();
-                kind = Kind::Tuple(slots);
+                let is_empty = slots[index].1.is_never();
+                Some(if is_empty { Self::never() } else { Kind::Tuple(slots).into() })
             }
             (Kind::Record(ours), Kind::Record(theirs)) => {
                 let tested = only(theirs.fields.iter().filter(|field| !ours.has(field, false)))?;
                 let mut record = ours.clone();
                 let field = record.fields.iter_mut().find(|field| field.name == tested.name)?;
                 field.holds = field.holds.without(&tested.holds);
-                is_empty = field.holds.is_never() && !field.is_optional;
-                kind = Kind::Record(record);
+                let is_empty = field.holds.is_never() && !field.is_optional;
+                Some(if is_empty { Self::never() } else { Kind::Record(record).into() })
             }
-            _ => return None,
+            _ => None,
         }
-        if is_empty {
-            kind = Kind::Union(Vec::new());
-        }
-        Some(kind.into())
     }
 }
 

@@ -165,7 +165,9 @@ impl Drop for Record {
 }
 
 /// Values in a row, counted against the run's memory.
+#[derive(derive_more::Deref)]
 pub(crate) struct Items {
+    #[deref(forward)]
     values: Vec<Value>,
     held: Held,
 }
@@ -191,14 +193,6 @@ impl FromIterator<Value> for Items {
     fn from_iter<I: IntoIterator<Item = Value>>(values: I) -> Self {
         let values = Vec::from_iter(values);
         Self { held: Self::hold(&values), values }
-    }
-}
-
-impl std::ops::Deref for Items {
-    type Target = [Value];
-
-    fn deref(&self) -> &[Value] {
-        &self.values
     }
 }
 

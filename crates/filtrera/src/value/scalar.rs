@@ -10,23 +10,31 @@ use uuid::Uuid;
 
 use super::{Duration, Instant, Text, time};
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, derive_more::From)]
 pub enum Scalar {
     Nothing,
+    #[from]
     Boolean(bool),
+    #[from(Decimal, i64, usize)]
     Number(Decimal),
+    #[from(Text, &str, String)]
     Text(Text),
+    #[from]
     Uuid(Uuid),
+    #[from]
     Date(Date),
     /// A clock time in no particular zone, as a `timestamp` column holds it.
     DateTime(DateTime),
+    #[from]
     Instant(Instant),
+    #[from]
     Duration(Duration),
 }
 
 /// The scalars that can be read from text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum ScalarType {
     Text,
     Number,
@@ -44,15 +52,7 @@ impl ScalarType {
     };
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Text => "text",
-            Self::Number => "number",
-            Self::Boolean => "boolean",
-            Self::Uuid => "uuid",
-            Self::Date => "date",
-            Self::DateTime => "datetime",
-            Self::Instant => "instant",
-        }
+        self.into()
     }
 
     pub fn named(name: &str) -> Option<Self> {
@@ -189,17 +189,3 @@ impl fmt::Display for Scalar {
         }
     }
 }
-
-macro_rules! scalar_from {
-    ($($variant:ident($source:ty)),*) => {$(
-        impl From<$source> for Scalar {
-            fn from(value: $source) -> Self {
-                Self::$variant(value.into())
-            }
-        }
-    )*};
-}
-
-scalar_from!(Boolean(bool), Number(Decimal), Number(i64), Number(usize), Uuid(Uuid));
-scalar_from!(Text(Text), Text(&str), Text(String), Date(Date), Instant(Instant));
-scalar_from!(Duration(Duration));

@@ -10,7 +10,8 @@ use crate::deep;
 /// Text made of more parts than this forgets them and counts as data, which is the safe side.
 const PARTS_MAX: usize = 50_000;
 
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("{:?}", _0.characters)]
 pub struct Text(Arc<Content>);
 
 struct Content {
@@ -160,14 +161,8 @@ impl fmt::Display for Hole {
     }
 }
 
-impl From<&str> for Text {
-    fn from(characters: &str) -> Self {
-        Self::new(characters.into(), Origin::Data)
-    }
-}
-
-impl From<String> for Text {
-    fn from(characters: String) -> Self {
+impl<S: Into<Box<str>>> From<S> for Text {
+    fn from(characters: S) -> Self {
         Self::new(characters.into(), Origin::Data)
     }
 }
@@ -203,11 +198,5 @@ impl Hash for Text {
 impl fmt::Display for Text {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self)
-    }
-}
-
-impl fmt::Debug for Text {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Debug::fmt(&**self, f)
     }
 }

@@ -9,6 +9,7 @@ use jiff::tz::Offset;
 use jiff::{SignedDuration, Span, Timestamp};
 use rust_decimal::Decimal;
 use rust_decimal::prelude::ToPrimitive;
+use strum::{EnumIter, EnumString, IntoStaticStr};
 
 const NANOSECONDS_PER_TICK: i64 = 100;
 
@@ -118,9 +119,13 @@ impl Duration {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, EnumIter, EnumString, IntoStaticStr,
+)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Unit {
     Ticks,
+    #[strum(to_string = "milliseconds", serialize = "ms")]
     Milliseconds,
     Seconds,
     Minutes,
@@ -132,35 +137,27 @@ pub(crate) enum Unit {
 }
 
 impl Unit {
-    const TICKS_PER_SECOND: i64 = 1_000_000_000 / NANOSECONDS_PER_TICK;
-    const TICKS_PER_DAY: i64 = 86_400 * Self::TICKS_PER_SECOND;
-
-    const TABLE: [(Self, &str, i64); 9] = [
-        (Self::Ticks, "ticks", 1),
-        (Self::Milliseconds, "milliseconds", Self::TICKS_PER_SECOND / 1000),
-        (Self::Seconds, "seconds", Self::TICKS_PER_SECOND),
-        (Self::Minutes, "minutes", 60 * Self::TICKS_PER_SECOND),
-        (Self::Hours, "hours", 3600 * Self::TICKS_PER_SECOND),
-        (Self::Days, "days", Self::TICKS_PER_DAY),
-        (Self::Weeks, "weeks", 7 * Self::TICKS_PER_DAY),
-        (Self::Months, "months", 30 * Self::TICKS_PER_DAY),
-        (Self::Years, "years", 365 * Self::TICKS_PER_DAY),
-    ];
-
-    pub fn all() -> impl Iterator<Item = Self> {
-        Self::TABLE.into_iter().map(|(unit, ..)| unit)
-    }
-
     pub fn named(name: &str) -> Option<Self> {
-        let name = if name == "ms" { "milliseconds" } else { name };
-        Self::all().find(|unit| unit.name() == name)
+        name.parse().ok()
     }
 
     pub fn name(self) -> &'static str {
-        Self::TABLE[self as usize].1
+        self.into()
     }
 
     fn ticks(self) -> i64 {
-        Self::TABLE[self as usize].2
+        const SECOND: i64 = 1_000_000_000 / NANOSECONDS_PER_TICK;
+        const DAY: i64 = 86_400 * SECOND;
+        match self {
+            Self::Ticks => 1,
+            Self::Milliseconds => SECOND / 1000,
+            Self::Seconds => SECOND,
+            Self::Minutes => 60 * SECOND,
+            Self::Hours => 3600 * SECOND,
+            Self::Days => DAY,
+            Self::Weeks => 7 * DAY,
+            Self::Months => 30 * DAY,
+            Self::Years => 365 * DAY,
+        }
     }
 }
