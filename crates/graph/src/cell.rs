@@ -190,12 +190,8 @@ fn time_in_words(text: &str) -> Option<Instant> {
         Regex::new(pattern).expect("the pattern is valid")
     });
     if text.as_bytes().get(4).is_some_and(u8::is_ascii_digit) {
-        return text
-            .parse()
-            .map(Cell::Integer)
-            .or_else(|_| text.parse().map(Cell::Real))
-            .ok()?
-            .instant();
+        let number = text.parse().map(Cell::Integer).or_else(|_| text.parse().map(Cell::Real));
+        return number.ok()?.instant();
     }
     Instant::parse(text).or_else(|| {
         LOOSE.is_match(text).then(|| Instant::parse(&LOOSE.replace(text, "$1-$2-$3$4$5")))?

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use filtrera::graph::{Comparison, Measure, QueryError};
-use filtrera::{Scalar, ScalarType, did_you_mean};
+use filtrera::{Scalar, ScalarType, suggestion};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use sqlx::postgres::PgConnectOptions;
@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 use crate::cell::Cell;
 use crate::postgres::Postgres;
 use crate::sqlite::Sqlite;
-use crate::{FieldType, Limits};
+use crate::{FieldType, Limits, Result};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -64,8 +64,8 @@ impl Database {
     pub fn read<T>(
         &self,
         stop: &CancellationToken,
-        work: impl FnOnce(&mut dyn Connection) -> Result<T, QueryError>,
-    ) -> Result<T, QueryError> {
+        work: impl FnOnce(&mut dyn Connection) -> Result<T>,
+    ) -> Result<T> {
         let _runtime = self.runtime.enter();
         let bounds =
             Bounds { deadline: std::time::Instant::now() + self.limits.time, stop: stop.clone() };
@@ -88,7 +88,7 @@ impl Bounds {
         self.stop.is_cancelled() || std::time::Instant::now() >= self.deadline
     }
 
-    pub fn wait<T>(&self, future: impl Future<Output = T>) -> Result<T, QueryError> {
+    pub fn wait<T>(&self, future: impl Future<Output = T>) -> Result<T> {
         let bounded =
             self.stop.run_until_cancelled(tokio::time::timeout_at(self.deadline.into(), future));
         Handle::current().block_on(bounded).and_then(Result::ok).ok_or_else(timed_out)
@@ -109,28 +109,19 @@ pub fn unavailable(cause: impl std::fmt::Display) -> QueryError {
     QueryError::new("UNAVAILABLE", format!("the database cannot be opened: {cause}"))
 }
 
-pub type RowReader<'a> = &'a mut dyn FnMut(&[Cell]) -> Result<(), QueryError>;
+pub type RowReader<'a> = &'a mut dyn FnMut(&[Cell]) -> Result<()>;
 
 pub trait Connection {
     fn dialect(&self) -> &'static dyn Dialect;
 
-    fn rows(
-        &mut self,
-        sql: &str,
-        parameters: &Parameters,
-        each: RowReader,
-    ) -> Result<(), QueryError>;
+    fn rows(&mut self, sql: &str, parameters: &Parameters, each: RowReader) -> Result<()>;
 
     /// The range of a column's values, where that lets a filter on it use an index.
-    fn extremes(&mut self, _: &Table, _: &StoredColumn) -> Result<Option<Extremes>, QueryError> {
+    fn extremes(&mut self, _: &Table, _: &StoredColumn) -> Result<Option<Extremes>> {
         Ok(None)
     }
 
-    fn all(
-        &mut self,
-        sql: &str,
-        parameters: &Parameters,
-    ) -> Result<Vec<Vec<Cell<'static>>>, QueryError> {
+    fn all(&mut self, sql: &str, parameters: &Parameters) -> Result<Vec<Vec<Cell<'static>>>> {
         let mut rows = Vec::new();
         self.rows(sql, parameters, &mut |row| {
             rows.push(row.iter().cloned().map(Cell::into_owned).collect());
@@ -139,24 +130,18 @@ pub trait Connection {
         Ok(rows)
     }
 
-    fn table(&mut self, name: &str) -> Result<Table, QueryError> {
+    fn table(&mut self, name: &str) -> Result<Table> {
         let (dialect, mut parameters) = (self.dialect(), Parameters::default());
         let rows = self.all(&dialect.columns(name, &mut parameters), &parameters)?;
-        let columns = IndexMap::from_iter(rows.iter().map(|row| {
-            let [name, stored, cast] = [0, 1, 2].map(|index| row[index].text().to_owned());
-            let [required, key_position, indexed] = [3, 4, 5].map(|index| row[index].count());
-            (
-                name.clone(),
-                StoredColumn {
-                    name,
-                    stored,
-                    cast,
-                    is_required: required > 0,
-                    key_position,
-                    is_indexed: indexed > 0,
-                },
-            )
-        }));
+        let columns = rows.iter().map(|row| StoredColumn {
+            name: row[0].text().into(),
+            stored: row[1].text().into(),
+            cast: row[2].text().into(),
+            is_required: row[3].count() > 0,
+            key_position: row[4].count(),
+            is_indexed: row[5].count() > 0,
+        });
+        let columns = IndexMap::from_iter(columns.map(|column| (column.name.clone(), column)));
         if columns.is_empty() {
             return Err(QueryError::new("MAPPING", format!("the database has no table `{name}`")));
         }
@@ -186,20 +171,13 @@ pub struct StoredColumn {
 }
 
 impl Table {
-    pub fn column(&self, name: &str) -> Result<&StoredColumn, QueryError> {
+    pub fn column(&self, name: &str) -> Result<&StoredColumn> {
         let in_any_case =
             || self.columns.values().find(|column| column.name.eq_ignore_ascii_case(name));
         self.columns.get(name).or_else(in_any_case).ok_or_else(|| {
-            let hint = did_you_mean(name, self.columns.keys().map(String::as_str))
-                .map(|hint| format!("; {hint}"));
-            QueryError::new(
-                "MAPPING",
-                format!(
-                    "the table `{}` has no column `{name}`{}",
-                    self.name,
-                    hint.unwrap_or_default()
-                ),
-            )
+            let hint = suggestion(name, self.columns.keys().map(String::as_str));
+            let message = format!("the table `{}` has no column `{name}`{hint}", self.name);
+            QueryError::new("MAPPING", message)
         })
     }
 }
@@ -251,6 +229,12 @@ pub struct Term {
     pub is_nullable: bool,
 }
 
+#[derive(Clone, Copy)]
+pub enum Sought<'a> {
+    Part(&'a str),
+    Whole(&'a str),
+}
+
 /// Each method gives a piece of SQL. No value that it is given is `nothing`.
 pub trait Dialect {
     /// Selects the name of each table and view.
@@ -282,14 +266,8 @@ pub trait Dialect {
     fn among(&self, column: &Column, values: &[&Scalar], parameters: &mut Parameters) -> String;
     /// A table of a list's elements, and their column.
     fn elements(&self, list: &Column) -> (String, Column);
-    /// Whether a column's text, in lower case, holds `word` or, if `is_whole`, is it.
-    fn mentions(
-        &self,
-        column: &Column,
-        word: &str,
-        is_whole: bool,
-        parameters: &mut Parameters,
-    ) -> String;
+    /// Whether a column's text, in lower case, has what is sought.
+    fn mentions(&self, column: &Column, sought: Sought, parameters: &mut Parameters) -> String;
     /// What to group or sort by, and what to select.
     fn measure(&self, column: &Column, measure: Measure) -> (String, String);
     /// Matches `to` against `keys`, which were read from `from`. Gives what to put before the

@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 use crate::cell::Cell;
 use crate::database::{Connection, Database, Parameters, StoredColumn, Table, quoted};
 use crate::mapping::*;
-use crate::{Limits, Location};
+use crate::{Limits, Location, Result};
 
 const SAMPLED_ROWS: usize = 200;
 const SEARCHED: [&str; 7] = ["name", "title", "reference", "number", "code", "sku", "description"];
@@ -23,7 +23,7 @@ pub struct Discovery {
     pub left_out: Vec<String>,
 }
 
-pub fn discover(location: &Location, limits: Limits) -> Result<Discovery, QueryError> {
+pub fn discover(location: &Location, limits: Limits) -> Result<Discovery> {
     let address = location.address().map_err(|cause| QueryError::new("UNAVAILABLE", cause))?;
     let database = Database::new(&address, limits);
     database.read(&CancellationToken::new(), |connection| {
@@ -32,10 +32,8 @@ pub fn discover(location: &Location, limits: Limits) -> Result<Discovery, QueryE
         let mut tables = HashMap::new();
         for row in connection.all(dialect.tables(), &none)? {
             let name = row[0].text();
-            match connection
-                .table(name)
-                .and_then(|table| Ok((discovery.node(connection, &table)?, table)))
-            {
+            let table = connection.table(name);
+            match table.and_then(|table| Ok((discovery.node(connection, &table)?, table))) {
                 Ok((Some(node), table)) => drop(tables.insert(name.to_owned(), (node, table))),
                 _ => discovery.left_out.push(format!("{name}: nothing in it can be read")),
             }
@@ -60,10 +58,8 @@ pub fn discover(location: &Location, limits: Limits) -> Result<Discovery, QueryE
 fn name(wanted: &str, is_usable: impl Fn(&str) -> bool) -> String {
     let plain = to_camel_case(&to_snake_case(&wanted.replace(|c: char| !c.is_alphanumeric(), "_")));
     let plain = if plain.starts_with(char::is_alphabetic) { plain } else { format!("_{plain}") };
-    let mut names = [plain.clone(), format!("{plain}_")]
-        .into_iter()
-        .chain((2..).map(|n| format!("{plain}{n}")));
-    names.find(|name| is_usable(name)).unwrap_or_default()
+    let endings = ["".into(), "_".into()].into_iter().chain((2..).map(|n: u32| n.to_string()));
+    endings.map(|end| format!("{plain}{end}")).find(|name| is_usable(name)).unwrap_or_default()
 }
 
 fn inflected(words: &str, change: fn(&str) -> String) -> String {
@@ -74,11 +70,7 @@ fn inflected(words: &str, change: fn(&str) -> String) -> String {
 
 impl Discovery {
     /// Adds a node for `table`, and gives its name.
-    fn node(
-        &mut self,
-        connection: &mut dyn Connection,
-        table: &Table,
-    ) -> Result<Option<String>, QueryError> {
+    fn node(&mut self, connection: &mut dyn Connection, table: &Table) -> Result<Option<String>> {
         let dialect = connection.dialect();
         // Only where a column's declared type says too little are its values looked at.
         let selected =
@@ -125,10 +117,9 @@ impl Discovery {
         let mut key =
             Vec::from_iter(table.columns.values().filter(|column| column.key_position > 0));
         key.sort_by_key(|column| column.key_position);
-        node.key = key
-            .iter()
-            .map(|key| node.field_of(&key.name).map_or(&key.name, |(field, _)| field).clone())
-            .collect();
+        let name_of =
+            |column: &str| node.field_of(column).map_or(column, |(field, _)| field).to_owned();
+        node.key = key.iter().map(|column| name_of(&column.name)).collect();
         let nodes = &mut self.mapping.nodes;
         let is_free_set =
             |name: &str| filtrera::is_name(name) && nodes.values().all(|other| other.set() != name);

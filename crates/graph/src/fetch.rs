@@ -1,8 +1,9 @@
 //! Running a plan: one statement for each navigation, however many parents it has.
 
-use filtrera::graph::{Field, Measure, QueryError};
+use filtrera::graph::{Field, QueryError};
 use indexmap::IndexSet;
 
+use crate::Result;
 use crate::cell::Cell;
 use crate::database::{Connection, Term};
 use crate::plan::{Plan, Position};
@@ -24,7 +25,7 @@ struct Budget {
 }
 
 impl Budget {
-    fn spend(&mut self, row: &[Cell]) -> Result<(), QueryError> {
+    fn spend(&mut self, row: &[Cell]) -> Result<()> {
         let advice = "narrow the filter, or let the database add up with `summarize`";
         self.rows += 1;
         if self.rows > self.rows_max {
@@ -36,10 +37,8 @@ impl Budget {
         }
         let bytes = row.iter().map(|cell| CELL_BYTES + cell.text().len()).sum();
         let too_large = || {
-            QueryError::new(
-                "TOO_LARGE",
-                format!("the rows do not fit in memory (limits.memory); {advice}"),
-            )
+            let message = format!("the rows do not fit in memory (limits.memory); {advice}");
+            QueryError::new("TOO_LARGE", message)
         };
         self.bytes_left = self.bytes_left.checked_sub(bytes).ok_or_else(too_large)?;
         Ok(())
@@ -47,6 +46,7 @@ impl Budget {
 }
 
 /// What a statement selects for each row: the fields, then the column that each edge leaves by.
+#[derive(Default)]
 struct Selection {
     sql: Vec<String>,
     fields: Vec<(String, Field)>,
@@ -55,13 +55,10 @@ struct Selection {
 }
 
 impl Selection {
-    fn row(&mut self, cells: &[Cell]) -> Result<Row, QueryError> {
+    fn row(&mut self, cells: &[Cell]) -> Result<Row> {
         let (fields, keys) = cells.split_at(self.fields.len());
-        let data = self
-            .fields
-            .iter()
-            .zip(fields)
-            .map(|((label, field), cell)| Datum::read(cell, *field, label));
+        let fields = self.fields.iter().zip(fields);
+        let data = fields.map(|((label, field), cell)| Datum::read(cell, *field, label));
         let links = self.keys.iter_mut().zip(keys).map(|(known, key)| {
             (*key != Cell::Null).then(|| known.insert_full(key.clone().into_owned()).0)
         });
@@ -70,16 +67,9 @@ impl Selection {
 
     /// Followed by `more`, each under the name `c0`, `c1` and so on.
     fn list(&self, more: impl IntoIterator<Item = String>) -> String {
-        let all = self
-            .sql
-            .iter()
-            .cloned()
-            .chain(more)
-            .enumerate()
-            .map(|(index, sql)| format!("{sql} AS c{index}"));
-        Some(Vec::from_iter(all).join(", "))
-            .filter(|list| !list.is_empty())
-            .unwrap_or("NULL".into())
+        let all = self.sql.iter().cloned().chain(more).enumerate();
+        let named = Vec::from_iter(all.map(|(index, sql)| format!("{sql} AS c{index}")));
+        if named.is_empty() { "NULL".into() } else { named.join(", ") }
     }
 }
 
@@ -88,9 +78,9 @@ impl<'c> Fetcher<'c> {
         Self { writer: Writer::new(connection), budget: Budget { rows_max, rows: 0, bytes_left } }
     }
 
-    fn selection(&mut self, scope: Scope) -> Result<Selection, QueryError> {
+    fn selection(&mut self, scope: Scope) -> Result<Selection> {
         let (plan, dialect) = (scope.plan, self.writer.dialect);
-        let mut selection = Selection { sql: Vec::new(), fields: Vec::new(), keys: Vec::new() };
+        let mut selection = Selection::default();
         for name in &plan.fields {
             let (column, field) = (self.writer.column(scope, name)?, plan.node.fields[name]);
             selection.sql.push(dialect.output(&column, field.is_list));
@@ -103,7 +93,7 @@ impl<'c> Fetcher<'c> {
         Ok(selection)
     }
 
-    pub fn root(&mut self, plan: &Plan) -> Result<Level, QueryError> {
+    pub fn root(&mut self, plan: &Plan) -> Result<Level> {
         let (scope, options, dialect) =
             (Scope { plan, depth: 0 }, &plan.options, self.writer.dialect);
         if plan.summary.is_some() {
@@ -112,11 +102,8 @@ impl<'c> Fetcher<'c> {
         let from = self.writer.from(scope)?;
         let mut group = Group::default();
         if options.counts {
-            let sql = format!(
-                "SELECT {} FROM {from} WHERE {}",
-                dialect.selected("count(*)"),
-                self.writer.conditions(scope)?
-            );
+            let tests = self.writer.conditions(scope)?;
+            let sql = format!("SELECT {} FROM {from} WHERE {tests}", dialect.selected("count(*)"));
             self.writer.run(&sql, &mut |row| {
                 group.total = row[0].count();
                 Ok(())
@@ -130,10 +117,8 @@ impl<'c> Fetcher<'c> {
             Some(Position::Offset(skipped)) => offset = *skipped,
             None => {}
         }
-        let marks = terms
-            .iter()
-            .filter(|_| options.limit.is_some())
-            .map(|sorted| dialect.selected(&sorted.term.sql));
+        let marked = terms.iter().filter(|_| options.limit.is_some());
+        let marks = marked.map(|sorted| dialect.selected(&sorted.term.sql));
         let limit = options.limit.unwrap_or(self.budget.rows_max.saturating_add(1));
         let (list, tests, order) = (selection.list(marks), all(tests), order_by(&terms));
         let sql = format!(
@@ -160,67 +145,42 @@ impl<'c> Fetcher<'c> {
         Ok(Level { groups: vec![group], children: self.children(plan, selection)?, position })
     }
 
-    fn children(&mut self, parent: &Plan, selection: Selection) -> Result<Vec<Level>, QueryError> {
-        parent
-            .children
-            .iter()
-            .zip(selection.keys)
-            .map(|(child, keys)| self.edge(parent, child, keys))
-            .collect()
+    fn children(&mut self, parent: &Plan, selection: Selection) -> Result<Vec<Level>> {
+        let edges = parent.children.iter().zip(selection.keys);
+        edges.map(|(child, keys)| self.edge(parent, child, keys)).collect()
     }
 
-    fn edge(
-        &mut self,
-        parent: &Plan,
-        plan: &Plan,
-        keys: IndexSet<Cell<'static>>,
-    ) -> Result<Level, QueryError> {
+    fn edge(&mut self, parent: &Plan, plan: &Plan, keys: IndexSet<Cell<'static>>) -> Result<Level> {
         let (scope, dialect) = (Scope { plan, depth: 0 }, self.writer.dialect);
         let (edge, _) = plan.edge.expect("a child is reached by an edge");
         let mut groups = Vec::from_iter(keys.iter().map(|_| Group::default()));
         let (mut selection, terms) = (self.selection(scope)?, self.writer.order(scope)?);
 
-        let (ours, theirs, to) = (
-            self.writer.table(parent)?,
-            self.writer.table(plan)?,
-            self.writer.bare(scope, &edge.to)?,
-        );
-        let (from, stored) = (
-            ours.column(parent.mapping.column(&edge.from))?,
-            theirs.column(plan.mapping.column(&edge.to))?,
-        );
+        let ours = self.writer.table(parent)?;
+        let theirs = self.writer.table(plan)?;
+        let to = self.writer.bare(scope, &edge.to)?;
+        let from = ours.column(parent.mapping.column(&edge.from))?;
+        let stored = theirs.column(plan.mapping.column(&edge.to))?;
         let [with, join, link] =
             dialect.parents(Vec::from_iter(keys), from, (&to, stored), &mut self.writer.parameters);
-        let source = format!(
-            "FROM {} {join} WHERE {link} AND {}",
-            self.writer.from(scope)?,
-            self.writer.conditions(scope)?
-        );
+        let table = self.writer.from(scope)?;
+        let source =
+            format!("FROM {table} {join} WHERE {link} AND {}", self.writer.conditions(scope)?);
         let (number, order) = (dialect.selected("parent.n"), order_by(&terms));
-        let (sql, limit) = match plan.options.limit {
-            None => {
-                (format!("{with} SELECT {} {source} {order}", selection.list([number])), usize::MAX)
-            }
+        let sql = match plan.options.limit {
+            None => format!("{with} SELECT {} {source} {order}", selection.list([number])),
             Some(limit) => {
-                let list = selection
-                    .list([number, dialect.selected("count(*) OVER (PARTITION BY parent.n)")]);
-                let names =
-                    Vec::from_iter((0..selection.sql.len() + 2).map(|index| format!("c{index}")))
-                        .join(", ");
-                let ranked = format!(
-                    "SELECT {list}, row_number() OVER (PARTITION BY parent.n {order}) AS place \
-                     {source}"
-                );
-                (
-                    format!(
-                        "{with} SELECT {names} FROM ({ranked}) ranked WHERE place <= {} ORDER BY \
-                         place",
-                        limit.max(1)
-                    ),
-                    limit,
-                )
+                let total = dialect.selected("count(*) OVER (PARTITION BY parent.n)");
+                let list = selection.list([number, total]);
+                let names = (0..selection.sql.len() + 2).map(|index| format!("c{index}"));
+                let names = Vec::from_iter(names).join(", ");
+                let place = format!("row_number() OVER (PARTITION BY parent.n {order})");
+                let ranked = format!("SELECT {list}, {place} AS place {source}");
+                let first = format!("WHERE place <= {} ORDER BY place", limit.max(1));
+                format!("{with} SELECT {names} FROM ({ranked}) ranked {first}")
             }
         };
+        let limit = plan.options.limit.unwrap_or(usize::MAX);
         let parents = groups.len();
         self.writer.run(&sql, &mut |cells| {
             let (cells, extra) = cells.split_at(selection.sql.len());
@@ -234,11 +194,11 @@ impl<'c> Fetcher<'c> {
         Ok(Level { groups, children: self.children(plan, selection)?, position: None })
     }
 
-    fn summary(&mut self, scope: Scope) -> Result<Level, QueryError> {
+    fn summary(&mut self, scope: Scope) -> Result<Level> {
         let (plan, dialect) = (scope.plan, self.writer.dialect);
         let columns = plan.summary.as_deref().unwrap_or_default();
         let is_grouped = columns.iter().any(|column| column.measure.is_group());
-        let mut selection = Selection { sql: Vec::new(), fields: Vec::new(), keys: Vec::new() };
+        let mut selection = Selection::default();
         let mut terms = Vec::new();
         for column in columns {
             let count =
@@ -259,28 +219,19 @@ impl<'c> Fetcher<'c> {
             selection.fields.push((label, field));
         }
 
-        let groups = || {
-            columns
-                .iter()
-                .zip(&terms)
-                .filter(|(column, _)| Measure::is_group(column.measure))
-                .map(|(_, term)| term)
-        };
+        let measured = columns.iter().zip(&terms);
+        let groups = measured.filter(|(column, _)| column.measure.is_group()).map(|(_, term)| term);
         let asked = plan.order.iter().filter_map(|order| {
             let index = columns.iter().position(|column| column.name == order.field)?;
             Some(Sorted { term: terms[index].clone(), is_descending: order.is_descending })
         });
-        let order = Vec::from_iter(
-            asked.chain(groups().map(|term| Sorted { term: term.clone(), is_descending: false })),
-        );
-        let group_by = Vec::from_iter(groups().map(|term| &*term.sql)).join(", ");
+        let ties = groups.clone().map(|term| Sorted { term: term.clone(), is_descending: false });
+        let order = order_by(&Vec::from_iter(asked.chain(ties)));
+        let group_by = Vec::from_iter(groups.map(|term| &*term.sql)).join(", ");
         let group_by = if is_grouped { format!("GROUP BY {group_by}") } else { group_by };
         let (from, tests) = (self.writer.from(scope)?, self.writer.conditions(scope)?);
-        let sql = format!(
-            "SELECT {} FROM {from} WHERE {tests} {group_by} {}",
-            selection.list([]),
-            order_by(&order)
-        );
+        let sql =
+            format!("SELECT {} FROM {from} WHERE {tests} {group_by} {order}", selection.list([]));
         let mut group = Group::default();
         self.writer.run(&sql, &mut |cells| {
             self.budget.spend(cells)?;

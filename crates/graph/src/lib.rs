@@ -21,7 +21,7 @@ use std::time::Duration;
 
 use authority::Authority;
 use filtrera::Caller;
-use filtrera::graph::Schema;
+use filtrera::graph::{QueryError, Schema};
 use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
@@ -35,6 +35,8 @@ pub use navigation::{Navigation, Page, Selected};
 pub use plan::{all_rows_entry, field_entry, query_entry};
 
 use database::Address;
+
+type Result<T, E = QueryError> = std::result::Result<T, E>;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Limits {

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use filtrera::Value;
-use filtrera::graph::{Query, QueryError};
+use filtrera::graph::Query;
 use tokio_util::sync::CancellationToken;
 
 use crate::database::Database;
 use crate::fetch::Fetcher;
 use crate::plan::Plan;
-use crate::{Graph, Limits, Reader};
+use crate::{Graph, Limits, Reader, Result};
 
 pub struct LiveGraph {
     pub graph: Arc<Graph>,
@@ -23,13 +23,8 @@ impl LiveGraph {
     }
 
     /// All rows of a component's query, or an error: never some of them.
-    pub fn query(
-        &self,
-        query: &Query,
-        reader: Reader,
-        memory_bytes: usize,
-    ) -> Result<Value, QueryError> {
-        let plan = Plan::of_query(query, &self.graph, reader)?;
+    pub fn query(&self, query: &Query, reader: Reader, memory_bytes: usize) -> Result<Value> {
+        let plan = Plan::of_query(query, &self.graph, reader, 1)?;
         let level = self.database.read(reader.stop, |connection| {
             Fetcher::new(connection, self.database.limits.rows, memory_bytes).root(&plan)
         })?;
@@ -37,7 +32,7 @@ impl LiveGraph {
     }
 
     /// Whether the database has every table and column that the mapping names.
-    pub fn verify(&self, stop: &CancellationToken) -> Result<(), QueryError> {
+    pub fn verify(&self, stop: &CancellationToken) -> Result<()> {
         let nodes = &self.graph.mapping.nodes;
         self.database.read(stop, |connection| {
             nodes.iter().try_for_each(|(name, node)| {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fmt;
 
 use filtrera::graph::{Condition, Edge, Field, Node, Schema};
-use filtrera::{ScalarType, did_you_mean};
+use filtrera::{ScalarType, suggestion};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::de::value::{SeqAccessDeserializer, StrDeserializer};
@@ -94,24 +94,16 @@ impl NodeMapping {
 impl Mapping {
     pub fn schema(&self) -> Schema {
         let nodes = self.nodes.iter().map(|(name, node)| {
-            let fields = node.fields.iter().map(|(name, FieldMapping { holds, nullable, .. })| {
-                (
-                    name.clone(),
-                    Field { kind: holds.kind, is_list: holds.is_list, is_nullable: *nullable },
-                )
+            let fields = node.fields.iter().map(|(name, field)| {
+                let FieldType { kind, is_list } = field.holds;
+                (name.clone(), Field { kind, is_list, is_nullable: field.nullable })
             });
             let edges = node.edges.iter().map(|(name, edge)| {
                 let is_nullable = edge.nullable
                     || node.field_of(&edge.from).is_some_and(|(_, from)| from.nullable)
                     || self.nodes.get(&edge.node).is_some_and(|target| target.rows.is_some());
-                (
-                    name.clone(),
-                    Edge {
-                        node: edge.node.clone(),
-                        is_many: edge.cardinality == Cardinality::Many,
-                        is_nullable,
-                    },
-                )
+                let is_many = edge.cardinality == Cardinality::Many;
+                (name.clone(), Edge { node: edge.node.clone(), is_many, is_nullable })
             });
             let (set, fields, edges) = (node.set().into(), fields.collect(), edges.collect());
             (name.clone(), Node { name: name.clone(), set, fields, edges })
@@ -131,20 +123,10 @@ impl Mapping {
                 |name: &str| is_label(name) && !["", "not", "true", "false"].contains(&name);
             let fields =
                 node.fields.keys().chain([name]).map(String::as_str).find(|name| !is_field(name));
-            let others = node
-                .edges
-                .keys()
-                .map(String::as_str)
-                .chain([node.set()])
-                .find(|name| !filtrera::is_name(name));
-            if let Some(odd) = fields.or(others) {
-                return Err((
-                    odd,
-                    format!(
-                        "`{odd}` cannot be written as a name in a query; choose letters, digits \
-                         and `_`"
-                    ),
-                ));
+            let mut others = node.edges.keys().map(String::as_str).chain([node.set()]);
+            if let Some(odd) = fields.or(others.find(|name| !filtrera::is_name(name))) {
+                let fault = format!("`{odd}` cannot be written as a name in a query");
+                return Err((odd, format!("{fault}; choose letters, digits and `_`")));
             }
             if !sets.insert(node.set()) {
                 return Err((node.set(), format!("two nodes have the set `{}`", node.set())));
@@ -152,43 +134,33 @@ impl Mapping {
             if node.fields.is_empty() {
                 return Err((name, format!("`{name}` has no fields")));
             }
-            let unknown = |kind: &str, wanted: &str, known: Vec<&String>| {
-                let hint = did_you_mean(wanted, known.into_iter().map(String::as_str));
-                format!(
-                    "there is no {kind} `{wanted}`{}",
-                    hint.map(|hint| format!("; {hint}")).unwrap_or_default()
-                )
-            };
             if let Some(field) = node.search.iter().find(|field| !node.fields.contains_key(*field))
             {
-                return Err((field, unknown("field", field, node.fields.keys().collect())));
+                return Err(unknown("field", field, &node.fields));
             }
             for (edge_name, edge) in &node.edges {
                 if !self.nodes.contains_key(&edge.node) {
-                    return Err((
-                        &edge.node,
-                        unknown("node", &edge.node, self.nodes.keys().collect()),
-                    ));
+                    return Err(unknown("node", &edge.node, &self.nodes));
                 }
                 if node.fields.contains_key(edge_name) {
-                    return Err((
-                        edge_name,
-                        format!("`{name}` has both a field and an edge `{edge_name}`"),
-                    ));
+                    let fault = format!("`{name}` has both a field and an edge `{edge_name}`");
+                    return Err((edge_name, fault));
                 }
             }
-            match node.rows.as_deref().map(|rows| {
-                (rows, Condition::parse(rows, &schema.nodes[name], Default::default(), None))
-            }) {
-                Some((rows, Err(error))) => return Err((rows, format!("in `rows`, {error}"))),
-                Some((rows, _)) if rows.trim().is_empty() => {
-                    return Err((name, "`rows` is blank; leave it out to allow all".into()));
-                }
-                _ => {}
+            let Some(rows) = node.rows.as_deref() else { continue };
+            Condition::parse(rows, &schema.nodes[name], Default::default(), None)
+                .map_err(|error| (rows, format!("in `rows`, {error}")))?;
+            if rows.trim().is_empty() {
+                return Err((name, "`rows` is blank; leave it out to allow all".into()));
             }
         }
         Ok(())
     }
+}
+
+fn unknown<'a, T>(kind: &str, wanted: &'a str, known: &IndexMap<String, T>) -> (&'a str, String) {
+    let hint = suggestion(wanted, known.keys().map(String::as_str));
+    (wanted, format!("there is no {kind} `{wanted}`{hint}"))
 }
 
 /// One, or a list of them.
@@ -240,11 +212,8 @@ impl<'de> Deserialize<'de> for FieldType {
 
 impl fmt::Display for FieldType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.is_list {
-            write!(f, "[{}]", self.kind.name())
-        } else {
-            f.write_str(self.kind.name())
-        }
+        let name = self.kind.name();
+        if self.is_list { write!(f, "[{name}]") } else { f.write_str(name) }
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use authority::Authority;
 use filtrera::did_you_mean;
 use filtrera::graph::{Comparison, Condition, Node, Order, Query, QueryError, Schema};
+use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use vault::Vault;
@@ -12,7 +13,7 @@ use vault::Vault;
 use crate::fetch::Fetcher;
 use crate::plan::{Options, Plan, field_entry, forbidden, query_entry};
 use crate::rows::JsonWriter;
-use crate::{FieldType, Graph, LiveGraph, Reader};
+use crate::{FieldType, Graph, LiveGraph, Reader, Result};
 
 const LIMIT_DEFAULT: usize = 100;
 const NAVIGATIONS_MAX: usize = 100;
@@ -84,48 +85,26 @@ impl Navigation {
     /// What a cursor is good for: the same rows in the same order.
     fn sequence(&self) -> String {
         let required = self.node.navigate.iter().filter(|child| child.require).map(Self::sequence);
-        json!([
-            "cursor",
-            self.edge,
-            self.filter,
-            self.equal,
-            self.order_by,
-            self.phrase,
-            Vec::from_iter(required)
-        ])
-        .to_string()
+        let Self { edge, filter, equal, order_by, phrase, .. } = self;
+        json!(["cursor", edge, filter, equal, order_by, phrase, Vec::from_iter(required)])
+            .to_string()
     }
 }
 
 impl<'g> Planner<'g, '_> {
-    fn all(
-        &mut self,
-        navigations: &[Navigation],
-        parent: Option<&Node>,
-        depth: usize,
-    ) -> Result<Vec<Plan<'g>>, QueryError> {
-        navigations.iter().map(|navigation| self.one(navigation, parent, depth)).collect()
-    }
-
-    fn one(
+    fn plan(
         &mut self,
         navigation: &Navigation,
         parent: Option<&Node>,
         depth: usize,
-    ) -> Result<Plan<'g>, QueryError> {
+    ) -> Result<Plan<'g>> {
         let Navigation { edge, node: selected, filter, order_by, limit, after, .. } = navigation;
+        let nodes = &self.visible.nodes;
         let node = match parent {
-            None => self
-                .visible
-                .by_set(edge)
-                .ok_or_else(|| unknown("set", edge, self.visible.nodes.values().map(|n| &n.set)))?,
-            Some(parent) => {
-                let found = parent
-                    .edges
-                    .get(edge)
-                    .ok_or_else(|| unknown("edge", edge, parent.edges.keys()))?;
-                &self.visible.nodes[&found.node]
-            }
+            None if let Some(node) = self.visible.by_set(edge) => node,
+            None => return Err(unknown("set", edge, nodes.values().map(|node| &node.set))),
+            Some(parent) if let Some(found) = parent.edges.get(edge) => &nodes[&found.node],
+            Some(parent) => return Err(unknown("edge", edge, parent.edges.keys())),
         };
         let (node, limit_max) = (node.clone(), self.page.limit_max);
         self.navigations += 1;
@@ -152,19 +131,15 @@ impl<'g> Planner<'g, '_> {
         for (name, text) in &navigation.equal {
             let field = node.fields.get(name).filter(|field| !field.is_list);
             let kind = field.ok_or_else(|| unknown("field", name, node.fields.keys()))?.kind;
-            let value = kind
-                .parse(text)
-                .ok_or_else(|| invalid(format!("`{name}` takes a {}", kind.name())))?;
+            let misfit = || invalid(format!("`{name}` takes a {}", kind.name()));
+            let value = kind.parse(text).ok_or_else(misfit)?;
             let test = Condition::Compare(name.clone(), Comparison::Equal, value);
             filter = Condition::All(vec![filter, test]);
         }
         let query = Query {
             edge: edge.clone(),
             node: node.name.clone(),
-            fields: indexmap::IndexSet::<_>::from_iter(&selected.fields)
-                .into_iter()
-                .cloned()
-                .collect(),
+            fields: IndexSet::<_>::from_iter(&selected.fields).into_iter().cloned().collect(),
             filter,
             order: Order::parse(order_by.as_deref().unwrap_or_default(), &sortable)
                 .map_err(hidden)?,
@@ -172,12 +147,8 @@ impl<'g> Planner<'g, '_> {
             children: Vec::new(),
         };
         let after = after.as_ref().map(|cursor| {
-            let position = self
-                .page
-                .vault
-                .open(&navigation.sequence(), cursor)
-                .ok()
-                .filter(|_| parent.is_none());
+            let position = self.page.vault.open(&navigation.sequence(), cursor).ok();
+            let position = position.filter(|_| parent.is_none());
             position.ok_or_else(|| invalid("`after` is not a `lastCursor` of this query"))
         });
         let options = Options {
@@ -189,19 +160,15 @@ impl<'g> Planner<'g, '_> {
             is_required: navigation.require,
         };
         let mut plan = Plan::new(&query, options, self.graph, self.reader, depth)?;
-        for (child, written) in self
-            .all(&selected.navigate, Some(&node), depth + 1)?
-            .into_iter()
-            .zip(&selected.navigate)
-        {
-            plan.adopt(&written.edge, true, child);
+        for child in &selected.navigate {
+            plan.adopt(&child.edge, true, self.plan(child, Some(&node), depth + 1)?);
         }
         distinct(plan.fields.iter().chain(plan.children.iter().map(|child| &child.name)))?;
         Ok(plan)
     }
 }
 
-fn distinct<'a>(mut names: impl Iterator<Item = &'a String>) -> Result<(), QueryError> {
+fn distinct<'a>(mut names: impl Iterator<Item = &'a String>) -> Result<()> {
     let mut seen = HashSet::new();
     let twice = names.find(|name| !seen.insert(*name));
     twice.map_or(Ok(()), |name| {
@@ -231,24 +198,13 @@ impl Graph {
                 (name, json!({ "type": holds, "nullable": field.is_nullable }))
             }));
             let edges = Value::from_iter(edges.into_iter().map(|(name, edge)| {
-                (
-                    name,
-                    json!({
-                        "node": edge.node,
-                        "cardinality": if edge.is_many { "many" } else { "single" },
-                    }),
-                )
+                let cardinality = if edge.is_many { "many" } else { "single" };
+                (name, json!({ "node": edge.node, "cardinality": cardinality }))
             }));
-            (
-                name.clone(),
-                json!({
-                    "name": name,
-                    "set": set,
-                    "fields": fields,
-                    "edges": edges,
-                    "search": search,
-                }),
-            )
+            let node = json!({
+                "name": name, "set": set, "fields": fields, "edges": edges, "search": search,
+            });
+            (name, node)
         };
         self.visible(authority).nodes.into_iter().map(describe).collect()
     }
@@ -261,30 +217,24 @@ impl LiveGraph {
         navigations: &[Navigation],
         reader: Reader,
         page: Page,
-    ) -> Result<String, QueryError> {
-        let mut planner = Planner {
-            graph: &self.graph,
-            visible: self.graph.visible(reader.authority),
-            reader,
-            page,
-            navigations: 0,
-        };
-        let plans = planner.all(navigations, None, 1)?;
+    ) -> Result<String> {
+        let visible = self.graph.visible(reader.authority);
+        let mut planner = Planner { graph: &self.graph, visible, reader, page, navigations: 0 };
+        let plans = navigations.iter().map(|navigation| planner.plan(navigation, None, 1));
+        let plans = plans.collect::<Result<Vec<_>>>()?;
         distinct(plans.iter().map(|plan| &plan.name))?;
         let levels = self.database.read(reader.stop, |connection| {
             let mut fetcher =
                 Fetcher::new(connection, self.database.limits.rows, page.memory_bytes);
-            plans.iter().map(|plan| fetcher.root(plan)).collect::<Result<Vec<_>, _>>()
+            plans.iter().map(|plan| fetcher.root(plan)).collect::<Result<Vec<_>>>()
         })?;
 
         let mut writer = JsonWriter { json: b"{".into(), bytes_max: page.bytes_max };
         for ((plan, level), navigation) in plans.iter().zip(&levels).zip(navigations) {
             writer.key(&plan.name);
             writer.group(plan, level, Some(0))?;
-            let cursor = level
-                .position
-                .as_ref()
-                .map(|position| page.vault.seal(&navigation.sequence(), position));
+            let seal = |position| page.vault.seal(&navigation.sequence(), position);
+            let cursor = level.position.as_ref().map(seal);
             writer.key("lastCursor");
             writer.raw(&format!("{}}}", json!(cursor)));
         }

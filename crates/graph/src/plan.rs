@@ -5,7 +5,7 @@ use authority::Entry;
 use filtrera::graph::{self, Column, Condition, Order, Query, QueryError};
 
 use crate::cell::Cell;
-use crate::{EdgeMapping, Graph, NodeMapping, Reader};
+use crate::{EdgeMapping, Graph, NodeMapping, Reader, Result};
 
 const DEPTH_MAX: usize = 8;
 const WORDS_MAX: usize = 16;
@@ -69,23 +69,12 @@ pub fn forbidden(message: impl Into<String>) -> QueryError {
 }
 
 impl<'g> Plan<'g> {
-    pub fn of_query(query: &Query, graph: &'g Graph, reader: Reader) -> Result<Self, QueryError> {
-        Self::of_nested(query, graph, reader, 1)
-    }
-
-    fn of_nested(
-        query: &Query,
-        graph: &'g Graph,
-        reader: Reader,
-        depth: usize,
-    ) -> Result<Self, QueryError> {
+    /// The root has a `depth` of 1.
+    pub fn of_query(query: &Query, graph: &'g Graph, reader: Reader, depth: usize) -> Result<Self> {
         let mut plan = Self::new(query, Options::default(), graph, reader, depth)?;
         for child in &query.children {
-            plan.adopt(
-                &child.edge,
-                child.filter != Condition::TRUE,
-                Self::of_nested(child, graph, reader, depth + 1)?,
-            );
+            let planned = Self::of_query(child, graph, reader, depth + 1)?;
+            plan.adopt(&child.edge, child.filter != Condition::TRUE, planned);
         }
         Ok(plan)
     }
@@ -97,46 +86,32 @@ impl<'g> Plan<'g> {
         graph: &'g Graph,
         reader: Reader,
         depth: usize,
-    ) -> Result<Self, QueryError> {
+    ) -> Result<Self> {
         if depth > DEPTH_MAX {
-            return Err(QueryError::new(
-                "TOO_DEEP",
-                format!("navigations nest at most {DEPTH_MAX} deep"),
-            ));
+            let message = format!("navigations nest at most {DEPTH_MAX} deep");
+            return Err(QueryError::new("TOO_DEEP", message));
         }
         let (node, mapping) = (&graph.schema.nodes[&query.node], &graph.mapping.nodes[&query.node]);
         let sorted =
             query.order.iter().map(|order| &*order.field).filter(|_| query.summary.is_none());
         let summed = query.summary.iter().flatten().filter_map(|column| column.field.as_deref());
-        let touched = query
-            .fields
-            .iter()
-            .map(String::as_str)
-            .chain(query.filter.fields())
-            .chain(sorted)
-            .chain(summed);
-        let needed = Vec::from_iter(
-            [query_entry(&node.name)]
-                .into_iter()
-                .chain(touched.map(|f| field_entry(&node.name, f))),
-        );
+        let selected = query.fields.iter().map(String::as_str);
+        let touched = selected.chain(query.filter.fields()).chain(sorted).chain(summed);
+        let mut needed = vec![query_entry(&node.name)];
+        needed.extend(touched.map(|field| field_entry(&node.name, field)));
         if let Some(entry) = reader.authority.lacks(&needed) {
             return Err(forbidden(format!("this needs the permission `{entry}`")));
         }
 
         let mut filter = vec![query.filter.clone()];
-        if let Some(rows) =
-            mapping.rows.as_ref().filter(|_| !reader.authority.allows(&all_rows_entry(&node.name)))
+        if let Some(rows) = &mapping.rows
+            && !reader.authority.allows(&all_rows_entry(&node.name))
         {
-            let denied = |error| {
-                forbidden(format!(
-                    "`{}` is limited to the caller's own rows, and {error}",
-                    node.name
-                ))
-            };
-            filter.push(
-                Condition::parse(rows, node, reader.now, Some(reader.caller)).map_err(denied)?,
-            );
+            let own = Condition::parse(rows, node, reader.now, Some(reader.caller));
+            filter.push(own.map_err(|error| {
+                let name = &node.name;
+                forbidden(format!("`{name}` is limited to the caller's own rows, and {error}"))
+            })?);
         }
         let phrase = options.phrase.as_deref().map(str::trim).filter(|phrase| !phrase.is_empty());
         let search =
@@ -168,12 +143,7 @@ impl<'g> Plan<'g> {
 }
 
 impl Search {
-    fn new(
-        phrase: &str,
-        query: &Query,
-        mapping: &NodeMapping,
-        reader: Reader,
-    ) -> Result<Self, QueryError> {
+    fn new(phrase: &str, query: &Query, mapping: &NodeMapping, reader: Reader) -> Result<Self> {
         if !query.order.is_empty() || phrase.split_whitespace().count() > WORDS_MAX {
             let message =
                 format!("a phrase has at most {WORDS_MAX} words, and cannot go with `orderBy`");

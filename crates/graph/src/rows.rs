@@ -3,6 +3,7 @@
 use filtrera::graph::{Field, QueryError};
 use filtrera::{Scalar, ScalarType, Value};
 
+use crate::Result;
 use crate::cell::Cell;
 use crate::plan::{Plan, Position};
 
@@ -38,43 +39,40 @@ pub fn unreadable(field: &str, kind: ScalarType) -> String {
 }
 
 impl Datum {
-    pub fn read(cell: &Cell, field: Field, label: &str) -> Result<Self, QueryError> {
+    pub fn read(cell: &Cell, field: Field, label: &str) -> Result<Self> {
         let datum = match field.is_list {
             true if cell.is_absent() => Some(Self::One(Scalar::Nothing)),
             true => cell.list(field.kind).map(Self::Many),
             false => cell.scalar(field.kind).map(Self::One),
         };
         match datum {
-            None => Err(QueryError::new("BAD_DATA", unreadable(label, field.kind))),
-            Some(Self::One(Scalar::Nothing)) if !field.is_nullable => Err(QueryError::new(
-                "BAD_DATA",
-                format!("`{label}` is empty in some row; map it with `nullable: true`"),
-            )),
+            None => Err(bad_data(unreadable(label, field.kind))),
+            Some(Self::One(Scalar::Nothing)) if !field.is_nullable => Err(bad_data(format!(
+                "`{label}` is empty in some row; map it with `nullable: true`"
+            ))),
             Some(datum) => Ok(datum),
         }
     }
 }
 
+pub fn bad_data(message: impl Into<String>) -> QueryError {
+    QueryError::new("BAD_DATA", message)
+}
+
 fn ambiguous(plan: &Plan) -> QueryError {
-    QueryError::new(
-        "BAD_DATA",
-        format!("the edge `{}` leads to several rows; map it as `many`", plan.name),
-    )
+    bad_data(format!("the edge `{}` leads to several rows; map it as `many`", plan.name))
 }
 
 impl Level {
-    pub fn into_value(self, plan: &Plan) -> Result<Value, QueryError> {
+    pub fn into_value(self, plan: &Plan) -> Result<Value> {
         Ok(self.into_values(plan)?.pop().flatten().unwrap_or(Value::NOTHING))
     }
 
     /// One value for each group, which all its parents share. `None` is a single edge's miss.
-    fn into_values(self, plan: &Plan) -> Result<Vec<Option<Value>>, QueryError> {
-        let children = self
-            .children
-            .into_iter()
-            .zip(&plan.children)
-            .map(|(level, child)| level.into_values(child));
-        let children = children.collect::<Result<Vec<_>, _>>()?;
+    fn into_values(self, plan: &Plan) -> Result<Vec<Option<Value>>> {
+        let levels = self.children.into_iter().zip(&plan.children);
+        let children = levels.map(|(level, child)| level.into_values(child));
+        let children = children.collect::<Result<Vec<_>>>()?;
         let summed = plan.summary.iter().flatten().map(|column| &column.name);
         let names =
             plan.fields.iter().chain(summed).chain(plan.children.iter().map(|child| &child.name));
@@ -91,19 +89,16 @@ impl Level {
                     _ if !child.is_single() => Value::list([]),
                     (_, Some((_, true))) => Value::NOTHING,
                     _ => {
-                        let message = format!(
-                            "the edge `{}` leads nowhere from some row; map it with `nullable: \
-                             true`",
-                            child.name,
-                        );
-                        return Err(QueryError::new("BAD_DATA", message));
+                        let fault =
+                            format!("the edge `{}` leads nowhere from some row", child.name);
+                        return Err(bad_data(format!("{fault}; map it with `nullable: true`")));
                     }
                 });
             }
             Ok(Value::record(names.iter().cloned().zip(values)))
         };
         let group = |group: Group| {
-            let mut records = group.rows.into_iter().map(record).collect::<Result<Vec<_>, _>>()?;
+            let mut records = group.rows.into_iter().map(record).collect::<Result<Vec<_>>>()?;
             match records.len() {
                 _ if !plan.is_single() => Ok(Some(Value::list(records))),
                 0 | 1 => Ok(records.pop()),
@@ -139,12 +134,7 @@ impl JsonWriter {
     }
 
     /// Leaves the object of a `many` navigation open, for the root to add its cursor.
-    pub fn group(
-        &mut self,
-        plan: &Plan,
-        level: &Level,
-        group: Option<usize>,
-    ) -> Result<(), QueryError> {
+    pub fn group(&mut self, plan: &Plan, level: &Level, group: Option<usize>) -> Result<()> {
         let empty = Group::default();
         let Group { rows, has_more, total } = group.map_or(&empty, |index| &level.groups[index]);
         if plan.is_single() {
@@ -169,12 +159,10 @@ impl JsonWriter {
         Ok(())
     }
 
-    fn row(&mut self, plan: &Plan, level: &Level, row: &Row) -> Result<(), QueryError> {
+    fn row(&mut self, plan: &Plan, level: &Level, row: &Row) -> Result<()> {
         if self.json.len() > self.bytes_max {
-            return Err(QueryError::new(
-                "TOO_LARGE",
-                "the result is too large (limits.response); ask for fewer rows",
-            ));
+            let message = "the result is too large (limits.response); ask for fewer rows";
+            return Err(QueryError::new("TOO_LARGE", message));
         }
         self.raw("{");
         for (name, datum) in plan.fields.iter().zip(&row.data) {

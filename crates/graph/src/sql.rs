@@ -4,13 +4,12 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use filtrera::Scalar;
-use filtrera::graph::{Comparison, Condition, QueryError};
+use filtrera::graph::{Comparison, Condition, Field};
 
+use crate::Result;
 use crate::cell::Cell;
 use crate::database::*;
 use crate::plan::{Plan, Search};
-
-type Sql = Result<String, QueryError>;
 
 /// Writes statements for one connection, asking it how each table is stored.
 pub struct Writer<'c> {
@@ -19,7 +18,8 @@ pub struct Writer<'c> {
     /// Of the statement being written.
     pub parameters: Parameters,
     tables: HashMap<String, Rc<Table>>,
-    columns: HashMap<String, Column>,
+    /// By the label of each column of times.
+    extremes: HashMap<String, Option<Extremes>>,
 }
 
 /// A plan's table under an alias.
@@ -65,23 +65,22 @@ pub fn order_by(terms: &[Sorted]) -> String {
         let direction = if *is_descending { " DESC" } else { "" };
         format!("{}{direction}{}", term.sql, if term.is_nullable { " NULLS LAST" } else { "" })
     });
-    Some(Vec::from_iter(terms).join(", "))
-        .filter(|terms| !terms.is_empty())
-        .map_or(String::new(), |t| format!("ORDER BY {t}"))
+    let terms = Vec::from_iter(terms).join(", ");
+    if terms.is_empty() { terms } else { format!("ORDER BY {terms}") }
 }
 
 impl<'c> Writer<'c> {
     pub fn new(connection: &'c mut dyn Connection) -> Self {
-        let (parameters, tables, columns) = Default::default();
-        Self { dialect: connection.dialect(), connection, parameters, tables, columns }
+        let (parameters, tables, extremes) = Default::default();
+        Self { dialect: connection.dialect(), connection, parameters, tables, extremes }
     }
 
     /// Runs the statement that was being written.
-    pub fn run(&mut self, sql: &str, each: RowReader) -> Result<(), QueryError> {
+    pub fn run(&mut self, sql: &str, each: RowReader) -> Result<()> {
         self.connection.rows(sql, &std::mem::take(&mut self.parameters), each)
     }
 
-    pub fn table(&mut self, plan: &Plan) -> Result<Rc<Table>, QueryError> {
+    pub fn table(&mut self, plan: &Plan) -> Result<Rc<Table>> {
         let name = &plan.mapping.table;
         if !self.tables.contains_key(name) {
             self.tables.insert(name.clone(), Rc::new(self.connection.table(name)?));
@@ -89,75 +88,61 @@ impl<'c> Writer<'c> {
         Ok(self.tables[name].clone())
     }
 
-    pub fn from(&mut self, scope: Scope) -> Sql {
+    pub fn from(&mut self, scope: Scope) -> Result<String> {
         Ok(format!("{} t{}", self.table(scope.plan)?.sql, scope.depth))
     }
 
     /// A column as it is stored, by its own name or its field's.
-    pub fn bare(&mut self, scope: Scope, name: &str) -> Sql {
+    pub fn bare(&mut self, scope: Scope, name: &str) -> Result<String> {
         Ok(scope.qualified(self.table(scope.plan)?.column(scope.plan.mapping.column(name))?))
     }
 
-    pub fn column(&mut self, scope: Scope, name: &str) -> Result<Column, QueryError> {
-        let (plan, sql) = (scope.plan, self.bare(scope, name)?);
-        let label = format!("{}.{name}", plan.node.name);
-        if !self.columns.contains_key(&label) {
-            let (table, field) = (self.table(plan)?, plan.node.fields[name]);
-            let stored = table.column(plan.mapping.column(name))?;
-            let extremes =
-                if field.kind.is_time() { self.connection.extremes(&table, stored)? } else { None };
-            let (kind, is_nullable, stored) =
-                (field.kind, field.is_nullable, stored.stored.clone());
-            let column = Column {
-                sql: String::new(),
-                kind,
-                stored,
-                is_nullable,
-                label: label.clone(),
-                extremes,
-            };
-            self.columns.insert(label.clone(), column);
+    pub fn column(&mut self, scope: Scope, name: &str) -> Result<Column> {
+        let Plan { node, mapping, .. } = scope.plan;
+        let table = self.table(scope.plan)?;
+        let stored = table.column(mapping.column(name))?;
+        let Field { kind, is_nullable, .. } = node.fields[name];
+        let label = format!("{}.{name}", node.name);
+        if kind.is_time() && !self.extremes.contains_key(&label) {
+            self.extremes.insert(label.clone(), self.connection.extremes(&table, stored)?);
         }
-        Ok(Column { sql, ..self.columns[&label].clone() })
+        let extremes = self.extremes.get(&label).cloned().flatten();
+        let sql = scope.qualified(stored);
+        Ok(Column { sql, kind, stored: stored.stored.clone(), is_nullable, label, extremes })
     }
 
     /// All that a row must pass: the filter, the phrase, and each edge that is required.
-    pub fn conditions(&mut self, scope: Scope) -> Sql {
+    pub fn conditions(&mut self, scope: Scope) -> Result<String> {
         let plan = scope.plan;
         let mut tests = vec![self.condition(scope, &plan.filter)?];
         if let Some(search) = &plan.search {
             for word in search.phrase.split_whitespace() {
-                tests.push(self.mentions(scope, search, word, false)?);
+                tests.push(self.mentions(scope, search, Sought::Part(word))?);
             }
         }
-        for (child, (edge, _)) in
-            plan.children.iter().filter_map(|child| Some((child, child.edge?)))
-        {
-            if child.options.is_required {
-                let inner = Scope { plan: child, depth: scope.depth + 1 };
-                let link =
-                    format!("{} = {}", self.bare(inner, &edge.to)?, self.bare(scope, &edge.from)?);
-                tests.push(format!(
-                    "EXISTS (SELECT 1 FROM {} WHERE {link} AND {})",
-                    self.from(inner)?,
-                    self.conditions(inner)?
-                ));
-            }
+        for child in plan.children.iter().filter(|child| child.options.is_required) {
+            let Some((edge, _)) = child.edge else { continue };
+            let inner = Scope { plan: child, depth: scope.depth + 1 };
+            let link =
+                format!("{} = {}", self.bare(inner, &edge.to)?, self.bare(scope, &edge.from)?);
+            let from = self.from(inner)?;
+            let conditions = self.conditions(inner)?;
+            tests.push(format!("EXISTS (SELECT 1 FROM {from} WHERE {link} AND {conditions})"));
         }
         Ok(all(tests))
     }
 
-    fn mentions(&mut self, scope: Scope, search: &Search, word: &str, is_whole: bool) -> Sql {
+    fn mentions(&mut self, scope: Scope, search: &Search, sought: Sought) -> Result<String> {
         let tests = search.fields.iter().map(|field| {
             let column = self.column(scope, field)?;
-            Ok(self.dialect.mentions(&column, word, is_whole, &mut self.parameters))
+            Ok(self.dialect.mentions(&column, sought, &mut self.parameters))
         });
-        Ok(any(tests.collect::<Result<Vec<_>, QueryError>>()?))
+        Ok(any(tests.collect::<Result<Vec<_>>>()?))
     }
 
-    fn condition(&mut self, scope: Scope, condition: &Condition) -> Sql {
+    fn condition(&mut self, scope: Scope, condition: &Condition) -> Result<String> {
         let mut each = |parts: &[Condition]| {
-            parts.iter().map(|part| self.condition(scope, part)).collect::<Result<Vec<_>, _>>()
+            parts.iter().map(|part| self.condition(scope, part)).collect::<Result<Vec<_>>>()
         };
         Ok(match condition {
             Condition::All(parts) => all(each(parts)?),
@@ -177,21 +162,19 @@ impl<'c> Writer<'c> {
             }
             Condition::AnyOf(field, values) => self.any_of(scope, field, values)?,
             Condition::AllOf(field, values) => {
-                let tests = values
-                    .iter()
-                    .map(|value| self.any_of(scope, field, std::slice::from_ref(value)));
-                all(tests.collect::<Result<Vec<_>, _>>()?)
+                let tests = values.chunks(1).map(|one| self.any_of(scope, field, one));
+                all(tests.collect::<Result<Vec<_>>>()?)
             }
         })
     }
 
-    fn is_absent(&mut self, scope: Scope, field: &str) -> Sql {
+    fn is_absent(&mut self, scope: Scope, field: &str) -> Result<String> {
         let column = self.column(scope, field)?;
         let is_list = scope.plan.node.fields[field].is_list;
         Ok(format!("{} IS NULL", if is_list { column.sql } else { self.dialect.term(&column).sql }))
     }
 
-    fn any_of(&mut self, scope: Scope, field: &str, values: &[Scalar]) -> Sql {
+    fn any_of(&mut self, scope: Scope, field: &str, values: &[Scalar]) -> Result<String> {
         let column = self.column(scope, field)?;
         let present = Vec::from_iter(values.iter().filter(|value| **value != Scalar::Nothing));
         if scope.plan.node.fields[field].is_list {
@@ -201,67 +184,50 @@ impl<'c> Writer<'c> {
         }
         let absent =
             (present.len() < values.len()).then(|| self.is_absent(scope, field)).transpose()?;
-        Ok(any(absent.into_iter().chain([self.dialect.among(
-            &column,
-            &present,
-            &mut self.parameters,
-        )])))
+        let among = self.dialect.among(&column, &present, &mut self.parameters);
+        Ok(any(absent.into_iter().chain([among])))
     }
 
     /// The order of the rows, in which no two tie unless they are alike.
-    pub fn order(&mut self, scope: Scope) -> Result<Vec<Sorted>, QueryError> {
+    pub fn order(&mut self, scope: Scope) -> Result<Vec<Sorted>> {
         let Plan { mapping, node, order, search, .. } = scope.plan;
         let mut terms = Vec::new();
         let ascending = |term| Sorted { term, is_descending: false };
         if let Some(search) = search {
-            let sql = format!(
-                "CASE WHEN {} THEN 0 ELSE 1 END",
-                self.mentions(scope, search, &search.phrase, true)?
-            );
+            let is_whole = self.mentions(scope, search, Sought::Whole(&search.phrase))?;
+            let sql = format!("CASE WHEN {is_whole} THEN 0 ELSE 1 END");
             terms.push(ascending(Term { sql, cast: "int".into(), is_nullable: false }));
         }
         for order in order {
-            let column = self.column(scope, &order.field)?;
-            terms.push(Sorted {
-                term: self.dialect.term(&column),
-                is_descending: order.is_descending,
-            });
+            let term = self.dialect.term(&self.column(scope, &order.field)?);
+            terms.push(Sorted { term, is_descending: order.is_descending });
         }
         let table = self.table(scope.plan)?;
         for key in &mapping.key {
             let stored = table.column(mapping.column(key))?;
-            terms.push(ascending(Term {
-                sql: scope.qualified(stored),
-                cast: stored.cast.clone(),
-                is_nullable: false,
-            }));
+            let sql = scope.qualified(stored);
+            terms.push(ascending(Term { sql, cast: stored.cast.clone(), is_nullable: false }));
         }
-        for (name, _) in
-            node.fields.iter().filter(|(_, field)| mapping.key.is_empty() && !field.is_list)
-        {
-            let column = self.column(scope, name)?;
-            terms.push(ascending(self.dialect.term(&column)));
+        if mapping.key.is_empty() {
+            for (name, _) in node.fields.iter().filter(|(_, field)| !field.is_list) {
+                terms.push(ascending(self.dialect.term(&self.column(scope, name)?)));
+            }
         }
         Ok(terms)
     }
 
     /// The rows that come after one whose terms had these values.
     pub fn after(&mut self, terms: &[Sorted], values: &[Cell]) -> String {
-        terms.iter().zip(values).rev().fold(
-            "FALSE".into(),
-            |later, (Sorted { term, is_descending }, value)| {
-                let sql = &term.sql;
-                if *value == Cell::Null {
-                    return format!("({sql} IS NULL AND {later})");
-                }
-                let (value, beyond) = (
-                    self.dialect.recalled(term, value, &mut self.parameters),
-                    if *is_descending { "<" } else { ">" },
-                );
-                let nulls =
-                    if term.is_nullable { format!(" OR {sql} IS NULL") } else { String::new() };
-                format!("({sql} {beyond}= {value} AND ({sql} {beyond} {value} OR {later}){nulls})")
-            },
-        )
+        let pairs = terms.iter().zip(values);
+        pairs.rfold("FALSE".into(), |later, (Sorted { term, is_descending }, value)| {
+            let sql = &term.sql;
+            if *value == Cell::Null {
+                return format!("({sql} IS NULL AND {later})");
+            }
+            let value = self.dialect.recalled(term, value, &mut self.parameters);
+            let beyond = if *is_descending { "<" } else { ">" };
+            let nulls = if term.is_nullable { format!(" OR {sql} IS NULL") } else { String::new() };
+            format!("({sql} {beyond}= {value} AND ({sql} {beyond} {value} OR {later}){nulls})")
+        })
     }
 }

@@ -192,18 +192,14 @@ impl Dialect for Postgres {
         (table, Column { sql: "element.value".into(), stored: "text".into(), ..list.clone() })
     }
 
-    fn mentions(
-        &self,
-        column: &Column,
-        word: &str,
-        is_whole: bool,
-        parameters: &mut Parameters,
-    ) -> String {
+    fn mentions(&self, column: &Column, sought: Sought, parameters: &mut Parameters) -> String {
         let text = format!("lower({}::text COLLATE \"C\")", column.sql);
-        match (word.contains('\0'), is_whole) {
-            (true, _) => "FALSE".into(),
-            (_, true) => format!("{text} = ${}", parameters.one(word.to_owned())),
-            (_, false) => format!("strpos({text}, ${}) > 0", parameters.one(word.to_owned())),
+        match sought {
+            Sought::Part(word) | Sought::Whole(word) if word.contains('\0') => "FALSE".into(),
+            Sought::Whole(word) => format!("{text} = ${}", parameters.one(word.to_owned())),
+            Sought::Part(word) => {
+                format!("strpos({text}, ${}) > 0", parameters.one(word.to_owned()))
+            }
         }
     }
 

@@ -7,9 +7,9 @@ use futures_util::TryStreamExt as _;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{AssertSqlSafe, PgPool, Row as _, Transaction};
 
-use crate::Limits;
 use crate::cell::Cell;
 use crate::database::*;
+use crate::{Limits, Result};
 
 const QUERY_CANCELLED: &str = "57014";
 
@@ -30,7 +30,7 @@ impl Postgres {
     }
 
     /// Settings are made for each transaction, which also holds behind a connection pooler.
-    pub fn begin(&self, bounds: Bounds) -> Result<Reading, QueryError> {
+    pub fn begin(&self, bounds: Bounds) -> Result<Reading> {
         let timeout =
             bounds.deadline.saturating_duration_since(std::time::Instant::now()).as_millis() + 1;
         let begin = format!(
@@ -69,12 +69,7 @@ impl Connection for Reading {
         &dialect::Postgres
     }
 
-    fn rows(
-        &mut self,
-        sql: &str,
-        parameters: &Parameters,
-        each: RowReader,
-    ) -> Result<(), QueryError> {
+    fn rows(&mut self, sql: &str, parameters: &Parameters, each: RowReader) -> Result<()> {
         // Not kept prepared, so that each is planned for its own values.
         let query = sqlx::query(AssertSqlSafe(sql)).persistent(false);
         let query = parameters.0.iter().fold(query, |query, parameter| match parameter {
@@ -85,11 +80,10 @@ impl Connection for Reading {
             let mut rows = query.fetch(&mut *self.transaction);
             while let Some(row) = rows.try_next().await.map_err(explain)? {
                 let cell = |index| {
-                    Ok(row
-                        .try_get::<Option<&str>, _>(index)?
-                        .map_or(Cell::Null, |text| Cell::Text(text.into())))
+                    let text: Option<&str> = row.try_get(index).map_err(explain)?;
+                    Ok(text.map_or(Cell::Null, |text| Cell::Text(text.into())))
                 };
-                each(&(0..row.len()).map(cell).collect::<Result<Vec<_>, _>>().map_err(explain)?)?;
+                each(&(0..row.len()).map(cell).collect::<Result<Vec<_>>>()?)?;
             }
             Ok(())
         })?

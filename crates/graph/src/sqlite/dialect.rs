@@ -93,10 +93,10 @@ fn spelt_like(extremes: &Extremes, time: Instant, days: i64) -> Option<Cell<'sta
         {
             Some(Cell::Integer(moved.as_millisecond()))
         }
-        _ => extremes
-            .iter()
-            .all(is_dated)
-            .then(|| Instant::from(moved).clock().date().to_string().into()),
+        _ if extremes.iter().all(is_dated) => {
+            Some(Instant::from(moved).clock().date().to_string().into())
+        }
+        _ => None,
     }
 }
 
@@ -247,51 +247,35 @@ impl Dialect for Sqlite {
         parameters: &mut Parameters,
     ) -> String {
         let mut tests = for_the_index(column, comparison, value, parameters);
-        tests.push(format!(
-            "{} {} ?{}",
-            normal(column),
-            comparison.symbol(),
-            parameters.one(bound(column, value))
-        ));
+        let number = parameters.one(bound(column, value));
+        tests.push(format!("{} {} ?{number}", normal(column), comparison.symbol()));
         format!("({})", tests.join(" AND "))
     }
 
     fn among(&self, column: &Column, values: &[&Scalar], parameters: &mut Parameters) -> String {
-        match column.kind {
+        let (sql, cells): (_, Vec<_>) = match column.kind {
             ScalarType::Uuid => {
-                format!(
-                    "{} IN rarray(?{})",
-                    column.sql,
-                    parameters.many(values.iter().flat_map(|id| spellings(id)))
-                )
+                (column.sql.clone(), values.iter().flat_map(|id| spellings(id)).collect())
             }
-            _ => format!(
-                "{} IN rarray(?{})",
-                normal(column),
-                parameters.many(values.iter().map(|v| bound(column, v)))
-            ),
-        }
+            _ => (normal(column), values.iter().map(|value| bound(column, value)).collect()),
+        };
+        format!("{sql} IN rarray(?{})", parameters.many(cells))
     }
 
     fn elements(&self, list: &Column) -> (String, Column) {
-        let element = Column {
-            sql: "element.value".into(),
-            stored: String::new(),
-            extremes: None,
-            ..list.clone()
-        };
+        let sql = "element.value".into();
+        let element = Column { sql, stored: String::new(), extremes: None, ..list.clone() };
         (format!("json_each(nullif({}, '')) AS element", list.sql), element)
     }
 
-    fn mentions(
-        &self,
-        column: &Column,
-        word: &str,
-        is_whole: bool,
-        parameters: &mut Parameters,
-    ) -> String {
-        let (text, word) = (format!("lower({})", column.sql), parameters.one(word.to_owned()));
-        if is_whole { format!("{text} = ?{word}") } else { format!("instr({text}, ?{word}) > 0") }
+    fn mentions(&self, column: &Column, sought: Sought, parameters: &mut Parameters) -> String {
+        let text = format!("lower({})", column.sql);
+        match sought {
+            Sought::Whole(word) => format!("{text} = ?{}", parameters.one(word.to_owned())),
+            Sought::Part(word) => {
+                format!("instr({text}, ?{}) > 0", parameters.one(word.to_owned()))
+            }
+        }
     }
 
     fn measure(&self, column: &Column, measure: Measure) -> (String, String) {
@@ -307,13 +291,8 @@ impl Dialect for Sqlite {
             Measure::Day | Measure::Month | Measure::Year => {
                 let of = if column.kind == ScalarType::Date { "date" } else { "time" };
                 let period = call(&format!("{}_of_{of}", measure.name()), column);
-                return (
-                    period.clone(),
-                    format!(
-                        "printf('%04d-%02d-%02d', {period} / 10000, {period} / 100 % 100, \
-                         {period} % 100)"
-                    ),
-                );
+                let parts = format!("{period} / 10000, {period} / 100 % 100, {period} % 100");
+                return (period, format!("printf('%04d-%02d-%02d', {parts})"));
             }
         };
         (sql.clone(), if column.kind.is_time() { format!("time_as_text({sql})") } else { sql })
@@ -333,10 +312,9 @@ impl Dialect for Sqlite {
             key => key,
         }));
         // Materialised keys can be indexed, so a column with no index of its own is read once.
+        let parents = format!("SELECT value, rowid FROM rarray(?{keys})");
         [
-            format!(
-                "WITH parent (k, n) AS MATERIALIZED (SELECT value, rowid FROM rarray(?{keys}))"
-            ),
+            format!("WITH parent (k, n) AS MATERIALIZED ({parents})"),
             format!("CROSS JOIN parent ON {to} = parent.k"),
             format!("{to} IN rarray(?{keys})"),
         ]

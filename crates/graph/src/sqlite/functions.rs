@@ -42,9 +42,8 @@ pub fn add_to(connection: &Connection) -> Result<()> {
         })?;
     }
     connection.create_scalar_function("time_as_text", 1, FLAGS, |context| {
-        let time = context
-            .get::<Option<i64>>(0)?
-            .and_then(|micros| Timestamp::from_microsecond(micros).ok());
+        let micros: Option<i64> = context.get(0)?;
+        let time = micros.and_then(|micros| Timestamp::from_microsecond(micros).ok());
         Ok(time.map(|time| time.to_string()))
     })?;
     connection.create_aggregate_function("exact_sum", 2, FLAGS, Total { is_average: false })?;

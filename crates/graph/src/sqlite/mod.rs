@@ -12,9 +12,9 @@ use rusqlite::types::{Value, ValueRef};
 use rusqlite::{ErrorCode, OpenFlags};
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-use crate::Limits;
 use crate::cell::Cell;
 use crate::database::*;
+use crate::{Limits, Result};
 
 const STEPS_BETWEEN_LOOKS: i32 = 100_000;
 const WAIT_FOR_A_WRITER: Duration = Duration::from_secs(5);
@@ -35,7 +35,7 @@ impl Sqlite {
     }
 
     /// Opening is quick, and a file that was replaced is then the one that is read.
-    pub fn begin(&self, bounds: Bounds) -> Result<Reading<'_>, QueryError> {
+    pub fn begin(&self, bounds: Bounds) -> Result<Reading<'_>> {
         let _permit = bounds.wait(self.connections.acquire())?.ok();
         let open = || {
             let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
@@ -81,7 +81,7 @@ fn value(cell: &Cell) -> Value {
 
 fn explain(error: rusqlite::Error) -> QueryError {
     match error.to_string().strip_prefix(functions::MARK) {
-        Some(message) => QueryError::new("BAD_DATA", message),
+        Some(message) => crate::rows::bad_data(message),
         None if error.sqlite_error_code() == Some(ErrorCode::OperationInterrupted) => timed_out(),
         None => failed(error),
     }
@@ -92,12 +92,7 @@ impl Connection for Reading<'_> {
         &dialect::Sqlite
     }
 
-    fn rows(
-        &mut self,
-        sql: &str,
-        parameters: &Parameters,
-        each: RowReader,
-    ) -> Result<(), QueryError> {
+    fn rows(&mut self, sql: &str, parameters: &Parameters, each: RowReader) -> Result<()> {
         let mut statement = self.connection.prepare(sql).map_err(explain)?;
         for (number, parameter) in (1..=statement.parameter_count()).zip(&parameters.0) {
             match parameter {
@@ -110,21 +105,13 @@ impl Connection for Reading<'_> {
         let columns = statement.column_count();
         let mut rows = statement.raw_query();
         while let Some(row) = rows.next().map_err(explain)? {
-            each(
-                &(0..columns)
-                    .map(|index| row.get_ref(index).map(cell))
-                    .collect::<Result<Vec<_>, _>>()
-                    .map_err(explain)?,
-            )?;
+            let cells = (0..columns).map(|index| row.get_ref(index).map(cell).map_err(explain));
+            each(&cells.collect::<Result<Vec<_>>>()?)?;
         }
         Ok(())
     }
 
-    fn extremes(
-        &mut self,
-        table: &Table,
-        column: &StoredColumn,
-    ) -> Result<Option<Extremes>, QueryError> {
+    fn extremes(&mut self, table: &Table, column: &StoredColumn) -> Result<Option<Extremes>> {
         if !column.is_indexed {
             return Ok(None);
         }
