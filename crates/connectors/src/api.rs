@@ -11,7 +11,7 @@ use serde_json::Value;
 use url::Url;
 
 use crate::nango::Proxy;
-use crate::{Answer, Outgoing, encoded};
+use crate::{Answer, Outgoing, Result, encoded};
 
 const ATLASSIAN_SITES: &str = "/oauth/token/accessible-resources";
 
@@ -85,7 +85,7 @@ impl Api {
         Self { route, quirks, is_authenticated: true, response_max, site }
     }
 
-    pub async fn send(&self, mut request: Outgoing) -> Result<Answer, Error> {
+    pub async fn send(&self, mut request: Outgoing) -> Result<Answer> {
         if let Some(product) = &self.quirks.atlassian_product
             && !request.path.starts_with(&format!("/ex/{product}/"))
             && request.path != ATLASSIAN_SITES
@@ -96,7 +96,7 @@ impl Api {
         self.send_as_it_is(request).await
     }
 
-    async fn send_as_it_is(&self, request: Outgoing) -> Result<Answer, Error> {
+    async fn send_as_it_is(&self, request: Outgoing) -> Result<Answer> {
         let answer = self.exchange(request).await?;
         if self.is_dead(&answer).await { Err(Error::Dead) } else { Ok(answer) }
     }
@@ -151,14 +151,14 @@ impl Api {
     }
 
     /// For what the gateway asks on its own account.
-    pub(crate) async fn get_json(&self, path: &str) -> Result<Value, Error> {
+    pub(crate) async fn get_json(&self, path: &str) -> Result<Value> {
         let answer = self.send_as_it_is(Outgoing::get(path)).await?;
         let failed =
             || Error::Provider(format!("{} answered {}", self.quirks.label, answer.status));
         serde_json::from_str(answer.json()).ok().filter(|_| !answer.is_error).ok_or_else(failed)
     }
 
-    async fn site(&self, product: &str) -> Result<&str, Error> {
+    async fn site(&self, product: &str) -> Result<&str> {
         if let Some(site) = self.site.get() {
             return Ok(site);
         }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::answer::Data;
-use crate::{Answer, Api, Error, Outgoing};
+use crate::{Answer, Api, Outgoing, Result};
 
 const PAGES_MAX: usize = 10;
 const PAGE_SIZE: usize = 100;
@@ -67,7 +67,7 @@ pub fn filter(selected: &[Repository], answer: &mut Answer) {
 }
 
 /// The repositories that the credential reaches, and whether there may be more.
-pub async fn discover(api: &Api) -> Result<(Vec<Repository>, bool), Error> {
+pub async fn discover(api: &Api) -> Result<(Vec<Repository>, bool)> {
     let mut found = Vec::new();
     for page in 1..=PAGES_MAX {
         let listed = api.get_json(&format!("/user/repos?per_page={PAGE_SIZE}&page={page}")).await?;

@@ -12,10 +12,16 @@ pub mod openapi;
 mod operation;
 pub mod resource;
 
+use outbound::{Endpoint, Guard, Request, Response};
+use serde_json::Value;
+use url::Url;
+
 pub use answer::Answer;
 pub use api::{Api, Error, Quirks};
 pub use manifest::{Auth, Manifest, Surface, built_in, check_base_url};
 pub use operation::{Operation, Outgoing};
+
+type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Everything but the characters that mean nothing anywhere in a URL.
 const RESERVED: &percent_encoding::AsciiSet =
@@ -25,15 +31,20 @@ fn encoded(text: &str) -> String {
     percent_encoding::utf8_percent_encode(text, RESERVED).collect()
 }
 
+/// Sends a request to `url` itself, with no credential but what the request holds.
+async fn send(url: &Url, guard: Guard, request: Request) -> Result<Response, outbound::Error> {
+    Endpoint::new(url.clone(), &[], guard)?.send(request).await
+}
+
 /// A provider's reply that we read ourselves, and so do not want to be large.
-async fn read_json(response: outbound::Response) -> Result<serde_json::Value, outbound::Error> {
+async fn read_json(response: Response) -> Result<Value, outbound::Error> {
     let body = response.into_body().whole(bytesize::ByteSize::mib(8)).await?;
     Ok(serde_json::from_slice(&body).unwrap_or_default())
 }
 
-fn json_request(method: http::Method, path: &str, body: &serde_json::Value) -> outbound::Request {
+fn json_request(method: http::Method, body: &Value) -> Request {
     let json = http::HeaderValue::from_static("application/json");
-    let mut request = outbound::Request { method, path: Some(path.into()), ..Default::default() };
+    let mut request = Request { method, ..Request::default() };
     request.headers.insert(http::header::ACCEPT, json.clone());
     if !body.is_null() {
         request.headers.insert(http::header::CONTENT_TYPE, json);

@@ -153,14 +153,12 @@ impl Manifest {
     }
 
     pub fn quirks(&self) -> Quirks {
-        let Self { label, probe, atlassian_product, errors, .. } = self;
-        let (atlassian_product, errors) = (atlassian_product.clone(), errors.clone());
         Quirks {
-            label: label.clone(),
-            probe: probe.clone(),
-            atlassian_product,
-            errors,
             has_one_caller: false,
+            label: self.label.clone(),
+            probe: self.probe.clone(),
+            atlassian_product: self.atlassian_product.clone(),
+            errors: self.errors.clone(),
         }
     }
 
@@ -190,21 +188,15 @@ impl Manifest {
     pub fn check(&self) -> Result<(), (&str, String)> {
         let is_plain = |id: &str| !id.is_empty() && id.chars().all(mcp::tool::is_name_char);
         let has_tools = !self.typed().map_err(|fault| ("toolsOf", fault))?.is_empty();
-        let rules = [
-            (is_plain(&self.id), "id", "an id is made of letters, digits, `-` and `_`"),
-            (
-                has_tools == (self.surface == Surface::TypedProxy),
-                "surface",
-                "a connector has `tools` exactly if its surface is `typed-proxy`",
-            ),
-            (
-                self.surface != Surface::ResourceAwareGet || self.atlassian_product.is_some(),
-                "surface",
-                "`resource-aware-get` needs an `atlassianProduct`",
-            ),
-        ];
-        if let Some((_, word, fault)) = rules.into_iter().find(|(holds, ..)| !holds) {
-            return Err((word, fault.into()));
+        if !is_plain(&self.id) {
+            return Err(("id", "an id is made of letters, digits, `-` and `_`".into()));
+        }
+        if has_tools != (self.surface == Surface::TypedProxy) {
+            let fault = "a connector has `tools` exactly if its surface is `typed-proxy`";
+            return Err(("surface", fault.into()));
+        }
+        if self.surface == Surface::ResourceAwareGet && self.atlassian_product.is_none() {
+            return Err(("surface", "`resource-aware-get` needs an `atlassianProduct`".into()));
         }
         let mut urls = Vec::from_iter(self.base_url.iter().map(|url| ("baseUrl", url)));
         if let Auth::Oauth { authorization_url, token_url, .. } = &self.auth {

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use sha2::Sha256;
 use url::Url;
 
-use crate::{Error, encoded, json_request, read_json};
+use crate::{Error, Result, encoded, json_request, read_json};
 
 #[derive(Clone, PartialEq)]
 pub struct Settings {
@@ -91,29 +91,23 @@ impl Nango {
         &self.settings.secret_key
     }
 
-    async fn send(&self, mut request: Request) -> Result<Response, outbound::Error> {
+    async fn send(&self, path: &str, request: Request) -> Result<Response, outbound::Error> {
         let base = self.settings.url.path().trim_end_matches('/');
-        request.path = request.path.map(|path| format!("{base}{path}"));
-        self.endpoint.send(request).await
+        self.endpoint.send(Request { path: Some(format!("{base}{path}")), ..request }).await
     }
 
-    async fn ask(
-        &self,
-        method: Method,
-        path: &str,
-        body: Value,
-    ) -> Result<(StatusCode, Value), Error> {
-        let response = self.send(json_request(method, path, &body)).await?;
+    async fn ask(&self, method: Method, path: &str, body: Value) -> Result<(StatusCode, Value)> {
+        let response = self.send(path, json_request(method, &body)).await?;
         Ok((response.status(), read_json(response).await?))
     }
 
-    async fn succeed(&self, method: Method, path: &str, body: Value) -> Result<Value, Error> {
+    async fn succeed(&self, method: Method, path: &str, body: Value) -> Result<Value> {
         let (status, body) = self.ask(method, path, body).await?;
         if status.is_success() { Ok(body) } else { Err(failure(status, &body)) }
     }
 
     /// Their keys. Unlike its health check, this proves our own key too.
-    pub async fn integrations(&self) -> Result<Vec<String>, Error> {
+    pub async fn integrations(&self) -> Result<Vec<String>> {
         let listed = self.succeed(Method::GET, "/integrations", Value::Null).await?;
         let keys = listed["data"].as_array().into_iter().flatten();
         Ok(keys.filter_map(|one| Some(one["unique_key"].as_str()?.into())).collect())
@@ -125,7 +119,7 @@ impl Nango {
         integration: &str,
         again: Option<&Reference>,
         mut who: Value,
-    ) -> Result<(Url, Option<jiff::Timestamp>), Error> {
+    ) -> Result<(Url, Option<jiff::Timestamp>)> {
         let path = if let Some(reference) = again {
             who["connection_id"] = json!(reference.connection_id);
             who["integration_id"] = json!(reference.provider_config_key);
@@ -143,7 +137,7 @@ impl Nango {
     }
 
     /// `None` if it is gone, or cannot be refreshed for good. Backing off is an outage.
-    pub async fn get(&self, reference: &Reference) -> Result<Option<Held>, Error> {
+    pub async fn get(&self, reference: &Reference) -> Result<Option<Held>> {
         let (status, body) = self.ask(Method::GET, &reference.path(), Value::Null).await?;
         let (code, message) = (&body["error"]["code"], body["error"]["message"].as_str());
         let is_exhausted = message.is_some_and(|message| message.contains("refresh limit"));
@@ -157,14 +151,14 @@ impl Nango {
         }
     }
 
-    pub async fn tagged(&self, tag: &str, value: &str) -> Result<Vec<Held>, Error> {
+    pub async fn tagged(&self, tag: &str, value: &str) -> Result<Vec<Held>> {
         let path = format!("/connections?tags%5B{tag}%5D={}", encoded(value));
         let listed = self.succeed(Method::GET, &path, Value::Null).await?;
         let listed = listed["connections"].as_array().into_iter().flatten();
         Ok(listed.flat_map(Held::deserialize).collect())
     }
 
-    pub async fn delete(&self, reference: &Reference) -> Result<(), Error> {
+    pub async fn delete(&self, reference: &Reference) -> Result<()> {
         let (status, body) = self.ask(Method::DELETE, &reference.path(), Value::Null).await?;
         let is_gone = status.is_success() || body["error"]["code"] == "unknown_connection";
         is_gone.then_some(()).ok_or_else(|| failure(status, &body))
@@ -179,18 +173,17 @@ impl Nango {
 
     /// Where Nango sends the requests of an integration, with `${…}` for what each connection fills
     /// in. `None` if it does not say.
-    async fn base_template(&self, integration: &str) -> Result<Option<String>, Error> {
+    async fn base_template(&self, integration: &str) -> Result<Option<String>> {
         let listed = self.succeed(Method::GET, "/integrations", Value::Null).await?;
         let mut listed = listed["data"].as_array().into_iter().flatten();
         let found = listed.find(|one| one["unique_key"] == integration);
         let provider = found.and_then(|one| one["provider"].as_str()).unwrap_or(integration);
         let path = format!("/providers/{}", encoded(provider));
-        match self.ask(Method::GET, &path, Value::Null).await? {
-            (status, body) if status.is_success() || status == StatusCode::NOT_FOUND => {
-                Ok(body["data"]["proxy"]["base_url"].as_str().map(String::from))
-            }
-            (status, body) => Err(failure(status, &body)),
+        let (status, body) = self.ask(Method::GET, &path, Value::Null).await?;
+        if !status.is_success() && status != StatusCode::NOT_FOUND {
+            return Err(failure(status, &body));
         }
+        Ok(body["data"]["proxy"]["base_url"].as_str().map(String::from))
     }
 
     /// `base_url` is the manifest's, to which the paths of its tools are relative.
@@ -211,7 +204,7 @@ impl Nango {
         let fixed = HeaderMap::from_iter(fixed.iter().flat_map(Credential::header).flatten());
         let headers = own.chain(forwarded(&fixed)).collect();
         let (base_url, way) = (base_url.cloned(), OnceLock::new());
-        Proxy { nango: self.clone().into(), reference, headers, base_url, way }
+        Proxy { nango: self.clone(), reference, headers, base_url, way }
     }
 }
 
@@ -222,7 +215,7 @@ fn forwarded(headers: &HeaderMap) -> impl Iterator<Item = (HeaderName, HeaderVal
 }
 
 pub struct Proxy {
-    nango: Box<Nango>,
+    nango: Nango,
     reference: Reference,
     headers: HeaderMap,
     base_url: Option<Url>,
@@ -296,10 +289,10 @@ impl Proxy {
             headers
                 .extend(base.ok().map(|base| (HeaderName::from_static("base-url-override"), base)));
         }
-        let path = request.path.unwrap_or_default();
+        let path = request.path.as_deref().unwrap_or_default();
         let outside = || outbound::Error::Unsent("Nango does not reach this path".into());
-        let path = way.map_or(Some(path.clone()), |way| way.path(&path)).ok_or_else(outside)?;
-        self.nango.send(Request { path: Some(format!("/proxy{path}")), headers, ..request }).await
+        let path = way.map_or(Some(path.into()), |way| way.path(path)).ok_or_else(outside)?;
+        self.nango.send(&format!("/proxy{path}"), Request { headers, ..request }).await
     }
 
     pub(crate) async fn is_broken(&self) -> bool {

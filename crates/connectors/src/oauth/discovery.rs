@@ -2,14 +2,14 @@
 
 use http::Method;
 use http::header::WWW_AUTHENTICATE;
-use outbound::{Endpoint, Request, Response};
+use outbound::Request;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use url::Url;
 
 use super::{Client, ClientAuth, Guards, Registration};
-use crate::{Error, check_base_url, json_request, read_json};
+use crate::{Error, Result, check_base_url, json_request, read_json, send};
 
 /// RFC 9728.
 #[derive(Deserialize)]
@@ -40,17 +40,14 @@ fn refuse(why: &str) -> Error {
     Error::Provider(why.into())
 }
 
-async fn send(url: &Url, request: Request, guards: Guards<'_>) -> Result<Response, Error> {
-    let endpoint = Endpoint::new(url.clone(), &[], guards(url))?;
-    Ok(endpoint.send(Request { path: None, ..request }).await?)
-}
-
+/// The first of these places, relative to `base`, that holds a `T`.
 async fn first_of<T: DeserializeOwned>(
-    urls: Vec<Url>,
+    base: &Url,
+    places: &[String],
     guards: Guards<'_>,
-) -> Result<Option<T>, Error> {
-    for url in urls {
-        let response = send(&url, json_request(Method::GET, "", &Value::Null), guards).await?;
+) -> Result<Option<T>> {
+    for url in places.iter().flat_map(|place| base.join(place)) {
+        let response = send(&url, guards(&url), json_request(Method::GET, &Value::Null)).await?;
         if response.status().is_success()
             && let Ok(found) = T::deserialize(read_json(response).await?)
         {
@@ -60,16 +57,12 @@ async fn first_of<T: DeserializeOwned>(
     Ok(None)
 }
 
-fn on(url: &Url, paths: &[String]) -> Vec<Url> {
-    paths.iter().flat_map(|path| url.join(path)).collect()
-}
-
 /// The `resource_metadata` and `scope` of the server's challenge, if it makes one.
-async fn challenge(url: &Url, guards: Guards<'_>) -> Result<Option<[Option<String>; 2]>, Error> {
+async fn challenge(url: &Url, guards: Guards<'_>) -> Result<Option<[Option<String>; 2]>> {
     let ping = json!({ "jsonrpc": "2.0", "id": 0, "method": "ping" });
     let request =
-        Request { headers: mcp::headers::for_post(), ..json_request(Method::POST, "", &ping) };
-    let response = send(url, request, guards).await?;
+        Request { headers: mcp::headers::for_post(), ..json_request(Method::POST, &ping) };
+    let response = send(url, guards(url), request).await?;
     let header = response.headers().get(WWW_AUTHENTICATE).and_then(|value| value.to_str().ok());
     let challenges = http_auth::parse_challenges(header.unwrap_or_default()).unwrap_or_default();
     let found = ["resource_metadata", "scope"].map(|wanted| {
@@ -86,13 +79,13 @@ pub async fn discover(
     wanted: Registration,
     redirect: &Url,
     guards: Guards<'_>,
-) -> Result<Option<Client>, Error> {
+) -> Result<Option<Client>> {
     let challenge = challenge(url, guards).await?;
     let [metadata, scope] = challenge.clone().unwrap_or_default();
     let (known, path) = ("/.well-known/oauth-protected-resource", url.path().trim_end_matches('/'));
     let places =
         Vec::from_iter(metadata.into_iter().chain([format!("{known}{path}"), known.into()]));
-    let resource: Option<Resource> = first_of(on(url, &places), guards).await?;
+    let resource: Option<Resource> = first_of(url, &places, guards).await?;
     if challenge.is_none() && resource.is_none() {
         return Ok(None);
     }
@@ -123,25 +116,21 @@ pub async fn discover(
 }
 
 impl Server {
-    pub async fn of(issuer: &Url, guards: Guards<'_>) -> Result<Self, Error> {
+    pub async fn of(issuer: &Url, guards: Guards<'_>) -> Result<Self> {
         let tenant = issuer.path().trim_end_matches('/');
         let places = [
             format!("/.well-known/oauth-authorization-server{tenant}"),
             format!("/.well-known/openid-configuration{tenant}"),
             format!("{tenant}/.well-known/openid-configuration"),
         ];
-        let server: Server = first_of(on(issuer, &places), guards)
+        let server: Server = first_of(issuer, &places, guards)
             .await?
             .ok_or_else(|| refuse("no OAuth server describes itself there"))?;
         if server.issuer.trim_end_matches('/') != issuer.as_str().trim_end_matches('/') {
             return Err(refuse("the OAuth server's metadata describes another issuer"));
         }
-        for url in server
-            .registration_endpoint
-            .iter()
-            .chain(&server.userinfo_endpoint)
-            .chain([&server.authorization_endpoint, &server.token_endpoint])
-        {
+        let optional = server.registration_endpoint.iter().chain(&server.userinfo_endpoint);
+        for url in optional.chain([&server.authorization_endpoint, &server.token_endpoint]) {
             check_base_url(url).map_err(Error::Provider)?;
         }
 
@@ -189,10 +178,10 @@ impl Server {
         redirect: &Url,
         wanted: Option<ClientAuth>,
         guards: Guards<'_>,
-    ) -> Result<Registration, Error> {
-        let url = self.registration_endpoint.as_ref().ok_or_else(|| {
-            Error::Provider("its OAuth server takes no registrations; give a `client_id`".into())
-        })?;
+    ) -> Result<Registration> {
+        let Some(url) = &self.registration_endpoint else {
+            return Err(refuse("its OAuth server takes no registrations; give a `client_id`"));
+        };
         let method = match wanted {
             Some(ClientAuth::Post) => Some("client_secret_post"),
             Some(ClientAuth::Basic) => None,
@@ -207,7 +196,7 @@ impl Server {
             "response_types": ["code"],
             "token_endpoint_auth_method": method.unwrap_or("client_secret_basic"),
         });
-        let response = send(url, json_request(Method::POST, "", &metadata), guards).await?;
+        let response = send(url, guards(url), json_request(Method::POST, &metadata)).await?;
         let (status, body) = (response.status(), read_json(response).await?);
         let text = |name: &str| body[name].as_str().map(String::from);
         let client_id = text("client_id").ok_or_else(|| {

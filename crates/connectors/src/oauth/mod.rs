@@ -9,7 +9,7 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
 use http::header::CONTENT_TYPE;
 use http::{HeaderValue, Method};
 use jiff::{SignedDuration, Timestamp};
-use outbound::{Credential, Endpoint, Guard, Request};
+use outbound::{Credential, Guard};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -19,7 +19,7 @@ use url::Url;
 pub use discovery::discover;
 pub use oidc::{OpenId, unguarded};
 
-use crate::{Error, encoded, json_request, read_json};
+use crate::{Error, Result, encoded, json_request, read_json, send};
 
 const FORM: &str = "application/x-www-form-urlencoded";
 
@@ -175,7 +175,7 @@ impl Client {
         verifier: String,
         redirect: &Url,
         guards: Guards<'_>,
-    ) -> Result<Grant, Error> {
+    ) -> Result<Grant> {
         let mut form = vec![
             ("grant_type", "authorization_code"),
             ("code", &code),
@@ -187,7 +187,7 @@ impl Client {
     }
 
     /// By the client-credentials grant.
-    pub async fn sign_in(&self, guards: Guards<'_>) -> Result<Grant, Error> {
+    pub async fn sign_in(&self, guards: Guards<'_>) -> Result<Grant> {
         let mut form = vec![("grant_type", "client_credentials")];
         form.extend(self.asked());
         self.request(form, guards).await
@@ -197,8 +197,8 @@ impl Client {
         &'a self,
         mut form: Vec<(&'a str, &'a str)>,
         guards: Guards<'_>,
-    ) -> Result<Grant, Error> {
-        let mut request = Request { path: None, ..json_request(Method::POST, "", &Value::Null) };
+    ) -> Result<Grant> {
+        let mut request = json_request(Method::POST, &Value::Null);
         match (self.auth, &self.secret) {
             // RFC 6749, 2.3.1: each half is encoded before they are joined.
             (ClientAuth::Basic, Some(secret)) => {
@@ -213,8 +213,7 @@ impl Client {
         }
         request.headers.insert(CONTENT_TYPE, HeaderValue::from_static(FORM));
         request.body = serde_urlencoded::to_string(form).expect("they are pairs of text").into();
-        let endpoint = Endpoint::new(self.token_url.clone(), &[], guards(&self.token_url))?;
-        let response = endpoint.send(request).await?;
+        let response = send(&self.token_url, guards(&self.token_url), request).await?;
         // Whatever an overloaded server says in its body, it is no verdict on the grant.
         let status = response.status();
         if status.is_server_error() || status == 429 {
@@ -225,7 +224,7 @@ impl Client {
 
     /// Reads the answer by its members alone: providers leave out `token_type`, send `expires_in`
     /// as text, and report an error with status 200.
-    fn grant(&self, body: &Value) -> Result<Grant, Error> {
+    fn grant(&self, body: &Value) -> Result<Grant> {
         let text = |name: &str| body[name].as_str().map(String::from);
         let Some(access_token) = text("access_token") else {
             return Err(match body["error"].as_str().unwrap_or("no token") {
@@ -254,7 +253,7 @@ impl Grant {
         self.renew_at.is_none_or(|due| Timestamp::now() < due)
     }
 
-    pub async fn renew(&self, guards: Guards<'_>) -> Result<Self, Error> {
+    pub async fn renew(&self, guards: Guards<'_>) -> Result<Self> {
         let Self { client, refresh_token, .. } = self;
         let token = match (refresh_token, &client.authorization_url) {
             (_, None) => return client.sign_in(guards).await,

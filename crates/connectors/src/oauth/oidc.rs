@@ -7,7 +7,7 @@ use url::Url;
 
 use super::discovery::Server;
 use super::{Client, Grant, Registration};
-use crate::{Error, read_json};
+use crate::{Error, Result, read_json};
 
 pub struct OpenId {
     pub client: Client,
@@ -21,7 +21,7 @@ pub fn unguarded(_: &Url) -> Guard {
 }
 
 impl OpenId {
-    pub async fn discover(issuer: &Url, registration: Registration) -> Result<Self, Error> {
+    pub async fn discover(issuer: &Url, registration: Registration) -> Result<Self> {
         let server = Server::of(issuer, &unguarded).await?;
         let mut scopes = ["openid", "email"].map(String::from).to_vec();
         scopes.extend(registration.scopes.clone().into_iter().flatten());
@@ -31,7 +31,7 @@ impl OpenId {
     }
 
     /// Those of the ID token and of the user-info endpoint together.
-    pub async fn claims(&self, grant: &Grant) -> Result<Map<String, Value>, Error> {
+    pub async fn claims(&self, grant: &Grant) -> Result<Map<String, Value>> {
         let mut claims = grant.id_token.as_ref().map(|token| self.read(token)).transpose()?;
         let Some(url) = &self.userinfo else { return claims.ok_or(Error::Dead) };
         let token = [Credential::Bearer(grant.access_token.clone())];
@@ -52,7 +52,7 @@ impl OpenId {
 
     /// It came straight from the token endpoint, whose TLS vouches for it in place of its
     /// signature (OpenID Connect Core, 3.1.3.7).
-    fn read(&self, token: &str) -> Result<Map<String, Value>, Error> {
+    fn read(&self, token: &str) -> Result<Map<String, Value>> {
         let payload =
             token.split('.').nth(1).and_then(|part| BASE64_URL_SAFE_NO_PAD.decode(part).ok());
         let claims: Value =

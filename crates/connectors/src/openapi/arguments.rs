@@ -204,17 +204,11 @@ impl Document {
             let media_type = if is_vague { "application/json".into() } else { kind.clone() };
             offered.push((rank, Body { media_type, encoding, argument: None }, schema));
         }
-        let is_required = request["required"] == true;
-        match (
-            offered.into_iter().min_by_key(|(rank, ..)| *rank),
-            members(&request["content"]).next(),
-        ) {
-            (Some((_, body, schema)), _) => Ok(Some(Content { body, schema, is_required })),
-            (None, Some((kind, _))) => {
-                Err(format!("its body is {kind:.100}, which is not supported"))
-            }
-            (None, None) => Ok(None),
-        }
+        let Some((first, _)) = members(&request["content"]).next() else { return Ok(None) };
+        let best = offered.into_iter().min_by_key(|(rank, ..)| *rank);
+        let (_, body, schema) =
+            best.ok_or_else(|| format!("its body is {first:.100}, which is not supported"))?;
+        Ok(Some(Content { body, schema, is_required: request["required"] == true }))
     }
 
     /// The schema, and whether it was written without running out of steps.
@@ -247,13 +241,10 @@ impl Document {
                 let is_file = |field: &Value| {
                     field.get("items").unwrap_or(field)["properties"] == file_schema()["properties"]
                 };
-                let fields = items(&whole["anyOf"])
-                    .chain([&whole])
-                    .flat_map(|one| members(&one["properties"]));
-                *files = fields
-                    .filter(|(_, field)| is_file(field))
-                    .map(|(name, _)| name.clone())
-                    .collect();
+                let choices = items(&whole["anyOf"]).chain([&whole]);
+                let fields = choices.flat_map(|one| members(&one["properties"]));
+                let names = fields.filter(|(_, field)| is_file(field)).map(|(name, _)| name);
+                *files = names.cloned().collect();
             }
             let is_free = |name: &String| {
                 name.len() <= ARGUMENT_CHARS_MAX
@@ -274,9 +265,8 @@ impl Document {
             if can_be_spread {
                 required.extend(items(&whole["required"]).filter(|_| *is_required).cloned());
                 others = whole.get("additionalProperties").cloned().unwrap_or(others);
-                properties.extend(
-                    whole["properties"].as_object_mut().map(std::mem::take).unwrap_or_default(),
-                );
+                let fields = whole["properties"].as_object_mut().map(std::mem::take);
+                properties.extend(fields.unwrap_or_default());
             } else {
                 let name = if properties.contains_key("body") { "request_body" } else { "body" };
                 required.extend(is_required.then(|| json!(name)));

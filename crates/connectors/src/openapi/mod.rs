@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use bytesize::ByteSize;
 use mcp::tool::Definition;
-use outbound::{Endpoint, Guard, Request};
+use outbound::{Guard, Request};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 use url::Url;
@@ -36,7 +36,7 @@ struct Document(Value);
 
 pub async fn fetch(url: &Url, guard: Guard) -> Result<String, String> {
     let fetch = async {
-        let response = Endpoint::new(url.clone(), &[], guard)?.send(Request::default()).await?;
+        let response = crate::send(url, guard, Request::default()).await?;
         Ok((response.status(), response.into_body().whole(DOCUMENT_MAX).await?))
     };
     match fetch.await {
@@ -120,12 +120,10 @@ fn name_for(method: &str, path: &str, taken: &HashSet<String>) -> String {
 
 fn server_of(holder: &Value) -> Option<String> {
     let server = &holder["servers"][0];
-    let url = members(&server["variables"]).fold(
-        server["url"].as_str()?.to_owned(),
-        |url, (name, variable)| {
-            url.replace(&format!("{{{name}}}"), variable["default"].as_str().unwrap_or_default())
-        },
-    );
+    let mut url = server["url"].as_str()?.to_owned();
+    for (name, variable) in members(&server["variables"]) {
+        url = url.replace(&format!("{{{name}}}"), variable["default"].as_str().unwrap_or_default());
+    }
     Some(url.trim_end_matches('/').into())
 }
 

@@ -126,26 +126,21 @@ impl<'d> Writer<'d> {
             _ => false,
         };
         for (key, value) in members(source) {
-            let is_exclusive = |flag: &str| source[flag] == true;
-            let (key, is_kept) = match (&**key, value) {
-                ("enum", Value::Array(all)) => (
-                    "enum",
-                    (1..=self.detail.enum_values).contains(&all.len()) && all.iter().all(fits),
-                ),
-                ("const" | "default", value) => {
-                    (&**key, fits(value) && value.to_string().len() < 100)
+            let key = match &**key {
+                "minimum" if source["exclusiveMinimum"] == true => "exclusiveMinimum",
+                "maximum" if source["exclusiveMaximum"] == true => "exclusiveMaximum",
+                key => key,
+            };
+            let is_kept = match key {
+                "enum" => value.as_array().is_some_and(|all| {
+                    (1..=self.detail.enum_values).contains(&all.len()) && all.iter().all(fits)
+                }),
+                "const" | "default" => fits(value) && value.to_string().len() < 100,
+                "format" => value.is_string(),
+                "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" => {
+                    value.is_number()
                 }
-                ("format", Value::String(_)) => ("format", true),
-                ("minimum", Value::Number(_)) if is_exclusive("exclusiveMinimum") => {
-                    ("exclusiveMinimum", true)
-                }
-                ("maximum", Value::Number(_)) if is_exclusive("exclusiveMaximum") => {
-                    ("exclusiveMaximum", true)
-                }
-                ("minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum", value) => {
-                    (&**key, value.is_number())
-                }
-                (key, value) => (key, COUNTS.contains(&key) && value.is_u64()),
+                _ => COUNTS.contains(&key) && value.is_u64(),
             };
             schema.extend(is_kept.then(|| (key.into(), value.clone())));
         }

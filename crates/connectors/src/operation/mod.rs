@@ -58,9 +58,7 @@ impl Outgoing {
         let (path, query) = path.split_once('?').map_or((path, None), |(p, q)| (p, Some(q.into())));
         Self { path: path.into(), query: query.into_iter().collect(), ..Self::default() }
     }
-}
 
-impl Outgoing {
     /// A request must not bring its own value for what carries the credential.
     pub fn check_against(&self, credentials: &[Credential]) -> Result<(), String> {
         let has_key = |name: &str| {

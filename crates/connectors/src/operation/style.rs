@@ -87,10 +87,8 @@ impl Parameter {
             Shape::List(items) => items.into_iter().map(text).collect(),
             Shape::Object(members) => {
                 let between = if self.explode { "=" } else { "," };
-                members
-                    .iter()
-                    .map(|(key, v)| format!("{}{between}{}", escape(key), text(v)))
-                    .collect()
+                let piece = |(key, value): (String, _)| [escape(&key), text(value)].join(between);
+                members.into_iter().map(piece).collect()
             }
         }
     }
@@ -104,10 +102,8 @@ impl Parameter {
         // after decoding a slash.
         let text = self.in_header(value);
         if text.is_empty() || text.split(['/', '\\']).any(|part| matches!(part, "." | "..")) {
-            return Err(format!(
-                "`{}` cannot be empty, or have `.` or `..` as a segment",
-                self.argument
-            ));
+            let argument = &self.argument;
+            return Err(format!("`{argument}` cannot be empty, or have `.` or `..` as a segment"));
         }
         let pieces = self.pieces(value, encoded);
         Ok(match self.style {
