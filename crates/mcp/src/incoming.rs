@@ -109,10 +109,7 @@ pub fn read<'a>(
     let message = Message::parse(body);
     Ok(match message.map_err(|error| Refusal::new(StatusCode::BAD_REQUEST, None, &error))? {
         Message::Request { id, method, params } => {
-            let request = request(headers, id, &method, members(params), offer);
-            Incoming::Request(Box::new(
-                request.map_err(|(status, error)| Refusal::new(status, Some(id), &error))?,
-            ))
+            Incoming::Request(Box::new(request(headers, id, &method, members(params), offer)?))
         }
         Message::Response { id: Some(id), outcome } => {
             Incoming::Answer(id, outcome.map(|result| result.get().into()))
@@ -131,7 +128,8 @@ fn request<'a>(
     method: &str,
     params: Option<Members<'a>>,
     offer: Offer,
-) -> Result<Request<'a>, (StatusCode, RpcError)> {
+) -> Result<Request<'a>, Refusal> {
+    let refuse = |status, error| Refusal::new(status, Some(id), &error);
     let meta: Members = params.as_ref().and_then(|params| params.get("_meta")).unwrap_or_default();
     let header_version = headers.get(headers::VERSION).map(|value| value.to_str().unwrap_or(""));
     let is_modern = meta.raw(VERSION_KEY).is_some()
@@ -139,18 +137,19 @@ fn request<'a>(
     let era = if is_modern { Era::Modern } else { Era::Legacy };
     if is_modern {
         check_envelope(headers, method, params.as_ref(), &meta)
-            .map_err(|error| (StatusCode::BAD_REQUEST, error))?;
+            .map_err(|error| refuse(StatusCode::BAD_REQUEST, error))?;
     }
 
     let unknown = || {
         // To a legacy client a 404 would mean that its session is lost.
         let status = if is_modern { StatusCode::NOT_FOUND } else { StatusCode::OK };
-        (status, RpcError::method_not_found())
+        refuse(status, RpcError::method_not_found())
     };
     let (is_object, params) = (params.is_some(), params.unwrap_or_default());
     let known = Method::of(method, era, offer, &params, &meta).ok_or_else(unknown)?;
-    let method =
-        known.filter(|_| is_object).ok_or_else(|| (StatusCode::OK, RpcError::invalid_params()))?;
+    let method = known
+        .filter(|_| is_object)
+        .ok_or_else(|| refuse(StatusCode::OK, RpcError::invalid_params()))?;
 
     let (client, abilities) = match method {
         Method::Initialize { .. } => {
@@ -180,16 +179,10 @@ impl<'a> Method<'a> {
         let uri = || params.get::<String>("uri").filter(|uri| uri.len() <= URI_BYTES_MAX);
         let work = |work: Option<Work<'a>>| {
             let responses = present(params, "inputResponses");
-            let resumption = Resumption {
-                responses: responses.map(Into::into),
-                state: params.get("requestState"),
-            };
-            let is_sound = responses.is_none_or(|json| json.starts_with('{'));
-            Some(Self::Work {
-                work: work.filter(|_| is_sound)?,
-                meta: Meta::onward(meta),
-                resumption,
-            })
+            let work = work.filter(|_| responses.is_none_or(|json| json.starts_with('{')))?;
+            let state = params.get("requestState");
+            let resumption = Resumption { responses: responses.map(Into::into), state };
+            Some(Self::Work { work, meta: Meta::onward(meta), resumption })
         };
         Some(match (method, era) {
             ("initialize", Era::Legacy) => initialize(params),
@@ -226,7 +219,7 @@ pub fn modern_version(params: &Members<'_>) -> Option<String> {
 }
 
 fn present<'a>(params: &Members<'a>, key: &str) -> Option<&'a str> {
-    params.raw(key).map(RawValue::get).filter(|json| *json != "null")
+    params.present(key).map(RawValue::get)
 }
 
 fn check_envelope(

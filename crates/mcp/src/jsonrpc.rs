@@ -70,17 +70,16 @@ impl<'a> Message<'a> {
         if members.text("jsonrpc")? != "2.0" {
             return None;
         }
-        let present = |key| members.raw(key).filter(|value| value.get() != "null");
-        let (id, params) = (members.raw("id"), present("params"));
+        let params = members.present("params");
         if members.raw("method").is_none() {
-            let outcome = match present("error") {
+            let outcome = match members.present("error") {
                 Some(_) => Err(members.get("error")?),
                 None => Ok(members.raw("result")?),
             };
-            return Some(Self::Response { id: present("id"), outcome });
+            return Some(Self::Response { id: members.present("id"), outcome });
         }
         let method = members.get("method")?;
-        match id {
+        match members.raw("id") {
             None => Some(Self::Notification { method, params }),
             Some(id) => is_id(id.get()).then_some(Self::Request { id, method, params }),
         }

@@ -25,6 +25,11 @@ impl<'a> Members<'a> {
         self.0.iter().rfind(|(name, _)| name.0 == key).map(|(_, value)| *value)
     }
 
+    /// As `raw`, but a null counts as absent.
+    pub(crate) fn present(&self, key: &str) -> Option<&'a RawValue> {
+        self.raw(key).filter(|value| value.get() != "null")
+    }
+
     /// `None` if the member is absent or of another type.
     pub fn get<T: Deserialize<'a>>(&self, key: &str) -> Option<T> {
         serde_json::from_str(self.raw(key)?.get()).ok()
@@ -37,13 +42,20 @@ impl<'a> Members<'a> {
 
     /// The object with each of these members set to that JSON, or left out.
     pub fn edited(&self, edits: &[(&str, Option<&str>)]) -> String {
-        let kept = self.iter().filter(|(key, _)| edits.iter().all(|(edited, _)| edited != key));
-        let set = edits.iter().filter_map(|(key, json)| Some((*key, (*json)?)));
-        let mut object = ObjectWriter::default();
-        for (key, json) in kept.map(|(key, json)| (key, json.get())).chain(set) {
+        let mut object = self.only(|key| edits.iter().all(|(edited, _)| *edited != key));
+        for (key, json) in edits.iter().filter_map(|(key, json)| Some((key, (*json)?))) {
             object.push(key, json);
         }
         object.finish()
+    }
+
+    /// Begins an object with the members whose keys pass.
+    pub(crate) fn only(&self, is_kept: impl Fn(&str) -> bool) -> ObjectWriter {
+        let mut object = ObjectWriter::default();
+        for (key, value) in self.iter().filter(|(key, _)| is_kept(key)) {
+            object.push(key, value.get());
+        }
+        object
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &'a RawValue)> {

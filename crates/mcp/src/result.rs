@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::members::{ObjectWriter, push_member};
+use crate::members::push_member;
 use crate::revision::HOP_PREFIX;
 use crate::{Era, IDENTITY, Members, quote};
 
@@ -35,7 +35,7 @@ impl ToolResult {
                 (key, value) => result.push(key, value),
             }
         }
-        if members.raw("content").is_none_or(|content| content.get() == "null") {
+        if members.present("content").is_none() {
             result.push("content", "[]");
         }
         Ok(result.closed())
@@ -121,10 +121,7 @@ impl ToolResult {
     }
 
     fn push_meta(&mut self, meta: &Members<'_>) {
-        let mut onward = ObjectWriter::default();
-        for (key, value) in meta.iter().filter(|(key, _)| !key.starts_with(HOP_PREFIX)) {
-            onward.push(key, value.get());
-        }
+        let onward = meta.only(|key| !key.starts_with(HOP_PREFIX));
         if !onward.is_empty() {
             self.push("_meta", &onward.finish());
         }

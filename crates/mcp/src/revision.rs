@@ -43,15 +43,11 @@ pub struct Meta {
 
 impl Meta {
     pub fn onward(meta: &Members<'_>) -> Self {
-        let mut onward = ObjectWriter::default();
         // Each hop has a progress token of its own.
         let travels = |key: &str| {
             !key.starts_with(HOP_PREFIX) && !["progressToken", TRACE_KEY].contains(&key)
         };
-        for (key, value) in meta.iter().filter(|(key, _)| travels(key)) {
-            onward.push(key, value.get());
-        }
-        Self { others: onward, traceparent: meta.get(TRACE_KEY) }
+        Self { others: meta.only(travels), traceparent: meta.get(TRACE_KEY) }
     }
 
     /// A JSON object, unless there is nothing but the trace.

@@ -6,6 +6,7 @@ use serde_json::json;
 use serde_json::value::RawValue;
 
 use super::{Client, Error, Outgoing, Party};
+use crate::jsonrpc::RpcError;
 use crate::line::{Abilities, Resumption};
 use crate::members::ObjectWriter;
 use crate::{Era, Members, Meta, headers, quote};
@@ -55,16 +56,13 @@ impl Client {
                 }
                 Some(line) => {
                     let answers = questions.into_iter().map(async |[key, method, params]| {
-                        line.ask(method, params)
-                            .await
-                            .map(|answer| format!("{}:{answer}", quote(&key)))
+                        Ok(format!("{}:{}", quote(&key), line.ask(method, params).await?))
                     });
-                    let unanswered =
-                        |error| Error::Unanswered(format!("it asked for input, and got: {error}"));
-                    Some(format!(
-                        "{{{}}}",
-                        Box::pin(try_join_all(answers)).await.map_err(unanswered)?.join(",")
-                    ))
+                    let answers =
+                        Box::pin(try_join_all(answers)).await.map_err(|error: RpcError| {
+                            Error::Unanswered(format!("it asked for input, and got: {error}"))
+                        })?;
+                    Some(format!("{{{}}}", answers.join(",")))
                 }
                 None => None,
             };

@@ -97,15 +97,13 @@ impl Client {
             let result = self.transport.request(Outgoing::plain(self.era, method, &params)).await?;
             let malformed = || Error::BadReply(format!("its list of {member} is malformed"));
             let page = Members::of(result.get()).ok_or_else(malformed)?;
-            let entries =
-                page.raw(member).map_or(Some(None), |_| page.get::<Option<Vec<_>>>(member));
-            entries.ok_or_else(malformed)?.into_iter().flatten().for_each(&mut each);
+            if page.present(member).is_some() {
+                page.get::<Vec<_>>(member).ok_or_else(malformed)?.into_iter().for_each(&mut each);
+            }
 
             bytes += result.get().len();
-            let next = page
-                .raw("nextCursor")
-                .map_or(Some(None), |_| page.get::<Option<String>>("nextCursor"));
-            let Some(next) = next.ok_or_else(malformed)? else { return Ok(true) };
+            let Some(next) = page.present("nextCursor") else { return Ok(true) };
+            let next: String = serde_json::from_str(next.get()).map_err(|_| malformed())?;
             if cursors.len() == PAGES_MAX || bytes > LISTING_BYTES_MAX {
                 return Err(Error::BadReply(format!("its list of {member} does not end")));
             }

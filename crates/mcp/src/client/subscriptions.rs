@@ -21,6 +21,7 @@ const PATIENCE: Duration = Duration::from_secs(2);
 const UPDATES_WAITING_MAX: usize = 256;
 
 /// They outlast any one connection to the server.
+#[derive(Default)]
 pub struct Subscriptions {
     /// How many follow each URI.
     wanted: watch::Sender<BTreeMap<String, usize>>,
@@ -34,13 +35,6 @@ pub struct Subscription {
     all: Arc<Subscriptions>,
     uri: String,
     updates: broadcast::Receiver<String>,
-}
-
-impl Default for Subscriptions {
-    fn default() -> Self {
-        let (wanted, held, updates) = Default::default();
-        Self { wanted, held, updates }
-    }
 }
 
 impl Subscriptions {

@@ -58,12 +58,10 @@ impl Contract {
                 format!("{place:.100}: {text:.300}")
             }
         });
-        let faults = Vec::from_iter(faults).join("; ");
-        Err(if faults.is_empty() {
-            "they do not fit the tool's input schema".into()
-        } else {
-            faults
-        })
+        match Vec::from_iter(faults).join("; ") {
+            faults if faults.is_empty() => Err("they do not fit the tool's input schema".into()),
+            faults => Err(faults),
+        }
     }
 }
 
