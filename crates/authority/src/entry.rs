@@ -1,8 +1,8 @@
 //! The grammar of a permission string, and when one covers another.
 
-use std::fmt;
 use std::str::FromStr;
 
+use derive_more::Display;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -25,8 +25,9 @@ const KINDS_WITH_IDS: &[&[&str]] = &[
 /// A request is an entry too, one without wildcards. So "may this caller do that?" and "may this
 /// caller hand that out?" are the same question, [`Entry::covers`].
 #[derive(
-    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+    Clone, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
+#[display("{}:{}", resource.join("/"), permission.join(":"))]
 #[serde(try_from = "String", into = "String")]
 #[schemars(description = "A permission, such as `mcp/tools/connection/docs:call`.")]
 pub struct Entry {
@@ -151,12 +152,6 @@ impl FromStr for Entry {
             resource: resource.split('/').map(parse_part).collect::<Result<_, _>>()?,
             permission: permission.split(':').map(parse_part).collect::<Result<_, _>>()?,
         })
-    }
-}
-
-impl fmt::Display for Entry {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.resource.join("/"), self.permission.join(":"))
     }
 }
 

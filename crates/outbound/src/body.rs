@@ -48,12 +48,8 @@ impl Body {
             }
             if length > FREE_BYTES && whole.room.is_none() {
                 let expected = if announced > 0 { announced } else { limit.as_u64() };
-                whole.room = self
-                    .room
-                    .clone()
-                    .acquire_many_owned(expected.min(ROOM_BYTES as u64) as u32)
-                    .await
-                    .ok();
+                let share = expected.min(ROOM_BYTES as u64) as u32;
+                whole.room = self.room.clone().acquire_many_owned(share).await.ok();
                 whole.bytes.reserve((announced as usize).saturating_sub(whole.bytes.len()));
             }
             whole.bytes.extend_from_slice(&chunk);
@@ -62,13 +58,9 @@ impl Body {
     }
 }
 
+#[derive(derive_more::AsRef)]
 struct Held {
+    #[as_ref([u8])]
     bytes: Vec<u8>,
     room: Option<OwnedSemaphorePermit>,
-}
-
-impl AsRef<[u8]> for Held {
-    fn as_ref(&self) -> &[u8] {
-        &self.bytes
-    }
 }

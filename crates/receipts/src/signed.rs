@@ -1,8 +1,8 @@
 //! Ed25519 signatures over the head of a chain.
 
-use std::fmt;
 use std::str::FromStr;
 
+use derive_more::Display;
 use ed25519_dalek::{Signature, Signer as _, SigningKey, VerifyingKey};
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -48,25 +48,18 @@ impl Signer {
         };
         let (workspace, key) = (workspace.into(), self.public_key());
         let unsigned = Checkpoint { workspace, first, none, head, at, key, signature: [0; 64] };
-        Checkpoint {
-            signature: self.0.sign(unsigned.statement().as_bytes()).to_bytes(),
-            ..unsigned
-        }
+        let signature = self.0.sign(unsigned.statement().as_bytes()).to_bytes();
+        Checkpoint { signature, ..unsigned }
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[display("{}", hex::encode(_0))]
 pub struct PublicKey(
     #[serde(with = "hex")]
     #[schemars(with = "String")]
     [u8; 32],
 );
-
-impl fmt::Display for PublicKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&hex::encode(self.0))
-    }
-}
 
 impl FromStr for PublicKey {
     type Err = &'static str;

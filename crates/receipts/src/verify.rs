@@ -202,14 +202,7 @@ impl Verifier {
             }
         }
         let Checkpoint { workspace, head, none, key, .. } = checkpoint;
-        Ok(Verified {
-            workspace,
-            none,
-            first,
-            head,
-            key,
-            authenticated: self.trusted.is_some(),
-            tally: self.tally,
-        })
+        let authenticated = self.trusted.is_some();
+        Ok(Verified { workspace, none, first, head, key, authenticated, tally: self.tally })
     }
 }
