@@ -1,14 +1,15 @@
 //! Reading requests within their limit, and writing JSON.
 
-use std::sync::Arc;
+use std::convert::Infallible;
 use std::time::Duration;
 
 use axum::body::{Body, HttpBody as _};
-use axum::extract::{FromRequest, FromRequestParts, Request};
+use axum::extract::FromRequestParts;
 use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use bytesize::ByteSize;
-use http::header::{CACHE_CONTROL, CONTENT_TYPE};
+use futures_util::stream;
+use http::header::{CACHE_CONTROL, CONTENT_LENGTH, CONTENT_TYPE};
 use http::request::Parts;
 use http::{HeaderValue, StatusCode};
 use http_body_util::BodyExt as _;
@@ -34,10 +35,6 @@ impl Server {
         self.read_within(body, self.gateway.limits().request).await
     }
 
-    pub(crate) async fn form<T: DeserializeOwned>(&self, body: Body) -> Result<T, Problem> {
-        serde_urlencoded::from_bytes(&self.read(body).await?).map_err(Problem::invalid)
-    }
-
     pub(crate) async fn read_within(
         &self,
         mut body: Body,
@@ -47,10 +44,8 @@ impl Server {
         let late = "the body did not arrive in time (limits.call)";
         let read = read.map_err(|_| Problem::new(StatusCode::REQUEST_TIMEOUT, "TIMEOUT", late))?;
         if read.is_err() {
-            tokio::spawn(timeout(
-                LINGER,
-                async move { while let Some(Ok(_)) = body.frame().await {} },
-            ));
+            let drain = async move { while let Some(Ok(_)) = body.frame().await {} };
+            tokio::spawn(timeout(LINGER, drain));
         }
         read
     }
@@ -62,9 +57,10 @@ impl Server {
             let message = format!("the request is larger than {limit}{setting}");
             Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "TOO_LARGE", message)
         };
-        let announced = Some(body.size_hint().lower())
-            .filter(|bytes| *bytes <= limit.0)
-            .ok_or_else(too_large)?;
+        let announced = body.size_hint().lower();
+        if announced > limit.0 {
+            return Err(too_large());
+        }
         let mut held = Held { bytes: Vec::with_capacity(announced as usize), room: Vec::new() };
         let mut weight = 0;
         while let Some(frame) = body.frame().await {
@@ -78,11 +74,9 @@ impl Server {
                 + memchr::memchr3_iter(b',', b'[', b':', chunk).count() * VALUE_BYTES;
             if weight > FREE_WEIGHT || !held.room.is_empty() {
                 let kib = std::mem::take(&mut weight).div_ceil(1024) as u32;
-                let busy = "too many large requests are under way (limits.buffers); try again";
-                let room = self.buffers.clone().try_acquire_many_owned(kib);
-                held.room.push(
-                    room.map_err(|_| Problem::new(StatusCode::SERVICE_UNAVAILABLE, "BUSY", busy))?,
-                );
+                let why = "too many large requests are under way (limits.buffers); try again";
+                let busy = |_| Problem::new(StatusCode::SERVICE_UNAVAILABLE, "BUSY", why);
+                held.room.push(self.buffers.clone().try_acquire_many_owned(kib).map_err(busy)?);
             }
         }
         Ok(Bytes::from_owner(held))
@@ -103,33 +97,18 @@ impl AsRef<[u8]> for Held {
 
 pub fn json_pieces(pieces: [Bytes; 3]) -> Response {
     let length = pieces.iter().map(Bytes::len).sum::<usize>();
-    let body = Body::from_stream(futures_util::stream::iter(
-        pieces.map(Ok::<_, std::convert::Infallible>),
-    ));
-    (
-        [(http::header::CONTENT_LENGTH, length)],
-        json_text(StatusCode::OK, String::new()).map(|_| body),
-    )
-        .into_response()
+    let body = Body::from_stream(stream::iter(pieces.map(Ok::<_, Infallible>)));
+    ([(CONTENT_LENGTH, length)], json_text(StatusCode::OK, body)).into_response()
 }
 
-pub fn json_text(status: StatusCode, json: String) -> Response {
+pub fn json_text(status: StatusCode, json: impl Into<Body>) -> Response {
     let headers = [(CONTENT_TYPE, "application/json"), (CACHE_CONTROL, "no-store")];
-    (status, headers.map(|(name, value)| (name, HeaderValue::from_static(value))), Body::from(json))
-        .into_response()
+    let headers = headers.map(|(name, value)| (name, HeaderValue::from_static(value)));
+    (status, headers, json.into()).into_response()
 }
 
-/// A JSON body, in a request or a response.
+/// A JSON answer that is not to be cached.
 pub struct Json<T>(pub T);
-
-impl<T: DeserializeOwned> FromRequest<Arc<Server>> for Json<T> {
-    type Rejection = Problem;
-
-    async fn from_request(request: Request, server: &Arc<Server>) -> Result<Self, Problem> {
-        let body = server.read(request.into_body()).await?;
-        serde_json::from_slice(&body).map(Self).map_err(Problem::invalid)
-    }
-}
 
 impl<T: Serialize> IntoResponse for Json<T> {
     fn into_response(self) -> Response {
@@ -144,8 +123,6 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
 
     async fn from_request_parts(request: &mut Parts, _: &S) -> Result<Self, Problem> {
         let query = axum::extract::Query::try_from_uri(&request.uri);
-        query
-            .map(|query| Self(query.0))
-            .map_err(|rejection| Problem::invalid(rejection.body_text()))
+        Ok(Self(query.map_err(|rejection| Problem::invalid(rejection.body_text()))?.0))
     }
 }

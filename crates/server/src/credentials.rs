@@ -19,10 +19,9 @@ pub fn client_name(given: Option<&str>, head: &Parts) -> Option<String> {
 
 pub fn token(request: &Parts) -> Option<&str> {
     // URLs end up in logs, so a token that was put in one is not honoured in a header either.
-    let mut query = url::form_urlencoded::parse(request.uri.query().unwrap_or_default().as_bytes());
-    if query
-        .any(|(name, value)| matches!(&*name, "token" | "access_token") && value.starts_with("cf"))
-    {
+    let query = url::form_urlencoded::parse(request.uri.query().unwrap_or_default().as_bytes());
+    let mut tokens = query.filter(|(name, _)| matches!(&**name, "token" | "access_token"));
+    if tokens.any(|(_, value)| value.starts_with("cf")) {
         return None;
     }
     let bearer =

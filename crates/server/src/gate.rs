@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 use std::net::{IpAddr, SocketAddr};
 
-use axum::response::Response;
 use http::header::{HOST, ORIGIN, WWW_AUTHENTICATE};
 use http::uri::Authority;
 use http::{HeaderValue, StatusCode};
@@ -11,7 +10,7 @@ use ipnet::IpNet;
 use tower_http::cors::{AllowHeaders, AllowMethods, CorsLayer};
 use url::Url;
 
-use crate::problem::refusal;
+use crate::connect::ConnectRefusal;
 
 pub struct Gate {
     hosts: HashSet<String>,
@@ -31,12 +30,7 @@ impl Gate {
     ) -> Self {
         let own = ["localhost".into(), address.ip().to_string()];
         let public = public_url.and_then(Url::host_str).map(String::from);
-        let hosts = hosts
-            .iter()
-            .cloned()
-            .chain(own)
-            .chain(public)
-            .map(|host| bare(&host).to_ascii_lowercase());
+        let hosts = hosts.iter().cloned().chain(own).chain(public);
         let local = ["localhost", "127.0.0.1", "[::1]"]
             .map(|host| format!("http://{host}:{}", address.port()));
         let origins =
@@ -44,7 +38,7 @@ impl Gate {
         Self {
             public_url: public_url.cloned(),
             proxies: proxies.into(),
-            hosts: hosts.collect(),
+            hosts: hosts.map(|host| bare(&host).to_ascii_lowercase()).collect(),
             origins: origins.chain(local).flat_map(HeaderValue::try_from).collect(),
         }
     }
@@ -71,13 +65,7 @@ impl Gate {
                 || self.hosts.contains(&host.to_ascii_lowercase())
         })
     }
-}
 
-fn bare(host: &str) -> &str {
-    host.trim_matches(['[', ']'])
-}
-
-impl Gate {
     pub(crate) fn cors(&self) -> CorsLayer {
         CorsLayer::new()
             .allow_origin(self.origins.clone())
@@ -87,7 +75,7 @@ impl Gate {
     }
 
     /// The answer to a request that is not let in.
-    pub(crate) fn refuse(&self, path: &str, headers: &http::HeaderMap) -> Option<Response> {
+    pub(crate) fn refuse(&self, path: &str, headers: &http::HeaderMap) -> Option<ConnectRefusal> {
         let is_known = |origin: &HeaderValue| {
             self.origins.contains(origin)
                 || *origin == self.origin(headers).origin().ascii_serialization()
@@ -103,6 +91,10 @@ impl Gate {
             _ if headers.get_all(ORIGIN).iter().all(is_known) => return None,
             _ => ("origin_not_allowed", "this Origin is not among `allowed_origins`"),
         };
-        Some(refusal(StatusCode::FORBIDDEN, error, Some(detail)))
+        Some(ConnectRefusal::new(StatusCode::FORBIDDEN, error).with("detail", detail))
     }
+}
+
+fn bare(host: &str) -> &str {
+    host.trim_matches(['[', ']'])
 }

@@ -11,6 +11,7 @@ use filtrera::Output;
 use http::header::{ALLOW, CONTENT_SECURITY_POLICY, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
 use http::{HeaderName, HeaderValue, StatusCode};
 use mcp::Members;
+use model::Error;
 use runtime::{CallError, HttpRefusal, HttpRequest, Reply};
 
 use crate::Server;
@@ -65,11 +66,7 @@ async fn handle(State(server): State<Arc<Server>>, request: Request) -> Result<R
         }
         HttpRefusal::MediaType => (StatusCode::UNSUPPORTED_MEDIA_TYPE, "UNSUPPORTED_MEDIA_TYPE"),
         HttpRefusal::Call(CallError::Hidden | CallError::NeedsWrite) => {
-            return Err(Problem::new(
-                StatusCode::FORBIDDEN,
-                "FORBIDDEN",
-                "you may not call this ingress",
-            ));
+            return Err(Error::Forbidden("you may not call this ingress".into()).into());
         }
         HttpRefusal::Call(CallError::InvalidArguments(_) | CallError::Protocol(_)) => {
             (StatusCode::BAD_REQUEST, "INVALID")
@@ -77,7 +74,7 @@ async fn handle(State(server): State<Arc<Server>>, request: Request) -> Result<R
         HttpRefusal::Call(CallError::Unrecorded) => {
             (StatusCode::SERVICE_UNAVAILABLE, "UNAVAILABLE")
         }
-        HttpRefusal::Call(error) => return Err(model::Error::from(error).into()),
+        HttpRefusal::Call(error) => return Err(Error::from(error).into()),
     };
     Err(Problem::new(status, code, refusal))
 }
@@ -99,17 +96,16 @@ fn respond(Output { json, error, .. }: Output) -> Option<Response> {
 }
 
 fn custom(record: &Members) -> Option<Response> {
-    let status =
-        StatusCode::from_u16(record.get("statusCode").filter(|code| (200..600).contains(code))?)
-            .ok()?;
-    let mut response =
-        match (record.get::<String>("content"), record.raw("content").map(|json| json.get())) {
-            (Some(text), _) => (status, text).into_response(),
-            (_, None | Some("null")) => status.into_response(),
-            (_, Some(json)) => json_text(status, json.into()),
-        };
-    let (headers, given) =
-        (response.headers_mut(), record.get::<Members>("headers").unwrap_or_default());
+    let code = record.get("statusCode").filter(|code| (200..600).contains(code))?;
+    let status = StatusCode::from_u16(code).ok()?;
+    let content = record.raw("content").map(|json| json.get());
+    let mut response = match (record.get::<String>("content"), content) {
+        (Some(text), _) => (status, text).into_response(),
+        (_, None | Some("null")) => status.into_response(),
+        (_, Some(json)) => json_text(status, json.to_owned()),
+    };
+    let headers = response.headers_mut();
+    let given = record.get::<Members>("headers").unwrap_or_default();
     for (name, value) in given.iter().filter(|(_, value)| value.get() != "null") {
         let values = serde_json::from_str::<Vec<String>>(value.get())
             .or_else(|_| serde_json::from_str(value.get()).map(|one| vec![one]));

@@ -28,7 +28,6 @@ use axum::response::IntoResponse;
 use axum::routing::get;
 use axum::{Json, Router};
 use http::StatusCode;
-use identity::People;
 use runtime::Gateway;
 use tokio::sync::Semaphore;
 
@@ -39,7 +38,6 @@ pub use gate::Gate;
 pub struct Server {
     administration: Arc<Administration>,
     gateway: Arc<Gateway>,
-    people: Arc<People>,
     gate: Gate,
     is_ready: AtomicBool,
     /// In KiB.
@@ -50,20 +48,11 @@ pub struct Server {
 
 impl Server {
     pub fn new(administration: Arc<Administration>, gate: Gate) -> Arc<Self> {
-        let (gateway, people) = (administration.gateway.clone(), administration.people.clone());
+        let gateway = administration.gateway.clone();
         let parking = endpoint::Parking::new(gateway.limits().conversation);
         let (is_ready, sessions) = Default::default();
         let buffers = Arc::new(Semaphore::new(gateway.limits().buffers.0.div_ceil(1024) as usize));
-        Arc::new(Self {
-            administration,
-            gateway,
-            people,
-            gate,
-            buffers,
-            is_ready,
-            sessions,
-            parking,
-        })
+        Arc::new(Self { administration, gateway, gate, buffers, is_ready, sessions, parking })
     }
 
     pub fn set_ready(&self, is_ready: bool) {
@@ -72,9 +61,8 @@ impl Server {
 
     /// Messages to MCP go past it, so what every request must pass belongs in `listener`.
     fn router(self: &Arc<Self>) -> Router {
-        let tables =
-            [endpoint::routes(), operations::routes(), connect::routes(), people::routes()];
-        Table::into_router(tables)
+        let tables = [endpoint::routes(), operations::routes(), connect::routes()];
+        Table::into_router(tables.into_iter().chain(people::routes()))
             .merge(ingress::routes())
             .merge(connect::pages())
             .merge(people::pages())

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use axum::Router;
 use axum::body::Body;
 use axum::extract::{ConnectInfo, Request};
-use axum::response::Response;
+use axum::response::{IntoResponse as _, Response};
 use futures_util::future::BoxFuture;
 use http::header::ORIGIN;
 use http::{HeaderName, HeaderValue};
@@ -58,40 +58,34 @@ impl Server {
         tls: Option<Arc<ServerConfig>>,
         stop: CancellationToken,
     ) -> BoxFuture<'static, ()> {
-        Box::pin(self.listen(listener, tls, stop))
-    }
-
-    async fn listen(
-        self: Arc<Self>,
-        listener: TcpListener,
-        tls: Option<Arc<ServerConfig>>,
-        stop: CancellationToken,
-    ) {
         let [seats, refusals] = [self.gateway.limits().connections.get(), REFUSALS_MAX]
             .map(|n| Arc::new(Semaphore::new(n)));
         let router = self.router();
         let tls = tls.map(TlsAcceptor::from);
         let connections = TaskTracker::new();
         let front = Arc::new(Front { server: self, router, for_pages: Default::default(), tls });
-        while let Some(accepted) = stop.run_until_cancelled(listener.accept()).await {
-            let (stream, peer) = match accepted {
-                Ok(accepted) => accepted,
-                Err(error) => {
-                    tracing::warn!("cannot accept a connection: {error}");
-                    sleep(BRIEFLY / 10).await;
-                    continue;
+        Box::pin(async move {
+            while let Some(accepted) = stop.run_until_cancelled(listener.accept()).await {
+                let (stream, peer) = match accepted {
+                    Ok(accepted) => accepted,
+                    Err(error) => {
+                        tracing::warn!("cannot accept a connection: {error}");
+                        sleep(BRIEFLY / 10).await;
+                        continue;
+                    }
+                };
+                if let Ok(seat) = seats.clone().try_acquire_owned() {
+                    let served = front.clone().accept(stream, peer, stop.child_token());
+                    connections.spawn(async move { (served.await, seat) });
+                } else if let (Ok(seat), None) = (refusals.clone().try_acquire_owned(), &front.tls)
+                {
+                    tokio::spawn(async move { (timeout(BRIEFLY, refuse(stream)).await, seat) });
                 }
-            };
-            if let Ok(seat) = seats.clone().try_acquire_owned() {
-                let served = front.clone().accept(stream, peer, stop.child_token());
-                connections.spawn(async move { (served.await, seat) });
-            } else if let (Ok(seat), None) = (refusals.clone().try_acquire_owned(), &front.tls) {
-                tokio::spawn(async move { (timeout(BRIEFLY, refuse(stream)).await, seat) });
             }
-        }
-        drop(listener);
-        connections.close();
-        connections.wait().await;
+            drop(listener);
+            connections.close();
+            connections.wait().await;
+        })
     }
 }
 
@@ -154,7 +148,7 @@ impl Front {
         let is_from_page = request.headers().contains_key(ORIGIN);
         let refusal = self.server.gate.refuse(request.uri().path(), request.headers());
         let mut response = if let Some(refusal) = refusal {
-            refusal
+            refusal.into_response()
         } else if let Some(route) = endpoint::addressee(&request).filter(|_| !is_from_page) {
             endpoint::answer(self.server.clone(), route, request).instrument(span.clone()).await
         } else {

@@ -10,7 +10,6 @@ use axum::response::{IntoResponse as _, Response};
 use futures_util::future::BoxFuture;
 use http::HeaderValue;
 use http::header::{CACHE_CONTROL, IF_MATCH};
-use http::request::Parts;
 use model::Error;
 
 use crate::Server;
@@ -45,9 +44,8 @@ impl<O: Handle> Visitor<O> for Table {
             })
         };
         let has_body = O::PLACES.contains(&"body");
-        self.add_operation::<O>(
-            Served { needs: O::NEEDS, path: O::PATH, has_body, execute }.handler(),
-        );
+        let served = Served { needs: O::NEEDS, path: O::PATH, has_body, execute };
+        self.add_operation::<O>(served.handler());
     }
 }
 
@@ -65,8 +63,7 @@ struct Served {
 impl Served {
     fn handler(self) -> Erased {
         erased(async move |State(server): State<Arc<Server>>, request: Request| {
-            let (mut head, body) = request.into_parts();
-            self.answer(&server, &mut head, body).await.unwrap_or_else(|refusal| *refusal)
+            self.answer(&server, request).await.unwrap_or_else(|refusal| *refusal)
         })
     }
 
@@ -75,21 +72,17 @@ impl Served {
         self.path.starts_with("/connect/")
     }
 
-    async fn answer(
-        self,
-        server: &Arc<Server>,
-        head: &mut Parts,
-        body: Body,
-    ) -> Result<Response, Box<Response>> {
+    async fn answer(self, server: &Server, request: Request) -> Result<Response, Box<Response>> {
+        let (mut head, body) = request.into_parts();
         let refuse = |error| {
             Box::new(match self.is_of_connect() {
                 true => ConnectRefusal::at(self.path, error).into_response(),
                 false => Problem::from(error).into_response(),
             })
         };
-        let requester = server.requester(head).await.map_err(refuse)?;
+        let requester = server.requester(&head).await.map_err(refuse)?;
         requester.admit(self.needs, head.uri.path()).await.map_err(refuse)?;
-        let segments = RawPathParams::from_request_parts(head, server).await;
+        let segments = RawPathParams::from_request_parts(&mut head, &()).await;
         let segments = segments.map_err(|why| refuse(Error::Invalid(why.body_text())))?;
         let wire = Wire {
             segments: segments.iter().map(|(_, value)| value.into()).collect(),

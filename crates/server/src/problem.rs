@@ -42,7 +42,7 @@ impl From<Error> for Problem {
                 let problem = Self::new(StatusCode::TOO_MANY_REQUESTS, "LIMITED", &error);
                 return Self { details: json!({ "retryAfter": seconds }), ..problem };
             }
-            Error::Invalid(_) => return Self::invalid(error),
+            Error::Invalid(_) => (StatusCode::BAD_REQUEST, "INVALID"),
             Error::Query(QueryError { code, .. }) => match *code {
                 "FORBIDDEN" => (StatusCode::FORBIDDEN, *code),
                 "UNAVAILABLE" | "TIMEOUT" => (StatusCode::SERVICE_UNAVAILABLE, *code),
@@ -55,11 +55,8 @@ impl From<Error> for Problem {
             }
             Error::Store(_) => {
                 tracing::error!("{error}");
-                return Self::new(
-                    StatusCode::SERVICE_UNAVAILABLE,
-                    "UNAVAILABLE",
-                    "the store is unavailable",
-                );
+                let said = "the store is unavailable";
+                return Self::new(StatusCode::SERVICE_UNAVAILABLE, "UNAVAILABLE", said);
             }
         };
         Self::new(status, code, error)
@@ -73,15 +70,6 @@ impl IntoResponse for Problem {
         let error = json!({ "code": code, "message": message, "details": details });
         respond(status, json!({ "error": error }))
     }
-}
-
-/// An error in the shape that the MCP endpoints and `/connect` use outside JSON-RPC.
-pub fn refusal(status: StatusCode, error: &str, detail: Option<&str>) -> Response {
-    let mut body = json!({ "ok": false, "error": error });
-    if let Some(detail) = detail {
-        body["detail"] = detail.into();
-    }
-    respond(status, body)
 }
 
 pub fn respond(status: StatusCode, body: Value) -> Response {

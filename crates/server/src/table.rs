@@ -64,11 +64,6 @@ impl Table {
         self
     }
 
-    pub fn merge(mut self, other: Self) -> Self {
-        self.0.extend(other.0);
-        self
-    }
-
     /// With the description of them all at `/openapi.json`.
     pub fn into_router(tables: impl IntoIterator<Item = Self>) -> Router<Arc<Server>> {
         let routes = Vec::from_iter(tables.into_iter().flat_map(|table| table.0));
@@ -77,10 +72,8 @@ impl Table {
             router.route(&route.path, on(filter, route.handler.clone()))
         });
         let document = Arc::new(LazyLock::new(move || openapi(&routes)));
-        router.route(
-            "/openapi.json",
-            get(async move || json_text(StatusCode::OK, String::clone(&document))),
-        )
+        let describe = async move || json_text(StatusCode::OK, String::clone(&document));
+        router.route("/openapi.json", get(describe))
     }
 }
 

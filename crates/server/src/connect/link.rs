@@ -43,8 +43,7 @@ pub fn pages() -> Router<Arc<Server>> {
 
 /// The command line fills in the same form, and asks for JSON.
 fn show(visitor: &Visitor, page: Result<LinkPage, Error>) -> Response {
-    let accepted = visitor.headers.get(ACCEPT).and_then(|value| value.to_str().ok());
-    if accepted.is_some_and(|accepted| accepted.starts_with("application/json")) {
+    if visitor.header(ACCEPT).starts_with("application/json") {
         return match page {
             Ok(LinkPage::Ask { form }) => Json(Affirmed::from(form)).into_response(),
             Ok(LinkPage::Connected { key, .. }) => {
@@ -75,11 +74,9 @@ async fn submit(
     body: Body,
 ) -> Result<Response, Problem> {
     let (server, session, callback) = (&visitor.server, visitor.session(), visitor.at(CALLBACK));
-    let answers = server.form(body).await?;
-    Ok(go_on(
-        &visitor,
-        server.administration.submit_link(&secret, &session, answers, &callback).await,
-    ))
+    let answers = visitor.form(body).await?;
+    let next = server.administration.submit_link(&secret, &session, answers, &callback).await;
+    Ok(go_on(&visitor, next))
 }
 
 async fn finish(visitor: Visitor, Query(answer): Query<Callback>) -> Response {

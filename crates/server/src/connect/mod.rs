@@ -7,17 +7,18 @@ use std::sync::Arc;
 
 use api::calls::CallConnection;
 use api::{Affirmed, Answer as _, Description, Operation as _, Wire};
+use axum::body::Body;
 use axum::extract::{Request, State};
-use axum::response::{IntoResponse as _, Response};
+use axum::response::Response;
 use http::StatusCode;
 use model::Error;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::body::Json;
 use crate::credentials::client_name;
 use crate::erased::erased;
 use crate::operations::respond;
-use crate::problem::refusal;
+use crate::people::Visitor;
 use crate::table::Table;
 use crate::{Server, endpoint};
 
@@ -56,16 +57,14 @@ async fn call(
     }
 }
 
-async fn webhook(State(server): State<Arc<Server>>, request: Request) -> Response {
-    let (head, body) = request.into_parts();
-    let signature = head.headers.get("x-nango-hmac-sha256").and_then(|value| value.to_str().ok());
-    let body = server.read(body).await.unwrap_or_default();
-    match server.administration.nango_hook(signature.unwrap_or_default(), &body).await {
-        Some(Ok(None)) => Json(json!({ "ok": true })).into_response(),
-        Some(Ok(Some(why))) => {
-            Json(json!({ "ok": true, "ignored": true, "reason": why })).into_response()
-        }
-        Some(Err(error)) => ConnectRefusal::from(error).into_response(),
-        None => refusal(StatusCode::UNAUTHORIZED, "invalid Nango webhook signature", None),
-    }
+async fn webhook(visitor: Visitor, body: Body) -> Result<Json<Value>, ConnectRefusal> {
+    let signature = visitor.header("x-nango-hmac-sha256");
+    let body = visitor.server.read(body).await.unwrap_or_default();
+    let taken = visitor.server.administration.nango_hook(signature, &body).await;
+    let forged =
+        || ConnectRefusal::new(StatusCode::UNAUTHORIZED, "invalid Nango webhook signature");
+    Ok(Json(match taken.ok_or_else(forged)?? {
+        None => json!({ "ok": true }),
+        Some(why) => json!({ "ok": true, "ignored": true, "reason": why }),
+    }))
 }

@@ -12,15 +12,14 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use crate::Server;
-use crate::problem::respond;
+use crate::problem::{Problem, respond};
 
 /// The routes on which a wrong token is told what is wrong with it.
 const FORTHCOMING: [&str; 2] = [ListConnectionTools::PATH, CallConnection::PATH];
 
 /// A JSON object. No body at all counts as an empty one.
 pub async fn read_object(server: &Server, body: Body) -> Result<Bytes, ConnectRefusal> {
-    let body = server.read(body).await;
-    let body = body.map_err(|problem| ConnectRefusal::new(problem.status, problem.message))?;
+    let body = server.read(body).await?;
     let invalid = |fault| Err(ConnectRefusal::new(StatusCode::BAD_REQUEST, fault));
     match body.trim_ascii() {
         [] => Ok(Bytes::from_static(b"{}")),
@@ -32,25 +31,26 @@ pub async fn read_object(server: &Server, body: Body) -> Result<Bytes, ConnectRe
     }
 }
 
+/// An error in the shape that the MCP endpoints and `/connect` use outside JSON-RPC.
 pub struct ConnectRefusal {
-    pub status: StatusCode,
+    status: StatusCode,
     pub body: Value,
 }
 
 impl ConnectRefusal {
-    fn new(status: StatusCode, error: impl ToString) -> Self {
+    pub fn new(status: StatusCode, error: impl ToString) -> Self {
         Self { status, body: json!({ "ok": false, "error": error.to_string() }) }
     }
 
     pub fn at(path: &str, error: Error) -> Self {
+        let is_forthcoming = FORTHCOMING.contains(&path);
         match error {
-            error if !FORTHCOMING.contains(&path) => error.into(),
-            Error::Unauthenticated => Self::coded(
+            Error::Unauthenticated if is_forthcoming => Self::coded(
                 StatusCode::UNAUTHORIZED,
                 "receipt_connect_runtime_authentication_required",
                 "Counterfoil could not authenticate this task. Its token must be renewed.",
             ),
-            Error::Lacking(_) => Self::coded(
+            Error::Lacking(_) if is_forthcoming => Self::coded(
                 StatusCode::FORBIDDEN,
                 "receipt_connect_execution_scope_missing",
                 "This task's token may not use connections. Reconnecting will not help.",
@@ -59,13 +59,19 @@ impl ConnectRefusal {
         }
     }
 
-    fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
+    pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
         self.body[key] = value.into();
         self
     }
 
     fn coded(status: StatusCode, code: &str, sentence: impl ToString) -> Self {
         Self::new(status, sentence).with("code", code)
+    }
+}
+
+impl From<Problem> for ConnectRefusal {
+    fn from(problem: Problem) -> Self {
+        Self::new(problem.status, problem.message)
     }
 }
 
@@ -93,10 +99,7 @@ impl From<Error> for ConnectRefusal {
                 tracing::error!("{error}");
                 Self::new(StatusCode::SERVICE_UNAVAILABLE, "receipt_connect_storage_unavailable")
             }
-            _ => {
-                let problem = crate::problem::Problem::from(error);
-                Self::new(problem.status, problem.message)
-            }
+            _ => Problem::from(error).into(),
         }
     }
 }

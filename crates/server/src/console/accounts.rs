@@ -42,10 +42,8 @@ pub fn holder(token: &TokenInfo) -> &str {
 pub async fn tokens(v: Visit) -> Shown {
     let (services, personal) =
         v.ask(ListTokens {}).await?.into_iter().partition(|one| one.purpose.is_service());
-    Ok(Screen::new(
-        "Tokens",
-        TokensPage { v: &v, services, personal, roles: v.ask(ListRoles {}).await? },
-    ))
+    let roles = v.ask(ListRoles {}).await?;
+    Ok(Screen::new("Tokens", TokensPage { v: &v, services, personal, roles }))
 }
 
 pub async fn change_tokens(v: Visit) -> Acted {
@@ -53,22 +51,16 @@ pub async fn change_tokens(v: Visit) -> Acted {
         v.ask(RevokeToken { name: id }).await?;
         return Ok(Done::Stay("It is revoked.".into()));
     }
-    let attribute = |line: &String| {
-        let (key, value) = line
-            .split_once('=')
-            .ok_or_else(|| Problem::invalid("write an attribute as in region=north"))?;
-        Ok::<_, Problem>((key.trim().into(), value.trim().into()))
+    let entry = |line: &String| line.parse().map_err(Problem::invalid);
+    let attribute = |line: &String| match line.split_once('=') {
+        Some((key, value)) => Ok((key.trim().into(), value.trim().into())),
+        None => Err(Problem::invalid("write an attribute as in region=north")),
     };
     let days = v.form.get("days").parse::<u16>().ok();
     let new = NewToken {
         name: v.form.given("name").unwrap_or_default(),
         roles: v.form.all("role"),
-        allow: v
-            .form
-            .lines("allow")
-            .iter()
-            .map(|line| line.parse().map_err(Problem::invalid))
-            .collect::<Result<_, _>>()?,
+        allow: v.form.lines("allow").iter().map(entry).collect::<Result<_, _>>()?,
         attributes: v.form.lines("attributes").iter().map(attribute).collect::<Result<_, _>>()?,
         write: v.form.has("write", "true"),
         expires_at: days
@@ -87,12 +79,8 @@ pub async fn change_tokens(v: Visit) -> Acted {
             None => "",
         }
     );
-    let page = Secret {
-        heading: format!("The token of {}", info.name),
-        advice,
-        secret: &token,
-        back: "tokens",
-    };
+    let heading = format!("The token of {}", info.name);
+    let page = Secret { heading, advice, secret: &token, back: "tokens" };
     Ok(Done::Show(Screen::new("New token", page)))
 }
 

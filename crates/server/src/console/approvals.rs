@@ -38,10 +38,8 @@ pub async fn list(v: Visit) -> Shown {
 }
 
 pub async fn show(v: Visit) -> Shown {
-    Ok(Screen::new(
-        "Approval",
-        ApprovalPage { v: &v, case: v.ask(GetApproval { id: v.path.id.clone().into() }).await? },
-    ))
+    let case = v.ask(GetApproval { id: v.path.id.clone().into() }).await?;
+    Ok(Screen::new("Approval", ApprovalPage { v: &v, case }))
 }
 
 pub async fn decide(v: Visit) -> Acted {

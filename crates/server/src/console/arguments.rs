@@ -1,8 +1,8 @@
 //! A form made from a tool's input schema, and the arguments that it stands for.
 
 use mcp::quote;
-use serde::de::IgnoredAny;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::visit::Fields;
 use crate::problem::Problem;
@@ -28,6 +28,7 @@ pub enum Control {
 
 impl Input {
     pub fn all(schema: &Value) -> Vec<Self> {
+        let required = schema["required"].as_array();
         let input = |(name, property): (&String, &Value)| {
             let listed =
                 property["type"].as_array().into_iter().flatten().chain([&property["type"]]);
@@ -49,11 +50,7 @@ impl Input {
             Self {
                 name: name.clone(),
                 description: property["description"].as_str().unwrap_or_default().into(),
-                is_required: schema["required"]
-                    .as_array()
-                    .into_iter()
-                    .flatten()
-                    .any(|one| one == name),
+                is_required: required.is_some_and(|all| all.iter().any(|one| one == name)),
                 hint: property.get("default").map_or(kind.into(), |default| choice(default).1),
                 control,
             }
@@ -69,16 +66,15 @@ impl Input {
 
 /// A JSON object. What was left empty is left out.
 pub fn arguments(inputs: &[Input], form: &Fields) -> Result<String, Problem> {
-    let filled = inputs.iter().map(|input| (input, form.get(&input.field())));
-    let members = filled.filter(|(_, typed)| !typed.is_empty()).map(|(input, typed)| {
-        let json = match serde_json::from_str::<IgnoredAny>(typed) {
-            _ if input.control == Control::Text => quote(typed),
-            Ok(_) => typed.trim().into(),
-            Err(why) => {
-                return Err(Problem::invalid(format!("`{}` is not JSON: {why}", input.name)));
-            }
+    let mut members = Vec::new();
+    for input in inputs {
+        let fault = |why| Problem::invalid(format!("`{}` is not JSON: {why}", input.name));
+        let json = match form.get(&input.field()) {
+            "" => continue,
+            text if input.control == Control::Text => quote(text),
+            json => serde_json::from_str::<&RawValue>(json).map_err(fault)?.to_string(),
         };
-        Ok(format!("{}:{json}", quote(&input.name)))
-    });
-    Ok(format!("{{{}}}", members.collect::<Result<Vec<_>, _>>()?.join(",")))
+        members.push(format!("{}:{json}", quote(&input.name)));
+    }
+    Ok(format!("{{{}}}", members.join(",")))
 }

@@ -85,10 +85,8 @@ impl ShownConnection {
 
 pub async fn list(v: Visit) -> Shown {
     let may_add = v.may::<BeginConnecting>();
-    Ok(Screen::new(
-        "Connections",
-        ConnectionsPage { connections: ShownConnection::all(&v).await?, may_add },
-    ))
+    let connections = ShownConnection::all(&v).await?;
+    Ok(Screen::new("Connections", ConnectionsPage { connections, may_add }))
 }
 
 pub async fn show(v: Visit) -> Shown {
@@ -102,17 +100,15 @@ pub async fn show(v: Visit) -> Shown {
     };
     let may_manage = v.may::<BeginConnecting>();
     let may_edit = may_manage && !connection.stored.from_file;
+    let is_valid = connection.stored.summary.status == CredentialStatus::Valid;
+    let allowlist = v.ask(GetAllowlist { id: key.clone() }).await?.answer;
+    let accounts = v.ask(ListPersonalAccounts {}).await?;
     let page = ConnectionPage {
         v: &v,
-        may_reconnect: may_edit
-            || may_manage && connection.stored.summary.status != CredentialStatus::Valid,
+        may_reconnect: may_edit || may_manage && !is_valid,
         may_edit,
-        allowlist: v.ask(GetAllowlist { id: key.clone() }).await?.answer,
-        account: v
-            .ask(ListPersonalAccounts {})
-            .await?
-            .into_iter()
-            .find(|one| one.connection == *key),
+        allowlist,
+        account: accounts.into_iter().find(|one| one.connection == *key),
         repositories,
         connection,
     };
@@ -122,10 +118,8 @@ pub async fn show(v: Visit) -> Shown {
 async fn begin(v: &Visit, request: SessionRequest) -> Acted {
     let session = v.ask(BeginConnecting { request }).await?;
     if session.reconnect && !v.form.has("do", "reconnect") {
-        return Err(Error::Conflict(
-            "there is such a connection already; give this one a name".into(),
-        )
-        .into());
+        let taken = "there is such a connection already; give this one a name";
+        return Err(Error::Conflict(taken.into()).into());
     }
     Ok(Done::Leave(Redirect::to(session.connect_link.as_str()).into_response()))
 }

@@ -72,8 +72,8 @@ impl Screen {
 #[template(path = "console/frame.html")]
 struct Frame<'a> {
     v: &'a Visit,
-    /// Path and title, under their headings.
-    menu: Vec<(&'static str, Vec<(&'static str, &'static str)>)>,
+    /// The items under each heading.
+    menu: Vec<&'a [&'a MenuItem]>,
     section: &'a str,
     workspace: &'a str,
     notice: String,
@@ -113,13 +113,10 @@ impl Visit {
                 && (item.path != "portal" || !portal::views(self.session()).is_empty())
         };
         let open = Vec::from_iter(MENU.iter().filter(is_open));
-        let menu = open.chunk_by(|a, b| a.heading == b.heading).map(|group| {
-            (group[0].heading, group.iter().map(|item| (item.path, item.title)).collect())
-        });
         let current = self.workspaces.iter().find(|(_, address)| *address == self.base);
         let frame = Frame {
             v: self,
-            menu: menu.collect(),
+            menu: open.chunk_by(|a, b| a.heading == b.heading).collect(),
             section: match self.visitor.uri.path().split('/').nth(3).unwrap_or_default() {
                 "catalog" => "connections",
                 section => section,

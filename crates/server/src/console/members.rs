@@ -61,46 +61,39 @@ impl Visit {
         Ok(self.form.parsed("rank")?.unwrap_or(Rank::Member))
     }
 
-    async fn set_member(
-        &self,
-        user: PrincipalId,
-        roles: Option<Vec<String>>,
-    ) -> Result<(), Problem> {
+    async fn set_member(&self, user: PrincipalId, roles: Option<Vec<String>>) -> Acted {
         let membership = Membership { role: self.rank()?, roles };
         self.ask(SetMember { id: self.workspace(), user, membership }).await?;
-        Ok(())
+        Ok(Done::Stay("Saved.".into()))
     }
 }
 
 pub async fn list(v: Visit) -> Shown {
     let mut roster = v.roster(v.workspace()).await?;
     roster.members.retain(|member| member.user_id.is_person());
-    let candidates = match v.is_at_home() {
-        true => None,
-        false => {
-            let mut all = v.roster(WorkspaceId::home()).await.map_or(Vec::new(), |all| all.members);
-            all.retain(|one| {
-                one.user_id.is_person()
-                    && roster.members.iter().all(|known| known.user_id != one.user_id)
-            });
-            Some(all)
-        }
+    let is_candidate = |one: &MemberInfo| {
+        one.user_id.is_person() && roster.members.iter().all(|known| known.user_id != one.user_id)
     };
-    Ok(Screen::new(
-        "Members",
-        MembersPage { v: &v, roster, roles: v.ask(ListRoles {}).await?, candidates },
-    ))
+    let candidates = if v.is_at_home() {
+        None
+    } else {
+        let all = v.roster(WorkspaceId::home()).await.map_or(Vec::new(), |all| all.members);
+        Some(all.into_iter().filter(is_candidate).collect())
+    };
+    let roles = v.ask(ListRoles {}).await?;
+    Ok(Screen::new("Members", MembersPage { v: &v, roster, roles, candidates }))
 }
 
 pub async fn add(v: Visit) -> Acted {
     let (email, roles) = (v.form.get("email"), v.form.all("role"));
     match v.form.get("do") {
         "withdraw" => {
-            drop(v.ask(RemovePerson { email: email.into(), removal: Removal::default() }).await?)
+            v.ask(RemovePerson { email: email.into(), removal: Removal::default() }).await?;
+            Ok(Done::Stay("Saved.".into()))
         }
         "add" => {
-            v.set_member(v.form.get("member").into(), Some(roles).filter(|roles| !roles.is_empty()))
-                .await?
+            let roles = Some(roles).filter(|roles| !roles.is_empty());
+            v.set_member(v.form.get("member").into(), roles).await
         }
         _ => {
             let new = NewInvitation { email: email.into(), rank: v.rank()?, roles };
@@ -108,26 +101,22 @@ pub async fn add(v: Visit) -> Acted {
             let heading = format!("Send this link to {email}");
             let advice = "The gateway sends no mail. The link works once, for 48 hours.".into();
             let page = Secret { heading, advice, secret: link.as_str(), back: "members" };
-            return Ok(Done::Show(Screen::new("Invitation", page)));
+            Ok(Done::Show(Screen::new("Invitation", page)))
         }
     }
-    Ok(Done::Stay("Saved.".into()))
 }
 
 pub async fn show(v: Visit) -> Shown {
     let member = v.member().await?;
     let accounts = v.ask(ListKeptAccounts { email: member.name.clone() }).await?;
-    Ok(Screen::new(
-        member.name.clone(),
-        MemberPage { v: &v, member, accounts, roles: v.ask(ListRoles {}).await? },
-    ))
+    let roles = v.ask(ListRoles {}).await?;
+    Ok(Screen::new(member.name.clone(), MemberPage { v: &v, member, accounts, roles }))
 }
 
 pub async fn change(v: Visit) -> Acted {
     let MemberInfo { user_id, name, .. } = v.member().await?;
     if !v.form.has("do", "remove") {
-        v.set_member(user_id, Some(v.form.all("role"))).await?;
-        return Ok(Done::Stay("Saved.".into()));
+        return v.set_member(user_id, Some(v.form.all("role"))).await;
     }
     let removal = Removal { take_over: v.form.all("take_over") };
     let revoked = if v.is_at_home() {

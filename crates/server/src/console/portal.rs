@@ -32,8 +32,6 @@ pub async fn list(v: Visit) -> Shown {
 pub async fn show(v: Visit) -> Shown {
     let path = format!("/{}", v.path.id.trim_end_matches('/'));
     let page = view(v.session(), &path, &v.query.0).await?;
-    Ok(Screen::new(
-        page.title.clone(),
-        Portal { v: &v, views: views(v.session()), path, page: Some(page) },
-    ))
+    let views = views(v.session());
+    Ok(Screen::new(page.title.clone(), Portal { v: &v, views, path, page: Some(page) }))
 }

@@ -34,11 +34,10 @@ pub async fn change(v: Visit) -> Acted {
         return Ok(Done::Stay(format!("Your account at {key} is unlinked.")));
     }
     let (old, new) = (v.form.get("old").into(), v.form.get("new").into());
-    let session = v.visitor.server.people.change_password(&v.person, old, new).await?;
+    let session = v.visitor.people().change_password(&v.person, old, new).await?;
     let again = v.visitor.admit(&session, v.visitor.here());
-    Ok(Done::Leave(
-        v.announce("Your password is changed, and all your clients are signed out.", again),
-    ))
+    let notice = "Your password is changed, and all your clients are signed out.";
+    Ok(Done::Leave(v.announce(notice, again)))
 }
 
 pub async fn link(v: Visit) -> Response {

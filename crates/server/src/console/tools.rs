@@ -17,60 +17,51 @@ const ROWS_MAX: usize = 300;
 struct ToolsPage<'a> {
     v: &'a Visit,
     viewpoints: Vec<String>,
-    seen: Vec<ShownTool>,
-    hidden: Vec<ShownTool>,
+    seen: Vec<Surveyed>,
+    hidden: Vec<Surveyed>,
 }
 
 #[derive(Template)]
 #[template(path = "console/tool.html")]
 struct ToolPage<'a> {
     v: &'a Visit,
-    tool: ShownTool,
+    tool: Surveyed,
     inputs: Vec<Input>,
     explanation: Option<Explanation>,
     /// Whether it failed, and what it said.
     outcome: Option<(bool, Vec<String>)>,
 }
 
-struct ShownTool(Surveyed);
+fn description(tool: &Surveyed) -> &str {
+    tool.listing["description"].as_str().unwrap_or_default()
+}
 
-impl ShownTool {
-    fn description(&self) -> &str {
-        self.0.listing["description"].as_str().unwrap_or_default()
-    }
+/// `None` for a tool that is withheld from everyone.
+fn access(tool: &Surveyed) -> Option<&'static str> {
+    let is_read = tool.listing["annotations"]["readOnlyHint"].as_bool()?;
+    Some(if is_read { "read" } else { "write" })
+}
 
-    /// Empty for a tool that is withheld from everyone.
-    fn access(&self) -> &str {
-        let is_read = self.0.listing["annotations"]["readOnlyHint"].as_bool();
-        is_read.map_or("", |is_read| if is_read { "read" } else { "write" })
-    }
-
-    async fn named(v: &Visit, caller: Option<String>) -> Result<Self, Error> {
-        let alike =
-            v.ask(SurveyTools { survey: Survey { caller, phrase: v.path.id.clone() } }).await?;
-        let found = alike.into_iter().find(|tool| tool.name == v.path.id);
-        found
-            .map(Self)
-            .ok_or_else(|| Error::NotFound("there is no such tool that you may use".into()))
-    }
+async fn named(v: &Visit, caller: Option<String>) -> Result<Surveyed, Error> {
+    let alike = v.ask(SurveyTools { survey: Survey { caller, phrase: v.path.id.clone() } }).await?;
+    let found = alike.into_iter().find(|tool| tool.name == v.path.id);
+    found.ok_or_else(|| Error::NotFound("there is no such tool that you may use".into()))
 }
 
 pub async fn list(v: Visit) -> Shown {
     let survey = Survey { caller: v.query.given("as"), phrase: v.query.get("phrase").into() };
     let all = v.ask(SurveyTools { survey }).await?;
-    let (seen, hidden) = all.into_iter().map(ShownTool).partition(|tool| tool.0.hidden.is_none());
-    Ok(Screen::new(
-        "Tools",
-        ToolsPage { v: &v, viewpoints: v.ask(ListViewpoints {}).await?, seen, hidden },
-    ))
+    let (seen, hidden) = all.into_iter().partition(|tool| tool.hidden.is_none());
+    let viewpoints = v.ask(ListViewpoints {}).await?;
+    Ok(Screen::new("Tools", ToolsPage { v: &v, viewpoints, seen, hidden }))
 }
 
 async fn page(v: &Visit, outcome: Option<(bool, Vec<String>)>) -> Shown {
     let caller = v.query.given("as");
-    let tool = ShownTool::named(v, caller.clone()).await?;
+    let tool = named(v, caller.clone()).await?;
     let explanation =
         v.ask(Explain { question: Question { tool: v.path.id.clone(), caller } }).await.ok();
-    let inputs = Input::all(&tool.0.listing["inputSchema"]);
+    let inputs = Input::all(&tool.listing["inputSchema"]);
     Ok(Screen::new(&v.path.id, ToolPage { v, tool, inputs, explanation, outcome }))
 }
 
@@ -79,7 +70,7 @@ pub async fn show(v: Visit) -> Shown {
 }
 
 pub async fn call(v: Visit) -> Acted {
-    let inputs = Input::all(&ShownTool::named(&v, None).await?.0.listing["inputSchema"]);
+    let inputs = Input::all(&named(&v, None).await?.listing["inputSchema"]);
     let call = Call::new(Via::Console, v.path.id.clone(), arguments(&inputs, &v.form)?);
     let reply = v.session().claim().call(call).await.map_err(Error::from)?;
     let (is_error, result) = (reply.is_error(), reply.into_mcp(Era::Legacy));

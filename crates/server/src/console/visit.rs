@@ -65,21 +65,14 @@ impl Fields {
     }
 
     pub fn parsed<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, Problem> {
-        let read = |text: String| serde_json::from_value(text.into());
-        self.given(name)
-            .map(read)
-            .transpose()
-            .map_err(|why| Problem::invalid(format!("{name}: {why}")))
+        let parsed = self.given(name).map(|text| serde_json::from_value(text.into()));
+        parsed.transpose().map_err(|why| Problem::invalid(format!("{name}: {why}")))
     }
 
     /// A list that was typed with one item on each line.
     pub fn lines(&self, name: &str) -> Vec<String> {
-        self.get(name)
-            .lines()
-            .map(str::trim)
-            .filter(|line| !line.is_empty())
-            .map(Into::into)
-            .collect()
+        let trimmed = self.get(name).lines().map(str::trim);
+        trimmed.filter(|line| !line.is_empty()).map(Into::into).collect()
     }
 
     pub fn has(&self, name: &str, value: &str) -> bool {
@@ -88,11 +81,9 @@ impl Fields {
 
     /// As a query, with `name` set to `value`, or left out if that is empty.
     pub fn with(&self, name: &str, value: impl ToString) -> String {
-        let value = value.to_string();
-        let others =
-            self.0.iter().filter(|(key, _)| key != name).map(|(key, value)| (&**key, &**value));
-        let pairs =
-            Vec::from_iter(others.chain([(name, &*value)]).filter(|(_, value)| !value.is_empty()));
+        let mut pairs = self.without(name).0.to_vec();
+        pairs.push((name.into(), value.to_string()));
+        pairs.retain(|(_, value)| !value.is_empty());
         serde_urlencoded::to_string(pairs).unwrap_or_default()
     }
 
@@ -121,12 +112,11 @@ impl FromRequestParts<Arc<Server>> for Visit {
 
 impl Visit {
     async fn begin(visitor: Arc<Visitor>, path: Segments) -> Result<Self, Error> {
-        let people = &visitor.server.people;
+        let people = visitor.people();
         let person = visitor.person().await?.ok_or(Error::Unauthenticated)?;
-        let id = if path.workspace == "default" {
-            WorkspaceId::home()
-        } else {
-            path.workspace.clone().into()
+        let id = match &*path.workspace {
+            "default" => WorkspaceId::home(),
+            id => id.into(),
         };
         let address = |id: &WorkspaceId| visitor.at(&id.console_path()).path().to_owned();
         let workspaces = people.workspaces_of(&person).await?.into_iter();

@@ -11,6 +11,7 @@ use http::StatusCode;
 use mcp::incoming::{Method, Request, Work};
 use mcp::jsonrpc::{
     self, HEADER_MISMATCH, INTERNAL_ERROR, INVALID_PARAMS, MISSING_CAPABILITY, RpcError,
+    UNKNOWN_RESOURCE,
 };
 use mcp::line::{ELICITATION, Event, Line, Listener, PROGRESS, Question};
 use mcp::{Era, Members, ToolResult, answers, quote};
@@ -60,14 +61,8 @@ enum Step {
 impl McpRequest<'_> {
     pub(super) async fn work(self, request: Request<'_>) -> Result<Response, Error> {
         let Self { server, route, head, claim, legacy } = self;
-        let Request {
-            id,
-            era,
-            client,
-            wishes,
-            method: Method::Work { work, mut meta, resumption },
-        } = request
-        else {
+        let Request { id, era, client, wishes, method } = request;
+        let Method::Work { work, mut meta, resumption } = method else {
             unreachable!("only work is a call")
         };
         let unknown = match &work {
@@ -158,10 +153,8 @@ impl Asker {
                 (Event::Note { method: PROGRESS, params }, _) => {
                     let Some(token) = self.progress_token.as_deref() else { continue };
                     let params = Members::of(&params).unwrap_or_default();
-                    jsonrpc::notification(
-                        PROGRESS,
-                        &params.edited(&[("progressToken", Some(token))]),
-                    )
+                    let params = params.edited(&[("progressToken", Some(token))]);
+                    jsonrpc::notification(PROGRESS, &params)
                 }
                 (Event::Note { method, params }, _) => jsonrpc::notification(method, &params),
                 (Event::Question(Question { method, params, answer }), Some(legacy)) => {
@@ -169,7 +162,9 @@ impl Asker {
                     self.asked.push(id.clone());
                     jsonrpc::request(&id, &method, &self.worded(&method, &params, &id))
                 }
-                (Event::Question(question), None) => return Ok(self.park(running, question)),
+                (Event::Question(question), None) => {
+                    return Ok(self.park(Parked { running, question }));
+                }
             };
             return Ok(Step::More(message, running));
         }
@@ -183,36 +178,24 @@ impl Asker {
         members.edited(&[("elicitationId", Some(id).filter(|_| is_url && self.era == Era::Legacy))])
     }
 
-    fn park(&self, running: Running, question: Question) -> Step {
-        let method = quote(&question.method);
-        let params = self.worded(&question.method, &question.params, "");
+    fn park(&self, parked: Parked) -> Step {
+        let Question { method, params, .. } = &parked.question;
+        let (method, params) = (quote(method), self.worded(method, params, ""));
         let requests = format!(r#"{{"question":{{"method":{method},"params":{params}}}}}"#);
-        let parked =
-            self.parking.as_ref().and_then(|(parking, key)| parking.park(*key, running, question));
-        Step::Last(
-            StatusCode::OK,
-            match parked {
-                Some(state) => {
-                    jsonrpc::success(&self.id, &mcp::line::input_required(Some(&requests), &state))
-                }
-                None => {
-                    self.failure(RpcError::new(INTERNAL_ERROR, "Too many calls wait for answers"))
-                }
-            },
-        )
+        let state = self.parking.as_ref().and_then(|(parking, key)| parking.park(*key, parked));
+        let answer = state
+            .map(|state| mcp::line::input_required(Some(&requests), &state))
+            .ok_or_else(|| RpcError::new(INTERNAL_ERROR, "Too many calls wait for answers"));
+        Step::Last(StatusCode::OK, jsonrpc::response(&self.id, &answer))
     }
 
-    async fn resume(
-        &mut self,
-        Parked { running, question }: Parked,
-        call: &Call,
-    ) -> Result<Step, Error> {
+    async fn resume(&mut self, parked: Parked, call: &Call) -> Result<Step, Error> {
         let responses = call.resumption.responses.as_deref().and_then(Members::of);
         let Some(answer) = responses.and_then(|all| all.raw("question")) else {
-            return Ok(self.park(running, question));
+            return Ok(self.park(parked));
         };
-        let _ = question.answer.send(Ok(answer.get().into()));
-        self.step(running).await
+        let _ = parked.question.answer.send(Ok(answer.get().into()));
+        self.step(parked.running).await
     }
 
     fn failure(&self, error: RpcError) -> String {
@@ -226,22 +209,16 @@ impl Asker {
         let internal = |cause: &dyn ToString| RpcError::new(INTERNAL_ERROR, cause.to_string());
         let error = match outcome {
             Ok(Reply::Failed(failure)) if failure.is_cancellation() => return Ok(Step::Silence),
-            Ok(Reply::Failed(failure)) => {
-                match (failure.said.as_deref().map(|said| said.code), era) {
-                    (Some(MISSING_CAPABILITY), Era::Modern) | (Some(URL_REQUIRED), Era::Legacy) => {
-                        *failure.said.unwrap_or_else(|| unreachable!("it has a code"))
-                    }
-                    _ if is_tool => return succeed(&Reply::Failed(failure).into_mcp(era)),
-                    (Some(jsonrpc::UNKNOWN_RESOURCE | INVALID_PARAMS), _) => {
-                        let message = failure.said.map(|said| said.message).unwrap_or_default();
-                        RpcError {
-                            message,
-                            ..self.unknown.clone().unwrap_or_else(RpcError::invalid_params)
-                        }
-                    }
-                    _ => internal(&failure),
+            Ok(Reply::Failed(failure)) => match (failure.said.as_deref(), era) {
+                (Some(said @ RpcError { code: MISSING_CAPABILITY, .. }), Era::Modern)
+                | (Some(said @ RpcError { code: URL_REQUIRED, .. }), Era::Legacy) => said.clone(),
+                _ if is_tool => return succeed(&Reply::Failed(failure).into_mcp(era)),
+                (Some(RpcError { code: UNKNOWN_RESOURCE | INVALID_PARAMS, message, .. }), _) => {
+                    let unknown = self.unknown.clone().unwrap_or_else(RpcError::invalid_params);
+                    RpcError { message: message.clone(), ..unknown }
                 }
-            }
+                _ => internal(&failure),
+            },
             Ok(reply) => return succeed(&reply.into_mcp(era)),
             Err(hidden @ (CallError::Hidden | CallError::NeedsWrite)) => {
                 let of_tool = || RpcError::new(INVALID_PARAMS, hidden.to_string());

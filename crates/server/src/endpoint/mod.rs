@@ -12,7 +12,7 @@ use axum::extract::{Request, State};
 use axum::response::{IntoResponse, Response};
 use http::StatusCode;
 use http::request::Parts;
-use mcp::incoming::{self, Incoming, Method, Offer, Work};
+use mcp::incoming::{self, Incoming, Method, Offer, Refusal, Work};
 use mcp::jsonrpc::{self, INTERNAL_ERROR, INVALID_REQUEST, RpcError};
 use mcp::{Era, answers};
 use model::{Error, McpEndpoint, Via};
@@ -73,13 +73,8 @@ pub async fn answer(server: Arc<Server>, route: McpEndpoint, request: Request) -
     })
 }
 
-fn failure(
-    status: StatusCode,
-    id: Option<&RawValue>,
-    code: i64,
-    message: impl ToString,
-) -> Response {
-    json_text(status, jsonrpc::failure(id, &RpcError::new(code, message.to_string())))
+fn failure(status: StatusCode, id: Option<&RawValue>, code: i64, message: &str) -> Response {
+    json_text(status, jsonrpc::failure(id, &RpcError::new(code, message)))
 }
 
 /// One request, from somebody whose token is known.
@@ -118,7 +113,7 @@ async fn handle(
             let is_busy = problem.status == StatusCode::SERVICE_UNAVAILABLE;
             let reason = if is_busy { DenialReason::Busy } else { DenialReason::InvalidArguments };
             claim.refuse(Call::of_no_tool(Via::Mcp(route)), reason, &problem.message).await?;
-            return Ok(failure(problem.status, None, INVALID_REQUEST, problem.message));
+            return Ok(failure(problem.status, None, INVALID_REQUEST, &problem.message));
         }
     };
     let mut visit = McpRequest { server, route, head, claim, legacy: None };
@@ -191,10 +186,7 @@ impl McpRequest<'_> {
         })
     }
 
-    async fn converse(
-        self,
-        message: Result<Incoming<'_>, incoming::Refusal>,
-    ) -> Result<Response, Error> {
+    async fn converse(self, message: Result<Incoming<'_>, Refusal>) -> Result<Response, Error> {
         let session = match (self.claim.enter(Via::Mcp(self.route)).await, &message) {
             (Err(Error::Store(_)), Ok(Incoming::Request(request))) => {
                 let said = "Receipt MCP discovery failed";
@@ -230,11 +222,8 @@ impl McpRequest<'_> {
                 let [before, after] = answers::around_list(era, "tools");
                 let mut before = jsonrpc::success(id, &before);
                 let after = after + &before.split_off(before.len() - 1);
-                return json_pieces([
-                    before.into(),
-                    session.list_tools(self.route, era),
-                    after.into(),
-                ]);
+                let tools = session.list_tools(self.route, era);
+                return json_pieces([before.into(), tools, after.into()]);
             }
             (Method::List(list), _) => {
                 Ok(answers::list(era, list.member(), &session.list(list).to_string()))

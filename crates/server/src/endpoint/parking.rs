@@ -37,21 +37,17 @@ impl Parking {
     }
 
     /// Gives the state that resumes it, once.
-    pub fn park(
-        self: &Arc<Self>,
-        key: u64,
-        mut running: Running,
-        question: Question,
-    ) -> Option<String> {
+    pub fn park(self: &Arc<Self>, key: u64, mut parked: Parked) -> Option<String> {
         let (mut lot, state) = (self.lot.lock(), model::random_secret());
         if lot.len() >= PARKED_MAX {
             return None;
         }
         // It goes on meanwhile, to its own time limit.
-        let task = tokio::spawn(running.outcome);
-        running.outcome = task.map(|ended| ended.unwrap_or(Err(CallError::Unrecorded))).boxed();
+        let task = tokio::spawn(parked.running.outcome);
+        parked.running.outcome =
+            task.map(|ended| ended.unwrap_or(Err(CallError::Unrecorded))).boxed();
         let (place, parking) = ((key, state.clone()), self.clone());
-        lot.insert(place.clone(), Parked { running, question });
+        lot.insert(place.clone(), parked);
         tokio::spawn(async move {
             tokio::time::sleep(parking.patience).await;
             parking.lot.lock().remove(&place);

@@ -50,81 +50,75 @@ struct Filled {
 }
 
 pub fn pages() -> Router<Arc<Server>> {
+    let invitation = invitation_path("{secret}");
     Router::new()
         .route(&format!("/{SIGN_IN}"), get(erased(greet)).post(erased(sign_in)))
         .route("/auth/oidc", post(erased(leave_for_provider)))
         .route(&format!("/{CALLBACK}"), get(erased(back_from_provider)))
         .route("/auth/sign-out", post(erased(sign_out)))
-        .route(
-            &format!("/{}", invitation_path("{secret}")),
-            get(erased(invited)).post(erased(join)),
-        )
+        .route(&format!("/{invitation}"), get(erased(invited)).post(erased(join)))
         .route(&format!("/{}", pass_path("{secret}")), get(erased(show_pass)))
         .route("/oauth/authorize", get(erased(authorize)).post(erased(authorize)))
 }
 
-fn sign_in_page(server: &Server, filled: Filled, fault: String) -> BrowserPage {
-    let ways = &server.people.sign_in;
+fn sign_in_page(visitor: &Visitor, filled: Filled, fault: String) -> BrowserPage {
+    let ways = &visitor.people().sign_in;
     BrowserPage::SignIn { filled, fault, is_local: ways.local, has_provider: ways.oidc.is_some() }
 }
 
 async fn greet(visitor: Visitor, Query(filled): Query<Filled>) -> Answer {
     Ok(match visitor.person().await? {
         Some(_) => visitor.admit(&visitor.session(), &filled.next),
-        None => show(StatusCode::OK, sign_in_page(&visitor.server, filled, String::new())),
+        None => show(StatusCode::OK, sign_in_page(&visitor, filled, String::new())),
     })
 }
 
 async fn sign_in(visitor: Visitor, body: Body) -> Answer {
-    let server = &visitor.server;
-    let filled: Filled = server.form(body).await?;
-    let session = server.people.sign_in(&filled.email, filled.password.clone()).await;
+    let filled: Filled = visitor.form(body).await?;
+    let session = visitor.people().sign_in(&filled.email, filled.password.clone()).await;
     Ok(match session.map_err(Problem::from) {
         Ok(session) => visitor.admit(&session, &filled.next),
-        Err(problem) => show(problem.status, sign_in_page(server, filled, problem.message)),
+        Err(problem) => show(problem.status, sign_in_page(&visitor, filled, problem.message)),
     })
 }
 
 async fn leave_for_provider(visitor: Visitor, body: Body) -> Answer {
-    let Filled { next, .. } = visitor.server.form(body).await?;
+    let Filled { next, .. } = visitor.form(body).await?;
     if next.len() > NEXT_BYTES_MAX {
         return Err(Problem::invalid("the client's request is too long").into());
     }
-    let (url, state) = visitor.server.people.send_to_provider(next, &visitor.at(CALLBACK)).await?;
+    let (url, state) = visitor.people().send_to_provider(next, &visitor.at(CALLBACK)).await?;
     Ok((visitor.set_cookie(ERRAND, &state), Redirect::to(url.as_str())).into_response())
 }
 
 async fn back_from_provider(visitor: Visitor, Query(answer): Query<Callback>) -> Answer {
     let (state, callback) = (visitor.cookie(ERRAND), visitor.at(CALLBACK));
-    let (session, next) =
-        visitor.server.people.back_from_provider(answer, &state, &callback).await?;
+    let (session, next) = visitor.people().back_from_provider(answer, &state, &callback).await?;
     Ok(visitor.admit(&session, &next))
 }
 
 async fn show_pass(visitor: Visitor, Path(secret): Path<String>) -> Answer {
-    Ok(visitor.admit(&visitor.server.people.honour_pass(&secret).await?, ""))
+    Ok(visitor.admit(&visitor.people().honour_pass(&secret).await?, ""))
 }
 
 async fn sign_out(visitor: Visitor, body: Body) -> Answer {
-    let Filled { form_token, .. } = visitor.server.form(body).await?;
+    let Filled { form_token, .. } = visitor.form(body).await?;
     if let Some(person) = visitor.person().await? {
         check_form(&person, &form_token)?;
-        visitor.server.people.sign_out(&visitor.session()).await?;
+        visitor.people().sign_out(&visitor.session()).await?;
     }
     Ok(visitor.admit("", SIGN_IN))
 }
 
 async fn invited(visitor: Visitor, Path(secret): Path<String>) -> Answer {
-    let email = visitor.server.people.invited_address(&secret).await?;
-    Ok(show(
-        StatusCode::OK,
-        BrowserPage::Join { is_fixed: !email.is_empty(), email, fault: String::new() },
-    ))
+    let email = visitor.people().invited_address(&secret).await?;
+    let page = BrowserPage::Join { is_fixed: !email.is_empty(), email, fault: String::new() };
+    Ok(show(StatusCode::OK, page))
 }
 
 async fn join(visitor: Visitor, Path(secret): Path<String>, body: Body) -> Answer {
-    let people = &visitor.server.people;
-    let Filled { email, password, .. } = visitor.server.form(body).await?;
+    let people = visitor.people();
+    let Filled { email, password, .. } = visitor.form(body).await?;
     let is_fixed = !people.invited_address(&secret).await?.is_empty();
     Ok(match people.accept(&secret, &email, password).await.map_err(Problem::from) {
         Ok(session) => visitor.admit(&session, ""),
@@ -145,7 +139,7 @@ impl From<OAuthError> for Problem {
 
 /// Signing in comes first, so that no stranger can have the gateway fetch a client's document.
 async fn authorize(visitor: Visitor, method: Method, body: Body) -> Answer {
-    let (people, query) = (&visitor.server.people, visitor.uri.query().unwrap_or_default());
+    let (people, query) = (visitor.people(), visitor.uri.query().unwrap_or_default());
     let request = serde_urlencoded::from_str(query).map_err(Problem::invalid)?;
     let Some(person) = visitor.person().await? else { return Ok(visitor.ask_to_sign_in()) };
     let asked = people.authorization(request, visitor.origin.clone()).await?;
@@ -155,10 +149,8 @@ async fn authorize(visitor: Visitor, method: Method, body: Body) -> Answer {
     if method != Method::POST {
         let workspaces = people.workspaces_of(&person).await?.into_iter();
         let workspaces = workspaces.map(|row| (row.id, row.name)).collect();
-        return Ok(show(
-            StatusCode::OK,
-            BrowserPage::Consent { person, asked: asked.into(), workspaces },
-        ));
+        let page = BrowserPage::Consent { person, asked: asked.into(), workspaces };
+        return Ok(show(StatusCode::OK, page));
     }
     let body = visitor.server.read(body).await?;
     let filled: Filled = serde_urlencoded::from_bytes(&body).map_err(Problem::invalid)?;

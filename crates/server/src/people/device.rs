@@ -57,17 +57,20 @@ pub fn routes() -> Table {
         .noting(as_page)
 }
 
+fn refused(error: &str) -> Response {
+    json_text(StatusCode::BAD_REQUEST, json!({ "error": error }).to_string())
+}
+
 async fn ask(
     visitor: Visitor,
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
-    Json(request): Json<DeviceRequest>,
+    body: Body,
 ) -> Result<Response, Problem> {
-    let server = &visitor.server;
-    let refused = |error| json_text(StatusCode::BAD_REQUEST, json!({ "error": error }).to_string());
-    let workspace = match request {
+    let request = serde_json::from_slice(&visitor.server.read(body).await?);
+    let workspace = match request.map_err(Problem::invalid)? {
         DeviceRequest::Start { workspace } => workspace,
         DeviceRequest::Poll { device_code } => {
-            return Ok(match server.people.poll_device(&device_code).await? {
+            return Ok(match visitor.people().poll_device(&device_code).await? {
                 Poll::Granted(login) => Json(login).into_response(),
                 Poll::Pending => refused("authorization_pending"),
                 Poll::Expired => refused("expired_token"),
@@ -75,36 +78,32 @@ async fn ask(
             });
         }
     };
-    let address = server.gate.client_address(peer.ip(), &visitor.headers);
-    let codes = match server.people.start_device(address, workspace, &visitor.origin).await {
+    let address = visitor.server.gate.client_address(peer.ip(), &visitor.headers);
+    match visitor.people().start_device(address, workspace, &visitor.origin).await {
         Err(Error::Limited { seconds, .. }) => {
             let body = json!({ "error": "rate_limited", "retryAfter": seconds });
-            return Ok(json_text(StatusCode::TOO_MANY_REQUESTS, body.to_string()));
+            Ok(json_text(StatusCode::TOO_MANY_REQUESTS, body.to_string()))
         }
-        codes => codes?,
-    };
-    Ok(Json(codes).into_response())
+        codes => Ok(Json(codes?).into_response()),
+    }
 }
 
-async fn confirm(
-    visitor: Visitor,
-    Query(Shown { user_code }): Query<Shown>,
-) -> Result<Response, Trouble> {
-    if user_code.is_empty() {
-        let body = json!({ "error": "user_code is required" });
-        return Ok(json_text(StatusCode::BAD_REQUEST, body.to_string()));
+async fn confirm(visitor: Visitor, Query(shown): Query<Shown>) -> Result<Response, Trouble> {
+    let code = shown.user_code;
+    if code.is_empty() {
+        return Ok(refused("user_code is required"));
     }
     let Some(person) = visitor.person().await? else { return Ok(visitor.ask_to_sign_in()) };
-    let (device, workspace) = visitor.server.people.device(&person, &user_code).await?;
-    let (code, address) = (user_code, device.address.to_string());
+    let (device, workspace) = visitor.people().device(&person, &code).await?;
+    let address = device.address.to_string();
     Ok(show(StatusCode::OK, DevicePage::Ask { person, code, address, workspace: workspace.name }))
 }
 
 async fn answer(visitor: Visitor, body: Body) -> Result<Response, Trouble> {
-    let Filled { user_code, form_token, allow } = visitor.server.form(body).await?;
+    let Filled { user_code, form_token, allow } = visitor.form(body).await?;
     let signed_out = || Error::Forbidden("you are no longer signed in; open the link again".into());
     let person = visitor.person().await?.ok_or_else(signed_out)?;
     check_form(&person, &form_token)?;
-    visitor.server.people.answer_device(&person, &user_code, allow).await?;
+    visitor.people().answer_device(&person, &user_code, allow).await?;
     Ok(show(StatusCode::OK, DevicePage::Answered { is_allowed: allow }))
 }

@@ -9,6 +9,6 @@ pub use browser::pages;
 pub use oauth::challenge;
 pub use visitor::{Visitor, check_form};
 
-pub fn routes() -> crate::table::Table {
-    oauth::routes().merge(device::routes())
+pub fn routes() -> [crate::table::Table; 2] {
+    [oauth::routes(), device::routes()]
 }

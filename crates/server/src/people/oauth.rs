@@ -1,9 +1,6 @@
 //! What an MCP client itself asks of the OAuth server.
 
-use std::sync::Arc;
-
 use axum::body::Body;
-use axum::extract::State;
 use axum::response::{IntoResponse, Response};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use http::header::{AUTHORIZATION, WWW_AUTHENTICATE};
@@ -11,7 +8,9 @@ use http::{HeaderMap, HeaderValue, StatusCode};
 use identity::{OAuthError, TokenRequest, Tokens};
 use model::McpEndpoint;
 use serde_json::{Value, json};
+use url::Url;
 
+use super::Visitor;
 use crate::Server;
 use crate::body::{Json, json_text};
 use crate::problem::Problem;
@@ -21,8 +20,8 @@ const RESOURCE: &str = ".well-known/oauth-protected-resource";
 
 pub fn routes() -> Table {
     let of = |route: McpEndpoint| {
-        async move |State(server): State<Arc<Server>>, headers: HeaderMap| {
-            let issuer = server.issuer(&headers);
+        async move |visitor: Visitor| {
+            let issuer = issuer(&visitor.origin);
             Json(json!({
                 "resource": format!("{issuer}{}", route.path()),
                 "authorization_servers": [issuer],
@@ -47,15 +46,13 @@ pub fn routes() -> Table {
         .add("POST /oauth/revoke", "End a client's access (RFC 7009)", revoke)
 }
 
-impl Server {
-    fn issuer(&self, headers: &HeaderMap) -> String {
-        self.gate.origin(headers).as_str().trim_end_matches('/').into()
-    }
+fn issuer(origin: &Url) -> &str {
+    origin.as_str().trim_end_matches('/')
 }
 
 /// Tells a client that was turned away where to sign in.
 pub fn challenge(server: &Server, route: McpEndpoint, asked: &HeaderMap, response: &mut Response) {
-    let metadata = format!("{}/{RESOURCE}{}", server.issuer(asked), route.path());
+    let metadata = format!("{}/{RESOURCE}{}", issuer(&server.gate.origin(asked)), route.path());
     let error = if asked.contains_key(AUTHORIZATION) { r#", error="invalid_token""# } else { "" };
     let challenge = format!(r#"Bearer resource_metadata="{metadata}", scope="mcp"{error}"#);
     if let (StatusCode::UNAUTHORIZED, Ok(challenge)) =
@@ -65,8 +62,8 @@ pub fn challenge(server: &Server, route: McpEndpoint, asked: &HeaderMap, respons
     }
 }
 
-async fn describe(State(server): State<Arc<Server>>, headers: HeaderMap) -> Json<Value> {
-    let issuer = server.issuer(&headers);
+async fn describe(visitor: Visitor) -> Json<Value> {
+    let issuer = issuer(&visitor.origin);
     let methods = ["none", "client_secret_basic", "client_secret_post"];
     Json(json!({
         "issuer": issuer,
@@ -80,7 +77,7 @@ async fn describe(State(server): State<Arc<Server>>, headers: HeaderMap) -> Json
         "token_endpoint_auth_methods_supported": methods,
         "revocation_endpoint_auth_methods_supported": methods,
         "scopes_supported": ["mcp"],
-        "client_id_metadata_document_supported": server.people.sign_in.client_documents,
+        "client_id_metadata_document_supported": visitor.people().sign_in.client_documents,
         "authorization_response_iss_parameter_supported": true,
     }))
 }
@@ -120,36 +117,28 @@ impl IntoResponse for OAuthRefusal {
     }
 }
 
-async fn register(State(server): State<Arc<Server>>, body: Body) -> Result<Response, OAuthRefusal> {
-    let metadata = serde_json::from_slice(&server.read(body).await?)
+async fn register(visitor: Visitor, body: Body) -> Result<Response, OAuthRefusal> {
+    let metadata = serde_json::from_slice(&visitor.server.read(body).await?)
         .map_err(|error| OAuthError::Refused("invalid_client_metadata", error.to_string()))?;
-    Ok(json_text(StatusCode::CREATED, server.people.register_client(metadata)?.to_string()))
+    Ok(json_text(StatusCode::CREATED, visitor.people().register_client(metadata)?.to_string()))
 }
 
 /// Our ids and secrets are safe in a URL, so the form encoding that Basic adds changes nothing.
-fn with_basic(mut request: TokenRequest, headers: &HeaderMap) -> TokenRequest {
-    let basic =
-        headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.strip_prefix("Basic "));
+async fn token_request(visitor: &Visitor, body: Body) -> Result<TokenRequest, Problem> {
+    let mut request: TokenRequest = visitor.form(body).await?;
+    let basic = visitor.header(AUTHORIZATION).strip_prefix("Basic ");
     let pair = basic.and_then(|coded| String::from_utf8(BASE64_STANDARD.decode(coded).ok()?).ok());
     if let Some((id, secret)) = pair.as_ref().and_then(|pair| pair.split_once(':')) {
         (request.client_id, request.client_secret) = (id.into(), Some(secret.into()));
     }
-    request
+    Ok(request)
 }
 
-async fn token(
-    State(server): State<Arc<Server>>,
-    headers: HeaderMap,
-    body: Body,
-) -> Result<Json<Tokens>, OAuthRefusal> {
-    let request = with_basic(server.form(body).await?, &headers);
-    Ok(Json(server.people.exchange(request, &server.gate.origin(&headers)).await?))
+async fn token(visitor: Visitor, body: Body) -> Result<Json<Tokens>, OAuthRefusal> {
+    let request = token_request(&visitor, body).await?;
+    Ok(Json(visitor.people().exchange(request, &visitor.origin).await?))
 }
 
-async fn revoke(
-    State(server): State<Arc<Server>>,
-    headers: HeaderMap,
-    body: Body,
-) -> Result<(), OAuthRefusal> {
-    Ok(server.people.revoke(with_basic(server.form(body).await?, &headers)).await?)
+async fn revoke(visitor: Visitor, body: Body) -> Result<(), OAuthRefusal> {
+    Ok(visitor.people().revoke(token_request(&visitor, body).await?).await?)
 }

@@ -3,16 +3,19 @@
 use std::convert::Infallible;
 use std::sync::Arc;
 
+use axum::body::Body;
 use axum::extract::FromRequestParts;
 use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
-use http::header::{COOKIE, SET_COOKIE};
+use http::header::{AsHeaderName, COOKIE, SET_COOKIE};
 use http::request::Parts;
 use http::{HeaderMap, HeaderName, Uri};
-use identity::Person;
+use identity::{People, Person};
 use model::Error;
+use serde::de::DeserializeOwned;
 use url::{Url, form_urlencoded};
 
 use crate::Server;
+use crate::problem::Problem;
 
 pub const SESSION: &str = "counterfoil_session";
 pub const SIGN_IN: &str = "auth/sign-in";
@@ -40,6 +43,19 @@ impl FromRequestParts<Arc<Server>> for Visitor {
 }
 
 impl Visitor {
+    /// Empty if it sent none that is text.
+    pub fn header(&self, name: impl AsHeaderName) -> &str {
+        self.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+    }
+
+    pub fn people(&self) -> &Arc<People> {
+        &self.server.administration.people
+    }
+
+    pub async fn form<T: DeserializeOwned>(&self, body: Body) -> Result<T, Problem> {
+        serde_urlencoded::from_bytes(&self.server.read(body).await?).map_err(Problem::invalid)
+    }
+
     /// Empty if it has none of this name.
     pub fn cookie(&self, name: &str) -> String {
         let lines = self.headers.get_all(COOKIE).iter().flat_map(|line| line.to_str());
@@ -63,7 +79,7 @@ impl Visitor {
     }
 
     pub async fn person(&self) -> Result<Option<Person>, Error> {
-        self.server.people.person(&self.session()).await
+        self.people().person(&self.session()).await
     }
 
     /// A place on the gateway, whatever `path` holds.
