@@ -94,8 +94,8 @@ impl People {
             "response_types": ["code"],
         });
         if let Some(secret) = secret {
-            (registered["client_secret"], registered["client_secret_expires_at"]) =
-                (secret.into(), 0.into());
+            registered["client_secret"] = secret.into();
+            registered["client_secret_expires_at"] = 0.into();
         }
         Ok(registered)
     }
@@ -120,9 +120,8 @@ impl People {
             let endpoint = Endpoint::new(url.clone(), &[], self.node.site.guard.clone()).ok()?;
             let response =
                 endpoint.send(Request::default()).await.ok().filter(|one| one.status() == 200)?;
-            let document: Value =
-                serde_json::from_slice(&response.into_body().whole(DOCUMENT_MAX).await.ok()?)
-                    .ok()?;
+            let body = response.into_body().whole(DOCUMENT_MAX).await.ok()?;
+            let document: Value = serde_json::from_slice(&body).ok()?;
             ClientMetadata::deserialize(&document).ok().filter(|_| document["client_id"] == id)
         };
         // One message for every failure, so that a stranger learns nothing of what we can reach.
@@ -136,12 +135,11 @@ impl People {
     /// A client that is known by its document has no secret.
     pub(super) fn authenticate(&self, id: &str, secret: Option<&str>) -> Result<(), OAuthError> {
         let is_right = |client: OAuthClient| {
-            client.secret.is_none() || client.secret == secret.map(Digest::of)
+            client.secret.is_none_or(|own| Some(own) == secret.map(Digest::of))
         };
-        let is_genuine =
-            self.document_url(id).is_some() || self.registered(id).is_some_and(is_right);
-        is_genuine
-            .then_some(())
-            .ok_or_else(|| refused("invalid_client", "the client or its secret is unknown"))
+        if self.document_url(id).is_none() && !self.registered(id).is_some_and(is_right) {
+            return Err(refused("invalid_client", "the client or its secret is unknown"));
+        }
+        Ok(())
     }
 }

@@ -9,7 +9,7 @@ use connectors::oauth::{Client, Grant, OpenId, Registration, unguarded};
 use jiff::SignedDuration;
 use model::{Error, KeptAccount, Member, PrincipalId, Rank, random_secret};
 use receipts::Change;
-use runtime::{Amendment, Ticket};
+use runtime::{Amendment, Node, Ticket};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use store::Account;
@@ -121,32 +121,23 @@ impl Oidc {
     }
 
     fn attributes(&self, claims: &Claims) -> BTreeMap<String, String> {
+        let text = |claim: &String| match claims.get(claim)? {
+            Value::String(text) => Some(text.clone()),
+            scalar @ (Value::Number(_) | Value::Bool(_)) => Some(scalar.to_string()),
+            _ => None,
+        };
         let mapped =
-            self.attributes.iter().filter_map(|(name, claim)| match claims.get(claim)? {
-                Value::String(text) => Some((name.clone(), text.clone())),
-                scalar @ (Value::Number(_) | Value::Bool(_)) => {
-                    Some((name.clone(), scalar.to_string()))
-                }
-                _ => None,
-            });
+            self.attributes.iter().filter_map(|(name, claim)| Some((name.clone(), text(claim)?)));
         mapped.chain(self.email(claims).map(|email| ("email".into(), email))).collect()
     }
 }
 
 impl People {
     async fn provider(&self) -> Result<(&Oidc, OpenId), Error> {
-        let oidc = self
-            .sign_in
-            .oidc
-            .as_ref()
-            .ok_or_else(|| Error::NotFound("no provider is set up".into()))?;
-        Ok((
-            oidc,
-            self.node
-                .site
-                .in_time(OpenId::discover(&oidc.issuer, oidc.registration.clone()))
-                .await?,
-        ))
+        let unset = || Error::NotFound("no provider is set up".into());
+        let oidc = self.sign_in.oidc.as_ref().ok_or_else(unset)?;
+        let discovery = OpenId::discover(&oidc.issuer, oidc.registration.clone());
+        Ok((oidc, self.node.site.in_time(discovery).await?))
     }
 
     /// Where to send the person, and the state that their browser must keep meanwhile.
@@ -178,15 +169,12 @@ impl People {
         self.node.spend::<Errand>(kept_state).await?.then_some(()).ok_or_else(stale)?;
         let (oidc, provider) = self.provider().await?;
         let code = answer.code_for(&provider.client)?;
-        let grant = self
-            .node
-            .site
-            .in_time(provider.client.redeem(code, verifier, callback, &unguarded))
-            .await?;
+        let redeeming = provider.client.redeem(code, verifier, callback, &unguarded);
+        let grant = self.node.site.in_time(redeeming).await?;
         let claims = self.node.site.in_time(provider.claims(&grant)).await?;
         let nameless = || Error::Provider("the provider did not say who you are".into());
-        let account =
-            self.admit(oidc, oidc.subject(&claims).ok_or_else(nameless)?, &claims, &grant).await?;
+        let subject = oidc.subject(&claims).ok_or_else(nameless)?;
+        let account = self.admit(oidc, subject, &claims, &grant).await?;
         Ok((self.open_session(&account).await?, resume))
     }
 
@@ -198,10 +186,9 @@ impl People {
         claims: &Claims,
         grant: &Grant,
     ) -> Result<Account, Error> {
-        let store = &self.node.store;
         let mut amendment = self.home.amend("oidc").await?;
         let snapshot = amendment.before.clone();
-        let known = store.account(&subject).await?;
+        let known = self.node.store.account(&subject).await?;
         let Some(roles) = oidc.roles(claims) else {
             if let Some(account) = &known {
                 // What they answer for ends only on a verdict, which a missing claim is not.
@@ -257,18 +244,11 @@ impl People {
             sign_in.oidc.email_claim can name a claim that people cannot choose";
         let email = oidc.email(claims).ok_or_else(|| Error::Forbidden(unverified.into()))?;
         // An address is no proof of being the person who already has it here.
-        match self.node.store.account(&email).await? {
-            Some(_) => {
-                Err(Error::Conflict(format!("another account already has the address {email}")))
-            }
-            None => Ok(email),
+        if self.node.store.account(&email).await?.is_some() {
+            let taken = format!("another account already has the address {email}");
+            return Err(Error::Conflict(taken));
         }
-    }
-
-    /// Gives false, as their standing.
-    async fn refused_by_provider(&self, account: &Account) -> Result<bool, Error> {
-        let why = json!({ "why": "the provider refuses" });
-        shut_out(self.home.amend("oidc").await?, account, why).await.map(|()| false)
+        Ok(email)
     }
 
     /// Whether the way in which this account signs in is still open to it.
@@ -322,29 +302,38 @@ impl People {
     }
 
     async fn ask_about(&self, account: Account) -> Result<bool, Error> {
-        let (node, (oidc, provider)) = (&self.node, self.provider().await?);
-        let mut grant: Grant =
-            node.vault.open(&account.principal, account.grant.as_deref().unwrap_or_default())?;
-        if grant.refresh_token.is_some() {
-            grant.client = provider.client.clone();
-            let Some(renewed) = node.site.in_time(unless_dead(grant.renew(&unguarded))).await?
-            else {
-                return self.refused_by_provider(&account).await;
-            };
-            node.store
-                .renew_account(&account.principal, &node.vault.seal(&account.principal, &renewed))
-                .await?;
-            grant = renewed;
-        }
-        let claims = node.site.in_time(unless_dead(provider.claims(&grant))).await?;
-        let found = claims.and_then(|claims| Some((oidc.subject(&claims)?, claims)));
-        match found.filter(|(subject, _)| account.subject.as_ref() == Some(subject)) {
-            Some((subject, claims)) => match self.admit(oidc, subject, &claims, &grant).await {
+        let (oidc, provider) = self.provider().await?;
+        if let Some((grant, claims)) = self.fresh_claims(&provider, &account).await?
+            && let Some(subject) = oidc.subject(&claims)
+            && account.subject.as_ref() == Some(&subject)
+        {
+            return match self.admit(oidc, subject, &claims, &grant).await {
                 Err(Error::Forbidden(_)) => Ok(false),
                 admitted => admitted.map(|_| true),
-            },
-            None => self.refused_by_provider(&account).await,
+            };
         }
+        let why = json!({ "why": "the provider refuses" });
+        shut_out(self.home.amend("oidc").await?, &account, why).await.map(|()| false)
+    }
+
+    /// With the renewed grant. `None` if the provider honours it no longer.
+    async fn fresh_claims(
+        &self,
+        provider: &OpenId,
+        account: &Account,
+    ) -> Result<Option<(Grant, Claims)>, Error> {
+        let Node { vault, site, store, .. } = &*self.node;
+        let owner = &account.principal;
+        let mut grant: Grant = vault.open(owner, account.grant.as_deref().unwrap_or_default())?;
+        if grant.refresh_token.is_some() {
+            grant.client = provider.client.clone();
+            let renewed = site.in_time(unless_dead(grant.renew(&unguarded))).await?;
+            let Some(renewed) = renewed else { return Ok(None) };
+            store.renew_account(owner, &vault.seal(owner, &renewed)).await?;
+            grant = renewed;
+        }
+        let claims = site.in_time(unless_dead(provider.claims(&grant))).await?;
+        Ok(claims.map(|claims| (grant, claims)))
     }
 }
 

@@ -121,13 +121,12 @@ impl People {
         origin: Url,
     ) -> Result<Authorization, OAuthError> {
         let client = self.client(&request.client_id).await?;
-        let redirect = Url::parse(&request.redirect_uri)
-            .ok()
-            .filter(|_| client.redirects_to(&request.redirect_uri));
-        let redirect = redirect.ok_or_else(|| {
-            refused("invalid_request", "the client did not register this redirect URI")
-        })?;
-        Ok(Authorization { client, redirect, request, origin })
+        match Url::parse(&request.redirect_uri) {
+            Ok(redirect) if client.redirects_to(&request.redirect_uri) => {
+                Ok(Authorization { client, redirect, request, origin })
+            }
+            _ => Err(refused("invalid_request", "the client did not register this redirect URI")),
+        }
     }
 
     pub async fn workspaces_of(&self, person: &Person) -> Result<Vec<WorkspaceRow>, Error> {
@@ -149,25 +148,15 @@ impl People {
         let mut amendment =
             workspace.amend_as(|now| Author::person(&person.id, Some(name.clone()), now)).await?;
 
-        let acl = REACH
-            .into_iter()
-            .chain(
-                [Permission::WriteTools, Permission::WriteJobs]
-                    .into_iter()
-                    .filter(|_| choice.write),
-            )
-            .map(Entry::from);
+        let writes = choice.write.then_some([Permission::WriteTools, Permission::WriteJobs]);
+        let acl = REACH.into_iter().chain(writes.into_iter().flatten()).map(Entry::from);
         let purpose = Purpose::Consent { client: asked.client.name.clone() };
         let (_, mut consent) = Token::mint(&id, &person.id, acl.collect(), purpose);
         consent.expires_at = Some(Timestamp::now() + CONSENT_LIFETIME);
         amendment.add_token(&consent).await?;
         let (code, expires_at) = (secret_in("cfr", &id), Timestamp::now() + CODE_LIFETIME);
-        let voucher = Voucher {
-            consent: consent.id.clone(),
-            terms: json!(asked.terms()?),
-            expires_at,
-            used: None,
-        };
+        let terms = json!(asked.terms()?);
+        let voucher = Voucher { consent: consent.id.clone(), terms, expires_at, used: None };
         amendment.add_voucher(Digest::of(&code), &voucher).await?;
 
         let redirect = asked.redirect.host_str();

@@ -7,7 +7,6 @@ use api::login::{DEVICE_PATH, DeviceCodes, Login};
 use authority::Acl;
 use jiff::{SignedDuration, Timestamp};
 use model::{DEFAULT_ORGANIZATION, Error, Purpose, Token, TokenId, WorkspaceId, random_secret};
-use rand::seq::IndexedRandom as _;
 use receipts::Digest;
 use runtime::Ticket;
 use serde::{Deserialize, Serialize};
@@ -83,19 +82,10 @@ impl People {
         workspace: Option<String>,
         origin: &Url,
     ) -> Result<DeviceCodes, Error> {
-        if self.node.store.attempt(Digest::of(address.to_string()), MINUTE).await? > STARTS_A_MINUTE
-        {
-            return Err(limited());
-        }
+        self.count_try(&address.to_string(), STARTS_A_MINUTE).await?;
         let (slot, device_code) = (self.free_slot(address).await?, random_secret());
-        let code = String::from_iter(
-            ALPHABET
-                .choose_iter(&mut rand::rng())
-                .into_iter()
-                .flatten()
-                .take(8)
-                .map(|&letter| char::from(letter)),
-        );
+        let letter = || char::from(ALPHABET[rand::random_range(..ALPHABET.len())]);
+        let code = String::from_iter(std::iter::repeat_with(letter).take(8));
         let handle = Digest::of(&device_code);
         let workspace = workspace.map(|name| format!("{name:.200}"));
         self.node.issue(&code, &Device { address, workspace, handle, slot }).await?;
@@ -105,6 +95,11 @@ impl People {
         let page = origin.join(&format!("{DEVICE_PATH}?user_code={user_code}"));
         let verification_url = page.expect("the code is plain");
         Ok(DeviceCodes { device_code, user_code, expires_in, interval: 2, verification_url })
+    }
+
+    async fn count_try(&self, who: &str, most_a_minute: i64) -> Result<(), Error> {
+        let tries = self.node.store.attempt(Digest::of(who), MINUTE).await?;
+        if tries > most_a_minute { Err(limited()) } else { Ok(()) }
     }
 
     async fn free_slot(&self, address: IpAddr) -> Result<String, Error> {
@@ -123,9 +118,7 @@ impl People {
         person: &Person,
         code: &str,
     ) -> Result<(Device, WorkspaceRow), Error> {
-        if self.node.store.attempt(Digest::of(&*person.id), MINUTE).await? > LOOKS_A_MINUTE {
-            return Err(limited());
-        }
+        self.count_try(&person.id, LOOKS_A_MINUTE).await?;
         let device = self.node.ticket::<Device>(&normal(code)).await?.ok_or_else(unknown_code)?;
         let wanted = device.workspace.as_deref().unwrap_or("default").to_lowercase();
         let mut own = self.workspaces_of(person).await?.into_iter();
@@ -182,17 +175,15 @@ impl People {
             Token::mint(&workspace_id, &user_id, Acl::everything(), Purpose::Terminal);
         let expires_at = *stored.expires_at.insert(Timestamp::now() + TOKEN_LIFETIME);
         let user_email = admit_in_person(&workspace, stored).await?.identity.member.name.clone();
-        let (organization_id, workspace_name) = (DEFAULT_ORGANIZATION.into(), row.name);
-        let login = Login {
+        Ok(Poll::Granted(Box::new(Login {
             token,
             expires_at,
             user_id,
             user_email,
-            organization_id,
+            organization_id: DEFAULT_ORGANIZATION.into(),
             workspace_id,
-            workspace_name,
-        };
-        Ok(Poll::Granted(login.into()))
+            workspace_name: row.name,
+        })))
     }
 }
 

@@ -82,9 +82,8 @@ impl People {
         let Invitation { rank, roles, .. } = self.invitation(secret).await?;
         let store = &self.node.store;
         if store.account(&email).await?.is_some() || is_founding && store.has_accounts().await? {
-            return Err(Error::Conflict(
-                "the account that this link would make exists by now".into(),
-            ));
+            let taken = "the account that this link would make exists by now";
+            return Err(Error::Conflict(taken.into()));
         }
         amendment.withdraw_invitation(WHOEVER_FOUNDS).await?;
         amendment.withdraw_invitation(&email).await?;
