@@ -2,11 +2,10 @@
 
 use std::fs::{File, TryLockError};
 use std::io::Write as _;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context as _, bail};
-use platform::write_private;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -28,6 +27,11 @@ pub struct FolderLock(File);
 pub struct Announcement {
     pub pid: i32,
     pub url: String,
+}
+
+/// Writes a file that only its owner can read. A failure names it.
+pub fn write_private(path: &Path, text: &str) -> anyhow::Result<()> {
+    platform::write_private(path, text).with_context(|| format!("cannot write {}", path.display()))
 }
 
 impl FolderLock {
@@ -52,14 +56,15 @@ impl Folder {
     /// Writes a file that only its owner can read, and that git will not pick up.
     pub fn write(&self, name: &str, text: &str) -> anyhow::Result<()> {
         self.create()?;
-        let path = self.0.join(name);
-        write_private(&path, text).with_context(|| format!("cannot write {}", path.display()))
+        write_private(&self.0.join(name), text)
     }
 
     pub fn create(&self) -> anyhow::Result<()> {
-        let is_new = self.0.read_dir().map_or(true, |mut entries| entries.next().is_none());
-        let made = if is_new { write_private(&self.0.join(".gitignore"), "*\n") } else { Ok(()) };
-        made.with_context(|| format!("cannot make the data folder {}", self.0.display()))
+        if self.0.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
+            return Ok(());
+        }
+        platform::write_private(&self.0.join(".gitignore"), "*\n")
+            .with_context(|| format!("cannot make the data folder {}", self.0.display()))
     }
 
     pub fn operator(&self) -> Option<Operator> {
@@ -105,13 +110,10 @@ impl Folder {
         if may_be_shared {
             return Ok(None);
         }
-        let other =
-            self.running().map(|other| format!(" at {} (process {})", other.url, other.pid));
-        bail!(
-            "a gateway is already running on {}{}; `counterfoil stop` ends it",
-            self.0.display(),
-            other.unwrap_or_default()
-        )
+        let folder = self.0.display();
+        let at = self.running().map(|other| format!(" at {} (process {})", other.url, other.pid));
+        let at = at.unwrap_or_default();
+        bail!("a gateway is already running on {folder}{at}; `counterfoil stop` ends it")
     }
 
     pub fn is_locked(&self) -> bool {

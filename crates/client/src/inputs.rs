@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 use std::time::Duration;
 
 use anyhow::{Context as _, bail};
@@ -10,7 +9,7 @@ use bytesize::ByteSize;
 use filtrera::{Diagnostic, Diagnostics};
 use model::Error;
 use platform::Stamp;
-use regex::Regex;
+use regex::regex;
 use tokio::time::sleep;
 
 const FILE_MAX: ByteSize = ByteSize::mib(64);
@@ -61,10 +60,8 @@ impl Inputs {
 
     /// Fills in `${NAME}`, `${NAME:-default}` and `${file:PATH}`. `$${` is a plain `${`.
     pub fn fill(&mut self, template: &str, folder: &Path) -> Result<String, String> {
-        static REFERENCE: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"\$\$\{|\$\{([^}]*)(\})?").expect("the pattern is valid"));
         let (mut filled, mut rest) = (String::new(), 0);
-        for found in REFERENCE.captures_iter(template) {
+        for found in regex!(r"\$\$\{|\$\{([^}]*)(\})?").captures_iter(template) {
             filled += &template[rest..found.get_match().start()];
             rest = found.get_match().end();
             filled += &match (found.get(1), found.get(2)) {
@@ -96,9 +93,7 @@ impl Inputs {
             _ => Err(format!("the environment variable {name} is not set")),
         }
     }
-}
 
-impl Inputs {
     /// The gateway knows an app's files by the app's id. This says where they are on disk.
     pub fn locate(&self, diagnostic: &Diagnostic) -> String {
         let found = self
@@ -107,13 +102,9 @@ impl Inputs {
             .find_map(|(id, folder)| Some(folder.join(diagnostic.file.strip_prefix(id)?)));
         let Some(path) = found else { return diagnostic.rendered.clone() };
         let here = std::env::current_dir().unwrap_or_default();
-        let path: PathBuf =
-            path.strip_prefix(&here).or_else(|_| path.strip_prefix(".")).unwrap_or(&path).into();
-        diagnostic.rendered.replacen(
-            &format!("--> {}", diagnostic.file),
-            &format!("--> {}", path.display()),
-            1,
-        )
+        let path = path.strip_prefix(&here).or_else(|_| path.strip_prefix(".")).unwrap_or(&path);
+        let by_id = format!("--> {}", diagnostic.file);
+        diagnostic.rendered.replacen(&by_id, &format!("--> {}", path.display()), 1)
     }
 
     /// An error whose diagnostics name files on disk.
@@ -123,9 +114,7 @@ impl Inputs {
             (Some(Error::Uncompilable(diagnostics)), _) | (_, Some(diagnostics)) => diagnostics,
             _ => return error,
         };
-        anyhow::anyhow!(
-            Vec::from_iter(diagnostics.0.iter().map(|diagnostic| self.locate(diagnostic)))
-                .join("\n\n")
-        )
+        let located = diagnostics.0.iter().map(|diagnostic| self.locate(diagnostic));
+        anyhow::anyhow!(Vec::from_iter(located).join("\n\n"))
     }
 }

@@ -12,7 +12,7 @@ pub mod remote;
 mod saved_login;
 pub mod yaml;
 
-pub use folder::{Folder, FolderLock, Operator};
+pub use folder::{Folder, FolderLock, Operator, write_private};
 pub use inputs::Inputs;
 pub use place::{DEFAULT_DATA, FILE_NAME, Place};
 pub use saved_login::SavedLogin;

@@ -1,5 +1,6 @@
 //! Data goes to stdout and messages to stderr. Much of both is other people's text.
 
+use std::fmt::Display;
 use std::io::{self, IsTerminal as _, Write as _};
 use std::process::Stdio;
 
@@ -52,7 +53,7 @@ pub struct Format {
 }
 
 impl Format {
-    pub fn print<T: Serialize>(
+    pub fn print<T: Serialize + ?Sized>(
         self,
         data: &T,
         for_people: impl FnOnce(&T) -> anyhow::Result<()>,
@@ -88,9 +89,8 @@ pub fn name(variant: impl Serialize) -> String {
 }
 
 /// "1 tool", "2 tools".
-pub fn counted(count: impl Into<u64>, noun: &str) -> String {
-    let count = count.into();
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+pub fn counted<N: Display + PartialEq + From<u8>>(count: N, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == N::from(1) { "" } else { "s" })
 }
 
 /// The first line of `text`, cut to `width`.

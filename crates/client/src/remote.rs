@@ -105,32 +105,27 @@ impl Remote {
 
     fn find_with(place: &Place, follows_choice: bool) -> anyhow::Result<Self> {
         let folder = place.folder();
+        let data = folder.0.display();
         let saved = Saved::find(place).map(|saved| saved.into_operator(place, follows_choice));
 
         match (variable(URL_VARIABLE), variable(TOKEN_VARIABLE), saved) {
             (Some(url), Some(token), _) => Self::new(&url, &token),
             (Some(url), None, Some(saved)) => Self::new(&url, &saved.token),
-            (Some(_), None, None) => {
-                bail!(
-                    "{URL_VARIABLE} is set, so {TOKEN_VARIABLE} must be set too, or run \
-                     `counterfoil login`"
-                )
-            }
+            (Some(_), None, None) => bail!(
+                "{URL_VARIABLE} is set, so {TOKEN_VARIABLE} must be set too, or run \
+                 `counterfoil login`"
+            ),
             // Whatever listens on its port by now must not be sent the token.
             (None, _, Some(_)) if folder.has_stopped() => {
-                bail!(
-                    "the gateway of {} is not running; start it with `counterfoil serve`",
-                    folder.0.display()
-                )
+                bail!("the gateway of {data} is not running; start it with `counterfoil serve`")
             }
             (None, token, Some(operator)) => {
                 Self::new(&operator.url, &token.unwrap_or(operator.token))
             }
             (None, _, None) => bail!(
-                "no gateway has run in {}; start one with `counterfoil serve`, point at its file \
-                 with --config, sign in with `counterfoil login URL`, or set {URL_VARIABLE} and \
-                 {TOKEN_VARIABLE}",
-                folder.0.display()
+                "no gateway has run in {data}; start one with `counterfoil serve`, point at its \
+                 file with --config, sign in with `counterfoil login URL`, or set {URL_VARIABLE} \
+                 and {TOKEN_VARIABLE}"
             ),
         }
     }
@@ -151,23 +146,18 @@ impl Remote {
     /// How long a call may take there.
     pub async fn call_patience(&self) -> anyhow::Result<Duration> {
         let response = self.open(Method::GET, "/readyz", Wire::default()).await?;
-        let readiness: Readiness = serde_json::from_slice(
-            &response.into_body().whole(REPLY_MAX).await?,
-        )
-        .with_context(|| format!("{} does not answer like a Counterfoil gateway", self.url))?;
+        let readiness: Readiness = serde_json::from_slice(&body_of(response).await?)
+            .with_context(|| format!("{} does not answer like a Counterfoil gateway", self.url))?;
         Ok(Duration::from_secs(readiness.call_seconds) + GRACE)
     }
 
     /// The result of an MCP request, as the text that it came as.
     pub async fn mcp(&self, method: &str, params: &str) -> anyhow::Result<String> {
         let patience = self.call_patience().await?;
-        let sent = timeout(
-            patience,
-            self.send_mcp(Method::POST, HeaderMap::new(), jsonrpc::request(1, method, params)),
-        )
-        .await;
+        let request = jsonrpc::request(1, method, params);
+        let sent = timeout(patience, self.send_mcp(Method::POST, HeaderMap::new(), request)).await;
         let response = sent.context("the gateway did not answer in time")??;
-        let (status, body) = (response.status(), response.into_body().whole(REPLY_MAX).await?);
+        let (status, body) = (response.status(), body_of(response).await?);
         match Message::parse(&body) {
             Ok(Message::Response { outcome, .. }) => Ok(outcome?.get().into()),
             _ => Err(refusal(status, &body)),
@@ -176,9 +166,9 @@ impl Remote {
 
     async fn open(&self, method: Method, path: &str, wire: Wire) -> anyhow::Result<Response> {
         let mut headers = mcp::headers::for_post();
-        headers.extend(
-            wire.if_match.as_ref().map(|tag| tag.parse()).transpose()?.map(|tag| (IF_MATCH, tag)),
-        );
+        if let Some(tag) = &wire.if_match {
+            headers.insert(IF_MATCH, tag.parse()?);
+        }
         let request = Request { method, path: Some(wire.target(path)), headers, body: wire.body };
         let sent = timeout(PATIENCE, self.endpoint.send(request)).await;
         match sent.context("the gateway did not answer in time")? {
@@ -195,19 +185,19 @@ impl Remote {
         if response.status().is_success() {
             return Ok(response);
         }
-        Err(refusal(response.status(), &response.into_body().whole(REPLY_MAX).await?))
+        Err(refusal(response.status(), &body_of(response).await?))
     }
 
     pub async fn ask<O: Operation<Answer: DeserializeOwned>>(
         &self,
         operation: O,
     ) -> anyhow::Result<O::Answer> {
-        read(&self.ask_for_text(operation).await?)
+        read(self.ask_for_stream(operation).await?).await
     }
 
     /// For an answer that is empty, or is printed as it comes.
     pub async fn ask_for_text<O: Operation>(&self, operation: O) -> anyhow::Result<String> {
-        text_of(self.ask_for_stream(operation).await?).await
+        Ok(String::from_utf8(body_of(self.ask_for_stream(operation).await?).await?)?)
     }
 
     pub async fn ask_for_stream<O: Operation>(&self, operation: O) -> anyhow::Result<Response> {
@@ -222,16 +212,16 @@ impl Remote {
         body: String,
     ) -> anyhow::Result<T> {
         let wire = Wire { body: body.into(), ..Wire::default() };
-        read(&text_of(self.send(method, path, wire).await?).await?)
+        read(self.send(method, path, wire).await?).await
     }
 }
 
-async fn text_of(response: Response) -> anyhow::Result<String> {
-    Ok(String::from_utf8(response.into_body().whole(REPLY_MAX).await?.into())?)
+async fn body_of(response: Response) -> anyhow::Result<Vec<u8>> {
+    Ok(response.into_body().whole(REPLY_MAX).await?.into())
 }
 
-fn read<T: DeserializeOwned>(answer: &str) -> anyhow::Result<T> {
-    serde_json::from_str(answer)
+async fn read<T: DeserializeOwned>(response: Response) -> anyhow::Result<T> {
+    serde_json::from_slice(&body_of(response).await?)
         .context("the gateway's answer cannot be read; is it of another version?")
 }
 
@@ -260,14 +250,13 @@ pub fn refusal(status: StatusCode, body: &[u8]) -> anyhow::Error {
     let message = match (status, said) {
         (StatusCode::UNAUTHORIZED, _) => {
             "the gateway refuses the token: it is unknown, expired or revoked, or lacks the scope"
-                .into()
         }
         (_, Some("workspace_membership_required")) => {
-            "this needs a member of the workspace, and perhaps an owner or admin".into()
+            "this needs a member of the workspace, and perhaps an owner or admin"
         }
-        (_, Some("rate_limited")) => "too many sign-ins are waiting; try again in a while".into(),
-        (_, Some(message)) => message.into(),
-        (_, None) => format!("the gateway answered {status}"),
+        (_, Some("rate_limited")) => "too many sign-ins are waiting; try again in a while",
+        (_, Some(message)) => message,
+        (_, None) => &format!("the gateway answered {status}"),
     };
-    anyhow!(GatewayRefusal { status, message })
+    anyhow!(GatewayRefusal { status, message: message.into() })
 }

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use anyhow::Context as _;
 use api::login::Login;
 use etcetera::BaseStrategy as _;
 use serde::{Deserialize, Serialize};
@@ -36,8 +35,6 @@ impl SavedLogin {
     }
 
     pub fn save(&self) -> anyhow::Result<()> {
-        let path = Self::path()?;
-        platform::write_private(&path, serde_json::to_string_pretty(self)?)
-            .with_context(|| format!("cannot write {}", path.display()))
+        crate::write_private(&Self::path()?, &serde_json::to_string_pretty(self)?)
     }
 }

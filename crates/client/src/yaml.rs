@@ -3,13 +3,12 @@
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use anyhow::{anyhow, bail};
 use filtrera::did_you_mean;
 use model::secrets::looks_secret;
-use regex::Regex;
+use regex::regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -74,24 +73,19 @@ impl Yaml {
     }
 
     fn explain(&self, error: &Error) -> anyhow::Error {
-        static PLACE: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r",? at line \d+,? column \d+").expect("the pattern is valid")
-        });
+        let place = regex!(r",? at line \d+,? column \d+");
         let choices = |written: &str, known: &[&str]| {
             let listed = || format!("it can be one of: {}", known.join(", "));
             Some(did_you_mean(written, known.iter().copied()).unwrap_or_else(listed))
         };
         let (message, hint) = match error.without_snippet() {
-            Error::SerdeUnknownField { field, expected, .. }
-                if field == "args" && expected.contains(&"command") =>
-            {
-                (
-                    "there is no key `args` here".into(),
-                    Some("put the arguments in the `command` list".into()),
-                )
-            }
             Error::SerdeUnknownField { field, expected, .. } => {
-                (format!("there is no key `{field}` here"), choices(field, expected))
+                let hint = if field == "args" && expected.contains(&"command") {
+                    Some("put the arguments in the `command` list".into())
+                } else {
+                    choices(field, expected)
+                };
+                (format!("there is no key `{field}` here"), hint)
             }
             Error::SerdeUnknownVariant { variant, expected, .. } => {
                 (format!("`{variant}` is not possible here"), choices(variant, expected))
@@ -105,7 +99,7 @@ impl Yaml {
             other if other.to_string().contains("null into") => {
                 ("a value is missing here".into(), Some(r#"write "" for empty text"#.into()))
             }
-            other => (PLACE.replace_all(&other.to_string(), "").into_owned(), None),
+            other => (place.replace_all(&other.to_string(), "").into_owned(), None),
         };
         let (line, column) = error.location().map_or((1, 1), position);
         let hint = hint.or_else(|| likely_fix(self.line(line), &message).map(String::from));
@@ -158,10 +152,8 @@ impl Yaml {
         let path = self.path.display().to_string();
         let mark = AnnotationKind::Primary.span(start..start + length);
         let snippet = Snippet::source(&line).line_start(number).path(&path).annotation(mark);
-        let report = level
-            .primary_title(&message)
-            .element(snippet)
-            .elements(hint.map(|h| Level::HELP.message(h)));
+        let help = hint.map(|hint| Level::HELP.message(hint));
+        let report = level.primary_title(&message).element(snippet).elements(help);
         Renderer::plain().render(&[report])
     }
 }
@@ -172,19 +164,13 @@ fn position(location: Location) -> (usize, usize) {
 
 /// The values after a name that suggests a secret, passwords in URLs, and what looks like a key.
 fn secrets_in(line: &str) -> impl Iterator<Item = &str> {
-    static NAME: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r#"([\w-]+)["']?\s*[:=,\s]\s*["']?(?:Bearer |Basic )?"#;
-        Regex::new(pattern).expect("the pattern is valid")
-    });
-    static SHAPE: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"://[^/:@\s]*:([^@\s]+)@|([\w-]{8,}[0-9][\w-]{8,})";
-        Regex::new(pattern).expect("the pattern is valid")
-    });
+    let name = regex!(r#"([\w-]+)["']?\s*[:=,\s]\s*["']?(?:Bearer |Basic )?"#);
+    let shape = regex!(r"://[^/:@\s]*:([^@\s]+)@|([\w-]{8,}[0-9][\w-]{8,})");
     let is_secret = |name: &str| looks_secret(name) || matches!(name, "bearer" | "value");
-    let named = NAME.captures_iter(line).filter(move |found| is_secret(&found[1]));
+    let named = name.captures_iter(line).filter(move |found| is_secret(&found[1]));
     let ends = ['"', '\'', ',', ' ', '&', ']', '}'];
     let named = named.filter_map(move |found| line[found.get_match().end()..].split(ends).next());
-    let shaped = SHAPE.captures_iter(line).map(|found| found.extract::<1>().1[0]);
+    let shaped = shape.captures_iter(line).map(|found| found.extract::<1>().1[0]);
     named.chain(shaped).filter(|value| value.len() > 3 && !value.starts_with(['$', '{', '[']))
 }
 

@@ -5,6 +5,8 @@ use client::commands::{
     approvals, connect, doctor, explain, jobs, people, receipts, resources, signals, status, token,
     tools, workspace,
 };
+use client::output::Format;
+use client::remote::Remote;
 use client::{Place, say};
 
 use crate::commands::{graph, *};
@@ -46,7 +48,7 @@ enum Command {
     /// Remove a resource
     Remove(resources::Named),
     /// Show the connections, and what is withheld
-    Status(status::Status),
+    Status(Format),
     /// Make the running gateway read its file again, new commands included
     Reload,
     /// Stop the gateway that runs on this data folder
@@ -71,7 +73,7 @@ enum Command {
     /// Revoke and forget what `login` saved
     Logout,
     /// Check the gateway, the token and each connection
-    Doctor(doctor::Doctor),
+    Doctor(Format),
     /// Say why a caller can or cannot use a tool
     Explain(explain::Explain),
     /// List, approve and reject the calls that wait for a person
@@ -121,6 +123,7 @@ impl Cli {
 
     pub async fn run(self) -> anyhow::Result<()> {
         let place = &self.place;
+        let remote = || Remote::find(place);
         match self.command {
             Command::Demo(command) => command.run().await,
             Command::Init(command) => command.run(place),
@@ -132,23 +135,23 @@ impl Cli {
             Command::Apply(command) => command.run(place).await,
             Command::Get(command) => command.get(place).await,
             Command::Remove(command) => command.remove(place).await,
-            Command::Status(command) => command.run(place).await,
+            Command::Status(format) => status::run(format, &remote()?).await,
             Command::Reload => serve::reload(place).await,
             Command::Stop => serve::stop(place).await,
-            Command::Token(command) => command.run(place).await,
-            Command::Tools(command) => command.run(place).await,
-            Command::Connect(command) => command.run(place).await,
+            Command::Token(command) => command.run(&remote()?).await,
+            Command::Tools(command) => command.run(&remote()?).await,
+            Command::Connect(command) => command.run(&remote()?).await,
             Command::Workspace(command) => command.run(place).await,
-            Command::People(command) => command.run(place).await,
+            Command::People(command) => command.run(&Remote::find_at_home(place)?).await,
             Command::Login(command) => command.run().await.map(drop),
             Command::Setup(command) => command.set_up().await,
             Command::Logout => login::logout().await,
-            Command::Doctor(command) => command.run(place).await,
+            Command::Doctor(format) => doctor::run(format, place).await,
             Command::Key(Key::Rotate) => keys::rotate_key(&place.folder()),
-            Command::Explain(command) => command.run(place).await,
-            Command::Approvals(command) => command.run(place).await,
-            Command::Jobs(command) => command.run(place).await,
-            Command::Signals(command) => command.run(place).await,
+            Command::Explain(command) => command.run(&remote()?).await,
+            Command::Approvals(command) => command.run(&Remote::find_in_person(place)?).await,
+            Command::Jobs(command) => command.run(&remote()?).await,
+            Command::Signals(command) => command.run(&remote()?).await,
             Command::Receipts(command) => command.run(place).await,
             Command::Mcp(command) => command.run(place).await,
             Command::Config(command) => command.run(place).await,

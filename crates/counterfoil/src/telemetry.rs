@@ -73,12 +73,8 @@ impl Traces {
             .with_http_client(client);
         let resource = Resource::builder().with_service_name("counterfoil").build();
         global::set_text_map_propagator(TraceContextPropagator::new());
-        Ok(Self(
-            SdkTracerProvider::builder()
-                .with_resource(resource)
-                .with_batch_exporter(exporter.build()?)
-                .build(),
-        ))
+        let provider = SdkTracerProvider::builder().with_resource(resource);
+        Ok(Self(provider.with_batch_exporter(exporter.build()?).build()))
     }
 
     pub fn tracer(&self) -> BoxedTracer {
@@ -111,10 +107,8 @@ impl HttpClient for Collector {
             let (head, body) = endpoint.send(request).await?.into_parts();
             body.whole(ByteSize::mib(1)).await.map(|body| http::Response::from_parts(head, body))
         };
-        Ok(self
-            .1
-            .spawn(async { tokio::time::timeout(EXPORT_PATIENCE, exchange).await })
-            .await???)
+        let in_time = async { tokio::time::timeout(EXPORT_PATIENCE, exchange).await };
+        Ok(self.1.spawn(in_time).await???)
     }
 }
 

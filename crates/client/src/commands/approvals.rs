@@ -4,7 +4,6 @@ use api::approvals::{DecideApproval, GetApproval, ListApprovals, Verdict};
 use clap::{Args, Subcommand};
 use model::{ApprovalId, Case};
 
-use crate::Place;
 use crate::output::{Format, brief, local_time, name, table};
 use crate::remote::Remote;
 
@@ -33,16 +32,10 @@ pub struct Decision {
 }
 
 impl Approvals {
-    pub async fn run(self, place: &Place) -> anyhow::Result<()> {
-        let remote = Remote::find_in_person(place)?;
+    pub async fn run(self, remote: &Remote) -> anyhow::Result<()> {
         let approve = matches!(self, Self::Approve(_));
         match self {
-            Self::List(format) => {
-                format.print(&remote.ask(ListApprovals {}).await?, |cases: &Vec<Case>| {
-                    let header = ["ID", "ASKED", "STATE", "CALLER", "TOOL", "ARGUMENTS"];
-                    table(header, cases.iter().map(row), "No call has asked for approval.")
-                })
-            }
+            Self::List(format) => format.print(&*remote.ask(ListApprovals {}).await?, print_list),
             Self::Show { id, format } => {
                 format.print(&remote.ask(GetApproval { id }).await?, print)
             }
@@ -53,16 +46,14 @@ impl Approvals {
     }
 }
 
-fn row(Case { id, state, request, created_at, .. }: &Case) -> [String; 6] {
-    let (caller, tool) = (request.caller.clone(), request.tool.clone());
-    [
-        id.to_string(),
-        local_time(*created_at),
-        name(state),
-        caller,
-        tool,
-        brief(&request.arguments, 60),
-    ]
+fn print_list(cases: &[Case]) -> anyhow::Result<()> {
+    let rows = cases.iter().map(|Case { id, state, request, created_at, .. }| {
+        let (caller, tool) = (request.caller.clone(), request.tool.clone());
+        let arguments = brief(&request.arguments, 60);
+        [id.to_string(), local_time(*created_at), name(state), caller, tool, arguments]
+    });
+    let header = ["ID", "ASKED", "STATE", "CALLER", "TOOL", "ARGUMENTS"];
+    table(header, rows, "No call has asked for approval.")
 }
 
 fn print(Case { state, request, decided_by, expires_at, .. }: &Case) -> anyhow::Result<()> {

@@ -1,10 +1,9 @@
 //! `doctor`: looks at everything between this terminal and a provider, and changes nothing.
 
-use anyhow::ensure;
+use anyhow::{Context as _, anyhow};
 use api::connections::{CredentialStatus, ListConnections};
 use api::credentials::GetBackendHealth;
 use api::status::GetStatus;
-use clap::Args;
 use http::Method;
 use model::signals::Health;
 use serde::Serialize;
@@ -13,12 +12,6 @@ use serde::de::IgnoredAny;
 use crate::output::{Format, counted};
 use crate::remote::Remote;
 use crate::{Place, Reported};
-
-#[derive(Args)]
-pub struct Doctor {
-    #[command(flatten)]
-    format: Format,
-}
 
 #[derive(Default, Serialize)]
 struct Findings(Vec<Finding>);
@@ -44,19 +37,13 @@ impl Findings {
         let probe = async |path| remote.visit::<IgnoredAny>(Method::GET, path, String::new()).await;
         self.note("gateway", probe("/healthz").await.map(|_| remote.url.to_string()))?;
         self.note("store", probe("/readyz").await.map(|_| "it answers".into()))?;
-        let tools = super::tools::list(&remote).await;
-        self.note(
-            "token",
-            tools.map(|tools| format!("it sees {}", counted(tools.len() as u64, "tool"))),
-        )?;
+        let tools = super::tools::list(&remote).await.map(|tools| counted(tools.len(), "tool"));
+        self.note("token", tools.map(|tools| format!("it sees {tools}")))?;
 
         // An agent's token may not look further, and that is no fault.
         let health = remote.ask(GetBackendHealth {}).await.ok()?;
-        let backend = async {
-            ensure!(health.reachable, "Nango does not answer, or refuses its key");
-            Ok(health.backend.clone())
-        };
-        self.note("credentials", backend.await);
+        let backend = health.reachable.then(|| health.backend.clone());
+        self.note("credentials", backend.context("Nango does not answer, or refuses its key"));
         let stored = remote.ask(ListConnections {}).await.ok()?;
         let has_expired = |key: &str| {
             stored
@@ -67,9 +54,9 @@ impl Findings {
         for connection in remote.ask(GetStatus {}).await.ok()?.connections {
             let outcome = match (connection.outage, connection.health) {
                 (Some(cause), _) => Err(anyhow::Error::msg(cause)),
-                _ if has_expired(&connection.key) => Err(anyhow::anyhow!("it has expired")),
+                _ if has_expired(&connection.key) => Err(anyhow!("it has expired")),
                 (_, Health::Starting) => Ok("still starting".into()),
-                _ => Ok(counted(connection.published as u64, "tool")),
+                _ => Ok(counted(connection.published, "tool")),
             };
             self.note(&format!("connection {}", connection.key), outcome);
         }
@@ -77,15 +64,13 @@ impl Findings {
     }
 }
 
-impl Doctor {
-    pub async fn run(self, place: &Place) -> anyhow::Result<()> {
-        let mut findings = Findings::default();
-        findings.examine(place).await;
-        self.format.print(&findings, |findings| {
-            findings.0.iter().try_for_each(|Finding { check, ok, detail }| {
-                say!("{:8}{check}: {detail}", if *ok { "ok" } else { "FAILED" })
-            })
-        })?;
-        if findings.0.iter().all(|finding| finding.ok) { Ok(()) } else { Err(Reported.into()) }
-    }
+pub async fn run(format: Format, place: &Place) -> anyhow::Result<()> {
+    let mut findings = Findings::default();
+    findings.examine(place).await;
+    format.print(&findings, |findings| {
+        findings.0.iter().try_for_each(|Finding { check, ok, detail }| {
+            say!("{:8}{check}: {detail}", if *ok { "ok" } else { "FAILED" })
+        })
+    })?;
+    if findings.0.iter().all(|finding| finding.ok) { Ok(()) } else { Err(Reported.into()) }
 }

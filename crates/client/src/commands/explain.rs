@@ -3,7 +3,6 @@
 use api::tools::{Explanation, PermissionCheck, Question};
 use clap::Args;
 
-use crate::Place;
 use crate::output::Format;
 use crate::remote::Remote;
 
@@ -21,9 +20,9 @@ pub struct Explain {
 }
 
 impl Explain {
-    pub async fn run(self, place: &Place) -> anyhow::Result<()> {
+    pub async fn run(self, remote: &Remote) -> anyhow::Result<()> {
         let question = Question { tool: self.tool, caller: self.token.or(self.user) };
-        self.format.print(&Remote::find(place)?.ask(api::tools::Explain { question }).await?, print)
+        self.format.print(&remote.ask(api::tools::Explain { question }).await?, print)
     }
 }
 

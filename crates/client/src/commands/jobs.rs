@@ -7,7 +7,6 @@ use model::JobId;
 use serde_json::value::RawValue;
 
 use super::tools;
-use crate::Place;
 use crate::output::{Format, brief, local_time, name, table};
 use crate::remote::Remote;
 
@@ -35,15 +34,12 @@ pub enum Jobs {
 }
 
 impl Jobs {
-    pub async fn run(self, place: &Place) -> anyhow::Result<()> {
-        let remote = Remote::find(place)?;
+    pub async fn run(self, remote: &Remote) -> anyhow::Result<()> {
         match self {
-            Self::List(format) => {
-                format.print(&remote.ask(ListJobs {}).await?, |jobs: &Vec<JobInfo>| {
-                    let header = ["ID", "DEFINITION", "DUE", "STATE", "ATTEMPTS", "DETAIL"];
-                    table(header, jobs.iter().map(row), "There are no jobs.")
-                })
-            }
+            Self::List(format) => format.print(&remote.ask(ListJobs {}).await?, |jobs| {
+                let header = ["ID", "DEFINITION", "DUE", "STATE", "ATTEMPTS", "DETAIL"];
+                table(header, jobs.iter().map(row), "There are no jobs.")
+            }),
             Self::Show { id } => {
                 say!("{}", serde_json::to_string_pretty(&remote.ask(GetJob { id }).await?)?)
             }

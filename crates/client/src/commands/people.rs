@@ -7,7 +7,6 @@ use clap::Subcommand;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use model::{KeptAccount, Rank};
 
-use crate::Place;
 use crate::remote::Remote;
 
 #[derive(Subcommand)]
@@ -36,8 +35,7 @@ pub fn rank() -> impl TypedValueParser<Value = Rank> {
 }
 
 impl People {
-    pub async fn run(self, place: &Place) -> anyhow::Result<()> {
-        let remote = Remote::find_at_home(place)?;
+    pub async fn run(self, remote: &Remote) -> anyhow::Result<()> {
         match self {
             Self::Invite { email, rank, roles } => {
                 let is_plain = rank == Rank::Member && roles.is_empty();

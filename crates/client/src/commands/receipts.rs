@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read as _, Write as _};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, anyhow};
+use anyhow::{Context as _, bail};
 use api::history::{
     Bookmark, EraseReceipt, ExportRange, ExportReceipts, FollowReceipts, GetReceiptsKey,
     GetSignedHead, Receipt, SearchReceipts,
@@ -104,18 +104,16 @@ fn outcome(text: &str) -> Result<Outcome, serde_json::Error> {
 
 /// A time with no offset is local.
 fn time(text: &str) -> Result<Timestamp, &'static str> {
-    let local = || {
-        Some(text.parse::<DateTime>().ok()?.to_zoned_datetime(TimeZone::system()).ok()?.timestamp())
-    };
-    let ago = || {
-        Some(ZonedDateTime::now().checked_sub(text.parse::<Span>().ok()?.abs()).ok()?.timestamp())
-    };
+    let local = || text.parse::<DateTime>().ok()?.to_zoned_datetime(TimeZone::system()).ok();
+    let ago = || ZonedDateTime::now().checked_sub(text.parse::<Span>().ok()?.abs()).ok();
     let named = || {
         let days = ["today", "yesterday"].iter().position(|day| text.eq_ignore_ascii_case(day))?;
-        let then = ZonedDateTime::now().checked_sub(Span::new().days(days as i64)).ok()?;
-        Some(then.start_of_day().ok()?.timestamp())
+        ZonedDateTime::now().checked_sub(Span::new().days(days as i64)).ok()?.start_of_day().ok()
     };
-    (text.parse().ok().or_else(local).or_else(ago).or_else(named))
+    let zoned = || Some(local().or_else(ago).or_else(named)?.timestamp());
+    text.parse()
+        .ok()
+        .or_else(zoned)
         .ok_or("write it as 2031-04-09, 2031-04-09T08:30:00Z, 2h, today or yesterday")
 }
 
@@ -128,12 +126,15 @@ fn require_order(since: Option<Timestamp>, until: Option<Timestamp>) -> anyhow::
 }
 
 fn public_key(text: &str) -> Result<PublicKey, &'static str> {
-    std::fs::read_to_string(text)
-        .as_deref()
-        .unwrap_or(text)
-        .trim_start_matches('\u{feff}')
-        .parse()
-        .map_err(|_| "this is neither 64 hex digits nor a file that holds them")
+    let of_file = std::fs::read_to_string(text);
+    let digits = of_file.as_deref().unwrap_or(text).trim_start_matches('\u{feff}');
+    digits.parse().map_err(|_| "this is neither 64 hex digits nor a file that holds them")
+}
+
+fn read_heads(path: &Path) -> anyhow::Result<Vec<Checkpoint>> {
+    let text = Inputs::default().read(path)?;
+    let heads = serde_json::Deserializer::from_str(&text).into_iter().collect::<Result<_, _>>();
+    heads.context("--heads names a file of what `receipts head` prints")
 }
 
 impl Receipts {
@@ -146,15 +147,9 @@ impl Receipts {
                 download(&Remote::find(place)?, ExportReceipts { range }, to_stdout).await
             }
             Self::Follow { after } => {
-                download(
-                    &Remote::find(place)?,
-                    FollowReceipts { from: Bookmark { after } },
-                    to_stdout,
-                )
-                .await?;
-                Err(anyhow!(
-                    "the gateway has ended the stream; go on with --after and the last `seq`"
-                ))
+                let from = Bookmark { after };
+                download(&Remote::find(place)?, FollowReceipts { from }, to_stdout).await?;
+                bail!("the gateway has ended the stream; go on with --after and the last `seq`")
             }
             Self::Head => say!("{}", json!(Remote::find(place)?.ask(GetSignedHead {}).await?)),
             Self::Erase { seq } => {
@@ -167,13 +162,7 @@ impl Receipts {
                 format.print(&json!({ "key": key }), |_| say!("{key}"))
             }
             Self::Verify { file, key, heads, format } => {
-                let text = heads
-                    .map(|path| Inputs::default().read(&path))
-                    .transpose()?
-                    .unwrap_or_default();
-                let heads =
-                    serde_json::Deserializer::from_str(&text).into_iter().collect::<Result<_, _>>();
-                let heads = heads.context("--heads names a file of what `receipts head` prints")?;
+                let heads = heads.map_or(Ok(Vec::new()), |path| read_heads(&path))?;
                 match file {
                     Some(file) => report(verify_file(&file, Verifier::new(key, heads)), format),
                     None => report(verify_live(&Remote::find(place)?, key, heads).await, format),
@@ -200,9 +189,8 @@ impl List {
         let mut receipts = Vec::<Receipt>::new();
         // One more than is wanted shows whether there are more.
         while receipts.len() <= limit as usize {
-            filter.limit = Some(
-                (limit.saturating_add(1) - receipts.len() as u32).min(ReceiptFilter::LIMIT_MAX),
-            );
+            let wanted = limit.saturating_add(1) - receipts.len() as u32;
+            filter.limit = Some(wanted.min(ReceiptFilter::LIMIT_MAX));
             let page = remote.ask(SearchReceipts { filter: filter.clone() }).await?;
             let Some(last) = page.last() else { break };
             filter.before = Some(last.seq);
@@ -213,36 +201,30 @@ impl List {
             note!("These are the newest {limit}; --limit shows more.");
         }
         receipts.reverse();
-        format.print(&receipts, |receipts| print(receipts))
+        format.print(&*receipts, print)
     }
 }
 
 pub fn print(receipts: &[Receipt]) -> anyhow::Result<()> {
     let rows = receipts.iter().map(|receipt| {
-        let Receipt {
-            seq, at, actor, change, tool, outcome, micros, count, cause, arguments, ..
-        } = receipt;
+        let Receipt { change, outcome, micros, count, cause, arguments, .. } = receipt;
+        let target = change.as_ref().map(|change| change.target.clone());
         let outcome = outcome.map(|outcome| match count {
             Some(count) => format!("{} ×{count}", outcome.name()),
             None => outcome.name().into(),
         });
         [
-            seq.to_string(),
-            local_time(*at),
-            actor.principal.clone(),
-            tool.clone()
-                .or(change.as_ref().map(|change| change.target.clone()))
-                .unwrap_or_default(),
+            receipt.seq.to_string(),
+            local_time(receipt.at),
+            receipt.actor.principal.clone(),
+            receipt.tool.clone().or(target).unwrap_or_default(),
             outcome.or(change.as_ref().map(|change| change.action.clone())).unwrap_or_default(),
             micros.map(|micros| format!("{:.1} ms", micros as f64 / 1000.0)).unwrap_or_default(),
             brief(cause.as_ref().or(arguments.as_ref()).map_or("", String::as_str), 70),
         ]
     });
-    table(
-        ["SEQ", "LOCAL TIME", "CALLER", "WHAT", "OUTCOME", "TOOK", "DETAIL"],
-        rows,
-        "There are no such receipts.",
-    )
+    let header = ["SEQ", "LOCAL TIME", "CALLER", "WHAT", "OUTCOME", "TOOK", "DETAIL"];
+    table(header, rows, "There are no such receipts.")
 }
 
 /// Passes on a stream of JSON Lines.
@@ -252,17 +234,16 @@ async fn download(
     mut take: impl FnMut(&[u8]) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
     let (head, mut body) = remote.ask_for_stream(operation).await?.into_parts();
-    let records = head
-        .headers
-        .get(JsonLines::RECORDS_HEADER)
-        .and_then(|count| count.to_str().ok()?.parse().ok());
-    let bar = records.map(|_| progress(records, "{wide_bar} {human_pos}/{human_len} records"));
+    let records = head.headers.get(JsonLines::RECORDS_HEADER);
+    let bar = match records.and_then(|count| count.to_str().ok()?.parse().ok()) {
+        Some(records) => progress(Some(records), "{wide_bar} {human_pos}/{human_len} records"),
+        None => indicatif::ProgressBar::hidden(),
+    };
     while let Some(chunk) = body.chunk().await? {
         take(&chunk)?;
-        bar.as_ref()
-            .inspect(|bar| bar.inc(chunk.iter().filter(|byte| **byte == b'\n').count() as u64));
+        bar.inc(chunk.iter().filter(|byte| **byte == b'\n').count() as u64);
     }
-    bar.inspect(indicatif::ProgressBar::finish_and_clear);
+    bar.finish_and_clear();
     Ok(())
 }
 
@@ -319,7 +300,7 @@ pub fn report(verified: anyhow::Result<Verified>, format: Format) -> anyhow::Res
             let failure =
                 json!({ "ok": false, "at": fault.seq, "reason": fault.problem.to_string() });
             format.print(&failure, |_| Ok(()))?;
-            return Err(anyhow!("the chain does not verify: {fault}"));
+            bail!("the chain does not verify: {fault}");
         }
     };
     let Verified { first, head, key, authenticated, tally, .. } = &verified;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::ensure;
+use anyhow::{Context as _, ensure};
 use api::resources::{ApplyDocuments, Changes, Declaration, DeleteDocument, Paging, ReadDocuments};
 use clap::Args;
 use documents::Document;
@@ -43,10 +43,8 @@ impl Apply {
         for Entry { uri, mut spec } in yaml.parse_each()? {
             let code_file = spec.as_object_mut().and_then(|spec| spec.shift_remove("codeFile"));
             if let Some(path) = code_file {
-                let path = path
-                    .as_str()
-                    .ok_or_else(|| yaml.fault(&uri, "its `codeFile` is not a path"))?;
-                let code = inputs.read(&yaml.folder().join(path));
+                let path = path.as_str().context("its `codeFile` is not a path");
+                let code = path.and_then(|path| inputs.read(&yaml.folder().join(path)));
                 spec["code"] = code.map_err(|error| yaml.fault(&uri, format!("{error:#}")))?.into();
             }
             let checked = Kind::split(&uri.value)

@@ -38,11 +38,8 @@ impl Review {
             None => remote.ask(ListReviews {}).await?,
         };
         self.format.print(&reviews, |reviews| reviews.iter().try_for_each(print))?;
-        for stale in reviews.iter().filter(|review| review.is_stale) {
-            note!(
-                "{} could not be asked for its tools; `counterfoil status` says why.",
-                stale.connection
-            );
+        for tools::Review { connection, .. } in reviews.iter().filter(|review| review.is_stale) {
+            note!("{connection} could not be asked for its tools; `counterfoil status` says why.");
         }
         if reviews.iter().any(|review| review.is_stale || !review.pending.is_empty()) {
             return Err(Reported.into());
@@ -60,10 +57,8 @@ fn print(review: &tools::Review) -> anyhow::Result<()> {
             Waiting::Changed => "has changed, and is withheld",
             Waiting::Drifted => "has changed a little, and is served as it was reviewed",
         };
-        say!(
-            "{connection}: {tool} {state}. Once approved it is a {}.",
-            if *is_write { "write" } else { "read" }
-        )?;
+        let access = if *is_write { "write" } else { "read" };
+        say!("{connection}: {tool} {state}. Once approved it is a {access}.")?;
         let (old, new) = one.texts();
         let mut options = diffy::DiffOptions::new();
         options.set_original_filename("reviewed").set_modified_filename("offered");
@@ -89,7 +84,7 @@ impl Approve {
         let approved = remote.ask(ApproveTools { connection, choice }).await?;
         match approved.len() {
             0 => note!("Nothing of that was waiting."),
-            count => note!("Approved {}: {}.", counted(count as u64, "tool"), approved.join(", ")),
+            count => note!("Approved {}: {}.", counted(count, "tool"), approved.join(", ")),
         }
         Ok(())
     }

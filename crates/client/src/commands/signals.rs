@@ -6,7 +6,6 @@ use api::status::ListSignals;
 use clap::Args;
 use model::Signal;
 
-use crate::Place;
 use crate::output::Format;
 use crate::remote::Remote;
 
@@ -23,12 +22,9 @@ pub struct Signals {
 }
 
 impl Signals {
-    pub async fn run(self, place: &Place) -> anyhow::Result<()> {
-        let remote = Remote::find(place)?;
-        let prefix = format!(
-            "signals/{}",
-            self.prefix.trim_start_matches("signals").trim_start_matches('/')
-        );
+    pub async fn run(self, remote: &Remote) -> anyhow::Result<()> {
+        let below = self.prefix.trim_start_matches("signals").trim_start_matches('/');
+        let prefix = format!("signals/{below}");
         let mut shown = None;
         loop {
             let mut signals = remote.ask(ListSignals {}).await?;
@@ -45,11 +41,8 @@ impl Signals {
 }
 
 pub fn line(Signal { key, severity, code, message, .. }: &Signal) -> String {
-    format!(
-        "{}: {code} at {key}\n  {}",
-        format!("{severity:?}").to_lowercase(),
-        message.replace('\n', "\n  ")
-    )
+    let severity = format!("{severity:?}").to_lowercase();
+    format!("{severity}: {code} at {key}\n  {}", message.replace('\n', "\n  "))
 }
 
 fn print(signals: &[Signal]) -> anyhow::Result<()> {

@@ -2,47 +2,27 @@
 
 use api::status::{ConnectionStatus, GetStatus, Overview};
 use api::tokens::Reach;
-use clap::Args;
 use model::signals::Health;
 
-use crate::Place;
 use crate::output::{Format, counted};
 use crate::remote::Remote;
 
-#[derive(Args)]
-pub struct Status {
-    #[command(flatten)]
-    format: Format,
-}
-
-impl Status {
-    pub async fn run(self, place: &Place) -> anyhow::Result<()> {
-        let remote = Remote::find(place)?;
-        self.format.print(&remote.ask(GetStatus {}).await?, |status: &Overview| {
-            say!("{}mcp\n{}", remote.url, overview(status).join("\n"))
-        })
-    }
+pub async fn run(format: Format, remote: &Remote) -> anyhow::Result<()> {
+    let status = remote.ask(GetStatus {}).await?;
+    format.print(&status, |status| say!("{}mcp\n{}", remote.url, overview(status).join("\n")))
 }
 
 fn tools(count: usize) -> String {
-    counted(count as u64, "tool")
+    counted(count, "tool")
 }
 
 fn describe(connection: &ConnectionStatus) -> String {
-    let ConnectionStatus {
-        key,
-        health,
-        outage,
-        published,
-        writes,
-        unreviewed,
-        not_allowed,
-        unusable,
-    } = connection;
-    let mut parts = vec![match (health, outage) {
+    let ConnectionStatus { key, published, writes, unreviewed, not_allowed, unusable, .. } =
+        connection;
+    let mut parts = vec![match (connection.health, &connection.outage) {
         (_, Some(cause)) => format!("down: {cause}"),
         (Health::Starting, _) => "still starting".into(),
-        _ if *writes > 0 => format!("{} ({})", tools(*published), counted(*writes as u64, "write")),
+        _ if *writes > 0 => format!("{} ({})", tools(*published), counted(*writes, "write")),
         _ => tools(*published),
     }];
     parts.extend((*unreviewed > 0).then(|| {
@@ -81,7 +61,7 @@ pub fn advise_holder(name: &str, reach: &Reach, with_write: &str) {
         note!(
             "It does not see {}: `{with_write}` adds writes. If one of them only reads, name it \
              under `read:` in its connection.",
-            counted(*hidden_writes as u64, "write tool")
+            counted(*hidden_writes, "write tool")
         );
     }
     if *unreviewed > 0 {

@@ -7,7 +7,6 @@ use jiff::{Span, Timestamp, ZonedDateTime};
 use model::Purpose;
 
 use super::status::advise_holder;
-use crate::Place;
 use crate::output::{Format, counted, local_time, table};
 use crate::remote::Remote;
 
@@ -66,9 +65,8 @@ fn scope(text: &str) -> Result<Scope, serde_json::Error> {
 }
 
 pub fn attribute(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=')
-        .map(|(key, value)| (key.into(), value.into()))
-        .ok_or("write it as in region=north")
+    let (key, value) = text.split_once('=').ok_or("write it as in region=north")?;
+    Ok((key.into(), value.into()))
 }
 
 fn expiry(text: &str) -> Result<Timestamp, &'static str> {
@@ -95,8 +93,7 @@ impl Grants {
 }
 
 impl Token {
-    pub async fn run(self, place: &Place) -> anyhow::Result<()> {
-        let remote = Remote::find(place)?;
+    pub async fn run(self, remote: &Remote) -> anyhow::Result<()> {
         match self {
             Self::Create { name, grants, format } => {
                 let issued =
@@ -110,15 +107,10 @@ impl Token {
                 advise_holder(&name, &issued.reach, "counterfoil token create NAME --write");
                 Ok(())
             }
-            Self::List(format) => {
-                format.print(&remote.ask(ListTokens {}).await?, |tokens: &Vec<TokenInfo>| {
-                    table(
-                        ["NAME", "ID", "MADE BY", "CREATED", "EXPIRES", "HOLDS"],
-                        tokens.iter().map(row),
-                        "There are no tokens.",
-                    )
-                })
-            }
+            Self::List(format) => format.print(&remote.ask(ListTokens {}).await?, |tokens| {
+                let header = ["NAME", "ID", "MADE BY", "CREATED", "EXPIRES", "HOLDS"];
+                table(header, tokens.iter().map(row), "There are no tokens.")
+            }),
             Self::Adopt { name } => {
                 let TokenInfo { name, keeper, .. } = remote.ask(AdoptToken { name }).await?;
                 note!("{name} is now kept by {}.", keeper.as_deref().unwrap_or("the operator"));
@@ -126,7 +118,7 @@ impl Token {
             }
             Self::Revoke { name } => {
                 let revoked = remote.ask(RevokeToken { name }).await?;
-                note!("Revoked {}.", counted(revoked.len() as u64, "token"));
+                note!("Revoked {}.", counted(revoked.len(), "token"));
                 Ok(())
             }
         }
@@ -142,24 +134,13 @@ fn row(token: &TokenInfo) -> [String; 6] {
         Purpose::Browser => Some("in a browser".into()),
         Purpose::Terminal => Some("at a terminal".into()),
     };
-    let holds = Vec::from_iter(
-        holder
-            .into_iter()
-            .chain(roles)
-            .chain(token.grants.entries().iter().map(Entry::to_string))
-            .chain(attributes),
-    );
+    let grants = token.grants.entries().iter().map(Entry::to_string);
+    let holds = Vec::from_iter(holder.into_iter().chain(roles).chain(grants).chain(attributes));
+    let created = local_time(token.created_at);
     let expires = token.expires_at.map_or("never".into(), local_time);
     let mut maker = token.maker.clone().unwrap_or_default();
     if let Some(keeper) = token.keeper.as_ref().filter(|keeper| **keeper != maker) {
         maker += &format!(", kept by {keeper}");
     }
-    [
-        token.name.clone(),
-        token.id.to_string(),
-        maker,
-        local_time(token.created_at),
-        expires,
-        holds.join(", "),
-    ]
+    [token.name.clone(), token.id.to_string(), maker, created, expires, holds.join(", ")]
 }

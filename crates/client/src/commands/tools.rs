@@ -9,9 +9,9 @@ use serde_json::{Value, json};
 
 use super::connect;
 use super::review::{Approve, Review};
+use crate::Reported;
 use crate::output::{Format, brief, table, text, verbatim};
 use crate::remote::Remote;
-use crate::{Place, Reported};
 
 #[derive(Args)]
 pub struct Tools {
@@ -52,22 +52,17 @@ enum Command {
 }
 
 pub fn object(json: &str) -> Result<String, String> {
-    let members = serde_json::from_str::<Members>(json);
-    members
-        .map(|_| json.trim().into())
-        .map_err(|error| format!("it must be a JSON object: {error}"))
+    let fault = |error| format!("it must be a JSON object: {error}");
+    serde_json::from_str::<Members>(json).map(|_| json.trim().into()).map_err(fault)
 }
 
 impl Tools {
-    pub async fn run(self, place: &Place) -> anyhow::Result<()> {
-        let remote = &Remote::find(place)?;
+    pub async fn run(self, remote: &Remote) -> anyhow::Result<()> {
         let listed = async || match &self.only {
-            Some(one) => Ok(connect::tools(remote, one)
-                .await?
-                .tools
-                .iter()
-                .map(|tool| json!(tool))
-                .collect()),
+            Some(one) => {
+                let own = connect::tools(remote, one).await?;
+                Ok(own.tools.iter().map(|tool| json!(tool)).collect())
+            }
             None => list(remote).await,
         };
         match self.command {
@@ -87,15 +82,12 @@ impl Tools {
                 format.print(&json!({ "ok": true, "tool": found }), |_| print_one(found))
             }
             Command::Call { tool, args } => match call(remote, &tool, &args).await {
-                Ok(result) => print_result(&result),
                 Err(error)
-                    if error
-                        .downcast_ref::<RpcError>()
-                        .is_some_and(|e| e.code == INVALID_PARAMS) =>
+                    if let Some(RpcError { code: INVALID_PARAMS, .. }) = error.downcast_ref() =>
                 {
                     Err(error.context(not_listed(&tool, &list(remote).await?)))
                 }
-                Err(error) => Err(error),
+                result => print_result(&result?),
             },
             Command::Review(review) => review.run(remote).await,
             Command::Approve(approve) => approve.run(remote).await,
@@ -109,9 +101,8 @@ pub async fn list(remote: &Remote) -> anyhow::Result<Vec<Value>> {
 }
 
 pub async fn call(remote: &Remote, tool: &str, arguments: &str) -> anyhow::Result<String> {
-    remote
-        .mcp("tools/call", &format!(r#"{{"name":{},"arguments":{arguments}}}"#, quote(tool)))
-        .await
+    let params = format!(r#"{{"name":{},"arguments":{arguments}}}"#, quote(tool));
+    remote.mcp("tools/call", &params).await
 }
 
 fn not_listed(name: &str, tools: &[Value]) -> String {
@@ -120,39 +111,27 @@ fn not_listed(name: &str, tools: &[Value]) -> String {
         Some(prefixed) => Some(format!("did you mean `{prefixed}`?")),
         None => did_you_mean(name, names.filter(|listed| *listed != name)),
     };
-    format!(
-        "cannot use `{name}` ({})",
-        hint.unwrap_or_else(|| format!("`counterfoil explain {name}` says why"))
-    )
+    let hint = hint.unwrap_or_else(|| format!("`counterfoil explain {name}` says why"));
+    format!("cannot use `{name}` ({hint})")
 }
 
 fn access(tool: &Value) -> &'static str {
-    if tool["annotations"]["readOnlyHint"] == true || tool["access"] == "read" {
-        "read"
-    } else {
-        "write"
-    }
+    let is_read = tool["annotations"]["readOnlyHint"] == true || tool["access"] == "read";
+    if is_read { "read" } else { "write" }
 }
 
 pub fn print_list(tools: &[Value]) -> anyhow::Result<()> {
     let rows = tools.iter().map(|tool| {
         [text(&tool["name"]).into(), access(tool).into(), brief(text(&tool["description"]), 70)]
     });
-    table(
-        ["TOOL", "ACCESS", "DESCRIPTION"],
-        rows,
-        "There are no tools for this token; `counterfoil status` shows what is withheld.",
-    )
+    let if_empty =
+        "There are no tools for this token; `counterfoil status` shows what is withheld.";
+    table(["TOOL", "ACCESS", "DESCRIPTION"], rows, if_empty)
 }
 
 fn print_one(tool: &Value) -> anyhow::Result<()> {
-    say!(
-        "{} ({})\n\n{}\n\nArguments: {:#}",
-        text(&tool["name"]),
-        access(tool),
-        text(&tool["description"]),
-        tool["inputSchema"]
-    )?;
+    say!("{} ({})\n\n{}", text(&tool["name"]), access(tool), text(&tool["description"]))?;
+    say!("\nArguments: {:#}", tool["inputSchema"])?;
     tool.get("outputSchema").map_or(Ok(()), |schema| say!("\nResult: {schema:#}"))
 }
 

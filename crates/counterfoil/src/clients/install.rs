@@ -100,11 +100,8 @@ impl Target {
 
     pub fn status(self) -> anyhow::Result<()> {
         let (settings, is_installed) = self.open()?;
-        say!(
-            "{} in {}",
-            if is_installed { "installed" } else { "not installed" },
-            settings.path.display()
-        )?;
+        let state = if is_installed { "installed" } else { "not installed" };
+        say!("{state} in {}", settings.path.display())?;
         if is_installed { Ok(()) } else { Err(Reported.into()) }
     }
 
@@ -124,7 +121,7 @@ impl Target {
             };
             if place.config.exists() || matches!(profile.gateway, Home::Url(_)) {
                 profile.gateway.reach().await?;
-                revoke(&Remote::find(&place)?, &profile).await?;
+                revoke(&Remote::find(&place)?, &path).await?;
             }
             std::fs::remove_file(path)?;
         }
@@ -133,7 +130,9 @@ impl Target {
     }
 }
 
-async fn revoke(remote: &Remote, profile: &Profile) -> anyhow::Result<()> {
+/// The token of the profile at `path`, if there is one.
+async fn revoke(remote: &Remote, path: &Path) -> anyhow::Result<()> {
+    let Ok(profile) = Profile::load(path) else { return Ok(()) };
     match remote.ask(RevokeToken { name: profile.token_id.to_string() }).await {
         Err(error) if GatewayRefusal::status_of(&error) != Some(StatusCode::NOT_FOUND) => {
             Err(error)
@@ -171,9 +170,7 @@ impl Install {
         // The old token goes only once a new one is sure to come.
         let issued = match remote.ask(CreateToken { new: new.clone() }).await {
             Err(error) if GatewayRefusal::status_of(&error) == Some(StatusCode::CONFLICT) => {
-                if let Ok(earlier) = Profile::load(&path) {
-                    revoke(&remote, &earlier).await?;
-                }
+                revoke(&remote, &path).await?;
                 let taken = remote.ask(ListTokens {}).await?;
                 let mut names =
                     std::iter::once(new.name).chain((2..).map(|n| format!("{client}-{n}")));
@@ -184,9 +181,7 @@ impl Install {
             }
             issued => issued?,
         };
-        if let Ok(earlier) = Profile::load(&path) {
-            revoke(&remote, &earlier).await?;
-        }
+        revoke(&remote, &path).await?;
         let signed_in_at = issued.info.purpose.is_personal().then(|| remote.url.clone());
         Profile { gateway, signed_in_at, token: issued.token, token_id: issued.info.id }
             .save(&path)?;
@@ -196,20 +191,13 @@ impl Install {
         taken.retain(|taken| {
             status.connections.iter().any(|c| c.key == taken.key && c.health == Health::Ready)
         });
-        let mut others = offer_removal(client, &mut settings, &taken, remove_taken_over)?;
-        std::iter::once(&mut settings)
-            .chain(&mut others)
-            .try_for_each(|settings| settings.save())?;
-        note!(
-            "Added `{}` to {}. Restart {client} to use it.",
-            target.name,
-            settings.path.display()
-        );
-        advise_holder(
-            &issued.info.name,
-            &issued.reach,
-            &format!("counterfoil mcp install {client} --write"),
-        );
+        let others = offer_removal(client, &mut settings, &taken, remove_taken_over)?;
+        settings.save()?;
+        others.iter().try_for_each(ClientSettings::save)?;
+        let file = settings.path.display();
+        note!("Added `{}` to {file}. Restart {client} to use it.", target.name);
+        let with_write = format!("counterfoil mcp install {client} --write");
+        advise_holder(&issued.info.name, &issued.reach, &with_write);
         Ok(())
     }
 }
@@ -232,10 +220,8 @@ fn offer_removal(
         let value = settings.value();
         let present = Vec::from_iter(taken.iter().filter(|taken| taken.is_in(&value)));
         let names = Vec::from_iter(present.iter().map(|taken| taken.name())).join(", ");
-        let question = format!(
-            "The gateway now serves {names}. Remove them from {}?",
-            settings.path.display()
-        );
+        let file = settings.path.display().to_string();
+        let question = format!("The gateway now serves {names}. Remove them from {file}?");
         if present.is_empty() {
             continue;
         }
@@ -243,7 +229,7 @@ fn offer_removal(
         if is_agreed || std::io::stdin().is_terminal() && std::io::stderr().is_terminal() && ask()?
         {
             present.iter().for_each(|Taken { keys, .. }| _ = settings.remove(keys));
-            note!("Removed {names} from {}.", settings.path.display());
+            note!("Removed {names} from {file}.");
         } else {
             note!(
                 "{question} Until then they also work without receipts. To do so, add \
@@ -272,15 +258,11 @@ impl Show {
         let Some(client) = self.client else {
             let Launch { command, args } = launch;
             let url = Remote::find(place).ok().map(|remote| format!("{}mcp", remote.url));
-            return say!(
-                "{:#}",
-                json!({
-                    "kind": "receipt.mcp-client-config", "schemaVersion": 1, "name": self.name,
-                    "transport": "stdio", "command": command, "args": args, "remote": {
-                        "url": url,
-                    },
-                })
-            );
+            let entry = json!({
+                "kind": "receipt.mcp-client-config", "schemaVersion": 1, "name": self.name,
+                "transport": "stdio", "command": command, "args": args, "remote": { "url": url },
+            });
+            return say!("{entry:#}");
         };
         say!("{}", entry_text(client, &self.name, &launch)?)
     }

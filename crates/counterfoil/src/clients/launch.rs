@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
+use std::io::Write as _;
+use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
-use anyhow::{Context as _, bail};
+use anyhow::{Context as _, bail, ensure};
 use client::{Folder, Inputs, Place, note};
-use tokio::process::Command;
+use tokio::process::{Child, Command};
 use tokio::time::{Instant, sleep};
 
 use super::profile::Home;
@@ -48,10 +50,8 @@ impl Home {
                 (None, Some(child)) => {
                     if child.try_wait()?.is_some() {
                         let said = std::fs::read_to_string(&log).unwrap_or_default();
-                        bail!(
-                            "the gateway did not start:\n{}",
-                            said.rsplit(STARTING).next().unwrap_or_default().trim()
-                        );
+                        let said = said.rsplit(STARTING).next().unwrap_or_default().trim();
+                        bail!("the gateway did not start:\n{said}");
                     }
                 }
             }
@@ -63,23 +63,16 @@ impl Home {
 
 const STARTING: &str = "--- starting ---";
 
-fn spawn(config: &std::path::Path, folder: &Folder) -> anyhow::Result<tokio::process::Child> {
-    use std::io::Write as _;
-    anyhow::ensure!(
-        config.exists(),
-        "there is no {}; `counterfoil init` writes one",
-        config.display()
-    );
+fn spawn(config: &Path, folder: &Folder) -> anyhow::Result<Child> {
+    ensure!(config.exists(), "there is no {}; `counterfoil init` writes one", config.display());
     folder.create()?;
-    let mut log = File::options().create(true).append(true).open(folder.0.join(LOG))?;
+    let path = folder.0.join(LOG);
+    let mut log = File::options().create(true).append(true).open(&path)?;
     writeln!(log, "{STARTING}")?;
     let mut command = Command::new(std::env::current_exe()?);
     command.args(["serve", "--detached", "--config"]).arg(config).arg("--data").arg(&folder.0);
     command.envs(folder.load::<BTreeMap<String, String>>(ENVIRONMENT).unwrap_or_default());
     command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
-    note!(
-        "Starting the gateway; its log is {}, and `counterfoil stop` ends it.",
-        folder.0.join(LOG).display()
-    );
+    note!("Starting the gateway; its log is {}, and `counterfoil stop` ends it.", path.display());
     command.spawn().context("cannot start the gateway")
 }

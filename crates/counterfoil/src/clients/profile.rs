@@ -83,7 +83,6 @@ impl Profile {
     }
 
     pub fn save(&self, path: &Path) -> anyhow::Result<()> {
-        platform::write_private(path, serde_json::to_string_pretty(self)?)
-            .with_context(|| format!("cannot write {}", path.display()))
+        client::write_private(path, &serde_json::to_string_pretty(self)?)
     }
 }

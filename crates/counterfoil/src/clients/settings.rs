@@ -3,8 +3,8 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, bail, ensure};
-use client::note;
+use anyhow::{Context as _, anyhow, ensure};
+use client::{note, write_private};
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
 use serde_json::Value;
 use toml_edit::{Array, DocumentMut, Item, Table};
@@ -52,10 +52,9 @@ impl ClientSettings {
                 .map(Document::Json)
                 .map_err(|error| error.to_string())
         };
-        match document {
-            Ok(document) => Ok(Self { path: path.into(), original, document }),
-            Err(cause) => bail!("{} cannot be read, and is left as it is: {cause}", path.display()),
-        }
+        let unreadable =
+            |cause| anyhow!("{} cannot be read, and is left as it is: {cause}", path.display());
+        Ok(Self { path: path.into(), document: document.map_err(unreadable)?, original })
     }
 
     pub fn value(&self) -> Value {
@@ -74,12 +73,8 @@ impl ClientSettings {
         }
     }
 
-    pub fn put(
-        &mut self,
-        section: &str,
-        name: &str,
-        Launch { command, args }: &Launch,
-    ) -> anyhow::Result<()> {
+    pub fn put(&mut self, section: &str, name: &str, launch: &Launch) -> anyhow::Result<()> {
+        let Launch { command, args } = launch;
         let misshapen = || format!("`{section}` in {} is not an object", self.path.display());
         match &mut self.document {
             Document::Json(root) => {
@@ -146,27 +141,20 @@ impl ClientSettings {
     /// Writes the file if it has changed, after a backup that replaces no earlier one.
     pub fn save(&self) -> anyhow::Result<()> {
         self.check_writable()?;
-        let (path, text) = (self.path.display(), self.text());
+        let path = self.path.display();
         if !self.is_changed() {
             return Ok(());
         }
         let permissions = self.path.metadata().map(|file| file.permissions());
         if let Some(original) = &self.original {
-            let names = (1..).map(|n| {
-                PathBuf::from(if n == 1 {
-                    format!("{path}.bak")
-                } else {
-                    format!("{path}.{n}.bak")
-                })
-            });
+            let numbered = (2..).map(|n| format!("{path}.{n}.bak"));
+            let mut names = std::iter::once(format!("{path}.bak")).chain(numbered);
             let backup =
-                names.into_iter().find(|name| name.symlink_metadata().is_err()).unwrap_or_default();
-            platform::write_private(&backup, original)
-                .with_context(|| format!("cannot write {}", backup.display()))?;
-            note!("Backed up {path} as {}.", backup.display());
+                names.find(|name| std::fs::symlink_metadata(name).is_err()).unwrap_or_default();
+            write_private(backup.as_ref(), original)?;
+            note!("Backed up {path} as {backup}.");
         }
-        platform::write_private(&self.path, text)
-            .with_context(|| format!("cannot write {path}"))?;
+        write_private(&self.path, &self.text())?;
         permissions
             .map_or(Ok(()), |permissions| Ok(std::fs::set_permissions(&self.path, permissions)?))
     }

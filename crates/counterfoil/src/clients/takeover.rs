@@ -1,8 +1,6 @@
 //! Turning the servers in a client's settings into connections, with their secrets kept apart.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use anyhow::ensure;
 use client::{Folder, Place, note};
@@ -11,7 +9,7 @@ use indexmap::IndexMap;
 use mcp::quote;
 use model::secrets::{holds_secret, looks_secret};
 use receipts::Digest;
-use regex::{Captures, Regex};
+use regex::{Captures, regex};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -37,9 +35,13 @@ impl Taken {
     }
 
     pub fn is_in(&self, settings: &Value) -> bool {
-        Digest::of(self.keys.iter().fold(settings, |value, key| &value[key]).to_string())
-            == self.digest
+        Digest::of(under(settings, &self.keys).to_string()) == self.digest
     }
+}
+
+/// What `keys` lead to, which is null if there is nothing.
+fn under<'a>(settings: &'a Value, keys: &[impl AsRef<str>]) -> &'a Value {
+    keys.iter().fold(settings, |value, key| &value[key.as_ref()])
 }
 
 pub fn recorded(folder: &Folder) -> Vec<Taken> {
@@ -85,6 +87,14 @@ pub struct Takeover {
     is_elsewhere: bool,
 }
 
+/// The project that a settings file belongs to, unless it is the user's own.
+fn project_of(file: &Path) -> Option<&Path> {
+    let endings = [".mcp.json", ".vscode/mcp.json", ".cursor/mcp.json"].map(Path::new);
+    let ending = endings.into_iter().find(|ending| file.ends_with(ending))?;
+    let project = file.ancestors().nth(ending.components().count());
+    project.filter(|project| std::env::home_dir().as_deref() != Some(project))
+}
+
 pub fn read(source: &Path, place: &Place) -> anyhow::Result<Takeover> {
     ensure!(source.exists(), "there is no {}", source.display());
     let file = source.canonicalize()?;
@@ -92,23 +102,15 @@ pub fn read(source: &Path, place: &Place) -> anyhow::Result<Takeover> {
     let folder = place.folder();
     let config = std::path::absolute(&place.config)?;
     let (base, data) = (config.parent().unwrap_or(&config), std::path::absolute(&folder.0)?);
-    let project = [(".mcp.json", 1), (".vscode/mcp.json", 2), (".cursor/mcp.json", 2)];
-    let project = project
-        .iter()
-        .find(|(ending, _)| file.ends_with(ending))
-        .and_then(|(_, up)| file.ancestors().nth(*up));
-    let project = project
-        .map(Path::to_path_buf)
-        .filter(|project| Some(project) != std::env::home_dir().as_ref());
+    let project = project_of(&file);
     let mut takeover = Takeover {
         yaml: String::new(),
         keys: Vec::new(),
         secrets: 0,
         folder_in_file: data.strip_prefix(base).unwrap_or(&data).into(),
         is_elsewhere: project
-            .as_deref()
             .is_some_and(|project| base.canonicalize().is_ok_and(|base| base != project)),
-        project: project.map_or_else(std::env::current_dir, Ok)?,
+        project: project.map_or_else(std::env::current_dir, |project| Ok(project.into()))?,
         folder,
     };
 
@@ -122,23 +124,15 @@ pub fn read(source: &Path, place: &Place) -> anyhow::Result<Takeover> {
     ];
     let mut taken = Vec::new();
     for section in sections {
-        for (name, entry) in
-            section.iter().fold(&value, |value, key| &value[key]).as_object().into_iter().flatten()
-        {
-            let server = Server::deserialize(entry)
-                .map_err(|_| "its entry has a value of an unexpected type");
-            match server.and_then(|server| server.usable(entry)) {
+        for (name, entry) in under(&value, section).as_object().into_iter().flatten() {
+            match Server::of(entry) {
                 Err(reason) => note!("Left out `{name}`: {reason}."),
                 Ok(server) => {
                     let key = takeover.add(name, server)?;
                     let keys =
                         section.iter().map(|key| key.to_string()).chain([name.clone()]).collect();
-                    taken.push(Taken {
-                        file: file.clone(),
-                        key,
-                        keys,
-                        digest: Digest::of(entry.to_string()),
-                    });
+                    let digest = Digest::of(entry.to_string());
+                    taken.push(Taken { file: file.clone(), key, keys, digest });
                 }
             }
         }
@@ -153,23 +147,30 @@ pub fn read(source: &Path, place: &Place) -> anyhow::Result<Takeover> {
 }
 
 impl Server {
-    fn usable(self, entry: &Value) -> Result<Self, &'static str> {
-        match (&self.command, &self.url) {
+    /// Or why it cannot be taken over.
+    fn of(entry: &Value) -> Result<Self, &'static str> {
+        let server =
+            Self::deserialize(entry).map_err(|_| "its entry has a value of an unexpected type")?;
+        let is_sse = server.transport == "sse"
+            || server.url.as_ref().is_some_and(|url| url.ends_with("/sse"));
+        match (&server.command, &server.url) {
             _ if is_bridge(entry) => Err("it is this gateway"),
-            _ if self.disabled || self.enabled == Some(false) => Err("it is disabled"),
-            _ if self.transport == "sse"
-                || self.url.as_ref().is_some_and(|url| url.ends_with("/sse")) =>
-            {
+            _ if server.disabled || server.enabled == Some(false) => Err("it is disabled"),
+            _ if is_sse => {
                 Err("it uses the old SSE transport; give its streamable HTTP URL instead")
             }
             (None, None) => Err("it has neither a command nor a URL"),
-            _ => Ok(self),
+            _ => Ok(server),
         }
     }
 }
 
 fn plain(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), String::from)
+}
+
+fn reference(variable: &str) -> String {
+    format!("${{{variable}}}")
 }
 
 impl Takeover {
@@ -183,53 +184,39 @@ impl Takeover {
         let mut keys =
             std::iter::once(cleaned.clone()).chain((1..).map(|n| format!("s{n}-{cleaned}")));
         let key = keys.find(is_free).unwrap_or_default();
+        self.keys.push(key.clone());
 
         let mut lines = Vec::new();
         if let Some(program) = &server.command {
-            let mut words = vec![self.value(&key, "command", program, false)?];
+            let mut words = vec![self.value("command", program, false)?];
             let mut follows_secret_option = false;
             for (index, word) in server.args.iter().map(plain).enumerate() {
                 let is_secret = follows_secret_option || !self.is_plain(&word);
                 follows_secret_option = word.starts_with('-') && looks_secret(&word);
-                words.push(self.value(
-                    &key,
-                    &format!("argument-{}", index + 1),
-                    &word,
-                    is_secret,
-                )?);
+                let name = format!("argument-{}", index + 1);
+                words.push(self.value(&name, &word, is_secret)?);
             }
             lines.push(format!("command: [{}]", words.join(", ")));
             let project = self.is_elsewhere.then(|| self.project.to_string_lossy().into_owned());
             if let Some(directory) = &server.cwd.or(project) {
-                lines.push(format!(
-                    "directory: {}",
-                    self.value(&key, "directory", directory, false)?
-                ));
+                let directory = self.value("directory", directory, false)?;
+                lines.push(format!("directory: {directory}"));
             }
-            let passed = server.env_vars.iter().map(|name| (name.clone(), format!("${{{name}}}")));
-            self.table(
-                &key,
-                "env",
-                server
-                    .env
-                    .iter()
-                    .filter(|(_, v)| !v.is_null())
-                    .map(|(n, v)| (n.clone(), plain(v)))
-                    .chain(passed),
-                &mut lines,
-            )?;
+            let given = server.env.into_iter().filter(|(_, value)| !value.is_null());
+            let given = given.map(|(name, value)| (name, plain(&value)));
+            let passed = server.env_vars.iter().map(|name| (name.clone(), reference(name)));
+            lines.extend(self.table("env", given.chain(passed))?);
         } else if let Some(url) = &server.url {
-            lines.push(format!("url: {}", self.value(&key, "url", url, !self.is_plain(url))?));
+            lines.push(format!("url: {}", self.value("url", url, !self.is_plain(url))?));
+            let given = server.headers.into_iter().map(|(name, value)| (name, plain(&value)));
             let passed = server
                 .env_http_headers
-                .iter()
-                .map(|(name, variable)| (name.clone(), format!("${{{variable}}}")));
+                .into_iter()
+                .map(|(name, variable)| (name, reference(&variable)));
             let bearer = server
                 .bearer_token_env_var
-                .iter()
-                .map(|name| ("Authorization".into(), format!("Bearer ${{{name}}}")));
-            let headers = server.headers.iter().map(|(name, value)| (name.clone(), plain(value)));
-            self.table(&key, "headers", headers.chain(passed).chain(bearer), &mut lines)?;
+                .map(|name| ("Authorization".into(), format!("Bearer {}", reference(&name))));
+            lines.extend(self.table("headers", given.chain(passed).chain(bearer))?);
         }
         if let Some(file) = &server.env_file {
             note!("`{name}` reads variables from {file}; copy those that it needs to its `env`.");
@@ -238,14 +225,9 @@ impl Takeover {
         self.yaml += &format!("  {}:\n    mcp:\n", quote(&key));
         self.yaml.extend(lines.iter().map(|line| format!("      {line}\n")));
         self.yaml += &match (server.enabled_tools, &server.disabled_tools) {
-            (Some(enabled), disabled) => {
-                let disabled = HashSet::<_>::from_iter(disabled);
-                format!(
-                    "    allow: {}\n",
-                    Value::from_iter(
-                        enabled.iter().filter(|tool| !disabled.contains(tool)).cloned()
-                    )
-                )
+            (Some(mut enabled), disabled) => {
+                enabled.retain(|tool| !disabled.contains(tool));
+                format!("    allow: {}\n", Value::from(enabled))
             }
             (None, disabled) if disabled.is_empty() => "    allow: all\n".into(),
             (None, disabled) => format!(
@@ -253,63 +235,45 @@ impl Takeover {
                 Value::from(disabled.clone())
             ),
         };
-        self.keys.push(key.clone());
         Ok(key)
     }
 
     /// Whether an argument or a URL is made of what options, packages and paths are made of.
     fn is_plain(&self, text: &str) -> bool {
-        static PLAIN: LazyLock<Regex> = LazyLock::new(|| {
-            let pattern = r"^(\$\{[^}]*\}|[a-z0-9@/._~:=, -])*$|^[A-Z_]+$";
-            Regex::new(pattern).expect("the pattern is valid")
-        });
-        self.project.join(text).exists() || PLAIN.is_match(text) && !holds_secret(text)
+        let plain = regex!(r"^(\$\{[^}]*\}|[a-z0-9@/._~:=, -])*$|^[A-Z_]+$");
+        self.project.join(text).exists() || plain.is_match(text) && !holds_secret(text)
     }
 
     /// Variables and headers are taken to be secret unless they plainly are not.
     fn table(
         &mut self,
-        key: &str,
         title: &str,
         entries: impl Iterator<Item = (String, String)>,
-        lines: &mut Vec<String>,
-    ) -> anyhow::Result<()> {
+    ) -> anyhow::Result<Vec<String>> {
+        let mut lines = Vec::new();
         for (index, (name, text)) in entries.enumerate() {
             let is_word = text.len() < 8 && text.chars().all(char::is_alphabetic);
             let is_plain = !looks_secret(&name) && (is_word || self.project.join(&text).exists());
             lines.extend((index == 0).then(|| format!("{title}:")));
-            lines.push(format!(
-                "  {}: {}",
-                quote(&name),
-                self.value(key, &name, &text, !is_plain && !text.is_empty())?
-            ));
+            let value = self.value(&name, &text, !is_plain && !text.is_empty())?;
+            lines.push(format!("  {}: {value}", quote(&name)));
         }
-        Ok(())
+        Ok(lines)
     }
 
     /// `text` as a YAML string. The client's variables become ours, and secrets go to files.
-    fn value(
-        &mut self,
-        key: &str,
-        name: &str,
-        text: &str,
-        is_secret: bool,
-    ) -> anyhow::Result<String> {
-        static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"\$\{(?:(env|input):)?([\w/-]+?)(?::-([^}]*))?\}")
-                .expect("the pattern is valid")
-        });
+    fn value(&mut self, name: &str, text: &str, is_secret: bool) -> anyhow::Result<String> {
+        let variable = regex!(r"\$\{(?:(env|input):)?([\w/-]+?)(?::-([^}]*))?\}");
         let (mut written, mut rest) = (String::new(), 0);
-        for found in VARIABLE.captures_iter(text) {
-            written +=
-                &self.literal(key, name, &text[rest..found.get_match().start()], is_secret)?;
-            written += &self.variable(key, &found, is_secret)?;
+        for found in variable.captures_iter(text) {
+            written += &self.literal(name, &text[rest..found.get_match().start()], is_secret)?;
+            written += &self.variable(&found, is_secret)?;
             rest = found.get_match().end();
         }
-        Ok(quote(&(written + &self.literal(key, name, &text[rest..], is_secret)?)))
+        Ok(quote(&(written + &self.literal(name, &text[rest..], is_secret)?)))
     }
 
-    fn variable(&mut self, key: &str, found: &Captures, is_secret: bool) -> anyhow::Result<String> {
+    fn variable(&mut self, found: &Captures, is_secret: bool) -> anyhow::Result<String> {
         let name = match (found.get(1).map(|source| source.as_str()), &found[2]) {
             (None, "workspaceFolder") => return Ok(self.project.to_string_lossy().into()),
             (None, "workspaceFolderBasename") => {
@@ -325,24 +289,19 @@ impl Takeover {
             Some(default)
                 if is_secret && default.len() >= 8 && std::env::var_os(&name).is_none() =>
             {
-                self.literal(key, &name, default, true)?
+                self.literal(&name, default, true)?
             }
             Some(default) if !is_secret || default.len() < 8 => format!("${{{name}:-{default}}}"),
-            _ => format!("${{{name}}}"),
+            _ => reference(&name),
         })
     }
 
-    fn literal(
-        &mut self,
-        key: &str,
-        name: &str,
-        text: &str,
-        is_secret: bool,
-    ) -> anyhow::Result<String> {
+    fn literal(&mut self, name: &str, text: &str, is_secret: bool) -> anyhow::Result<String> {
         if !is_secret || ["", "Bearer ", "Basic "].contains(&text) {
             return Ok(text.replace("${", "$${"));
         }
         let name = name.replace(|c| !mcp::tool::is_name_char(c), "-");
+        let key = self.keys.last().expect("a connection is being added");
         let stem = format!("{}/{key}.{name}", Folder::SECRETS);
         let mut files = std::iter::once(stem.clone()).chain((2..).map(|n| format!("{stem}.{n}")));
         let file = files.find(|file| !self.folder.0.join(file).exists()).unwrap_or_default();

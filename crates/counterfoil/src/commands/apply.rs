@@ -34,14 +34,11 @@ impl Config {
                 sides.try_for_each(|(verb, what)| say!("{caller} {verb} {}", what.join(", ")))
             })
         })?;
-        note!(
-            "{}",
-            match (plan.steps.is_empty(), plan.is_applied) {
-                (true, _) => "The store already says what the file says.",
-                (false, true) => "Applied.",
-                (false, false) => "Nothing was changed.",
-            }
-        );
+        match (plan.steps.is_empty(), plan.is_applied) {
+            (true, _) => note!("The store already says what the file says."),
+            (false, true) => note!("Applied."),
+            (false, false) => note!("Nothing was changed."),
+        }
         Ok(())
     }
 }

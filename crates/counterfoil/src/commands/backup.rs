@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{BufRead as _, BufReader, BufWriter, Write as _};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context as _, bail, ensure};
 use clap::Args;
@@ -53,12 +53,13 @@ impl Backup {
 
     pub async fn write(self, place: &Place) -> anyhow::Result<()> {
         let (folder, location) = self.store(place)?;
-        ensure!(!self.file.exists(), "{} is already there; name a new file", self.file.display());
+        let name = self.file.display();
+        ensure!(!self.file.exists(), "{name} is already there; name a new file");
         let source = open(&location).await?;
         let key = keys::existing_key(&folder)?
             .with_context(|| format!("there is no key in {}", folder.0.display()))?;
-        let backup = platform::Unnamed::new(&self.file)
-            .with_context(|| format!("cannot write {}", self.file.display()))?;
+        let backup =
+            platform::Unnamed::new(&self.file).with_context(|| format!("cannot write {name}"))?;
         let mut out = BufWriter::new(&backup.file);
         let mut digest = blake3::Hasher::new();
         let bar = progress(None, BAR);
@@ -71,20 +72,14 @@ impl Backup {
         let secrets = secrets_in(&folder).context("cannot read the data folder's secrets")?;
         write(Line::Counterfoil { schema: source.schema, key: key.reveal(), secrets })?;
         source.read(async |row| write(Line::Row(row))).await?;
-        writeln!(
-            out,
-            "{}",
-            serde_json::json!(Line::End { digest: digest.finalize().to_string() })
-        )?;
+        let end = Line::End { digest: digest.finalize().to_string() };
+        writeln!(out, "{}", serde_json::json!(end))?;
 
         out.into_inner().map_err(|error| error.into_error())?;
-        backup.name().with_context(|| format!("cannot write {}", self.file.display()))?;
+        backup.name().with_context(|| format!("cannot write {name}"))?;
         bar.finish_and_clear();
         let rows = counted(bar.position() - 1, "row");
-        note!(
-            "{} holds {rows} and the key that opens every credential. Keep it safe.",
-            self.file.display()
-        );
+        note!("{name} holds {rows} and the key that opens every credential. Keep it safe.");
         Ok(())
     }
 
@@ -124,17 +119,15 @@ impl Backup {
             bar.inc(1);
         }
         if variable(KEY_VARIABLE).is_none() {
-            folder.write("key", &(key.reveal() + "\n"))?;
+            keys::save(&folder, &key)?;
         }
         for (file, secret) in &secrets {
             folder.write(&format!("{}/{file}", Folder::SECRETS), secret)?;
         }
         sink.commit().await?;
         bar.finish_and_clear();
-        note!(
-            "Restored {}. What was revoked after the backup works again.",
-            counted(bar.position(), "row")
-        );
+        let rows = counted(bar.position(), "row");
+        note!("Restored {rows}. What was revoked after the backup works again.");
         Ok(())
     }
 }
@@ -168,11 +161,10 @@ pub async fn move_to(url: String, place: &Place) -> anyhow::Result<()> {
 
     // Under its old name it would be served by mistake, and the chain would fork.
     for ending in ["", "-wal", "-shm"] {
-        let named = |stem: &str| Path::join(&folder.0, format!("{stem}.db{ending}"));
-        named("store")
-            .exists()
-            .then(|| std::fs::rename(named("store"), named("moved")))
-            .transpose()?;
+        let file = folder.0.join(format!("store.db{ending}"));
+        if file.exists() {
+            std::fs::rename(file, folder.0.join(format!("moved.db{ending}")))?;
+        }
     }
     note!(
         "Moved {}. Put that URL under `database:`, and give further nodes this folder's key as \

@@ -33,20 +33,14 @@ impl Check {
         } else {
             path.clone()
         };
-        let is_file = path
-            .extension()
-            .is_some_and(|ending| ["yaml", "yml", "json"].iter().any(|known| ending == *known));
+        let ending = path.extension().and_then(|ending| ending.to_str());
+        let is_file = matches!(ending, Some("yaml" | "yml" | "json"));
 
         let (bench, report) = if folder.join(app::MANIFEST).exists() {
-            of_app(&folder, place)?
+            Bench::around(&folder, place)?.check()?
         } else if is_file || path.is_dir() || path == place.config {
             let config = if path.is_dir() { path.join(FILE_NAME) } else { path.clone() };
-            let bench = Bench::of_file(&Place { config, data: place.data.clone() })?;
-            let report = bench
-                .workbench
-                .check("")
-                .map_err(|diagnostics| bench.inputs.explain(diagnostics))?;
-            (bench, report)
+            Bench::of_file(&Place { config, data: place.data.clone() })?.check()?
         } else {
             let (mut bench, mut report) = (Bench::around(&path, place)?, Report::default());
             let program = bench.compile(&path)?;
@@ -65,14 +59,6 @@ impl Check {
         note!("{} is in order.", path.display());
         Ok(())
     }
-}
-
-pub fn of_app(folder: &Path, place: &Place) -> anyhow::Result<(Bench, Report)> {
-    let bench = Bench::around(folder, place)?;
-    let prefix = bench.app.as_ref().map(|app| app.manifest.full_id("")).unwrap_or_default();
-    let report =
-        bench.workbench.check(&prefix).map_err(|diagnostics| bench.inputs.explain(diagnostics))?;
-    Ok((bench, report))
 }
 
 /// Says what is amiss, and fails if a tool would be hidden or would fail for want of a permission.
@@ -104,8 +90,8 @@ fn print_need(Need { component, acl, possibly }: &Need) -> anyhow::Result<()> {
     }
     say!("{component} needs:")?;
     acl.entries().iter().try_for_each(|entry| say!("  - {entry}"))?;
-    possibly
-        .entries()
-        .iter()
-        .try_for_each(|entry| say!("  - {entry}  # possibly: it depends on the run"))
+    for entry in possibly.entries() {
+        say!("  - {entry}  # possibly: it depends on the run")?;
+    }
+    Ok(())
 }

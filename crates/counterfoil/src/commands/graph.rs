@@ -50,15 +50,14 @@ async fn init(url: &str, print: bool, place: &Place) -> anyhow::Result<()> {
     let file = &place.config;
     let existing =
         if file.exists() && !print { Inputs::default().read(file)? } else { String::new() };
+    let name = file.display();
     ensure!(
         !existing.lines().any(|line| line.starts_with("graph:")),
-        "{} already has a `graph`; with --print you get a fresh one to take from",
-        file.display()
+        "{name} already has a `graph`; with --print you get a fresh one to take from"
     );
     ensure!(
         !existing.trim_start().starts_with('{'),
-        "{} is JSON; add what --print gives by hand",
-        file.display()
+        "{name} is JSON; add what --print gives by hand"
     );
     let filled = Inputs::default().fill(url, Path::new("")).map_err(anyhow::Error::msg)?;
     let as_file = || Path::new(&filled).is_file().then(|| Location::Sqlite(filled.clone().into()));
@@ -94,12 +93,7 @@ async fn init(url: &str, print: bool, place: &Place) -> anyhow::Result<()> {
     let mut appended = std::fs::File::options().create(true).append(true).open(file)?;
     write!(appended, "{}{section}", if existing.is_empty() { "" } else { "\n" })?;
     let sets = Vec::from_iter(mapping.nodes.values().map(|node| node.set()));
-    note!(
-        "Added {} to {}: {}.",
-        counted(sets.len() as u64, "node"),
-        file.display(),
-        sets.join(", ")
-    );
+    note!("Added {} to {name}: {}.", counted(sets.len(), "node"), sets.join(", "));
     note!("No token can read them until it is given the permission. Next: `counterfoil app new`.");
     Ok(())
 }

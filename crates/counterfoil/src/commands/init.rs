@@ -49,17 +49,11 @@ impl Init {
             note!("Wrote {file}. Add a connection to it, then run `counterfoil serve`.");
             return Ok(());
         };
-        note!(
-            "Wrote {file} with {}: {}.",
-            counted(taken.keys.len() as u64, "connection"),
-            taken.keys.join(", ")
-        );
+        let connections = counted(taken.keys.len(), "connection");
+        note!("Wrote {file} with {connections}: {}.", taken.keys.join(", "));
         if taken.secrets > 0 {
-            note!(
-                "Kept {} out of it, in {}.",
-                counted(taken.secrets as u64, "secret"),
-                place.folder().0.join(Folder::SECRETS).display()
-            );
+            let folder = place.folder().0.join(Folder::SECRETS);
+            note!("Kept {} out of it, in {}.", counted(taken.secrets, "secret"), folder.display());
         }
         note!("Secrets are told by their names and shapes, so read it once before you share it.");
         if let Err(error) = Config::load(place, &mut Inputs::default()) {

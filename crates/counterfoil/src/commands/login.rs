@@ -66,25 +66,20 @@ impl Login {
                 if let Some(earlier) = earlier
                     && let Err(error) = revoke_own(&earlier.remote()?).await
                 {
-                    note!(
-                        "warning: the sign-in at {} lasts until it expires: {error}",
-                        earlier.gateway_url
-                    );
+                    let gateway = earlier.gateway_url;
+                    note!("warning: the sign-in at {gateway} lasts until it expires: {error}");
                 }
                 session
             }
         };
         let mut shown = json!(session);
-        shown
-            .as_object_mut()
-            .into_iter()
-            .for_each(|all| all.retain(|key, _| !matches!(&**key, "token" | "chosen")));
+        if let Some(all) = shown.as_object_mut() {
+            all.retain(|key, _| !matches!(&**key, "token" | "chosen"));
+        }
         self.format.print(&shown, |_| {
             let api::login::Login { user_email, workspace_name, expires_at, .. } = &session.login;
-            say!(
-                "Signed in as {user_email}, in {workspace_name}, until {}.",
-                local_time(*expires_at)
-            )
+            let until = local_time(*expires_at);
+            say!("Signed in as {user_email}, in {workspace_name}, until {until}.")
         })?;
         Ok(session)
     }
@@ -140,10 +135,8 @@ pub async fn logout() -> anyhow::Result<()> {
         .context("the token is deleted here, but works until it expires")?;
     note!("Signed out of {}.", session.gateway_url);
     if clients > 0 {
-        note!(
-            "That ends {} too; `counterfoil mcp install` makes one anew.",
-            counted(clients, "client token")
-        );
+        let tokens = counted(clients, "client token");
+        note!("That ends {tokens} too; `counterfoil mcp install` makes one anew.");
     }
     Ok(())
 }

@@ -54,7 +54,7 @@ impl Serve {
         let pressing =
             signals.iter().filter(|signal| signal.severity > Severity::Information).count();
         if pressing > 0 && logging.is_for_people() {
-            note!("{} to look at: `counterfoil signals`.", counted(pressing as u64, "signal"));
+            note!("{} to look at: `counterfoil signals`.", counted(pressing, "signal"));
         }
         // The link makes an owner, so it is shown to a person at a terminal and never to a log.
         if std::io::stderr().is_terminal()

@@ -6,7 +6,7 @@ use client::{FILE_NAME, Inputs, Place};
 use documents::{App, Document};
 use filtrera::{Program, Source};
 use model::{Kind, Limits};
-use runtime::Workbench;
+use runtime::{Report, Workbench};
 
 use crate::config::{Config, app};
 
@@ -28,12 +28,8 @@ impl Bench {
     pub fn of_file(place: &Place) -> anyhow::Result<Self> {
         let mut inputs = Inputs::default();
         let Config { documents, settings, warnings, .. } = Config::load(place, &mut inputs)?;
-        Ok(Self {
-            workbench: Workbench::new(&documents, settings.limits, false)?,
-            inputs,
-            warnings,
-            app: None,
-        })
+        let workbench = Workbench::new(&documents, settings.limits, false)?;
+        Ok(Self { workbench, inputs, warnings, app: None })
     }
 
     /// An app or a component, with what the configuration here or above it offers.
@@ -45,21 +41,22 @@ impl Bench {
             None => (Vec::new(), Limits::default()),
         };
         let folder = if path.is_dir() { Some(path.into()) } else { above(path, app::MANIFEST) };
-        let app = folder
-            .as_ref()
-            .map(|folder| app::load(folder, &mut inputs, &mut warnings))
-            .transpose()?;
-        if let Some((app, folder)) = app.as_ref().zip(folder) {
-            documents.retain(|document| {
-                (document.kind, &*document.id) != (Kind::App, &*app.manifest.id)
-            });
-            documents.push(Document::development_app(
-                app,
-                "",
-                app::settings(&folder, app, &mut inputs)?,
-            ));
-        }
+        let app = folder.map(|folder| {
+            let app = app::load(&folder, &mut inputs, &mut warnings)?;
+            let settings = app::settings(&folder, &app, &mut inputs)?;
+            documents.retain(|other| (other.kind, &*other.id) != (Kind::App, &*app.manifest.id));
+            documents.push(Document::development_app(&app, "", settings));
+            anyhow::Ok(app)
+        });
+        let app = app.transpose()?;
         Ok(Self { workbench: Workbench::new(&documents, limits, true)?, inputs, warnings, app })
+    }
+
+    /// The app's components, or all if there is no app.
+    pub fn check(self) -> anyhow::Result<(Self, Report)> {
+        let prefix = self.app.as_ref().map(|app| app.manifest.full_id("")).unwrap_or_default();
+        let report = self.workbench.check(&prefix).map_err(|faults| self.inputs.explain(faults))?;
+        Ok((self, report))
     }
 
     pub fn configuration(path: &Path, place: &Place) -> Option<Place> {
@@ -71,21 +68,17 @@ impl Bench {
     /// A file that no app lists imports its neighbours on disk.
     pub fn compile(&mut self, file: &Path) -> anyhow::Result<Program> {
         let (text, real) = (self.inputs.read(file)?, file.canonicalize()?);
-        let listed = self
-            .app
-            .iter()
-            .flat_map(|app| app.manifest.components.iter().map(move |listed| (app, listed)));
-        let mut listed =
-            listed.filter(|(_, listed)| listed.paths().iter().any(|path| real.ends_with(path)));
-        let id = listed.next().map(|(app, listed)| app.manifest.full_id(&listed.id));
+        let id = self.app.as_ref().and_then(|App { manifest, .. }| {
+            let mut listed = manifest.components.iter();
+            let listed = listed.find(|one| one.paths().iter().any(|path| real.ends_with(path)))?;
+            Some(manifest.full_id(&listed.id))
+        });
         let id = id.unwrap_or_else(|| real.to_string_lossy().trim_start_matches('/').into());
         let on_disk = |id: &str| {
             let path = format!("/{id}");
             Some(Source::new(id, &Inputs::default().read(path.as_ref()).ok()?).named(&path))
         };
         let source = Source::new(&id, &text).named(&file.to_string_lossy());
-        self.workbench
-            .compile(source, &on_disk)
-            .map_err(|diagnostics| self.inputs.explain(diagnostics))
+        self.workbench.compile(source, &on_disk).map_err(|faults| self.inputs.explain(faults))
     }
 }

@@ -66,10 +66,8 @@ pub fn settings(
     }
     let yaml = Yaml::read(&file, inputs)?;
     let values = yaml.parse::<Option<Map<String, Value>>>()?.unwrap_or_default();
-    match values
-        .keys()
-        .find(|name| app.manifest.settings.keys().all(|declared| **declared != ***name))
-    {
+    let is_declared = |name: &str| app.manifest.settings.keys().any(|declared| **declared == *name);
+    match values.keys().find(|name| !is_declared(name)) {
         Some(name) => {
             Err(yaml.fault_about(name, &format!("{MANIFEST} declares no setting `{name}`")))
         }

@@ -102,7 +102,7 @@ impl Loader<'_> {
         Ok(credential)
     }
 
-    fn registration(
+    pub(super) fn registration(
         &mut self,
         id: Option<&Template>,
         secret: Option<&Template>,
@@ -205,9 +205,8 @@ impl Loader<'_> {
                 }
             }
             (_, None, Some(url)) => {
-                return Err(self
-                    .yaml
-                    .fault(url, "an `authorization_url` needs a `token_url` here"));
+                let fault = "an `authorization_url` needs a `token_url` here";
+                return Err(self.yaml.fault(url, fault));
             }
         }
         Ok(auth)
@@ -218,13 +217,13 @@ impl Loader<'_> {
         name: &Placed<String>,
         own: &[Connector],
     ) -> anyhow::Result<Connector> {
-        let known = |id: &str| own.iter().find(|one| one.manifest.answers_to(id)).cloned();
+        let known = own.iter().find(|one| one.manifest.answers_to(&name.value)).cloned();
         let built_in = || {
             let manifest =
                 connectors::built_in().iter().find(|one| one.answers_to(&name.value))?.clone();
             Some(Connector { manifest, is_built_in: true, registration: None })
         };
-        known(&name.value).or_else(built_in).ok_or_else(|| {
+        known.or_else(built_in).ok_or_else(|| {
             let all = own.iter().map(|one| &one.manifest).chain(connectors::built_in());
             let hint = filtrera::did_you_mean(&name.value, all.map(|one| &*one.id));
             let hint = hint.unwrap_or("`counterfoil connect catalog` lists them".into());

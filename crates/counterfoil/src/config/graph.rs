@@ -22,11 +22,8 @@ pub fn location(url: &str, folder: &Path) -> Option<Location> {
     if is_postgres(url) {
         return Some(Location::Postgres(url.into()));
     }
-    let path = url
-        .strip_prefix("sqlite://")
-        .or(url.strip_prefix("sqlite:"))
-        .filter(|path| !path.is_empty())?;
-    Some(Location::Sqlite(folder.join(path)))
+    let path = url.strip_prefix("sqlite://").or(url.strip_prefix("sqlite:"))?;
+    (!path.is_empty()).then(|| Location::Sqlite(folder.join(path)))
 }
 
 impl Loader<'_> {
@@ -65,12 +62,9 @@ pub fn section(database: &str, mapping: &Mapping) -> String {
     let mut lines =
         vec!["graph:".into(), format!("  database: {}", mcp::quote(database)), "  nodes:".into()];
     for (name, node) in &mapping.nodes {
-        lines.push(format!(
-            "    {}:\n      set: {}\n      table: {}",
-            scalar(name),
-            scalar(node.set()),
-            scalar(&node.table)
-        ));
+        lines.push(format!("    {}:", scalar(name)));
+        lines.push(format!("      set: {}", scalar(node.set())));
+        lines.push(format!("      table: {}", scalar(&node.table)));
         match &node.key[..] {
             [] => {}
             [only] => lines.push(format!("      key: {}", scalar(only))),
@@ -81,11 +75,10 @@ pub fn section(database: &str, mapping: &Mapping) -> String {
         );
         lines.push("      fields:".into());
         lines.extend(node.fields.iter().map(|(name, field)| {
-            let column = field
-                .column
-                .as_ref()
-                .map(|column| format!("column: {}, ", scalar(column)))
-                .unwrap_or_default();
+            let column = match &field.column {
+                Some(column) => format!("column: {}, ", scalar(column)),
+                None => String::new(),
+            };
             let nullable = if field.nullable { ", nullable: true" } else { "" };
             format!("        {}: {{ {column}type: {}{nullable} }}", scalar(name), field.holds)
         }));

@@ -20,7 +20,7 @@ use documents::{Document, Id, PORTAL_URL_KEY, Quota, Role, RoleName, Rule};
 use identity::SignIn;
 use indexmap::IndexMap;
 use mcp::client::Command;
-use model::{Limits, check_entry};
+use model::{Kind, Limits, check_entry};
 use receipts::Digest;
 use runtime::{ApprovalSettings, Retention, Webhook};
 use schemars::JsonSchema;
@@ -124,11 +124,8 @@ impl Config {
             return Ok(None);
         }
         let yaml = Yaml::read(&place.config, &mut inputs)?;
-        let written = WrittenFile {
-            database: yaml.parse::<WrittenFile>()?.database,
-            ..WrittenFile::default()
-        };
-        Ok(Loader { yaml: &yaml, inputs: &mut inputs }.settings(&written, place)?.database)
+        let written: WrittenFile = yaml.parse()?;
+        Loader { yaml: &yaml, inputs: &mut inputs }.database(&written)
     }
 
     fn load_part(place: &Place, inputs: &mut Inputs, is_whole: bool) -> anyhow::Result<Self> {
@@ -158,9 +155,8 @@ impl Config {
         let mapped = config.settings.sign_in.oidc.iter().flat_map(|oidc| oidc.groups.values());
         let known =
             Vec::from_iter(written.roles.iter().flatten().map(|(name, _)| name.to_string()));
-        for role in
-            mapped.flatten().filter(|one| !one.starts_with("system:") && !known.contains(one))
-        {
+        let is_unknown = |role: &&String| !role.starts_with("system:") && !known.contains(role);
+        for role in mapped.flatten().filter(is_unknown) {
             config.warnings.push(yaml.warning_about(role, "this file has no such role"));
         }
         for (name, acl) in written.roles.into_iter().flatten() {
@@ -188,21 +184,15 @@ impl Config {
             let folder = loader.path(entry)?;
             if !folder.join(app::MANIFEST).exists() {
                 loader.inputs.watch(&folder.join(app::MANIFEST));
-                return Err(yaml.fault(
-                    entry,
-                    format!("there is no {} in {}", app::MANIFEST, folder.display()),
-                ));
+                let fault = format!("there is no {} in {}", app::MANIFEST, folder.display());
+                return Err(yaml.fault(entry, fault));
             }
-            let document =
-                Document::app(app::load(&folder, loader.inputs, &mut config.warnings)?, true);
-            if config
-                .documents
-                .iter()
-                .any(|other| (other.kind, &other.id) == (document.kind, &document.id))
-            {
-                return Err(
-                    yaml.fault(entry, format!("another app already has the id `{}`", document.id))
-                );
+            let app = app::load(&folder, loader.inputs, &mut config.warnings)?;
+            let document = Document::app(app, true);
+            let is_namesake = |other: &Document| other.kind == Kind::App && other.id == document.id;
+            if config.documents.iter().any(is_namesake) {
+                let fault = format!("another app already has the id `{}`", document.id);
+                return Err(yaml.fault(entry, fault));
             }
             config.documents.push(document);
         }
@@ -222,12 +212,11 @@ impl Loader<'_> {
     }
 
     fn url(&mut self, template: &Template) -> anyhow::Result<Url> {
-        let url = Url::parse(&self.fill(template)?)
-            .ok()
-            .filter(|url| matches!(url.scheme(), "http" | "https"));
-        url.ok_or_else(|| {
-            self.yaml.fault(template, "this is not a URL that begins with http:// or https://")
-        })
+        let fault = "this is not a URL that begins with http:// or https://";
+        match Url::parse(&self.fill(template)?) {
+            Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(url),
+            _ => Err(self.yaml.fault(template, fault)),
+        }
     }
 
     /// Fills in a template, and holds the result to `is_valid`.
@@ -237,48 +226,47 @@ impl Loader<'_> {
         is_valid: fn(&str) -> bool,
         fault: &str,
     ) -> anyhow::Result<String> {
-        Some(self.fill(template)?)
-            .filter(|text| is_valid(text))
-            .ok_or_else(|| self.yaml.fault(template, fault))
+        let text = self.fill(template)?;
+        if is_valid(&text) { Ok(text) } else { Err(self.yaml.fault(template, fault)) }
     }
 
-    fn networks(
+    fn host(&mut self, template: &Template) -> anyhow::Result<String> {
+        let fault = "write a host name or an address, with no scheme or port";
+        self.checked(template, |host| url::Host::parse(host).is_ok(), fault)
+    }
+
+    fn network(&mut self, template: &Template) -> anyhow::Result<outbound::IpNet> {
+        let text = self.fill(template)?;
+        let parsed = text.parse().or_else(|_| text.parse::<std::net::IpAddr>().map(Into::into));
+        let fault = "write an address, or a network such as `10.0.0.0/8`";
+        parsed.map_err(|_| self.yaml.fault(template, fault))
+    }
+
+    fn each<T>(
         &mut self,
-        written: &Option<Vec<Template>>,
-    ) -> anyhow::Result<Vec<outbound::IpNet>> {
-        let network = |network| {
-            let text = self.fill(network)?;
-            let parsed = text.parse().or_else(|_| text.parse::<std::net::IpAddr>().map(Into::into));
-            parsed.map_err(|_| {
-                self.yaml.fault(network, "write an address, or a network such as `10.0.0.0/8`")
-            })
-        };
-        written.iter().flatten().map(network).collect()
+        list: &Option<Vec<Template>>,
+        read: fn(&mut Self, &Template) -> anyhow::Result<T>,
+    ) -> anyhow::Result<Vec<T>> {
+        list.iter().flatten().map(|template| read(self, template)).collect()
+    }
+
+    fn database(&mut self, written: &WrittenFile) -> anyhow::Result<Option<String>> {
+        let fault = "write a `postgres://` URL, or leave this out to use SQLite";
+        written.database.as_ref().map(|url| self.checked(url, is_postgres, fault)).transpose()
     }
 
     fn settings(&mut self, written: &WrittenFile, place: &Place) -> anyhow::Result<NodeSettings> {
         let listen = written.listen.as_ref().map(|listen| {
             self.checked(listen, is_address, "write a host and a port, as in `127.0.0.1:7070`")
         });
-        let database = written.database.as_ref().map(|database| {
-            self.checked(
-                database,
-                is_postgres,
-                "write a `postgres://` URL, or leave this out to use SQLite",
-            )
-        });
-        let is_host = |host: &str| url::Host::parse(host).is_ok();
-        let hosts = written.allowed_hosts.iter().flatten().map(|host| {
-            self.checked(host, is_host, "write a host name or an address, with no scheme or port")
-        });
-        let allowed_hosts = hosts.collect::<Result<_, _>>()?;
+        let allowed_hosts = self.each(&written.allowed_hosts, Self::host)?;
         let public_url = written.public_url.as_ref().map(|url| self.url(url)).transpose()?;
         Ok(NodeSettings {
-            allowed_networks: self.networks(&written.allowed_networks)?,
-            trusted_proxies: self.networks(&written.trusted_proxies)?,
+            allowed_networks: self.each(&written.allowed_networks, Self::network)?,
+            trusted_proxies: self.each(&written.trusted_proxies, Self::network)?,
             nango: written.nango.as_ref().map(|nango| self.nango(nango)).transpose()?,
             listen: listen.transpose()?.unwrap_or(DEFAULT_LISTEN.into()),
-            database: database.transpose()?,
+            database: self.database(written)?,
             allowed_hosts,
             data: match (&place.data, &written.data) {
                 (Some(given), _) => std::path::absolute(given)?,
@@ -288,12 +276,7 @@ impl Loader<'_> {
             public_url: public_url
                 .map(|url| url.join(&format!("{}/", url.path().trim_end_matches('/'))))
                 .transpose()?,
-            allowed_origins: written
-                .allowed_origins
-                .iter()
-                .flatten()
-                .map(|url| self.url(url))
-                .collect::<Result<_, _>>()?,
+            allowed_origins: self.each(&written.allowed_origins, Self::url)?,
             sign_in: self.sign_in(written.sign_in.as_ref().unwrap_or(&Default::default()))?,
             limits: written.limits.unwrap_or_default(),
             approvals: written.approvals.unwrap_or_default(),

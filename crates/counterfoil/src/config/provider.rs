@@ -22,11 +22,8 @@ pub struct Described {
 }
 
 fn bare(surface: Surface, auth: Auth) -> Connector {
-    Connector {
-        manifest: Manifest::bare("this API", surface, auth),
-        is_built_in: true,
-        registration: None,
-    }
+    let manifest = Manifest::bare("this API", surface, auth);
+    Connector { manifest, is_built_in: true, registration: None }
 }
 
 impl Loader<'_> {
@@ -119,11 +116,9 @@ impl Loader<'_> {
             2 => Ok(Repository { id: None, full_name: name.value.clone() }),
             _ => Err(self.yaml.fault(name, "write a repository as `owner/name`")),
         };
-        spec.repositories = written
-            .repositories
-            .as_ref()
-            .map(|all| all.iter().map(repository).collect())
-            .transpose()?;
+        if let Some(names) = &written.repositories {
+            spec.repositories = Some(names.iter().map(repository).collect::<Result<_, _>>()?);
+        }
         self.reach(key, written, connector, None, spec)
     }
 

@@ -54,11 +54,10 @@ impl Schema {
             Self::App => "h_app.schema.json",
         };
         let text = format!("# yaml-language-server: $schema={name}\n{text}");
-        [(file.into(), text), (file.with_file_name(name), self.json()?)].iter().try_for_each(
-            |(path, text)| {
-                std::fs::write(path, text)
-                    .with_context(|| format!("cannot write {}", path.display()))
-            },
-        )
+        for (path, text) in [(file.into(), text), (file.with_file_name(name), self.json()?)] {
+            std::fs::write(&path, text)
+                .with_context(|| format!("cannot write {}", path.display()))?;
+        }
+        Ok(())
     }
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use connectors::oauth::Registration;
 use identity::{Oidc, SignIn};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -52,35 +51,24 @@ impl Loader<'_> {
         let issuer = self.url(&written.issuer)?;
         connectors::check_base_url(&issuer).map_err(|why| self.yaml.fault(&written.issuer, why))?;
         let is_bounded = written.tenant.is_some() || !written.domains.is_empty();
-        let fault = match (written.groups.contains_key("*"), is_bounded, written.anyone) {
-            (true, false, false) => Some(
-                "the group \"*\" would let in whoever has an account at this provider; name your \
-                `tenant` or your `domains`, or say `anyone: true` if all its accounts are yours",
-            ),
-            (_, true, true) => Some("`anyone` does not go with `tenant` or `domains`"),
-            _ => None,
-        };
-        if let Some(fault) = fault {
+        if written.groups.contains_key("*") && !is_bounded && !written.anyone {
+            let fault = "the group \"*\" would let in whoever has an account at this provider; \
+                name your `tenant` or your `domains`, or say `anyone: true` if all its accounts \
+                are yours";
+            return Err(self.yaml.fault(&written.issuer, fault));
+        }
+        if is_bounded && written.anyone {
+            let fault = "`anyone` does not go with `tenant` or `domains`";
             return Err(self.yaml.fault(&written.issuer, fault));
         }
         let is_domain = |text: &str| {
             matches!(url::Host::parse(text), Ok(url::Host::Domain(_))) && !text.contains('*')
         };
-        let domains = written
-            .domains
-            .iter()
-            .map(|domain| self.checked(domain, is_domain, "write a domain, as in `example.com`"));
-        let domains = domains.collect::<Result<_, _>>()?;
-        let registration = Registration {
-            client_id: Some(self.secret(&written.client_id)?),
-            client_secret: written
-                .client_secret
-                .as_ref()
-                .map(|one| self.secret(one))
-                .transpose()?,
-            scopes: written.scopes.clone(),
-            ..Registration::default()
-        };
+        let domain =
+            |domain| self.checked(domain, is_domain, "write a domain, as in `example.com`");
+        let domains = written.domains.iter().map(domain).collect::<Result<_, _>>()?;
+        let WrittenOidc { client_id, client_secret, scopes, .. } = written;
+        let registration = self.registration(Some(client_id), client_secret.as_ref(), scopes)?;
         Ok(Oidc {
             issuer,
             registration,

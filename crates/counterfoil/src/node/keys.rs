@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
-use anyhow::{anyhow, bail};
+use anyhow::{anyhow, bail, ensure};
 use client::remote::variable;
 use client::{Folder, note};
 use store::Location;
@@ -22,19 +22,20 @@ pub fn location(folder: &Folder, database: Option<String>) -> Location {
 
 /// It is made on first use.
 pub fn key(folder: &Folder) -> anyhow::Result<Key> {
-    match existing_key(folder)? {
-        Some(key) => Ok(key),
-        None if store_file(folder).exists() => {
-            bail!(
-                "the store's key, {}, is missing; restore it, or set {KEY_VARIABLE}",
-                folder.0.join("key").display()
-            )
-        }
-        None => {
-            let key = Key::generate();
-            folder.write("key", &(key.reveal() + "\n")).map(|()| key)
-        }
+    if let Some(key) = existing_key(folder)? {
+        return Ok(key);
     }
+    ensure!(
+        !store_file(folder).exists(),
+        "the store's key, {}, is missing; restore it, or set {KEY_VARIABLE}",
+        folder.0.join("key").display()
+    );
+    let key = Key::generate();
+    save(folder, &key).map(|()| key)
+}
+
+pub fn save(folder: &Folder, key: &Key) -> anyhow::Result<()> {
+    folder.write("key", &(key.reveal() + "\n"))
 }
 
 /// From the environment, or else from the folder.
@@ -57,10 +58,10 @@ pub fn rotate_key(folder: &Folder) -> anyhow::Result<()> {
     if variable(KEY_VARIABLE).is_some() {
         bail!("add a comma and what `counterfoil key new` prints to {KEY_VARIABLE}, and restart");
     }
-    anyhow::ensure!(folder.0.join("key").exists(), "there is no key in {}", folder.0.display());
+    ensure!(folder.0.join("key").exists(), "there is no key in {}", folder.0.display());
     let mut key = key(folder)?;
     key.rotate();
-    folder.write("key", &(key.reveal() + "\n"))?;
+    save(folder, &key)?;
     note!("Back up the key file again. The next start seals every secret under the new key.");
     Ok(())
 }

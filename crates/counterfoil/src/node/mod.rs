@@ -100,9 +100,8 @@ impl RunningNode {
         let shared = is_shared.then(|| Reading::of(place, documents.clone())).transpose()?;
         let (permitted, commands) = commands.into_iter().unzip();
         gateway.permit_commands(commands);
-        let plan = administration
-            .apply_file(documents, if is_shared { When::IfFirst } else { When::Now })
-            .await;
+        let when = if is_shared { When::IfFirst } else { When::Now };
+        let plan = administration.apply_file(documents, when).await;
         let plan = plan.map_err(|error| inputs.explain(error))?;
         if !plan.is_applied && !plan.steps.is_empty() {
             tracing::warn!(

@@ -85,16 +85,12 @@ impl Reloader {
         if is_asked || !is_edited {
             self.administration.gateway.permit_commands(permitted);
         }
+        let administration = &self.administration;
+        let documents = now.documents.clone();
         let steps = match &self.shared {
-            None => self
-                .administration
-                .apply_file(now.documents.clone(), When::Now)
-                .await
-                .map(|plan| plan.steps),
+            None => administration.apply_file(documents, When::Now).await.map(|plan| plan.steps),
             Some(_) if is_edited => Ok(Vec::new()),
-            Some(earlier) => {
-                self.administration.rotate(earlier.documents.clone(), now.documents.clone()).await
-            }
+            Some(earlier) => administration.rotate(earlier.documents.clone(), documents).await,
         };
         let steps = steps.map_err(|error| self.inputs.explain(error))?;
         steps.iter().for_each(|step| tracing::info!("{step}"));

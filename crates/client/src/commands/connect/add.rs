@@ -52,26 +52,23 @@ pub struct Add {
     timeout_ms: u64,
 }
 
-/// Each valid connection's key, with when it was given its credential.
-async fn validated(
-    remote: &Remote,
-    provider: &str,
-    name: &str,
-) -> anyhow::Result<Vec<(String, Option<Timestamp>)>> {
-    let all = remote.ask(ListConnections {}).await?.answer.connections;
-    let connectors = remote.ask(ListConnectors {}).await?.answer.connectors;
-    let is_meant = |known: &String| known.eq_ignore_ascii_case(provider);
-    let connector = connectors.iter().find(|one| one.aliases.iter().any(is_meant));
-    let is_ours = |ConnectionDetails { summary: one, key, .. }: &ConnectionDetails| {
-        let is_of_provider =
-            is_meant(&one.provider) || connector.is_some_and(|it| it.id == one.provider);
-        one.status == CredentialStatus::Valid
-            && (is_meant(key) || is_of_provider && one.name == name)
-    };
-    Ok(all.into_iter().filter(is_ours).map(|one| (one.key, one.last_validated_at)).collect())
-}
-
 impl Add {
+    /// Each valid connection that is meant, by its key, with when it was given its credential.
+    async fn validated(&self, remote: &Remote) -> anyhow::Result<Vec<(String, Option<Timestamp>)>> {
+        let name = normal_name(self.name.as_deref());
+        let all = remote.ask(ListConnections {}).await?.answer.connections;
+        let connectors = remote.ask(ListConnectors {}).await?.answer.connectors;
+        let is_meant = |known: &String| known.eq_ignore_ascii_case(&self.provider);
+        let connector = connectors.iter().find(|one| one.aliases.iter().any(is_meant));
+        let is_ours = |ConnectionDetails { summary: one, key, .. }: &ConnectionDetails| {
+            let is_of_provider =
+                is_meant(&one.provider) || connector.is_some_and(|it| it.id == one.provider);
+            one.status == CredentialStatus::Valid
+                && (is_meant(key) || is_of_provider && one.name == name)
+        };
+        Ok(all.into_iter().filter(is_ours).map(|one| (one.key, one.last_validated_at)).collect())
+    }
+
     pub async fn run(self, remote: &Remote) -> anyhow::Result<()> {
         let openapi = self.openapi.clone().map(|source| match source.contains("://") {
             true => Ok(source),
@@ -85,8 +82,7 @@ impl Add {
             base_url: self.base_url.clone(),
             openapi: openapi.transpose()?,
         };
-        let name = normal_name(self.name.as_deref());
-        let before = validated(remote, &self.provider, &name).await?;
+        let before = self.validated(remote).await?;
         let session = remote.ask(BeginConnecting { request }).await?;
         let link = session.connect_link.as_str();
         let key = if self.stdin {
@@ -103,7 +99,7 @@ impl Add {
             let arrival = async {
                 loop {
                     tokio::time::sleep(POLL).await;
-                    let now = validated(remote, &self.provider, &name).await?;
+                    let now = self.validated(remote).await?;
                     if let Some((key, _)) = now.into_iter().find(|one| !before.contains(one)) {
                         return anyhow::Ok(key);
                     }

@@ -40,18 +40,15 @@ pub async fn call(
     arguments: &str,
 ) -> anyhow::Result<()> {
     let (tool, arguments) = (Some(tool.into()), Some(RawValue::from_string(arguments.into())?));
-    send(
-        remote,
-        CallRequest { connection: connection.into(), tool, arguments, ..CallRequest::default() },
-    )
-    .await
+    let connection = connection.into();
+    send(remote, CallRequest { connection, tool, arguments, ..CallRequest::default() }).await
 }
 
 /// Everything stays JSON text both ways, so that long numbers keep their digits.
 async fn send(remote: &Remote, request: CallRequest) -> anyhow::Result<()> {
     let answer = remote.ask_for_text(CallConnection { request }).await;
-    if let Some(refusal) =
-        answer.as_ref().err().and_then(|error| error.downcast_ref::<GatewayRefusal>())
+    if let Err(error) = &answer
+        && let Some(refusal) = error.downcast_ref::<GatewayRefusal>()
     {
         verbatim(&json!({ "ok": false, "error": refusal.to_string() }).to_string())?;
     }

@@ -4,7 +4,7 @@ mod add;
 mod credential;
 mod direct;
 
-use anyhow::{Context as _, bail};
+use anyhow::Context as _;
 use api::connections::{
     Actions, Allowlist, ConnectionSummary, DeleteConnection, GetAllowlist, GetRepositories,
     ListConnections, ListConnectors, ListUsableConnections, RepositoryMode, SaveAllowlist,
@@ -13,7 +13,6 @@ use api::connections::{
 use clap::{Args, Subcommand};
 use serde_json::json;
 
-use crate::Place;
 use crate::output::{Format, brief, name, table};
 use crate::remote::Remote;
 
@@ -77,10 +76,8 @@ enum Command {
     Credential(credential::Export),
 }
 
-fn print_connections<'a>(
-    all: impl ExactSizeIterator<Item = &'a ConnectionSummary>,
-) -> anyhow::Result<()> {
-    if all.len() == 0 {
+fn print_connections(all: Vec<&ConnectionSummary>) -> anyhow::Result<()> {
+    if all.is_empty() {
         note!("There are none; `counterfoil connect catalog` lists what can be connected.");
     }
     all.into_iter().try_for_each(|one| say!("{}:{} {}", one.provider, one.name, name(one.status)))
@@ -92,51 +89,43 @@ fn yes_or_no(is_so: bool) -> String {
 
 fn print_actions(allowlist: &Allowlist) -> anyhow::Result<()> {
     let rows = allowlist.actions.iter().map(|one| {
-        [
-            brief(&one.name, 70),
-            name(one.access),
-            yes_or_no(one.enabled),
-            brief(&one.description, 70),
-        ]
+        let description = brief(&one.description, 70);
+        [brief(&one.name, 70), name(one.access), yes_or_no(one.enabled), description]
     });
     table(["TOOL", "ACCESS", "ENABLED", "DESCRIPTION"], rows, "It has no tools.")
 }
 
 impl Connect {
-    pub async fn run(self, place: &Place) -> anyhow::Result<()> {
-        let remote = &Remote::find(place)?;
-        match (self.command, self.add) {
-            (Some(command), _) => command.run(remote).await,
-            (None, Some(add)) => add.run(remote).await,
-            (None, None) => bail!("name a provider; `counterfoil connect catalog` lists them"),
-        }
-    }
-}
-
-impl Command {
-    async fn run(self, remote: &Remote) -> anyhow::Result<()> {
-        match self {
-            Self::Catalog(format) => format.print(&remote.ask(ListConnectors {}).await?, |all| {
+    pub async fn run(self, remote: &Remote) -> anyhow::Result<()> {
+        let Some(command) = self.command else {
+            let unnamed = "name a provider; `counterfoil connect catalog` lists them";
+            return self.add.context(unnamed)?.run(remote).await;
+        };
+        match command {
+            Command::Catalog(format) => {
+                let all = remote.ask(ListConnectors {}).await?;
                 let rows = all.connectors.iter().map(|one| {
                     [one.id.clone(), one.label.clone(), name(one.surface), name(one.auth_mode)]
                 });
-                table(["ID", "NAME", "SURFACE", "SIGN-IN"], rows, "")
-            }),
-            Self::Status(format) => format.print(&remote.ask(ListConnections {}).await?, |all| {
-                print_connections(all.connections.iter().map(|one| &one.summary))
-            }),
-            Self::List(format) => format
-                .print(&remote.ask(ListUsableConnections {}).await?, |all| {
-                    print_connections(all.connections.iter())
-                }),
-            Self::Disconnect { connection, provider, name } => {
+                format.print(&all, |_| table(["ID", "NAME", "SURFACE", "SIGN-IN"], rows, ""))
+            }
+            Command::Status(format) => {
+                let all = remote.ask(ListConnections {}).await?;
+                let summaries = all.connections.iter().map(|one| &one.summary).collect();
+                format.print(&all, |_| print_connections(summaries))
+            }
+            Command::List(format) => {
+                let all = remote.ask(ListUsableConnections {}).await?;
+                format.print(&all, |all| print_connections(all.connections.iter().collect()))
+            }
+            Command::Disconnect { connection, provider, name } => {
                 let provider = connection.or(provider).unwrap_or_default();
                 let id = name.map_or(provider.clone(), |name| format!("{provider}:{name}"));
                 remote.ask(DeleteConnection { id: id.clone() }).await?;
                 note!("Disconnected {id}.");
                 Ok(())
             }
-            Self::Allow { connection: id, tools, none, format } => {
+            Command::Allow { connection: id, tools, none, format } => {
                 let actions = Actions { enabled_actions: json!(tools), expect: None };
                 let allowlist = match none || !tools.is_empty() {
                     true => remote.ask(SaveAllowlist { id, actions }).await?,
@@ -144,13 +133,13 @@ impl Command {
                 };
                 format.print(&allowlist, |allowlist| print_actions(allowlist))
             }
-            Self::Repositories { connection, names, all, format } => {
+            Command::Repositories { connection, names, all, format } => {
                 repositories(remote, connection, &names, all, format).await
             }
-            Self::Tools { connection } => say!("{:#}", json!(tools(remote, &connection).await?)),
-            Self::Call(call) => call.run(remote).await,
-            Self::Import(import) => import.run(remote).await,
-            Self::Credential(export) => export.run(remote).await,
+            Command::Tools { connection } => say!("{:#}", json!(tools(remote, &connection).await?)),
+            Command::Call(call) => call.run(remote).await,
+            Command::Import(import) => import.run(remote).await,
+            Command::Credential(export) => export.run(remote).await,
         }
     }
 }
@@ -178,10 +167,8 @@ async fn repositories(
     }
     format.print(&policy, |policy| {
         let rows = policy.repositories.iter().map(|one| {
-            [
-                one.full_name.clone(),
-                yes_or_no(policy.mode == RepositoryMode::All || policy.selects(one)),
-            ]
+            let is_reached = policy.mode == RepositoryMode::All || policy.selects(one);
+            [one.full_name.clone(), yes_or_no(is_reached)]
         });
         table(["REPOSITORY", "REACHED"], rows, "There are none.")
     })

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context as _, bail};
+use anyhow::{Context as _, anyhow};
 use client::commands::tools;
 use client::output::verbatim;
 use client::remote::{REPLY_MAX, Remote, TOKEN_VARIABLE, URL_VARIABLE, refusal, variable};
@@ -51,16 +51,16 @@ fn print(message: &str) -> anyhow::Result<()> {
     verbatim(&message.replace(['\r', '\n'], " "))
 }
 
-/// Whether the stream held an answer.
-async fn print_all(response: outbound::Response) -> anyhow::Result<bool> {
+/// Up to the answer, if the stream holds one.
+async fn print_all(response: outbound::Response) -> anyhow::Result<()> {
     let mut events = Events::new(response.into_body(), REPLY_MAX);
     while let Some(message) = events.next().await? {
         print(&message)?;
         if let Ok(Message::Response { .. }) = Message::parse(message.as_bytes()) {
-            return Ok(true);
+            break;
         }
     }
-    Ok(false)
+    Ok(())
 }
 
 impl Bridge {
@@ -110,9 +110,8 @@ impl Bridge {
     /// Passes on a legacy session's notifications, for ever.
     pub async fn listen(self: Arc<Self>) {
         loop {
-            if let Some(stream) =
-                self.send_in_session(Method::GET, String::new()).await.filter(Events::are_in)
-            {
+            let response = self.send_in_session(Method::GET, String::new()).await;
+            if let Some(stream) = response.filter(Events::are_in) {
                 let _ = print_all(stream).await;
             }
             sleep(RECONNECT_PAUSE).await;
@@ -133,11 +132,8 @@ impl Bridge {
         let (mut link, mut may_retry) = (self.link(false).await?, true);
         loop {
             let is_first = std::mem::take(&mut may_retry);
-            let sent = link.remote.send_mcp(
-                Method::POST,
-                self.headers(request).await,
-                request.line.clone(),
-            );
+            let headers = self.headers(request).await;
+            let sent = link.remote.send_mcp(Method::POST, headers, request.line.clone());
             let late = || format!("the gateway did not answer in time, {UNKNOWN}");
             let sent = timeout(link.patience, sent).await.with_context(late)?;
             let is_turned_away = sent.as_ref().map_or_else(
@@ -155,10 +151,7 @@ impl Bridge {
             }
             if Events::are_in(&response) {
                 // The gateway says nothing more to a legacy request that was cancelled.
-                match print_all(response).await {
-                    Err(error) => bail!("{error:#}, {UNKNOWN}"),
-                    Ok(_) => return Ok(()),
-                }
+                return print_all(response).await.map_err(|error| anyhow!("{error:#}, {UNKNOWN}"));
             }
             let (status, body) = (response.status(), response.into_body().whole(REPLY_MAX));
             let body = timeout(link.patience, body).await.with_context(late)??;
@@ -187,9 +180,8 @@ impl Bridge {
     }
 
     async fn headers(&self, request: &Request) -> HeaderMap {
-        let params: Members = Members::of(&request.line)
-            .and_then(|message| message.get("params"))
-            .unwrap_or_default();
+        let message = Members::of(&request.line).unwrap_or_default();
+        let params: Members = message.get("params").unwrap_or_default();
         let Some(version) = incoming::modern_version(&params) else {
             return self.session.lock().await.clone();
         };
@@ -197,12 +189,10 @@ impl Bridge {
             (headers::VERSION, headers::encode(&version)),
             (headers::METHOD, headers::encode(&request.method)),
         ]);
-        if let Some(name) =
-            headers::named_by(&request.method).and_then(|key| params.get::<String>(key))
-        {
-            if let Some(mirrored) =
-                self.mirrored.lock().await.get(&name).filter(|mirrored| !mirrored.is_empty())
-            {
+        let name = headers::named_by(&request.method).and_then(|key| params.get::<String>(key));
+        if let Some(name) = name {
+            let known = self.mirrored.lock().await;
+            if let Some(mirrored) = known.get(&name).filter(|mirrored| !mirrored.is_empty()) {
                 sent.extend(mirrored.headers(&params.get("arguments").unwrap_or_default()));
             }
             sent.insert(headers::NAME, headers::encode(&name));

@@ -38,11 +38,8 @@ impl<'a> Lease<'a> {
         warnings.iter().for_each(|warning| note!("{warning}"));
         let development = Development { session: self.name.clone(), app: app.clone(), settings };
         let written = self.remote.ask(Develop { development: development.clone() }).await;
-        written
-            .map_err(|error| self.inputs.explain(error))?
-            .signals
-            .iter()
-            .for_each(|s| note!("{}", signals::line(s)));
+        let written = written.map_err(|error| self.inputs.explain(error))?;
+        written.signals.iter().for_each(|signal| note!("{}", signals::line(signal)));
         if self.good.as_ref().is_some_and(|earlier| earlier.app.manifest.id != app.manifest.id) {
             self.end().await?;
         }

@@ -17,6 +17,7 @@ use client::{Inputs, Place, note, say};
 use serde_json::json;
 
 use super::check;
+use super::workbench::Bench;
 use crate::config::app;
 
 #[derive(Subcommand)]
@@ -88,7 +89,7 @@ fn pack(
     output: Option<PathBuf>,
     place: &Place,
 ) -> anyhow::Result<()> {
-    let (bench, report) = check::of_app(folder, place)?;
+    let (bench, report) = Bench::around(folder, place)?.check()?;
     check::judge(&bench, &report)?;
     let mut app = bench.app.context("that is not an app's folder")?;
     app.manifest.rest.extend(version.map(|version| ("version".into(), version.into())));
@@ -112,22 +113,17 @@ async fn install(path: &Path, remote: &Remote) -> anyhow::Result<()> {
     };
     warnings.iter().for_each(|warning| note!("{warning}"));
     let declaration = Declaration { uri: format!("apps/{}", app.manifest.id), spec: json!(app) };
-    resources::report(
-        &remote
-            .ask(ApplyDocuments { documents: vec![declaration] })
-            .await
-            .map_err(|error| inputs.explain(error))?,
-    )?;
+    let written = remote.ask(ApplyDocuments { documents: vec![declaration] }).await;
+    resources::report(&written.map_err(|error| inputs.explain(error))?)?;
     announce(&app);
     Ok(())
 }
 
 fn announce(app: &documents::App) {
-    let tools = Vec::from_iter(
-        app.manifest.ingresses.iter().filter_map(|ingress| app.manifest.tool_name(ingress)),
-    );
+    let manifest = &app.manifest;
+    let tools = Vec::from_iter(manifest.ingresses.iter().filter_map(|one| manifest.tool_name(one)));
     let tools = if tools.is_empty() { "no tools".into() } else { tools.join(", ") };
-    note!("`{}` is active, with {tools}.", app.manifest.id);
+    note!("`{}` is active, with {tools}.", manifest.id);
 }
 
 async fn list(format: Format, remote: &Remote) -> anyhow::Result<()> {
@@ -142,9 +138,6 @@ async fn list(format: Format, remote: &Remote) -> anyhow::Result<()> {
         };
         [app.id, app.name, app.version, state.into()]
     });
-    table(
-        ["ID", "NAME", "VERSION", "STATE"],
-        rows,
-        "There are no apps; `counterfoil app new` makes one.",
-    )
+    let if_empty = "There are no apps; `counterfoil app new` makes one.";
+    table(["ID", "NAME", "VERSION", "STATE"], rows, if_empty)
 }

@@ -74,10 +74,8 @@ impl New {
         let files = [("components/greet.hrc", COMPONENT), ("tests/greet.yaml", TEST)];
         let files = files.map(|(path, text)| (folder.join(path), text));
         let main = folder.join(MANIFEST);
-        if let Some(path) =
-            files.iter().map(|(path, _)| path).chain([&main]).rfind(|path| path.exists())
-        {
-            anyhow::bail!("{} is already there", path.display());
+        for path in files.iter().map(|(path, _)| path).chain([&main]).rev() {
+            ensure!(!path.exists(), "{} is already there", path.display());
         }
         for (path, text) in files {
             path.parent().map(std::fs::create_dir_all).transpose()?;

@@ -41,6 +41,7 @@ struct WrittenTest {
     name: Spanned<String>,
     ingress: Spanned<String>,
     arguments: Option<Value>,
+    /// Of the caller, who is otherwise whoever runs the test.
     attributes: Option<BTreeMap<String, String>>,
     replies: Option<BTreeMap<String, Value>>,
     calls: Option<Vec<Made>>,
@@ -57,60 +58,35 @@ struct Made {
 }
 
 struct TestCase {
-    name: String,
+    written: WrittenTest,
     app: String,
     tool: String,
-    arguments: Value,
-    /// Of the caller, who is otherwise whoever runs the test.
-    attributes: Option<BTreeMap<String, String>>,
-    replies: BTreeMap<String, Value>,
-    calls: Option<Vec<Made>>,
     /// A structured result, or part of an error's text.
     expected: Result<Value, String>,
 }
 
 fn cases(folder: &Path, app: &App) -> anyhow::Result<Vec<TestCase>> {
-    let files = folder
-        .join("tests")
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .map(|entry| entry.map(|entry| entry.path()));
-    let mut files = files.collect::<Result<Vec<_>, _>>()?;
+    let entries = folder.join("tests").read_dir().into_iter().flatten();
+    let mut files = entries.map(|entry| Ok(entry?.path())).collect::<anyhow::Result<Vec<_>>>()?;
     files.retain(|file| file.extension().is_some_and(|ending| ending == "yaml" || ending == "yml"));
     files.sort();
     let mut cases = Vec::new();
     for file in files {
         let yaml = Yaml::read(&file, &mut Inputs::default())?;
         for written in yaml.parse::<Vec<_>>()? {
-            let WrittenTest { name, ingress, result, error, .. } = written;
-            let declared = app
-                .manifest
-                .ingresses
-                .iter()
-                .find(|declared| declared.id.as_deref() == Some(&ingress.value));
+            let WrittenTest { name, ingress, result, error, .. } = &written;
+            let is_meant = |id: Option<&str>| id == Some(&ingress.value);
+            let declared = app.manifest.ingresses.iter().find(|one| is_meant(one.id.as_deref()));
             let tool = declared.and_then(|declared| app.manifest.tool_name(declared));
-            let tool = tool
-                .ok_or_else(|| yaml.fault(&ingress, "the app has no `mcp` ingress of this id"))?;
+            let tool =
+                tool.ok_or_else(|| yaml.fault(ingress, "the app has no `mcp` ingress of this id"))?;
             let expected = match (result, error) {
-                (Some(result), None) => {
-                    Ok(if result.is_object() { result } else { json!({ "result": result }) })
-                }
-                (None, Some(error)) => Err(error),
-                _ => {
-                    return Err(yaml.fault(&name, "a test expects either a `result` or an `error`"));
-                }
+                (Some(result), None) if result.is_object() => Ok(result.clone()),
+                (Some(result), None) => Ok(json!({ "result": result })),
+                (None, Some(error)) => Err(error.clone()),
+                _ => return Err(yaml.fault(name, "a test expects either a `result` or an `error`")),
             };
-            cases.push(TestCase {
-                name: name.value,
-                app: app.manifest.id.to_string(),
-                replies: written.replies.unwrap_or_default(),
-                calls: written.calls,
-                tool,
-                arguments: written.arguments.unwrap_or(json!({})),
-                attributes: written.attributes,
-                expected,
-            });
+            cases.push(TestCase { written, app: app.manifest.id.to_string(), tool, expected });
         }
     }
     Ok(cases)
@@ -136,15 +112,16 @@ fn are_equal(a: &Value, b: &Value) -> bool {
 impl TestCase {
     /// Gives the result, and the calls that led to it.
     async fn rehearse(&self, remote: &Remote) -> anyhow::Result<Performance> {
-        let Self { app, tool, arguments, replies, .. } = self;
-        let replies = replies.iter().map(|(name, reply)| Ok((name.clone(), to_raw_value(reply)?)));
+        let Self { written, app, tool, .. } = self;
+        let replies = written.replies.iter().flatten();
+        let replies = replies.map(|(name, reply)| Ok((name.clone(), to_raw_value(reply)?)));
         let script = Script {
             tool: tool.clone(),
-            arguments: to_raw_value(arguments)?,
+            arguments: to_raw_value(written.arguments.as_ref().unwrap_or(&json!({})))?,
             replies: replies.collect::<anyhow::Result<_>>()?,
         };
         let rehearsal = Rehearse { app: app.clone(), script };
-        let Some(attributes) = self.attributes.clone() else {
+        let Some(attributes) = written.attributes.clone() else {
             return remote.ask(rehearsal).await;
         };
         let allow = [
@@ -173,7 +150,8 @@ impl TestCase {
 
 async fn run_cases(cases: &[TestCase], remote: &Remote) -> anyhow::Result<()> {
     let mut failures = 0_u64;
-    for case @ TestCase { name, tool, expected, calls, .. } in cases {
+    for case @ TestCase { written, tool, expected, .. } in cases {
+        let name = &written.name.value;
         let seen = case.rehearse(remote).await.with_context(|| format!("cannot call {tool}"))?;
         let (result, made) = (&json!(seen.result), &json!(seen.calls));
         let text = result["content"][0]["text"].as_str().unwrap_or_default();
@@ -183,8 +161,8 @@ async fn run_cases(cases: &[TestCase], remote: &Remote) -> anyhow::Result<()> {
                 (result["isError"] == true && text.contains(part), format!("an error with {part}"))
             }
         };
-        let other_calls =
-            calls.as_ref().map(|calls| json!(calls)).filter(|calls| !are_equal(calls, made));
+        let wanted_calls = written.calls.as_ref().map(|calls| json!(calls));
+        let other_calls = wanted_calls.filter(|calls| !are_equal(calls, made));
         failures += u64::from(!passes || other_calls.is_some());
         match other_calls {
             _ if !passes => say!("FAILED  {name}\n  expected {wanted}\n  got      {text}")?,
@@ -192,17 +170,15 @@ async fn run_cases(cases: &[TestCase], remote: &Remote) -> anyhow::Result<()> {
             None => say!("ok      {name}")?,
         }
     }
-    ensure!(failures == 0, "{failures} of {} failed", counted(cases.len() as u64, "test"));
-    note!("The app compiles, and passes {}.", counted(cases.len() as u64, "test"));
+    ensure!(failures == 0, "{failures} of {} failed", counted(cases.len(), "test"));
+    note!("The app compiles, and passes {}.", counted(cases.len(), "test"));
     Ok(())
 }
 
 impl Test {
     pub async fn run(self, place: &Place) -> anyhow::Result<()> {
-        let cases = cases(
-            &self.folder,
-            &app::load(&self.folder, &mut Inputs::default(), &mut Vec::new())?,
-        )?;
+        let app = app::load(&self.folder, &mut Inputs::default(), &mut Vec::new())?;
+        let cases = cases(&self.folder, &app)?;
         let configured = Bench::configuration(&self.folder, place);
         let place = configured.as_ref().unwrap_or(place);
         if self.no_install {
@@ -220,11 +196,8 @@ impl Test {
             std::fs::write(&config, "{}")?;
         }
         let place = Place { config, data: Some(scratch.path().join("data")) };
-        let node = RunningNode::start(
-            &place,
-            Overrides { listen: Some("127.0.0.1:0".into()), database: Some(None) },
-        )
-        .await?;
+        let overrides = Overrides { listen: Some("127.0.0.1:0".into()), database: Some(None) };
+        let node = RunningNode::start(&place, overrides).await?;
         let outcome =
             self.run_on(&cases, &Remote::new(&node.operator.url, &node.operator.token)?).await;
         node.stop().await;

@@ -6,13 +6,12 @@ use api::history::SearchReceipts;
 use api::tokens::{CreateToken, Issued, NewToken};
 use clap::Args;
 use client::commands::{receipts, tools};
-use client::output::Format;
+use client::output::{Format, text};
 use client::remote::Remote;
 use client::{FILE_NAME, Place, say};
 use identity::pass_path;
-use mcp::Members;
 use model::{ReceiptFilter, new_id};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::serve;
 use crate::node::{Overrides, RunningNode};
@@ -110,11 +109,8 @@ impl Demo {
         platform::write_private(&file, text.replace(BILLING[1], &key))?;
         let place = Place { config: file, data: None };
 
-        let mut node = RunningNode::start(
-            &place,
-            Overrides { listen: Some(self.listen.clone()), database: None },
-        )
-        .await?;
+        let overrides = Overrides { listen: Some(self.listen.clone()), database: None };
+        let mut node = RunningNode::start(&place, overrides).await?;
         let shown = self.show(&mut node, &place).await;
         node.stop().await;
         shown
@@ -146,10 +142,8 @@ impl Demo {
         say!(
             "  claude mcp add --transport http shop {url}/mcp --header \"Authorization: {header}\""
         )?;
-        say!(
-            "\nor this into another client's MCP settings:\n\n  {}",
-            json!({ "mcpServers": { "shop": entry } })
-        )?;
+        let settings = json!({ "mcpServers": { "shop": entry } });
+        say!("\nor this into another client's MCP settings:\n\n  {settings}")?;
         let pass =
             pass_path(&node.administration.people.found_with_pass("owner@example.com").await?);
         say!("\nThen see what it did in the console, already signed in:\n\n  {}{pass}", node.url)?;
@@ -165,9 +159,7 @@ async fn tour(agent: &Remote, operator: &Remote) -> anyhow::Result<()> {
     for (why, tool, arguments) in CALLS {
         let answer = match tools::call(agent, tool, arguments).await {
             Ok(result) => {
-                let content = Members::of(&result)
-                    .and_then(|result| result.get::<serde_json::Value>("content"));
-                content.unwrap_or_default()[0]["text"].as_str().unwrap_or_default().into()
+                text(&serde_json::from_str::<Value>(&result)?["content"][0]["text"]).into()
             }
             Err(error) => error.downcast::<mcp::jsonrpc::RpcError>()?.message,
         };
@@ -178,8 +170,6 @@ async fn tour(agent: &Remote, operator: &Remote) -> anyhow::Result<()> {
     listed.reverse();
     receipts::print(&listed)?;
     say!("")?;
-    receipts::report(
-        receipts::verify_live(operator, None, Vec::new()).await,
-        Format { json: false },
-    )
+    let verified = receipts::verify_live(operator, None, Vec::new()).await;
+    receipts::report(verified, Format { json: false })
 }
