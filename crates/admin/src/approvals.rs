@@ -35,7 +35,7 @@ impl Handle for DecideApproval {
         let approval = caller.workspace.ledger.approval(&id).await?;
         let approval =
             approval.ok_or_else(|| Error::NotFound("there is no such approval".into()))?;
-        let store = &caller.workspace.node.store;
+        let store = caller.store();
         if verdict.approve
             && settings.exclude_requester
             && store.descends_from(&approval.principal, &decider.id).await?

@@ -34,6 +34,10 @@ pub struct Edit {
 }
 
 impl Edit {
+    fn new(action: Action, resource: Resource) -> Self {
+        Self { action, resource, listing: None, grant: None }
+    }
+
     /// `None` if the store already says the same.
     pub fn put(
         document: &Document,
@@ -49,7 +53,7 @@ impl Edit {
         let Some(stored) = catalog.resource(document.kind, &document.id) else {
             let uid = new_id(if is_connection { "conn" } else { "res" }).into();
             let resource = document.to_resource(uid, from_file, &node.vault);
-            return Ok(Some(Self { action: Action::Created, resource, listing, grant: None }));
+            return Ok(Some(Self { listing, ..Self::new(Action::Created, resource) }));
         };
         if stored.from_file != from_file {
             return Err(owned_elsewhere(stored));
@@ -69,18 +73,12 @@ impl Edit {
             Some(stored) => (Action::Updated, stored.uid.clone()),
             None => (Action::Created, new_id("res").into()),
         };
-        Self {
-            action,
-            resource: document.to_resource(uid, false, &node.vault),
-            listing: None,
-            grant: None,
-        }
+        Self::new(action, document.to_resource(uid, false, &node.vault))
     }
 
     /// Changes its spec, and leaves its secret.
     pub fn amend(resource: &Resource, spec: &impl Serialize) -> Self {
-        let resource = Resource { spec: json!(spec), ..resource.clone() };
-        Self { action: Action::Updated, resource, listing: None, grant: None }
+        Self::new(Action::Updated, Resource { spec: json!(spec), ..resource.clone() })
     }
 
     /// Marks a connection's credential as new, with these tokens if it has any.
@@ -93,7 +91,7 @@ impl Edit {
     }
 
     pub fn delete(resource: &Resource) -> Self {
-        Self { action: Action::Deleted, resource: resource.clone(), listing: None, grant: None }
+        Self::new(Action::Deleted, resource.clone())
     }
 
     pub fn step(&self) -> Step {
@@ -184,11 +182,10 @@ fn preview(edits: &[Edit], before: &Policy, node: &Node) -> Result<Policy, Error
             listings.insert(resource.uid.clone(), tools.into());
         }
     }
-    listings.extend(
-        edits
-            .iter()
-            .filter_map(|edit| Some((edit.resource.uid.clone(), edit.listing.clone()?.into()))),
-    );
+    for edit in edits {
+        listings
+            .extend(edit.listing.clone().map(|tools| (edit.resource.uid.clone(), tools.into())));
+    }
     let policy = Policy::build(resources, listings, Some(before), node.basis())?;
     let after = &policy.catalog;
     // A file's apps and its graph stand or fall together.
@@ -196,23 +193,16 @@ fn preview(edits: &[Edit], before: &Policy, node: &Node) -> Result<Policy, Error
     let brought = Vec::from_iter(
         written().chain(after.resources.iter().filter(|r| is_from_file && r.from_file)),
     );
-    after.applications.components.all_compile(|id| {
+    let is_brought = |kind: Kind, id: &str| {
         let app = id.strip_prefix("apps/").and_then(|rest| rest.split('/').next());
         brought.iter().any(|resource| match app {
             Some(app) => resource.spec.get("app").is_some() && resource.id == app,
-            None => resource.kind == Kind::Component.path() && resource.id == id,
-        })
-    })?;
-    // A rule that a change to its tools breaks denies. One that is itself changed must be sound.
-    let mut faults = policy.faults.iter().filter(|fault| fault.flaw.is_error());
-    let is_brought = |kind: Kind, id: &str| {
-        brought.iter().any(|resource| match id.strip_prefix("apps/") {
-            Some(rest) => {
-                resource.spec.get("app").is_some() && rest.split('/').next() == Some(&resource.id)
-            }
             None => resource.kind == kind.path() && resource.id == id,
         })
     };
+    after.applications.components.all_compile(|id| is_brought(Kind::Component, id))?;
+    // A rule that a change to its tools breaks denies. One that is itself changed must be sound.
+    let mut faults = policy.faults.iter().filter(|fault| fault.flaw.is_error());
     match faults.find(|fault| is_brought(fault.kind, &fault.id) && !before.faults.contains(fault)) {
         Some(fault) => {
             Err(Error::Invalid(format!("{}/{}: {}", fault.kind.path(), fault.id, fault.cause)))
@@ -312,10 +302,8 @@ impl Cleared {
             Ok((proposal, Vec::from_iter(raised)))
         };
         let author = |now: &Arc<Snapshot>| Ok(self.as_of(now)?.author());
-        let (steps, signals, _) = change(&self.workspace, author, checked, |_| true).await?;
-        Ok(Changes {
-            steps,
-            signals: signals.into_iter().filter(|_| self.may(Permission::ReadSignals)).collect(),
-        })
+        let (steps, mut signals, _) = change(&self.workspace, author, checked, |_| true).await?;
+        signals.retain(|_| self.may(Permission::ReadSignals));
+        Ok(Changes { steps, signals })
     }
 }

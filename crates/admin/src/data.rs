@@ -33,15 +33,13 @@ impl Handle for Navigate {
 
 impl Handle for DescribeGraph {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
-        Ok(GraphNodes {
-            nodes: caller.catalog().graph_nodes(&caller.identity.authority).into_values().collect(),
-        })
+        Ok(GraphNodes { nodes: caller.catalog().graph_nodes(caller.authority()) })
     }
 }
 
 impl Handle for DescribeNode {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
-        let node = caller.catalog().graph_nodes(&caller.identity.authority).remove(&self.name);
+        let node = caller.catalog().graph_node(&self.name, caller.authority());
         node.ok_or_else(|| Error::NotFound("there is no such node that you may read".into()))
     }
 }
@@ -49,8 +47,7 @@ impl Handle for DescribeNode {
 impl Cleared {
     /// Each readable key that begins with `prefix`, signals among them.
     async fn registry(&self, prefix: &str, is_index: bool) -> Vec<RegistryEntry> {
-        let stored =
-            self.catalog().applications.registry.readable(prefix, &self.identity.authority);
+        let stored = self.catalog().applications.registry.readable(prefix, self.authority());
         let mut entries = Vec::from_iter(stored.map(|(key, stored)| stored.shown(key)));
         if self.may(Permission::ReadSignals)
             && (prefix.starts_with("signals") || "signals".starts_with(prefix))
@@ -98,9 +95,6 @@ impl Handle for SetRegistry {
 
 impl Handle for UnsetRegistry {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
-        caller
-            .delete_document(Kind::Registry, self.key, Precondition::Anything)
-            .await
-            .map(|_| NoContent)
+        caller.delete_document(Kind::Registry, self.key, Precondition::Anything).await
     }
 }

@@ -51,7 +51,7 @@ fn refuse_provided(catalog: &Catalog, kind: Kind, id: &str) -> Result<(), Error>
 
 impl Cleared {
     pub(crate) fn not_found(&self, kind: Kind, id: &str) -> Error {
-        let known = self.catalog().readable_ids(kind, &self.identity.authority).map(String::as_str);
+        let known = self.catalog().readable_ids(kind, self.authority()).map(String::as_str);
         Error::NotFound(format!("among {} {}", kind.path(), no_such("resource", id, known)))
     }
 
@@ -94,29 +94,26 @@ impl Cleared {
         kind: Kind,
         id: String,
         precondition: Precondition,
-    ) -> Result<Changes, Error> {
-        self.change(move |caller, _| {
+    ) -> Result<NoContent, Error> {
+        let change = self.change(move |caller, _| {
             let catalog = caller.catalog();
             caller.require(&kind.entry(&id, "write"))?;
             refuse_provided(catalog, kind, &id)?;
             let stored = catalog.resource(kind, &id).ok_or_else(|| caller.not_found(kind, &id))?;
-            check_precondition(catalog, kind, &id, &precondition)
-                .map(|()| vec![Edit::delete(stored)])
-        })
-        .await
+            check_precondition(catalog, kind, &id, &precondition)?;
+            Ok(vec![Edit::delete(stored)])
+        });
+        change.await.map(|_| NoContent)
     }
 
     async fn activate_app(&self, id: String, is_active: bool) -> Result<Changes, Error> {
         self.change(move |caller, node| {
             let catalog = caller.catalog();
             caller.require(&Kind::App.entry(&id, "write"))?;
-            let Installed { app, .. } = catalog
-                .resource(Kind::App, &id)
-                .ok_or_else(|| caller.not_found(Kind::App, &id))?
-                .spec()?;
-            Ok(Edit::put(&Document::app(app, is_active), false, catalog, node)?
-                .into_iter()
-                .collect())
+            let stored = catalog.resource(Kind::App, &id);
+            let Installed { app, .. } =
+                stored.ok_or_else(|| caller.not_found(Kind::App, &id))?.spec()?;
+            Ok(Vec::from_iter(Edit::put(&Document::app(app, is_active), false, catalog, node)?))
         })
         .await
     }
@@ -125,7 +122,7 @@ impl Cleared {
 impl Handle for ReadDocuments {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { uri, paging: Paging { limit, after } } = self;
-        let (catalog, authority) = (caller.catalog(), &caller.identity.authority);
+        let (catalog, authority) = (caller.catalog(), caller.authority());
         let json = match Kind::split(&uri).map_err(Error::NotFound)? {
             (kind, "") => {
                 let ids = catalog
@@ -149,7 +146,7 @@ impl Handle for PutDocument {
         let (kind, id) = Kind::split(&self.uri).map_err(Error::NotFound)?;
         let expected = self.expected.unwrap_or(Precondition::Nothing);
         let Changes { steps, .. } =
-            caller.put_documents(vec![(kind, id.into(), self.spec)], expected).await?;
+            caller.put_documents(vec![(kind, id.into(), self.spec.0)], expected).await?;
         Ok(Tagged {
             json: caller.workspace.snapshot().catalog.document(kind, id).unwrap_or_default(),
             is_new: steps.iter().any(|step| step.action == Action::Created),
@@ -161,7 +158,7 @@ impl Handle for DeleteDocument {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let (kind, id) = Kind::split(&self.uri).map_err(Error::NotFound)?;
         let expected = self.expected.unwrap_or(Precondition::Anything);
-        caller.delete_document(kind, id.into(), expected).await.map(|_| NoContent)
+        caller.delete_document(kind, id.into(), expected).await
     }
 }
 

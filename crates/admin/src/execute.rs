@@ -4,11 +4,14 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use api::{Needs, Operation};
+use authority::Authority;
 use catalog::Catalog;
 use futures_util::future::BoxFuture;
 use model::{Error, Rank, Via};
 use receipts::DenialReason;
 use runtime::{Amendment, Call, Gateway, Session, Snapshot, Workspace};
+use store::Store;
+use upstreams::Site;
 use url::Url;
 
 use crate::Administration;
@@ -108,6 +111,18 @@ impl Cleared {
 
     pub(crate) fn catalog(&self) -> &Catalog {
         &self.snapshot.catalog
+    }
+
+    pub(crate) fn store(&self) -> &Store {
+        &self.workspace.node.store
+    }
+
+    pub(crate) fn site(&self) -> &Site {
+        &self.workspace.node.site
+    }
+
+    pub(crate) fn authority(&self) -> &Authority {
+        &self.identity.authority
     }
 
     /// Fails if they could not ask for the operation on that snapshot.

@@ -46,9 +46,10 @@ fn receipt_of(RecordPair { opening, closing }: RecordPair) -> Receipt {
         }
         _ => (None, None),
     };
-    let (awaits, aside) = match &opening.event {
-        Event::Denied { awaits, .. } => (awaits.as_deref().map(Into::into), None),
-        _ => (None, kept_aside(&opening)),
+    let (approval, awaits, aside) = match &opening.event {
+        Event::Denied { awaits, .. } => (None, awaits.as_deref().map(Into::into), None),
+        Event::Called { approval, .. } => (approval.clone(), None, kept_aside(&opening)),
+        _ => (None, None, kept_aside(&opening)),
     };
     let subject = opening.event.subject();
     Receipt {
@@ -66,11 +67,7 @@ fn receipt_of(RecordPair { opening, closing }: RecordPair) -> Receipt {
         parent: subject.and_then(|subject| subject.parent),
         via: subject.map(|subject| subject.via.clone()),
         hash: opening.hash,
-        approval: if let Event::Called { approval, .. } = &opening.event {
-            approval.clone()
-        } else {
-            None
-        },
+        approval,
         job: subject.and_then(|subject| subject.job.as_deref().map(Into::into)),
         awaits,
         aside,
@@ -108,7 +105,7 @@ impl Cleared {
             let who = "this needs an owner or admin, in the default workspace";
             return Err(Error::Forbidden(who.into()));
         }
-        let store = &self.workspace.node.store;
+        let store = self.store();
         let is_known = store.chains().await?.iter().any(|known| known == id);
         if !is_known || store.workspace(id, None).await?.is_some() {
             return Err(Error::NotFound(format!("no deleted workspace has the id `{id}`")));
@@ -127,20 +124,16 @@ impl Handle for GetReceipt {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { seq } = self;
         let receipt = caller.receipt(seq).await?;
-        let parent = receipt.call;
-        let before = receipt.closed;
-        let limit = Some(ReceiptFilter::LIMIT_MAX);
-        let until = Some(receipt.at + caller.workspace.node.limits.conversation);
         let within = ReceiptFilter {
-            parent,
+            parent: receipt.call,
             after: Some(seq),
-            before,
-            until,
-            limit,
+            before: receipt.closed,
+            until: Some(receipt.at + caller.workspace.node.limits.conversation),
+            limit: Some(ReceiptFilter::LIMIT_MAX),
             ..ReceiptFilter::default()
         };
         let mut nested =
-            if parent.is_some() { caller.receipts(&within).await? } else { Vec::new() };
+            if receipt.call.is_some() { caller.receipts(&within).await? } else { Vec::new() };
         nested.reverse();
         let soundness = caller.workspace.notary.vouch(seq, VOUCHING_RECORDS_MAX).await?;
         Ok(Story { receipt, nested, soundness })

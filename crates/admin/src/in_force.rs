@@ -11,7 +11,7 @@ use crate::{Answered, Cleared, Handle};
 
 impl Cleared {
     fn readable(&self, kind: Kind) -> impl Iterator<Item = &String> {
-        self.catalog().readable_ids(kind, &self.identity.authority)
+        self.catalog().readable_ids(kind, self.authority())
     }
 
     fn faults_of(&self, kind: Kind, id: &str) -> Vec<String> {

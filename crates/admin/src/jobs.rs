@@ -33,14 +33,14 @@ fn info_of(Job { id, definition, state, schedule, awaits, run, .. }: Job) -> Job
     }
 }
 
+fn receipt(action: &str, job: &Job) -> Change {
+    Change::new(action, &job.definition, json!({ "id": job.id }))
+}
+
 impl Cleared {
     async fn stored_job(&self, id: &JobId, permission: &str) -> Result<Job, Error> {
-        let job = self
-            .workspace
-            .ledger
-            .job(id)
-            .await?
-            .ok_or_else(|| Error::NotFound("there is no such job".into()))?;
+        let job = self.workspace.ledger.job(id).await?;
+        let job = job.ok_or_else(|| Error::NotFound("there is no such job".into()))?;
         self.require(&job_entry(&job.definition, permission)).map(|()| job)
     }
 }
@@ -56,10 +56,9 @@ impl Handle for ScheduleJob {
 impl Handle for ListJobs {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let all = caller.workspace.ledger.jobs(LISTED_MAX).await?.into_iter();
-        Ok(all
-            .filter(|job| caller.identity.authority.allows(&job_entry(&job.definition, "read")))
-            .map(info_of)
-            .collect())
+        let is_readable =
+            |job: &Job| caller.authority().allows(&job_entry(&job.definition, "read"));
+        Ok(all.filter(is_readable).map(info_of).collect())
     }
 }
 
@@ -80,10 +79,7 @@ impl Handle for CancelJob {
             ));
         }
         amendment.delete_job(&id).await?;
-        amendment
-            .commit([Change::new("job.cancelled", &job.definition, json!({ "id": id }))])
-            .await
-            .map(|_| NoContent)
+        amendment.commit([receipt("job.cancelled", &job)]).await.map(|_| NoContent)
     }
 }
 
@@ -102,9 +98,7 @@ impl Handle for RetryJob {
         let job =
             Job { state, due_at, run, schedule: None, has_written: false, awaits: None, ..job };
         amendment.put_job(&job).await?;
-        amendment
-            .commit([Change::new("job.retried", &job.definition, json!({ "id": id }))])
-            .await?;
+        amendment.commit([receipt("job.retried", &job)]).await?;
         caller.workspace.node.jobs_changed.notify_one();
         Ok(info_of(job))
     }

@@ -51,12 +51,8 @@ pub fn handed_out(before: &Catalog, after: &Catalog) -> Vec<Entry> {
     for (id, Installed { app, .. }) in
         new.programs.apps.iter().filter(|(_, installed)| installed.is_active)
     {
-        let was = old
-            .programs
-            .apps
-            .get(id)
-            .filter(|was| was.is_active)
-            .map(|was| &was.app.manifest.registry_entries);
+        let was = old.programs.apps.get(id).filter(|was| was.is_active);
+        let was = was.map(|was| &was.app.manifest.registry_entries);
         let own = app.manifest.full_id("");
         let foreign =
             app.manifest.registry_entries.iter().filter(|entry| !entry.key().starts_with(&own));

@@ -41,3 +41,9 @@ pub struct Administration {
     pub people: Arc<People>,
     pub read_file: FileReader,
 }
+
+impl Administration {
+    fn site(&self) -> &upstreams::Site {
+        &self.gateway.node.site
+    }
+}

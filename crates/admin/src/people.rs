@@ -3,7 +3,7 @@
 use api::people::{InvitationLink, Invite, ListKeptAccounts, RemovePerson};
 use identity::{draft_invitation, invitation_path, normal_email};
 use jiff::Timestamp;
-use model::{Error, KeptAccount, Permission, Rank, USER_ROLE};
+use model::{Error, Permission, Rank, USER_ROLE};
 use receipts::Change;
 use serde_json::json;
 
@@ -21,7 +21,7 @@ impl Cleared {
     }
 
     async fn require_to_withdraw(&self, email: &str) -> Result<(), Error> {
-        let pending = self.workspace.node.store.invitations().await?;
+        let pending = self.store().invitations().await?;
         let rank = pending.iter().find(|one| one.email == email).map(|one| one.rank);
         self.require_to_manage(rank.unwrap_or(Rank::Member))
     }
@@ -34,8 +34,8 @@ impl Handle for Invite {
         caller.require_to_manage(new.rank)?;
         caller.administration().people.sign_in.require_local()?;
         let email = normal_email(&new.email)?;
-        caller.snapshot.catalog.roles.require_known(&new.roles)?;
-        if caller.workspace.node.store.account(&email).await?.is_some() {
+        caller.catalog().roles.require_known(&new.roles)?;
+        if caller.store().account(&email).await?.is_some() {
             return Err(Error::Conflict(format!("{email} already has an account")));
         }
         let roles = if new.roles.is_empty() { vec![USER_ROLE.into()] } else { new.roles };
@@ -55,7 +55,7 @@ impl Handle for Invite {
 
 impl Handle for ListKeptAccounts {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
-        let store = &caller.workspace.node.store;
+        let store = caller.store();
         let Some(account) = store.account(&self.email.trim().to_lowercase()).await? else {
             return Ok(Vec::new());
         };
@@ -71,7 +71,7 @@ impl Handle for ListKeptAccounts {
 impl Handle for RemovePerson {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let (mut amendment, caller) = caller.amend().await?;
-        let (store, email) = (&caller.workspace.node.store, normal_email(&self.email)?);
+        let (store, email) = (caller.store(), normal_email(&self.email)?);
         caller.require_to_withdraw(&email).await?;
         let account = store.account(&email).await?;
         let (mut receipts, mut revoked) = (Vec::new(), Vec::new());
@@ -82,9 +82,7 @@ impl Handle for RemovePerson {
                 receipts = caller
                     .take_over_from(&mut amendment, &accounts, &self.removal.take_over)
                     .await?;
-                revoked.extend(
-                    amendment.remove_person(&member.id).await?.into_iter().map(KeptAccount::from),
-                );
+                revoked = amendment.remove_person(&member.id).await?;
             }
             None if amendment.withdraw_invitation(&email).await? => {}
             None => return Err(Error::NotFound(format!("{email} has no account or invitation"))),

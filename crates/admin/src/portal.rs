@@ -121,11 +121,8 @@ impl Sight<'_> {
             cells: columns.iter().map(|name| cell(row.raw(name))).collect(),
             link: view.filter(|_| !key.is_empty()).map(|view| {
                 let pairs = key.iter().map(|name| (name, cell(row.raw(name))));
-                format!(
-                    "{}?{}",
-                    view.path,
-                    Serializer::new(String::new()).extend_pairs(pairs).finish()
-                )
+                let query = Serializer::new(String::new()).extend_pairs(pairs).finish();
+                format!("{}?{query}", view.path)
             }),
         };
         let rows = rows.iter().map(row).collect();
@@ -188,22 +185,14 @@ pub async fn view(
     let sight = sight(session).ok_or_else(unknown)?;
     let view = sight.views().find(|view| view.path == path).ok_or_else(unknown)?;
     let node = &sight.visible.nodes[&view.node];
-    let given = |name: &str| {
-        query
-            .iter()
-            .rfind(|(key, value)| key == name && !value.is_empty())
-            .map(|(_, value)| value.clone())
-    };
+    let filled = || query.iter().filter(|(_, value)| !value.is_empty());
+    let given = |name: &str| filled().rfind(|(key, _)| key == name).map(|(_, value)| value.clone());
     let is_detail =
         !sight.key(node).is_empty() && sight.key(node).iter().all(|name| given(name).is_some());
     let listing = sight.listing(&node.set, node, Some(view));
     let navigation = Navigation {
         filter: view.filter.clone(),
-        equal: query
-            .iter()
-            .filter(|(name, value)| !value.is_empty() && !OWN_PARAMETERS.contains(&&**name))
-            .cloned()
-            .collect(),
+        equal: filled().filter(|(name, _)| !OWN_PARAMETERS.contains(&&**name)).cloned().collect(),
         phrase: given("phrase"),
         // A search has an order of its own.
         order_by: given("orderBy")

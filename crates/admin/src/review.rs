@@ -62,11 +62,8 @@ impl Cleared {
             None => Ok(catalog.connections.values().cloned().collect()),
         };
         let connections = chosen(self.catalog())?;
-        let looks = join_all(
-            connections
-                .iter()
-                .map(|connection| self.snapshot.upstream(&connection.upstream).looked_again()),
-        );
+        let upstreams = connections.iter().map(|one| self.snapshot.upstream(&one.upstream));
+        let looks = join_all(upstreams.map(|upstream| upstream.looked_again()));
         let _ = tokio::time::timeout(PATIENCE, looks).await;
         let now = self.workspace.current().await?;
         Ok(chosen(&now.catalog)?.iter().map(|connection| review_of(connection, &now)).collect())
@@ -89,7 +86,7 @@ impl Handle for ApproveTools {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { connection: key, choice } = self;
         let (mut amendment, caller) = caller.amend().await?;
-        let connection = find(&caller.snapshot.catalog, &key)?;
+        let connection = find(caller.catalog(), &key)?;
         let review = review_of(connection, &caller.snapshot);
         if choice.expect.is_some_and(|expected| expected != review.digest) {
             return Err(Error::Outdated(format!(
@@ -109,10 +106,8 @@ impl Handle for ApproveTools {
                 )));
             }
             if !offered().any(|known| known == name) {
-                return Err(Error::NotFound(format!(
-                    "in `{key}` {}",
-                    no_such("tool", name, offered())
-                )));
+                let missing = no_such("tool", name, offered());
+                return Err(Error::NotFound(format!("in `{key}` {missing}")));
             }
         }
 

@@ -7,7 +7,7 @@ use api::status::{ConnectionStatus, GetMetrics, GetStatus, ListSignals, Overview
 use api::tokens::Reach;
 use authority::Authority;
 use catalog::sources::Source;
-use catalog::{Connection, Reason, Tool};
+use catalog::{Catalog, Connection, Reason, Tool};
 use model::signals::Health;
 use model::{Error, Namespace, Permission, Signal};
 use runtime::Snapshot;
@@ -17,33 +17,22 @@ use crate::{Administration, Answered, Cleared, Handle};
 pub fn reach_of(authority: &Authority, snapshot: &Snapshot) -> Reach {
     let catalog = &snapshot.catalog;
     let connections = overview_of(snapshot).connections;
+    let unready = connections.iter().filter(|connection| connection.health != Health::Ready);
     Reach {
         tools: catalog.permitted_for(authority).count(),
         unusable: connections.iter().map(|connection| connection.unusable).sum(),
         hidden_writes: catalog.writes_hidden_from(authority),
         unreviewed: connections.iter().map(|connection| connection.unreviewed).sum(),
-        unready: connections
-            .into_iter()
-            .filter(|c| c.health != Health::Ready)
-            .map(|c| c.key)
-            .collect(),
+        unready: unready.map(|connection| connection.key.clone()).collect(),
     }
 }
 
 fn overview_of(snapshot: &Snapshot) -> Overview {
-    let catalog = &snapshot.catalog;
+    let Catalog { published, connections, .. } = &*snapshot.catalog;
     Overview {
-        tools: catalog
-            .published
-            .iter()
-            .filter(|tool| !matches!(tool.source, Source::BuiltIn(_)))
-            .count(),
-        writes: catalog.published.iter().filter(|tool| tool.is_write).count(),
-        connections: catalog
-            .connections
-            .values()
-            .map(|connection| status_of(connection, snapshot))
-            .collect(),
+        tools: published.iter().filter(|tool| !matches!(tool.source, Source::BuiltIn(_))).count(),
+        writes: published.iter().filter(|tool| tool.is_write).count(),
+        connections: connections.values().map(|one| status_of(one, snapshot)).collect(),
     }
 }
 
@@ -54,15 +43,9 @@ fn status_of(connection: &Connection, snapshot: &Snapshot) -> ConnectionStatus {
         catalog.find(Namespace::Listed, &tool.name).is_some_and(|found| found.published().is_some())
     };
     let published = || named().filter(is_served);
-    let unusable =
-        connection.tools.iter().filter(|found| matches!(found.reason(), Some(Reason::Unusable(_))));
-    let withheld = |reasons: &[Reason]| {
-        connection
-            .tools
-            .iter()
-            .filter(|found| found.reason().is_some_and(|r| reasons.contains(r)))
-            .count()
-    };
+    let reasons = || connection.tools.iter().filter_map(|found| found.reason());
+    let unusable = reasons().filter(|reason| matches!(reason, Reason::Unusable(_)));
+    let withheld = |any_of: &[Reason]| reasons().filter(|reason| any_of.contains(reason)).count();
     ConnectionStatus {
         key: connection.key().into(),
         health: snapshot.upstream(&connection.upstream).health(),

@@ -91,12 +91,15 @@ impl Cleared {
         self.listed_tokens().filter(|one| one.is_of(&self.identity.member.id))
     }
 
-    /// Any token may end itself, and a person any of their own.
-    fn require_to_revoke(&self, id: &str) -> Result<(), Error> {
+    /// Any token may end itself, and a person any that is listed as their own.
+    fn is_own(&self, id: &str) -> bool {
         let own = &self.identity.token;
-        let is_own = *own.id == *id
-            || own.purpose.is_in_person() && self.own_tokens().any(|one| *one.token.id == *id);
-        if is_own { Ok(()) } else { self.require(Permission::CreateTokens.entry()) }
+        *own.id == *id
+            || own.purpose.is_in_person() && self.own_tokens().any(|one| *one.token.id == *id)
+    }
+
+    fn require_to_revoke(&self, id: &str) -> Result<(), Error> {
+        if self.is_own(id) { Ok(()) } else { self.require(Permission::CreateTokens.entry()) }
     }
 
     /// The live tokens with this id, or of a holder with this name.
@@ -106,11 +109,8 @@ impl Cleared {
             live().filter(|held| held.caller.name == name || *held.token.id == *name),
         );
         if found.is_empty() {
-            return Err(Error::NotFound(no_such(
-                "token",
-                name,
-                live().map(|held| &*held.caller.name),
-            )));
+            let known = live().map(|held| &*held.caller.name);
+            return Err(Error::NotFound(no_such("token", name, known)));
         }
         Ok(found)
     }
@@ -128,11 +128,9 @@ impl Cleared {
                 accounts.iter().filter(|one| one.name == *name || *one.id == **name),
             );
             if named.is_empty() {
-                let known = accounts.iter().map(|one| &*one.name);
-                return Err(Error::NotFound(format!(
-                    "among theirs {}",
-                    no_such("service account", name, known)
-                )));
+                let missing =
+                    no_such("service account", name, accounts.iter().map(|one| &*one.name));
+                return Err(Error::NotFound(format!("among theirs {missing}")));
             }
             for TokenRow { id, name, purpose, .. } in named {
                 receipts.push(self.take_over(amendment, id, name, purpose).await?);
@@ -167,7 +165,7 @@ impl Handle for CreateToken {
         let Self { new } = self;
         check_new(&new).map_err(Error::Invalid)?;
         let (mut amendment, caller) = caller.amend().await?;
-        let (maker, roles) = (&caller.identity, &caller.snapshot.catalog.roles);
+        let (maker, roles) = (&caller.identity, &caller.catalog().roles);
         roles.require_known(&new.roles)?;
         let member = Member {
             id: PrincipalId::for_service(),
@@ -178,7 +176,7 @@ impl Handle for CreateToken {
             roles: new.roles,
         };
 
-        if caller.workspace.node.store.account(&member.name.to_lowercase()).await?.is_some() {
+        if caller.store().account(&member.name.to_lowercase()).await?.is_some() {
             return Err(Error::Conflict(format!("`{}` is a person", member.name)));
         }
         if amendment.is_name_in_use(&member.name, Timestamp::now()).await? {
@@ -249,14 +247,13 @@ impl Handle for RevokeToken {
         let (own, snapshot) = (&caller.identity, &caller.snapshot);
         let person = snapshot.holders.people().find(|one| one.name == name);
         let holders = match person {
-            Some(person) => snapshot.access.live().filter(|one| one.is_of(&person.id)).collect(),
+            Some(person) => caller.listed_tokens().filter(|one| one.is_of(&person.id)).collect(),
             None => Vec::new(),
         };
         let holders = if holders.is_empty() { caller.holders(name)? } else { holders };
         let mut revoked = Vec::new();
         for holder in holders {
-            let is_own = holder.token.id == own.token.id
-                || own.token.purpose.is_in_person() && holder.is_of(&own.member.id);
+            let is_own = caller.is_own(&holder.token.id);
             let held = snapshot.catalog.roles.held_by(&holder.member);
             if let Some(entry) = own.authority.lacks(held.entries()).filter(|_| !is_own) {
                 return Err(Error::Forbidden(format!(
@@ -313,12 +310,9 @@ impl Administration {
                 operator.id
             }
         };
-        let (secret, token) = Token::mint(
-            self.gateway.default.id(),
-            &id,
-            Acl::everything(),
-            Purpose::Service { searches: false, personal: false },
-        );
+        let purpose = Purpose::Service { searches: false, personal: false };
+        let (secret, token) =
+            Token::mint(self.gateway.default.id(), &id, Acl::everything(), purpose);
         amendment.add_token(&token).await?;
         amendment
             .commit([Change::new("token.created", OPERATOR, json!({ "id": token.id }))])

@@ -12,8 +12,8 @@ use api::workspaces::{
 use authority::Acl;
 use catalog::standing;
 use model::{
-    DEFAULT_ORGANIZATION, Error, KeptAccount, Member, OPERATOR, PrincipalId, Rank, Token,
-    USER_ROLE, WorkspaceId, new_id,
+    DEFAULT_ORGANIZATION, Error, Member, OPERATOR, PrincipalId, Rank, Token, USER_ROLE,
+    WorkspaceId, new_id,
 };
 use receipts::Change;
 use runtime::{Amendment, Author, Snapshot, Workspace};
@@ -96,7 +96,7 @@ impl Cleared {
         &self,
         id: &WorkspaceId,
     ) -> Result<(Arc<Workspace>, WorkspaceRow), Error> {
-        let row = self.workspace.node.store.workspace(id, Some(self.principal())).await?;
+        let row = self.store().workspace(id, Some(self.principal())).await?;
         let row = row.ok_or_else(|| Error::NotFound("workspace not found".into()))?;
         row.rank.ok_or_else(unavailable)?;
         Ok((self.gateway().workspace(id).await?.ok_or_else(unavailable)?, row))
@@ -120,7 +120,7 @@ impl Cleared {
         member: &Member,
     ) -> Result<(), Error> {
         snapshot.catalog.roles.require_known(&member.roles)?;
-        let account = self.workspace.node.store.account(&member.id).await?;
+        let account = self.store().account(&member.id).await?;
         if workspace.is_default() && account.is_some_and(|one| one.subject.is_some()) {
             return Err(conflict("this person's roles follow their groups (sign_in.oidc.groups)"));
         }
@@ -139,7 +139,7 @@ impl Cleared {
 
 impl Handle for ListWorkspaces {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
-        let own = caller.workspace.node.store.workspaces_of(caller.principal()).await?;
+        let own = caller.store().workspaces_of(caller.principal()).await?;
         let workspaces = own.into_iter().map(info_of).collect();
         Ok(OwnWorkspaces { current_workspace_id: caller.workspace.id().clone(), workspaces }.into())
     }
@@ -279,7 +279,6 @@ impl Handle for SetMember {
             Some(rank) => amendment.put_member(&Member { rank, ..member.clone() }).await?,
             None => Vec::new(),
         };
-        let revoked = Vec::from_iter(revoked.into_iter().map(KeptAccount::from));
         let detail = json!({ "id": user, "role": role, "roles": member.roles, "revoked": revoked });
         amendment.commit([Change::new("member.set", &member.name, detail)]).await?;
         Ok(ChangedMember { member: member_info(&member), revoked }.into())
@@ -308,16 +307,12 @@ impl Handle for RemoveMember {
             }
             _ => Ok(()),
         }?;
-        let mut accounts = caller.workspace.node.store.tokens_kept_by(user).await?;
+        let mut accounts = caller.store().tokens_kept_by(user).await?;
         accounts.retain(|account| account.workspace == *id);
         let mut receipts = caller.take_over_from(&mut amendment, &accounts, take_over).await?;
-        let revoked =
-            Vec::from_iter(amendment.remove_member(user).await?.into_iter().map(KeptAccount::from));
-        receipts.push(Change::new(
-            "member.removed",
-            &member.name,
-            json!({ "id": user, "revoked": revoked }),
-        ));
+        let revoked = amendment.remove_member(user).await?;
+        let detail = json!({ "id": user, "revoked": revoked });
+        receipts.push(Change::new("member.removed", &member.name, detail));
         amendment.commit(receipts).await?;
         Ok(RemovedMember { removed: true, revoked }.into())
     }

@@ -1,7 +1,6 @@
 //! What an operation can answer with. Nearly all answer with JSON.
 
-use std::ops::Deref;
-
+use derive_more::Deref;
 use futures_util::stream::BoxStream;
 use http::header::{CONTENT_TYPE, ETAG};
 use http::{HeaderName, HeaderValue, Response, StatusCode};
@@ -11,8 +10,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Description;
+use crate::specs::{DocumentShape, DocumentsShape};
 
-const JSON: &str = "application/json";
+pub(crate) const JSON: &str = "application/json";
 
 pub trait Answer: Send {
     fn into_http(self) -> Response<Content>;
@@ -42,9 +42,10 @@ impl<T: Serialize + JsonSchema + Send> Answer for T {
 }
 
 /// As `/connect` answers: with `"ok": true` among the members.
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Deref, Serialize, Deserialize, JsonSchema)]
 pub struct Affirmed<T> {
     ok: bool,
+    #[deref]
     #[serde(flatten)]
     pub answer: T,
 }
@@ -52,14 +53,6 @@ pub struct Affirmed<T> {
 impl<T> From<T> for Affirmed<T> {
     fn from(answer: T) -> Self {
         Self { ok: true, answer }
-    }
-}
-
-impl<T> Deref for Affirmed<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.answer
     }
 }
 
@@ -131,7 +124,7 @@ impl Answer for Tagged {
     }
 
     fn describe(description: &mut Description) {
-        description.add_answer::<Value>(StatusCode::OK, JSON);
-        description.add_answer::<Value>(StatusCode::CREATED, JSON);
+        description.add_echo::<DocumentsShape>(StatusCode::OK);
+        description.add_echo::<DocumentShape>(StatusCode::CREATED);
     }
 }

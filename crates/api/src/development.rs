@@ -30,7 +30,6 @@ operations! {
 pub struct Development {
     /// Chosen by the developer's process, and the same in all its requests.
     pub session: String,
-    #[schemars(with = "Map<String, Value>")]
     pub app: App,
     pub settings: Map<String, Value>,
 }

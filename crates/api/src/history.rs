@@ -152,20 +152,13 @@ impl Lately {
     }
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(derive_more::Deref, Serialize, JsonSchema)]
 pub struct Total {
+    #[deref]
     #[serde(flatten)]
     pub tally: Tally,
     pub callers: u64,
     pub tools: u64,
-}
-
-impl std::ops::Deref for Total {
-    type Target = Tally;
-
-    fn deref(&self) -> &Tally {
-        &self.tally
-    }
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -6,8 +6,9 @@ use schemars::generate::SchemaSettings;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::answer::JSON;
 use crate::tokens::Scope;
-use crate::{Answer as _, Needs, Operation};
+use crate::{Answer as _, ErrorAnswer, Needs, Operation, RefusalAnswer};
 
 /// An Operation Object.
 #[derive(Serialize)]
@@ -35,7 +36,13 @@ impl Description {
 
     pub fn of<O: Operation>(summary: &str) -> Self {
         let mut description = Self::new(O::PATH, summary);
-
+        let [error, refusal] = [schema::<ErrorAnswer>, schema::<RefusalAnswer>]
+            .map(|schema| schema(SchemaSettings::draft2020_12().for_serialize()));
+        let failure = match O::PATH.starts_with("/connect/") {
+            true => refusal,
+            false => json!({ "oneOf": [error, refusal] }),
+        };
+        description.0["responses"]["default"]["content"][JSON]["schema"] = failure;
         description.add_needs(O::NEEDS);
         O::Answer::describe(&mut description);
         description
@@ -78,12 +85,20 @@ impl Description {
 
     pub fn add_body<T: JsonSchema>(&mut self) {
         let content = json!({ "schema": schema::<T>(SchemaSettings::draft2020_12()) });
-        self.0["requestBody"] =
-            json!({ "required": true, "content": { "application/json": content } });
+        self.0["requestBody"] = json!({ "required": true, "content": { JSON: content } });
     }
 
     pub fn add_answer<T: JsonSchema>(&mut self, status: StatusCode, media_type: &str) {
         let schema = schema::<T>(SchemaSettings::draft2020_12().for_serialize());
+        self.add_success(status, media_type, &schema);
+    }
+
+    /// For an answer that can be sent back as a request, and so is described as it is read.
+    pub(crate) fn add_echo<T: JsonSchema>(&mut self, status: StatusCode) {
+        self.add_success(status, JSON, &schema::<T>(SchemaSettings::draft2020_12()));
+    }
+
+    fn add_success(&mut self, status: StatusCode, media_type: &str, schema: &Value) {
         self.0["responses"][status.as_str()] =
             json!({ "description": "Success", "content": { media_type: { "schema": schema } } });
     }

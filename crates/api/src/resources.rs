@@ -1,12 +1,14 @@
 //! Documents, the registry and the graph.
 
+use derive_more::Display;
 use documents::RegistryEntry;
-use model::Signal;
+use model::{NodeDescription, Signal};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::specs::DocumentShape;
 use crate::{NoContent, Tagged};
 
 operations! {
@@ -17,7 +19,7 @@ operations! {
     ReadDocuments(path uri: String, query paging: Paging) -> Tagged,
         GET "/resources/{*path}", AnyToken;
     /// Write a document
-    PutDocument(path uri: String, if_match expected: Option<Precondition>, body spec: Value)
+    PutDocument(path uri: String, if_match expected: Option<Precondition>, body spec: Spec)
         -> Tagged,
         PUT "/resources/{*path}", AnyToken;
     /// Remove a document
@@ -50,18 +52,22 @@ operations! {
     DescribeGraph -> GraphNodes,
         GET "/resources/graph", Seeing(QueryGraph);
     /// Describe a node
-    DescribeNode(path name: String) -> Value,
+    DescribeNode(path name: String) -> NodeDescription,
         GET "/resources/graph/{node}", Seeing(QueryGraph);
     /// Query the graph with a list of navigations
     Navigate(body navigations: Box<RawValue>) -> Box<RawValue>,
         POST "/resources/graph", Seeing(QueryGraph);
 }
 
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Spec(#[schemars(with = "DocumentShape")] pub Value);
+
 /// One document of `h_manifest.yaml`.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Declaration {
     pub uri: String,
+    #[schemars(with = "DocumentShape")]
     pub spec: Value,
 }
 
@@ -103,17 +109,12 @@ pub enum Action {
     Deleted,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Display, Serialize, Deserialize, JsonSchema)]
+#[display("{} {resource}", ["create", "update", "delete"][*action as usize])]
 pub struct Step {
     pub action: Action,
     /// Its kind and id, as in `connections/docs`.
     pub resource: String,
-}
-
-impl std::fmt::Display for Step {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} {}", ["create", "update", "delete"][self.action as usize], self.resource)
-    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -155,7 +156,7 @@ pub enum RegistryEntries {
     One(RegistryEntry),
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Serialize, JsonSchema)]
 pub struct GraphNodes {
-    pub nodes: Vec<Value>,
+    pub nodes: Vec<NodeDescription>,
 }

@@ -100,18 +100,12 @@ impl Principal {
 }
 
 /// The holder of one token.
+#[derive(derive_more::Deref)]
 pub struct Identity {
+    #[deref(forward)]
     pub principal: Arc<Principal>,
     pub member: Arc<Member>,
     pub token: Arc<Token>,
-}
-
-impl std::ops::Deref for Identity {
-    type Target = Principal;
-
-    fn deref(&self) -> &Principal {
-        &self.principal
-    }
 }
 
 /// The holder of `token` in this workspace and what it holds there, with no higher rank and no more
@@ -160,9 +154,7 @@ impl Identity {
         });
         Some(Self { principal, member, token: token.clone() })
     }
-}
 
-impl Identity {
     /// Whether what it makes outlasts this token. A program's ends with the program's own.
     pub fn can_found(&self) -> bool {
         let is_someone = self.member.id.is_person() || self.member.name == OPERATOR;

@@ -53,13 +53,8 @@ impl Applications {
         };
         let programs = Programs::among(resources)?;
         let schema = graph.as_ref().map(|graph| graph.schema.clone()).unwrap_or_default();
-        let components = Components::compile(
-            &programs,
-            schema,
-            connections,
-            earlier.map(|earlier| &earlier.components),
-            basis,
-        );
+        let known = earlier.map(|earlier| &earlier.components);
+        let components = Components::compile(&programs, schema, connections, known, basis);
         let (views, signals) = views(&programs, graph.as_deref());
         Ok(Arc::new(Self {
             views,

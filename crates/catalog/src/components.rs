@@ -33,20 +33,15 @@ impl Components {
         basis: Basis,
     ) -> Self {
         let sources = programs.components.iter().map(|(id, component)| {
-            (
-                id.clone(),
-                Source::new(id, &component.code).named(component.file.as_deref().unwrap_or(id)),
-            )
+            let name = component.file.as_deref().unwrap_or(id);
+            (id.clone(), Source::new(id, &component.code).named(name))
         });
+        let jobs = programs.jobs.iter().map(|(id, job)| (id.clone(), job.component_id.clone()));
         let mut components = Self {
             compiled: BTreeMap::new(),
             named: BTreeMap::new(),
             sources: sources.collect(),
-            jobs: programs
-                .jobs
-                .iter()
-                .map(|(id, job)| (id.clone(), job.component_id.clone()))
-                .collect(),
+            jobs: jobs.collect(),
             source_bytes: basis.limits.component.0 as usize,
             is_partial: basis.is_partial,
             graph,
@@ -118,10 +113,8 @@ impl Components {
                 }
             }
         };
-        Program::compile(
-            source,
-            &Environment { signatures: &signatures, ..self.environment(&modules) },
-        )
+        let environment = Environment { signatures: &signatures, ..self.environment(&modules) };
+        Program::compile(source, &environment)
     }
 
     /// A rule calls nothing, and knows the types of the hooks.
@@ -131,10 +124,8 @@ impl Components {
         aliases: &[(&str, Value)],
     ) -> Result<Program, Diagnostics> {
         let modules = |id: &str| self.sources.get(id).cloned();
-        Program::compile(
-            source,
-            &Environment { aliases, is_strict: true, ..self.environment(&modules) },
-        )
+        let environment = Environment { aliases, is_strict: true, ..self.environment(&modules) };
+        Program::compile(source, &environment)
     }
 
     pub fn source(&self, id: &str) -> Option<&Source> {

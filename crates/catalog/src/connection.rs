@@ -94,12 +94,8 @@ impl Connection {
         }
         let (tools, signals): (_, Vec<_>) =
             connection.stored().iter().map(|tool| connection.offer(tool)).unzip();
-        connection.signals = signals
-            .into_iter()
-            .flatten()
-            .chain(connection.missing())
-            .chain(connection.skipped())
-            .collect();
+        let others = connection.missing().chain(connection.skipped());
+        connection.signals = signals.into_iter().flatten().chain(others).collect();
         connection.tools = tools;
         Ok(Arc::new(connection))
     }
@@ -239,8 +235,9 @@ impl Connection {
             ];
             Some(Signal::new(&subject, class, template, properties))
         };
-        let to_review = |class, what: &str| {
-            signal(class, "{tool} {detail}; see `counterfoil tools review {connection}`.", what)
+        let to_review = |code, what: &str| {
+            let template = "{tool} {detail}; see `counterfoil tools review {connection}`.";
+            signal((Warning, code), template, what)
         };
         let (pinned, new_parameters) = match Standing::of(tool, &self.spec.allow) {
             Standing::NotAllowed => return (names.withhold(Reason::NotAllowed), None),
@@ -248,24 +245,16 @@ impl Connection {
             Standing::Gone => {
                 let gone =
                     signal((Warning, "TOOL_REMOVED"), "{connection} no longer offers {tool}.", "");
-                return (
-                    names.withhold(Reason::Gone),
-                    gone.filter(|_| self.spec.allow.admits(tool)),
-                );
+                let gone = gone.filter(|_| self.spec.allow.admits(tool));
+                return (names.withhold(Reason::Gone), gone);
             }
             Standing::Unreviewed => {
-                let new = to_review(
-                    (Warning, "TOOL_UNREVIEWED"),
-                    "is new, and withheld until it is reviewed",
-                );
+                let new = to_review("TOOL_UNREVIEWED", "is new, and withheld until it is reviewed");
                 return (names.withhold(Reason::Unreviewed), new);
             }
             Standing::Reviewed { drift: Drift::Breaking, .. } => {
-                let changed = to_review(
-                    (Warning, "TOOL_CHANGED"),
-                    "has changed, and is withheld until it is reviewed",
-                );
-                return (names.withhold(Reason::Changed), changed);
+                let what = "has changed, and is withheld until it is reviewed";
+                return (names.withhold(Reason::Changed), to_review("TOOL_CHANGED", what));
             }
             Standing::Reviewed { pinned, drift: Drift::None } => (pinned, None),
             Standing::Reviewed { pinned, drift: Drift::Harmless { new_parameters } } => {
@@ -273,29 +262,24 @@ impl Connection {
             }
         };
         let has_drifted = new_parameters.is_some();
-        match self.publish(&names, pinned, new_parameters.unwrap_or_default()) {
+        let published = match self.publish(&names, pinned, new_parameters.unwrap_or_default()) {
+            Ok(published) => published,
             Err(why) => {
                 let unusable =
                     signal((Failure, "TOOL_UNUSABLE"), "{tool} is withheld: {detail}.", &why);
-                (names.withhold(Reason::Unusable(why)), unusable)
+                return (names.withhold(Reason::Unusable(why)), unusable);
             }
-            Ok(published) => {
-                let repairs = published.listing.repairs.join("; ");
-                let signal = match (has_drifted, repairs.is_empty()) {
-                    (true, _) => to_review(
-                        (Warning, "TOOL_DRIFTED"),
-                        "has changed a little, and is served as it was reviewed",
-                    ),
-                    (false, false) => signal(
-                        (Information, "TOOL_REPAIRED"),
-                        "{tool} is listed with repairs: {detail}.",
-                        &repairs,
-                    ),
-                    (false, true) => None,
-                };
-                (Found::Published(Arc::new(published)), signal)
-            }
-        }
+        };
+        let signal = if has_drifted {
+            to_review("TOOL_DRIFTED", "has changed a little, and is served as it was reviewed")
+        } else {
+            let repairs = published.listing.repairs.join("; ");
+            let template = "{tool} is listed with repairs: {detail}.";
+            (!repairs.is_empty())
+                .then(|| signal((Information, "TOOL_REPAIRED"), template, &repairs))
+                .flatten()
+        };
+        (Found::Published(Arc::new(published)), signal)
     }
 
     fn publish(

@@ -64,12 +64,10 @@ impl Catalog {
                     Err(tool.denial(reason, format!("the caller lacks `{entry}`")))
                 }
             },
-            Some(Found::Withheld(withheld)) => Err(self.denial(
-                namespace,
-                name,
-                DenialReason::Withheld,
-                &withheld.reason.to_string(),
-            )),
+            Some(Found::Withheld(withheld)) => {
+                let detail = withheld.reason.to_string();
+                Err(self.denial(namespace, name, DenialReason::Withheld, &detail))
+            }
             None => Err(self.denial(
                 namespace,
                 name,

@@ -11,9 +11,9 @@ use documents::{
 use filtrera::Program;
 use mcp::tool::Definition;
 use model::signals::Severity::{Error as Failure, Information, Warning};
-use model::{Limits, Signal, ToolPath};
+use model::{Kind, Limits, Signal, ToolPath};
 use receipts::Digest;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::components::Components;
 use super::names::rivals;
@@ -61,36 +61,28 @@ impl Ingresses {
         let mut ingresses = Self::default();
         for (id, declared) in &programs.ingresses {
             let is_tool = matches!(declared.spec.transport, Transport::Mcp { .. });
-            let (name, path, subject) = match is_tool {
-                true => (
-                    ingress_tool_name(id),
-                    ToolPath::of_ingress(id),
-                    format!("ingresses/{id}/tool"),
-                ),
-                false => (id.clone(), ToolPath::of_endpoint(id), format!("ingresses/{id}/route")),
+            let (name, path, part) = match is_tool {
+                true => (ingress_tool_name(id), ToolPath::of_ingress(id), "tool"),
+                false => (id.clone(), ToolPath::of_endpoint(id), "route"),
             };
-            let names = Names { name: name.clone(), alias: name.clone(), path };
+            let names = Names::plain(name, path);
+            let subject = format!("ingresses/{id}/{part}");
             let (state, found, signal) = match rivals.get(&claim(id, declared)) {
                 _ if !declared.is_active => {
                     (IngressState::Inactive, names.withhold(Reason::Inactive), None)
                 }
-                Some(ids) => (
-                    IngressState::Colliding,
-                    names.withhold(Reason::Colliding),
-                    Some(collision(&subject, is_tool.then_some(name), ids)),
-                ),
+                Some(ids) => {
+                    let signal = collision(&subject, is_tool.then_some(&names.name), ids);
+                    (IngressState::Colliding, names.withhold(Reason::Colliding), Some(signal))
+                }
                 None => match publisher.tool(id, declared, &names) {
-                    Ok(tool) => (
-                        IngressState::Visible,
-                        Found::Published(Arc::new(tool)),
-                        publisher
-                            .shortfall(
-                                &format!("ingresses/{id}"),
-                                &declared.component,
-                                declared.spec.execution.acl(),
-                            )
-                            .or(publisher.stray(id, declared)),
-                    ),
+                    Ok(tool) => {
+                        let acl = declared.spec.execution.acl();
+                        let signal =
+                            publisher.shortfall(Kind::Ingress, id, &declared.component, acl);
+                        let signal = signal.or(publisher.stray(id, declared));
+                        (IngressState::Visible, Found::Published(Arc::new(tool)), signal)
+                    }
                     Err(fault) => {
                         let (found, signal) = hide(names, &subject, fault);
                         (IngressState::Invalid, found, signal)
@@ -106,14 +98,13 @@ impl Ingresses {
             }
         }
         for (id, job) in &programs.jobs {
-            let names = Names { name: id.clone(), alias: id.clone(), path: ToolPath::of_job(id) };
-            let subject = format!("job-definitions/{id}");
+            let names = Names::plain(id.clone(), ToolPath::of_job(id));
             let (found, signal) = match publisher.job(job, &names) {
                 Ok(tool) => (
                     Found::Published(Arc::new(tool)),
-                    publisher.shortfall(&subject, &job.component_id, Some(&job.acl)),
+                    publisher.shortfall(Kind::JobDefinition, id, &job.component_id, Some(&job.acl)),
                 ),
-                Err(fault) => hide(names, &subject, fault),
+                Err(fault) => hide(names, &format!("job-definitions/{id}"), fault),
             };
             ingresses.jobs.insert(id.clone(), found);
             ingresses.signals.extend(signal);
@@ -129,18 +120,14 @@ fn hide(names: Names, subject: &str, (code, cause): Hindrance) -> (Found, Option
     (names.withhold(Reason::Unusable(cause)), Some(signal))
 }
 
-fn collision(subject: &str, tool: Option<String>, ids: &[&str]) -> Signal {
+fn collision(subject: &str, tool: Option<&str>, ids: &[&str]) -> Signal {
     let ids = ("ingressIds", Value::from(ids));
     match tool {
         Some(name) => {
             let template = "These ingresses would all be the tool {toolName}, so all are hidden: \
                             {ingressIds}.";
-            Signal::new(
-                subject,
-                (Warning, "TOOL_NAME_COLLISION"),
-                template,
-                [("toolName", name.into()), ids],
-            )
+            let properties = [("toolName", name.into()), ids];
+            Signal::new(subject, (Warning, "TOOL_NAME_COLLISION"), template, properties)
         }
         None => {
             let template =
@@ -158,18 +145,15 @@ impl Publisher<'_> {
     fn program(&self, id: &str) -> Result<&Arc<Program>, Hindrance> {
         let cause = match self.components.compiled.get(id) {
             Some(Ok(program)) if program.effects.is_provisional => {
-                return Err((
-                    WAITING,
-                    "it calls a server that has not listed its tools yet".into(),
-                ));
+                let cause = "it calls a server that has not listed its tools yet";
+                return Err((WAITING, cause.into()));
             }
             Some(Ok(program)) if !program.is_module() => return Ok(program),
             Some(Err(diagnostics)) => {
-                let first = diagnostics
-                    .0
-                    .iter()
-                    .map(|d| format!("{}:{}:{}: {}", d.file, d.line, d.column, d.message));
-                format!("its component does not compile: {}", String::from_iter(first.take(1)))
+                let first = diagnostics.0.first();
+                let first =
+                    first.map(|d| format!("{}:{}:{}: {}", d.file, d.line, d.column, d.message));
+                format!("its component does not compile: {}", first.unwrap_or_default())
             }
             _ if self.programs.components.contains_key(id) => format!("`{id}` is not a reactor"),
             _ => format!("there is no component `{id}`"),
@@ -184,17 +168,15 @@ impl Publisher<'_> {
         component: &str,
         execution: &Execution,
         spec: Value,
-        more: Value,
+        more: Map<String, Value>,
     ) -> Result<Tool, Hindrance> {
         let program = self.program(component)?.clone();
         // Rules are checked against it, whatever the transport.
         let input = program.contract(self.limits.contract_levels).map(|contract| contract.input);
         let mut definition = json!({ "name": names.name, "inputSchema": input.ok() });
-        definition
-            .as_object_mut()
-            .into_iter()
-            .zip(more.as_object())
-            .for_each(|(all, more)| all.extend(more.clone()));
+        for (key, value) in more {
+            definition[key] = value;
+        }
         // What the tool does is its code, so the receipt's digest covers that too.
         let digest =
             Digest::of(json!([definition, spec, self.components.code(component)]).to_string());
@@ -206,7 +188,7 @@ impl Publisher<'_> {
 
     fn job(&self, job: &JobDefinition, names: &Names) -> Result<Tool, Hindrance> {
         let execution = Execution::Acl { acl: job.acl.clone() };
-        let tool = self.publish(names, &job.component_id, &execution, json!(job), Value::Null)?;
+        let tool = self.publish(names, &job.component_id, &execution, json!(job), Map::new())?;
         if job.schedule.is_some() {
             let bare =
                 self.program(&job.component_id)?.check_arguments("{}", self.limits.of_a_run());
@@ -217,7 +199,7 @@ impl Publisher<'_> {
 
     fn tool(&self, id: &str, declared: &Declared, names: &Names) -> Result<Tool, Hindrance> {
         let (program, spec) = (self.program(&declared.component)?, &declared.spec);
-        let mut definition = json!({});
+        let mut more = Map::new();
         if let Transport::Mcp { title, description, portal } = &spec.transport {
             let contract = program.contract(self.limits.contract_levels).map_err(unsupported)?;
             let component = &self.programs.components[&declared.component];
@@ -228,15 +210,15 @@ impl Publisher<'_> {
                 .unwrap_or_else(|| spec.component_id.clone());
             let description = first([description, &component.description]);
             let description = description.unwrap_or_else(|| format!("Invokes the '{id}' ingress."));
-            definition["title"] = format!("{title:.TITLE_MAX$}").into();
-            definition["description"] = format!("{description:.DESCRIPTION_MAX$}").into();
-            definition["outputSchema"] = contract.output;
+            more.insert("title".into(), format!("{title:.TITLE_MAX$}").into());
+            more.insert("description".into(), format!("{description:.DESCRIPTION_MAX$}").into());
+            more.insert("outputSchema".into(), contract.output);
             if *portal == Some(true) {
-                definition["_meta"] = attachment();
+                more.insert("_meta".into(), attachment());
             }
         }
         let mut tool =
-            self.publish(names, &declared.component, &spec.execution, json!(spec), definition)?;
+            self.publish(names, &declared.component, &spec.execution, json!(spec), more)?;
         if matches!(&spec.transport, Transport::Http(endpoint) if endpoint.is_public) {
             tool.requires = Requirement::Nothing;
         }
@@ -256,19 +238,19 @@ impl Publisher<'_> {
         ))
     }
 
-    fn shortfall(&self, subject: &str, component: &str, acl: Option<&Acl>) -> Option<Signal> {
+    fn shortfall(
+        &self,
+        kind: Kind,
+        id: &str,
+        component: &str,
+        acl: Option<&Acl>,
+    ) -> Option<Signal> {
         let lacking =
             CodeNeeds::of(self.program(component).ok()?, self.components).lacking_in(acl?);
-        let (_, id) = subject.split_once('/')?;
+        let subject = format!("{}/{id}/acl", kind.path());
         let template = "The component of {ingressId} uses what its ACL does not allow: {entries}.";
         let properties = [("ingressId", id.into()), ("entries", json!(lacking))];
-        (!lacking.is_empty()).then(|| {
-            Signal::new(
-                &format!("{subject}/acl"),
-                (Warning, "ACL_INSUFFICIENT"),
-                template,
-                properties,
-            )
-        })
+        let class = (Warning, "ACL_INSUFFICIENT");
+        (!lacking.is_empty()).then(|| Signal::new(&subject, class, template, properties))
     }
 }

@@ -97,12 +97,8 @@ impl Catalog {
         }
         let known = earlier.map(|earlier| &earlier.applications);
         let applications = Applications::build(&resources, &connections, known, basis)?;
-        let links = LinkedAccount::among(
-            &resources,
-            &connections,
-            earlier.map(|one| &one.links),
-            basis.vault,
-        )?;
+        let known = earlier.map(|earlier| &earlier.links);
+        let links = LinkedAccount::among(&resources, &connections, known, basis.vault)?;
         let shared = connections.values().map(|connection| &connection.upstream);
         let upstreams = shared.chain(links.values().map(|link| &link.upstream));
         let secrets =
@@ -110,13 +106,7 @@ impl Catalog {
         let mut catalog = Self {
             roles: Roles::new(Kind::Role.specs(&resources)?.into_iter()),
             secrets: secrets.cloned().collect(),
-            signals: applications
-                .ingresses
-                .signals
-                .iter()
-                .chain(&applications.signals)
-                .cloned()
-                .collect(),
+            signals: [&applications.ingresses.signals[..], &applications.signals].concat(),
             published: Vec::new(),
             for_search: Vec::new(),
             finder: OnceLock::new(),
@@ -161,7 +151,7 @@ impl Catalog {
         for found in offered {
             let found = match found {
                 Found::Published(tool) if rivals.contains_key(&*tool.name) => {
-                    tool.withheld(Reason::Colliding)
+                    tool.names.clone().withhold(Reason::Colliding)
                 }
                 other => other.clone(),
             };
@@ -173,7 +163,7 @@ impl Catalog {
                 [(&mut self.by_name, Namespace::Listed), (&mut self.by_alias, Namespace::Aliases)]
             {
                 // A withheld tool takes no name from a published one.
-                let name = found.name_in(namespace);
+                let name = found.names().name_in(namespace);
                 if found.published().is_some() || !names.contains_key(name) {
                     names.insert(name.into(), found.clone());
                 }
@@ -222,13 +212,9 @@ impl Catalog {
         let built_in =
             built_in.filter(|found| found.published().is_some_and(|tool| !tool.is_signpost()));
         let of_connections = self.connections.values().flat_map(|connection| &connection.tools);
-        own.tools
-            .iter()
-            .chain(own.endpoints.values())
-            .chain(own.jobs.values())
-            .chain(self.connections.values().flat_map(|connection| &connection.relays))
-            .chain(of_connections)
-            .chain(built_in)
+        let relays = self.connections.values().flat_map(|connection| &connection.relays);
+        let of_ingresses = own.tools.iter().chain(own.endpoints.values()).chain(own.jobs.values());
+        of_ingresses.chain(relays).chain(of_connections).chain(built_in)
     }
 
     pub fn is_personal(&self, tool: &Tool) -> bool {

@@ -51,11 +51,8 @@ impl LinkedAccount {
                 None => {
                     let Connection { resource: shared, spec, .. } = &**connection;
                     let upstream = UpstreamSpec::new(shared, spec, resource, Some(page), vault)?;
-                    Arc::new(Self {
-                        resource: resource.clone(),
-                        principal,
-                        upstream: upstream.into(),
-                    })
+                    let upstream = Arc::new(upstream);
+                    Arc::new(Self { resource: resource.clone(), principal, upstream })
                 }
             };
             links.insert(resource.id.clone(), link);

@@ -57,21 +57,14 @@ impl CodeNeeds {
     }
 
     pub fn lacking_in(&self, acl: &Acl) -> Vec<Entry> {
-        self.certain
-            .entries()
-            .iter()
-            .filter(|needed| acl.grant(needed).is_none())
-            .cloned()
-            .collect()
+        let needed = self.certain.entries().iter();
+        needed.filter(|needed| acl.grant(needed).is_none()).cloned().collect()
     }
 
     pub fn unused_in(&self, acl: &Acl) -> Vec<Entry> {
         let is_used = |given: &Entry| {
-            self.certain
-                .entries()
-                .iter()
-                .chain(self.optional.entries())
-                .any(|needed| given.covers(needed))
+            let mut of_use = self.certain.entries().iter().chain(self.optional.entries());
+            of_use.any(|needed| given.covers(needed))
                 || self.possible.entries().iter().any(|needed| given.overlaps(needed))
         };
         acl.entries().iter().filter(|given| !is_used(given)).cloned().collect()

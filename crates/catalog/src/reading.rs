@@ -2,9 +2,11 @@
 
 use authority::Authority;
 use documents::Provenance;
-use model::Kind;
+use filtrera::graph::Node;
+use graph::{FieldType, Graph};
+use model::{Cardinality, EdgeDescription, FieldDescription, Kind, NodeDescription};
 use receipts::Digest;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::Catalog;
 
@@ -34,11 +36,8 @@ impl Catalog {
             Kind::JobDefinition => json!(programs.jobs.get(id)?),
             Kind::Quota => json!(programs.quotas.get(id)?),
             Kind::Rule => json!(programs.rules.get(id)?),
-            Kind::Role => stored.map(|role| role.spec.clone()).or(self
-                .roles
-                .0
-                .get(id)
-                .map(|acl| json!({ "acl": acl })))?,
+            Kind::Role if let Some(role) = stored => role.spec.clone(),
+            Kind::Role => json!({ "acl": self.roles.0.get(id)? }),
             Kind::Registry => {
                 return Some(json!(self.applications.registry.values.get(id)?.shown(id)));
             }
@@ -77,8 +76,27 @@ impl Catalog {
         }
     }
 
-    /// The nodes that `authority` may query, by name.
-    pub fn graph_nodes(&self, authority: &Authority) -> Map<String, Value> {
-        self.applications.graph.as_ref().map(|graph| graph.describe(authority)).unwrap_or_default()
+    /// The nodes that `authority` may query.
+    pub fn graph_nodes(&self, authority: &Authority) -> Vec<NodeDescription> {
+        let Some(graph) = &self.applications.graph else { return Vec::new() };
+        graph.visible(authority).nodes.into_values().map(|node| describe(node, graph)).collect()
     }
+
+    pub fn graph_node(&self, name: &str, authority: &Authority) -> Option<NodeDescription> {
+        self.graph_nodes(authority).into_iter().find(|node| node.name == name)
+    }
+}
+
+fn describe(Node { name, set, fields, edges }: Node, graph: &Graph) -> NodeDescription {
+    let mut search = graph.mapping.nodes[&name].search.clone();
+    search.retain(|field| fields.contains_key(field));
+    let fields = fields.into_iter().map(|(name, field)| {
+        let holds = FieldType { kind: field.kind, is_list: field.is_list }.to_string();
+        (name, FieldDescription { holds, nullable: field.is_nullable })
+    });
+    let edges = edges.into_iter().map(|(name, edge)| {
+        let cardinality = if edge.is_many { Cardinality::Many } else { Cardinality::Single };
+        (name, EdgeDescription { node: edge.node, cardinality })
+    });
+    NodeDescription { name, set, fields: fields.collect(), edges: edges.collect(), search }
 }

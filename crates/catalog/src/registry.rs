@@ -38,24 +38,16 @@ impl Registry {
     /// An app's own values give way to the workspace's, and those to a developer's.
     pub fn new(programs: &Programs, resources: &[Resource], vault: &Vault) -> Result<Self, Error> {
         let mut values = BTreeMap::new();
-        for manifest in programs
-            .apps
-            .values()
-            .filter(|app| app.is_active)
-            .map(|installed| &installed.app.manifest)
-        {
-            values.extend(
-                manifest
-                    .registry_entries
-                    .iter()
-                    .map(|entry| (entry.key().into(), entry.value.clone())),
-            );
-            let defaults =
-                manifest.settings.iter().filter(|(_, setting)| !setting.default.is_null());
-            values.extend(
-                defaults
-                    .map(|(name, setting)| (manifest.setting_key(name), setting.default.clone())),
-            );
+        for installed in programs.apps.values().filter(|app| app.is_active) {
+            let manifest = &installed.app.manifest;
+            for entry in &manifest.registry_entries {
+                values.insert(entry.key().into(), entry.value.clone());
+            }
+            for (name, setting) in
+                manifest.settings.iter().filter(|(_, one)| !one.default.is_null())
+            {
+                values.insert(manifest.setting_key(name), setting.default.clone());
+            }
         }
         let mut once_secret = Vec::new();
         for resource in Kind::Registry.among(resources) {
@@ -63,23 +55,17 @@ impl Registry {
             once_secret.extend((resource.spec == Self::secret_mark()).then_some(&resource.id));
         }
         for resource in Kind::DevelopmentApp.among(resources) {
-            let settings: Map<String, Value> = resource.secret(vault)?;
-            values.extend(
-                settings
-                    .into_iter()
-                    .map(|(name, value)| (format!("apps/{}/settings/{name}", resource.id), value)),
-            );
+            for (name, value) in resource.secret::<Map<String, Value>>(vault)? {
+                values.insert(format!("apps/{}/settings/{name}", resource.id), value);
+            }
         }
         let stored = |(key, value): (String, Value)| {
             let is_secret = once_secret.contains(&&key) || programs.is_secret(&key) != Some(false);
             (key, RegistryValue { value, is_secret })
         };
         let values = BTreeMap::from_iter(values.into_iter().map(stored));
-        let secrets = values
-            .values()
-            .filter(|stored| stored.is_secret)
-            .flat_map(|stored| texts(&stored.value));
-        Ok(Self { secrets: secrets.collect(), values })
+        let secret = values.values().filter(|stored| stored.is_secret);
+        Ok(Self { secrets: secret.flat_map(|stored| texts(&stored.value)).collect(), values })
     }
 
     /// The keys that begin with `prefix` and that `authority` may read.

@@ -63,7 +63,7 @@ impl Relay {
         let definition = definition.map_err(|error| error.to_string())?;
 
         let source = Source::Mcp(McpTool::new(upstream, self.method(), &definition, Vec::new())?);
-        let names = Names { alias: name.clone(), name, path };
+        let names = Names::plain(name, path);
         Ok(Found::Published(Arc::new(names.publish(&definition, false, source)?)))
     }
 }

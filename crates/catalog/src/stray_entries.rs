@@ -62,7 +62,7 @@ impl Catalog {
                 require_among("connection", key, keys)
             }
             (["mcp", "tools", "system", name], _) => {
-                require_among("tool", name, BuiltIn::names().into_iter())
+                require_among("tool", name, BuiltIn::tools().map(|(_, found)| found.name()))
             }
             (["mcp", "tools", "ingress", _, ..], _) => covers_one("ingress", 3, ingresses()),
             (["ingresses", _, ..], ["http"]) => covers_one("ingress", 1, ingresses()),
@@ -74,11 +74,8 @@ impl Catalog {
                 require_among("node", node, nodes.clone().map(|(name, _)| &**name))?;
                 let ["field", field] = permission else { return Ok(()) };
                 let meant = nodes.filter(|(name, _)| *node == ANY || escape_segment(name) == *node);
-                require_among(
-                    "field",
-                    field,
-                    meant.flat_map(|(_, node)| node.fields.keys()).map(|name| &**name),
-                )
+                let fields = meant.flat_map(|(_, node)| node.fields.keys());
+                require_among("field", field, fields.map(String::as_str))
             }
             _ => Ok(()),
         }

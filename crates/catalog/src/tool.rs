@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use authority::{Authority, Entry};
+use derive_more::Deref;
 use mcp::Era;
 use mcp::tool::{Definition, Listing};
 use model::{Namespace, Permission, ToolPath};
@@ -54,10 +55,10 @@ impl Requirement {
     }
 }
 
+#[derive(Deref)]
 pub struct Tool {
-    pub name: String,
-    pub alias: String,
-    pub path: ToolPath,
+    #[deref]
+    pub names: Names,
     pub requires: Requirement,
     pub is_write: bool,
     pub digest: Digest,
@@ -69,6 +70,7 @@ pub struct Tool {
 }
 
 /// How a tool is known: on `/mcp`, on `/connect/mcp`, and in permissions.
+#[derive(Clone)]
 pub struct Names {
     pub name: String,
     pub alias: String,
@@ -76,6 +78,15 @@ pub struct Names {
 }
 
 impl Names {
+    /// Of a tool that goes by one name everywhere.
+    pub fn plain(name: String, path: ToolPath) -> Self {
+        Self { alias: name.clone(), name, path }
+    }
+
+    pub fn name_in(&self, namespace: Namespace) -> &str {
+        if namespace == Namespace::Aliases { &self.alias } else { &self.name }
+    }
+
     /// Fails with the reason why clients could not be shown `definition`.
     pub fn publish(
         &self,
@@ -85,9 +96,7 @@ impl Names {
     ) -> Result<Tool, String> {
         let to_write = is_write.then(|| self.path.to_write());
         Ok(Tool {
-            name: self.name.clone(),
-            alias: self.alias.clone(),
-            path: self.path.clone(),
+            names: self.clone(),
             requires: Requirement::Own { to_use: self.path.to_use(), to_write },
             is_write,
             digest: digest_of(definition),
@@ -99,8 +108,7 @@ impl Names {
     }
 
     pub fn withhold(self, reason: Reason) -> Found {
-        let Self { name, alias, path } = self;
-        Found::Withheld(Arc::new(Withheld { name, alias, path, reason }))
+        Found::Withheld(Arc::new(Withheld { names: self, reason }))
     }
 }
 
@@ -109,10 +117,6 @@ pub fn digest_of(definition: &Definition) -> Digest {
 }
 
 impl Tool {
-    pub fn name_in(&self, namespace: Namespace) -> &str {
-        if namespace == Namespace::Aliases { &self.alias } else { &self.name }
-    }
-
     /// Its entry in `tools/list`.
     pub fn entry(&self) -> Value {
         let mut json = String::new();
@@ -129,18 +133,11 @@ impl Tool {
     pub fn is_signpost(&self) -> bool {
         matches!(self.requires, Requirement::AnyTool)
     }
-
-    pub fn withheld(&self, reason: Reason) -> Found {
-        let Self { name, alias, path, .. } = self;
-        Names { name: name.clone(), alias: alias.clone(), path: path.clone() }.withhold(reason)
-    }
 }
 
 /// To callers it does not exist. It is remembered for the receipt and for `explain`.
 pub struct Withheld {
-    pub name: String,
-    pub alias: String,
-    pub path: ToolPath,
+    pub names: Names,
     pub reason: Reason,
 }
 
@@ -175,26 +172,22 @@ impl Found {
         if let Self::Published(tool) = self { Some(tool) } else { None }
     }
 
+    pub fn names(&self) -> &Names {
+        match self {
+            Self::Published(tool) => &tool.names,
+            Self::Withheld(withheld) => &withheld.names,
+        }
+    }
+
     pub fn name(&self) -> &str {
-        self.name_in(Namespace::Listed)
+        &self.names().name
     }
 
     pub fn path(&self) -> &ToolPath {
-        match self {
-            Self::Published(tool) => &tool.path,
-            Self::Withheld(withheld) => &withheld.path,
-        }
+        &self.names().path
     }
 
     pub fn reason(&self) -> Option<&Reason> {
         if let Self::Withheld(withheld) = self { Some(&withheld.reason) } else { None }
-    }
-
-    pub fn name_in(&self, namespace: Namespace) -> &str {
-        match self {
-            Self::Published(tool) => tool.name_in(namespace),
-            Self::Withheld(withheld) if namespace == Namespace::Aliases => &withheld.alias,
-            Self::Withheld(withheld) => &withheld.name,
-        }
     }
 }

@@ -34,7 +34,7 @@ const KEYS: [&str; 12] = [
 ];
 const KEYS_NOT_ACTED_ON: [&str; 3] = ["extensions", "egresses", "requires"];
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct App {
     pub manifest: Manifest,
@@ -125,7 +125,7 @@ impl RegistryEntry {
 }
 
 /// One source file.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Component {
     pub code: String,

@@ -7,13 +7,13 @@ use filtrera::did_you_mean;
 use filtrera::graph::{Comparison, Condition, Node, Order, Query, QueryError, Schema};
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 use vault::Vault;
 
 use crate::fetch::Fetcher;
 use crate::plan::{Options, Plan, field_entry, forbidden, query_entry};
 use crate::rows::JsonWriter;
-use crate::{FieldType, Graph, LiveGraph, Reader, Result};
+use crate::{Graph, LiveGraph, Reader, Result};
 
 const LIMIT_DEFAULT: usize = 100;
 const NAVIGATIONS_MAX: usize = 100;
@@ -186,27 +186,6 @@ impl Graph {
             node.edges.retain(|_, edge| authority.allows(&query_entry(&edge.node)));
         }
         schema
-    }
-
-    /// What `authority` may know of each node, by its name.
-    pub fn describe(&self, authority: &Authority) -> serde_json::Map<String, Value> {
-        let describe = |(name, Node { set, fields, edges, .. }): (String, Node)| {
-            let mut search = self.mapping.nodes[&name].search.clone();
-            search.retain(|field| fields.contains_key(field));
-            let fields = Value::from_iter(fields.into_iter().map(|(name, field)| {
-                let holds = FieldType { kind: field.kind, is_list: field.is_list };
-                (name, json!({ "type": holds, "nullable": field.is_nullable }))
-            }));
-            let edges = Value::from_iter(edges.into_iter().map(|(name, edge)| {
-                let cardinality = if edge.is_many { "many" } else { "single" };
-                (name, json!({ "node": edge.node, "cardinality": cardinality }))
-            }));
-            let node = json!({
-                "name": name, "set": set, "fields": fields, "edges": edges, "search": search,
-            });
-            (name, node)
-        };
-        self.visible(authority).nodes.into_iter().map(describe).collect()
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use connectors::oauth::{Client, Grant, OpenId, Registration, unguarded};
 use jiff::SignedDuration;
-use model::{Error, KeptAccount, Member, PrincipalId, Rank, random_secret};
+use model::{Error, Member, PrincipalId, Rank, random_secret};
 use receipts::Change;
 use runtime::{Amendment, Node, Ticket};
 use serde::{Deserialize, Serialize};
@@ -194,8 +194,7 @@ impl People {
                 // What they answer for ends only on a verdict, which a missing claim is not.
                 let is_verdict =
                     claims.contains_key(&oidc.groups_claim) && oidc.is_of_company(claims);
-                let kept = amendment.revoke_kept(&account.principal, |_| is_verdict).await?;
-                let revoked = Vec::from_iter(kept.into_iter().map(KeptAccount::from));
+                let revoked = amendment.revoke_kept(&account.principal, |_| is_verdict).await?;
                 shut_out(amendment, account, json!({ "why": "in no group", "revoked": revoked }))
                     .await?;
             }

@@ -36,13 +36,10 @@ impl ReceiptFilter {
     pub const LIMIT_DEFAULT: u32 = 50;
 }
 
-#[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Copy, Default)]
 pub struct Stretch {
-    #[schemars(with = "Option<String>")]
     pub since: Option<Timestamp>,
     /// Exclusive.
-    #[schemars(with = "Option<String>")]
     pub until: Option<Timestamp>,
 }
 
@@ -73,7 +70,7 @@ pub enum JobState {
     Failed,
 }
 
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Serialize, JsonSchema)]
 pub struct Usage {
     #[serde(skip)]
     pub quota: String,

@@ -1,10 +1,6 @@
 //! The ids of what the gateway makes. Each kind is a type, so none is taken for another.
 
-use std::convert::Infallible;
-use std::fmt;
-use std::ops::Deref;
-use std::str::FromStr;
-
+use derive_more::{Deref, Display, From, FromStr};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -21,42 +17,11 @@ macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident,)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[derive(Serialize, Deserialize, JsonSchema)]
+        #[derive(Deref, Display, From, FromStr, Serialize, Deserialize, JsonSchema)]
+        #[deref(forward)]
+        #[from(String, &str)]
         #[serde(transparent)]
         pub struct $name(String);
-        impl From<String> for $name {
-            fn from(text: String) -> Self {
-                Self(text)
-            }
-        }
-
-        impl From<&str> for $name {
-            fn from(text: &str) -> Self {
-                Self(text.into())
-            }
-        }
-
-        impl FromStr for $name {
-            type Err = Infallible;
-
-            fn from_str(text: &str) -> Result<Self, Infallible> {
-                Ok(text.into())
-            }
-        }
-
-        impl Deref for $name {
-            type Target = str;
-
-            fn deref(&self) -> &str {
-                &self.0
-            }
-        }
-
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                self.0.fmt(f)
-            }
-        }
     )*};
 }
 

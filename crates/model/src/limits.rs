@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use schemars::JsonSchema;
+use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
@@ -94,20 +95,14 @@ impl Limits {
 fn size<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ByteSize, D::Error> {
     let size =
         Some(ByteSize::deserialize(deserializer)?).filter(|size| (1..=1 << 40).contains(&size.0));
-    size.ok_or_else(|| {
-        serde::de::Error::custom("write a size of more than nothing, such as `4 MiB`")
-    })
+    size.ok_or_else(|| D::Error::custom("write a size of more than nothing, such as `4 MiB`"))
 }
 
 pub fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
     const LONGEST: Duration = Duration::from_hours(24);
     let written = String::deserialize(deserializer)?.parse::<jiff::SignedDuration>().ok();
     let duration = written.and_then(|duration| duration.try_into().ok());
-    duration.filter(|duration| (Duration::from_millis(1)..=LONGEST).contains(duration)).ok_or_else(
-        || {
-            serde::de::Error::custom(
-                "write a duration with its unit, such as `30s` or `2m`, of at most a day",
-            )
-        },
-    )
+    let is_fit = |duration: &Duration| (Duration::from_millis(1)..=LONGEST).contains(duration);
+    let advice = "write a duration with its unit, such as `30s` or `2m`, of at most a day";
+    duration.filter(is_fit).ok_or_else(|| D::Error::custom(advice))
 }

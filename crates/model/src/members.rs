@@ -1,10 +1,10 @@
 //! Who belongs to a workspace, and with what.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::sync::Arc;
 
 use authority::Acl;
+use derive_more::Display;
 use jiff::Timestamp;
 use receipts::Actor;
 use schemars::JsonSchema;
@@ -20,8 +20,9 @@ pub const USER_ROLE: &str = "system:user";
 
 /// The highest first.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, Serialize, Deserialize, JsonSchema,
 )]
+#[display("{}", self.name())]
 #[serde(rename_all = "snake_case")]
 pub enum Rank {
     Owner,
@@ -88,11 +89,5 @@ pub fn system(part: &str) -> Actor {
 impl Rank {
     pub fn name(self) -> &'static str {
         ["owner", "admin", "member"][self as usize]
-    }
-}
-
-impl fmt::Display for Rank {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
     }
 }

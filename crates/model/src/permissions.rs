@@ -1,6 +1,5 @@
 //! Which permissions there are, so that an entry that allows nothing is not taken in silence.
 
-use std::fmt;
 use std::sync::LazyLock;
 
 use authority::Entry;
@@ -10,7 +9,8 @@ use crate::Kind;
 macro_rules! permissions {
     ($($name:ident = $entry:literal,)*) => {
         /// One that names no particular tool or document.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, derive_more::Display)]
+        #[display("{}", self.entry())]
         pub enum Permission {
             $($name,)*
         }
@@ -59,12 +59,6 @@ impl Permission {
 impl From<Permission> for Entry {
     fn from(permission: Permission) -> Self {
         permission.entry().clone()
-    }
-}
-
-impl fmt::Display for Permission {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.entry().fmt(f)
     }
 }
 

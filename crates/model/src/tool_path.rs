@@ -1,7 +1,5 @@
 //! Where a tool stands among permissions, receipts and rules, whatever it is listed as.
 
-use std::fmt;
-
 use authority::{Entry, escape_segment};
 
 use crate::Kind;
@@ -9,7 +7,8 @@ use crate::Kind;
 const OF_CONNECTIONS: &str = "mcp/tools/connection/";
 const OF_INGRESSES: &str = "mcp/tools/ingress";
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, derive_more::Display)]
+#[display("{text}")]
 pub struct ToolPath {
     text: String,
     place: ToolPlace,
@@ -136,12 +135,6 @@ impl ToolPath {
             ToolPlace::Job { id } => Kind::entry_below("jobs", id, "write"),
             _ => Entry::of(&format!("{self}:write")),
         }
-    }
-}
-
-impl fmt::Display for ToolPath {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.text)
     }
 }
 

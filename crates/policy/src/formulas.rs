@@ -122,12 +122,8 @@ impl<'a> Compiler<'a> {
     }
 
     pub fn component(&mut self, id: &str, tool: &Tool) -> Compiled {
-        self.among_covered(
-            id.into(),
-            tool,
-            |compiler, tool| compiler.one_component(id, tool),
-            all_errors,
-        )
+        let compile = |compiler: &mut Self, tool: &Tool| compiler.one_component(id, tool);
+        self.among_covered(id.into(), tool, compile, all_errors)
     }
 
     /// Compiles for `tool`, unless the code tests for a value that no covered tool takes.
@@ -151,7 +147,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn one_formula(&mut self, text: &str, wanted: &str, tool: &Tool) -> Compiled {
-        let compile = |components: &Components, schema: Value| {
+        let compile = |components: &Components, schema: &Value| {
             let mut code =
                 String::from("import 'text'\nimport 'math'\nimport 'dates'\nimport 'maps'\n");
             let _ = writeln!(code, "param input: {BEFORE}\nlet tool = input.tool");
@@ -163,12 +159,9 @@ impl<'a> Compiler<'a> {
             {
                 let _ = writeln!(code, "let {name} = arguments.{name}");
             }
-            let _ = write!(
-                code,
-                "let outcome: {wanted} =\n  {}\nfrom outcome",
-                text.trim().replace('\n', "\n  ")
-            );
-            compile_judge(components, Source::new("rule", &code), &schema).map_err(first_error)
+            let indented = text.trim().replace('\n', "\n  ");
+            let _ = write!(code, "let outcome: {wanted} =\n  {indented}\nfrom outcome");
+            compile_judge(components, Source::new("rule", &code), schema).map_err(first_error)
         };
         let mut words = text.split(|c: char| !c.is_alphanumeric() && !"._".contains(c));
         let is_both =
@@ -180,13 +173,8 @@ impl<'a> Compiler<'a> {
         }
         // One that reads no argument serves every tool.
         let key = format!("{wanted} {text}");
-        self.once((key.clone(), None), |components| compile(components, Value::Null)).or_else(
-            |_| {
-                self.once((key, Some(tool.digest)), |components| {
-                    compile(components, tool.input().clone())
-                })
-            },
-        )
+        let general = self.once((key.clone(), None), |all| compile(all, &Value::Null));
+        general.or_else(|_| self.once((key, Some(tool.digest)), |all| compile(all, tool.input())))
     }
 
     fn one_component(&mut self, id: &str, tool: &Tool) -> Compiled {

@@ -89,7 +89,10 @@ impl PolicyFault {
 }
 
 pub fn selects(pattern: &str, tool: &Names) -> bool {
-    let glob = WildMatch::new(pattern);
+    is_matched(tool, &WildMatch::new(pattern))
+}
+
+fn is_matched(tool: &Names, glob: &WildMatch) -> bool {
     tool.path.names_in_rules(&tool.name).iter().any(|name| glob.matches(name))
 }
 
@@ -171,12 +174,8 @@ impl Policy {
 
 impl<'a> Builder<'a> {
     fn note(&mut self, (kind, id): (Kind, &str), cause: String, flaw: Flaw) {
-        if !self
-            .policy
-            .faults
-            .iter()
-            .any(|known| (known.kind, &*known.id) == (kind, id) && known.flaw == Flaw::Unsound)
-        {
+        let mut own = self.policy.faults.iter().filter(|one| one.kind == kind && one.id == id);
+        if own.all(|known| known.flaw != Flaw::Unsound) {
             self.policy.faults.push(PolicyFault { kind, id: id.into(), cause, flaw });
         }
     }
@@ -207,10 +206,7 @@ impl<'a> Builder<'a> {
     }
 
     fn matching(&self, glob: &WildMatch) -> Vec<&'a Found> {
-        let matches = |found: &&Found| {
-            found.path().names_in_rules(found.name()).iter().any(|name| glob.matches(name))
-        };
-        self.all.iter().copied().filter(matches).collect()
+        self.all.iter().copied().filter(|found| is_matched(found.names(), glob)).collect()
     }
 
     fn select(&mut self, kind: Kind, id: &str, patterns: &[String]) -> Vec<&'a Arc<Tool>> {

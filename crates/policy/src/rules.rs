@@ -156,13 +156,11 @@ impl Clause {
             }));
         tests.extend(rule.components.iter().map(|one| {
             let program = compiler.component(&one.component_id, tool).and_then(|program| {
-                let stray = one
-                    .parameters
-                    .keys()
-                    .find(|name| *name == "input" || !program.has_parameter(name));
-                stray.map_or(Ok(program.clone()), |name| {
-                    Err(format!("it has no parameter `{name}`"))
-                })
+                let is_stray = |name: &&String| *name == "input" || !program.has_parameter(name);
+                match one.parameters.keys().find(is_stray) {
+                    Some(name) => Err(format!("it has no parameter `{name}`")),
+                    None => Ok(program),
+                }
             });
             Test::Component(program, one.component_id.clone(), one.parameters.clone())
         }));
@@ -208,25 +206,17 @@ impl Clause {
                 let json = occasion.run(&program.clone()?, &rule.acl, parameters, outcome).await?;
                 let unreadable = |why| format!("it returned what is no effect: {why}");
                 let list = if json.starts_with('[') { json } else { format!("[{json}]") };
-                for item in serde_json::from_str::<Vec<Option<&RawValue>>>(&list)
-                    .map_err(unreadable)?
-                    .into_iter()
-                    .flatten()
-                {
+                let items: Vec<Option<&RawValue>> =
+                    serde_json::from_str(&list).map_err(unreadable)?;
+                for item in items.into_iter().flatten() {
                     let effect = serde_json::from_str(item.get()).map_err(unreadable)?;
                     if let Effect::ScheduleJob {} = effect {
                         let errand: Errand =
                             serde_json::from_str(item.get()).map_err(unreadable)?;
-                        let definition = occasion
-                            .catalog
-                            .applications
-                            .components
-                            .job_id(component, &errand.definition)?;
-                        ruling.errands.push(Errand {
-                            definition,
-                            rule: (id.clone(), rule.clone()),
-                            ..errand
-                        });
+                        let components = &occasion.catalog.applications.components;
+                        let definition = components.job_id(component, &errand.definition)?;
+                        let rule = (id.clone(), rule.clone());
+                        ruling.errands.push(Errand { definition, rule, ..errand });
                     }
                     effects.push(effect);
                 }
@@ -286,20 +276,15 @@ impl Guardrails {
                 }
                 Err(why) if Lookalike::is_said_by(&why) => return Err(misspelt(why)),
                 Err(why) => {
-                    let veto = Veto::plain(
-                        DenialReason::Rule,
-                        format!("{rule} could not judge this call"),
-                    );
+                    let own = format!("{rule} could not judge this call");
+                    let veto = Veto::plain(DenialReason::Rule, own);
                     return Err(Veto { recorded: format!("{rule} failed: {why}"), ..veto });
                 }
             }
         }
         for (id, rule, inner) in self.foreseen.iter().filter(|(_, rule, _)| rule.is_active(now)) {
-            let reason = rule
-                .reason
-                .clone()
-                .unwrap_or_else(|| format!("it calls {inner}, perhaps more than once"));
-            ruling.demand(format!("rules/{id}"), reason);
+            let usual = || format!("it calls {inner}, perhaps more than once");
+            ruling.demand(format!("rules/{id}"), rule.reason.clone().unwrap_or_else(usual));
         }
         Ok(ruling)
     }

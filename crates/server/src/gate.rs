@@ -91,7 +91,10 @@ impl Gate {
             _ if headers.get_all(ORIGIN).iter().all(is_known) => return None,
             _ => ("origin_not_allowed", "this Origin is not among `allowed_origins`"),
         };
-        Some(ConnectRefusal::new(StatusCode::FORBIDDEN, error).with("detail", detail))
+        Some(
+            ConnectRefusal::new(StatusCode::FORBIDDEN, error)
+                .with(|body| body.detail = Some(detail.into())),
+        )
     }
 }
 

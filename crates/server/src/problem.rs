@@ -1,5 +1,6 @@
 //! Errors as responses.
 
+use api::{ErrorAnswer, ErrorCause};
 use axum::response::{IntoResponse, Response};
 use filtrera::graph::QueryError;
 use http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
@@ -66,9 +67,7 @@ impl From<Error> for Problem {
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
         let Self { status, code, message, details } = self;
-
-        let error = json!({ "code": code, "message": message, "details": details });
-        respond(status, json!({ "error": error }))
+        respond(status, json!(ErrorAnswer { error: ErrorCause { code, message, details } }))
     }
 }
 

@@ -1,12 +1,14 @@
 //! Calls that wait for a person's approval, or did.
 
 use jiff::{SignedDuration, Timestamp};
+use model::ApprovalState::{Approved, Expired, Pending, Used};
 use model::{ApprovalId, ApprovalState, PrincipalId};
 use receipts::Digest;
 use sqlx::Row as _;
 use sqlx::any::AnyRow;
 
-use crate::column::{Columns as _, json};
+use crate::column::Columns as _;
+use crate::statement::{Parameters, query, query_as};
 use crate::{AppendError, Error, Ledger, Store, Transaction};
 
 /// For each principal, so that no agent can bury the people who decide.
@@ -35,11 +37,7 @@ impl Approval {
             fingerprint: row.parsed("fingerprint")?,
             principal: row.parsed("principal")?,
             state: match row.json("state")? {
-                ApprovalState::Pending | ApprovalState::Approved
-                    if expires_at <= Timestamp::now() =>
-                {
-                    ApprovalState::Expired
-                }
+                Pending | Approved if expires_at <= Timestamp::now() => Expired,
                 state => state,
             },
             decided_by: row.try_get("decided_by")?,
@@ -53,31 +51,25 @@ impl Approval {
 
 impl Ledger {
     pub async fn approval(&self, id: &ApprovalId) -> Result<Option<Approval>, Error> {
-        let query = sqlx::query("SELECT * FROM approvals WHERE workspace = $1 AND id = $2");
-        let query = query.bind(&*self.workspace).bind(id.replace('\0', "")).try_map(Approval::of);
-        Ok(query.fetch_optional(&self.store.reads).await?)
+        let sql = "SELECT * FROM approvals WHERE workspace = $1 AND id = $2";
+        let found = query(sql, &[&self.workspace, &id.replace('\0', "")]).try_map(Approval::of);
+        Ok(found.fetch_optional(&self.store.reads).await?)
     }
 
     /// The one that stands for this call now: pending, approved or rejected.
     pub async fn approval_for(&self, fingerprint: Digest) -> Result<Option<Approval>, Error> {
-        let query = sqlx::query(
-            "SELECT * FROM approvals
-             WHERE workspace = $1 AND expires_at > $2 AND fingerprint = $3 AND state <> $4",
-        );
-        let query = query.bind(&*self.workspace).bind(Timestamp::now().as_microsecond());
-        let query = query.bind(fingerprint.to_string()).bind(json(&ApprovalState::Used));
-        Ok(query.try_map(Approval::of).fetch_optional(&self.store.reads).await?)
+        let sql = "SELECT * FROM approvals
+            WHERE workspace = $1 AND expires_at > $2 AND fingerprint = $3 AND state <> $4";
+        let found = query(sql, &[&self.workspace, &Timestamp::now(), &fingerprint, &Used]);
+        Ok(found.try_map(Approval::of).fetch_optional(&self.store.reads).await?)
     }
 
     /// Those that wait, and then the newest of the others.
     pub async fn approvals(&self, limit: u32) -> Result<Vec<Approval>, Error> {
-        let query = sqlx::query(
-            "SELECT * FROM approvals WHERE workspace = $1
-             ORDER BY state = $2 AND expires_at > $3 DESC, created_at DESC LIMIT $4",
-        );
-        let query = query.bind(&*self.workspace).bind(json(&ApprovalState::Pending));
-        let query = query.bind(Timestamp::now().as_microsecond()).bind(i64::from(limit));
-        Ok(query.try_map(Approval::of).fetch_all(&self.store.reads).await?)
+        let sql = "SELECT * FROM approvals WHERE workspace = $1
+            ORDER BY state = $2 AND expires_at > $3 DESC, created_at DESC LIMIT $4";
+        let found = query(sql, &[&self.workspace, &Pending, &Timestamp::now(), &limit]);
+        Ok(found.try_map(Approval::of).fetch_all(&self.store.reads).await?)
     }
 }
 
@@ -85,16 +77,9 @@ impl Store {
     /// Deletes old approvals, and meters that count nothing any more.
     pub async fn tidy(&self) -> Result<(), Error> {
         let now = Timestamp::now();
-        for (sql, before) in [
-            ("DELETE FROM approvals WHERE expires_at < $1", now - KEPT_FOR),
-            ("DELETE FROM meters WHERE until < $1", now),
-        ] {
-            sqlx::query(sql)
-                .bind(before.as_microsecond())
-                .execute(&mut *self.writes.take().await?)
-                .await?;
-        }
-        Ok(())
+        let old = now - KEPT_FOR;
+        self.writes.run("DELETE FROM approvals WHERE expires_at < $1", &[&old]).await?;
+        self.writes.run("DELETE FROM meters WHERE until < $1", &[&now]).await.map(drop)
     }
 }
 
@@ -105,34 +90,26 @@ impl Transaction<'_> {
         request: &Approval,
         supersedes: Option<&str>,
     ) -> Result<Result<(), AppendError>, Error> {
-        let query = sqlx::query_as(
-            "SELECT COUNT(*) FILTER (WHERE fingerprint = $4 AND id <> $5 AND state <> $6),
-                    COUNT(*) FILTER (WHERE state = $7)
-             FROM approvals WHERE workspace = $1 AND expires_at > $2 AND principal = $3",
-        );
-        let now = request.created_at.as_microsecond();
-        let fingerprint = request.fingerprint.to_string();
-        let query =
-            query.bind(self.workspace).bind(now).bind(&*request.principal).bind(&fingerprint);
-        let query = query.bind(supersedes.unwrap_or_default()).bind(json(&ApprovalState::Used));
-        let query = query.bind(json(&ApprovalState::Pending));
-        match query.fetch_one(&mut *self.sql).await? {
+        let Approval { id, fingerprint, principal, state, sealed, expires_at, .. } = request;
+        let now = &request.created_at;
+        let sql = "SELECT
+                COUNT(*) FILTER (WHERE fingerprint = $4 AND id <> $5 AND state <> $6),
+                COUNT(*) FILTER (WHERE state = $7)
+            FROM approvals WHERE workspace = $1 AND expires_at > $2 AND principal = $3";
+        let other = &supersedes.unwrap_or_default();
+        let counts =
+            query_as(sql, &[&self.workspace, now, principal, fingerprint, other, &Used, &Pending]);
+        match counts.fetch_one(&mut *self.sql).await? {
             (1_i64.., _) => return Ok(Err(AppendError::Stale)),
             (_, PENDING_MAX..) => return Ok(Err(AppendError::Crowded)),
             _ => {}
         }
-        let expire = sqlx::query("UPDATE approvals SET expires_at = $1 WHERE id = $2");
-        expire.bind(now).bind(supersedes).execute(&mut *self.sql).await?;
-        let query = sqlx::query(
-            "INSERT INTO approvals VALUES ($1, $2, $3, $4, $5, NULL, NULL, $6, $7, $8)",
-        );
-        let query = query
-            .bind(&*request.id)
-            .bind(self.workspace)
-            .bind(fingerprint)
-            .bind(&*request.principal);
-        let query = query.bind(json(&request.state)).bind(&request.sealed).bind(now);
-        query.bind(request.expires_at.as_microsecond()).execute(&mut *self.sql).await?;
+        let expire = "UPDATE approvals SET expires_at = $1 WHERE id = $2";
+        self.sql.run(expire, &[now, &supersedes]).await?;
+        let sql = "INSERT INTO approvals VALUES ($1, $2, $3, $4, $5, NULL, NULL, $6, $7, $8)";
+        let values: Parameters =
+            &[id, &self.workspace, fingerprint, principal, state, sealed, now, expires_at];
+        self.sql.run(sql, values).await?;
         Ok(Ok(()))
     }
 
@@ -142,21 +119,16 @@ impl Transaction<'_> {
         workspace: &str,
         principal: &str,
     ) -> Result<(), Error> {
-        let query = sqlx::query(
-            "UPDATE approvals SET expires_at = $1
-            WHERE workspace = $2 AND expires_at > $1 AND principal = $3 AND state IN ($4, $5)",
-        );
-        let query = query.bind(Timestamp::now().as_microsecond()).bind(workspace).bind(principal);
-        let query = query.bind(json(&ApprovalState::Pending)).bind(json(&ApprovalState::Approved));
-        query.execute(&mut *self.sql).await?;
-        Ok(())
+        let sql = "UPDATE approvals SET expires_at = $1
+            WHERE workspace = $2 AND expires_at > $1 AND principal = $3 AND state IN ($4, $5)";
+        let values: Parameters = &[&Timestamp::now(), &workspace, &principal, &Pending, &Approved];
+        self.sql.run(sql, values).await.map(drop)
     }
 
     /// With its arguments and its note.
     pub async fn erase_approval(&mut self, id: &ApprovalId) -> Result<(), Error> {
-        let query = sqlx::query("DELETE FROM approvals WHERE workspace = $1 AND id = $2");
-        query.bind(self.workspace).bind(&**id).execute(&mut *self.sql).await?;
-        Ok(())
+        let sql = "DELETE FROM approvals WHERE workspace = $1 AND id = $2";
+        self.sql.run(sql, &[&self.workspace, id]).await.map(drop)
     }
 
     /// False unless it was in the state `from`, and had not expired.
@@ -168,23 +140,17 @@ impl Transaction<'_> {
     ) -> Result<bool, Error> {
         let sql =
             "UPDATE approvals SET state = $1 WHERE id = $2 AND state = $3 AND expires_at > $4";
-        let query = sqlx::query(sql).bind(json(&to)).bind(id).bind(json(&from));
-        let moved = query.bind(Timestamp::now().as_microsecond()).execute(&mut *self.sql).await?;
-        Ok(moved.rows_affected() == 1)
+        Ok(self.sql.run(sql, &[&to, &id, &from, &Timestamp::now()]).await? == 1)
     }
 
     /// Stores the verdict in `decided`, and wakes a job that waits for it. False if it is too late.
     pub async fn decide_approval(&mut self, decided: &Approval) -> Result<bool, Error> {
-        if !self.move_approval(&decided.id, ApprovalState::Pending, decided.state).await? {
+        let Approval { id, state, decided_by, note, expires_at, .. } = decided;
+        if !self.move_approval(id, Pending, *state).await? {
             return Ok(false);
         }
         let sql = "UPDATE approvals SET decided_by = $1, note = $2, expires_at = $3 WHERE id = $4";
-        let query = sqlx::query(sql).bind(&decided.decided_by).bind(&decided.note);
-        query
-            .bind(decided.expires_at.as_microsecond())
-            .bind(&*decided.id)
-            .execute(&mut *self.sql)
-            .await?;
-        self.wake_job(&decided.id).await.map(|()| true)
+        self.sql.run(sql, &[decided_by, note, expires_at, id]).await?;
+        self.wake_job(id).await.map(|()| true)
     }
 }

@@ -7,6 +7,7 @@ use sqlx::query::Query;
 use sqlx::{Any, AnyExecutor, Row as _};
 
 use crate::column::Columns as _;
+use crate::statement::{query, scalar};
 use crate::summary::summarise;
 use crate::{Error, Ledger, Transaction};
 
@@ -93,12 +94,11 @@ impl Transaction<'_> {
 
     /// Whether a commit has ended at `link`.
     pub(crate) async fn holds(&mut self, link: Link) -> Result<bool, Error> {
-        let query = sqlx::query_scalar(
-            "SELECT hash FROM receipts WHERE workspace = $1 AND first_seq <= $2
-             ORDER BY first_seq DESC LIMIT 1",
-        );
-        let query = query.bind(self.workspace).bind(link.seq.cast_signed());
-        Ok(query.fetch_optional(&mut *self.sql).await? == Some(link.hash.to_string()))
+        let sql = "SELECT hash FROM receipts WHERE workspace = $1 AND first_seq <= $2
+            ORDER BY first_seq DESC LIMIT 1";
+        let hash =
+            scalar(sql, &[&self.workspace, &link.seq]).fetch_optional(&mut *self.sql).await?;
+        Ok(hash == Some(link.hash.to_string()))
     }
 }
 
@@ -114,26 +114,21 @@ impl Ledger {
         last: u64,
         with_kept: bool,
     ) -> Result<Vec<Stored>, Error> {
-        let query = sqlx::query(
-            "SELECT * FROM receipts
-             WHERE workspace = $1 AND first_seq <= $3
-                 AND first_seq >= COALESCE(
-                     (SELECT MAX(first_seq) FROM receipts WHERE workspace = $1 AND first_seq <= $2),
-                     0)
-                 AND first_seq <= $4 + COALESCE(
-                     (SELECT MIN(first_seq) FROM receipts WHERE workspace = $1 AND first_seq >= $2),
-                     $2)
-             ORDER BY first_seq",
-        );
+        let sql = "SELECT * FROM receipts
+            WHERE workspace = $1 AND first_seq <= $3
+                AND first_seq >= COALESCE(
+                    (SELECT MAX(first_seq) FROM receipts WHERE workspace = $1 AND first_seq <= $2),
+                    0)
+                AND first_seq <= $4 + COALESCE(
+                    (SELECT MIN(first_seq) FROM receipts WHERE workspace = $1 AND first_seq >= $2),
+                    $2)
+            ORDER BY first_seq";
         let [first, end] =
             [after.saturating_add(1), last].map(|seq| i64::try_from(seq).unwrap_or(i64::MAX));
-        let query =
-            query.bind(&*self.workspace).bind(first.min(i64::MAX / 2)).bind(end).bind(PAGE_RECORDS);
-        let blocks = query
-            .try_map(|row| Stored::all_in(&row, with_kept))
-            .fetch_all(&self.store.reads)
-            .await?;
-        Ok(blocks.into_iter().flatten().filter(|one| after < one.seq && one.seq <= last).collect())
+        let rows = query(sql, &[&self.workspace, &first.min(i64::MAX / 2), &end, &PAGE_RECORDS]);
+        let blocks = rows.try_map(|row| Stored::all_in(&row, with_kept));
+        let records = blocks.fetch_all(&self.store.reads).await?.into_iter().flatten();
+        Ok(records.filter(|one| after < one.seq && one.seq <= last).collect())
     }
 
     /// The records after `after` as JSON Lines, or some of them, with the `seq` of the last.

@@ -46,7 +46,7 @@ pub(crate) async fn insert_all(
     Ok(())
 }
 
-/// Reads a TEXT column that holds JSON.
+/// A TEXT column that holds JSON.
 pub(crate) struct Json<T>(pub(crate) T);
 
 impl<T> Type<Any> for Json<T> {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use model::{DEFAULT_ORGANIZATION, DEFAULT_WORKSPACE};
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use receipts::PublicKey;
@@ -100,10 +101,8 @@ impl Store {
 
     /// A real write, of nothing that matters.
     pub async fn probe(&self) -> Result<(), Error> {
-        let query = sqlx::query("UPDATE installation SET probed_at = $1")
-            .bind(jiff::Timestamp::now().as_microsecond());
-        patiently(async { Ok(query.execute(&mut *self.writes.take().await?).await.map(drop)?) })
-            .await
+        let sql = "UPDATE installation SET probed_at = $1";
+        patiently(self.writes.run(sql, &[&Timestamp::now()])).await.map(drop)
     }
 
     pub async fn close(&self) {
@@ -129,29 +128,19 @@ impl Store {
     /// Nodes may start together, so each step leaves alone what is already there.
     async fn found(&self, key: PublicKey) -> Result<(), Error> {
         let mut tx = self.writes.begin().await?;
-        sqlx::query("INSERT INTO installation VALUES (1, $1, 0) ON CONFLICT DO NOTHING")
-            .bind(key.to_string())
-            .execute(&mut *tx)
-            .await?;
+        let sql = "INSERT INTO installation VALUES (1, $1, 0) ON CONFLICT DO NOTHING";
+        tx.run(sql, &[&key.to_string()]).await?;
         let stored: String =
             sqlx::query_scalar("SELECT public_key FROM installation").fetch_one(&mut *tx).await?;
         if stored != key.to_string() {
             return Err(Error::OtherKey);
         }
-        sqlx::query("INSERT INTO organizations VALUES ($1, 'Default') ON CONFLICT DO NOTHING")
-            .bind(DEFAULT_ORGANIZATION)
-            .execute(&mut *tx)
-            .await?;
-        sqlx::query(
-            "INSERT INTO workspaces
-                 (id, organization, name, slug, created_at, updated_at)
-             VALUES ($1, $2, 'Default', 'default', $3, $3) ON CONFLICT DO NOTHING",
-        )
-        .bind(DEFAULT_WORKSPACE)
-        .bind(DEFAULT_ORGANIZATION)
-        .bind(jiff::Timestamp::now().as_microsecond())
-        .execute(&mut *tx)
-        .await?;
+        let sql = "INSERT INTO organizations VALUES ($1, 'Default') ON CONFLICT DO NOTHING";
+        tx.run(sql, &[&DEFAULT_ORGANIZATION]).await?;
+        let sql = "INSERT INTO workspaces
+                (id, organization, name, slug, created_at, updated_at)
+            VALUES ($1, $2, 'Default', 'default', $3, $3) ON CONFLICT DO NOTHING";
+        tx.run(sql, &[&DEFAULT_WORKSPACE, &DEFAULT_ORGANIZATION, &Timestamp::now()]).await?;
         Ok(tx.commit().await?)
     }
 }

@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use receipts::{Line, Outcome};
-use serde_json::{Value, json};
+use serde_json::json;
 use sqlx::AnyConnection;
 
 use crate::column::insert_all;
+use crate::statement::{query_as, scalar};
 use crate::summary::{Group, NESTED, SEGMENT, Sums, mark};
-use crate::{Error, Ledger};
+use crate::{Error, Ledger, Store};
 
 const ROWS_AT_ONCE: i64 = 1000;
 
@@ -77,11 +78,10 @@ impl Additions {
     async fn save(self, sql: &mut AnyConnection, workspace: &str) -> Result<(), Error> {
         let mut parts = Vec::new();
         for ((segment, part), Part { mut marks, open, sums }) in self.parts {
-            let query =
+            let stored =
                 "SELECT marks FROM parts WHERE workspace = $1 AND segment = $2 AND part = $3";
-            let query = sqlx::query_scalar(query).bind(workspace).bind(segment.cast_signed());
             let known: Option<String> =
-                query.bind(part.cast_signed()).fetch_optional(&mut *sql).await?;
+                scalar(stored, &[&workspace, &segment, &part]).fetch_optional(&mut *sql).await?;
             marks.extend(known.iter().flat_map(|all| all.lines()).map(String::from));
             let marks = Vec::from_iter(marks).join("\n");
             parts.push(json!([workspace, segment, part, sums.first_at, sums.last_at, open, marks]));
@@ -94,13 +94,14 @@ impl Additions {
             open = parts.open + excluded.open, marks = excluded.marks";
         insert_all(sql, "parts", &parts, merge).await?;
 
-        let tallies = self.tallies.into_iter().map(|((hours, kind, start, name), counts)| {
+        let mut tallies = Vec::new();
+        for ((hours, kind, start, name), counts) in self.tallies {
             let Counts { calls, ok, failed, denied, ended, micros, max_micros, last_at } = counts;
-            let key = [json!(workspace), json!(hours), json!(kind), json!(start), json!(name)];
-            let counts = [calls, ok, failed, denied, ended, micros, max_micros, last_at];
-            Value::from_iter(key.into_iter().chain(counts.map(Value::from)))
-        });
-        let tallies = Vec::from_iter(tallies);
+            tallies.push(json!([
+                workspace, hours, kind, start, name, calls, ok, failed, denied, ended, micros,
+                max_micros, last_at
+            ]));
+        }
         let merge = "ON CONFLICT (workspace, hours, kind, start, name) DO UPDATE SET
             calls = tallies.calls + excluded.calls, ok = tallies.ok + excluded.ok,
             failed = tallies.failed + excluded.failed, denied = tallies.denied + excluded.denied,
@@ -123,15 +124,13 @@ impl Ledger {
 
     /// Whether there may be more.
     async fn index_some(&self) -> Result<bool, Error> {
-        let query = sqlx::query_scalar("SELECT indexed_seq FROM progress WHERE workspace = $1");
-        let indexed: Option<i64> =
-            query.bind(&*self.workspace).fetch_optional(&self.store.reads).await?;
-        let query = sqlx::query_as(
-            "SELECT first_seq, summary FROM receipts WHERE workspace = $1 AND first_seq > $2
-             ORDER BY first_seq LIMIT $3",
-        );
-        let query = query.bind(&*self.workspace).bind(indexed.unwrap_or(0)).bind(ROWS_AT_ONCE);
-        let rows: Vec<(i64, String)> = query.fetch_all(&self.store.reads).await?;
+        let Self { workspace, store: Store { reads, .. }, .. } = self;
+        let sql = "SELECT indexed_seq FROM progress WHERE workspace = $1";
+        let indexed: i64 = scalar(sql, &[workspace]).fetch_optional(reads).await?.unwrap_or(0);
+        let sql = "SELECT first_seq, summary FROM receipts WHERE workspace = $1 AND first_seq > $2
+            ORDER BY first_seq LIMIT $3";
+        let rows: Vec<(i64, String)> =
+            query_as(sql, &[workspace, &indexed, &ROWS_AT_ONCE]).fetch_all(reads).await?;
         let Some((last, _)) = rows.last() else { return Ok(false) };
 
         let mut additions = Additions::default();
@@ -144,16 +143,13 @@ impl Ledger {
 
         // Of several nodes that have read the same rows, one moves the mark.
         let mut tx = self.store.writes.begin().await?;
-        let query = sqlx::query(
-            "INSERT INTO progress VALUES ($1, $2, 0)
-             ON CONFLICT (workspace) DO UPDATE SET indexed_seq = $2
-             WHERE progress.indexed_seq = $3",
-        );
-        let query = query.bind(&*self.workspace).bind(last).bind(indexed.unwrap_or(0));
-        if query.execute(&mut *tx).await?.rows_affected() == 0 {
+        let sql = "INSERT INTO progress VALUES ($1, $2, 0)
+            ON CONFLICT (workspace) DO UPDATE SET indexed_seq = $2
+            WHERE progress.indexed_seq = $3";
+        if tx.run(sql, &[workspace, last, &indexed]).await? == 0 {
             return Ok(true);
         }
-        additions.save(&mut tx, &self.workspace).await?;
+        additions.save(&mut tx, workspace).await?;
         tx.commit().await?;
         Ok(rows.len() as i64 == ROWS_AT_ONCE)
     }
@@ -161,11 +157,9 @@ impl Ledger {
     /// The `seq` at which the records from `time` on begin, or will.
     pub(crate) async fn seq_at(&self, time: Timestamp) -> Result<u64, Error> {
         self.index().await?;
-        let query = sqlx::query_scalar(
-            "SELECT MIN(segment) FROM parts WHERE workspace = $1 AND last_at >= $2",
-        );
-        let query = query.bind(&*self.workspace).bind(time.as_microsecond());
-        let segment: Option<i64> = query.fetch_one(&self.store.reads).await?;
+        let sql = "SELECT MIN(segment) FROM parts WHERE workspace = $1 AND last_at >= $2";
+        let segment: Option<i64> =
+            scalar(sql, &[&self.workspace, &time]).fetch_one(&self.store.reads).await?;
         let head = self.head().await?.seq;
         let mut after =
             segment.map_or(head, |one| (one.cast_unsigned() * SEGMENT).saturating_sub(1));

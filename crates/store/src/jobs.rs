@@ -7,7 +7,8 @@ use serde_json::value::RawValue;
 use sqlx::Row as _;
 use sqlx::any::AnyRow;
 
-use crate::column::{Columns as _, ids, json};
+use crate::column::{Columns as _, Json, ids};
+use crate::statement::{Parameters, query, scalar};
 use crate::{Error, Ledger, Store, Transaction};
 
 #[derive(Clone)]
@@ -63,98 +64,88 @@ impl Job {
 
 impl Store {
     pub async fn workspaces_with_jobs_due(&self) -> Result<Vec<WorkspaceId>, Error> {
-        let query = sqlx::query_scalar("SELECT DISTINCT workspace FROM jobs WHERE due_at <= $1");
-        Ok(ids(query.bind(Timestamp::now().as_microsecond()).fetch_all(&self.reads).await?))
+        let sql = "SELECT DISTINCT workspace FROM jobs WHERE due_at <= $1";
+        Ok(ids(scalar(sql, &[&Timestamp::now()]).fetch_all(&self.reads).await?))
     }
 }
 
 impl Ledger {
     pub async fn job(&self, id: &JobId) -> Result<Option<Job>, Error> {
-        let query = sqlx::query("SELECT * FROM jobs WHERE workspace = $1 AND id = $2");
-        let query = query.bind(&*self.workspace).bind(id.replace('\0', ""));
-        Ok(query.try_map(Job::of).fetch_optional(&self.store.reads).await?)
+        let sql = "SELECT * FROM jobs WHERE workspace = $1 AND id = $2";
+        let found = query(sql, &[&self.workspace, &id.replace('\0', "")]);
+        Ok(found.try_map(Job::of).fetch_optional(&self.store.reads).await?)
     }
 
     /// The newest first, as their ids ascend.
     pub async fn jobs(&self, limit: u32) -> Result<Vec<Job>, Error> {
-        let query =
-            sqlx::query("SELECT * FROM jobs WHERE workspace = $1 ORDER BY id DESC LIMIT $2");
-        let query = query.bind(&*self.workspace).bind(i64::from(limit));
-        Ok(query.try_map(Job::of).fetch_all(&self.store.reads).await?)
+        let sql = "SELECT * FROM jobs WHERE workspace = $1 ORDER BY id DESC LIMIT $2";
+        let found = query(sql, &[&self.workspace, &limit]);
+        Ok(found.try_map(Job::of).fetch_all(&self.store.reads).await?)
     }
 
     /// The longest due first.
     pub async fn jobs_due(&self, limit: usize) -> Result<Vec<Job>, Error> {
         let sql =
             "SELECT * FROM jobs WHERE workspace = $1 AND due_at <= $2 ORDER BY due_at LIMIT $3";
-        let query = sqlx::query(sql).bind(&*self.workspace).bind(Timestamp::now().as_microsecond());
-        Ok(query.bind(limit as i64).try_map(Job::of).fetch_all(&self.store.reads).await?)
+        let found = query(sql, &[&self.workspace, &Timestamp::now(), &(limit as i64)]);
+        Ok(found.try_map(Job::of).fetch_all(&self.store.reads).await?)
     }
 
     /// The occurrences of schedules that have not finished.
     pub async fn occurrences(&self) -> Result<Vec<Job>, Error> {
         let sql = "SELECT * FROM jobs
-                   WHERE workspace = $1 AND schedule IS NOT NULL AND state IN ($2, $3)";
-        let query = sqlx::query(sql).bind(&*self.workspace).bind(json(&JobState::Pending));
-        Ok(query
-            .bind(json(&JobState::Running))
-            .try_map(Job::of)
-            .fetch_all(&self.store.reads)
-            .await?)
+            WHERE workspace = $1 AND schedule IS NOT NULL AND state IN ($2, $3)";
+        let found = query(sql, &[&self.workspace, &JobState::Pending, &JobState::Running]);
+        Ok(found.try_map(Job::of).fetch_all(&self.store.reads).await?)
     }
 
     pub async fn jobs_waiting(&self) -> Result<i64, Error> {
-        let query =
-            sqlx::query_scalar("SELECT COUNT(*) FROM jobs WHERE workspace = $1 AND state = $2");
-        let query = query.bind(&*self.workspace).bind(json(&JobState::Pending));
-        Ok(query.fetch_one(&self.store.reads).await?)
+        let sql = "SELECT COUNT(*) FROM jobs WHERE workspace = $1 AND state = $2";
+        Ok(scalar(sql, &[&self.workspace, &JobState::Pending]).fetch_one(&self.store.reads).await?)
     }
 }
 
 impl Transaction<'_> {
     pub async fn put_job(&mut self, job: &Job) -> Result<(), Error> {
-        let query = sqlx::query(
-            "INSERT INTO jobs VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
-             ON CONFLICT (id) DO UPDATE
-             SET schedule = $4, state = $5, attempts = $6, has_written = $7, due_at = $8,
-                 awaits = $9, run = $10",
-        );
-        let query =
-            query.bind(&*job.id).bind(self.workspace).bind(&job.definition).bind(&job.schedule);
-        let query =
-            query.bind(json(&job.state)).bind(job.attempts).bind(i64::from(job.has_written));
-        let query = query
-            .bind(job.due_at.as_microsecond())
-            .bind(job.awaits.as_deref())
-            .bind(json(&job.run));
-        query.bind(&job.sealed).bind(job.token.as_deref()).execute(&mut *self.sql).await?;
-        Ok(())
+        let sql = "INSERT INTO jobs VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
+            ON CONFLICT (id) DO UPDATE
+            SET schedule = $4, state = $5, attempts = $6, has_written = $7, due_at = $8,
+                awaits = $9, run = $10";
+        let values: Parameters = &[
+            &job.id,
+            &self.workspace,
+            &job.definition,
+            &job.schedule,
+            &job.state,
+            &job.attempts,
+            &job.has_written,
+            &job.due_at,
+            &job.awaits,
+            &Json(&job.run),
+            &job.sealed,
+            &job.token,
+        ];
+        self.sql.run(sql, values).await.map(drop)
     }
 
     pub async fn delete_job(&mut self, id: &JobId) -> Result<(), Error> {
-        sqlx::query("DELETE FROM jobs WHERE id = $1").bind(&**id).execute(&mut *self.sql).await?;
-        Ok(())
+        self.sql.run("DELETE FROM jobs WHERE id = $1", &[id]).await.map(drop)
     }
 
     /// False if this attempt is no longer the one that runs.
     pub async fn note_write(&mut self, id: &JobId, attempt: i64) -> Result<bool, Error> {
         let sql = "UPDATE jobs SET has_written = 1 WHERE id = $1 AND attempts = $2 AND state = $3";
-        let query = sqlx::query(sql).bind(&**id).bind(attempt).bind(json(&JobState::Running));
-        Ok(query.execute(&mut *self.sql).await?.rows_affected() == 1)
+        Ok(self.sql.run(sql, &[id, &attempt, &JobState::Running]).await? == 1)
     }
 
     /// So that they fail now, and do not seem to wait.
     pub(crate) async fn wake_jobs_of(&mut self, token: &str) -> Result<(), Error> {
-        let query = sqlx::query("UPDATE jobs SET due_at = $1 WHERE token = $2 AND state = $3");
-        let query = query.bind(Timestamp::now().as_microsecond()).bind(token);
-        query.bind(json(&JobState::Pending)).execute(&mut *self.sql).await?;
-        Ok(())
+        let sql = "UPDATE jobs SET due_at = $1 WHERE token = $2 AND state = $3";
+        self.sql.run(sql, &[&Timestamp::now(), &token, &JobState::Pending]).await.map(drop)
     }
 
     pub(crate) async fn wake_job(&mut self, approval: &str) -> Result<(), Error> {
-        let query = sqlx::query("UPDATE jobs SET due_at = $1 WHERE awaits = $2 AND state = $3");
-        let query = query.bind(Timestamp::now().as_microsecond()).bind(approval);
-        query.bind(json(&JobState::Pending)).execute(&mut *self.sql).await?;
-        Ok(())
+        let sql = "UPDATE jobs SET due_at = $1 WHERE awaits = $2 AND state = $3";
+        self.sql.run(sql, &[&Timestamp::now(), &approval, &JobState::Pending]).await.map(drop)
     }
 }

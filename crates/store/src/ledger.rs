@@ -63,21 +63,15 @@ pub(crate) struct Witness {
 impl Ledger {
     pub async fn open(store: Store, workspace: &WorkspaceId) -> Result<Arc<Self>, Error> {
         let origin = Link::origin(workspace);
-        let mut ledger = Self {
+        let last = chain::head(&store.reads, workspace).await?;
+        Ok(Arc::new(Self {
             store,
             workspace: Arc::from(&**workspace),
-            witness: Mutex::new(Witness {
-                unbroken: origin,
-                last: origin,
-                fault: None,
-                is_alone: false,
-            }),
+            witness: Mutex::new(Witness { unbroken: origin, last, fault: None, is_alone: false }),
             indexing: Mutex::default(),
             reads_begun: AtomicU64::new(0),
             last_read: Mutex::default(),
-        };
-        ledger.witness.get_mut().last = ledger.head().await?;
-        Ok(Arc::new(ledger))
+        }))
     }
 
     pub fn workspace(&self) -> &str {
@@ -121,10 +115,9 @@ impl Ledger {
                 }
                 if version.generation != known.generation {
                     let resources = crate::resources::all(&mut reader, workspace).await?;
-                    state.offers = Some(Offers {
-                        resources,
-                        listings: crate::resources::listings(&mut reader, workspace, since).await?,
-                    });
+                    let listings =
+                        crate::resources::listings(&mut reader, workspace, since).await?;
+                    state.offers = Some(Offers { resources, listings });
                 }
                 drop(reader);
                 if self.read_version().await?.generation == version.generation {
@@ -272,13 +265,8 @@ impl Transaction<'_> {
             if (version, configured) != (self.version, self.configured) {
                 let sql = "UPDATE workspaces SET generation = $1, issued = $2, configured = $3 \
                     WHERE id = $4";
-                let query =
-                    sqlx::query(sql).bind(self.version.generation).bind(self.version.issued);
-                query
-                    .bind(i64::from(self.configured))
-                    .bind(self.workspace)
-                    .execute(&mut *self.sql)
-                    .await?;
+                let Version { generation, issued } = &self.version;
+                self.sql.run(sql, &[generation, issued, &self.configured, &self.workspace]).await?;
             }
             self.sql.commit().await?;
             self.witness.saw(head, self.head);

@@ -23,6 +23,7 @@ mod resources;
 mod retention;
 mod sealed;
 mod search;
+mod statement;
 mod summary;
 mod tally;
 #[cfg(test)]

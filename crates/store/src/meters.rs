@@ -13,7 +13,8 @@ use serde::{Deserialize, Serialize};
 use sqlx::Row as _;
 use sqlx::any::AnyRow;
 
-use crate::column::{Columns as _, Json, json};
+use crate::column::{Columns as _, Json};
+use crate::statement::{query, query_as, scalar};
 use crate::{Error, Ledger, Transaction};
 
 const SLOTS: i32 = 60;
@@ -71,23 +72,19 @@ impl Meters {
             Entry::Vacant(slot) => {
                 let sql =
                     "SELECT slots FROM meters WHERE workspace = $1 AND quota = $2 AND subject = $3";
-                let query = sqlx::query_scalar(sql).bind(tx.workspace).bind(&charge.quota);
-                let stored: Option<Json<Meter>> =
-                    query.bind(&charge.subject).fetch_optional(&mut *tx.sql).await?;
+                let slots = scalar(sql, &[&tx.workspace, &charge.quota, &charge.subject]);
+                let stored: Option<Json<Meter>> = slots.fetch_optional(&mut *tx.sql).await?;
                 slot.insert(stored.map(|json| json.0).unwrap_or_default())
             }
         })
     }
 
     pub async fn save(self, tx: &mut Transaction<'_>) -> Result<(), Error> {
+        let sql = "INSERT INTO meters VALUES ($1, $2, $3, $4, $5)
+            ON CONFLICT (workspace, quota, subject) DO UPDATE SET slots = $4, until = $5";
         for ((quota, subject), meter) in self.0 {
-            let query = sqlx::query(
-                "INSERT INTO meters VALUES ($1, $2, $3, $4, $5)
-                 ON CONFLICT (workspace, quota, subject) DO UPDATE SET slots = $4, until = $5",
-            );
-            let until = meter.0.last().map_or(0, |(until, _)| until.as_microsecond());
-            let query = query.bind(tx.workspace).bind(quota).bind(subject).bind(json(&meter));
-            query.bind(until).execute(&mut *tx.sql).await?;
+            let until = meter.0.last().map_or(Timestamp::UNIX_EPOCH, |(until, _)| *until);
+            tx.sql.run(sql, &[&tx.workspace, &quota, &subject, &Json(meter), &until]).await?;
         }
         Ok(())
     }
@@ -130,7 +127,7 @@ impl Transaction<'_> {
 
     async fn take_meters(&mut self, quota: &str) -> Result<Meters, Error> {
         let sql = "DELETE FROM meters WHERE workspace = $1 AND quota = $2 RETURNING subject, slots";
-        let query = sqlx::query_as(sql).bind(self.workspace).bind(quota);
+        let query = query_as(sql, &[&self.workspace, &quota]);
         let rows: Vec<(String, Json<Meter>)> = query.fetch_all(&mut *self.sql).await?;
         let meters = rows.into_iter().map(|(subject, meter)| ((quota.into(), subject), meter.0));
         Ok(Meters(meters.collect()))
@@ -140,13 +137,12 @@ impl Transaction<'_> {
 impl Ledger {
     pub async fn usage(&self) -> Result<Vec<Usage>, Error> {
         let now = Timestamp::now();
-        let query = sqlx::query("SELECT * FROM meters WHERE workspace = $1 AND until > $2");
+        let sql = "SELECT * FROM meters WHERE workspace = $1 AND until > $2";
         let usage = |row: AnyRow| {
             let used = row.json::<Meter>("slots")?.used(now);
             Ok(Usage { quota: row.try_get("quota")?, subject: row.try_get("subject")?, used })
         };
-        let query = query.bind(&*self.workspace).bind(now.as_microsecond());
-        Ok(query.try_map(usage).fetch_all(&self.store.reads).await?)
+        Ok(query(sql, &[&self.workspace, &now]).try_map(usage).fetch_all(&self.store.reads).await?)
     }
 }
 

@@ -13,7 +13,8 @@ use model::Soundness;
 use receipts::{About, Checkpoint, Fault, Line, Link, Problem, PublicKey, Signer, Walk};
 use tokio::sync::Mutex;
 
-use crate::column::json;
+use crate::column::{Json, json};
+use crate::statement::{Parameters, scalar};
 use crate::{Error, Ledger};
 
 /// No stretch of the chain is much longer than this without a signed head in the store.
@@ -129,19 +130,12 @@ impl Notary {
         };
         let last = signed.seq.clamp(seq, seq + records);
         let walked = self.walk(&mut walk, last).await?;
-        Ok(
-            match walked.and_then(|()| {
-                walk.arrive(if last == signed.seq {
-                    signed
-                } else {
-                    Link { seq: last, ..walk.head }
-                })
-            }) {
-                Err(fault) => fault.into(),
-                Ok(()) if last == signed.seq => Soundness::Signed { head: last },
-                Ok(()) => Soundness::Linked { through: last },
-            },
-        )
+        let end = if last == signed.seq { signed } else { Link { seq: last, ..walk.head } };
+        Ok(match walked.and_then(|()| walk.arrive(end)) {
+            Err(fault) => fault.into(),
+            Ok(()) if last == signed.seq => Soundness::Signed { head: last },
+            Ok(()) => Soundness::Linked { through: last },
+        })
     }
 
     async fn walk(&self, walk: &mut Walk, last: u64) -> Result<Result<(), Fault>, Error> {
@@ -172,31 +166,26 @@ impl Notary {
             tokio::task::spawn_blocking(move || platform::write_private(&path, text)).await;
         (written.unwrap_or_else(|panic| Err(panic.into())))
             .map_err(|source| Error::File { path: self.file.clone(), source })?;
-        sqlx::query(
-            "INSERT INTO checkpoints VALUES ($1, $2, $3, $4, $5)
-             ON CONFLICT (workspace, day, stretch) DO UPDATE SET seq = $4, checkpoint = $5
-             WHERE checkpoints.seq < $4",
-        )
-        .bind(&*self.ledger.workspace)
-        .bind(checkpoint.at.as_second() / 86_400)
-        .bind((checkpoint.head.seq / STRETCH).cast_signed())
-        .bind(checkpoint.head.seq.cast_signed())
-        .bind(json(checkpoint))
-        .execute(&mut *self.ledger.store.writes.take().await?)
-        .await?;
-        Ok(())
+        let sql = "INSERT INTO checkpoints VALUES ($1, $2, $3, $4, $5)
+            ON CONFLICT (workspace, day, stretch) DO UPDATE SET seq = $4, checkpoint = $5
+            WHERE checkpoints.seq < $4";
+        let Ledger { workspace, store, .. } = &*self.ledger;
+        let day = checkpoint.at.as_second() / 86_400;
+        let seq = checkpoint.head.seq;
+        let values: Parameters = &[workspace, &day, &(seq / STRETCH), &seq, &Json(checkpoint)];
+        store.writes.run(sql, values).await.map(drop)
     }
 
     pub(crate) async fn stored(&self) -> Result<Option<Link>, Error> {
         let sql = "SELECT checkpoint FROM checkpoints WHERE workspace = $1 AND seq >= $2
-                   ORDER BY seq DESC LIMIT 1";
+            ORDER BY seq DESC LIMIT 1";
         Ok(self.fetch(sql, 0).await?.map(|one| one.head))
     }
 
     /// The first signed head at or past `seq`.
     pub(crate) async fn stored_from(&self, seq: u64) -> Result<Option<Link>, Error> {
         let sql = "SELECT checkpoint FROM checkpoints WHERE workspace = $1 AND seq >= $2
-                   ORDER BY seq LIMIT 1";
+            ORDER BY seq LIMIT 1";
         Ok(self.fetch(sql, seq).await?.map(|one| one.head).filter(|head| head.seq >= seq))
     }
 
@@ -208,7 +197,7 @@ impl Notary {
     }
 
     async fn fetch(&self, sql: &'static str, seq: u64) -> Result<Option<Checkpoint>, Error> {
-        let query = sqlx::query_scalar(sql).bind(&*self.ledger.workspace).bind(seq.cast_signed());
+        let query = scalar(sql, &[&self.ledger.workspace, &seq]);
         let text: Option<String> = query.fetch_optional(&self.ledger.store.reads).await?;
         Ok(text.and_then(|text| self.genuine(&text)))
     }

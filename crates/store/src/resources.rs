@@ -8,7 +8,8 @@ use serde::Serialize;
 use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, Row as _};
 
-use crate::column::{Columns as _, ids, json};
+use crate::column::{Columns as _, Json, ids};
+use crate::statement::{Parameters, query_as, scalar};
 use crate::{Error, Ledger, Transaction};
 
 pub(crate) async fn all(sql: &mut AnyConnection, workspace: &str) -> sqlx::Result<Vec<Resource>> {
@@ -41,68 +42,50 @@ pub(crate) async fn listings(
     workspace: &str,
     after_generation: i64,
 ) -> sqlx::Result<HashMap<ResourceId, String>> {
-    let query = sqlx::query_as(
-        "SELECT connection, tools FROM listings JOIN resources ON uid = connection
-         WHERE workspace = $1 AND generation > $2",
-    );
+    let select = "SELECT connection, tools FROM listings JOIN resources ON uid = connection
+        WHERE workspace = $1 AND generation > $2";
     let rows: Vec<(String, _)> =
-        query.bind(workspace).bind(after_generation).fetch_all(sql).await?;
+        query_as(select, &[&workspace, &after_generation]).fetch_all(sql).await?;
     Ok(rows.into_iter().map(|(connection, tools)| (connection.into(), tools)).collect())
 }
 
 impl Ledger {
     /// The `uid` of each resource whose lease has run out.
     pub async fn lapsed(&self, now: Timestamp) -> Result<Vec<ResourceId>, Error> {
-        let query = sqlx::query_scalar(
-            "SELECT resource FROM leases JOIN resources ON uid = resource
-             WHERE workspace = $1 AND until < $2",
-        );
-        let query = query.bind(&*self.workspace).bind(now.as_microsecond());
-        Ok(ids(query.fetch_all(&self.store.reads).await?))
+        let sql = "SELECT resource FROM leases JOIN resources ON uid = resource
+            WHERE workspace = $1 AND until < $2";
+        Ok(ids(scalar(sql, &[&self.workspace, &now]).fetch_all(&self.store.reads).await?))
     }
 }
 
 impl Transaction<'_> {
     /// Starts or renews a lease, which makes no snapshot wrong.
     pub async fn lease(&mut self, uid: &ResourceId, until: Timestamp) -> Result<(), Error> {
-        let query = sqlx::query(
-            "INSERT INTO leases (resource, until) VALUES ($1, $2)
-             ON CONFLICT (resource) DO UPDATE SET until = excluded.until",
-        );
-        query.bind(&**uid).bind(until.as_microsecond()).execute(&mut *self.sql).await?;
-        Ok(())
+        let sql = "INSERT INTO leases (resource, until) VALUES ($1, $2)
+            ON CONFLICT (resource) DO UPDATE SET until = excluded.until";
+        self.sql.run(sql, &[uid, &until]).await.map(drop)
     }
 
     pub async fn put_resource(&mut self, resource: &Resource) -> Result<(), Error> {
         self.version.generation += 1;
-        sqlx::query(
-            "INSERT INTO resources (
-                 workspace, kind, id, uid, from_file, spec, sealed, verdict, created_at, updated_at
-             ) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $9)
-             ON CONFLICT (workspace, kind, id) DO UPDATE
-             SET from_file = $5, spec = $6, sealed = $7, verdict = $8, updated_at = $9",
-        )
-        .bind(self.workspace)
-        .bind(&resource.kind)
-        .bind(&resource.id)
-        .bind(&*resource.uid)
-        .bind(i64::from(resource.from_file))
-        .bind(json(&resource.spec))
-        .bind(resource.sealed.as_deref())
-        .bind(json(&resource.validity))
-        .bind(Timestamp::now().as_microsecond())
-        .execute(&mut *self.sql)
-        .await?;
-        let query = sqlx::query("UPDATE listings SET generation = $1 WHERE connection = $2");
-        query.bind(self.version.generation).bind(&*resource.uid).execute(&mut *self.sql).await?;
-        Ok(())
+        let Resource { kind, id, uid, from_file, spec, sealed, validity, .. } = resource;
+        let sql = "INSERT INTO resources (
+                workspace, kind, id, uid, from_file, spec, sealed, verdict, created_at, updated_at
+            ) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $9)
+            ON CONFLICT (workspace, kind, id) DO UPDATE
+            SET from_file = $5, spec = $6, sealed = $7, verdict = $8, updated_at = $9";
+        let now = &Timestamp::now();
+        let values: Parameters =
+            &[&self.workspace, kind, id, uid, from_file, &Json(spec), sealed, &Json(validity), now];
+        self.sql.run(sql, values).await?;
+        let sql = "UPDATE listings SET generation = $1 WHERE connection = $2";
+        self.sql.run(sql, &[&self.version.generation, uid]).await.map(drop)
     }
 
     pub async fn delete_resource(&mut self, uid: &ResourceId) -> Result<(), Error> {
         self.version.generation += 1;
-        let query = sqlx::query("DELETE FROM resources WHERE workspace = $1 AND uid = $2");
-        query.bind(self.workspace).bind(&**uid).execute(&mut *self.sql).await?;
-        Ok(())
+        let sql = "DELETE FROM resources WHERE workspace = $1 AND uid = $2";
+        self.sql.run(sql, &[&self.workspace, uid]).await.map(drop)
     }
 
     pub async fn put_listing(
@@ -111,16 +94,8 @@ impl Transaction<'_> {
         tools: &[impl Serialize + Sync],
     ) -> Result<(), Error> {
         self.version.generation += 1;
-        let query = sqlx::query(
-            "INSERT INTO listings VALUES ($1, $2, $3)
-             ON CONFLICT (connection) DO UPDATE SET generation = $2, tools = $3",
-        );
-        query
-            .bind(&**connection)
-            .bind(self.version.generation)
-            .bind(json(&tools))
-            .execute(&mut *self.sql)
-            .await?;
-        Ok(())
+        let sql = "INSERT INTO listings VALUES ($1, $2, $3)
+            ON CONFLICT (connection) DO UPDATE SET generation = $2, tools = $3";
+        self.sql.run(sql, &[connection, &self.version.generation, &Json(tools)]).await.map(drop)
     }
 }

@@ -5,7 +5,8 @@ use model::JobState;
 use receipts::{About, Actor, Change};
 use serde_json::json;
 
-use crate::column::json;
+use crate::column::Json;
+use crate::statement::{query_as, scalar};
 use crate::summary::{HOUR_MICROS, SEGMENT};
 use crate::{Error, Job, Ledger, Notary, Transaction};
 
@@ -17,12 +18,10 @@ impl Ledger {
         self.erase_cases_before(time).await?;
         let end = self.seq_at(time).await?.cast_signed();
         loop {
-            let query = sqlx::query_scalar(
-                "SELECT MIN(first_seq) FROM receipts WHERE workspace = $1
-                     AND first_seq > (SELECT erased_seq FROM progress WHERE workspace = $1)",
-            );
+            let sql = "SELECT MIN(first_seq) FROM receipts WHERE workspace = $1
+                AND first_seq > (SELECT erased_seq FROM progress WHERE workspace = $1)";
             let first: Option<i64> =
-                query.bind(&*self.workspace).fetch_one(&self.store.reads).await?;
+                scalar(sql, &[&self.workspace]).fetch_one(&self.store.reads).await?;
             let Some(first) = first.filter(|first| *first < end) else { return Ok(()) };
             let through = (first + RECORDS_AT_ONCE).min(end - 1);
             let mut tx = self.store.writes.begin().await?;
@@ -31,35 +30,21 @@ impl Ledger {
                  WHERE workspace = $1 AND first_seq BETWEEN $2 AND $3 AND kept IS NOT NULL",
                 "UPDATE progress SET erased_seq = $3 WHERE workspace = $1 AND erased_seq < $2",
             ] {
-                sqlx::query(sql)
-                    .bind(&*self.workspace)
-                    .bind(first)
-                    .bind(through)
-                    .execute(&mut *tx)
-                    .await?;
+                tx.run(sql, &[&self.workspace, &first, &through]).await?;
             }
             tx.commit().await?;
         }
     }
-}
 
-impl Ledger {
     /// Approvals and jobs that have ended hold arguments and results too.
     async fn erase_cases_before(&self, time: Timestamp) -> Result<(), Error> {
         let mut sql = self.store.writes.take().await?;
-        let approvals = sqlx::query(
-            "DELETE FROM approvals WHERE workspace = $1 AND created_at < $2 AND expires_at < $3",
-        );
-        let approvals = approvals.bind(&*self.workspace).bind(time.as_microsecond());
-        approvals.bind(Timestamp::now().as_microsecond()).execute(&mut *sql).await?;
-        let jobs = sqlx::query(
-            "DELETE FROM jobs WHERE workspace = $1 AND due_at < $2 AND state IN ($3, $4)",
-        );
-        let jobs = jobs.bind(&*self.workspace).bind((time + Job::KEPT_FOR).as_microsecond());
-        jobs.bind(json(&JobState::Successful))
-            .bind(json(&JobState::Failed))
-            .execute(&mut *sql)
-            .await?;
+        let approvals =
+            "DELETE FROM approvals WHERE workspace = $1 AND created_at < $2 AND expires_at < $3";
+        sql.run(approvals, &[&self.workspace, &time, &Timestamp::now()]).await?;
+        let jobs = "DELETE FROM jobs WHERE workspace = $1 AND due_at < $2 AND state IN ($3, $4)";
+        let due = time + Job::KEPT_FOR;
+        sql.run(jobs, &[&self.workspace, &due, &JobState::Successful, &JobState::Failed]).await?;
         Ok(())
     }
 }
@@ -67,26 +52,17 @@ impl Ledger {
 impl Transaction<'_> {
     /// What is kept beside one record.
     pub async fn erase(&mut self, seq: u64) -> Result<(), Error> {
-        let query = sqlx::query_as(
-            "SELECT first_seq, kept FROM receipts WHERE workspace = $1 AND first_seq <= $2
-             ORDER BY first_seq DESC LIMIT 1",
-        );
-        let query = query.bind(self.workspace).bind(seq.cast_signed());
-        let block: Option<(i64, Option<String>)> = query.fetch_optional(&mut *self.sql).await?;
+        let sql = "SELECT first_seq, kept FROM receipts WHERE workspace = $1 AND first_seq <= $2
+            ORDER BY first_seq DESC LIMIT 1";
+        let block: Option<(i64, Option<String>)> =
+            query_as(sql, &[&self.workspace, &seq]).fetch_optional(&mut *self.sql).await?;
         let Some((first, Some(kept))) = block else { return Ok(()) };
         let left = (first.cast_unsigned()..)
             .zip(kept.split('\n'))
             .map(|(at, text)| if at == seq { "" } else { text });
-        let query = sqlx::query(
-            "UPDATE receipts SET kept = $3 WHERE workspace = $1 AND first_seq = $2 AND kept IS \
-             NOT NULL",
-        );
-        query
-            .bind(self.workspace)
-            .bind(first)
-            .bind(Vec::from_iter(left).join("\n"))
-            .execute(&mut *self.sql)
-            .await?;
+        let sql = "UPDATE receipts SET kept = $3
+            WHERE workspace = $1 AND first_seq = $2 AND kept IS NOT NULL";
+        self.sql.run(sql, &[&self.workspace, &first, &Vec::from_iter(left).join("\n")]).await?;
         Ok(())
     }
 }
@@ -95,15 +71,12 @@ impl Notary {
     /// Deletes the records up to the last head that was signed before `time`. A signed statement
     /// of where the chain now begins tells that from a theft.
     pub async fn prune_before(&self, time: Timestamp, actor: &Actor) -> Result<(), Error> {
-        let (ledger, store) = (&self.ledger, &self.ledger.store);
-        let query = sqlx::query_scalar(
-            "SELECT checkpoint FROM checkpoints WHERE workspace = $1 ORDER BY seq DESC",
-        );
-        let signed: Vec<String> = query.bind(&*ledger.workspace).fetch_all(&store.reads).await?;
-        let old = signed
-            .iter()
-            .filter_map(|text| self.genuine(text))
-            .find(|one| one.at < time && one.first.is_none());
+        let ledger = &*self.ledger;
+        let Ledger { workspace, store, .. } = ledger;
+        let sql = "SELECT checkpoint FROM checkpoints WHERE workspace = $1 ORDER BY seq DESC";
+        let signed: Vec<String> = scalar(sql, &[workspace]).fetch_all(&store.reads).await?;
+        let mut signed = signed.iter().filter_map(|text| self.genuine(text));
+        let old = signed.find(|one| one.at < time && one.first.is_none());
         let (Some(head), None) = (old.map(|one| one.head), self.fault().await) else {
             return Ok(());
         };
@@ -112,41 +85,23 @@ impl Notary {
         let mut tx = ledger.begin().await?;
         // A chain that holds nothing but the note of its last pruning is left as it is.
         if head.seq > self.base().await?.seq + 1 {
-            let query = sqlx::query("UPDATE workspaces SET pruned = $2 WHERE id = $1");
-            let statement = json(&self.sign(About::RecordsFrom(head.seq + 1), head));
-            query.bind(&*ledger.workspace).bind(statement).execute(&mut *tx.sql).await?;
-            tx.record(
-                actor,
-                Change::new("receipts.pruned", "receipts", json!({ "through": head })),
-                None,
-            )
-            .await?;
+            let sql = "UPDATE workspaces SET pruned = $2 WHERE id = $1";
+            let statement = self.sign(About::RecordsFrom(head.seq + 1), head);
+            tx.sql.run(sql, &[workspace, &Json(statement)]).await?;
+            let change = Change::new("receipts.pruned", "receipts", json!({ "through": head }));
+            tx.record(actor, change, None).await?;
         }
         tx.commit().await?;
 
-        let through = self.base().await?.seq.cast_signed();
+        let through = self.base().await?.seq;
         let some = "DELETE FROM receipts WHERE workspace = $1 AND first_seq <= $2 AND first_seq <=
                         $3 + (SELECT MIN(first_seq) FROM receipts WHERE workspace = $1)";
-        let delete =
-            || sqlx::query(some).bind(&*ledger.workspace).bind(through).bind(RECORDS_AT_ONCE);
-        while delete().execute(&mut *store.writes.take().await?).await?.rows_affected() > 0 {}
-        for (sql, bound) in [
-            (
-                "DELETE FROM parts WHERE workspace = $1 AND segment < $2",
-                through / SEGMENT.cast_signed(),
-            ),
-            ("DELETE FROM checkpoints WHERE workspace = $1 AND seq < $2", through),
-            (
-                "DELETE FROM tallies WHERE workspace = $1 AND start + hours < $2",
-                time.as_microsecond() / HOUR_MICROS,
-            ),
-        ] {
-            sqlx::query(sql)
-                .bind(&*ledger.workspace)
-                .bind(bound)
-                .execute(&mut *store.writes.take().await?)
-                .await?;
-        }
-        Ok(())
+        while store.writes.run(some, &[workspace, &through, &RECORDS_AT_ONCE]).await? > 0 {}
+        let sql = "DELETE FROM parts WHERE workspace = $1 AND segment < $2";
+        store.writes.run(sql, &[workspace, &(through / SEGMENT)]).await?;
+        let sql = "DELETE FROM checkpoints WHERE workspace = $1 AND seq < $2";
+        store.writes.run(sql, &[workspace, &through]).await?;
+        let sql = "DELETE FROM tallies WHERE workspace = $1 AND start + hours < $2";
+        store.writes.run(sql, &[workspace, &(time.as_microsecond() / HOUR_MICROS)]).await.map(drop)
     }
 }

@@ -4,8 +4,10 @@ use jiff::Timestamp;
 use model::ResourceId;
 use receipts::Digest;
 use serde_json::value::RawValue;
+use sqlx::AssertSqlSafe;
 use vault::Vault;
 
+use crate::statement::{query, query_as, scalar};
 use crate::{Error, Store, Transaction};
 
 pub struct SealedGrant {
@@ -14,40 +16,27 @@ pub struct SealedGrant {
     pub sealed: String,
 }
 
-/// For each table with secrets: the rows under another key, and how to replace one.
-const SEALED: [[&str; 2]; 5] = [
-    [
-        "SELECT id, sealed FROM approvals WHERE sealed NOT LIKE $1",
-        "UPDATE approvals SET sealed = $1 WHERE id = $2 AND sealed = $3",
-    ],
-    [
-        "SELECT id, sealed FROM jobs WHERE sealed NOT LIKE $1",
-        "UPDATE jobs SET sealed = $1 WHERE id = $2 AND sealed = $3",
-    ],
-    [
-        "SELECT principal, sealed FROM accounts WHERE sealed NOT LIKE $1",
-        "UPDATE accounts SET sealed = $1 WHERE principal = $2 AND sealed = $3",
-    ],
-    [
-        "SELECT uid, sealed FROM resources WHERE sealed NOT LIKE $1",
-        "UPDATE resources SET sealed = $1 WHERE uid = $2 AND sealed = $3",
-    ],
-    [
-        "SELECT id, sealed FROM grants WHERE sealed NOT LIKE $1",
-        "UPDATE grants SET sealed = $1 WHERE id = $2 AND sealed = $3",
-    ],
+/// Each table with secrets, and its column that names their owners.
+const SEALED: [(&str, &str); 5] = [
+    ("approvals", "id"),
+    ("jobs", "id"),
+    ("accounts", "principal"),
+    ("resources", "uid"),
+    ("grants", "id"),
 ];
 
 impl Store {
     /// Brings every secret under the vault's newest key, or none. Gives how many were not.
     pub async fn reseal(&self, vault: &Vault) -> Result<usize, Error> {
         let mut changes = Vec::new();
-        for [select, update] in SEALED {
-            let query = sqlx::query_as(select).bind(format!("{}:%", vault.newest_key()));
-            let rows: Vec<(String, String)> = query.fetch_all(&self.reads).await?;
+        for (table, key) in SEALED {
+            let select = format!("SELECT {key}, sealed FROM {table} WHERE sealed NOT LIKE $1");
+            let update = format!("UPDATE {table} SET sealed = $1 WHERE {key} = $2 AND sealed = $3");
+            let rows = query_as(AssertSqlSafe(select), &[&format!("{}:%", vault.newest_key())]);
+            let rows: Vec<(String, String)> = rows.fetch_all(&self.reads).await?;
             for (owner, old) in rows {
                 let new = vault.seal(&owner, &vault.open::<Box<RawValue>>(&owner, &old)?);
-                changes.push(sqlx::query(update).bind(new).bind(owner).bind(old));
+                changes.push(query(AssertSqlSafe(&*update), &[&new, &owner, &old]));
             }
         }
         let (count, mut transaction) = (changes.len(), self.writes.begin().await?);
@@ -68,21 +57,14 @@ impl Store {
     pub async fn lease_grant(&self, grant: &SealedGrant, until: Timestamp) -> Result<bool, Error> {
         let sql =
             "UPDATE grants SET busy_until = $1 WHERE id = $2 AND sealed = $3 AND busy_until < $4";
-        let query =
-            sqlx::query(sql).bind(until.as_microsecond()).bind(&grant.id).bind(&grant.sealed);
-        Ok(query
-            .bind(Timestamp::now().as_microsecond())
-            .execute(&mut *self.writes.take().await?)
-            .await?
-            .rows_affected()
-            == 1)
+        let SealedGrant { id, sealed } = grant;
+        Ok(self.writes.run(sql, &[&until, id, sealed, &Timestamp::now()]).await? == 1)
     }
 
     /// Ends its lease. Does nothing if a later sign-in has replaced the grant.
     pub async fn renew_grant(&self, grant: &SealedGrant) -> Result<(), Error> {
-        let query = sqlx::query("UPDATE grants SET sealed = $1, busy_until = 0 WHERE id = $2");
-        query.bind(&grant.sealed).bind(&grant.id).execute(&mut *self.writes.take().await?).await?;
-        Ok(())
+        let sql = "UPDATE grants SET sealed = $1, busy_until = 0 WHERE id = $2";
+        self.writes.run(sql, &[&grant.sealed, &grant.id]).await.map(drop)
     }
 
     /// False if there is one already.
@@ -92,26 +74,19 @@ impl Store {
         until: Timestamp,
         sealed: &str,
     ) -> Result<bool, Error> {
-        let sweep = sqlx::query("DELETE FROM links WHERE expires_at <= $1");
-        sweep
-            .bind(Timestamp::now().as_microsecond())
-            .execute(&mut *self.writes.take().await?)
-            .await?;
-        let query = sqlx::query("INSERT INTO links VALUES ($1, $2, $3) ON CONFLICT DO NOTHING");
-        let query = query.bind(link.to_string()).bind(until.as_microsecond()).bind(sealed);
-        Ok(query.execute(&mut *self.writes.take().await?).await?.rows_affected() == 1)
+        self.writes.run("DELETE FROM links WHERE expires_at <= $1", &[&Timestamp::now()]).await?;
+        let sql = "INSERT INTO links VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
+        Ok(self.writes.run(sql, &[&link, &until, &sealed]).await? == 1)
     }
 
     pub async fn link(&self, link: Digest) -> Result<Option<String>, Error> {
         let sql = "SELECT sealed FROM links WHERE digest = $1 AND expires_at > $2";
-        let query = sqlx::query_scalar(sql).bind(link.to_string());
-        Ok(query.bind(Timestamp::now().as_microsecond()).fetch_optional(&self.reads).await?)
+        Ok(scalar(sql, &[&link, &Timestamp::now()]).fetch_optional(&self.reads).await?)
     }
 
     /// True for exactly one of all who try.
     pub async fn spend_link(&self, link: Digest) -> Result<bool, Error> {
-        let query = sqlx::query("DELETE FROM links WHERE digest = $1").bind(link.to_string());
-        Ok(query.execute(&mut *self.writes.take().await?).await?.rows_affected() == 1)
+        Ok(self.writes.run("DELETE FROM links WHERE digest = $1", &[&link]).await? == 1)
     }
 }
 
@@ -121,11 +96,10 @@ impl Transaction<'_> {
         connection: &ResourceId,
         grant: Option<&SealedGrant>,
     ) -> Result<(), Error> {
-        let clear = sqlx::query("DELETE FROM grants WHERE connection = $1");
-        clear.bind(&**connection).execute(&mut *self.sql).await?;
+        self.sql.run("DELETE FROM grants WHERE connection = $1", &[connection]).await?;
         if let Some(SealedGrant { id, sealed }) = grant {
-            let query = sqlx::query("INSERT INTO grants VALUES ($1, $2, 0, $3)");
-            query.bind(id).bind(&**connection).bind(sealed).execute(&mut *self.sql).await?;
+            let sql = "INSERT INTO grants VALUES ($1, $2, 0, $3)";
+            self.sql.run(sql, &[id, connection, sealed]).await?;
         }
         Ok(())
     }

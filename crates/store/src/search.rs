@@ -110,10 +110,8 @@ impl Ledger {
                         continue;
                     };
                     let closing = pair.closing.map(|(stored, _)| read(&stored)).transpose()?;
-                    entries.extend(
-                        Some(RecordPair { opening: read(&opening)?, closing })
-                            .filter(|one| admits(filter, one)),
-                    );
+                    let entry = RecordPair { opening: read(&opening)?, closing };
+                    entries.extend(admits(filter, &entry).then_some(entry));
                 }
                 if entries.len() == limit {
                     return Ok(entries);

@@ -10,7 +10,8 @@ use receipts::Digest;
 use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, AnyExecutor, Row as _};
 
-use crate::column::{Columns as _, json};
+use crate::column::{Columns as _, Json};
+use crate::statement::{Parameters, query, query_as, scalar};
 use crate::{Error, Gift, Ledger, Store, Transaction};
 
 /// A token as the store has it, also after it has ended.
@@ -47,11 +48,10 @@ impl TokenRow {
         sql: impl AnyExecutor<'_>,
         person: &str,
     ) -> Result<Vec<Self>, Error> {
-        let query = sqlx::query(
+        let select =
             "SELECT tokens.*, name FROM tokens JOIN principals ON principals.id = principal
-            WHERE keeper = $1 AND parent IS NULL AND revoked_at IS NULL ORDER BY created_at",
-        );
-        let mut tokens = query.bind(person).try_map(Self::of).fetch_all(sql).await?;
+            WHERE keeper = $1 AND parent IS NULL AND revoked_at IS NULL ORDER BY created_at";
+        let mut tokens = query(select, &[&person]).try_map(Self::of).fetch_all(sql).await?;
         tokens.retain(|token| !token.has_expired());
         Ok(tokens)
     }
@@ -68,26 +68,22 @@ impl Store {
         principal: &PrincipalId,
         maker: &PrincipalId,
     ) -> Result<bool, Error> {
-        let query = sqlx::query(
-            "WITH RECURSIVE line (id) AS (
+        let sql = "WITH RECURSIVE line (id) AS (
                 SELECT CAST($1 AS TEXT)
                 UNION SELECT maker FROM tokens JOIN line ON principal = line.id
             )
-            SELECT id FROM line WHERE id = $2",
-        );
-        Ok(query.bind(&**principal).bind(&**maker).fetch_optional(&self.reads).await?.is_some())
+            SELECT id FROM line WHERE id = $2";
+        Ok(query(sql, &[principal, maker]).fetch_optional(&self.reads).await?.is_some())
     }
 }
 
 impl Ledger {
     /// By its id or its digest.
     pub async fn token(&self, key: &str) -> Result<Option<TokenRow>, Error> {
-        let query = sqlx::query(
-            "SELECT tokens.*, name FROM tokens JOIN principals ON principals.id = principal
-            WHERE tokens.id = $1 OR digest = $1",
-        );
-        let found = query.bind(key).try_map(TokenRow::of).fetch_optional(&self.store.reads).await?;
-        Ok(found.filter(|token| *token.workspace == *self.workspace))
+        let sql = "SELECT tokens.*, name FROM tokens JOIN principals ON principals.id = principal
+            WHERE tokens.id = $1 OR digest = $1";
+        let found = query(sql, &[&key]).try_map(TokenRow::of).fetch_optional(&self.store.reads);
+        Ok(found.await?.filter(|token| *token.workspace == *self.workspace))
     }
 }
 
@@ -96,15 +92,14 @@ pub(crate) async fn read_tokens(
     workspace: &str,
     issued: &RangeInclusive<i64>,
 ) -> sqlx::Result<Vec<Arc<Token>>> {
-    let query = sqlx::query(
+    let select =
         "SELECT id, principal, digest, acl, purpose, created_at, expires_at, keeper, maker,
                 (SELECT name FROM principals WHERE id = maker AND id <> principal) AS maker_name,
                 (SELECT id FROM tokens p WHERE id = tokens.parent AND workspace = $1) AS parent
              FROM tokens
              WHERE workspace = $1 AND issued BETWEEN $3 AND $4
                AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $2)
-             ORDER BY issued",
-    );
+             ORDER BY issued";
     let token = |row: AnyRow| {
         Ok(Token {
             id: row.parsed("id")?,
@@ -122,9 +117,8 @@ pub(crate) async fn read_tokens(
             expires_at: row.time("expires_at")?,
         })
     };
-    let query = query.bind(workspace).bind(Timestamp::now().as_microsecond());
-    let query = query.bind(issued.start()).bind(issued.end());
-    query.try_map(token).map(Arc::new).fetch_all(sql).await
+    let rows = query(select, &[&workspace, &Timestamp::now(), issued.start(), issued.end()]);
+    rows.try_map(token).map(Arc::new).fetch_all(sql).await
 }
 
 /// Of a token and all that were made from it. Gives the workspace of each.
@@ -133,50 +127,44 @@ pub(crate) async fn set_keeper(
     token: &str,
     keeper: Option<&str>,
 ) -> sqlx::Result<Vec<String>> {
-    let query = sqlx::query_scalar(
-        "WITH RECURSIVE family (id) AS (
+    let update = "WITH RECURSIVE family (id) AS (
             SELECT id FROM tokens WHERE id = $1
             UNION SELECT tokens.id FROM tokens JOIN family ON tokens.parent = family.id
         )
-        UPDATE tokens SET keeper = $2 WHERE id IN (SELECT id FROM family) RETURNING workspace",
-    );
-    query.bind(token).bind(keeper).fetch_all(sql).await
+        UPDATE tokens SET keeper = $2 WHERE id IN (SELECT id FROM family) RETURNING workspace";
+    scalar(update, &[&token, &keeper]).fetch_all(sql).await
 }
 
 impl Transaction<'_> {
     /// Whether a principal of this name holds a token that still works.
     pub async fn is_name_in_use(&mut self, name: &str, now: Timestamp) -> Result<bool, Error> {
-        let query = sqlx::query(
-            "SELECT tokens.id FROM tokens JOIN principals ON principals.id = principal
-             WHERE workspace = $1 AND name = $2
-               AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $3)",
-        );
-        let query = query.bind(self.workspace).bind(name).bind(now.as_microsecond());
-        Ok(query.fetch_optional(&mut *self.sql).await?.is_some())
+        let sql = "SELECT tokens.id FROM tokens JOIN principals ON principals.id = principal
+            WHERE workspace = $1 AND name = $2
+              AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $3)";
+        let found = query(sql, &[&self.workspace, &name, &now]);
+        Ok(found.fetch_optional(&mut *self.sql).await?.is_some())
     }
 
     pub async fn add_token(&mut self, token: &Token) -> Result<(), Error> {
         self.version.issued += 1;
         self.gifts.push(Gift::Token(token.clone()));
-        sqlx::query(
-            "INSERT INTO tokens
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, NULL, $11, $12)",
-        )
-        .bind(&*token.id)
-        .bind(self.workspace)
-        .bind(&*token.principal)
-        .bind(token.parent.as_deref())
-        .bind(token.digest.to_string())
-        .bind(json(&token.acl))
-        .bind(json(&token.purpose))
-        .bind(self.version.issued)
-        .bind(token.created_at.as_microsecond())
-        .bind(token.expires_at.map(Timestamp::as_microsecond))
-        .bind(token.maker.as_ref().map_or(&*token.principal, |maker| &maker.id))
-        .bind(token.keeper.as_deref())
-        .execute(&mut *self.sql)
-        .await?;
-        Ok(())
+        let sql = "INSERT INTO tokens
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, NULL, $11, $12)";
+        let values: Parameters = &[
+            &token.id,
+            &self.workspace,
+            &token.principal,
+            &token.parent,
+            &token.digest,
+            &Json(&token.acl),
+            &token.purpose,
+            &self.version.issued,
+            &token.created_at,
+            &token.expires_at,
+            token.maker.as_ref().map_or(&token.principal, |maker| &maker.id),
+            &token.keeper,
+        ];
+        self.sql.run(sql, values).await.map(drop)
     }
 
     /// It no longer descends from anything but `keeper`.
@@ -187,40 +175,35 @@ impl Transaction<'_> {
     ) -> Result<(), Error> {
         self.take_access();
         self.gifts.push(Gift::Independence);
-        let detach = sqlx::query("UPDATE tokens SET parent = NULL WHERE id = $1");
-        detach.bind(&**token).execute(&mut *self.sql).await?;
+        self.sql.run("UPDATE tokens SET parent = NULL WHERE id = $1", &[token]).await?;
         let workspaces = set_keeper(&mut self.sql, token, keeper.map(|id| &**id)).await?;
         self.raise_generations(workspaces).await
     }
 
     /// The token with which a browser or a terminal signed in, given one that it has got since.
     pub async fn first_of_session(&mut self, id: &TokenId) -> Result<TokenId, Error> {
-        let query = sqlx::query_scalar::<_, String>(
-            "WITH RECURSIVE line (id, parent) AS (
+        let sql = "WITH RECURSIVE line (id, parent) AS (
                 SELECT id, parent FROM tokens WHERE id = $1
                 UNION
                 SELECT tokens.id, tokens.parent FROM tokens JOIN line ON tokens.id = line.parent
             )
-            SELECT id FROM line WHERE parent IS NULL",
-        );
-        Ok(query.bind(&**id).fetch_one(&mut *self.sql).await?.into())
+            SELECT id FROM line WHERE parent IS NULL";
+        Ok(scalar::<String>(sql, &[id]).fetch_one(&mut *self.sql).await?.into())
     }
 
     /// Revokes a token and all that were made from it, and returns their ids. What waits on their
     /// behalf ends too.
     pub async fn revoke_token(&mut self, id: &TokenId) -> Result<Vec<TokenId>, Error> {
         self.take_access();
-        let query = sqlx::query_as(
-            "WITH RECURSIVE family (id) AS (
+        let sql = "WITH RECURSIVE family (id) AS (
                 SELECT id FROM tokens WHERE id = $1
                 UNION SELECT tokens.id FROM tokens JOIN family ON tokens.parent = family.id
             )
             UPDATE tokens SET revoked_at = $2
             WHERE revoked_at IS NULL AND id IN (SELECT id FROM family)
-            RETURNING id, workspace, principal",
-        );
-        let query = query.bind(&**id).bind(Timestamp::now().as_microsecond());
-        let revoked: Vec<(String, String, String)> = query.fetch_all(&mut *self.sql).await?;
+            RETURNING id, workspace, principal";
+        let revoked: Vec<(String, String, String)> =
+            query_as(sql, &[id, &Timestamp::now()]).fetch_all(&mut *self.sql).await?;
         self.raise_generations(revoked.iter().map(|(_, workspace, _)| workspace.clone()).collect())
             .await?;
         let mut holders = BTreeSet::new();
@@ -229,11 +212,9 @@ impl Transaction<'_> {
             holders.insert((workspace, principal));
         }
         for (workspace, principal) in holders {
-            let live = sqlx::query(
-                "SELECT id FROM tokens WHERE principal = $1 AND workspace = $2
-                    AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $3) LIMIT 1",
-            );
-            let live = live.bind(principal).bind(workspace).bind(Timestamp::now().as_microsecond());
+            let sql = "SELECT id FROM tokens WHERE principal = $1 AND workspace = $2
+                AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $3) LIMIT 1";
+            let live = query(sql, &[principal, workspace, &Timestamp::now()]);
             if live.fetch_optional(&mut *self.sql).await?.is_none() {
                 self.expire_approvals(workspace, principal).await?;
             }
@@ -246,20 +227,20 @@ impl Transaction<'_> {
         &mut self,
         person: &PrincipalId,
         is_chosen: impl Fn(&TokenRow) -> bool,
-    ) -> Result<Vec<TokenRow>, Error> {
+    ) -> Result<Vec<KeptAccount>, Error> {
         let mut tokens = TokenRow::kept_by(&mut *self.sql, person).await?;
         tokens.retain(is_chosen);
         for token in &tokens {
             self.revoke_token(&token.id).await?;
         }
-        Ok(tokens)
+        Ok(tokens.into_iter().map(KeptAccount::from).collect())
     }
 
     async fn raise_generations(&mut self, workspaces: Vec<String>) -> Result<(), Error> {
         let raise = "UPDATE workspaces SET generation = generation + 1, issued = issued + 1 \
             WHERE id = $1";
         for other in BTreeSet::from_iter(workspaces).iter().filter(|id| *id != self.workspace) {
-            sqlx::query(raise).bind(other).execute(&mut *self.sql).await?;
+            self.sql.run(raise, &[other]).await?;
         }
         Ok(())
     }

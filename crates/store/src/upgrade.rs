@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use model::{DEFAULT_WORKSPACE, Rank, ReceiptFilter};
 use receipts::Event;
 
-use crate::column::json;
+use crate::statement::scalar;
 use crate::tokens::set_keeper;
 use crate::{Error, Ledger, Store};
 
@@ -24,22 +24,17 @@ impl Store {
                 Ledger::open(self.clone(), &workspace.as_str().into()).await?.tokens_made().await?;
             let mut transaction = self.writes.begin().await?;
             for token in &tokens {
-                let maker = sqlx::query(
-                    "UPDATE tokens SET maker =
+                let sql = "UPDATE tokens SET maker =
                         COALESCE((SELECT m.principal FROM tokens m WHERE m.id = $2), principal)
-                    WHERE id = $1 AND maker IS NULL",
-                );
+                    WHERE id = $1 AND maker IS NULL";
                 let with = made_with.get(token).map_or("", String::as_str);
-                maker.bind(token).bind(with).execute(&mut *transaction).await?;
-                let keeper = sqlx::query_scalar(
-                    "SELECT maker FROM tokens WHERE id = $1 AND maker IN (
+                transaction.run(sql, &[token, &with]).await?;
+                let sql = "SELECT maker FROM tokens WHERE id = $1 AND maker IN (
                         SELECT members.principal FROM members JOIN accounts USING (principal)
                         WHERE members.workspace IN ($2, $3) AND rank <> $4
-                    )",
-                );
-                let keeper = keeper.bind(token).bind(&workspace).bind(DEFAULT_WORKSPACE);
-                let keeper: Option<String> =
-                    keeper.bind(json(&Rank::Member)).fetch_optional(&mut *transaction).await?;
+                    )";
+                let keeper = scalar(sql, &[token, &workspace, &DEFAULT_WORKSPACE, &Rank::Member]);
+                let keeper: Option<String> = keeper.fetch_optional(&mut *transaction).await?;
                 set_keeper(&mut transaction, token, keeper.as_deref()).await?;
             }
             transaction.commit().await?;

@@ -7,7 +7,8 @@ use serde_json::Value;
 use sqlx::Row as _;
 use sqlx::any::AnyRow;
 
-use crate::column::{Columns as _, json};
+use crate::column::{Columns as _, Json};
+use crate::statement::query;
 use crate::{Error, Ledger, Transaction};
 
 pub struct Voucher {
@@ -20,7 +21,7 @@ pub struct Voucher {
 
 impl Ledger {
     pub async fn voucher(&self, digest: Digest) -> Result<Option<Voucher>, Error> {
-        let query = sqlx::query("SELECT * FROM vouchers WHERE digest = $1 AND expires_at > $2");
+        let sql = "SELECT * FROM vouchers WHERE digest = $1 AND expires_at > $2";
         let voucher = |row: AnyRow| {
             Ok(Voucher {
                 consent: row.parsed("consent")?,
@@ -29,27 +30,21 @@ impl Ledger {
                 used: row.time("used_at")?.zip(row.try_get("successor")?),
             })
         };
-        let query = query.bind(digest.to_string()).bind(Timestamp::now().as_microsecond());
-        Ok(query.try_map(voucher).fetch_optional(&self.store.reads).await?)
+        let found = query(sql, &[&digest, &Timestamp::now()]);
+        Ok(found.try_map(voucher).fetch_optional(&self.store.reads).await?)
     }
 }
 
 impl Transaction<'_> {
     pub async fn add_voucher(&mut self, digest: Digest, voucher: &Voucher) -> Result<(), Error> {
-        let sweep = sqlx::query("DELETE FROM vouchers WHERE expires_at <= $1");
-        sweep.bind(Timestamp::now().as_microsecond()).execute(&mut *self.sql).await?;
-        let query = sqlx::query("INSERT INTO vouchers VALUES ($1, $2, $3, $4, NULL, NULL)");
-        let query =
-            query.bind(digest.to_string()).bind(&*voucher.consent).bind(json(&voucher.terms));
-        query.bind(voucher.expires_at.as_microsecond()).execute(&mut *self.sql).await?;
-        Ok(())
+        let Voucher { consent, terms, expires_at, .. } = voucher;
+        self.sql.run("DELETE FROM vouchers WHERE expires_at <= $1", &[&Timestamp::now()]).await?;
+        let sql = "INSERT INTO vouchers VALUES ($1, $2, $3, $4, NULL, NULL)";
+        self.sql.run(sql, &[&digest, consent, &Json(terms), expires_at]).await.map(drop)
     }
 
     pub async fn use_voucher(&mut self, digest: Digest, successor: &str) -> Result<(), Error> {
-        let query =
-            sqlx::query("UPDATE vouchers SET used_at = $1, successor = $2 WHERE digest = $3");
-        let query = query.bind(Timestamp::now().as_microsecond()).bind(successor);
-        query.bind(digest.to_string()).execute(&mut *self.sql).await?;
-        Ok(())
+        let sql = "UPDATE vouchers SET used_at = $1, successor = $2 WHERE digest = $3";
+        self.sql.run(sql, &[&Timestamp::now(), &successor, &digest]).await.map(drop)
     }
 }

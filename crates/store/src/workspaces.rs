@@ -6,6 +6,7 @@ use sqlx::Row as _;
 use sqlx::any::AnyRow;
 
 use crate::column::{Columns as _, Json, ids};
+use crate::statement::query;
 use crate::{Error, Store, Transaction};
 
 pub struct WorkspaceRow {
@@ -44,14 +45,12 @@ impl Store {
         id: Option<&str>,
         principal: &str,
     ) -> Result<Vec<WorkspaceRow>, Error> {
-        let query = sqlx::query(
-            "SELECT id, name, slug, created_at, updated_at,
-                    COALESCE(own.rank, 'null') AS own, COALESCE(overall.rank, 'null') AS overall
-             FROM workspaces
-             LEFT JOIN members own ON own.workspace = id AND own.principal = $1
-             LEFT JOIN members overall ON overall.workspace = $2 AND overall.principal = $1
-             WHERE slug IS NOT NULL AND id = COALESCE($3, id) ORDER BY created_at",
-        );
+        let sql = "SELECT id, name, slug, created_at, updated_at,
+                   COALESCE(own.rank, 'null') AS own, COALESCE(overall.rank, 'null') AS overall
+            FROM workspaces
+            LEFT JOIN members own ON own.workspace = id AND own.principal = $1
+            LEFT JOIN members overall ON overall.workspace = $2 AND overall.principal = $1
+            WHERE slug IS NOT NULL AND id = COALESCE($3, id) ORDER BY created_at";
         let workspace = |row: AnyRow| {
             let [own, overall] =
                 ["own", "overall"].map(|name| row.try_get::<Json<Option<Rank>>, _>(name));
@@ -65,8 +64,8 @@ impl Store {
                 rank: own?.0.into_iter().chain(overall).min(),
             })
         };
-        let query = query.bind(principal).bind(DEFAULT_WORKSPACE).bind(id);
-        Ok(query.try_map(workspace).fetch_all(&self.reads).await?)
+        let rows = query(sql, &[&principal, &DEFAULT_WORKSPACE, &id]);
+        Ok(rows.try_map(workspace).fetch_all(&self.reads).await?)
     }
 }
 
@@ -82,23 +81,18 @@ impl Transaction<'_> {
         name: &str,
         slug: &str,
     ) -> Result<(), Error> {
-        let query = sqlx::query(
-            "INSERT INTO workspaces
-                 (id, organization, name, slug, created_at, updated_at)
-             VALUES ($1, $2, $3, $4, $5, $5)",
-        );
-        let query = query.bind(&**id).bind(DEFAULT_ORGANIZATION).bind(name).bind(slug);
-        let query = query.bind(Timestamp::now().as_microsecond());
-        query.execute(&mut *self.sql).await.map(drop).map_err(taken)
+        let sql = "INSERT INTO workspaces
+                (id, organization, name, slug, created_at, updated_at)
+            VALUES ($1, $2, $3, $4, $5, $5)";
+        let insert = query(sql, &[id, &DEFAULT_ORGANIZATION, &name, &slug, &Timestamp::now()]);
+        insert.execute(&mut *self.sql).await.map(drop).map_err(taken)
     }
 
     pub async fn rename_workspace(&mut self, name: &str, slug: &str) -> Result<(), Error> {
-        let query = sqlx::query(
-            "UPDATE workspaces SET name = $1, slug = $2, updated_at = $3
-             WHERE id = $4 AND slug IS NOT NULL",
-        );
-        let query = query.bind(name).bind(slug).bind(Timestamp::now().as_microsecond());
-        query.bind(self.workspace).execute(&mut *self.sql).await.map(drop).map_err(taken)
+        let sql = "UPDATE workspaces SET name = $1, slug = $2, updated_at = $3
+            WHERE id = $4 AND slug IS NOT NULL";
+        let update = query(sql, &[&name, &slug, &Timestamp::now(), &self.workspace]);
+        update.execute(&mut *self.sql).await.map(drop).map_err(taken)
     }
 
     /// Its receipts stay.
@@ -110,7 +104,7 @@ impl Transaction<'_> {
             "DELETE FROM jobs WHERE workspace = $1",
             "DELETE FROM resources WHERE workspace = $1",
         ] {
-            sqlx::query(sql).bind(self.workspace).execute(&mut *self.sql).await?;
+            self.sql.run(sql, &[&self.workspace]).await?;
         }
         Ok(())
     }

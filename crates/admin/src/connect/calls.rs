@@ -66,10 +66,10 @@ impl Handle for ListConnectionTools {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let connection = visible(&caller, &self.selector.connection)?;
         require_valid(connection)?;
-        let (catalog, authority) = (caller.catalog(), &caller.identity.authority);
+        let (catalog, authority) = (caller.catalog(), caller.authority());
         let tools =
             connection.stored().iter().zip(&connection.tools).filter_map(|(stored, found)| {
-                let alias = found.name_in(Namespace::Aliases);
+                let alias = found.names().name_in(Namespace::Aliases);
                 let tool = catalog.decide(Namespace::Aliases, alias, authority).ok()?;
                 let pinned = stored.pinned.as_ref()?;
                 Some(ConnectionTool {
@@ -97,14 +97,13 @@ impl Administration {
         let (snapshot, tool) = (claim.workspace.current().await?, tool_of(&request));
         let connection = snapshot.catalog.select(&request.connection);
         let found = connection.as_ref().ok().and_then(|connection| {
-            Some(
-                &connection.tools
-                    [connection.stored().iter().position(|stored| stored.name == tool)?],
-            )
+            let place = connection.stored().iter().position(|stored| stored.name == tool)?;
+            Some(&connection.tools[place])
         });
         // No alias has a colon, so this is refused, and recorded, as an unknown tool.
         let unknown = || format!("{}:{tool}", request.connection);
-        let name = found.map_or_else(unknown, |found| found.name_in(Namespace::Aliases).into());
+        let name =
+            found.map_or_else(unknown, |found| found.names().name_in(Namespace::Aliases).into());
         let mut call = Call { client, ..Call::new(Via::ConnectCall, name, arguments_of(&request)) };
         if let Some(fault) = fault {
             call = call.flawed(DenialReason::InvalidArguments, fault);

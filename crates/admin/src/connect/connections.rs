@@ -12,7 +12,7 @@ use catalog::Connection;
 use connectors::github::Repository;
 use documents::{Allow, Backend, ConnectionSpec};
 use indexmap::IndexMap;
-use model::Error;
+use model::{Error, ResourceId};
 use serde::Deserialize;
 use serde_json::Value;
 use upstreams::Failure;
@@ -52,18 +52,16 @@ impl Cleared {
             .map_err(|_| Error::Provider("GitHub did not answer in time (limits.call)".into()))??)
     }
 
-    /// Changes one connection that the API made, and gives it as it is afterwards.
+    /// Changes one connection that the API made, and gives its `uid`.
     async fn edit_connection(
         &self,
         id: &str,
         plan: impl Fn(&Connection) -> Result<Edit, Error> + Send + Sync + 'static,
-    ) -> Result<Arc<Connection>, Error> {
+    ) -> Result<ResourceId, Error> {
         let uid = self.editable(id)?.resource.uid.clone();
         let selector = uid.clone();
-        let change =
-            self.change(move |caller, _| Ok(vec![plan(caller.catalog().select(&selector)?)?]));
-        change.await?;
-        self.workspace.snapshot().catalog.select(&uid).cloned()
+        self.change(move |caller, _| Ok(vec![plan(caller.catalog().select(&selector)?)?])).await?;
+        Ok(uid)
     }
 
     fn editable(&self, id: &str) -> Result<&Arc<Connection>, Error> {
@@ -120,16 +118,10 @@ impl Handle for DeleteConnection {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { ref id } = self;
         if let Backend::Nango(reference) = &caller.editable(id)?.upstream.destination.backend {
-            let node = &caller.workspace.node;
-            let deleted = node.site.in_time(node.site.nango()?.delete(reference));
+            let deleted = caller.site().in_time(caller.site().nango()?.delete(reference));
             deleted.await.map_err(|error| Error::Undeleted(error.to_string()))?;
         }
-        let uid = caller.editable(id)?.resource.uid.clone();
-        caller
-            .change(move |caller, _| {
-                Ok(vec![Edit::delete(&caller.catalog().select(&uid)?.resource)])
-            })
-            .await?;
+        caller.edit_connection(id, |connection| Ok(Edit::delete(&connection.resource))).await?;
         Ok(DeletedConnection { deleted: true }.into())
     }
 }
@@ -163,7 +155,8 @@ impl Handle for SaveAllowlist {
             let listing = listing.map(|stored| spec.allow.merge(Some(stored), &offered));
             Ok(Edit { listing, ..Edit::amend(&connection.resource, &spec) })
         });
-        Ok(allowlist_of(&*saved.await?).into())
+        let uid = saved.await?;
+        Ok(allowlist_of(caller.workspace.snapshot().catalog.select(&uid)?).into())
     }
 }
 
@@ -191,6 +184,7 @@ impl Handle for SaveRepositories {
                 ConnectionSpec { repositories: repositories.clone(), ..connection.spec.clone() };
             Ok(Edit::amend(&connection.resource, &spec))
         });
-        Ok(policy_of(&*saved.await?, found).into())
+        let uid = saved.await?;
+        Ok(policy_of(caller.workspace.snapshot().catalog.select(&uid)?, found).into())
     }
 }

@@ -85,7 +85,7 @@ impl Cleared {
                 return secret.map(|one| bundle(&manifest, one)).ok_or_else(none);
             }
         };
-        let held = workspace.node.site.in_time(workspace.node.site.nango()?.get(reference)).await?;
+        let held = self.site().in_time(self.site().nango()?.get(reference)).await?;
         let Some(held) = held.map(|held| held.credentials) else {
             upstream.condemn(workspace.clone()).await;
             return Err(reconnect(connection));
@@ -113,8 +113,7 @@ impl Handle for ExportCredential {
         let by_key = catalog.connections.get(provider).filter(|_| request.name.is_none());
         let connection = catalog.named(provider, &name).or(by_key);
         let needed = |one: &Connection| Entry::of(&format!("credentials/{}:export", one.key()));
-        let Some(connection) =
-            connection.filter(|one| caller.identity.authority.allows(&needed(one)))
+        let Some(connection) = connection.filter(|one| caller.authority().allows(&needed(one)))
         else {
             drop(amendment);
             let key = connection.map_or(&**provider, |one| one.key());

@@ -223,34 +223,29 @@ impl Cleared {
         destination: Destination,
         grant: Option<Grant>,
     ) -> Result<Next, Error> {
-        let uid = match pending {
-            Pending::Renewal(uid) => uid,
+        let key = match pending {
             Pending::Personal(uid) => return self.link(uid, destination, grant).await,
             Pending::New(plan) => {
                 let Blueprint { spec, offered, replaces, .. } = *plan;
-                let arrival = Arrival {
-                    spec,
-                    destination,
-                    offered,
-                    grant,
-                    replaces: Replaces::Only(replaces),
-                };
-                let key = self.receive(arrival).await?.key().to_owned();
-                return Ok(self.connected(&key, &format!("connections/{key}")));
+                let replaces = Replaces::Only(replaces);
+                let arrival = Arrival { spec, destination, offered, grant, replaces };
+                self.receive(arrival).await?.key().to_owned()
+            }
+            Pending::Renewal(uid) => {
+                let key = self.catalog().select(&uid)?.key().to_owned();
+                let change = self.change(move |caller, node| {
+                    let connection = caller.catalog().select(&uid)?;
+                    if connection.upstream.destination != destination {
+                        return Err(gone());
+                    }
+                    let edit = Edit::amend(&connection.resource, &connection.spec);
+                    Ok(vec![edit.renewed(grant.as_ref(), node)])
+                });
+                change.await?;
+                self.workspace.settle().await;
+                key
             }
         };
-        let key = self.catalog().select(&uid)?.key().to_owned();
-        let change = self.change(move |caller, node| {
-            let connection = caller.catalog().select(&uid)?;
-            if connection.upstream.destination != destination {
-                return Err(gone());
-            }
-            Ok(vec![
-                Edit::amend(&connection.resource, &connection.spec).renewed(grant.as_ref(), node),
-            ])
-        });
-        change.await?;
-        self.workspace.settle().await;
         Ok(self.connected(&key, &format!("connections/{key}")))
     }
 }
@@ -265,18 +260,14 @@ impl Administration {
         let link: LinkTicket = self.gateway.node.ticket(secret).await?.ok_or_else(gone)?;
         let workspace = self.gateway.workspace(&link.workspace).await?.ok_or_else(gone)?;
         let session = Claim::of_token(workspace, link.token).confirm().await;
-        let needs = if matches!(link.pending, Pending::Personal(_)) {
-            TO_LINK
-        } else {
-            BeginConnecting::NEEDS
-        };
+        let is_personal = matches!(link.pending, Pending::Personal(_));
+        let needs = if is_personal { TO_LINK } else { BeginConnecting::NEEDS };
         let cleared = session.and_then(|session| {
             let origin = self.gateway.node.url.clone();
             Requester { administration: self.clone(), session, origin }.cleared_for(needs)
         });
         // Or else one member could have another give them their account.
-        let is_astray = matches!(link.pending, Pending::Personal(_))
-            && link.token != browser_digest(&link.workspace, browser);
+        let is_astray = is_personal && link.token != browser_digest(&link.workspace, browser);
         match cleared {
             Ok(_) if is_astray => Err(not_yours()),
             Ok(cleared) => Ok((cleared, link)),
@@ -368,19 +359,14 @@ impl Administration {
         if needs_one && destination.oauth.is_none() {
             return Err(missing());
         }
-        let guards = |url: &Url| {
-            destination.guard(url, cleared.is_from_file(&pending), &self.gateway.node.site.guard)
-        };
+        let guards =
+            |url: &Url| destination.guard(url, cleared.is_from_file(&pending), &self.site().guard);
         let client = match (&destination.oauth, destination.backend.url()) {
             _ if matches!(&pending, Pending::New(plan) if !plan.needs_credential()) => None,
             (Some(OAuth::Client(client)), _) => Some((**client).clone()),
             (Some(OAuth::Discover(known)), Some(url)) => {
                 let wanted = known.clone().unwrap_or_default();
-                self.gateway
-                    .node
-                    .site
-                    .in_time(oauth::discover(url, wanted, callback, &guards))
-                    .await?
+                self.site().in_time(oauth::discover(url, wanted, callback, &guards)).await?
             }
             _ => None,
         };
@@ -428,14 +414,8 @@ impl Administration {
             _ => false,
         };
         is_still_meant.then_some(()).ok_or_else(gone)?;
-        let guards =
-            |url: &Url| destination.guard(url, is_from_file, &self.gateway.node.site.guard);
-        let grant = self
-            .gateway
-            .node
-            .site
-            .in_time(client.redeem(code, verifier, callback, &guards))
-            .await?;
+        let guards = |url: &Url| destination.guard(url, is_from_file, &self.site().guard);
+        let grant = self.site().in_time(client.redeem(code, verifier, callback, &guards)).await?;
         cleared.complete(link.pending, destination, Some(grant)).await
     }
 }

@@ -29,7 +29,6 @@ impl Cleared {
         held: Option<&Backend>,
         request: &SessionRequest,
     ) -> Result<(Url, Option<Timestamp>), Error> {
-        let node = &self.workspace.node;
         let mut who = json!({
             "end_user": { "id": self.identity.member.id },
             "organization": { "id": DEFAULT_ORGANIZATION },
@@ -39,13 +38,13 @@ impl Cleared {
             who["end_user"]["email"] = json!(email);
         }
         let again = if let Some(Backend::Nango(reference)) = held { Some(reference) } else { None };
-        node.site.in_time(node.site.nango()?.session(provider, again, who)).await
+        self.site().in_time(self.site().nango()?.session(provider, again, who)).await
     }
 }
 
 impl Handle for GetBackendHealth {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
-        let site = &caller.workspace.node.site;
+        let site = caller.site();
         let backend = if site.nango.is_some() { "nango" } else { "vault" }.into();
         Ok(BackendHealth { backend, reachable: site.integrations().await.is_ok() }.into())
     }
@@ -93,9 +92,8 @@ impl Administration {
 
     /// Repairs what a missed webhook left undone. An outage removes nothing.
     pub(super) async fn catch_up_with_nango(&self, workspace: &Arc<Workspace>) {
-        let Some(nango) = &self.gateway.node.site.nango else { return };
-        let listed =
-            self.gateway.node.site.in_time(nango.tagged(WORKSPACE_TAG, workspace.id())).await;
+        let Some(nango) = &self.site().nango else { return };
+        let listed = self.site().in_time(nango.tagged(WORKSPACE_TAG, workspace.id())).await;
         for held in listed.inspect_err(|error| tracing::warn!("{error}")).unwrap_or_default() {
             let snapshot = workspace.snapshot();
             let name = normal_name(tag(&held, "connection_name"));
@@ -122,7 +120,7 @@ impl Administration {
         signature: &str,
         body: &[u8],
     ) -> Option<Result<Option<&'static str>, Error>> {
-        let nango = self.gateway.node.site.nango.as_ref()?;
+        let nango = self.site().nango.as_ref()?;
         let hook = nango.hook(signature, body)?;
         let ignored = |reason| Ok(Some(reason));
         let act = async {
@@ -134,13 +132,8 @@ impl Administration {
                 connection_id: hook.connection_id,
                 provider_config_key: hook.provider_config_key,
             };
-            let held = self
-                .gateway
-                .node
-                .site
-                .in_time(nango.get(&reference))
-                .await?
-                .filter(|held| !held.is_broken());
+            let held =
+                self.site().in_time(nango.get(&reference)).await?.filter(|held| !held.is_broken());
             let tags = held.as_ref().map_or(&hook.tags, |held| &held.tags);
             let id = tags.get(WORKSPACE_TAG).map_or(DEFAULT_WORKSPACE, String::as_str);
             let Some(workspace) = self.gateway.workspace(&id.into()).await? else {
@@ -151,7 +144,7 @@ impl Administration {
                 (Some(held), _) if is_arrival && !has_user_of(&snapshot, &held) => {
                     // The same Nango may serve other products, whose connections are theirs.
                     if tag(&held, "organization_id") == Some(DEFAULT_ORGANIZATION) {
-                        self.gateway.node.site.in_time(nango.delete(&reference)).await?;
+                        self.site().in_time(nango.delete(&reference)).await?;
                     }
                     return ignored("workspace_membership_revoked");
                 }

@@ -63,13 +63,9 @@ impl Administration {
         let all = own.iter().map(|one| (one, false)).chain(built_in.map(|one| (one, true)));
         all.map(|(manifest, is_built_in)| {
             let stored = catalog.resource(Kind::Connector, &manifest.id);
-            let registration =
-                stored.map(|stored| stored.secret(&self.gateway.node.vault)).transpose()?;
-            Ok(Offer {
-                manifest: manifest.clone(),
-                registration: registration.flatten(),
-                is_built_in,
-            })
+            let secret = stored.map(|stored| stored.secret(&self.gateway.node.vault));
+            let registration = secret.transpose()?.flatten();
+            Ok(Offer { manifest: manifest.clone(), registration, is_built_in })
         })
         .collect()
     }
@@ -109,16 +105,14 @@ fn mode_of(auth: &Auth) -> AuthMode {
 impl Handle for ListConnectors {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let mut offers = caller.administration().offers().await?;
-        let live = caller.workspace.node.site.integrations().await?;
+        let live = caller.site().integrations().await?;
         let unknown = live.iter().filter(|id| offers.iter().all(|offer| offer.manifest.id != **id));
-        let unknown = Vec::from_iter(
-            unknown.map(|id| Manifest::bare(id, Surface::CompatibilityRead, Auth::None)),
-        );
-        offers.extend(unknown.into_iter().map(|manifest| Offer {
-            manifest,
+        let bare = |id: &String| Offer {
+            manifest: Manifest::bare(id, Surface::CompatibilityRead, Auth::None),
             registration: None,
             is_built_in: false,
-        }));
+        };
+        offers.extend(Vec::from_iter(unknown.map(bare)));
         let connectors = offers.iter().map(|Offer { manifest, registration, .. }| {
             let needs_client =
                 matches!(manifest.auth, Auth::Oauth { .. }) && registration.is_none();
@@ -181,14 +175,13 @@ impl Cleared {
         mut plan: Blueprint,
         openapi: Option<String>,
     ) -> Result<Blueprint, Error> {
-        let node = &self.workspace.node;
         let mut text = openapi
             .ok_or_else(|| Error::Invalid("`openapi` needs a document or its URL".into()))?;
         plan.document = Url::parse(&text).ok().filter(|url| url.scheme().starts_with("http"));
         if let Some(url) = &plan.document {
-            text = node
-                .site
-                .fetch_document(url, node.site.guard.clone())
+            text = self
+                .site()
+                .fetch_document(url, self.site().guard.clone())
                 .await
                 .map_err(Error::Invalid)?;
         }
@@ -239,15 +232,7 @@ impl Handle for BeginConnecting {
                     && !request.personal
                     && request.base_url.is_none()
                     && request.openapi.is_none();
-                is_plain
-                    && caller
-                        .workspace
-                        .node
-                        .site
-                        .integrations()
-                        .await?
-                        .iter()
-                        .any(|live| live == id)
+                is_plain && caller.site().integrations().await?.iter().any(|live| live == id)
             }
         };
         let (id, name) = existing.map_or((id, &*name), |one| (one.provider(), one.name()));

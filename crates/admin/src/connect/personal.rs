@@ -26,7 +26,7 @@ impl Cleared {
     fn personal_connections(&self) -> impl Iterator<Item = &Arc<Connection>> {
         self.catalog().connections.values().filter(|one| {
             let tools = ToolPath::to_call_all_of(one.key());
-            one.spec.personal.is_some() && self.identity.authority.concerns(&tools)
+            one.spec.personal.is_some() && self.authority().concerns(&tools)
         })
     }
 }
@@ -38,8 +38,7 @@ impl Handle for ListPersonalAccounts {
             connection: connection.key().into(),
             label: connection.upstream.label().into(),
             is_valid: caller
-                .snapshot
-                .catalog
+                .catalog()
                 .link(connection.key(), principal)
                 .map(|link| !link.upstream.is_dead),
             link: caller.workspace.link_page(connection.key(), principal),

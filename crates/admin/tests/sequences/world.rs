@@ -8,7 +8,7 @@ use admin::{Administration, Requester, When};
 use api::history::{ExportRange, ExportReceipts, GetReceiptsKey, SearchReceipts};
 use api::jobs::{ListJobs, NewJob, ScheduleJob};
 use api::people::{Invite, NewInvitation, Removal, RemovePerson};
-use api::resources::{DeleteDocument, Precondition, PutDocument};
+use api::resources::{DeleteDocument, Precondition, PutDocument, Spec};
 use api::tokens::{AdoptToken, CreateToken, NewToken, RevokeToken};
 use api::workspaces::{Membership, SetMember};
 use authority::Entry;
@@ -278,7 +278,7 @@ impl World {
 
 async fn put(requester: &Requester, kind: Kind, id: &str, spec: Value) -> Result<(), Error> {
     let (uri, expected) = (format!("{}/{id}", kind.path()), Some(Precondition::Anything));
-    requester.execute(PutDocument { uri, expected, spec }).await.map(drop)
+    requester.execute(PutDocument { uri, expected, spec: Spec(spec) }).await.map(drop)
 }
 
 async fn delete(requester: &Requester, kind: Kind, id: &str) -> Result<(), Error> {

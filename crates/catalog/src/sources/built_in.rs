@@ -30,7 +30,7 @@ pub enum BuiltInAction {
 }
 
 impl BuiltIn {
-    pub fn tools<'a>() -> impl Iterator<Item = (BuiltInAction, &'a Found)> {
+    pub fn tools<'a>() -> impl Iterator<Item = (BuiltInAction, &'a Found)> + Clone {
         static TOOLS: LazyLock<Vec<(BuiltInAction, Found)>> = LazyLock::new(|| {
             let definitions: Vec<Definition> =
                 serde_json::from_str(include_str!("built_in.json")).expect("it is valid");
@@ -50,8 +50,7 @@ impl BuiltIn {
                 let path = ToolPath::of_built_in(&name);
                 let source =
                     Source::BuiltIn(BuiltIn { contract: Contract::of(definition)?, action });
-                let mut tool = Names { path, alias: name.clone(), name }
-                    .publish(definition, is_write, source)?;
+                let mut tool = Names::plain(name, path).publish(definition, is_write, source)?;
                 tool.requires = match reads {
                     Some(data) => {
                         Requirement::Data { to_use: tool.path.to_use(), data: Entry::of(data) }
@@ -67,18 +66,9 @@ impl BuiltIn {
         TOOLS.iter().map(|(action, found)| (*action, found))
     }
 
-    pub fn names() -> Vec<&'static str> {
-        Self::tools().map(|(_, found)| found.name()).collect()
-    }
-
     /// Whether `tool` is listed only to a caller who searches.
     pub fn is_for_search(tool: &Tool) -> bool {
-        matches!(
-            tool.source,
-            Source::BuiltIn(Self {
-                action: BuiltInAction::Search | BuiltInAction::Describe | BuiltInAction::Call,
-                ..
-            })
-        )
+        let Source::BuiltIn(Self { action, .. }) = tool.source else { return false };
+        matches!(action, BuiltInAction::Search | BuiltInAction::Describe | BuiltInAction::Call)
     }
 }

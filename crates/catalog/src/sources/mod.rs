@@ -1,18 +1,19 @@
 //! What stands behind a tool, as a description, and which arguments it takes.
 
 mod built_in;
-mod component;
 mod mcp_tool;
 mod rest;
 
-use documents::UpstreamSpec;
+use std::sync::Arc;
+
+use documents::{Execution, UpstreamSpec};
+use filtrera::Program;
 use http::HeaderMap;
 use mcp::Arguments;
 use mcp::jsonrpc::RpcError;
 use model::{Limits, Via};
 
 pub use built_in::{BuiltIn, BuiltInAction, CALL_READ, CALL_WRITE};
-pub use component::ComponentTool;
 pub use mcp_tool::{CALL, McpTool};
 pub use rest::RestTool;
 
@@ -21,6 +22,11 @@ pub enum Source {
     Rest(Box<RestTool>),
     Component(ComponentTool),
     BuiltIn(BuiltIn),
+}
+
+pub struct ComponentTool {
+    pub program: Arc<Program>,
+    pub execution: Execution,
 }
 
 /// Why a source will not take these arguments.
@@ -53,7 +59,9 @@ impl Source {
             Self::Mcp(tool) => tool.check(arguments)?,
             Self::Rest(tool) => tool.check(arguments, via)?,
             Self::BuiltIn(tool) => tool.contract.check(arguments)?,
-            Self::Component(tool) => tool.check(arguments, limits)?,
+            Self::Component(tool) => {
+                tool.program.check_arguments(arguments.text, limits.of_a_run())?
+            }
         }
         Ok(())
     }

@@ -14,11 +14,14 @@ impl Session {
     pub(super) fn descriptions(&self) -> Vec<Value> {
         let (catalog, authority) = (&self.snapshot.catalog, &self.identity.authority);
         let nodes =
-            catalog.graph_nodes(authority).into_iter().map(|(name, _)| format!("graph/{name}"));
+            catalog.graph_nodes(authority).into_iter().map(|node| format!("graph/{}", node.name));
         let documents = DESCRIBED.into_iter().flat_map(|kind| {
             catalog.readable_ids(kind, authority).map(move |id| format!("{}/{id}", kind.path()))
         });
-        let entry = |name| json!({ "uri": format!("{SCHEME}{name}"), "name": name, "mimeType": MEDIA_TYPE });
+        let entry = |name: String| {
+            let uri = format!("{SCHEME}{name}");
+            json!({ "uri": uri, "name": name, "mimeType": MEDIA_TYPE })
+        };
         nodes.chain(documents).map(entry).chain(self.portal_app_entry()).collect()
     }
 
@@ -27,7 +30,7 @@ impl Session {
         let Some(name) = uri.strip_prefix(SCHEME) else { return self.portal_app(uri) };
         let catalog = &self.snapshot.catalog;
         let described = match name.strip_prefix("graph/") {
-            Some(node) => catalog.graph_nodes(&self.identity.authority).remove(node)?,
+            Some(node) => json!(catalog.graph_node(node, &self.identity.authority)?),
             None => {
                 let (kind, id) =
                     Kind::split(name).ok().filter(|(kind, _)| DESCRIBED.contains(kind))?;

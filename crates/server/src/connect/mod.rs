@@ -45,9 +45,7 @@ async fn call(
     let claim = server.claim(&head).await.map_err(refuse)?;
     let (asked, unreadable) = match read_object(&server, body).await {
         Ok(body) => (CallConnection::read(Wire { body, ..Wire::default() }), None),
-        Err(refusal) => {
-            (Err(refusal.body["error"].as_str().unwrap_or_default().into()), Some(refusal))
-        }
+        Err(refusal) => (Err(refusal.body.error.clone()), Some(refusal)),
     };
     let asked = asked.map(|operation| operation.request);
     match server.administration.call_connection(claim, asked, client_name(None, &head)).await {

@@ -1,15 +1,15 @@
 //! How a request to `/connect` is read, and how it is refused.
 
-use api::Operation as _;
 use api::calls::CallConnection;
 use api::connections::ListConnectionTools;
+use api::{Operation as _, RefusalAnswer};
 use axum::body::Body;
 use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use http::StatusCode;
 use model::Error;
 use serde::de::IgnoredAny;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::Server;
 use crate::problem::{Problem, respond};
@@ -34,12 +34,15 @@ pub async fn read_object(server: &Server, body: Body) -> Result<Bytes, ConnectRe
 /// An error in the shape that the MCP endpoints and `/connect` use outside JSON-RPC.
 pub struct ConnectRefusal {
     status: StatusCode,
-    pub body: Value,
+    pub body: Box<RefusalAnswer>,
 }
 
 impl ConnectRefusal {
     pub fn new(status: StatusCode, error: impl ToString) -> Self {
-        Self { status, body: json!({ "ok": false, "error": error.to_string() }) }
+        Self {
+            status,
+            body: RefusalAnswer { error: error.to_string(), ..Default::default() }.into(),
+        }
     }
 
     pub fn at(path: &str, error: Error) -> Self {
@@ -59,13 +62,13 @@ impl ConnectRefusal {
         }
     }
 
-    pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
-        self.body[key] = value.into();
+    pub fn with(mut self, add: impl FnOnce(&mut RefusalAnswer)) -> Self {
+        add(&mut self.body);
         self
     }
 
-    fn coded(status: StatusCode, code: &str, sentence: impl ToString) -> Self {
-        Self::new(status, sentence).with("code", code)
+    fn coded(status: StatusCode, code: &'static str, sentence: impl ToString) -> Self {
+        Self::new(status, sentence).with(|body| body.code = Some(code))
     }
 }
 
@@ -77,8 +80,10 @@ impl From<Problem> for ConnectRefusal {
 
 impl From<Error> for ConnectRefusal {
     fn from(error: Error) -> Self {
-        let failed =
-            |code| Self::new(StatusCode::BAD_GATEWAY, code).with("detail", error.to_string());
+        let failed = |code| {
+            Self::new(StatusCode::BAD_GATEWAY, code)
+                .with(|body| body.detail = Some(error.to_string()))
+        };
         match &error {
             Error::Unauthenticated | Error::Lacking(_) => {
                 Self::new(StatusCode::UNAUTHORIZED, "unauthorized")
@@ -90,11 +95,10 @@ impl From<Error> for ConnectRefusal {
             Error::Undeleted(_) => failed("integration_connection_delete_failed"),
             Error::Reconnect(_) => {
                 Self::coded(StatusCode::CONFLICT, "receipt_connect_reauthorization_required", error)
-                    .with("reconnectRequired", true)
+                    .with(|body| body.reconnect_required = true)
             }
-            Error::Limited { seconds, .. } => {
-                Self::new(StatusCode::TOO_MANY_REQUESTS, &error).with("retryAfter", *seconds)
-            }
+            Error::Limited { seconds, .. } => Self::new(StatusCode::TOO_MANY_REQUESTS, &error)
+                .with(|body| body.retry_after = Some(*seconds)),
             Error::Store(_) => {
                 tracing::error!("{error}");
                 Self::new(StatusCode::SERVICE_UNAVAILABLE, "receipt_connect_storage_unavailable")
@@ -106,6 +110,6 @@ impl From<Error> for ConnectRefusal {
 
 impl IntoResponse for ConnectRefusal {
     fn into_response(self) -> Response {
-        respond(self.status, self.body)
+        respond(self.status, json!(self.body))
     }
 }

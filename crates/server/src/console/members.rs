@@ -1,7 +1,7 @@
 //! Members, invitations and roles.
 
 use api::people::{InvitationLink, Invite, ListKeptAccounts, NewInvitation, Removal, RemovePerson};
-use api::resources::{DeleteDocument, Precondition, PutDocument};
+use api::resources::{DeleteDocument, Precondition, PutDocument, Spec};
 use api::status::{ListRoles, RoleInfo};
 use api::workspaces::{ListMembers, MemberInfo, Membership, RemoveMember, Roster, SetMember};
 use askama::Template;
@@ -141,6 +141,6 @@ pub async fn change_role(v: Visit) -> Acted {
         return Ok(Done::Stay(format!("Deleted {name}.")));
     }
     let expected = (!v.form.has("do", "create")).then_some(Precondition::Anything);
-    v.ask(PutDocument { uri, expected, spec: json!({ "acl": v.form.lines("acl") }) }).await?;
+    v.ask(PutDocument { uri, expected, spec: Spec(json!({ "acl": v.form.lines("acl") })) }).await?;
     Ok(Done::Stay(format!("Saved {name}.")))
 }
