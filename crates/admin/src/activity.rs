@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use api::history::{Activity, ActivityWindow, GetActivity, Total};
+use api::history::{Activity, GetActivity, Total};
 use jiff::Timestamp;
 use model::{Error, Tally};
 use store::Grouping;
@@ -13,16 +13,15 @@ const GROUPS_MAX: u32 = 100;
 
 impl Handle for GetActivity {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
-        let Self { window: ActivityWindow { period } } = self;
+        let period = self.window.period;
         let ledger = &caller.workspace.ledger;
         let (span, (step, count)) = (period.span(), period.steps());
         ledger.index().await?;
         let over_time = async |start, step, count: i32| {
             let found = ledger.tally(start..span.end, Grouping::Time(step), GROUPS_MAX).await?;
             let numbered = |index: i32| found.iter().find(|one| one.name == index.to_string());
-            Ok::<_, Error>(Vec::from_iter(
-                (0..count).map(|index| numbered(index).cloned().unwrap_or_default()),
-            ))
+            let steps = (0..count).map(|index| numbered(index).cloned().unwrap_or_default());
+            Ok::<_, Error>(Vec::from_iter(steps))
         };
         let total = async |span: Range<Timestamp>, tally: Option<Tally>, limit| {
             let callers = ledger.tally(span.clone(), Grouping::Caller, limit).await?;

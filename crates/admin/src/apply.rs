@@ -48,17 +48,17 @@ fn swings(before: &Snapshot, after: &Catalog) -> Vec<Swing> {
     let access = Access::new(&before.holders, &after.roles, None);
     // Thousands of callers may stand alike, and each would be held against every tool.
     let (mut callers, mut differences) = (BTreeSet::new(), HashMap::new());
-    let swings =
-        before.access.live().filter(|old| callers.insert(&old.caller.name)).filter_map(|old| {
-            let new = standing(access.identify(old.token.digest).ok()?, after);
-            let both = differences.entry([standing(old, &before.catalog), new]);
-            let [gains, loses] = both.or_insert_with_key(|[old, new]| {
-                let (old, new) = (holdings(old, &before.catalog), holdings(new, after));
-                [&new - &old, &old - &new].map(Vec::from_iter)
-            });
-            let (caller, gains, loses) = (old.caller.name.clone(), gains.clone(), loses.clone());
-            (!gains.is_empty() || !loses.is_empty()).then_some(Swing { caller, gains, loses })
+    let distinct = before.access.live().filter(|old| callers.insert(&old.caller.name));
+    let swings = distinct.filter_map(|old| {
+        let new = standing(access.identify(old.token.digest).ok()?, after);
+        let both = differences.entry([standing(old, &before.catalog), new]);
+        let [gains, loses] = both.or_insert_with_key(|[old, new]| {
+            let (old, new) = (holdings(old, &before.catalog), holdings(new, after));
+            [&new - &old, &old - &new].map(Vec::from_iter)
         });
+        let (caller, gains, loses) = (old.caller.name.clone(), gains.clone(), loses.clone());
+        (!gains.is_empty() || !loses.is_empty()).then_some(Swing { caller, gains, loses })
+    });
     swings.collect()
 }
 
@@ -78,11 +78,10 @@ async fn apply(
         let (proposal, after) = Proposal::vetted(edits, &before.policy, node)?;
         Ok((proposal, if is_watched { swings(before, &after.catalog) } else { Vec::new() }))
     };
-    let proceeds =
-        |transaction: &mut store::Transaction| match (when, transaction.mark_configured()) {
-            (When::Never, _) | (When::IfFirst, true) => false,
-            (When::Now | When::IfFirst, _) => true,
-        };
+    let proceeds = |transaction: &mut store::Transaction| {
+        let was_configured = transaction.mark_configured();
+        when == When::Now || when == When::IfFirst && !was_configured
+    };
     let (steps, swings, is_applied) = change(workspace, author, plan, proceeds).await?;
     Ok(Plan { steps, swings, is_applied })
 }
@@ -97,11 +96,11 @@ impl Administration {
     ) -> Result<Vec<Step>, Error> {
         let plan = move |before: &Snapshot, node: &Node| {
             let mut edits = Vec::new();
-            for (old, new) in earlier.iter().zip(&now).filter(|(old, new)| new.is_rotation_of(old))
-            {
-                let stored = before.catalog.resource(old.kind, &old.id);
-                if let Some(stored) =
-                    stored.filter(|stored| stored.from_file && stored.spec == old.spec)
+            for (old, new) in earlier.iter().zip(&now) {
+                if new.is_rotation_of(old)
+                    && let Some(stored) = before.catalog.resource(old.kind, &old.id)
+                    && stored.from_file
+                    && stored.spec == old.spec
                     && old.has_secret_of(stored, &node.vault)?
                 {
                     edits.extend(Edit::put(new, true, &before.catalog, node)?);

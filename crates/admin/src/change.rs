@@ -101,12 +101,11 @@ impl Edit {
     fn receipt(&self) -> Change {
         const DETAIL_BYTES_MAX: usize = 4096;
         let (resource, spec) = (&self.resource, self.resource.spec.to_string());
+        let is_code = resource.spec.get("app").or(resource.spec.get("code")).is_some();
         let (name, detail) = match self.action {
             Action::Deleted => ("resource.deleted", Value::Null),
             // Policy goes into the receipt as it is. Code is long, and is known by its digest.
-            _ if spec.len() > DETAIL_BYTES_MAX
-                || resource.spec.get("app").or(resource.spec.get("code")).is_some() =>
-            {
+            _ if is_code || spec.len() > DETAIL_BYTES_MAX => {
                 ("resource.put", json!({ "digest": Digest::of(spec) }))
             }
             _ => ("resource.put", resource.spec.clone()),
@@ -190,9 +189,8 @@ fn preview(edits: &[Edit], before: &Policy, node: &Node) -> Result<Policy, Error
     let after = &policy.catalog;
     // A file's apps and its graph stand or fall together.
     let is_from_file = edits.iter().any(|edit| edit.resource.from_file);
-    let brought = Vec::from_iter(
-        written().chain(after.resources.iter().filter(|r| is_from_file && r.from_file)),
-    );
+    let of_the_file = after.resources.iter().filter(|one| is_from_file && one.from_file);
+    let brought = Vec::from_iter(written().chain(of_the_file));
     let is_brought = |kind: Kind, id: &str| {
         let app = id.strip_prefix("apps/").and_then(|rest| rest.split('/').next());
         brought.iter().any(|resource| match app {

@@ -31,9 +31,8 @@ impl Handle for Rehearse {
         let Self { app, script: Script { tool, arguments, replies } } = self;
         caller.require(&Kind::App.entry(&app, "write"))?;
         let found = caller.catalog().find(Namespace::Listed, &tool);
-        if !found.is_some_and(|found| {
-            found.path().ingress().is_some_and(|id| id.starts_with(&format!("apps/{app}/")))
-        }) {
+        let ingress = found.and_then(|found| found.path().ingress());
+        if !ingress.is_some_and(|id| id.starts_with(&format!("apps/{app}/"))) {
             return Err(Error::NotFound(format!("`{app}` has no such tool")));
         }
         let rehearsal = Rehearsal::new(replies);
@@ -57,12 +56,11 @@ impl Handle for Develop {
         let Self { development: Development { session, app, settings } } = self;
         let document =
             Document::development_app(&app.checked().map_err(Error::Invalid)?, &session, settings);
-        caller
-            .change(move |caller, node| {
-                caller.developed(&document.id, &session)?;
-                Ok(Edit::put(&document, false, caller.catalog(), node)?.into_iter().collect())
-            })
-            .await
+        let change = caller.change(move |caller, node| {
+            caller.developed(&document.id, &session)?;
+            Ok(Edit::put(&document, false, caller.catalog(), node)?.into_iter().collect())
+        });
+        change.await
     }
 }
 

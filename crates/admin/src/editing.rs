@@ -125,12 +125,10 @@ impl Handle for ReadDocuments {
         let (catalog, authority) = (caller.catalog(), caller.authority());
         let json = match Kind::split(&uri).map_err(Error::NotFound)? {
             (kind, "") => {
-                let ids = catalog
-                    .readable_ids(kind, authority)
-                    .filter(|id| after.as_ref().is_none_or(|after| *id > after));
-                ids.take(limit.unwrap_or(PAGE_MAX))
-                    .filter_map(|id| catalog.document(kind, id))
-                    .collect()
+                let is_later = |id: &&String| after.as_ref().is_none_or(|after| *id > after);
+                let ids = catalog.readable_ids(kind, authority).filter(is_later);
+                let page = ids.take(limit.unwrap_or(PAGE_MAX));
+                page.filter_map(|id| catalog.document(kind, id)).collect()
             }
             (kind, id) => {
                 caller.require(&kind.entry(id, "read"))?;

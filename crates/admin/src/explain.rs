@@ -1,6 +1,6 @@
 //! Why a caller can or cannot use a tool.
 
-use api::tools::{Explain, Explanation, PermissionCheck};
+use api::tools::{Explain, Explanation, PermissionCheck, Question};
 use authority::{Authority, Entry};
 use catalog::{Catalog, Identity};
 use model::{Error, Member, Namespace, OWNER_ROLE, Permission, Rank, no_such};
@@ -35,32 +35,26 @@ impl Cleared {
 
 impl Handle for Explain {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
-        let Self { question } = self;
-        let identity = &caller.viewpoint(question.caller.as_deref())?;
+        let Question { tool: name, caller: whose } = self.question;
+        let identity = &caller.viewpoint(whose.as_deref())?;
         let catalog = caller.catalog();
-        let known_on = [Namespace::Listed, Namespace::Aliases, Namespace::Endpoints]
-            .into_iter()
-            .find(|r| catalog.find(*r, &question.tool).is_some());
+        let namespaces = [Namespace::Listed, Namespace::Aliases, Namespace::Endpoints];
+        let known_on = namespaces.into_iter().find(|one| catalog.find(*one, &name).is_some());
         let namespace = known_on.unwrap_or(Namespace::Listed);
-        let tool = catalog.find(namespace, &question.tool).and_then(|found| found.published());
-        let (allowed, reason, path) =
-            match catalog.decide(namespace, &question.tool, &identity.authority) {
-                Ok(tool) => {
-                    let class = if tool.is_write { "write" } else { "read" };
-                    let outage = caller.snapshot.outage(tool).map(|cause| {
-                        format!(", but its connection is down: {}", caller.view_of_outage(&cause))
-                    });
-                    let reason = format!(
-                        "it is a {class}, and the caller holds what it needs{}",
-                        outage.unwrap_or_default()
-                    );
-                    (true, reason, Some(tool.path.to_string()))
+        let tool = catalog.find(namespace, &name).and_then(|found| found.published());
+        let (allowed, reason, path) = match catalog.decide(namespace, &name, &identity.authority) {
+            Ok(tool) => {
+                let class = if tool.is_write { "write" } else { "read" };
+                let mut reason = format!("it is a {class}, and the caller holds what it needs");
+                if let Some(cause) = caller.snapshot.outage(tool) {
+                    let cause = caller.view_of_outage(&cause);
+                    reason += &format!(", but its connection is down: {cause}");
                 }
-                Err(_) if known_on.is_none() => {
-                    (false, no_such("tool", &question.tool, catalog.names()), None)
-                }
-                Err(denial) => (false, denial.detail, denial.path),
-            };
+                (true, reason, Some(tool.path.to_string()))
+            }
+            Err(_) if known_on.is_none() => (false, no_such("tool", &name, catalog.names()), None),
+            Err(denial) => (false, denial.detail, denial.path),
+        };
         let checks = tool.iter().flat_map(|tool| tool.requires.entries()).map(|(_, needs)| {
             PermissionCheck {
                 needs: needs.clone(),
@@ -68,8 +62,8 @@ impl Handle for Explain {
                 granted_by: source_of(needs, identity, catalog),
             }
         });
-        let (tool, caller) = (question.tool.clone(), identity.member.name.clone());
-        Ok(Explanation { tool, caller, allowed, reason, path, checks: checks.collect() })
+        let caller = identity.member.name.clone();
+        Ok(Explanation { tool: name, caller, allowed, reason, path, checks: checks.collect() })
     }
 }
 

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use api::JsonLines;
 use api::history::{
-    Bookmark, EraseReceipt, ExportRange, ExportReceipts, FollowReceipts, GetReceipt,
-    GetReceiptsKey, GetSignedHead, Receipt, SearchReceipts, Story,
+    EraseReceipt, ExportRange, ExportReceipts, FollowReceipts, GetReceipt, GetReceiptsKey,
+    GetSignedHead, Receipt, SearchReceipts, Story,
 };
 use futures_util::{StreamExt as _, stream};
 use jiff::Timestamp;
@@ -179,8 +179,7 @@ impl Handle for GetSignedHead {
 
 impl Handle for FollowReceipts {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
-        let Self { from: Bookmark { after } } = self;
-        let after = after.unwrap_or(caller.workspace.ledger.head().await?.seq);
+        let after = self.from.after.unwrap_or(caller.workspace.ledger.head().await?.seq);
         let pages = stream::try_unfold((caller.claim(), after), async |(claim, after)| {
             loop {
                 let session = claim.confirm().await?;
@@ -207,9 +206,8 @@ impl Handle for EraseReceipt {
             amendment.erase(record).await?;
         }
         let decided = change.filter(|change| change.action.starts_with("approval."));
-        if let Some(id) =
-            approval.map(|one| one.id).or(decided.map(|one| one.target)).map(Into::into).or(awaits)
-        {
+        let named = approval.map(|one| one.id).or(decided.map(|one| one.target));
+        if let Some(id) = named.map(Into::into).or(awaits) {
             amendment.erase_approval(&id).await?;
         }
         if let Some(id) = job

@@ -96,7 +96,7 @@ impl Handle for ListIngresses {
                 component_id: spec.component_id.clone(),
                 offered_as,
                 state: applications.ingresses.states[id],
-                authority: spec.execution.name().into(),
+                authority: spec.execution.to_string(),
                 acl: spec.execution.acl().cloned().unwrap_or_default(),
             }
         };

@@ -44,13 +44,11 @@ pub fn handed_out(before: &Catalog, after: &Catalog) -> Vec<Entry> {
         if has_changed
             || rule.components.iter().any(|one| has_new_module || has_new_code(&one.component_id))
         {
-            entries
-                .extend(rule.acl.entries().iter().cloned().chain([Kind::Rule.entry(id, "write")]));
+            entries.extend_from_slice(rule.acl.entries());
+            entries.push(Kind::Rule.entry(id, "write"));
         }
     }
-    for (id, Installed { app, .. }) in
-        new.programs.apps.iter().filter(|(_, installed)| installed.is_active)
-    {
+    for (id, Installed { app, .. }) in new.programs.apps.iter().filter(|(_, one)| one.is_active) {
         let was = old.programs.apps.get(id).filter(|was| was.is_active);
         let was = was.map(|was| &was.app.manifest.registry_entries);
         let own = app.manifest.full_id("");

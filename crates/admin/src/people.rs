@@ -61,10 +61,8 @@ impl Handle for ListKeptAccounts {
         };
         let sees_all = caller.require_to_manage(Rank::Member).is_ok();
         let kept = store.tokens_kept_by(&account.principal).await?.into_iter();
-        Ok(kept
-            .filter(|one| sees_all || one.workspace == *caller.workspace.id())
-            .map(Into::into)
-            .collect())
+        let seen = kept.filter(|one| sees_all || one.workspace == *caller.workspace.id());
+        Ok(seen.map(Into::into).collect())
     }
 }
 
@@ -79,9 +77,8 @@ impl Handle for RemovePerson {
             Some(member) => {
                 caller.require_to_manage(member.rank)?;
                 let accounts = store.tokens_kept_by(&member.id).await?;
-                receipts = caller
-                    .take_over_from(&mut amendment, &accounts, &self.removal.take_over)
-                    .await?;
+                let wanted = &self.removal.take_over;
+                receipts = caller.take_over_from(&mut amendment, &accounts, wanted).await?;
                 revoked = amendment.remove_person(&member.id).await?;
             }
             None if amendment.withdraw_invitation(&email).await? => {}

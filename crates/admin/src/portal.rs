@@ -3,7 +3,7 @@
 //! A view grants nothing. It is read like any other query, with the authority of whoever looks.
 
 use documents::View;
-use filtrera::graph::{Node, Schema};
+use filtrera::graph::{Cardinality, Node, Schema};
 use graph::{Graph, Navigation, Selected};
 use mcp::Members;
 use model::Error;
@@ -85,11 +85,8 @@ impl Sight<'_> {
     }
 
     fn columns(&self, node: &Node, view: Option<&View>) -> Vec<String> {
-        let chosen = view
-            .iter()
-            .flat_map(|view| &view.fields)
-            .filter(|name| node.fields.contains_key(*name));
-        let chosen = Vec::from_iter(chosen.cloned());
+        let mut chosen = view.map(|view| view.fields.clone()).unwrap_or_default();
+        chosen.retain(|name| node.fields.contains_key(name));
         if chosen.is_empty() { node.fields.keys().cloned().collect() } else { chosen }
     }
 
@@ -142,14 +139,12 @@ impl Sight<'_> {
         let related = node.edges.iter().map(|(name, edge)| {
             let found = row.get::<Members>(name);
             let (rows, total) = match found {
-                Some(group) if edge.is_many => rows_of(&group),
+                Some(group) if edge.cardinality == Cardinality::Many => rows_of(&group),
                 one => (Vec::from_iter(one), 0),
             };
             let (target, total) = (&self.visible.nodes[&edge.node], total.max(rows.len() as u64));
-            Related {
-                edge: name.clone(),
-                table: self.table(target, self.home(&edge.node), &rows, total),
-            }
+            let table = self.table(target, self.home(&edge.node), &rows, total);
+            Related { edge: name.clone(), table }
         });
         let fields = node.fields.keys().map(|name| (name.clone(), cell(row.raw(name))));
         PortalContent::Detail { fields: fields.collect(), related: related.collect() }

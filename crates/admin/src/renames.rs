@@ -79,11 +79,9 @@ impl Renames {
         let mut renames = Self::default();
         for (old, new) in successions(before, after) {
             if new.key() != old.key() || new.spec.prefix(new.key()) != old.spec.prefix(old.key()) {
-                let tools = old.stored().iter();
                 renames.keys.insert(old.key().into(), new.key().into());
-                renames
-                    .tools
-                    .extend(tools.map(|tool| (old.names_of(&tool.name), new.names_of(&tool.name))));
+                let names = old.stored().iter().map(|tool| &tool.name);
+                renames.tools.extend(names.map(|name| (old.names_of(name), new.names_of(name))));
             }
         }
         renames
@@ -116,9 +114,8 @@ impl Renames {
 
     /// A quota that counts tools or connections apart does so by their names.
     pub async fn carry_meters(&self, amendment: &mut Amendment<'_>) -> Result<(), Error> {
-        let names = HashMap::<_, _>::from_iter(
-            self.tools.iter().map(|(old, new)| (&*old.name, &*new.name)),
-        );
+        let names: HashMap<_, _> =
+            self.tools.iter().map(|(old, new)| (&*old.name, &*new.name)).collect();
         let applications = amendment.before.catalog.applications.clone();
         for (id, quota) in applications.programs.quotas.iter().filter(|_| !names.is_empty()) {
             let rename = |subject: &str| {

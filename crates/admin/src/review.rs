@@ -112,9 +112,8 @@ impl Handle for ApproveTools {
         }
 
         let waiting = review.pending.into_iter().map(|pending| pending.tool);
-        let approved = indexmap::IndexSet::<_>::from_iter(
-            waiting.filter(|name| choice.all || choice.tools.contains(name)),
-        );
+        let is_chosen = |name: &String| choice.all || choice.tools.contains(name);
+        let approved = indexmap::IndexSet::<_>::from_iter(waiting.filter(is_chosen));
         let (mut tools, mut digests) = (connection.stored().to_vec(), serde_json::Map::new());
         for tool in tools.iter_mut().filter(|tool| approved.contains(&tool.name)) {
             tool.pinned = tool.offered.clone();

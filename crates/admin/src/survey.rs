@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use api::tools::{ListViewpoints, SurveyTools, Surveyed};
+use catalog::Found;
 use catalog::sources::BuiltIn;
 use model::{Namespace, Permission};
 
@@ -15,24 +16,19 @@ impl Handle for SurveyTools {
         let authority = caller.viewpoint(survey.caller.as_deref())?.authority;
         let phrase = survey.phrase.trim().to_lowercase();
         let is_reviewer = caller.may(Permission::ReviewTools);
-        let surveyed = catalog
-            .names()
-            .filter(|name| name.to_lowercase().contains(&phrase))
-            .filter_map(|name| {
-                let hidden = match catalog.decide(Namespace::Listed, name, &authority) {
-                    Ok(tool) => {
-                        caller.snapshot.outage(tool).map(|_| "its connection is down".into())
-                    }
-                    Err(denial) => Some(is_reviewer.then_some(denial.detail)?),
-                };
-                let tool = catalog.find(Namespace::Listed, name)?.published();
-                if tool.is_some_and(|tool| BuiltIn::is_for_search(tool)) {
-                    return None;
-                }
+        let mut surveyed = Vec::new();
+        for name in catalog.names().filter(|name| name.to_lowercase().contains(&phrase)) {
+            let hidden = match catalog.decide(Namespace::Listed, name, &authority) {
+                Ok(tool) => caller.snapshot.outage(tool).map(|_| "its connection is down".into()),
+                Err(denial) if is_reviewer => Some(denial.detail),
+                Err(_) => continue,
+            };
+            let tool = catalog.find(Namespace::Listed, name).and_then(Found::published);
+            if tool.is_none_or(|tool| !BuiltIn::is_for_search(tool)) {
                 let listing = tool.map(|tool| tool.entry()).unwrap_or_default();
-                Some(Surveyed { name: name.into(), listing, hidden })
-            });
-        let mut surveyed = Vec::from_iter(surveyed);
+                surveyed.push(Surveyed { name: name.into(), listing, hidden });
+            }
+        }
         surveyed.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(surveyed)
     }

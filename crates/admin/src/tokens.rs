@@ -105,9 +105,8 @@ impl Cleared {
     /// The live tokens with this id, or of a holder with this name.
     pub(super) fn holders(&self, name: &str) -> Result<Vec<&Identity>, Error> {
         let live = || self.snapshot.access.live();
-        let found = Vec::from_iter(
-            live().filter(|held| held.caller.name == name || *held.token.id == *name),
-        );
+        let is_meant = |held: &&Identity| held.caller.name == name || *held.token.id == *name;
+        let found = Vec::from_iter(live().filter(is_meant));
         if found.is_empty() {
             let known = live().map(|held| &*held.caller.name);
             return Err(Error::NotFound(no_such("token", name, known)));
@@ -124,9 +123,8 @@ impl Cleared {
     ) -> Result<Vec<Change>, Error> {
         let mut receipts = Vec::new();
         for name in wanted {
-            let named = Vec::from_iter(
-                accounts.iter().filter(|one| one.name == *name || *one.id == **name),
-            );
+            let is_meant = |one: &&TokenRow| one.name == *name || *one.id == **name;
+            let named = Vec::from_iter(accounts.iter().filter(is_meant));
             if named.is_empty() {
                 let missing =
                     no_such("service account", name, accounts.iter().map(|one| &*one.name));
@@ -212,11 +210,8 @@ impl Handle for CreateToken {
         });
         let snapshot = amendment.commit([Change::new("token.created", name, detail)]).await?;
         let identity = snapshot.access.identify(token.digest)?;
-        Ok(Issued {
-            token: secret,
-            info: info_of(identity, &snapshot),
-            reach: reach_of(&identity.authority, &snapshot),
-        })
+        let reach = reach_of(&identity.authority, &snapshot);
+        Ok(Issued { token: secret, info: info_of(identity, &snapshot), reach })
     }
 }
 
@@ -295,9 +290,8 @@ impl Administration {
     pub async fn operator_token(&self, earlier: Option<String>) -> Result<String, Error> {
         let mut amendment = self.gateway.default.amend("gateway").await?;
         let snapshot = amendment.before.clone();
-        if let Some(token) =
-            earlier.filter(|token| snapshot.access.identify(Digest::of(token)).is_ok())
-        {
+        let works = |token: &String| snapshot.access.identify(Digest::of(token)).is_ok();
+        if let Some(token) = earlier.filter(works) {
             return Ok(token);
         }
         let id = match snapshot.holders.members.iter().find(|member| member.name == OPERATOR) {
@@ -314,9 +308,7 @@ impl Administration {
         let (secret, token) =
             Token::mint(self.gateway.default.id(), &id, Acl::everything(), purpose);
         amendment.add_token(&token).await?;
-        amendment
-            .commit([Change::new("token.created", OPERATOR, json!({ "id": token.id }))])
-            .await?;
-        Ok(secret)
+        let receipt = Change::new("token.created", OPERATOR, json!({ "id": token.id }));
+        amendment.commit([receipt]).await.map(|_| secret)
     }
 }

@@ -46,16 +46,8 @@ fn checked(naming: &Naming) -> Result<(&str, String), Error> {
 fn info_of(row: WorkspaceRow) -> WorkspaceInfo {
     let WorkspaceRow { id, name, slug, created_at, updated_at, rank } = row;
     let (organization_id, role) = (DEFAULT_ORGANIZATION.into(), rank.unwrap_or(Rank::Member));
-    WorkspaceInfo {
-        is_default: id.is_default(),
-        id,
-        organization_id,
-        name,
-        slug,
-        role,
-        created_at,
-        updated_at,
-    }
+    let is_default = id.is_default();
+    WorkspaceInfo { id, organization_id, name, slug, is_default, role, created_at, updated_at }
 }
 
 fn member_info(member: &Member) -> MemberInfo {
@@ -296,17 +288,15 @@ impl Handle for RemoveMember {
             snapshot.member(user).ok_or_else(|| Error::NotFound("member not found".into()))?;
         let leads_organization =
             organization.member(user).is_some_and(|one| one.rank != Rank::Member);
-        match () {
-            _ if id.is_default() => Err(conflict("nobody is removed from the Default workspace")),
-            _ if user == caller.principal() => Err(conflict("you cannot remove your own access")),
-            _ if leads_organization => {
-                Err(conflict("an organization's owners and admins belong to every workspace"))
-            }
-            _ if member.rank < own_rank => {
-                Err(Error::Forbidden("only an owner can remove an owner".into()))
-            }
-            _ => Ok(()),
-        }?;
+        if id.is_default() {
+            return Err(conflict("nobody is removed from the Default workspace"));
+        } else if user == caller.principal() {
+            return Err(conflict("you cannot remove your own access"));
+        } else if leads_organization {
+            return Err(conflict("an organization's owners and admins belong to every workspace"));
+        } else if member.rank < own_rank {
+            return Err(Error::Forbidden("only an owner can remove an owner".into()));
+        }
         let mut accounts = caller.store().tokens_kept_by(user).await?;
         accounts.retain(|account| account.workspace == *id);
         let mut receipts = caller.take_over_from(&mut amendment, &accounts, take_over).await?;

@@ -58,9 +58,8 @@ impl Scope {
             Needs::PartOf(_) => given.overlaps(needed),
             _ => given.covers(needed),
         };
-        [Self::Read, Self::Credential, Self::Write]
-            .into_iter()
-            .find(|one| one.entries().any(is_enough))
+        let least_first = [Self::Read, Self::Credential, Self::Write];
+        least_first.into_iter().find(|one| one.entries().any(is_enough))
     }
 }
 

@@ -22,12 +22,9 @@ pub struct Roles(pub BTreeMap<String, Acl>);
 
 impl Roles {
     pub fn new(stored: impl Iterator<Item = (String, Role)>) -> Self {
-        let user = [Permission::Inspect, Permission::CallConnections]
-            .into_iter()
-            .chain(BESIDE_TOOLS)
-            .map(Entry::from);
-        let built_in =
-            [(OWNER_ROLE.into(), Acl::everything()), (USER_ROLE.into(), Acl::from_iter(user))];
+        let user = [[Permission::Inspect, Permission::CallConnections], BESIDE_TOOLS].concat();
+        let user = user.into_iter().map(Entry::from).collect();
+        let built_in = [(OWNER_ROLE.into(), Acl::everything()), (USER_ROLE.into(), user)];
         Self(stored.map(|(name, role)| (name, role.acl)).chain(built_in).collect())
     }
 
@@ -146,12 +143,8 @@ impl Identity {
             Some(parent) => (own.narrow(&parent.authority), parent.first_token.clone()),
             None => (own, token_id.clone()),
         };
-        let principal = Arc::new(Principal {
-            token_id,
-            first_token,
-            warrant,
-            ..Principal::of(&member, authority)
-        });
+        let holder = Principal::of(&member, authority);
+        let principal = Arc::new(Principal { token_id, first_token, warrant, ..holder });
         Some(Self { principal, member, token: token.clone() })
     }
 

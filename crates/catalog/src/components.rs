@@ -55,20 +55,14 @@ impl Components {
                 && !program.effects.certain.iter().any(|one| matches!(one, Effect::Act { .. }))
         };
         let named = RefCell::new(BTreeMap::new());
-        let compiled =
-            components.sources.iter().filter(|(id, _)| is_compiled(id)).map(|(id, source)| {
-                let known = earlier.and_then(|earlier| earlier.compiled.get(id)?.as_ref().ok());
-                let note = |key: &str| {
-                    drop(named.borrow_mut().insert(key.into(), connections.get(key).cloned()))
-                };
-                let anew = || {
-                    components
-                        .compile_one(source.clone(), &|_| None, connections, &note)
-                        .map(Arc::new)
-                };
-                (id.clone(), known.filter(is_current).cloned().map_or_else(anew, Ok))
-            });
-        components.compiled = compiled.collect();
+        let note =
+            |key: &str| drop(named.borrow_mut().insert(key.into(), connections.get(key).cloned()));
+        for (id, source) in components.sources.iter().filter(|(id, _)| is_compiled(id)) {
+            let known = earlier.and_then(|earlier| earlier.program(id)).filter(is_current);
+            let anew = || components.compile_one(source.clone(), &|_| None, connections, &note);
+            let program = known.cloned().map_or_else(|| anew().map(Arc::new), Ok);
+            components.compiled.insert(id.clone(), program);
+        }
         Self { named: named.into_inner(), ..components }
     }
 

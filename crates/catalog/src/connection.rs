@@ -164,6 +164,11 @@ impl Connection {
         self.listing.as_deref().unwrap_or_default()
     }
 
+    /// Each stored tool, with what has become of it.
+    pub fn listed(&self) -> impl Iterator<Item = (&ListedTool, &Found)> {
+        self.stored().iter().zip(&self.tools)
+    }
+
     /// The URIs of the MCP Apps that its reviewed tools have attached, if those can be read.
     pub fn apps(&self) -> impl Iterator<Item = &str> {
         let tools =
@@ -184,11 +189,8 @@ impl Connection {
         let unknown = Self::unknown_signature(self.key(), name);
         let Some(listing) = &self.listing else { return Ok(unknown) };
         let known = || listing.iter().map(|tool| &*tool.name);
-        let (tool, found) = listing
-            .iter()
-            .zip(&self.tools)
-            .find(|(tool, _)| tool.name == name)
-            .ok_or_else(|| model::no_such("tool", name, known()))?;
+        let named = self.listed().find(|(tool, _)| tool.name == name);
+        let (tool, found) = named.ok_or_else(|| model::no_such("tool", name, known()))?;
         let withheld =
             || format!("this tool is withheld: {}", found.reason().unwrap_or(&Reason::Unreviewed));
         let pinned =
@@ -201,11 +203,8 @@ impl Connection {
         let is_rest = !matches!(self.upstream.destination.backend, Backend::Mcp(_));
         // Clients are told that an API may answer anything. A component is told what to expect.
         let output = if is_rest { &output["properties"]["data"]["anyOf"][0] } else { output };
-        Ok(Signature {
-            is_write: self.is_write(pinned),
-            schemas: Some((input, output.clone())),
-            ..unknown
-        })
+        let schemas = Some((input, output.clone()));
+        Ok(Signature { is_write: self.is_write(pinned), schemas, ..unknown })
     }
 
     /// A tool is a read only on evidence.
@@ -228,11 +227,8 @@ impl Connection {
         let (key, names) = (self.key(), self.names_of(&tool.name));
         let signal = |class, template: &str, detail: &str| {
             let subject = format!("connections/{key}/tools/{}", escape_segment(&tool.name));
-            let properties = [
-                ("connection", key.into()),
-                ("tool", (*tool.name).into()),
-                ("detail", detail.into()),
-            ];
+            let properties = [("connection", key), ("tool", &tool.name), ("detail", detail)];
+            let properties = properties.map(|(name, text)| (name, text.into()));
             Some(Signal::new(&subject, class, template, properties))
         };
         let to_review = |code, what: &str| {
@@ -270,14 +266,14 @@ impl Connection {
                 return (names.withhold(Reason::Unusable(why)), unusable);
             }
         };
+        let repairs = published.listing.repairs.join("; ");
         let signal = if has_drifted {
             to_review("TOOL_DRIFTED", "has changed a little, and is served as it was reviewed")
+        } else if repairs.is_empty() {
+            None
         } else {
-            let repairs = published.listing.repairs.join("; ");
             let template = "{tool} is listed with repairs: {detail}.";
-            (!repairs.is_empty())
-                .then(|| signal((Information, "TOOL_REPAIRED"), template, &repairs))
-                .flatten()
+            signal((Information, "TOOL_REPAIRED"), template, &repairs)
         };
         (Found::Published(Arc::new(published)), signal)
     }
@@ -317,15 +313,10 @@ impl Connection {
         let is_missing =
             move |name: &&String| self.listing.is_some() && offered().all(|known| known != *name);
         self.spec.named_tools().into_iter().filter(is_missing).map(move |name| {
-            Signal::new(
-                &format!("connections/{}/tools/{}", self.key(), escape_segment(name)),
-                (Warning, "TOOL_MISSING"),
-                "In {connection} {detail}",
-                [
-                    ("connection", self.key().into()),
-                    ("detail", model::no_such("tool", name, offered()).into()),
-                ],
-            )
+            let subject = format!("connections/{}/tools/{}", self.key(), escape_segment(name));
+            let detail = model::no_such("tool", name, offered());
+            let properties = [("connection", self.key().into()), ("detail", detail.into())];
+            Signal::new(&subject, (Warning, "TOOL_MISSING"), "In {connection} {detail}", properties)
         })
     }
 }

@@ -68,12 +68,10 @@ impl Catalog {
                 let detail = withheld.reason.to_string();
                 Err(self.denial(namespace, name, DenialReason::Withheld, &detail))
             }
-            None => Err(self.denial(
-                namespace,
-                name,
-                DenialReason::UnknownTool,
-                "no tool has this name",
-            )),
+            None => {
+                let detail = "no tool has this name";
+                Err(self.denial(namespace, name, DenialReason::UnknownTool, detail))
+            }
         }
     }
 

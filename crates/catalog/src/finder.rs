@@ -1,6 +1,7 @@
 //! Finding tools by words, for a caller who has more of them than a model can hold.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
 
 use bm25::{Embedder, EmbedderBuilder, Scorer, Tokenizer};
 use rust_stemmers::{Algorithm, Stemmer};
@@ -19,19 +20,14 @@ struct Words;
 
 impl Tokenizer for Words {
     fn tokenize(&self, text: &str) -> Vec<String> {
-        static STOP: std::sync::LazyLock<std::collections::HashSet<&str>> =
-            std::sync::LazyLock::new(|| STOP_WORDS.split(' ').collect());
+        static STOP: LazyLock<HashSet<&str>> = LazyLock::new(|| STOP_WORDS.split(' ').collect());
         let stemmer = Stemmer::create(Algorithm::English);
         let words = text.split(|c: char| !c.is_alphanumeric()).flat_map(|word| {
             let humps = word.char_indices().zip(word.chars().skip(1));
             let humps = humps.filter(|((_, one), next)| one.is_lowercase() && next.is_uppercase());
-            let cuts = [0]
-                .into_iter()
-                .chain(humps.map(|((at, one), _)| at + one.len_utf8()))
-                .chain([word.len()]);
-            Vec::from_iter(
-                Vec::from_iter(cuts).windows(2).map(|cut| word[cut[0]..cut[1]].to_lowercase()),
-            )
+            let inner = humps.map(|((at, one), _)| at + one.len_utf8());
+            let cuts = Vec::from_iter([0].into_iter().chain(inner).chain([word.len()]));
+            Vec::from_iter(cuts.windows(2).map(|cut| word[cut[0]..cut[1]].to_lowercase()))
         });
         let telling = words.filter(|word| !word.is_empty() && !STOP.contains(&**word));
         telling.map(|word| stemmer.stem(&word).into()).collect()
@@ -65,9 +61,8 @@ impl Finder {
         // Scores are sums over words, so each word's part is worked out here, once.
         let mut postings = HashMap::<_, Vec<_>>::new();
         for (tool, embedding) in embeddings.iter().enumerate() {
-            for word in HashMap::<_, _>::from_iter(embedding.iter().map(|word| (word.index, word)))
-                .into_values()
-            {
+            let words = HashMap::<_, _>::from_iter(embedding.iter().map(|word| (word.index, word)));
+            for word in words.into_values() {
                 let score = scorer.score(&tool, &bm25::Embedding(vec![word.clone()]));
                 postings.entry(word.index).or_default().extend(score.map(|score| (tool, score)));
             }

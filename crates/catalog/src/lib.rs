@@ -132,9 +132,8 @@ impl Catalog {
             _ => true,
         });
         let built_in = built_in.map(|(_, found)| found);
-        let offered = Vec::from_iter(
-            self.applications.ingresses.tools.iter().chain(of_connections).chain(built_in),
-        );
+        let of_ingresses = self.applications.ingresses.tools.iter();
+        let offered = Vec::from_iter(of_ingresses.chain(of_connections).chain(built_in));
         let published = offered.iter().filter_map(|found| found.published());
         let rivals = names::rivals(published.map(|tool| (&*tool.name, tool.path.as_str())));
         for (name, paths) in &rivals {
@@ -175,7 +174,7 @@ impl Catalog {
     /// too.
     fn name_tools_for_apps(&mut self) {
         let with_apps = self.connections.values().filter(|one| one.apps().next().is_some());
-        let own = Vec::from_iter(with_apps.flat_map(|one| one.stored().iter().zip(&one.tools)));
+        let own = Vec::from_iter(with_apps.flat_map(|one| one.listed()));
         let rivals =
             names::rivals(own.iter().map(|(tool, found)| (&tool.name, found.path().as_str())));
         for (tool, found) in own.iter().filter(|(tool, _)| !rivals.contains_key(&tool.name)) {

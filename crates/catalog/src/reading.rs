@@ -2,9 +2,9 @@
 
 use authority::Authority;
 use documents::Provenance;
-use filtrera::graph::Node;
+use filtrera::graph::{Edge, Node};
 use graph::{FieldType, Graph};
-use model::{Cardinality, EdgeDescription, FieldDescription, Kind, NodeDescription};
+use model::{EdgeDescription, FieldDescription, Kind, NodeDescription};
 use receipts::Digest;
 use serde_json::{Value, json};
 
@@ -94,9 +94,8 @@ fn describe(Node { name, set, fields, edges }: Node, graph: &Graph) -> NodeDescr
         let holds = FieldType { kind: field.kind, is_list: field.is_list }.to_string();
         (name, FieldDescription { holds, nullable: field.is_nullable })
     });
-    let edges = edges.into_iter().map(|(name, edge)| {
-        let cardinality = if edge.is_many { Cardinality::Many } else { Cardinality::Single };
-        (name, EdgeDescription { node: edge.node, cardinality })
+    let edges = edges.into_iter().map(|(name, Edge { node, cardinality, .. })| {
+        (name, EdgeDescription { node, cardinality })
     });
     NodeDescription { name, set, fields: fields.collect(), edges: edges.collect(), search }
 }

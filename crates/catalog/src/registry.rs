@@ -43,9 +43,8 @@ impl Registry {
             for entry in &manifest.registry_entries {
                 values.insert(entry.key().into(), entry.value.clone());
             }
-            for (name, setting) in
-                manifest.settings.iter().filter(|(_, one)| !one.default.is_null())
-            {
+            let defaults = manifest.settings.iter().filter(|(_, one)| !one.default.is_null());
+            for (name, setting) in defaults {
                 values.insert(manifest.setting_key(name), setting.default.clone());
             }
         }

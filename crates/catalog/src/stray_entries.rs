@@ -44,11 +44,8 @@ impl Catalog {
             let (folder, id) = (resource[..below].join("/"), resource[below..].join("/"));
             let permission = entry.permission().join(":").replace(ANY, "any");
             let is_covered = |id: &&str| entry.covers(&Kind::entry_below(&folder, id, &permission));
-            if id == ANY || ids.iter().any(is_covered) {
-                Ok(())
-            } else {
-                Err(no_such(kind, &id, ids))
-            }
+            let is_known = id == ANY || ids.iter().any(is_covered);
+            if is_known { Ok(()) } else { Err(no_such(kind, &id, ids)) }
         };
         let ingresses = || programs.ingresses.keys().map(String::as_str).collect();
         match (&resource[..], &entry.permission()[..]) {

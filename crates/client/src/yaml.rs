@@ -1,7 +1,6 @@
 //! A YAML file that users write, and showing them a mistake at its line.
 
 use std::hash::{Hash, Hasher};
-use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
@@ -17,17 +16,9 @@ use serde_saphyr::{Error, Location, Spanned};
 use super::Inputs;
 
 // A value with its place in the file. A doc comment would describe each of them in the schema.
-#[derive(PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(derive_more::Deref, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(transparent)]
 pub struct Placed<T>(#[schemars(with = "T")] Spanned<T>);
-
-impl<T> Deref for Placed<T> {
-    type Target = Spanned<T>;
-
-    fn deref(&self) -> &Spanned<T> {
-        &self.0
-    }
-}
 
 impl<T: Hash> Hash for Placed<T> {
     fn hash<H: Hasher>(&self, state: &mut H) {

@@ -1,5 +1,6 @@
 //! The one executor of REST operations.
 
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use bytesize::ByteSize;
@@ -11,7 +12,7 @@ use serde_json::Value;
 use url::Url;
 
 use crate::nango::Proxy;
-use crate::{Answer, Outgoing, Result, encoded};
+use crate::{Answer, Outgoing, Result, encoded, items};
 
 const ATLASSIAN_SITES: &str = "/oauth/token/accessible-resources";
 
@@ -164,8 +165,7 @@ impl Api {
         }
         // A site is listed once for each of its products.
         let listed = self.get_json(ATLASSIAN_SITES).await?;
-        let ids = listed.as_array().into_iter().flatten().filter_map(|site| site["id"].as_str());
-        let ids = std::collections::BTreeSet::from_iter(ids);
+        let ids = BTreeSet::from_iter(items(&listed).filter_map(|site| site["id"].as_str()));
         let label = &self.quirks.label;
         match Vec::from_iter(ids)[..] {
             [id] => Ok(self.site.get_or_init(|| encoded(id))),

@@ -31,6 +31,14 @@ fn encoded(text: &str) -> String {
     percent_encoding::utf8_percent_encode(text, RESERVED).collect()
 }
 
+fn members(object: &Value) -> impl Iterator<Item = (&String, &Value)> + Clone {
+    object.as_object().into_iter().flatten()
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> + Clone {
+    list.as_array().into_iter().flatten()
+}
+
 /// Sends a request to `url` itself, with no credential but what the request holds.
 async fn send(url: &Url, guard: Guard, request: Request) -> Result<Response, outbound::Error> {
     Endpoint::new(url.clone(), &[], guard)?.send(request).await

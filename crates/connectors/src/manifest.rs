@@ -13,7 +13,7 @@ use url::{Host, Url};
 use crate::api::InBand;
 use crate::oauth::ClientAuth;
 use crate::operation::{Body, Encoding, Fixed, Location, Operation, Parameter, Style};
-use crate::{Quirks, resource};
+use crate::{Quirks, items, members, resource};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -217,7 +217,7 @@ impl Tool {
         let placeholders = self.path.split(['{', '}']).skip(1).step_by(2);
         let is_required_text = |name: &String| {
             schema["properties"][name]["type"] == "string"
-                && schema["required"].as_array().is_some_and(|all| all.contains(&json!(name)))
+                && items(&schema["required"]).any(|required| required == name)
         };
         let fault = if !["GET", "POST", "PUT", "PATCH", "DELETE"].contains(&&*self.method) {
             "its method is GET, POST, PUT, PATCH or DELETE"
@@ -240,7 +240,7 @@ impl Tool {
         let Self { name, description, method, path, input_schema, .. } = self;
         let is_get = method == "GET";
         let (mut parameters, mut has_body) = (Vec::new(), !is_get && method != "DELETE");
-        for name in input_schema["properties"].as_object().into_iter().flat_map(|all| all.keys()) {
+        for (name, _) in members(&input_schema["properties"]) {
             if path.contains(&format!("{{+{name}}}")) {
                 let parameter = Parameter::new(name, Location::Path);
                 parameters.push(Parameter { style: Style::Segments, ..parameter });

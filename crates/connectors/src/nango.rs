@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use sha2::Sha256;
 use url::Url;
 
-use crate::{Error, Result, encoded, json_request, read_json};
+use crate::{Error, Result, encoded, items, json_request, read_json};
 
 #[derive(Clone, PartialEq)]
 pub struct Settings {
@@ -109,8 +109,8 @@ impl Nango {
     /// Their keys. Unlike its health check, this proves our own key too.
     pub async fn integrations(&self) -> Result<Vec<String>> {
         let listed = self.succeed(Method::GET, "/integrations", Value::Null).await?;
-        let keys = listed["data"].as_array().into_iter().flatten();
-        Ok(keys.filter_map(|one| Some(one["unique_key"].as_str()?.into())).collect())
+        let keys = items(&listed["data"]).filter_map(|one| one["unique_key"].as_str());
+        Ok(keys.map(String::from).collect())
     }
 
     /// The link to send the user to, and when it expires. `who` has `end_user` and `tags`.
@@ -154,8 +154,7 @@ impl Nango {
     pub async fn tagged(&self, tag: &str, value: &str) -> Result<Vec<Held>> {
         let path = format!("/connections?tags%5B{tag}%5D={}", encoded(value));
         let listed = self.succeed(Method::GET, &path, Value::Null).await?;
-        let listed = listed["connections"].as_array().into_iter().flatten();
-        Ok(listed.flat_map(Held::deserialize).collect())
+        Ok(items(&listed["connections"]).flat_map(Held::deserialize).collect())
     }
 
     pub async fn delete(&self, reference: &Reference) -> Result<()> {
@@ -175,8 +174,7 @@ impl Nango {
     /// in. `None` if it does not say.
     async fn base_template(&self, integration: &str) -> Result<Option<String>> {
         let listed = self.succeed(Method::GET, "/integrations", Value::Null).await?;
-        let mut listed = listed["data"].as_array().into_iter().flatten();
-        let found = listed.find(|one| one["unique_key"] == integration);
+        let found = items(&listed["data"]).find(|one| one["unique_key"] == integration);
         let provider = found.and_then(|one| one["provider"].as_str()).unwrap_or(integration);
         let path = format!("/providers/{}", encoded(provider));
         let (status, body) = self.ask(Method::GET, &path, Value::Null).await?;

@@ -6,8 +6,8 @@ use mcp::{Arguments, Members};
 use percent_encoding::{percent_decode_str, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use crate::RESERVED;
 use crate::operation::{Location, Operation, Outgoing, Parameter};
+use crate::{RESERVED, members};
 
 pub const TOOL: &str = "read-provider-resource";
 
@@ -143,5 +143,5 @@ fn headers(asked: &Value) -> Result<HeaderMap, String> {
             HeaderName::try_from(name).ok().zip(value).filter(|_| !is_forbidden_header(name));
         allowed.ok_or_else(|| format!("header '{name:.128}' is not allowed"))
     };
-    asked.as_object().into_iter().flatten().map(header).collect()
+    members(asked).map(header).collect()
 }

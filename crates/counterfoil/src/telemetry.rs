@@ -87,13 +87,9 @@ impl Traces {
 }
 
 /// Our own HTTP client, for the exporter's thread.
+#[derive(derive_more::Debug)]
+#[debug("Collector")]
 struct Collector(Arc<Endpoint>, Handle);
-
-impl std::fmt::Debug for Collector {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("Collector")
-    }
-}
 
 #[async_trait::async_trait]
 impl HttpClient for Collector {

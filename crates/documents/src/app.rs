@@ -125,7 +125,7 @@ impl RegistryEntry {
 }
 
 /// One source file.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Component {
     pub code: String,
@@ -285,13 +285,6 @@ impl App {
         };
         let Listed { display_name, description, .. } = listed.clone();
         let file = Some(self.manifest.full_id(path));
-        Ok(Component {
-            code: code.clone(),
-            display_name,
-            description,
-            component_version: Value::Null,
-            runtime: None,
-            file,
-        })
+        Ok(Component { code: code.clone(), display_name, description, file, ..Default::default() })
     }
 }

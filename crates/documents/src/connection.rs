@@ -185,11 +185,8 @@ impl ConnectionSpec {
 
     pub fn named_tools(&self) -> BTreeSet<&String> {
         let allowed = if let Allow::Named(names) = &self.allow { Some(names) } else { None };
-        allowed
-            .into_iter()
-            .chain([&self.read, &self.write, &self.record_results])
-            .flatten()
-            .collect()
+        let lists = [&self.read, &self.write, &self.record_results];
+        allowed.into_iter().chain(lists).flatten().collect()
     }
 }
 

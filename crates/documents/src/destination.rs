@@ -73,9 +73,8 @@ impl Backend {
         credential: Option<Credential>,
     ) -> Result<Self, String> {
         if manifest.surface == Surface::CommandAuth {
-            return Ok(Self::Bundle(
-                credential.map(|one| bundle(manifest, &one)).unwrap_or_default(),
-            ));
+            let bundle = credential.map(|one| bundle(manifest, &one));
+            return Ok(Self::Bundle(bundle.unwrap_or_default()));
         }
         let base_url = base_url.or(manifest.base_url.clone()).ok_or_else(|| {
             format!("{} has no one address, so it needs a base URL", manifest.label)

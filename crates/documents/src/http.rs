@@ -82,10 +82,9 @@ impl Endpoint {
             }
         };
         if !self.segments().all(is_sound) {
-            return Err(
-                "a `route` is made of words and distinct `{parameters}`, as in `orders/{id}`"
-                    .into(),
-            );
+            let fault =
+                "a `route` is made of words and distinct `{parameters}`, as in `orders/{id}`";
+            return Err(fault.into());
         }
         for name in self.headers.values().map(|name| name.to_ascii_lowercase()) {
             http::HeaderName::try_from(&name)

@@ -1,8 +1,7 @@
 //! An ingress: a component offered over a transport, under a stated authority.
 
-use std::fmt;
-
 use authority::{Acl, Authority};
+use derive_more::{Deref, Display};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -14,9 +13,8 @@ pub const DESCRIPTION_MAX: usize = 4096;
 const TOOL_NAME_MAX: usize = 64;
 
 /// Segments joined by `/`.
-#[derive(
-    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Clone, Debug, Deref, Display, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[deref(forward)]
 #[serde(try_from = "String")]
 pub struct Id(String);
 
@@ -30,20 +28,6 @@ impl TryFrom<String> for Id {
         }
         let checked = id.split('/').try_for_each(authority::check_segment);
         checked.map_err(|error| format!("`{id}` is not a valid id: {error}")).map(|()| Self(id))
-    }
-}
-
-impl std::ops::Deref for Id {
-    type Target = str;
-
-    fn deref(&self) -> &str {
-        &self.0
-    }
-}
-
-impl fmt::Display for Id {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
     }
 }
 
@@ -89,8 +73,9 @@ pub enum Recording {
 }
 
 /// What the component may do while it runs.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, strum::Display)]
 #[serde(tag = "authority", rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Execution {
     Acl { acl: Acl },
     Caller,
@@ -98,14 +83,6 @@ pub enum Execution {
 }
 
 impl Execution {
-    pub fn name(&self) -> &'static str {
-        match self {
-            Self::Acl { .. } => "acl",
-            Self::Caller => "caller",
-            Self::RestrictedCaller { .. } => "restricted-caller",
-        }
-    }
-
     pub fn acl(&self) -> Option<&Acl> {
         match self {
             Self::Acl { acl } | Self::RestrictedCaller { acl } => Some(acl),
@@ -193,23 +170,20 @@ impl WrittenExecution {
     }
 }
 
+fn check_text(name: &str, text: Option<&str>, limit: usize) -> Result<(), String> {
+    if text.is_none_or(|text| !text.trim().is_empty() && text.chars().count() <= limit) {
+        return Ok(());
+    }
+    Err(format!("`{name}` must have 1 to {limit} characters, not all blank, or be left out"))
+}
+
 impl Properties {
     fn of_tool(mut self) -> Result<Transport, String> {
         let title = self.title.take();
         let description = self.description.take();
         let portal = self.portal.take();
-        for (name, text, limit) in
-            [("title", &title, TITLE_MAX), ("description", &description, DESCRIPTION_MAX)]
-        {
-            if text
-                .as_ref()
-                .is_some_and(|text| text.trim().is_empty() || text.chars().count() > limit)
-            {
-                return Err(format!(
-                    "`{name}` must have 1 to {limit} characters, not all blank, or be left out"
-                ));
-            }
-        }
+        check_text("title", title.as_deref(), TITLE_MAX)?;
+        check_text("description", description.as_deref(), DESCRIPTION_MAX)?;
         if self != Self::default() {
             return Err(
                 "the properties of an `mcp` ingress are `title`, `description` and `portal`".into(),
@@ -226,9 +200,7 @@ impl Properties {
         }
         let endpoint = Endpoint {
             route: self.route.ok_or("an `http` ingress needs `properties.route`")?,
-            http_method: self
-                .http_method
-                .map_or("post".into(), |method| method.to_ascii_lowercase()),
+            http_method: self.http_method.as_deref().unwrap_or("post").to_ascii_lowercase(),
             headers: self.headers.unwrap_or_default(),
             query_params: self.query_params.unwrap_or_default(),
             body: self.body.unwrap_or_default(),

@@ -48,30 +48,30 @@ impl Programs {
         let mut rules = BTreeMap::from_iter(Kind::Rule.specs(resources)?);
         for Installed { app, is_active } in apps.values() {
             let manifest = &app.manifest;
-            for (id, mut job) in manifest.job_definitions.clone().into_iter().filter(|_| *is_active)
-            {
-                job.component_id = manifest.full_id(&job.component_id);
-                jobs.insert(manifest.full_id(&id), job);
-            }
-            for (id, mut rule) in manifest.rules.clone().into_iter().filter(|_| *is_active) {
-                rule.components
-                    .iter_mut()
-                    .for_each(|one| one.component_id = manifest.full_id(&one.component_id));
-                rules.insert(manifest.full_id(&id), Arc::new(rule));
-            }
-            for listed in manifest.components.iter().filter(|_| *is_active) {
-                components.insert(
-                    manifest.full_id(&listed.id),
-                    app.component(listed)
-                        .map_err(|_| Error::damaged(manifest.full_id(&listed.id)))?,
-                );
-            }
             ingresses.extend(manifest.ingresses.iter().map(|ingress| {
                 let spec = Ingress { id: None, ..ingress.clone() };
                 let component = manifest.full_id(&ingress.component_id);
                 let id = manifest.full_id(ingress.id.as_deref().unwrap_or_default());
                 (id, Declared { spec, component, is_active: *is_active })
             }));
+            if !is_active {
+                continue;
+            }
+            for (id, mut job) in manifest.job_definitions.clone() {
+                job.component_id = manifest.full_id(&job.component_id);
+                jobs.insert(manifest.full_id(&id), job);
+            }
+            for (id, mut rule) in manifest.rules.clone() {
+                for one in &mut rule.components {
+                    one.component_id = manifest.full_id(&one.component_id);
+                }
+                rules.insert(manifest.full_id(&id), Arc::new(rule));
+            }
+            for listed in &manifest.components {
+                let id = manifest.full_id(&listed.id);
+                let component = app.component(listed).map_err(|_| Error::damaged(&id))?;
+                components.insert(id, component);
+            }
         }
         for (id, declared) in ingresses.iter().filter(|(_, declared)| declared.spec.approval) {
             let path = format!("ingresses/{id}");

@@ -1,12 +1,12 @@
 //! A limit on how often some tools are called, or on the sum of an argument.
 
-use graph::OneOrMore;
+use graph::{OneOrMore, one_or_more};
 use jiff::{SignedDuration, Span, SpanRelativeTo};
 use rust_decimal::Decimal;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::spelling::{Alias, one_or_more};
+use super::spelling::Alias;
 
 const LONGEST: SignedDuration = SignedDuration::from_hours(366 * 24);
 

@@ -17,7 +17,7 @@ pub struct Role {
     pub acl: Acl,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, derive_more::Display, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub struct RoleName(String);
 
@@ -33,12 +33,6 @@ impl TryFrom<String> for RoleName {
         authority::check_segment(&name)
             .map_err(|error| format!("`{name}` cannot name a role: {error}"))?;
         Ok(Self(name))
-    }
-}
-
-impl fmt::Display for RoleName {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
     }
 }
 
@@ -75,9 +69,8 @@ fn either_spelling<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Acl, D:
         fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Acl, A::Error> {
             let entry = |Paths { resource, permission, attribute_keys }| {
                 if !attribute_keys.is_empty() {
-                    return Err("`attributeKeys` are not supported; filter a node's `rows` \
-                                instead"
-                        .into());
+                    let fault = "`attributeKeys` are not supported; filter a node's `rows` instead";
+                    return Err(fault.into());
                 }
                 if resource.iter().any(|segment| segment.contains(':')) {
                     return Err("a segment of a resource cannot hold `:`".into());

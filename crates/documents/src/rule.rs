@@ -1,14 +1,14 @@
 //! A rule on the calls of some tools.
 
 use authority::Acl;
-use graph::OneOrMore;
+use graph::{OneOrMore, one_or_more};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::Id;
-use super::spelling::{Alias, Identified, one_or_more};
+use super::spelling::{Alias, Identified};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]

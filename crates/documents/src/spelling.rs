@@ -5,36 +5,11 @@ use std::marker::PhantomData;
 
 use schemars::transform::Transform;
 use schemars::{JsonSchema, Schema};
-use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer, StrDeserializer};
+use serde::de::value::MapAccessDeserializer;
 use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::Id;
-
-/// One word, or a list of them.
-pub fn one_or_more<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
-    source: D,
-) -> Result<Vec<T>, D::Error> {
-    struct Words<T>(PhantomData<T>);
-
-    impl<'de, T: Deserialize<'de>> Visitor<'de> for Words<T> {
-        type Value = Vec<T>;
-
-        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            f.write_str("a name, or a list of names")
-        }
-
-        fn visit_str<E: serde::de::Error>(self, word: &str) -> Result<Vec<T>, E> {
-            T::deserialize(StrDeserializer::new(word)).map(|one| vec![one])
-        }
-
-        fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Vec<T>, A::Error> {
-            Vec::deserialize(SeqAccessDeserializer::new(list))
-        }
-    }
-
-    source.deserialize_any(Words(PhantomData))
-}
 
 /// Something that has an id in a manifest, and elsewhere is given one.
 pub trait Identified {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use cruet::{to_camel_case, to_plural, to_singular, to_snake_case};
 use filtrera::ScalarType;
-use filtrera::graph::QueryError;
+use filtrera::graph::{Cardinality, QueryError};
 use tokio_util::sync::CancellationToken;
 
 use crate::cell::Cell;

@@ -29,7 +29,7 @@ pub use database::Location;
 pub use discover::{Discovery, discover};
 pub use live::LiveGraph;
 pub use mapping::{
-    Cardinality, EdgeMapping, FieldMapping, FieldType, Mapping, NodeMapping, OneOrMore,
+    EdgeMapping, FieldMapping, FieldType, Mapping, NodeMapping, OneOrMore, one_or_more,
 };
 pub use navigation::{Navigation, Page, Selected};
 pub use plan::{all_rows_entry, field_entry, query_entry};

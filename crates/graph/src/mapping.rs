@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 use std::fmt;
+use std::marker::PhantomData;
 
-use filtrera::graph::{Condition, Edge, Field, Node, Schema};
+use filtrera::graph::{Cardinality, Condition, Edge, Field, Node, Schema};
 use filtrera::{ScalarType, suggestion};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -69,13 +70,6 @@ pub struct EdgeMapping {
     pub nullable: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Cardinality {
-    Single,
-    Many,
-}
-
 impl NodeMapping {
     pub fn set(&self) -> &str {
         self.set.as_deref().unwrap_or(&self.table)
@@ -102,8 +96,8 @@ impl Mapping {
                 let is_nullable = edge.nullable
                     || node.field_of(&edge.from).is_some_and(|(_, from)| from.nullable)
                     || self.nodes.get(&edge.node).is_some_and(|target| target.rows.is_some());
-                let is_many = edge.cardinality == Cardinality::Many;
-                (name.clone(), Edge { node: edge.node.clone(), is_many, is_nullable })
+                let EdgeMapping { node, cardinality, .. } = edge.clone();
+                (name.clone(), Edge { node, cardinality, is_nullable })
             });
             let (set, fields, edges) = (node.set().into(), fields.collect(), edges.collect());
             (name.clone(), Node { name: name.clone(), set, fields, edges })
@@ -171,36 +165,46 @@ pub enum OneOrMore<T> {
     More(Vec<T>),
 }
 
-/// A word, or a list of words. Gives them, and whether it was a list.
-fn words<'de, D: Deserializer<'de>>(deserializer: D) -> Result<(Vec<String>, bool), D::Error> {
-    struct Words;
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for OneOrMore<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Words<T>(PhantomData<T>);
 
-    impl<'de> Visitor<'de> for Words {
-        type Value = (Vec<String>, bool);
+        impl<'de, T: Deserialize<'de>> Visitor<'de> for Words<T> {
+            type Value = OneOrMore<T>;
 
-        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            f.write_str("a name, or a list of names")
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a name, or a list of names")
+            }
+
+            fn visit_str<E: Error>(self, word: &str) -> Result<Self::Value, E> {
+                T::deserialize(StrDeserializer::new(word)).map(OneOrMore::One)
+            }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Self::Value, A::Error> {
+                Vec::deserialize(SeqAccessDeserializer::new(list)).map(OneOrMore::More)
+            }
         }
 
-        fn visit_str<E>(self, word: &str) -> Result<Self::Value, E> {
-            Ok((vec![word.into()], false))
-        }
-
-        fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Self::Value, A::Error> {
-            Ok((Vec::deserialize(SeqAccessDeserializer::new(list))?, true))
-        }
+        deserializer.deserialize_any(Words(PhantomData))
     }
-
-    deserializer.deserialize_any(Words)
 }
 
-fn one_or_more<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
-    words(deserializer).map(|(words, _)| words)
+/// Reads a [`OneOrMore`] as a list.
+pub fn one_or_more<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<Vec<T>, D::Error> {
+    Ok(match OneOrMore::deserialize(deserializer)? {
+        OneOrMore::One(one) => vec![one],
+        OneOrMore::More(all) => all,
+    })
 }
 
 impl<'de> Deserialize<'de> for FieldType {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let (words, is_list) = words(deserializer)?;
+        let (words, is_list) = match OneOrMore::<String>::deserialize(deserializer)? {
+            OneOrMore::One(word) => (vec![word], false),
+            OneOrMore::More(words) => (words, true),
+        };
         let [word] = &words[..] else {
             return Err(Error::custom("a list's type is written as in `[text]`"));
         };

@@ -138,7 +138,7 @@ impl<'g> Plan<'g> {
     }
 
     pub fn is_single(&self) -> bool {
-        self.edge.is_some_and(|(edge, _)| edge.cardinality == crate::Cardinality::Single)
+        self.edge.is_some_and(|(edge, _)| edge.cardinality == graph::Cardinality::Single)
     }
 }
 

@@ -66,9 +66,8 @@ impl OAuthClient {
             url.set_port(None).ok().map(|()| url)
         };
         let asked = without_port(uri);
-        self.redirect_uris
-            .iter()
-            .any(|known| known == uri || asked.is_some() && without_port(known) == asked)
+        let fits = |known: &String| known == uri || asked.is_some() && without_port(known) == asked;
+        self.redirect_uris.iter().any(fits)
     }
 }
 

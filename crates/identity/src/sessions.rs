@@ -61,10 +61,8 @@ impl People {
         let until = Timestamp::now() + Person::LIFETIME;
         let token = browser_token(self.home.id(), &id, &secret, until);
         let token = admit_in_person(&self.home, token).await?.identity.token.id.clone();
-        self.node
-            .issue(&secret, &Person { id, email, form_token, has_password, token, until })
-            .await?;
-        Ok(secret)
+        let person = Person { id, email, form_token, has_password, token, until };
+        self.node.issue(&secret, &person).await.map(|_| secret)
     }
 
     /// For a demonstration: makes the first account, and gives the secret of a pass to it. No

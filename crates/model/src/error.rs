@@ -58,6 +58,5 @@ impl Error {
 
 /// "there is no `kind` `name`", with the closest of `known` as a suggestion.
 pub fn no_such<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let hint = filtrera::did_you_mean(name, known).map(|hint| format!("; {hint}"));
-    format!("there is no {kind} `{name:.128}`{}", hint.unwrap_or_default())
+    format!("there is no {kind} `{name:.128}`{}", filtrera::suggestion(name, known))
 }

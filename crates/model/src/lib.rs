@@ -26,7 +26,7 @@ pub use ids::{
 };
 pub use limits::Limits;
 pub use members::{Holders, KeptAccount, Member, OPERATOR, OWNER_ROLE, Rank, USER_ROLE, system};
-pub use nodes::{Cardinality, EdgeDescription, FieldDescription, NodeDescription};
+pub use nodes::{EdgeDescription, FieldDescription, NodeDescription};
 pub use permissions::{ANY, Permission, check_entry};
 pub use resource::{Kind, Resource, Validity};
 pub use signals::Signal;

@@ -1,5 +1,6 @@
 //! A node of the graph, as far as one caller may read it.
 
+use filtrera::graph::Cardinality;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -27,11 +28,4 @@ pub struct FieldDescription {
 pub struct EdgeDescription {
     pub node: String,
     pub cardinality: Cardinality,
-}
-
-#[derive(Serialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Cardinality {
-    Single,
-    Many,
 }

@@ -70,10 +70,8 @@ impl Kind {
                 rest => Some((kind, rest.strip_prefix('/')?)),
             });
         found.ok_or_else(|| {
-            format!(
-                "`{uri:.200}` is not among the resources: {}",
-                Self::PUBLIC.map(Self::path).join(", ")
-            )
+            let known = Self::PUBLIC.map(Self::path).join(", ");
+            format!("`{uri:.200}` is not among the resources: {known}")
         })
     }
 

@@ -71,9 +71,8 @@ fn hooks(arguments: &Value) -> [(&'static str, Value); 2] {
 
 fn first_error(diagnostics: Diagnostics) -> String {
     let error = diagnostics.0.into_iter().find(|one| one.severity == filtrera::Severity::Error);
-    error
-        .map(|error| Vec::from_iter([error.message].into_iter().chain(error.hint)).join("; "))
-        .unwrap_or_default()
+    let parts = error.into_iter().flat_map(|error| [error.message].into_iter().chain(error.hint));
+    Vec::from_iter(parts).join("; ")
 }
 
 fn all_errors(diagnostics: Diagnostics) -> String {

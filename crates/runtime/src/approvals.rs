@@ -39,9 +39,9 @@ impl Default for ApprovalSettings {
 fn canonical(json: &str) -> String {
     let json = json.trim();
     if let Some(members) = json.starts_with('{').then(|| Members::of(json)).flatten() {
-        let mut members = Vec::from_iter(
-            members.iter().map(|(key, value)| format!("{}:{}", quote(key), canonical(value.get()))),
-        );
+        let member =
+            |(key, value): (_, &RawValue)| format!("{}:{}", quote(key), canonical(value.get()));
+        let mut members = Vec::from_iter(members.iter().map(member));
         members.sort();
         format!("{{{}}}", members.join(","))
     } else if let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(json) {
@@ -52,16 +52,14 @@ fn canonical(json: &str) -> String {
 }
 
 pub(crate) fn fingerprint(principal: &Principal, tool: &Tool, arguments: &str) -> Digest {
-    Digest::of(
-        json!([principal.id, tool.path.as_str(), tool.digest, canonical(arguments)]).to_string(),
-    )
+    let call = json!([principal.id, tool.path.as_str(), tool.digest, canonical(arguments)]);
+    Digest::of(call.to_string())
 }
 
 impl Snapshot {
     pub fn can_approve(&self, name: &str) -> bool {
-        let mut people = self.holders.people();
-        let held =
-            people.find(|member| member.name == name).map(|one| self.catalog.roles.held_by(one));
+        let person = self.holders.people().find(|member| member.name == name);
+        let held = person.map(|person| self.catalog.roles.held_by(person));
         held.is_some_and(|held| held.grant(Permission::DecideApprovals.entry()).is_some())
     }
 }
@@ -113,11 +111,8 @@ impl Workspace {
             approval.principal == principal.id
                 || principal.authority.allows(Permission::DecideApprovals.entry())
         });
-        self.case(
-            found.ok_or_else(|| {
-                Error::NotFound("there is no such approval that you may see".into())
-            })?,
-        )
+        let unknown = || Error::NotFound("there is no such approval that you may see".into());
+        self.case(found.ok_or_else(unknown)?)
     }
 
     /// Those that wait come first.

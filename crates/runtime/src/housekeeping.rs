@@ -34,11 +34,10 @@ pub struct Retention {
 fn age<'de, D: serde::Deserializer<'de>>(source: D) -> Result<Option<SignedDuration>, D::Error> {
     // Months and years vary, and `m` would be taken for one of them.
     let text = String::deserialize(source)?;
-    let days =
-        text.strip_suffix('d').and_then(|days| days.parse::<u16>().ok()).filter(|days| *days > 0);
-    let days =
-        days.ok_or_else(|| serde::de::Error::custom("write a number of days, as in `90d`"))?;
-    Ok(Some(SignedDuration::from_hours(24) * days.into()))
+    match text.strip_suffix('d').map(str::parse::<u16>) {
+        Some(Ok(days @ 1..)) => Ok(Some(SignedDuration::from_hours(24) * days.into())),
+        _ => Err(serde::de::Error::custom("write a number of days, as in `90d`")),
+    }
 }
 
 impl Gateway {

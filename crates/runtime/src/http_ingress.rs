@@ -76,12 +76,10 @@ fn route<'a>(
         },
         None => {
             let on = others.into_iter().filter(|(id, _)| published(id).is_some());
-            let methods =
-                Vec::from_iter(on.map(|(_, endpoint)| endpoint.http_method.to_uppercase()));
-            Err(match methods.is_empty() {
-                true => HttpRefusal::NotFound,
-                false => HttpRefusal::Method(methods),
-            })
+            match Vec::from_iter(on.map(|(_, endpoint)| endpoint.http_method.to_uppercase())) {
+                methods if methods.is_empty() => Err(HttpRefusal::NotFound),
+                methods => Err(HttpRefusal::Method(methods)),
+            }
         }
     }
 }
@@ -119,7 +117,7 @@ impl Matched<'_> {
             texts.extend(query.get(key).map(|text| (name.clone(), text.clone())));
         }
 
-        let mut json = Vec::new();
+        let mut json = Vec::<(String, String)>::new();
         let content_type = request.headers.get(CONTENT_TYPE);
         let media_type = content_type.and_then(|value| value.to_str().ok()?.split(';').next());
         let body_text =
@@ -135,9 +133,7 @@ impl Matched<'_> {
             (_, kind) if kind == "application/json" || kind.ends_with("+json") => {
                 let members = Members::of(body_text()?.trim_start_matches('\u{feff}'));
                 let members = members.ok_or_else(|| invalid("the body is not a JSON object"))?;
-                json.extend(
-                    members.iter().map(|(name, value)| (name.to_owned(), value.get().to_owned())),
-                );
+                json.extend(members.iter().map(|(name, value)| (name.into(), value.get().into())));
             }
             _ => return Err(HttpRefusal::MediaType),
         }

@@ -86,8 +86,8 @@ impl Metrics {
 impl Gateway {
     /// In the text format.
     pub async fn metrics(&self) -> Result<String, Error> {
-        let (up, head) =
-            (Family::<Labels<2>, Gauge>::default(), Family::<Labels<1>, Gauge>::default());
+        let up = Family::<Labels<2>, Gauge>::default();
+        let head = Family::<Labels<1>, Gauge>::default();
         for workspace in self.open_workspaces() {
             let label = ("workspace", workspace.id().to_string());
             let is_damaged = workspace.notary.fault().await.is_some();
@@ -106,16 +106,10 @@ impl Gateway {
         let Metrics { calls, durations, receipt_waits } = &self.node.metrics;
         let mut all = Registry::with_prefix("counterfoil");
         all.register("calls", "Calls that have ended", calls.clone());
-        all.register(
-            "call_duration_seconds",
-            "From a call's receipt to its outcome",
-            durations.clone(),
-        );
-        all.register(
-            "receipt_wait_seconds",
-            "How long a call waits for its receipt",
-            receipt_waits.clone(),
-        );
+        let help = "From a call's receipt to its outcome";
+        all.register("call_duration_seconds", help, durations.clone());
+        let help = "How long a call waits for its receipt";
+        all.register("receipt_wait_seconds", help, receipt_waits.clone());
         all.register("calls_under_way", "Calls that have not ended", gauge(self.node.calls.len()));
         all.register("connection_up", "Whether a connection takes calls", up);
         all.register("chain_damaged", "Whether a chain is no longer signed", head);

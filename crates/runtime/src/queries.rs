@@ -34,33 +34,25 @@ impl Node {
         limit_max: usize,
         principal: Arc<Principal>,
     ) -> Result<String, QueryError> {
-        let graph = snapshot
-            .graph
-            .clone()
-            .ok_or_else(|| QueryError::new("INVALID", "this workspace has no graph"))?;
+        let absent = || QueryError::new("INVALID", "this workspace has no graph");
+        let graph = snapshot.graph.clone().ok_or_else(absent)?;
         let (vault, limits) = (self.vault.clone(), self.limits);
         let answer = self.threads.run(move |stop| {
             let Principal { caller, authority, .. } = &*principal;
             let (bytes_max, memory_bytes) = (limits.response.0 as usize, limits.memory.0 as usize);
             let page = Page { limit_max, bytes_max, memory_bytes, vault: &vault };
-            graph.navigate(
-                &navigations,
-                Reader { authority, caller, now: Timestamp::now(), stop: &stop },
-                page,
-            )
+            let reader = Reader { authority, caller, now: Timestamp::now(), stop: &stop };
+            graph.navigate(&navigations, reader, page)
         });
-        answer
-            .await
-            .unwrap_or_else(|| Err(QueryError::new("UNAVAILABLE", "the query's thread failed")))
+        answer.await.ok_or_else(|| QueryError::new("UNAVAILABLE", "the query's thread failed"))?
     }
 }
 
 impl Workspace {
     pub(crate) async fn graph_fault(&self) -> Option<String> {
         let graph = self.snapshot().graph.clone()?;
-        match tokio::time::timeout(PATIENCE, self.node.threads.run(move |stop| graph.verify(&stop)))
-            .await
-        {
+        let verifying = self.node.threads.run(move |stop| graph.verify(&stop));
+        match tokio::time::timeout(PATIENCE, verifying).await {
             Ok(verified) => verified?.err().map(|error| error.message),
             Err(_) => Some("the database does not answer, or is busy".into()),
         }

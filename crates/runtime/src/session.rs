@@ -141,11 +141,8 @@ impl Session {
     }
 
     pub fn require(&self, entry: &Entry) -> Result<(), Error> {
-        if self.identity.authority.allows(entry) {
-            Ok(())
-        } else {
-            Err(Error::Lacking(entry.clone()))
-        }
+        let is_held = self.identity.authority.allows(entry);
+        if is_held { Ok(()) } else { Err(Error::Lacking(entry.clone())) }
     }
 
     /// The same token, on another snapshot of its workspace.

@@ -47,34 +47,27 @@ fn plain(text: &str) -> String {
 impl Workspace {
     /// Each with what tells it from the others. No arguments are in them.
     async fn news(&self) -> Result<Vec<(String, Value)>, Error> {
-        let cases = if self.snapshot().catalog.applications.programs.can_ask() {
-            self.cases().await?
-        } else {
-            Vec::new()
-        };
-        let waiting =
-            cases.into_iter().filter(|case| case.state == ApprovalState::Pending).map(|case| {
-                let (link, request) = (self.approval_page(&case.id), &case.request);
-                let text = format!("{} asks to call {}: {link}", request.caller, request.tool);
-                let body = json!({
-                    "type": "approval.requested", "text": plain(&text), "link": link,
-                    "id": case.id, "caller": request.caller, "tool": request.tool,
-                });
-                (case.id.to_string(), body)
+        let can_ask = self.snapshot().catalog.applications.programs.can_ask();
+        let cases = if can_ask { self.cases().await? } else { Vec::new() };
+        let mut news = Vec::new();
+        for case in cases.into_iter().filter(|case| case.state == ApprovalState::Pending) {
+            let (link, request) = (self.approval_page(&case.id), &case.request);
+            let text = format!("{} asks to call {}: {link}", request.caller, request.tool);
+            let body = json!({
+                "type": "approval.requested", "text": plain(&text), "link": link,
+                "id": case.id, "caller": request.caller, "tool": request.tool,
             });
-        let pressing = self
-            .signals(false)
-            .await
-            .into_iter()
-            .filter(|signal| signal.severity > Severity::Information);
-        let signals = pressing.map(|signal| {
+            news.push((case.id.to_string(), body));
+        }
+        let signals = self.signals(false).await;
+        for signal in signals.iter().filter(|signal| signal.severity > Severity::Information) {
             let text = plain(&format!("{}: {}", signal.key, signal.message));
             let link = self.node.console(self.id(), "signals");
             let body =
                 json!({ "type": "signal.raised", "text": text, "link": link, "signal": signal });
-            (format!("{} {} {}", self.id(), signal.key, signal.code), body)
-        });
-        Ok(waiting.chain(signals).collect())
+            news.push((format!("{} {} {}", self.id(), signal.key, signal.code), body));
+        }
+        Ok(news)
     }
 }
 
@@ -85,11 +78,9 @@ impl Webhook {
         if let Some(secret) = &self.secret {
             let mac =
                 Hmac::<Sha256>::new_from_slice(secret.as_bytes()).expect("any length will do");
-            let signature =
-                format!("sha256={}", hex::encode(mac.chain_update(&body).finalize().into_bytes()));
-            request
-                .headers
-                .insert("x-counterfoil-signature", signature.try_into().expect("it is valid"));
+            let digits = hex::encode(mac.chain_update(&body).finalize().into_bytes());
+            let signature = format!("sha256={digits}").try_into().expect("it is valid");
+            request.headers.insert("x-counterfoil-signature", signature);
         }
         // The URL is a secret, so no error that might name it is passed on.
         let send = async {

@@ -46,13 +46,11 @@ impl Workbench {
     pub fn add_to(&self, report: &mut Report, name: &str, program: &Program) {
         report.warnings.extend(program.warnings.0.iter().cloned());
         report.provisional.extend(program.effects.is_provisional.then(|| name.into()));
-        let CodeNeeds { certain, possible, .. } =
+        let CodeNeeds { certain: acl, possible: possibly, .. } =
             CodeNeeds::of(program, &self.policy.catalog.applications.components);
-        report.needs.extend((!program.is_module()).then(|| Need {
-            component: name.into(),
-            acl: certain,
-            possibly: possible,
-        }));
+        if !program.is_module() {
+            report.needs.push(Need { component: name.into(), acl, possibly });
+        }
     }
 
     /// `is_partial` if the workspace may have more connections than these.
@@ -75,19 +73,16 @@ impl Workbench {
         let Applications { components, programs, ingresses, signals, .. } =
             &*self.policy.catalog.applications;
         components.all_compile(|id| id.starts_with(prefix))?;
-        let program = |id: &str| components.compiled.get(id)?.as_ref().ok();
         let mut report = Report::default();
         for (id, compiled) in components.compiled.iter().filter(|(id, _)| id.starts_with(prefix)) {
             compiled.iter().for_each(|program| self.add_to(&mut report, id, program));
         }
-        let unused = programs.ingresses.iter().filter(|(id, _)| id.starts_with(prefix)).filter_map(
-            |(id, declared)| {
-                let unused = CodeNeeds::of(program(&declared.component)?, components)
-                    .unused_in(declared.spec.execution.acl()?);
-                (!unused.is_empty()).then(|| (id.clone(), unused))
-            },
-        );
-        report.unused = unused.collect();
+        for (id, declared) in programs.ingresses.iter().filter(|(id, _)| id.starts_with(prefix)) {
+            let Some(program) = components.program(&declared.component) else { continue };
+            let Some(acl) = declared.spec.execution.acl() else { continue };
+            let unused = CodeNeeds::of(program, components).unused_in(acl);
+            report.unused.extend((!unused.is_empty()).then(|| (id.clone(), unused)));
+        }
         let unchecked = self.policy.unchecked.iter().filter(|(_, id)| id.starts_with(prefix));
         report.provisional.extend(unchecked.map(|(kind, id)| format!("{}/{id}", kind.path())));
         report.provisional.dedup();
@@ -129,11 +124,9 @@ impl Workbench {
         arguments: String,
         caller: Option<Caller>,
     ) -> Result<Output, String> {
+        let reading = [Permission::QueryGraph, Permission::ReadFields, Permission::ReadRegistry];
         let acl = match caller {
-            Some(_) => [Permission::QueryGraph, Permission::ReadFields, Permission::ReadRegistry]
-                .map(Entry::from)
-                .into_iter()
-                .collect(),
+            Some(_) => Acl::from_iter(reading.map(Entry::from)),
             None => Acl::everything(),
         };
         let authority = Authority::new(acl);
@@ -143,9 +136,9 @@ impl Workbench {
             ..Principal::powerless("", None)
         });
         let (program, threads, limits) = (Arc::new(program), Threads::default(), &self.limits);
-        let run =
-            ComponentHost::new(principal, authority, &self.policy.catalog, self.graph.clone())
-                .run(&program, &arguments, &threads, limits);
+        let host =
+            ComponentHost::new(principal, authority, &self.policy.catalog, self.graph.clone());
+        let run = host.run(&program, &arguments, &threads, limits);
         let late = |_| format!("it timed out after {:?} (limits.call)", limits.call);
         let secrets = &self.policy.catalog.applications.registry.secrets;
         let output = tokio::time::timeout(limits.call, run).await.map_err(late)?;

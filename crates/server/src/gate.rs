@@ -91,10 +91,8 @@ impl Gate {
             _ if headers.get_all(ORIGIN).iter().all(is_known) => return None,
             _ => ("origin_not_allowed", "this Origin is not among `allowed_origins`"),
         };
-        Some(
-            ConnectRefusal::new(StatusCode::FORBIDDEN, error)
-                .with(|body| body.detail = Some(detail.into())),
-        )
+        let refusal = ConnectRefusal::new(StatusCode::FORBIDDEN, error);
+        Some(refusal.with(|body| body.detail = Some(detail.into())))
     }
 }
 

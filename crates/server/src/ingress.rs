@@ -109,9 +109,8 @@ fn custom(record: &Members) -> Option<Response> {
     for (name, value) in given.iter().filter(|(_, value)| value.get() != "null") {
         let values = serde_json::from_str::<Vec<String>>(value.get())
             .or_else(|_| serde_json::from_str(value.get()).map(|one| vec![one]));
-        let name = HeaderName::try_from(name)
-            .ok()
-            .filter(|name| !WITHHELD_HEADERS.contains(&name.as_str()))?;
+        let is_passed = |name: &HeaderName| !WITHHELD_HEADERS.contains(&name.as_str());
+        let name = HeaderName::try_from(name).ok().filter(is_passed)?;
         headers.remove(&name);
         for value in values.ok()? {
             headers.append(&name, value.try_into().ok()?);

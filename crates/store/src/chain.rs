@@ -70,16 +70,13 @@ impl Block {
 }
 
 pub(crate) async fn head(sql: impl AnyExecutor<'_>, workspace: &str) -> Result<Link, Error> {
-    let query = sqlx::query(
-        "SELECT last_seq, hash FROM receipts WHERE workspace = $1 ORDER BY first_seq DESC LIMIT 1",
-    );
+    let select =
+        "SELECT last_seq, hash FROM receipts WHERE workspace = $1 ORDER BY first_seq DESC LIMIT 1";
     let link = |row: AnyRow| {
-        Ok(Link {
-            seq: row.try_get::<i64, _>("last_seq")?.cast_unsigned(),
-            hash: row.parsed("hash")?,
-        })
+        let seq = row.try_get::<i64, _>("last_seq")?.cast_unsigned();
+        Ok(Link { seq, hash: row.parsed("hash")? })
     };
-    let last = query.bind(workspace).try_map(link).fetch_optional(sql).await?;
+    let last = query(select, &[&workspace]).try_map(link).fetch_optional(sql).await?;
     Ok(last.unwrap_or_else(|| Link::origin(workspace)))
 }
 

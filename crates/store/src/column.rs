@@ -1,5 +1,7 @@
 //! Rust values in the two column types that both databases share.
 
+use std::str::FromStr;
+
 use jiff::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -29,13 +31,10 @@ pub(crate) async fn insert_all(
             _ => format!("${}", numbers.next().unwrap_or(0)),
         };
         let cells = |row| Value::as_array(row).into_iter().flatten();
-        let tuples = Vec::from_iter(
-            rows.iter().map(|row| Vec::from_iter(cells(row).map(&mut mark)).join(", ")),
-        );
-        let query = sqlx::query(AssertSqlSafe(format!(
-            "INSERT INTO {target} VALUES ({}) {ending}",
-            tuples.join("), (")
-        )));
+        let tuples = rows.iter().map(|row| Vec::from_iter(cells(row).map(&mut mark)).join(", "));
+        let values = Vec::from_iter(tuples).join("), (");
+        let query =
+            sqlx::query(AssertSqlSafe(format!("INSERT INTO {target} VALUES ({values}) {ending}")));
         let query = rows.iter().flat_map(cells).fold(query, |query, cell| match cell {
             Value::Null => query,
             Value::String(text) => query.bind(text.as_str()),
@@ -69,9 +68,7 @@ pub(crate) trait Columns {
     fn json<T: DeserializeOwned>(&self, name: &str) -> sqlx::Result<T>;
     fn time(&self, name: &str) -> sqlx::Result<Option<Timestamp>>;
     fn id<T: From<String>>(&self, name: &str) -> sqlx::Result<Option<T>>;
-    fn parsed<T>(&self, name: &str) -> sqlx::Result<T>
-    where
-        T: std::str::FromStr<Err: Into<BoxDynError>>;
+    fn parsed<T: FromStr<Err: Into<BoxDynError>>>(&self, name: &str) -> sqlx::Result<T>;
 }
 
 impl Columns for AnyRow {
@@ -88,13 +85,9 @@ impl Columns for AnyRow {
         micros.map(Timestamp::from_microsecond).transpose().map_err(sqlx::Error::decode)
     }
 
-    fn parsed<T>(&self, name: &str) -> sqlx::Result<T>
-    where
-        T: std::str::FromStr<Err: Into<BoxDynError>>,
-    {
-        self.try_get::<&str, _>(name)?
-            .parse()
-            .map_err(|error: T::Err| sqlx::Error::Decode(error.into()))
+    fn parsed<T: FromStr<Err: Into<BoxDynError>>>(&self, name: &str) -> sqlx::Result<T> {
+        let text: &str = self.try_get(name)?;
+        text.parse().map_err(|error: T::Err| sqlx::Error::Decode(error.into()))
     }
 }
 

@@ -125,10 +125,8 @@ impl Export {
 
     fn step(&mut self, line: &str) -> Result<(), Fault> {
         let seq = self.walk.step(line)?.seq;
-        self.anchors
-            .iter()
-            .filter(|anchor| anchor.seq == seq)
-            .try_for_each(|anchor| self.walk.arrive(*anchor))
+        let mut here = self.anchors.iter().filter(|anchor| anchor.seq == seq);
+        here.try_for_each(|anchor| self.walk.arrive(*anchor))
     }
 
     async fn trailer(&mut self) -> Result<Trailer, Error> {

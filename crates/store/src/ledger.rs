@@ -13,6 +13,7 @@ use crate::append::Append;
 use crate::chain::{self, Block};
 use crate::database::patiently;
 use crate::members::{are_stored, read_holders};
+use crate::statement::query_as;
 use crate::writes::SqlTransaction;
 use crate::{Error, Store};
 
@@ -134,12 +135,10 @@ impl Ledger {
             let mut witness = self.witness.lock().await;
             let mut sql = self.store.writes.begin().await?;
             // An update that changes nothing is the one way to lock that both databases know.
-            let query = sqlx::query_as(
-                "UPDATE workspaces SET generation = generation WHERE id = $1
-                 RETURNING generation, issued, configured",
-            );
+            let lock = "UPDATE workspaces SET generation = generation WHERE id = $1
+                 RETURNING generation, issued, configured";
             let (generation, issued, configured): (_, _, i64) =
-                query.bind(&*self.workspace).fetch_one(&mut *sql).await?;
+                query_as(lock, &[&self.workspace]).fetch_one(&mut *sql).await?;
             let (version, configured) = (Version { generation, issued }, configured != 0);
 
             let head = chain::head(&mut *sql, &self.workspace).await?;
@@ -148,16 +147,8 @@ impl Ledger {
             }
             witness.is_alone = head == witness.last;
             let (workspace, began_at) = (&*self.workspace, (version, configured, head));
-            Ok(Transaction {
-                workspace,
-                sql,
-                witness,
-                version,
-                configured,
-                began_at,
-                head,
-                gifts: Vec::new(),
-            })
+            let gifts = Vec::new();
+            Ok(Transaction { workspace, sql, witness, version, configured, began_at, head, gifts })
         })
         .await
     }

@@ -9,14 +9,12 @@ use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, Row as _};
 
 use crate::column::{Columns as _, Json, ids};
-use crate::statement::{Parameters, query_as, scalar};
+use crate::statement::{Parameters, query, query_as, scalar};
 use crate::{Error, Ledger, Transaction};
 
 pub(crate) async fn all(sql: &mut AnyConnection, workspace: &str) -> sqlx::Result<Vec<Resource>> {
-    let query = sqlx::query(
-        "SELECT kind, id, uid, from_file, spec, sealed, verdict, created_at, updated_at
-             FROM resources WHERE workspace = $1",
-    );
+    let select = "SELECT kind, id, uid, from_file, spec, sealed, verdict, created_at, updated_at
+        FROM resources WHERE workspace = $1";
     let resource = |row: AnyRow| {
         Ok(Resource {
             kind: row.try_get("kind")?,
@@ -30,7 +28,7 @@ pub(crate) async fn all(sql: &mut AnyConnection, workspace: &str) -> sqlx::Resul
             updated_at: row.time("updated_at")?.unwrap_or_default(),
         })
     };
-    let mut resources = query.bind(workspace).try_map(resource).fetch_all(sql).await?;
+    let mut resources = query(select, &[&workspace]).try_map(resource).fetch_all(sql).await?;
     // Sorted here, since the two databases collate text differently.
     resources.sort_by(|a, b| (&a.kind, &a.id).cmp(&(&b.kind, &b.id)));
     Ok(resources)

@@ -10,6 +10,7 @@ use serde::Deserialize;
 
 use crate::chain::Stored;
 use crate::column::json;
+use crate::statement::{Parameters, query, scalar};
 use crate::summary::{NESTED, SEGMENT, mark};
 use crate::{Error, Ledger};
 
@@ -62,12 +63,11 @@ fn could_admit(filter: &ReceiptFilter, Pair { opening, closing }: &Pair) -> bool
 
 fn admits(filter: &ReceiptFilter, RecordPair { opening, closing }: &RecordPair) -> bool {
     let (subject, last) = (opening.event.subject(), closing.as_ref().unwrap_or(opening));
+    let outcome = last.event.outcome().unwrap_or(Outcome::Unknown);
     filter.caller.as_ref().is_none_or(|caller| *caller == opening.event.actor().principal)
         && filter.tool.as_ref().is_none_or(|tool| subject.is_some_and(|one| one.tool == *tool))
         && filter.parent.is_none_or(|call| subject.is_some_and(|one| one.parent == Some(call)))
-        && filter
-            .outcome
-            .is_none_or(|wanted| wanted == last.event.outcome().unwrap_or(Outcome::Unknown))
+        && filter.outcome.is_none_or(|wanted| wanted == outcome)
         && filter.since.is_none_or(|since| opening.at >= since)
         && filter.until.is_none_or(|until| opening.at < until)
 }
@@ -80,19 +80,16 @@ impl Ledger {
         with_kept: bool,
     ) -> Result<Vec<RecordPair>, Error> {
         self.index().await?;
-        let limit =
-            filter.limit.unwrap_or(ReceiptFilter::LIMIT_DEFAULT).min(ReceiptFilter::LIMIT_MAX)
-                as usize;
+        let limit = filter.limit.unwrap_or(ReceiptFilter::LIMIT_DEFAULT);
+        let limit = limit.min(ReceiptFilter::LIMIT_MAX) as usize;
         let phrase = filter.phrase.as_deref().map(str::to_lowercase);
         let (mut entries, mut below) = (Vec::new(), seqs(filter).end / SEGMENT + 1);
         loop {
             let segments = self.segments(filter, below).await?;
             let Some(&last) = segments.last() else { return Ok(entries) };
             for segment in segments {
-                let pairs = self.pairs(filter, segment, with_kept).await?;
-                for (seq, pair) in
-                    pairs.into_iter().rev().filter(|(_, pair)| could_admit(filter, pair))
-                {
+                let pairs = self.pairs(filter, segment, with_kept).await?.into_iter().rev();
+                for (seq, pair) in pairs.filter(|(_, pair)| could_admit(filter, pair)) {
                     if entries.len() == limit {
                         return Ok(entries);
                     }
@@ -128,24 +125,21 @@ impl Ledger {
             Some(_) => containing(NESTED),
             None => containing(&mark(filter.caller.as_deref(), tool, outcome.map(Outcome::name))),
         };
-        let segments: Vec<i64> = sqlx::query_scalar(
+        let sql =
             "SELECT segment FROM parts WHERE workspace = $1 AND segment >= $2 AND segment < $3
-             GROUP BY segment
-             HAVING MAX(last_at) >= $4 AND MIN(first_at) < $5 AND (
-                 COUNT(*) FILTER (WHERE marks LIKE $6 ESCAPE '!') > 0
-                 OR SUM(open) > 0 AND COUNT(*) FILTER (WHERE marks LIKE $7 ESCAPE '!') > 0)
-             ORDER BY segment DESC LIMIT $8",
-        )
-        .bind(&*self.workspace)
-        .bind((seqs(filter).start / SEGMENT).cast_signed())
-        .bind(below.cast_signed())
-        .bind(filter.since.map_or(i64::MIN, Timestamp::as_microsecond))
-        .bind(filter.until.map_or(i64::MAX, Timestamp::as_microsecond))
-        .bind(pattern(filter.outcome))
-        .bind(if filter.outcome == Some(Outcome::Unknown) { pattern(None) } else { String::new() })
-        .bind(SEGMENTS_AT_ONCE)
-        .fetch_all(&self.store.reads)
-        .await?;
+            GROUP BY segment
+            HAVING MAX(last_at) >= $4 AND MIN(first_at) < $5 AND (
+                COUNT(*) FILTER (WHERE marks LIKE $6 ESCAPE '!') > 0
+                OR SUM(open) > 0 AND COUNT(*) FILTER (WHERE marks LIKE $7 ESCAPE '!') > 0)
+            ORDER BY segment DESC LIMIT $8";
+        let first = seqs(filter).start / SEGMENT;
+        let since = filter.since.map_or(i64::MIN, Timestamp::as_microsecond);
+        let until = filter.until.map_or(i64::MAX, Timestamp::as_microsecond);
+        let ended = pattern(filter.outcome);
+        let open = if filter.outcome == Some(Outcome::Unknown) { pattern(None) } else { "".into() };
+        let values: Parameters =
+            &[&self.workspace, &first, &below, &since, &until, &ended, &open, &SEGMENTS_AT_ONCE];
+        let segments = scalar(sql, values).fetch_all(&self.store.reads).await?;
         Ok(segments.into_iter().map(i64::cast_unsigned).collect())
     }
 
@@ -162,23 +156,18 @@ impl Ledger {
         let member = |key, json: &Option<String>| {
             containing(&json.as_ref().map(|json| format!(r#""{key}":{json}"#)).unwrap_or_default())
         };
-        let blocks = sqlx::query(
-            "SELECT first_seq, lines, kept FROM parts CROSS JOIN receipts
-             WHERE parts.workspace = $1 AND segment = $2 AND receipts.workspace = $1
-                 AND first_seq >= part * $3 AND first_seq < (part + 1) * $3
-                 AND summary LIKE $4 ESCAPE '!' AND summary LIKE $5 ESCAPE '!'
-                 AND summary LIKE $6 ESCAPE '!' AND summary LIKE $7 ESCAPE '!'",
-        )
-        .bind(&*self.workspace)
-        .bind(segment.cast_signed())
-        .bind(SEGMENT.cast_signed())
-        .bind(member("s", &Some(format!("{segment},"))))
-        .bind(member("c", &caller))
-        .bind(member("t", &of_tool))
-        .bind(member("o", &of_outcome))
-        .try_map(|row| Stored::all_in(&row, with_kept))
-        .fetch_all(&self.store.reads)
-        .await?;
+        let sql = "SELECT first_seq, lines, kept FROM parts CROSS JOIN receipts
+            WHERE parts.workspace = $1 AND segment = $2 AND receipts.workspace = $1
+                AND first_seq >= part * $3 AND first_seq < (part + 1) * $3
+                AND summary LIKE $4 ESCAPE '!' AND summary LIKE $5 ESCAPE '!'
+                AND summary LIKE $6 ESCAPE '!' AND summary LIKE $7 ESCAPE '!'";
+        let rows = query(sql, &[&self.workspace, &segment, &SEGMENT])
+            .bind(member("s", &Some(format!("{segment},"))))
+            .bind(member("c", &caller))
+            .bind(member("t", &of_tool))
+            .bind(member("o", &of_outcome));
+        let blocks = rows.try_map(|row| Stored::all_in(&row, with_kept));
+        let blocks = blocks.fetch_all(&self.store.reads).await?;
 
         let mut pairs = BTreeMap::<_, Pair>::new();
         let is_named = |one: &Stored| {

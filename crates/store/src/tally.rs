@@ -29,11 +29,10 @@ impl Ledger {
     ) -> Result<Vec<Tally>, Error> {
         let [start, end] = [span.start, span.end].map(|time| time.as_microsecond() / HOUR_MICROS);
         let (kind, name, step) = match by {
-            Grouping::Time(step) => (
-                "all",
-                format!("CAST((start - $2) / {} AS TEXT)", step.as_hours()),
-                step.as_hours(),
-            ),
+            Grouping::Time(step) => {
+                let step = step.as_hours();
+                ("all", format!("CAST((start - $2) / {step} AS TEXT)"), step)
+            }
             Grouping::Caller => ("caller", "name".into(), 0),
             Grouping::Tool => ("tool", "name".into(), 0),
         };

@@ -68,10 +68,8 @@ fn columns(row: AnyRow) -> sqlx::Result<Map<String, Value>> {
         Ok(number) => Ok(number.into()),
         Err(_) => row.try_get::<Option<String>, _>(index).map(Value::from),
     };
-    row.columns()
-        .iter()
-        .map(|column| Ok((column.name().into(), value(column.ordinal())?)))
-        .collect()
+    let columns = row.columns().iter();
+    columns.map(|column| Ok((column.name().into(), value(column.ordinal())?))).collect()
 }
 
 impl Sink {

@@ -74,15 +74,10 @@ impl Writer {
     pub fn start(ledger: Arc<Ledger>) -> Self {
         let (queue, arrivals) = mpsc::unbounded_channel();
         let has_backlog = Arc::<AtomicBool>::default();
-        tokio::spawn(
-            Batcher { ledger, batch: Vec::new(), doubt: None }.run(arrivals, has_backlog.clone()),
-        );
-        Self {
-            queue,
-            room: Arc::new(Semaphore::new(QUEUE_BYTES_MAX)),
-            facts: Arc::default(),
-            has_backlog,
-        }
+        let batcher = Batcher { ledger, batch: Vec::new(), doubt: None };
+        tokio::spawn(batcher.run(arrivals, has_backlog.clone()));
+        let room = Arc::new(Semaphore::new(QUEUE_BYTES_MAX));
+        Self { queue, room, facts: Arc::default(), has_backlog }
     }
 
     /// Whether something has failed to be written, and is being tried again.
@@ -100,14 +95,9 @@ impl Writer {
     ) -> Result<u64, AppendError> {
         let bytes = draft.bytes().try_into().unwrap_or(u32::MAX);
         let room = Arc::clone(&self.room).try_acquire_many_owned(bytes);
-        let room = room.map_err(|_| AppendError::Unavailable)?;
-        self.submit(Waiting {
-            generation: Some(generation),
-            conditions,
-            _room: Some(room),
-            ..Waiting::fact(draft)
-        })
-        .await
+        let _room = Some(room.map_err(|_| AppendError::Unavailable)?);
+        let generation = Some(generation);
+        self.submit(Waiting { generation, conditions, _room, ..Waiting::fact(draft) }).await
     }
 
     /// Writes a fact. Returns once it is on disk, or once that has failed or stalled and it is

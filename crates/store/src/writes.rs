@@ -1,10 +1,10 @@
 //! The way in for every write. SQLite takes one at a time, and a queue is fairer than its polling.
 
-use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
+use derive_more::{Deref, DerefMut};
 use sqlx::pool::PoolConnection;
-use sqlx::{Any, AnyConnection, AnyPool};
+use sqlx::{Any, AnyPool};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::Error;
@@ -20,7 +20,10 @@ pub(crate) struct Writes {
 
 /// A connection or a transaction, which has its turn until it is dropped. A rollback may end a
 /// moment later, and the next in turn then waits at SQLite's own lock.
+#[derive(Deref, DerefMut)]
 pub(crate) struct InTurn<T> {
+    #[deref(forward)]
+    #[deref_mut(forward)]
     sql: T,
     _turn: Turn,
 }
@@ -52,19 +55,5 @@ impl Writes {
 impl SqlTransaction {
     pub async fn commit(self) -> sqlx::Result<()> {
         self.sql.commit().await
-    }
-}
-
-impl<T: Deref<Target = AnyConnection>> Deref for InTurn<T> {
-    type Target = AnyConnection;
-
-    fn deref(&self) -> &AnyConnection {
-        &self.sql
-    }
-}
-
-impl<T: DerefMut<Target = AnyConnection>> DerefMut for InTurn<T> {
-    fn deref_mut(&mut self) -> &mut AnyConnection {
-        &mut self.sql
     }
 }

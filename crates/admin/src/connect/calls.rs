@@ -67,18 +67,17 @@ impl Handle for ListConnectionTools {
         let connection = visible(&caller, &self.selector.connection)?;
         require_valid(connection)?;
         let (catalog, authority) = (caller.catalog(), caller.authority());
-        let tools =
-            connection.stored().iter().zip(&connection.tools).filter_map(|(stored, found)| {
-                let alias = found.names().name_in(Namespace::Aliases);
-                let tool = catalog.decide(Namespace::Aliases, alias, authority).ok()?;
-                let pinned = stored.pinned.as_ref()?;
-                Some(ConnectionTool {
-                    name: stored.name.clone(),
-                    description: description_of(pinned),
-                    access: ToolAccess::of(tool.is_write),
-                    input_schema: pinned.json()["inputSchema"].clone(),
-                })
-            });
+        let tools = connection.listed().filter_map(|(stored, found)| {
+            let alias = found.names().name_in(Namespace::Aliases);
+            let tool = catalog.decide(Namespace::Aliases, alias, authority).ok()?;
+            let pinned = stored.pinned.as_ref()?;
+            Some(ConnectionTool {
+                name: stored.name.clone(),
+                description: description_of(pinned),
+                access: ToolAccess::of(tool.is_write),
+                input_schema: pinned.json()["inputSchema"].clone(),
+            })
+        });
         Ok(ConnectionTools { connection: summary_of(connection), tools: tools.collect() }.into())
     }
 }
@@ -96,10 +95,8 @@ impl Administration {
         let (fault, request) = (fault.map(String::from), request.unwrap_or_default());
         let (snapshot, tool) = (claim.workspace.current().await?, tool_of(&request));
         let connection = snapshot.catalog.select(&request.connection);
-        let found = connection.as_ref().ok().and_then(|connection| {
-            let place = connection.stored().iter().position(|stored| stored.name == tool)?;
-            Some(&connection.tools[place])
-        });
+        let mut listed = connection.iter().flat_map(|connection| connection.listed());
+        let found = listed.find(|(stored, _)| stored.name == tool).map(|(_, found)| found);
         // No alias has a colon, so this is refused, and recorded, as an unknown tool.
         let unknown = || format!("{}:{tool}", request.connection);
         let name =
@@ -148,19 +145,11 @@ impl Administration {
         let is_write = found.and_then(|found| found.published()).is_none_or(|tool| tool.is_write);
         let connection = summary_of(connection);
         let artifacts = artifacts.into_iter().map(ToOwned::to_owned).collect();
-        Ok(match request.tool.clone() {
-            Some(tool) => Called::Tool {
-                connection,
-                tool,
-                access: ToolAccess::of(is_write),
-                result: result.to_owned(),
-                artifacts,
-            },
-            None => Called::Path {
-                connection,
-                artifacts,
-                response: serde_json::from_str(result.get()).unwrap_or_default(),
-            },
-        })
+        let Some(tool) = request.tool.clone() else {
+            let response = serde_json::from_str(result.get()).unwrap_or_default();
+            return Ok(Called::Path { connection, artifacts, response });
+        };
+        let access = ToolAccess::of(is_write);
+        Ok(Called::Tool { connection, tool, access, result: result.to_owned(), artifacts })
     }
 }

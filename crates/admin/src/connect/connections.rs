@@ -15,7 +15,7 @@ use indexmap::IndexMap;
 use model::{Error, ResourceId};
 use serde::Deserialize;
 use serde_json::Value;
-use upstreams::Failure;
+use tokio::time::timeout;
 
 use super::showing::{
     allowlist_digest, allowlist_of, capability_of, details_of, has_repositories, is_valid,
@@ -46,10 +46,8 @@ impl Cleared {
         let upstream =
             self.workspace.upstream_for(&self.snapshot, &connection.upstream, &self.identity.id)?;
         let listing = async { upstream.provider().await?.repositories().await };
-        let listed: Result<Result<_, Failure>, _> =
-            tokio::time::timeout(self.gateway().limits().call, listing).await;
-        Ok(listed
-            .map_err(|_| Error::Provider("GitHub did not answer in time (limits.call)".into()))??)
+        let late = |_| Error::Provider("GitHub did not answer in time (limits.call)".into());
+        Ok(timeout(self.gateway().limits().call, listing).await.map_err(late)??)
     }
 
     /// Changes one connection that the API made, and gives its `uid`.
@@ -66,11 +64,8 @@ impl Cleared {
 
     fn editable(&self, id: &str) -> Result<&Arc<Connection>, Error> {
         let connection = self.catalog().select(id)?;
-        if connection.resource.from_file {
-            Err(owned_elsewhere(&connection.resource))
-        } else {
-            Ok(connection)
-        }
+        let resource = &connection.resource;
+        if resource.from_file { Err(owned_elsewhere(resource)) } else { Ok(connection) }
     }
 }
 
@@ -129,10 +124,9 @@ impl Handle for DeleteConnection {
 impl Handle for SaveAllowlist {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { ref id, actions } = self;
+        let invalid = || Error::Invalid("enabledActions must be an array of action names".into());
         let names = bounded_names(&actions.enabled_actions, ACTIONS_MAX, ACTION_CHARS_MAX)
-            .ok_or_else(|| {
-                Error::Invalid("enabledActions must be an array of action names".into())
-            })?;
+            .ok_or_else(invalid)?;
         let saved = caller.edit_connection(id, move |connection| {
             if actions.expect.as_ref().is_some_and(|seen| *seen != allowlist_digest(connection)) {
                 return Err(Error::Outdated(format!(
@@ -142,12 +136,10 @@ impl Handle for SaveAllowlist {
                 )));
             }
             let offered = Vec::from_iter(connection.offered().cloned());
-            if let Some(name) =
-                names.iter().find(|name| offered.iter().all(|tool| tool.name() != *name))
-            {
-                return Err(Error::Invalid(format!(
-                    "integration action '{name}' is not available"
-                )));
+            let is_offered = |name: &str| offered.iter().any(|tool| tool.name() == name);
+            if let Some(name) = names.iter().find(|name| !is_offered(name)) {
+                let fault = format!("integration action '{name}' is not available");
+                return Err(Error::Invalid(fault));
             }
             let spec =
                 ConnectionSpec { allow: Allow::Named(names.clone()), ..connection.spec.clone() };
@@ -162,8 +154,7 @@ impl Handle for SaveAllowlist {
 
 impl Handle for SaveRepositories {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
-        let Self { ref id, selection } = self;
-        let Selection { mode, repository_ids } = selection;
+        let Self { ref id, selection: Selection { mode, repository_ids } } = self;
         let ids = bounded_names(&repository_ids, REPOSITORIES_MAX, REPOSITORY_ID_CHARS_MAX);
         let invalid = || {
             let fault = "mode and repositoryIds must describe a valid GitHub repository selection";

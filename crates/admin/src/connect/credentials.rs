@@ -38,35 +38,7 @@ impl Cleared {
         let connection = self.receive(Arrival::new(spec, Backend::Bundle(bundle).into())).await?;
         Ok(Imported { connection: details_of(&connection, self.workspace.id()) }.into())
     }
-}
 
-impl Handle for ImportGithub {
-    async fn handle(self, caller: Cleared) -> Answered<Self> {
-        let Self { import } = self;
-        let token = import.token.trim();
-        if token.is_empty() {
-            return Err(Error::Invalid("token is required".into()));
-        }
-        let bundle = json!({ "type": "API_KEY", "apiKey": token });
-        caller.import(("github", "github-token"), import.name, bundle, None).await
-    }
-}
-
-impl Handle for ImportAws {
-    async fn handle(self, caller: Cleared) -> Answered<Self> {
-        let AwsImport { credentials, name } = self.import;
-        let AwsBundle { version, access_key_id, secret_access_key, expiration, .. } = &credentials;
-        if *version != 1 || access_key_id.is_empty() || secret_access_key.is_empty() {
-            let fault = "credentials need `Version` 1, an `AccessKeyId` and a `SecretAccessKey`";
-            return Err(Error::Invalid(fault.into()));
-        }
-        caller
-            .import(("aws", "aws-credential-process"), name, json!(credentials), *expiration)
-            .await
-    }
-}
-
-impl Cleared {
     /// Never with a refresh token.
     async fn credentials_of(&self, connection: &Connection) -> Result<Value, Error> {
         let (spec, workspace) = (&connection.upstream, &self.workspace);
@@ -100,6 +72,30 @@ impl Cleared {
             )),
             _ => Err(Error::Provider("Nango does not hand out this credential".into())),
         }
+    }
+}
+
+impl Handle for ImportGithub {
+    async fn handle(self, caller: Cleared) -> Answered<Self> {
+        let token = self.import.token.trim();
+        if token.is_empty() {
+            return Err(Error::Invalid("token is required".into()));
+        }
+        let bundle = json!({ "type": "API_KEY", "apiKey": token });
+        caller.import(("github", "github-token"), self.import.name, bundle, None).await
+    }
+}
+
+impl Handle for ImportAws {
+    async fn handle(self, caller: Cleared) -> Answered<Self> {
+        let AwsImport { credentials, name } = self.import;
+        let AwsBundle { version, access_key_id, secret_access_key, expiration, .. } = &credentials;
+        if *version != 1 || access_key_id.is_empty() || secret_access_key.is_empty() {
+            let fault = "credentials need `Version` 1, an `AccessKeyId` and a `SecretAccessKey`";
+            return Err(Error::Invalid(fault.into()));
+        }
+        let bundle = json!(credentials);
+        caller.import(("aws", "aws-credential-process"), name, bundle, *expiration).await
     }
 }
 

@@ -145,9 +145,7 @@ pub(super) fn gone() -> Error {
 impl Cleared {
     pub(super) async fn receive(&self, arrival: Arrival) -> Result<Arc<Connection>, Error> {
         let key = arrival.key()?;
-        let change =
-            self.change(move |caller, node| Ok(vec![arrival.edit(caller.catalog(), node)?]));
-        change.await?;
+        self.change(move |caller, node| Ok(vec![arrival.edit(caller.catalog(), node)?])).await?;
         self.workspace.settle().await;
         self.workspace.snapshot().catalog.select(&key).cloned()
     }
@@ -403,14 +401,14 @@ impl Administration {
         self.spend(&answer.state).await?;
         let code = answer.code_for(&client)?;
         let destination = cleared.destination(&link.pending, None).await?;
-        let (is_from_file, resource) = (cleared.is_from_file(&link.pending), &client.resource);
+        let is_from_file = cleared.is_from_file(&link.pending);
+        let resource = client.resource.as_ref().and_then(|resource| Url::parse(resource).ok());
         // The file may have pointed the connection elsewhere while the person was signing in.
         let is_still_meant = match (&destination.oauth, destination.backend.url()) {
             (Some(OAuth::Client(known)), _) => **known == client,
-            (Some(OAuth::Discover(_)), Some(url)) => resource
-                .iter()
-                .flat_map(|one| Url::parse(one))
-                .any(|one| one.origin() == url.origin()),
+            (Some(OAuth::Discover(_)), Some(url)) => {
+                resource.is_some_and(|resource| resource.origin() == url.origin())
+            }
             _ => false,
         };
         is_still_meant.then_some(()).ok_or_else(gone)?;

@@ -80,9 +80,8 @@ impl Administration {
         let arrival = Arrival::new(spec, Backend::Nango(reference.clone()).into());
         let plan = move |snapshot: &Snapshot, node: &Node| {
             let taken = snapshot.catalog.connections.get(&arrival.key()?);
-            if taken
-                .is_some_and(|one| !matches!(one.upstream.destination.backend, Backend::Nango(_)))
-            {
+            let backend = taken.map(|one| &one.upstream.destination.backend);
+            if !matches!(backend, None | Some(Backend::Nango(_))) {
                 return Err(Error::Conflict("the vault holds a connection of this name".into()));
             }
             Ok(vec![arrival.edit(&snapshot.catalog, node)?])

@@ -18,7 +18,7 @@ use super::linking::Pending;
 use crate::{Administration, Answered, Cleared, Handle};
 
 /// A connection that lacks only its credential.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Blueprint {
     pub spec: ConnectionSpec,
     pub manifest: Manifest,
@@ -74,14 +74,10 @@ impl Administration {
 /// An API whose document was given before, and which only needs a new credential.
 fn as_before(connection: &Connection, request: &SessionRequest) -> Option<Blueprint> {
     let is_unchanged = request.openapi.is_none() && request.base_url.is_none();
-    let backend = Some(&connection.upstream.destination.backend);
-    let Backend::Api { base_url, document, .. } =
-        backend.filter(|_| is_unchanged && connection.provider() == "openapi")?
-    else {
-        return None;
-    };
-    let auth = connection.upstream.destination.auth().unwrap_or_default();
-    Some(Blueprint {
+    let destination = &connection.upstream.destination;
+    let Backend::Api { base_url, document, .. } = &destination.backend else { return None };
+    let auth = destination.auth().unwrap_or_default();
+    (is_unchanged && connection.provider() == "openapi").then(|| Blueprint {
         spec: connection.spec.clone(),
         manifest: Manifest::bare(connection.key(), Surface::TypedProxy, auth),
         base_url: Some(base_url.clone()),
@@ -139,14 +135,7 @@ impl Cleared {
         openapi: Option<String>,
     ) -> Result<Blueprint, Error> {
         let plain = ConnectionSpec { provider: Some(provider.into()), ..Default::default() };
-        let plan = |spec, manifest| Blueprint {
-            spec,
-            manifest,
-            base_url: base_url.clone(),
-            document: None,
-            offered: None,
-            replaces: None,
-        };
+        let plan = |spec, manifest| Blueprint { spec, manifest, base_url, ..Blueprint::default() };
         let plan = match (provider, offers.iter().find(|offer| offer.manifest.id == provider)) {
             (_, Some(Offer { manifest, is_built_in, .. })) => {
                 plan(ConnectionSpec::of(manifest, *is_built_in), manifest.clone())
@@ -179,11 +168,8 @@ impl Cleared {
             .ok_or_else(|| Error::Invalid("`openapi` needs a document or its URL".into()))?;
         plan.document = Url::parse(&text).ok().filter(|url| url.scheme().starts_with("http"));
         if let Some(url) = &plan.document {
-            text = self
-                .site()
-                .fetch_document(url, self.site().guard.clone())
-                .await
-                .map_err(Error::Invalid)?;
+            let site = self.site();
+            text = site.fetch_document(url, site.guard.clone()).await.map_err(Error::Invalid)?;
         }
         let import = off_thread(move || openapi::import(&text)).await;
         let import = import
@@ -217,13 +203,11 @@ impl Handle for BeginConnecting {
         }
 
         let held = existing.map(|one| &one.upstream.destination.backend);
+        if request.personal && existing.is_some_and(|one| one.spec.personal.is_none()) {
+            let advice = "a shared connection has this name; choose another, or disconnect it";
+            return Err(Error::Conflict(advice.into()));
+        }
         let is_for_nango = match held {
-            Some(_)
-                if request.personal && existing.is_some_and(|one| one.spec.personal.is_none()) =>
-            {
-                let advice = "a shared connection has this name; choose another, or disconnect it";
-                return Err(Error::Conflict(advice.into()));
-            }
             Some(backend) => matches!(backend, Backend::Nango(_)),
             None => {
                 let is_rest =
@@ -254,11 +238,9 @@ impl Handle for BeginConnecting {
                     plan.replaces = existing.map(|one| one.resource.uid.clone());
                     // What was reviewed and allowed is that server's, and must not pass to another.
                     if known.is_some() && plan.base_url != known {
-                        return Err(Error::Conflict(
-                            "a connection to another address has this name; choose another, or \
-                            disconnect it"
-                                .into(),
-                        ));
+                        let advice = "a connection to another address has this name; choose \
+                            another, or disconnect it";
+                        return Err(Error::Conflict(advice.into()));
                     }
                     // A reconnection never turns members' own accounts into a shared one.
                     if request.personal || existing.is_some_and(|one| one.spec.personal.is_some()) {

@@ -29,18 +29,39 @@ impl Cleared {
             one.spec.personal.is_some() && self.authority().concerns(&tools)
         })
     }
+
+    pub(super) async fn link(
+        &self,
+        uid: ResourceId,
+        destination: Destination,
+        grant: Option<Grant>,
+    ) -> Result<Next, Error> {
+        let key = self.catalog().select(&uid)?.key().to_owned();
+        let change = self.change(move |caller, node| {
+            let connection = caller.personal_connections().find(|one| one.resource.uid == uid);
+            let is_unmoved = |one: &&Arc<Connection>| {
+                one.upstream.destination.backend.url() == destination.backend.url()
+            };
+            let connection = connection.filter(is_unmoved).ok_or_else(gone)?;
+            let member = &caller.identity.member.id;
+            let spec =
+                connection.link_for(member, caller.workspace.link_page(connection.key(), member));
+            let edit = Edit::replace(&Document::link(&spec, &destination), caller.catalog(), node);
+            Ok(vec![edit.renewed(grant.as_ref(), node)])
+        });
+        change.await?;
+        Ok(self.connected(&key, "setup"))
+    }
 }
 
 impl Handle for ListPersonalAccounts {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let principal = &caller.identity.member.id;
+        let linked = |key: &str| caller.catalog().link(key, principal);
         let account = |connection: &Arc<Connection>| PersonalAccount {
             connection: connection.key().into(),
             label: connection.upstream.label().into(),
-            is_valid: caller
-                .catalog()
-                .link(connection.key(), principal)
-                .map(|link| !link.upstream.is_dead),
+            is_valid: linked(connection.key()).map(|link| !link.upstream.is_dead),
             link: caller.workspace.link_page(connection.key(), principal),
         };
         Ok(caller.personal_connections().map(account).collect())
@@ -78,30 +99,5 @@ impl Requester {
         let (secret, uid) = (random_secret(), connection.ok_or_else(unknown)?.resource.uid.clone());
         caller.issue_link(&secret, Pending::Personal(uid), None).await?;
         Ok(secret)
-    }
-}
-
-impl Cleared {
-    pub(super) async fn link(
-        &self,
-        uid: ResourceId,
-        destination: Destination,
-        grant: Option<Grant>,
-    ) -> Result<Next, Error> {
-        let key = self.catalog().select(&uid)?.key().to_owned();
-        let change = self.change(move |caller, node| {
-            let connection = caller.personal_connections().find(|one| one.resource.uid == uid);
-            let is_unmoved = |one: &&Arc<Connection>| {
-                one.upstream.destination.backend.url() == destination.backend.url()
-            };
-            let connection = connection.filter(is_unmoved).ok_or_else(gone)?;
-            let member = &caller.identity.member.id;
-            let spec =
-                connection.link_for(member, caller.workspace.link_page(connection.key(), member));
-            let edit = Edit::replace(&Document::link(&spec, &destination), caller.catalog(), node);
-            Ok(vec![edit.renewed(grant.as_ref(), node)])
-        });
-        change.await?;
-        Ok(self.connected(&key, "setup"))
     }
 }

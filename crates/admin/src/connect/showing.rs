@@ -104,20 +104,17 @@ pub fn description_of(definition: &Definition) -> String {
 
 pub fn allowlist_of(connection: &Connection) -> Allowlist {
     let allow = &connection.spec.allow;
-    let actions =
-        connection.stored().iter().zip(&connection.tools).filter_map(|(stored, found)| {
-            let offered = stored.offered.as_ref()?;
-            let withheld = found.reason().filter(|reason| **reason != Reason::NotAllowed);
-            Some(ToolSwitch {
-                name: stored.name.clone(),
-                description: description_of(offered),
-                access: ToolAccess::of(
-                    connection.is_write(stored.pinned.as_ref().unwrap_or(offered)),
-                ),
-                enabled: allow.admits(stored) && stored.pinned.is_some(),
-                withheld: withheld.map(Reason::to_string),
-            })
-        });
+    let actions = connection.listed().filter_map(|(stored, found)| {
+        let offered = stored.offered.as_ref()?;
+        let withheld = found.reason().filter(|reason| **reason != Reason::NotAllowed);
+        Some(ToolSwitch {
+            name: stored.name.clone(),
+            description: description_of(offered),
+            access: ToolAccess::of(connection.is_write(stored.pinned.as_ref().unwrap_or(offered))),
+            enabled: allow.admits(stored) && stored.pinned.is_some(),
+            withheld: withheld.map(Reason::to_string),
+        })
+    });
     let version = if matches!(allow, Allow::Named(_)) { 2 } else { 1 };
     Allowlist { version, digest: allowlist_digest(connection), actions: actions.collect() }
 }

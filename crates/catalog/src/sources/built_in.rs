@@ -59,9 +59,8 @@ impl BuiltIn {
                 };
                 Ok((action, Found::Published(Arc::new(tool))))
             });
-            tools
-                .collect::<Result<_, String>>()
-                .expect("they are all known, and their schemas are valid")
+            let tools: Result<_, String> = tools.collect();
+            tools.expect("they are all known, and their schemas are valid")
         });
         TOOLS.iter().map(|(action, found)| (*action, found))
     }

@@ -7,7 +7,7 @@ use url::Url;
 
 use super::discovery::Server;
 use super::{Client, Grant, Registration};
-use crate::{Error, Result, read_json};
+use crate::{Error, Result, items, read_json};
 
 pub struct OpenId {
     pub client: Client,
@@ -57,7 +57,7 @@ impl OpenId {
             token.split('.').nth(1).and_then(|part| BASE64_URL_SAFE_NO_PAD.decode(part).ok());
         let claims: Value =
             payload.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
-        let mut audiences = claims["aud"].as_array().into_iter().flatten().chain([&claims["aud"]]);
+        let mut audiences = items(&claims["aud"]).chain([&claims["aud"]]);
         let is_ours =
             claims["iss"] == self.issuer && audiences.any(|audience| *audience == self.client.id);
         if is_ours && claims["exp"].as_i64() <= Some(jiff::Timestamp::now().as_second()) {

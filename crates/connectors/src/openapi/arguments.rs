@@ -124,9 +124,8 @@ impl Document {
     ) -> Result<Vec<Source<'d>>, String> {
         let placeholders = Vec::from_iter(path.split(['{', '}']).skip(1).step_by(2));
         // Documents forget to declare a placeholder. It is text all the same.
-        let mut declared = IndexMap::<_, _>::from_iter(
-            placeholders.iter().map(|name| ((*name, "path"), &Value::Null)),
-        );
+        let undeclared = placeholders.iter().map(|name| ((*name, "path"), &Value::Null));
+        let mut declared = IndexMap::<_, _>::from_iter(undeclared);
         for written in items(&item["parameters"]).chain(items(&operation["parameters"])) {
             let written = self.resolve(written)?;
             let key = written["name"].as_str().zip(written["in"].as_str());

@@ -15,7 +15,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 use url::Url;
 
-use crate::Auth;
+use crate::{Auth, items, members};
 
 pub const DOCUMENT_MAX: ByteSize = ByteSize::mib(64);
 const METHODS: [&str; 7] = ["get", "put", "post", "delete", "patch", "head", "options"];
@@ -102,14 +102,6 @@ pub fn import(text: &str) -> Result<Import, String> {
         import.skipped.extend(document.resolve(item).err().map(|reason| (path.clone(), reason)));
     }
     Ok(import)
-}
-
-fn members(object: &Value) -> impl Iterator<Item = (&String, &Value)> + Clone {
-    object.as_object().into_iter().flatten()
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> + Clone {
-    list.as_array().into_iter().flatten()
 }
 
 fn name_for(method: &str, path: &str, taken: &HashSet<String>) -> String {

@@ -36,9 +36,8 @@ fn operation(document: &Document, item: &Value, old: &Value) -> Value {
         listed.unwrap_or(vec!["application/json"])
     };
     let content = |key: &str, schema: &Value| {
-        Value::from_iter(
-            media_types(key).into_iter().map(|kind| (kind, json!({ "schema": schema }))),
-        )
+        let kinds = media_types(key).into_iter();
+        Value::from_iter(kinds.map(|kind| (kind, json!({ "schema": schema }))))
     };
     let (mut new, mut parameters) = (old.clone(), Vec::new());
     let (mut fields, mut styles, mut required) = (Map::new(), Map::new(), Vec::new());

@@ -1,6 +1,5 @@
 //! The clients that we know, and where each keeps its servers.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
@@ -8,7 +7,8 @@ use client::remote::variable;
 use etcetera::BaseStrategy as _;
 use etcetera::base_strategy::choose_native_strategy;
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Client {
     ClaudeCode,
     ClaudeDesktop,
@@ -54,11 +54,5 @@ impl Client {
             Self::Codex => "mcp_servers",
             _ => "mcpServers",
         }
-    }
-}
-
-impl fmt::Display for Client {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.to_possible_value().expect("no client is hidden").get_name())
     }
 }

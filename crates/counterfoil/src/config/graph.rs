@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use documents::Document;
-use graph::{Cardinality, Location, Mapping, NodeMapping};
+use filtrera::graph::Cardinality;
+use graph::{Location, Mapping, NodeMapping};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;

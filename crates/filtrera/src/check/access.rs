@@ -90,9 +90,10 @@ impl Checker<'_> {
 
 fn merge(left: &Kind, right: &Kind) -> Option<Type> {
     let (Kind::Record(left), Kind::Record(right)) = (left, right) else {
-        let (our_keys, ours) = Type::from(left.clone()).entries()?;
-        let (keys, values) = Type::from(right.clone()).entries()?;
-        return Some(Kind::Map(Type::union([our_keys, keys]), Type::join([ours, values])).into());
+        let (left_keys, left) = Type::from(left.clone()).entries()?;
+        let (right_keys, right) = Type::from(right.clone()).entries()?;
+        let keys = Type::union([left_keys, right_keys]);
+        return Some(Kind::Map(keys, Type::join([left, right])).into());
     };
     let mut fields = left.fields.clone();
     for added in &right.fields {

@@ -1,13 +1,11 @@
 //! A query against the graph's schema: the type of its rows, and the fields that it touches.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::regex;
 use rust_decimal::Decimal;
 
 use super::{Checker, Context, Effect};
 use crate::diagnostic::Problem;
-use crate::graph::{self, Condition, Node, Order, QueryError, Unreadable};
+use crate::graph::{self, Cardinality, Condition, Node, Order, QueryError, Unreadable};
 use crate::resolve::{Flow, library_type};
 use crate::syntax::tree::*;
 use crate::types::{Kind, Type};
@@ -88,10 +86,10 @@ impl Checker<'_> {
                 Some(edge) => {
                     let node = &self.environment.graph.nodes[&edge.node];
                     let row = crate::deep(|| self.row(child, Site { node, ..site }));
-                    match (edge.is_many, edge.is_nullable || child.filter.is_some()) {
-                        (true, _) => row.list(),
-                        (false, true) => row.or_nothing(),
-                        (false, false) => row,
+                    match edge.cardinality {
+                        Cardinality::Many => row.list(),
+                        _ if edge.is_nullable || child.filter.is_some() => row.or_nothing(),
+                        _ => row,
                     }
                 }
                 None => {
@@ -203,10 +201,7 @@ impl Checker<'_> {
 
     /// For a clause that is put together as the component runs: the fields that its texts mention.
     fn note_mentions(&mut self, clause: &Clause, choices: &[Text], node: &Node, flow: Flow) {
-        static MENTION: LazyLock<Regex> = LazyLock::new(|| {
-            let pattern = r#"'[^']*'|"[^"]*"|(\w+)(\s*[=!<>]|\s+(?:anyof|allof|asc|desc)\b)?"#;
-            Regex::new(pattern).expect("the pattern is valid")
-        });
+        let pattern = regex!(r#"'[^']*'|"[^"]*"|(\w+)(\s*[=!<>]|\s+(?:anyof|allof|asc|desc)\b)?"#);
         let flows = &self.resolved.flows;
         let (reaching, takes_input) = flows.texts(clause.flow);
         let others = flows.all_texts().filter(|_| takes_input);
@@ -217,7 +212,7 @@ impl Checker<'_> {
             if !self.spend(text.len() + 10, clause.text.span) {
                 return;
             }
-            for mention in MENTION.captures_iter(text) {
+            for mention in pattern.captures_iter(text) {
                 let Some(word) = mention.get(1).filter(|w| node.fields.contains_key(w.as_str()))
                 else {
                     continue;

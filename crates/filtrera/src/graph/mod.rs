@@ -8,6 +8,8 @@ mod holes;
 use std::cmp::Ordering;
 
 use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 pub(crate) use holes::Unreadable;
 
@@ -44,9 +46,16 @@ pub struct Field {
 pub struct Edge {
     /// A key of [`Schema::nodes`].
     pub node: String,
-    pub is_many: bool,
+    pub cardinality: Cardinality,
     /// An edge to one row may find none.
     pub is_nullable: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Cardinality {
+    Single,
+    Many,
 }
 
 /// Every name in it is in the schema that the component was compiled against.

@@ -1,9 +1,9 @@
 //! From text to tokens, each knowing where on its line it stands.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use logos::Logos;
-use regex::{Regex, RegexBuilder};
+use regex::{Regex, RegexBuilder, regex};
 use rust_decimal::Decimal;
 
 use crate::diagnostic::Span;
@@ -214,9 +214,7 @@ impl<'s> Lexer<'s> {
 
     /// Whether the `/` just read opens a regex rather than divides.
     fn expects_regex(&self) -> bool {
-        static ARM: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"^(\S|(\\.|[^/\n])*/[a-z]*\s*(\||&|when\b))").expect("the pattern is valid")
-        });
+        let arm = regex!(r"^(\S|(\\.|[^/\n])*/[a-z]*\s*(\||&|when\b))");
         let Some((last, earlier)) = self.tokens.split_last() else { return true };
         let is_label = matches!(earlier.last(), Some(Token { lexeme: Lexeme::Fixed("."), .. }));
         let ends_operand = match last.lexeme {
@@ -225,14 +223,12 @@ impl<'s> Lexer<'s> {
             _ => true,
         };
         let starts_line = self.raw.source()[last.span.end..self.raw.span().start].contains('\n');
-        !ends_operand || starts_line && ARM.is_match(self.raw.remainder())
+        !ends_operand || starts_line && arm.is_match(self.raw.remainder())
     }
 
     fn regex(&mut self) -> Lexeme<'s> {
-        static REST: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"^((?:\\.|[^/\n\\])*)(?:/([a-zA-Z]*))?").expect("the pattern is valid")
-        });
-        let rest = REST.captures(self.raw.remainder()).expect("the pattern matches any text");
+        let pattern = regex!(r"^((?:\\.|[^/\n\\])*)(?:/([a-zA-Z]*))?");
+        let rest = pattern.captures(self.raw.remainder()).expect("the pattern matches any text");
         self.raw.bump(rest[0].len());
         self.regexes += 1;
         let compiled = match rest.get(2) {

@@ -17,7 +17,8 @@ fn compile(source: &str) -> Result<Program, Diagnostics> {
         |(name, kind): (&str, _)| (name.into(), Field { kind, is_list: false, is_nullable: false });
     let fields =
         [("name", Text), ("region", Text), ("total", Number), ("at", Instant), ("paid", Boolean)];
-    let edges = [("lines".into(), Edge { node: "line".into(), is_many: true, is_nullable: false })];
+    let cardinality = crate::graph::Cardinality::Many;
+    let edges = [("lines".into(), Edge { node: "line".into(), cardinality, is_nullable: false })];
     let order = Node {
         name: "order".into(),
         set: "orders".into(),

@@ -2,9 +2,8 @@
 
 use std::cell::{Cell, RefCell};
 use std::fmt;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::regex;
 use rust_decimal::Decimal;
 use serde::de::{DeserializeSeed, Error, MapAccess, SeqAccess, Visitor};
 
@@ -28,10 +27,8 @@ impl Value {
 
     /// Gives up once the value holds more than `memory` bytes.
     pub(crate) fn from_json(json: &str, reading: Reading, memory: usize) -> Result<Self, String> {
-        static STRING_OR_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r#""(?:[^"\\]|\\.)*"|-?[0-9][0-9.eE+-]*"#).expect("the pattern is valid")
-        });
-        let tokens = STRING_OR_NUMBER.find_iter(json).map(|token| token.as_str());
+        let string_or_number = regex!(r#""(?:[^"\\]|\\.)*"|-?[0-9][0-9.eE+-]*"#);
+        let tokens = string_or_number.find_iter(json).map(|token| token.as_str());
         let reader = Reader {
             numbers: RefCell::new(Box::new(tokens.filter(|token| !token.starts_with('"')))),
             integers_passed: Cell::new(0),

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, MatchKind};
 use percent_encoding::percent_decode_str;
 use receipts::{Digest, Kept};
-use regex::Regex;
+use regex::{Regex, regex};
 
 const MASK: &str = "[redacted]";
 /// Anything shorter would be found in ordinary text all the time.
@@ -40,16 +40,13 @@ pub fn looks_secret(name: &str) -> bool {
 /// The secrets inside a URL, a header line, a connection string or a piece of JSON: passwords,
 /// values with a telling name, and keys with a well-known prefix.
 pub fn within(text: &str) -> Vec<String> {
-    static NAMED: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"([\w-]+)"?\s*[=:]\s*"?(?:Bearer |Basic |token )?"#)
-            .expect("the pattern is valid")
-    });
+    let name = regex!(r#"([\w-]+)"?\s*[=:]\s*"?(?:Bearer |Basic |token )?"#);
     static SHAPED: LazyLock<Regex> = LazyLock::new(|| {
         let password = r"(?:^|//)[^/:@\s]+:([^@\s/][^@\s]*)@";
         let key = r"\b((?:sk[-_]|ghp_|github_pat_|xox.-|glpat-)[\w-]{8,})";
         Regex::new(&format!("{password}|{key}")).expect("the pattern is valid")
     });
-    let named = NAMED.captures_iter(text).filter(|found| looks_secret(&found[1]));
+    let named = name.captures_iter(text).filter(|found| looks_secret(&found[1]));
     let named = named.filter_map(|found| {
         text[found.get_match().end()..].split(['"', ';', '&', ' ', '}']).next()
     });

@@ -5,11 +5,11 @@
 
 mod gains;
 
-use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
 use authority::{Authority, Entry};
 use catalog::standing;
+use derive_more::{Deref, DerefMut};
 use futures_util::future::BoxFuture;
 use model::{Error, Member, PrincipalId, ResourceId, TokenId, system};
 use receipts::{Actor, Change};
@@ -56,28 +56,17 @@ impl Author {
 }
 
 /// A change under way. Dropping it undoes it.
+#[derive(Deref, DerefMut)]
 pub struct Amendment<'a> {
     /// The workspace as it was locked.
     pub before: Arc<Snapshot>,
     workspace: &'a Arc<Workspace>,
+    #[deref]
+    #[deref_mut]
     transaction: Transaction<'a>,
     author: Author,
     /// What roles and code are given, besides the transaction's own gifts.
     lent: Vec<Entry>,
-}
-
-impl<'a> Deref for Amendment<'a> {
-    type Target = Transaction<'a>;
-
-    fn deref(&self) -> &Self::Target {
-        &self.transaction
-    }
-}
-
-impl DerefMut for Amendment<'_> {
-    fn deref_mut(&mut self) -> &mut Self::Target {
-        &mut self.transaction
-    }
 }
 
 impl<'a> Amendment<'a> {

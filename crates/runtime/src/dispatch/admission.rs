@@ -47,21 +47,16 @@ impl<'a> Attempt<'a> {
     }
 
     async fn permitted_tool(&self) -> Result<&'a Arc<Tool>, Halt> {
-        let Self { claim, call, principal, snapshot, .. } = *self;
-
+        let Self { claim, call, principal, .. } = *self;
+        let catalog = &self.snapshot.catalog;
         let of_the_run =
             claim.parent.as_ref().map(|parent| parent.execution.authority(&principal.authority));
-        let decide =
-            |authority| snapshot.catalog.decide(call.via.namespace(), &call.name, authority);
+        let decide = |authority| catalog.decide(call.via.namespace(), &call.name, authority);
+        let mut decided = decide(of_the_run.as_ref().unwrap_or(&principal.authority));
         // No component lends its authority over somebody's own account.
-        let decided =
-            decide(of_the_run.as_ref().unwrap_or(&principal.authority)).and_then(|tool| {
-                if of_the_run.is_some() && snapshot.catalog.is_personal(tool) {
-                    decide(&principal.authority)
-                } else {
-                    Ok(tool)
-                }
-            });
+        if of_the_run.is_some() && decided.as_ref().is_ok_and(|tool| catalog.is_personal(tool)) {
+            decided = decide(&principal.authority);
+        }
         match decided {
             Ok(tool) if self.may_write || !tool.is_write => Ok(tool),
             Ok(tool) => {

@@ -11,7 +11,7 @@ use model::{ApprovalState, Charge, Demand, Error, HeldCall};
 use policy::{Errand, Evaluator, Guardrails, Metered, Ruling, Veto};
 use receipts::{Approved, DenialReason, Outcome};
 use store::{Approval, Conditions};
-use tokio::time::timeout_at;
+use tokio::time::{timeout, timeout_at};
 
 use super::CallError;
 use super::admission::Admitted;
@@ -121,11 +121,8 @@ impl<'a> Attempt<'a> {
             return Ok(Vec::new());
         }
         let fingerprint = fingerprint(self.principal, tool, &self.call.arguments);
-        let Some(approval) =
-            workspace.ledger.approval_for(fingerprint).await.map_err(Error::from)?
-        else {
-            return Ok(Vec::new());
-        };
+        let standing = workspace.ledger.approval_for(fingerprint).await.map_err(Error::from)?;
+        let Some(approval) = standing else { return Ok(Vec::new()) };
         let request = workspace.held_call(&approval)?;
         let (id, decider) = (approval.id.clone(), approval.decided_by.clone().unwrap_or_default());
         let (denial, answer) = match approval.state {
@@ -142,10 +139,8 @@ impl<'a> Attempt<'a> {
             ApprovalState::Rejected => {
                 let own = format!("{decider} has rejected this call");
                 let why = approval.note.map_or(own.clone(), |note| format!("{own}: {note}"));
-                (
-                    tool.denial(DenialReason::NotApproved, own).quoting(&why),
-                    CallError::Forbidden(why),
-                )
+                let denial = tool.denial(DenialReason::NotApproved, own).quoting(&why);
+                (denial, CallError::Forbidden(why))
             }
             ApprovalState::Used | ApprovalState::Expired => return Err(Halt::Stale),
         };
@@ -224,11 +219,8 @@ impl<'a> Attempt<'a> {
         }
         let (mut errands, mut faults) = (clearance.ruling.errands, Vec::new());
         let occasion = &self.occasion(admitted);
-
         let review = guardrails.review(occasion, outcome.name());
-        for (id, wanted) in
-            tokio::time::timeout(workspace.node.limits.call, review).await.unwrap_or_default()
-        {
+        for (id, wanted) in timeout(workspace.node.limits.call, review).await.unwrap_or_default() {
             faults.push((id.to_owned(), wanted.map(|more| errands.extend(more)).err()));
         }
         for Errand { definition, parameters, at, rule: (id, rule) } in errands {

@@ -46,12 +46,8 @@ impl Floods {
         let mut windows = self.0.lock();
         let window = windows.entry((actor.principal, actor.token)).or_default();
         window.singles += 1;
-        window.singles
-            <= if reason == DenialReason::Revoked {
-                SINGLE_RECEIPTS_OF_ENDED_MAX
-            } else {
-                SINGLE_RECEIPTS_MAX
-            }
+        let has_ended = reason == DenialReason::Revoked;
+        window.singles <= if has_ended { SINGLE_RECEIPTS_OF_ENDED_MAX } else { SINGLE_RECEIPTS_MAX }
     }
 
     pub fn count(&self, mut first: Arc<Subject>, reason: DenialReason, detail: String) {

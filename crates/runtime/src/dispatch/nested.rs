@@ -139,10 +139,8 @@ impl Claim {
     ) -> Result<String, Setback> {
         let parent = self.parent.clone().expect("only a component's claim acts");
         if verb == Verb::Call {
-            let mut call = Call {
-                client: parent.client.clone(),
-                ..Call::new(Via::Component, target, arguments)
-            };
+            let mut call = Call::new(Via::Component, target, arguments);
+            call.client = parent.client.clone();
             call.meta.traceparent = parent.traceparent.clone();
             return self.call(call).await?.into_value();
         }
@@ -153,14 +151,12 @@ impl Claim {
         let origin = JobOrigin::Component(parent.tool.clone());
         let order = JobOrder { definition: target, parameters: arguments, at, origin };
         let authority = |principal: &Principal| parent.execution.authority(&principal.authority);
-        let id =
-            self.schedule(order, authority, parent.may_write).await.map_err(
-                |error| match error {
-                    Error::Invalid(why) => setback("INVALID_ARGUMENTS", why),
-                    Error::Store(_) => setback("OUTCOME_UNKNOWN", "the store is unavailable"),
-                    error => setback("FORBIDDEN", error),
-                },
-            )?;
+        let scheduled = self.schedule(order, authority, parent.may_write).await;
+        let id = scheduled.map_err(|error| match error {
+            Error::Invalid(why) => setback("INVALID_ARGUMENTS", why),
+            Error::Store(_) => setback("OUTCOME_UNKNOWN", "the store is unavailable"),
+            error => setback("FORBIDDEN", error),
+        })?;
         parent.has_written.store(true, Ordering::Relaxed);
         Ok(quote(&id))
     }

@@ -1,5 +1,6 @@
 //! The receipts of a call.
 
+use std::pin::Pin;
 use std::sync::Arc;
 
 use catalog::{Denial, NOT_A_NAME, Tool};
@@ -61,11 +62,8 @@ impl Attempt<'_> {
         kept: Option<&Kept>,
     ) -> Result<u64, AppendError> {
         let draft = Draft::new(Timestamp::now(), event, kept);
-        self.claim
-            .workspace
-            .writer
-            .append_if(self.snapshot.version.generation, conditions, draft)
-            .await
+        let generation = self.snapshot.version.generation;
+        self.claim.workspace.writer.append_if(generation, conditions, draft).await
     }
 
     /// A call that cannot be sent uses up no approval and no quota.
@@ -85,12 +83,8 @@ impl Attempt<'_> {
         let approval = clearance.approved().filter(|_| can_be_sent);
         let kept = self.keep(self.call.extras().as_deref());
         let arguments = kept.payload(self.call.arguments.len()).expect("the arguments are kept");
-        let called = Event::Called {
-            subject: subject.clone(),
-            definition: tool.digest,
-            approval,
-            arguments,
-        };
+        let definition = tool.digest;
+        let called = Event::Called { subject: subject.clone(), definition, approval, arguments };
         let conditions = (has_any && can_be_sent).then(|| conditions.into());
         match self.record(conditions, called, Some(&kept)).await {
             Ok(seq) => {
@@ -124,14 +118,8 @@ impl Attempt<'_> {
         let keeps_words = reason != DenialReason::Revoked;
         let kept = keeps_words.then(|| self.keep(quoted.as_deref()));
         let arguments = kept.as_ref().and_then(|kept| kept.payload(self.call.arguments.len()));
-        let denied = Event::Denied {
-            subject,
-            reason,
-            detail,
-            awaits: awaits.map(|id| id.to_string()),
-            count: 1,
-            arguments,
-        };
+        let awaits = awaits.map(|id| id.to_string());
+        let denied = Event::Denied { subject, reason, detail, awaits, count: 1, arguments };
         self.record(conditions, denied, kept.as_ref()).await.map(|_| self.count_denial())
     }
 
@@ -141,18 +129,12 @@ impl Attempt<'_> {
     }
 
     /// Boxed, so that a call that is allowed does not carry the state of each way to refuse it.
-    pub fn deny(
-        &self,
-        denial: Denial,
-        answer: CallError,
-    ) -> std::pin::Pin<Box<impl Future<Output = Halt>>> {
+    pub fn deny(&self, denial: Denial, answer: CallError) -> Pin<Box<impl Future<Output = Halt>>> {
         Box::pin(async move {
             let floods = &self.claim.workspace.floods;
             if floods.has_room_for(self.principal.actor(None), denial.reason) {
-                return self
-                    .record_denial(denial, None)
-                    .await
-                    .map_or_else(Halt::unwritten, |()| answer.into());
+                let recorded = self.record_denial(denial, None).await;
+                return recorded.map_or_else(Halt::unwritten, |()| answer.into());
             }
             let halt = self.once_confirmed(answer).await;
             if !matches!(halt, Halt::Stale) {

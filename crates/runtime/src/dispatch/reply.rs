@@ -22,12 +22,8 @@ pub enum Reply {
 
 impl Reply {
     pub(crate) fn value(json: String) -> Self {
-        Self::Value(Output {
-            is_object: json.starts_with('{'),
-            json,
-            error: None,
-            holds_query_error: false,
-        })
+        let is_object = json.starts_with('{');
+        Self::Value(Output { json, is_object, error: None, holds_query_error: false })
     }
 
     pub fn json(&self) -> &str {

@@ -96,9 +96,7 @@ impl Attempt<'_> {
         let Limits { call, conversation, .. } = self.claim.workspace.node.limits;
         let is_spent = deadline > self.deadline && deadline + call >= self.deadline + conversation;
         let (limit, name) = if is_spent { (conversation, "conversation") } else { (call, "call") };
-        Failure::own(
-            FailureReason::TimedOut,
-            format!("it timed out after {limit:?} (limits.{name})"),
-        )
+        let cause = format!("it timed out after {limit:?} (limits.{name})");
+        Failure::own(FailureReason::TimedOut, cause)
     }
 }

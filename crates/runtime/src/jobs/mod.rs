@@ -131,21 +131,18 @@ impl Claim {
         let (authority, needed) = (authority(&principal), job_entry(&definition, "schedule"));
         authority.allows(&needed).then_some(()).ok_or_else(|| Error::Lacking(needed.clone()))?;
         let known = || catalog.applications.programs.jobs.keys().map(String::as_str);
-        let tool =
-            catalog.decide(Namespace::Jobs, &definition, &authority).map_err(
-                |denial| match denial.path {
-                    Some(_) => Error::Forbidden(denial.detail),
-                    None => Error::NotFound(no_such("job definition", &definition, known())),
-                },
-            )?;
+        let decided = catalog.decide(Namespace::Jobs, &definition, &authority);
+        let tool = decided.map_err(|denial| match denial.path {
+            Some(_) => Error::Forbidden(denial.detail),
+            None => Error::NotFound(no_such("job definition", &definition, known())),
+        })?;
         if tool.is_write && !may_write {
             return Err(Error::Forbidden("this job writes, and the run is a read".into()));
         }
-        let arguments = Arguments::parse(&parameters, workspace.node.limits.json_nesting.into())
-            .map_err(Error::Invalid)?;
-        tool.source
-            .check(&arguments, Via::Job, &workspace.node.limits)
-            .map_err(|why| Error::Invalid(why.to_string()))?;
+        let limits = &workspace.node.limits;
+        let arguments = Arguments::parse(&parameters, limits.json_nesting.into());
+        let checked = tool.source.check(&arguments.map_err(Error::Invalid)?, Via::Job, limits);
+        checked.map_err(|why| Error::Invalid(why.to_string()))?;
         if workspace.ledger.jobs_waiting().await? >= WAITING_MAX {
             return Err(Error::Conflict(format!("{WAITING_MAX} jobs are waiting already")));
         }

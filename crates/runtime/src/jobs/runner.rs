@@ -24,6 +24,7 @@ const AT_ONCE_MAX: usize = 8;
 const GRACE: Duration = Duration::from_secs(10);
 /// An occurrence of a schedule that is later than this is left out.
 const LATE_MAX: SignedDuration = SignedDuration::from_mins(5);
+const SCHEDULER: &str = "system:scheduler";
 const REVOKED: &str = "the access of whoever scheduled it has been revoked, or has expired";
 
 /// One attempt at a job.
@@ -45,25 +46,16 @@ impl JobAttempt {
         let acl = ["schedule", "write"].map(|permission| job_entry(&self.definition, permission));
         let authority = Authority::new(Acl::from_iter(acl));
         let token_id = self.token.as_ref().map(|one| one.id.clone());
-        let member = self.principal.as_ref().map(|id| snapshot.member(id));
-        let member = match member {
+        let member = match self.principal.as_ref().map(|id| snapshot.member(id)) {
             Some(None) if !self.is_by_rule => return Err(Error::NotMember),
             Some(Some(member)) => member,
-            _ => {
-                return Ok(Principal {
-                    authority,
-                    ..Principal::powerless("system:scheduler", token_id)
-                });
-            }
+            _ => return Ok(Principal { authority, ..Principal::powerless(SCHEDULER, token_id) }),
         };
         let id = &member.id;
+        // A sign-in that has merely run out leaves its person, who is the holder.
+        let has_run_out = |token: &TokenRow| token.purpose.is_in_person() && token.has_expired();
         let identity = match &self.token {
-            // A sign-in that has merely run out leaves its person, who is the holder.
-            Some(token)
-                if token.purpose.is_in_person() && token.has_expired() && !token.is_revoked =>
-            {
-                None
-            }
+            Some(token) if has_run_out(token) && !token.is_revoked => None,
             Some(token) => Some(snapshot.access.identify(token.digest)?.as_ref()),
             None if self.is_by_rule || id.is_person() => None,
             None => {
@@ -72,8 +64,8 @@ impl JobAttempt {
             }
         };
         let of_member = || Authority::new(snapshot.catalog.roles.held_by(member));
-        if identity.map_or_else(of_member, |one| one.authority.clone()).lacks(&self.needs).is_some()
-        {
+        let held = identity.map_or_else(of_member, |one| one.authority.clone());
+        if held.lacks(&self.needs).is_some() {
             return Err(Error::Unauthenticated);
         }
         let first_token = identity.and_then(|one| one.first_token.clone());
@@ -83,7 +75,7 @@ impl JobAttempt {
     pub fn former_principal(&self) -> Principal {
         match &self.token {
             Some(token) => Principal::powerless(&token.name, Some(token.id.clone())),
-            None => Principal::powerless("system:scheduler", None),
+            None => Principal::powerless(SCHEDULER, None),
         }
     }
 
@@ -213,10 +205,8 @@ impl Workspace {
     async fn attempt(self: Arc<Self>, job: Job, slot: OwnedSemaphorePermit) {
         let call = async {
             let (running, parameters) = self.running(&job).await?;
-            let bearer = Bearer::Job(Arc::new(running));
-            Claim::new(self.clone(), bearer)
-                .call(Call::new(Via::Job, job.definition.clone(), parameters))
-                .await
+            let claim = Claim::new(self.clone(), Bearer::Job(Arc::new(running)));
+            claim.call(Call::new(Via::Job, job.definition.clone(), parameters)).await
         };
         let outcome = call.await;
         while let Err(error) = self.conclude(&job, &outcome).await {
@@ -290,13 +280,11 @@ impl Workspace {
         transaction: Option<&mut Transaction<'_>>,
     ) -> Result<bool, Error> {
         let definitions = &snapshot.catalog.applications.programs.jobs;
-        let (stray, kept): (Vec<_>, Vec<_>) =
-            self.ledger.occurrences().await?.into_iter().partition(|job| {
-                job.attempts == 0
-                    && definitions
-                        .get(&job.definition)
-                        .is_none_or(|one| one.schedule != job.schedule)
-            });
+        let occurrences = self.ledger.occurrences().await?;
+        let (stray, kept): (Vec<_>, Vec<_>) = occurrences.into_iter().partition(|job| {
+            let definition = definitions.get(&job.definition);
+            job.attempts == 0 && definition.is_none_or(|one| one.schedule != job.schedule)
+        });
         let lacking =
             definitions.iter().filter(|(id, _)| kept.iter().all(|job| job.definition != **id));
         let next = Vec::from_iter(lacking.filter_map(|(id, definition)| {
