@@ -7,7 +7,6 @@ use api::tools::{ApproveTools, GetReview, ListReviews, PendingTool, Review, Wait
 use catalog::{Catalog, Connection, Standing, digest_of};
 use futures_util::future::join_all;
 use mcp::tool::Drift;
-use model::signals::Health;
 use model::{Error, no_such};
 use receipts::{Change, Digest};
 use runtime::Snapshot;
@@ -45,7 +44,7 @@ fn review_of(connection: &Connection, snapshot: &Snapshot) -> Review {
         digest,
         pending,
         not_allowed,
-        is_stale: snapshot.upstream(&connection.upstream).health() != Health::Ready,
+        is_stale: snapshot.upstream(&connection.upstream).is_stale(),
     }
 }
 

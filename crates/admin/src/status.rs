@@ -1,9 +1,11 @@
 //! How things stand: connections, what is withheld, and signals.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use api::PlainText;
-use api::status::{ConnectionStatus, GetMetrics, GetStatus, ListSignals, Overview};
+use api::status::{ConnectionStatus, GetMetrics, GetStatus, ListSignals, Overview, SandboxStatus};
 use api::tokens::Reach;
 use authority::Authority;
 use catalog::sources::Source;
@@ -11,6 +13,7 @@ use catalog::{Catalog, Connection, Reason, Tool};
 use model::signals::Health;
 use model::{Error, Namespace, Permission, Signal};
 use runtime::Snapshot;
+use upstreams::Upstream;
 
 use crate::{Administration, Answered, Cleared, Handle};
 
@@ -29,11 +32,31 @@ pub fn reach_of(authority: &Authority, snapshot: &Snapshot) -> Reach {
 
 fn overview_of(snapshot: &Snapshot) -> Overview {
     let Catalog { published, connections, .. } = &*snapshot.catalog;
+    let is_confined = |one: &Arc<Connection>| {
+        one.upstream.destination.command().is_some_and(|it| it.allowance().is_some())
+    };
+    let stays_open = sandbox::STAYS_OPEN.iter().filter(|_| connections.values().any(is_confined));
     Overview {
+        stays_open: stays_open.map(|what| (*what).into()).collect(),
         tools: published.iter().filter(|tool| !matches!(tool.source, Source::BuiltIn(_))).count(),
         writes: published.iter().filter(|tool| tool.is_write).count(),
         connections: connections.values().map(|one| status_of(one, snapshot)).collect(),
     }
+}
+
+fn sandbox_of(upstream: &Upstream) -> Option<SandboxStatus> {
+    let shown =
+        |paths: &BTreeSet<PathBuf>| paths.iter().map(|path| path.display().to_string()).collect();
+    Some(match (upstream.spec.destination.command()?.allowance(), upstream.grants()) {
+        (None, _) => SandboxStatus::Off,
+        (_, None) => SandboxStatus::Pending,
+        (_, Some(grants)) => SandboxStatus::On {
+            read: shown(&grants.read),
+            write: shown(&grants.write),
+            sockets: shown(&grants.sockets),
+            network: grants.network.to_string(),
+        },
+    })
 }
 
 fn status_of(connection: &Connection, snapshot: &Snapshot) -> ConnectionStatus {
@@ -46,10 +69,13 @@ fn status_of(connection: &Connection, snapshot: &Snapshot) -> ConnectionStatus {
     let reasons = || connection.tools.iter().filter_map(|found| found.reason());
     let unusable = reasons().filter(|reason| matches!(reason, Reason::Unusable(_)));
     let withheld = |any_of: &[Reason]| reasons().filter(|reason| any_of.contains(reason)).count();
+    let upstream = snapshot.upstream(&connection.upstream);
     ConnectionStatus {
         key: connection.key().into(),
-        health: snapshot.upstream(&connection.upstream).health(),
-        outage: snapshot.upstream(&connection.upstream).outage().map(|cause| cause.to_string()),
+        instances: upstream.is_per_principal().then(|| snapshot.instances_of(connection.key())),
+        sandbox: sandbox_of(upstream),
+        health: upstream.health(),
+        outage: upstream.outage().map(|cause| cause.to_string()),
         published: published().count(),
         writes: published().filter(|tool| tool.is_write).count(),
         unreviewed: withheld(&[Reason::Unreviewed, Reason::Changed]),
@@ -82,6 +108,11 @@ impl Handle for GetStatus {
         let mut status = overview_of(&caller.snapshot);
         for outage in status.connections.iter_mut().filter_map(|one| one.outage.as_mut()) {
             *outage = caller.view_of_outage(outage).into();
+        }
+        for sandbox in status.connections.iter_mut().filter_map(|one| one.sandbox.as_mut()) {
+            if matches!(sandbox, SandboxStatus::On { .. }) && !caller.may(Permission::ReadSignals) {
+                *sandbox = SandboxStatus::Hidden;
+            }
         }
         Ok(status)
     }

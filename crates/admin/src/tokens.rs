@@ -187,8 +187,8 @@ impl Handle for CreateToken {
         // A token that names no role keeps to its grants, whatever rank its holder is given later.
         let acl = if member.roles.is_empty() { member.grants.clone() } else { Acl::everything() };
         let keeper = maker.as_keeper().filter(|_| maker.can_found());
-        let purpose =
-            Purpose::Service { searches: new.search, personal: new.personal && keeper.is_some() };
+        let personal = new.personal && keeper.is_some();
+        let purpose = Purpose::Service { searches: new.search, personal, installed: new.personal };
         let (secret, mut token) = Token::mint(caller.workspace.id(), &member.id, acl, purpose);
         token.maker = Some(Maker { id: maker.member.id.clone(), name: maker.member.name.clone() });
         token.keeper = keeper.cloned();
@@ -304,7 +304,7 @@ impl Administration {
                 operator.id
             }
         };
-        let purpose = Purpose::Service { searches: false, personal: false };
+        let purpose = Purpose::Service { searches: false, personal: false, installed: false };
         let (secret, token) =
             Token::mint(self.gateway.default.id(), &id, Acl::everything(), purpose);
         amendment.add_token(&token).await?;

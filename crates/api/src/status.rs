@@ -37,10 +37,13 @@ operations! {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Overview {
     pub tools: usize,
     pub writes: usize,
     pub connections: Vec<ConnectionStatus>,
+    /// What a sandbox does not close on this machine. Empty if no command has one.
+    pub stays_open: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -55,6 +58,40 @@ pub struct ConnectionStatus {
     pub not_allowed: usize,
     /// Withheld for a reason that a signal gives.
     pub unusable: usize,
+    /// How many callers have their own process or session on this node. Null where all use one.
+    pub instances: Option<usize>,
+    /// Null unless it is a command.
+    pub sandbox: Option<SandboxStatus>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "state", rename_all = "snake_case")]
+pub enum SandboxStatus {
+    Off,
+    /// It has one, but has not been started.
+    Pending,
+    /// It has one, and seeing what that allows takes `registry/signals:read`.
+    Hidden,
+    /// What it may touch besides its own home, the system and the toolchain.
+    On {
+        read: Vec<String>,
+        write: Vec<String>,
+        sockets: Vec<String>,
+        network: String,
+    },
+}
+
+impl SandboxStatus {
+    /// Each kind of thing that it is granted, and what of it.
+    pub fn grants(&self) -> Vec<(&'static str, String)> {
+        let Self::On { read, write, sockets, network } = self else { return Vec::new() };
+        let paths = [("writes", write), ("reads", read), ("sockets", sockets)];
+        let granted = paths.into_iter().filter(|(_, paths)| !paths.is_empty());
+        granted
+            .map(|(kind, paths)| (kind, paths.join(", ")))
+            .chain([("network", network.clone())])
+            .collect()
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -2,6 +2,7 @@
 
 mod chart;
 mod client;
+mod instances;
 mod load;
 mod procfs;
 mod relay;

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::load::{Figures, Load, Work};
 use crate::procfs::Usage;
 use crate::subject::{Installation, Subject, new_folder};
-use crate::{Options, chart};
+use crate::{Options, chart, instances};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Part {
@@ -23,6 +23,8 @@ pub enum Part {
     Listing,
     /// A component, a REST tool, a stdio server, and both cores
     Sources,
+    /// A command with its sandbox and without, and for 200 callers
+    Sandbox,
     /// One call at a time, and a slow disk
     Latency,
     /// Memory when idle, and the time to start
@@ -35,7 +37,7 @@ pub enum Part {
     Soak,
 }
 
-const fn calls(tool: &'static str, bytes: usize, connections: usize) -> Load {
+pub const fn calls(tool: &'static str, bytes: usize, connections: usize) -> Load {
     Load { work: Work::Call { tool, bytes }, connections }
 }
 
@@ -46,7 +48,7 @@ const LARGE: Load = calls("echo", 1 << 20, 4);
 const LISTING_TITLE: &str = "Listing 1,000 tools, 4 connections";
 const LISTING: Load = Load { work: Work::List { at_least: 1000 }, connections: 4 };
 
-struct Bench<'a> {
+pub struct Bench<'a> {
     options: &'a Options,
     upstream: Subject,
 }
@@ -63,6 +65,7 @@ pub async fn run(options: &Options) -> Result<()> {
             Part::Large => compared.push(bench.compare(LARGE_TITLE, LARGE, 10).await?),
             Part::Listing => compared.push(bench.compare(LISTING_TITLE, LISTING, 1000).await?),
             Part::Sources => bench.sources().await?,
+            Part::Sandbox => bench.sandbox().await?,
             Part::Latency => bench.latency().await?,
             Part::Start => bench.start().await?,
             Part::Scale => bench.scale().await?,
@@ -110,13 +113,17 @@ fn sync_time() -> Result<Duration> {
 }
 
 impl Bench<'_> {
-    fn install(&self, config: &Value) -> Result<Installation> {
+    pub fn install(&self, config: &Value) -> Result<Installation> {
         Installation::new(&self.options.binary, config)
     }
 
     /// A shared machine's speed drifts, so the entries take turns, and each is given the round in
     /// which its CPU time was the median. Prints their table, and gives their ratios to the first.
-    async fn table(&self, title: &str, entries: &[(&str, Load, &[&Subject])]) -> Result<Vec<f64>> {
+    pub async fn table(
+        &self,
+        title: &str,
+        entries: &[(&str, Load, &[&Subject])],
+    ) -> Result<Vec<f64>> {
         let mut rounds = Vec::from_iter(entries.iter().map(|_| Vec::new()));
         for _ in 0..self.options.rounds.get() {
             for ((_, load, nodes), measured) in entries.iter().zip(&mut rounds) {
@@ -152,8 +159,7 @@ impl Bench<'_> {
 
     async fn sources(&self) -> Result<()> {
         let mut config = in_front_of(&self.upstream);
-        let command = json!(["taskset", "-c", "1", std::env::current_exe()?, "upstream"]);
-        config["connections"]["local"] = json!({ "mcp": { "command": command }, "allow": "all" });
+        config["connections"]["local"] = instances::command()?;
         config["connections"]["rest"] =
             json!({ "openapi": "api.yaml", "base_url": self.upstream.url(), "allow": "all" });
         config["apps"] = json!(["."]);

@@ -55,6 +55,8 @@ impl Roles {
 pub struct Principal {
     /// The default, for a caller who is no member.
     pub id: PrincipalId,
+    /// Whose instances of servers it uses: its own, or those of whoever set it up as a client.
+    pub owner: PrincipalId,
     /// As code sees it.
     pub caller: Caller,
     pub token_id: Option<TokenId>,
@@ -70,6 +72,7 @@ impl Principal {
     pub fn powerless(name: &str, token_id: Option<TokenId>) -> Self {
         Self {
             id: PrincipalId::default(),
+            owner: name.into(),
             caller: Caller { name: name.into(), ..Caller::default() },
             token_id,
             first_token: None,
@@ -82,7 +85,15 @@ impl Principal {
     pub fn of(member: &Member, authority: Authority) -> Self {
         let Member { id, name, attributes, .. } = member.clone();
         let caller = Caller { id: id.to_string(), name, attributes };
-        Self { id, caller, token_id: None, first_token: None, warrant: None, authority }
+        Self {
+            owner: id.clone(),
+            id,
+            caller,
+            token_id: None,
+            first_token: None,
+            warrant: None,
+            authority,
+        }
     }
 
     /// Tells one principal from another, within this process.
@@ -143,8 +154,11 @@ impl Identity {
             Some(parent) => (own.narrow(&parent.authority), parent.first_token.clone()),
             None => (own, token_id.clone()),
         };
+        let is_installed = matches!(token.purpose, Purpose::Service { installed: true, .. });
+        let installer = token.maker.as_ref().filter(|_| is_installed);
+        let owner = installer.map_or(&member.id, |maker| &maker.id).clone();
         let holder = Principal::of(&member, authority);
-        let principal = Arc::new(Principal { token_id, first_token, warrant, ..holder });
+        let principal = Arc::new(Principal { owner, token_id, first_token, warrant, ..holder });
         Some(Self { principal, member, token: token.clone() })
     }
 

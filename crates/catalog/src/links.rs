@@ -27,7 +27,10 @@ impl Connection {
     fn place(&self) -> Digest {
         let place = self.upstream.destination.personal(None);
         let endpoint = place.client().map(|client| (&client.token_url, &client.id));
-        Digest::of(json!([self.resource.uid, place.backend.url(), endpoint]).to_string())
+        let command = self.upstream.destination.command();
+        let url_or_variable =
+            command.map_or(json!(place.backend.url()), |one| json!(one.key_variable));
+        Digest::of(json!([self.resource.uid, url_or_variable, endpoint]).to_string())
     }
 }
 
@@ -46,7 +49,12 @@ impl LinkedAccount {
                 |one: &&Arc<Connection>| one.spec.personal.is_some() && one.place() == place;
             let Some(connection) = connections.get(&connection).filter(is_fit) else { continue };
             let known = earlier.and_then(|links| links.get(&resource.id));
-            let link = match known.filter(|link| link.resource == *resource) {
+            let is_same = |link: &&Arc<Self>| {
+                let [was, is] =
+                    [&link.upstream, &connection.upstream].map(|one| one.destination.command());
+                link.resource == *resource && was == is
+            };
+            let link = match known.filter(is_same) {
                 Some(same) => same.clone(),
                 None => {
                     let Connection { resource: shared, spec, .. } = &**connection;

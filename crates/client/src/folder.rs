@@ -84,6 +84,10 @@ impl Folder {
         self.save("workspace.json", &token)
     }
 
+    pub fn homes(&self) -> PathBuf {
+        self.0.join("homes")
+    }
+
     pub fn checkpoints(&self) -> PathBuf {
         self.0.join("checkpoints")
     }

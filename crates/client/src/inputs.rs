@@ -22,6 +22,8 @@ pub struct Inputs {
     /// Each file as it was just before it was read.
     files: BTreeMap<PathBuf, Stamp>,
     pub variables: BTreeSet<String>,
+    /// Those that `${file:PATH}` has named.
+    pub secret_files: BTreeSet<PathBuf>,
     /// Each app's folder, by what its components' ids begin with.
     pub apps: BTreeMap<String, PathBuf>,
 }
@@ -77,8 +79,9 @@ impl Inputs {
 
     fn look_up(&mut self, reference: &str, folder: &Path) -> Result<String, String> {
         if let Some(path) = reference.strip_prefix("file:") {
-            let text =
-                self.read(&folder.join(path.trim())).map_err(|error| format!("{error:#}"))?;
+            let path = folder.join(path.trim());
+            let text = self.read(&path).map_err(|error| format!("{error:#}"))?;
+            self.secret_files.insert(path);
             return Ok(text.trim_end_matches(['\r', '\n']).into());
         }
         let (name, default) =

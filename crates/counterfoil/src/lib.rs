@@ -16,6 +16,9 @@ use clap::Parser as _;
 use client::{Reported, note};
 
 pub fn main() -> ExitCode {
+    if let Some(code) = sandbox::take_over() {
+        return code;
+    }
     let cli = cli::Cli::parse();
     cli.logging().to_stderr();
     let outcome = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {

@@ -34,6 +34,9 @@ pub struct ConnectionSpec {
     pub export: bool,
     /// If each member links an account of their own: how a key that they paste is sent.
     pub personal: Option<Auth>,
+    /// Whether all callers use one process or session.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub shared: bool,
     /// For GitHub: the only repositories that it reaches.
     pub repositories: Option<Vec<Repository>>,
     /// The operations of its OpenAPI document that are no tools, with the reason.

@@ -6,9 +6,13 @@ use connectors::{Auth, Manifest, Surface};
 use mcp::client::Target;
 use model::secrets;
 use outbound::{Credential, Guard};
+use sandbox::Command;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use url::Url;
+
+/// Where a bundle has its one key.
+pub(crate) const OWN_KEY: &str = "apiKey";
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Destination {
@@ -118,6 +122,10 @@ pub fn bundle(manifest: &Manifest, credential: &Credential) -> Value {
 }
 
 impl Destination {
+    pub fn command(&self) -> Option<&Command> {
+        if let Backend::Mcp(Target::Stdio(command)) = &self.backend { Some(command) } else { None }
+    }
+
     pub fn client(&self) -> Option<&Client> {
         if let Some(OAuth::Client(client)) = &self.oauth { Some(client) } else { None }
     }
@@ -126,13 +134,14 @@ impl Destination {
     pub fn personal(&self, credential: Option<Credential>) -> Self {
         let oauth = self.oauth.clone().filter(|one| credential.is_none() && one.needs_a_person());
         let plain = self.backend.credentials().iter().filter(|one| one.secrets().is_empty());
+        let key = credential.as_ref().and_then(|one| one.secrets().pop());
         let credentials = plain.cloned().chain(credential).collect();
         let backend = match self.backend.clone() {
             Backend::Mcp(Target::Http { url, .. }) => {
                 Backend::Mcp(Target::Http { url, credentials })
             }
             Backend::Api { base_url, .. } => Backend::Api { base_url, credentials, document: None },
-            _ => Backend::Bundle(Value::Null),
+            _ => Backend::Bundle(json!({ OWN_KEY: key })),
         };
         Self { backend, oauth }
     }

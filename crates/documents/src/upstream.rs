@@ -8,6 +8,7 @@ use mcp::Era;
 use model::{Resource, ResourceId, Validity};
 use vault::Vault;
 
+use crate::destination::OWN_KEY;
 use crate::{Backend, ConnectionSpec, Destination, Exposure, OAuth};
 
 #[derive(PartialEq)]
@@ -20,7 +21,10 @@ pub struct UpstreamSpec {
     pub manifest: Option<Cow<'static, Manifest>>,
     pub era: Option<Era>,
     pub expose: BTreeSet<Exposure>,
-    /// Those in `destination`.
+    pub is_shared: bool,
+    /// For one member's process of a command: a variable, and the key that they have put in it.
+    pub own_key: Option<(String, String)>,
+    /// Those in `destination`, and that key.
     pub secrets: Vec<String>,
     pub is_from_file: bool,
     /// Where its member links it again, if it is one member's own account.
@@ -40,7 +44,17 @@ impl UpstreamSpec {
         linked_at: Option<String>,
         vault: &Vault,
     ) -> Result<Self, model::Error> {
-        let destination: Destination = holder.secret(vault)?;
+        let mut destination: Destination = holder.secret(vault)?;
+        let mut secrets = destination.secrets();
+        // Such a link holds only the key, so that it goes with the command as the file now has it.
+        let mut own_key = None;
+        if let (Backend::Bundle(held), Some(_)) = (&destination.backend, &linked_at) {
+            let key = held[OWN_KEY].as_str().map(String::from);
+            destination = connection.secret(vault)?;
+            own_key =
+                destination.command().and_then(|command| command.key_variable.clone()).zip(key);
+            secrets.extend(destination.secrets());
+        }
         // A personal connection's own credential is for listing tools, which only a server needs.
         let needs_own = spec.personal.is_none() || matches!(destination.backend, Backend::Mcp(_));
         let awaits_sign_in =
@@ -48,8 +62,10 @@ impl UpstreamSpec {
         Ok(Self {
             key: connection.id.clone(),
             id: holder.uid.clone(),
-            secrets: destination.secrets(),
+            secrets,
             destination,
+            is_shared: spec.shared,
+            own_key,
             manifest: spec.connector(),
             era: spec.era,
             expose: spec.expose.clone(),

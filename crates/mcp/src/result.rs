@@ -67,6 +67,13 @@ impl ToolResult {
         self.is_error
     }
 
+    /// Its text blocks, a line each.
+    pub fn text(&self) -> String {
+        let members = Members::of(self.json()).unwrap_or_default();
+        let blocks = members.get::<Vec<Members>>("content").unwrap_or_default();
+        Vec::from_iter(blocks.iter().filter_map(|block| block.get::<String>("text"))).join("\n")
+    }
+
     pub fn json(&self) -> &str {
         &self.json
     }

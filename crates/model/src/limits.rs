@@ -30,6 +30,24 @@ pub struct Limits {
     /// Under way on one node: in one workspace, and at one upstream.
     pub calls: NonZeroUsize,
     pub upstream_calls: NonZeroUsize,
+    /// Callers' own processes, and their own sessions at URLs, on one node.
+    pub instances: NonZeroUsize,
+    pub sessions: NonZeroUsize,
+    /// After which one of those that is not used ends.
+    #[serde(deserialize_with = "duration")]
+    #[schemars(with = "String")]
+    pub instance_idle: Duration,
+    /// Of one command with its children, and of its home.
+    #[serde(deserialize_with = "size")]
+    #[schemars(with = "String")]
+    pub instance_memory: ByteSize,
+    #[serde(deserialize_with = "size")]
+    #[schemars(with = "String")]
+    pub instance_disk: ByteSize,
+    /// Of all callers' processes together. The default is half of the machine's.
+    #[serde(deserialize_with = "some_size")]
+    #[schemars(with = "String")]
+    pub instances_memory: Option<ByteSize>,
     /// The memory of all large requests together.
     #[serde(deserialize_with = "size")]
     #[schemars(with = "String")]
@@ -69,6 +87,12 @@ impl Default for Limits {
             connections: count(2048),
             calls: count(1024),
             upstream_calls: count(256),
+            instances: count(256),
+            sessions: count(2048),
+            instance_idle: Duration::from_mins(30),
+            instance_memory: ByteSize::gib(2),
+            instance_disk: ByteSize::gib(2),
+            instances_memory: None,
             buffers: ByteSize::mib(192),
             request: ByteSize::mib(4),
             response: ByteSize::mib(5),
@@ -96,6 +120,10 @@ fn size<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ByteSize, D::Error
     let size =
         Some(ByteSize::deserialize(deserializer)?).filter(|size| (1..=1 << 40).contains(&size.0));
     size.ok_or_else(|| D::Error::custom("write a size of more than nothing, such as `4 MiB`"))
+}
+
+fn some_size<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<ByteSize>, D::Error> {
+    size(deserializer).map(Some)
 }
 
 pub fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {

@@ -19,6 +19,9 @@ pub enum Purpose {
         /// Whether it is its keeper's own client, which nobody else can take over.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         personal: bool,
+        /// Whether it is one of its maker's clients, which all use the maker's instances.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        installed: bool,
     },
     /// Stands for a person's leave to an MCP client. Nobody is told its secret.
     Consent {

@@ -1,59 +1,8 @@
-//! This process, and groups of its children.
+//! This process, and the machine that it runs on.
 
 use std::io;
-use std::process::Stdio;
 
-use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, kill_process_group, setrlimit};
-use tokio::process::{Child, Command};
-
-/// Leads the process group and waits on a pipe that only we hold. However we die, the kernel closes
-/// the pipe and the warden ends the group. A parent-death signal would miss grandchildren, and
-/// behind `npx` or `uvx` the real server is one.
-const WARDEN: &str = "trap '' HUP INT TERM; read -r _; kill -s TERM 0; sleep 1; kill -s KILL 0";
-
-/// Children that cannot outlive it, nor this process.
-pub struct Group {
-    id: Pid,
-    /// While it is not reaped, the group's id is not used again.
-    warden: Child,
-}
-
-impl Group {
-    pub fn new() -> io::Result<Self> {
-        let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", WARDEN]).env_clear().env("PATH", "/usr/bin:/bin").process_group(0);
-        let warden =
-            shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
-        let id = warden.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
-        Ok(Self { id: id.ok_or(io::ErrorKind::NotFound)?, warden })
-    }
-
-    pub fn spawn(&self, command: &mut Command) -> io::Result<Child> {
-        command.process_group(self.id.as_raw_pid()).spawn()
-    }
-
-    pub fn ask_to_end(&self) {
-        self.signal(Signal::TERM);
-    }
-
-    pub async fn kill(mut self) {
-        self.signal(Signal::KILL);
-        let _ = self.warden.wait().await;
-    }
-
-    fn signal(&self, signal: Signal) {
-        if self.warden.id().is_some() {
-            // This fails only if the group is empty, which is the aim.
-            let _ = kill_process_group(self.id, signal);
-        }
-    }
-}
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        self.signal(Signal::KILL);
-    }
-}
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 /// Leaves the session of whoever started this process, so as to outlive it.
 pub fn detach() -> io::Result<()> {
@@ -75,4 +24,11 @@ pub fn lower_thread_priority() {
     if cfg!(target_os = "linux") {
         let _ = rustix::process::nice(10);
     }
+}
+
+/// The bytes of memory that its container has, or else the machine.
+pub fn memory_available() -> Option<u64> {
+    let mut system = sysinfo::System::new().ok()?;
+    system.refresh_memory();
+    Some(system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory))
 }

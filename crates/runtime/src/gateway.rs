@@ -1,20 +1,20 @@
 //! One running node.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use connectors::nango::Nango;
-use mcp::client::Command;
 use model::{Error, Limits, WorkspaceId, digest_at, workspace_of};
 use opentelemetry::global::BoxedTracer;
 use outbound::Guard;
 use parking_lot::{Mutex, RwLock};
+use sandbox::{Bounds, Machine, Surroundings};
 use store::{Ledger, Location, Notary, Store};
 use tokio::sync::{Notify, watch};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
-use upstreams::Site;
+use upstreams::{Roster, Site};
 use url::Url;
 use vault::Key;
 
@@ -30,6 +30,8 @@ pub struct GatewaySettings {
     pub url: Url,
     /// Where the last signed head of each chain is kept, outside the database.
     pub checkpoints: PathBuf,
+    /// Where the homes of commands are kept.
+    pub homes: PathBuf,
     pub limits: Limits,
     /// Private networks that a connection made through the API may reach.
     pub allowed_networks: Vec<outbound::IpNet>,
@@ -63,13 +65,17 @@ impl Gateway {
         let nango =
             nango.map(Nango::new).transpose().map_err(|error| Error::Invalid(error.to_string()))?;
         let vault = Arc::new(key.vault());
+        let bounds =
+            Bounds { memory_bytes: limits.instance_memory.0, disk_bytes: limits.instance_disk.0 };
         let site = Site {
             limits,
             store: store.clone(),
             vault: vault.clone(),
             guard: Guard::Public(settings.allowed_networks.into()),
             nango,
-            commands: watch::Sender::default(),
+            machine: Machine::new(settings.homes, bounds),
+            surroundings: watch::Sender::default(),
+            roster: Roster::new(limits),
             tasks: TaskTracker::new(),
             stopping: CancellationToken::new(),
         };
@@ -103,8 +109,8 @@ impl Gateway {
         &self.node.limits
     }
 
-    pub fn permit_commands(&self, commands: HashSet<Command>) {
-        self.node.site.commands.send_replace(commands);
+    pub fn permit_commands(&self, among: Surroundings) {
+        self.node.site.surroundings.send_replace(among.into());
     }
 
     /// Says why the configuration file cannot be applied, or that it can be again.

@@ -63,6 +63,7 @@ impl Gateway {
 
     async fn tidy(&self) -> Result<(), Error> {
         let (store, retention, now) = (&self.node.store, self.node.retention, Timestamp::now());
+        self.sweep_homes().await;
         store.tidy().await?;
         if retention == Retention::default() {
             return Ok(());

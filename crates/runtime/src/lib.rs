@@ -8,6 +8,7 @@ mod dispatch;
 mod gateway;
 mod housekeeping;
 mod http_ingress;
+mod instances;
 mod jobs;
 mod listings;
 mod metrics;

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use catalog::Principal;
 use documents::{ListedTool, UpstreamSpec};
 use jiff::Timestamp;
 use mcp::tool::Definition;
@@ -13,6 +14,24 @@ use serde_json::{Value, json};
 use upstreams::{Failure, Registrar, Remedy, Site, Upstream};
 
 use crate::{Snapshot, Workspace};
+
+/// A workspace's upstreams, as one caller finds them.
+#[derive(Clone, Copy)]
+pub struct Outlook<'a> {
+    pub workspace: &'a Arc<Workspace>,
+    pub snapshot: &'a Snapshot,
+    pub principal: &'a Principal,
+}
+
+impl<'a> Outlook<'a> {
+    pub fn upstream(self, shared: &UpstreamSpec) -> Result<&'a Arc<Upstream>, Failure> {
+        self.workspace.upstream_for(self.snapshot, shared, &self.principal.id)
+    }
+
+    pub fn registrar(self) -> Arc<dyn Registrar> {
+        self.workspace.clone()
+    }
+}
 
 impl Workspace {
     /// Where a member links their account at a personal connection.

@@ -1,6 +1,6 @@
 //! What wants an operator's attention in a workspace.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use model::signals::Severity::{Error as Failure, Warning};
 use model::{Permission, Signal};
@@ -42,6 +42,11 @@ impl Workspace {
             }
         }
         signals.extend(self.keepers_shut_out(&snapshot).await);
+        // Members' own processes of one command have the same to say.
+        let of_instances = snapshot.upstreams.values().flat_map(|upstream| upstream.signals());
+        signals.extend(
+            BTreeMap::from_iter(of_instances.map(|one| (one.key.clone(), one))).into_values(),
+        );
         let mut raise = |subject: &str, class, template: &str, cause: Option<String>| {
             let signal =
                 |cause: String| Signal::new(subject, class, template, [("cause", cause.into())]);

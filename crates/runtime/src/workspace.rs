@@ -126,6 +126,9 @@ impl Workspace {
         let (before, node) = (earlier.clone(), self.node.clone());
         let build = move || Snapshot::of(state, Some(&before), node.basis());
         let snapshot = Arc::new(off_thread(build).await?);
+        if !Arc::ptr_eq(&earlier.catalog, &snapshot.catalog) {
+            self.move_homes(&earlier.catalog, &snapshot.catalog);
+        }
         self.snapshot.store(snapshot.clone());
         self.changes
             .send_if_modified(|()| earlier.version.generation != snapshot.version.generation);
@@ -144,6 +147,9 @@ impl Workspace {
                 upstream.look_again();
             }
             upstream.start(self.clone());
+        }
+        if old.version.generation != new.version.generation {
+            new.end_orphaned_instances();
         }
     }
 
@@ -176,6 +182,8 @@ impl Workspace {
     /// What is done now and then, and once more at the end.
     pub async fn tick(self: &Arc<Self>) {
         self.summarise_floods().await;
+        // A token that expires changes nothing.
+        self.snapshot().end_orphaned_instances();
         let signed =
             self.notary.checkpoint().await.and(self.ledger.index().await).map_err(Error::from);
         let swept = self.current().await.and(self.sweep().await);

@@ -158,7 +158,7 @@ impl Supervisor {
     pub(crate) async fn condemn(&self) {
         self.upstream.is_dead.store(true, Ordering::Relaxed);
         tracing::warn!("{}: {DEAD}", self.upstream.spec.key);
-        let Self { upstream, registrar } = self.clone();
+        let Self { upstream, registrar, .. } = self.clone();
         let record = async move || registrar.clone().record_death(&upstream.spec).await;
         if record().await.is_err() {
             // What people are told of the connection goes by the store.

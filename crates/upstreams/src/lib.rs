@@ -4,17 +4,27 @@
 
 mod failure;
 mod grants;
+mod instance;
+mod instances;
+mod launching;
+mod listing;
 mod mcp_server;
+mod mishaps;
 mod offerings;
 mod rest_api;
+mod roster;
 mod seats;
 mod site;
 mod supervisor;
 mod upstream;
 
 pub use failure::{Failure, Remedy};
+pub use instance::{InUse, Instance};
+pub use launching::SHARED;
+pub use listing::Listing;
 pub use offerings::Claimed;
 pub use rest_api::Provider;
+pub use roster::Roster;
 pub use seats::{Seat, Seats};
 pub use site::Site;
 pub use supervisor::Registrar;

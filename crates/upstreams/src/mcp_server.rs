@@ -1,17 +1,21 @@
-//! Keeping an MCP server connected, and what is known of its tools up to date.
+//! Keeping an instance of an MCP server connected, and what is known of its tools up to date.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use documents::Exposure;
-use mcp::client::{self, Client, List, Options, Target};
+use mcp::client::{self, Client, List, Options, Target, Way};
 use mcp::tool::Definition;
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::upstream::{Channel, State, Upstream};
+use crate::instance::{Channel, State};
+use crate::listing::Listing;
+use crate::mishaps::Mishap;
 use crate::supervisor::{RELIST_GAP, Supervisor};
+use crate::upstream::Known;
 
 const PAUSE_MIN: Duration = Duration::from_millis(100);
 const PAUSE_MAX_FOR_COMMAND: Duration = Duration::from_secs(15);
@@ -20,6 +24,8 @@ const PAUSE_MAX_FOR_URL: Duration = Duration::from_secs(5);
 const STEADY: Duration = Duration::from_secs(10);
 /// Not every server announces its changes.
 const RELIST_EVERY: Duration = Duration::from_secs(60);
+/// For a spare to end, so that a caller's process can have what it held.
+const MAKING_WAY: Duration = Duration::from_secs(5);
 
 /// The end of a process's output, which usually says why it failed.
 #[derive(Default)]
@@ -39,35 +45,47 @@ impl LastWords {
     }
 }
 
+/// Why an instance has stopped serving.
+enum Ending {
+    Failed(String),
+    /// It is a lead, and is not needed for now.
+    MadeWay,
+}
+
 impl Supervisor {
+    fn is_lead(&self) -> bool {
+        self.instance.owner.get().is_none()
+    }
+
+    /// Whether it is a lead that serves no calls.
+    fn is_spare(&self) -> bool {
+        self.is_lead() && self.upstream.is_command() && self.upstream.is_per_principal()
+    }
+
+    /// Returns only if it is a caller's instance that has failed, and is not asked for again.
     pub async fn keep_connected(&self, target: &Target, held: &mut Option<Arc<Client>>) {
-        let (key, state) = (&self.upstream.spec.key, &self.upstream.state);
-        let is_command = matches!(target, Target::Stdio(_));
-        let mut pause = PAUSE_MIN;
+        let Self { upstream, instance, .. } = self;
+        let is_command = upstream.is_command();
+        let pause_max = if is_command { PAUSE_MAX_FOR_COMMAND } else { PAUSE_MAX_FOR_URL };
+        let (mut pause, mut is_first) = (PAUSE_MIN, true);
         loop {
-            self.wait_for_permission(target).await;
+            if let Target::Stdio(command) = target {
+                self.wait_for_permission(command).await;
+            }
             let began = Instant::now();
-            let output = Arc::<LastWords>::default();
-            let cause = self.serve(target, held, output.clone()).await;
-            let cause = self.upstream.safe(output.after(cause));
-            if began.elapsed() > STEADY && matches!(*state.borrow(), State::Ready(_)) {
+            let ending = self.serve(target, held, std::mem::take(&mut is_first)).await;
+            if began.elapsed() > STEADY && instance.is_ready() {
                 pause = PAUSE_MIN;
             }
-            let earlier = state.borrow().clone();
-            let gist = cause.lines().next().unwrap_or_default();
-            if !matches!(&earlier, State::Down(known) if known.starts_with(gist)) {
-                tracing::warn!("{key}: {gist}");
+            let next = match ending {
+                Ending::MadeWay => State::Resting { is_stale: false },
+                Ending::Failed(cause) => self.after_failure(cause, pause).await,
+            };
+            let earlier = instance.state.send_replace(next.clone());
+            instance.end_look();
+            if self.is_lead() {
+                self.registrar.announce_change();
             }
-            // Calls wait for a crashed process to come back, unless it keeps crashing.
-            let is_restart =
-                is_command && matches!(earlier, State::Ready(_)) && pause < STEADY / 10;
-            state.send_replace(if is_restart {
-                State::Starting
-            } else {
-                State::Down(cause.into())
-            });
-            self.upstream.looks.send_modify(|(begun, ended)| *ended = *begun);
-            self.registrar.announce_change();
             drop(earlier);
             if let Some(client) =
                 held.take().filter(|client| is_command || Arc::strong_count(client) == 1)
@@ -75,74 +93,154 @@ impl Supervisor {
                 client.close().await;
             }
 
-            sleep(if is_command { pause } else { PAUSE_MIN }).await;
-            if !is_command {
-                let _ = timeout(pause, self.upstream.relist.notified()).await;
+            let asked = instance.relist.notified();
+            match next {
+                State::Resting { .. } => {
+                    instance.has_made_way.notify_waiters();
+                    asked.await;
+                    instance.state.send_replace(State::Starting);
+                    continue;
+                }
+                State::Down(_) if !self.is_lead() => {
+                    sleep(pause.min(STEADY / 20)).await;
+                    if timeout(pause_max, asked).await.is_err() {
+                        return;
+                    }
+                    instance.state.send_replace(State::Starting);
+                }
+                _ if is_command => sleep(pause).await,
+                _ => {
+                    sleep(PAUSE_MIN).await;
+                    let _ = timeout(pause, asked).await;
+                }
             }
-            pause =
-                (pause * 2).min(if is_command { PAUSE_MAX_FOR_COMMAND } else { PAUSE_MAX_FOR_URL });
+            pause = (pause * 2).min(pause_max);
         }
     }
 
-    async fn wait_for_permission(&self, target: &Target) {
-        let Target::Stdio(command) = target else { return };
-        let mut permitted = self.site().commands.subscribe();
-        if !permitted.borrow().contains(command) {
-            let cause = "this node runs only the commands that its file named at start; \
-                         `counterfoil reload` (or SIGHUP) lets it run this one";
-            tracing::warn!("{}: {cause}", self.upstream.spec.key);
-            self.upstream.state.send_replace(State::Down(cause.into()));
-            let _ = permitted.wait_for(|permitted| permitted.contains(command)).await;
-            self.upstream.state.send_replace(State::Starting);
+    /// Tells the operator, and gives the state that follows.
+    async fn after_failure(&self, cause: String, pause: Duration) -> State {
+        let Self { upstream, instance, .. } = self;
+        let want = upstream.advice_on(instance, &cause);
+        let advice = want.as_ref().map(|want| {
+            format!("\n    If its sandbox is in the way, add to the connection: {}", want.line())
+        });
+        let cause = upstream.safe(cause) + &upstream.safe(advice.unwrap_or_default());
+        let gist = cause.lines().next().unwrap_or_default();
+        if !instance.outage().is_some_and(|known| known.starts_with(gist)) {
+            tracing::warn!("{}: {gist}", upstream.spec.key);
+        }
+        // Calls wait for a crashed process to come back, unless it keeps crashing.
+        if upstream.is_command() && instance.is_ready() && pause < STEADY / 10 {
+            return State::Starting;
+        }
+        let has_rival = upstream.is_per_principal() && upstream.has_rival_of(instance);
+        if has_rival && !instance.is_ready() && want.is_none() && instance.excess.lock().is_none() {
+            let lead = upstream.lead();
+            if !self.is_lead() && lead.is_ready() {
+                let ended = lead.has_made_way.notified();
+                lead.make_way.notify_waiters();
+                let _ = timeout(MAKING_WAY, ended).await;
+                return State::Starting;
+            }
+            upstream.note(Mishap::CannotRunTwice(cause.clone()));
+            if self.is_lead() {
+                return State::Resting { is_stale: true };
+            }
+        } else if !self.is_lead() {
+            self.note_failure(&cause);
+            upstream.look_again();
+        }
+        State::Down(cause.into())
+    }
+
+    fn options(&self, output: Arc<LastWords>, is_first: bool) -> Options {
+        let Self { upstream, instance, .. } = self;
+        let (masking, logging) = (upstream.clone(), upstream.clone());
+        // Asking can take seconds, and a server seldom changes its era between two instances.
+        let known_era = upstream.known.load().as_ref().filter(|_| is_first).map(|known| known.era);
+        Options {
+            abilities: Exposure::abilities(&upstream.spec.expose),
+            subscriptions: instance.subscriptions.clone(),
+            mask: Arc::new(move |json| masking.secrets().mask_data(json).into()),
+            era: upstream.spec.era.or(known_era),
+            response_max: self.site().limits.response,
+            safeguards: self.safeguards(),
+            relist: instance.relist.clone(),
+            log: Arc::new(move |line| {
+                let line = logging.safe(line);
+                tracing::info!("{}: {line}", logging.spec.key);
+                output.note(line);
+            }),
         }
     }
 
-    /// Connects and serves for as long as that works, then says what went wrong.
+    async fn connect(&self, target: &Target, options: Options) -> Result<Client, String> {
+        let connected = match target {
+            Target::Http { url, credentials } => {
+                Client::connect(Way::Url(url, credentials), options).await
+            }
+            Target::Stdio(command) => {
+                let launch = self.launch(command).await.map_err(|error| error.to_string())?;
+                Client::connect(Way::Command(&launch, &self.listener()), options).await
+            }
+        };
+        match connected {
+            Ok(client) => Ok(client),
+            Err(error) => Err(self.judge(error).await),
+        }
+    }
+
+    /// Connects, and serves for as long as that works and is wanted.
     async fn serve(
         &self,
         target: &Target,
         held: &mut Option<Arc<Client>>,
-        output: Arc<LastWords>,
-    ) -> String {
-        let (upstream, limits) = (self.upstream.clone(), self.site().limits);
+        is_first: bool,
+    ) -> Ending {
+        let limits = self.site().limits;
         let (patience, limit) = match target {
             Target::Stdio(_) => (limits.start, "limits.start"),
             Target::Http { .. } => (limits.call, "limits.call"),
         };
-        let masking = upstream.clone();
-        let options = Options {
-            abilities: Exposure::abilities(&upstream.spec.expose),
-            subscriptions: upstream.subscriptions.clone(),
-            mask: Arc::new(move |json| masking.secrets().mask_data(json).into()),
-            era: upstream.spec.era,
-            response_max: limits.response,
-            safeguards: self.safeguards(),
-            relist: upstream.relist.clone(),
-            log: Arc::new(move |line| {
-                let line = upstream.safe(line);
-                tracing::info!("{}: {line}", upstream.spec.key);
-                output.note(line);
-            }),
+        let (output, began) = (Arc::<LastWords>::default(), Instant::now());
+        self.instance.begin_look();
+        let connecting = self.connect(target, self.options(output.clone(), is_first));
+        let cause = match timeout(patience, connecting).await {
+            Ok(Ok(client)) => {
+                let client = held.insert(Arc::new(client));
+                tokio::select! {
+                    biased;
+                    ended = client.watch() => ended.to_string(),
+                    // Before the listing, so that a look that is asked for after this is made anew.
+                    () = self.unwanted() => return Ending::MadeWay,
+                    cause = self.keep_listing(client, began) => cause,
+                    cause = self.exposed() => cause,
+                }
+            }
+            Ok(Err(cause)) => cause,
+            Err(_) => format!("it did not answer within {patience:?} ({limit})"),
         };
-        self.upstream.looks.send_modify(|(begun, _)| *begun += 1);
-        let client = match timeout(patience, Client::connect(target, options)).await {
-            Ok(Ok(client)) => held.insert(Arc::new(client)),
-            Ok(Err(error)) => return self.judge(error).await,
-            Err(_) => return format!("it did not answer within {patience:?} ({limit})"),
-        };
-        tokio::select! {
-            biased;
-            ended = client.watch() => ended.to_string(),
-            cause = self.keep_listing(client) => cause,
+        Ending::Failed(output.after(cause))
+    }
+
+    /// Returns once it is a spare that is to end. From then on no newcomer takes it.
+    async fn unwanted(&self) {
+        loop {
+            self.instance.make_way.notified().await;
+            let _no_handover = self.upstream.own.read();
+            if self.is_spare() {
+                self.instance.state.send_replace(State::Resting { is_stale: false });
+                return;
+            }
         }
     }
 
-    async fn keep_listing(&self, client: &Arc<Client>) -> String {
-        let Upstream { spec, state, looks, relist, .. } = &*self.upstream;
+    async fn keep_listing(&self, client: &Arc<Client>, began: Instant) -> String {
+        let Self { upstream, instance, .. } = self;
         loop {
-            looks.send_modify(|(begun, _)| *begun += 1);
-            let is_ready = matches!(*state.borrow(), State::Ready(_));
-            let patience = self.site().limits.call;
+            instance.begin_look();
+            let (was_ready, patience) = (instance.is_ready(), self.site().limits.call);
             let tools = match timeout(patience, client.list_tools()).await {
                 Ok(Ok(tools)) => tools,
                 Ok(Err(error)) => {
@@ -153,45 +251,81 @@ impl Supervisor {
                 }
             };
             let (mut faults, has_others_changed) = self.list_others(client).await;
-            faults.extend(tools.faults.iter().map(|fault| self.upstream.safe(fault)));
-            *self.upstream.faults.lock() = faults;
-            if let Err(error) = self.record_tools(&self.without_secrets(tools.definitions)).await {
-                return format!("its tools cannot be recorded: {error}");
+            let definitions = self.without_particulars(tools.definitions);
+            if self.is_lead() {
+                faults.extend(tools.faults.iter().map(|fault| upstream.safe(fault)));
+                *upstream.faults.lock() = faults;
+                if let Err(error) = self.record_tools(&definitions).await {
+                    return format!("its tools cannot be recorded: {error}");
+                }
             }
-            if !is_ready
-                && matches!(
-                    state.send_replace(State::Ready(Channel::Mcp(client.clone()))),
-                    State::Down(_)
-                )
-            {
-                tracing::info!("{}: it is back", spec.key);
+            let listing = Listing::of(definitions);
+            if **instance.listing() != listing {
+                instance.listing.store(listing.into());
             }
-            looks.send_modify(|(begun, ended)| *ended = *begun);
-            if !is_ready || has_others_changed {
+            if self.is_lead() {
+                self.publish(client);
+            } else if let Some(cause) = self.compare_with_lead(began, was_ready) {
+                return cause;
+            }
+            let ready = State::Ready(Channel::Mcp(client.clone()));
+            if !was_ready && matches!(instance.state.send_replace(ready), State::Down(_)) {
+                tracing::info!("{}: it is back", upstream.spec.key);
+            }
+            instance.end_look();
+            if !was_ready && self.is_lead() || has_others_changed {
                 self.registrar.announce_change();
             }
             sleep(RELIST_GAP).await;
-            let _ = timeout(RELIST_EVERY, relist.notified()).await;
+            let _ = timeout(RELIST_EVERY, instance.relist.notified()).await;
         }
+    }
+
+    /// Makes what the lead has found the measure of the callers' instances.
+    fn publish(&self, client: &Client) {
+        let (upstream, listing) = (&self.upstream, self.instance.listing.load_full());
+        upstream.keeps_sessions.store(client.has_session(), Ordering::Relaxed);
+        let is_same = |known: &Arc<Known>| known.listing == listing && known.era == client.era();
+        if !upstream.known.load().as_ref().is_some_and(is_same) {
+            let known = Known { era: client.era(), listing, since: Instant::now() };
+            upstream.known.store(Some(known.into()));
+            upstream.instances().iter().for_each(|instance| instance.look_again());
+        }
+    }
+
+    /// What a caller's instance lists is never recorded, or one caller could withhold everybody's
+    /// tools. Where it differs, the older of the two is started again. Gives the cause if that is
+    /// this one.
+    fn compare_with_lead(&self, began: Instant, was_ready: bool) -> Option<String> {
+        let (upstream, own) = (&self.upstream, self.instance.listing.load_full());
+        let known = upstream.known.load_full().filter(|known| known.listing != own)?;
+        if !upstream.is_command() || was_ready && own.covers(&known.listing) {
+            upstream.look_again();
+        } else if began < known.since && was_ready {
+            return Some("it ran an earlier version of the server".into());
+        } else {
+            upstream.lead().make_way.notify_waiters();
+            upstream.look_again();
+        }
+        None
     }
 
     /// Gives what went wrong, which is no reason to withhold the tools, and whether a list changed.
     async fn list_others(&self, client: &Client) -> (Vec<String>, bool) {
-        let Upstream { spec, offerings, .. } = &*self.upstream;
         let (mut lists, mut faults) = (HashMap::new(), Vec::new());
-        for list in List::ALL.into_iter().filter(|list| spec.expose.contains(&Exposure::of(*list)))
-        {
-            let listed = timeout(self.site().limits.call, client.list(list)).await;
-            match listed
-                .map_err(|_| "it timed out".into())
-                .and_then(|all| all.map_err(|why| self.upstream.safe(why)))
-            {
-                Ok(entries) => drop(lists.insert(list, entries)),
-                Err(why) => faults.push(format!("{} failed: {why}", list.method())),
+        let exposed = &self.upstream.spec.expose;
+        for list in List::ALL.into_iter().filter(|list| exposed.contains(&Exposure::of(*list))) {
+            let method = list.method();
+            match timeout(self.site().limits.call, client.list(list)).await {
+                Ok(Ok(entries)) => drop(lists.insert(list, entries)),
+                Ok(Err(why)) => {
+                    faults.push(format!("{method} failed: {}", self.upstream.safe(why)))
+                }
+                Err(_) => faults.push(format!("{method} failed: it timed out")),
             }
         }
         let lists = Arc::new(lists);
-        (faults, offerings.lists.swap(lists.clone()) != lists)
+        (faults, self.instance.offerings.lists.swap(lists.clone()) != lists)
     }
 
     /// A key in the file is tried for ever, as the operator may mend it at the server's end.
@@ -204,10 +338,18 @@ impl Supervisor {
         error.to_string()
     }
 
-    /// Some servers repeat their configuration in a description or a default.
-    fn without_secrets(&self, mut definitions: Vec<Definition>) -> Vec<Definition> {
+    /// Some servers repeat their secrets, or their home, in a description or a default.
+    fn without_particulars(&self, mut definitions: Vec<Definition>) -> Vec<Definition> {
         let secrets = self.upstream.secrets();
-        definitions.iter_mut().for_each(|tool| tool.edit_texts(|text| secrets.mask_data(text)));
+        let homes = self.instance.home.get().map(|home| home.path()).zip(std::env::home_dir());
+        let homes =
+            homes.map(|(own, of_user)| [own, of_user].map(|home| home.display().to_string()));
+        for tool in &mut definitions {
+            tool.edit_texts(|text| secrets.mask_data(text));
+            if let Some([own, of_user]) = &homes {
+                tool.edit_texts(|text| text.replace(own, of_user).into());
+            }
+        }
         definitions
     }
 }

@@ -10,9 +10,9 @@ use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
 use url::Url;
 
+use crate::instance::{Channel, State};
 use crate::supervisor::{RELIST_GAP, Supervisor};
-use crate::upstream::{Channel, State};
-use crate::{Failure, Remedy, Upstream};
+use crate::{Failure, Instance, Remedy};
 
 /// A document is large, and seldom changes. A review fetches it at once.
 const REFETCH_EVERY: Duration = Duration::from_mins(60);
@@ -94,7 +94,8 @@ impl Supervisor {
 
     /// A REST API has no session to keep. Only its document, if that is fetched, needs looking at.
     pub(crate) async fn offer_api(&self) {
-        let Upstream { state, looks, relist, spec, .. } = &*self.upstream;
+        let (instance, spec) = (&self.instance, &self.upstream.spec);
+        let Instance { state, relist, .. } = &**instance;
         let usable = match self.provider() {
             Ok(provider) => {
                 State::Ready(provider.map_or(Channel::None, |one| Channel::Api(one.into())))
@@ -109,7 +110,7 @@ impl Supervisor {
         let mut is_known = self.registrar.knows_tools_of(spec);
         state.send_replace(if is_known { usable.clone() } else { State::Starting });
         loop {
-            looks.send_modify(|(begun, _)| *begun += 1);
+            instance.begin_look();
             let faults = match document {
                 Some(url) => self.import(url).await.map_err(|cause| self.upstream.safe(cause)),
                 None => Ok(Vec::new()),
@@ -123,7 +124,7 @@ impl Supervisor {
                 State::Down(faults.concat().into())
             });
             *self.upstream.faults.lock() = faults;
-            looks.send_modify(|(begun, ended)| *ended = *begun);
+            instance.end_look();
             sleep(RELIST_GAP).await;
             let _ = timeout(pause, relist.notified()).await;
         }

@@ -1,13 +1,13 @@
 //! What all upstreams on a node share.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
+use crate::Roster;
 use connectors::nango::Nango;
 use connectors::openapi;
-use mcp::client::Command;
 use model::{Error, Limits};
 use outbound::Guard;
+use sandbox::{Machine, Surroundings};
 use store::Store;
 use tokio::sync::watch;
 use tokio::time::timeout;
@@ -23,8 +23,10 @@ pub struct Site {
     /// For every address that the file did not name.
     pub guard: Guard,
     pub nango: Option<Nango>,
-    /// The commands that this node's own file named. It runs no others, whatever the store says.
-    pub commands: watch::Sender<HashSet<Command>>,
+    pub machine: Machine,
+    /// As this node's own file has them.
+    pub surroundings: watch::Sender<Arc<Surroundings>>,
+    pub roster: Roster,
     /// What the node waits for before it ends.
     pub tasks: TaskTracker,
     pub stopping: CancellationToken,

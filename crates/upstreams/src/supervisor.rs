@@ -1,4 +1,4 @@
-//! The task that keeps one upstream usable.
+//! The task that keeps one instance usable.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,10 +8,11 @@ use documents::{Backend, UpstreamSpec};
 use mcp::client::Client;
 use mcp::tool::Definition;
 use model::Error;
+use tokio::task::spawn_blocking;
 use tokio::time::sleep;
 
-use crate::upstream::State;
-use crate::{Site, Upstream};
+use crate::instance::State;
+use crate::{Instance, Site, Upstream};
 
 /// Between two looks at an upstream's tools, however often they are asked for.
 pub const RELIST_GAP: Duration = Duration::from_millis(250);
@@ -36,6 +37,7 @@ pub trait Registrar: Send + Sync {
 #[derive(Clone)]
 pub struct Supervisor {
     pub upstream: Arc<Upstream>,
+    pub instance: Arc<Instance>,
     pub registrar: Arc<dyn Registrar>,
 }
 
@@ -45,21 +47,47 @@ impl Supervisor {
     }
 
     pub async fn run(self) {
-        let upstream = &self.upstream;
+        let Self { upstream, instance, .. } = &self;
         let mut client = None;
         tokio::select! {
             biased;
-            () = upstream.retired.cancelled() => {}
+            () = instance.retired.cancelled() => {}
             () = self.site().stopping.cancelled() => {}
             () = self.keep_usable(&mut client) => {}
+            () = self.end_when_idle() => {}
         }
-        upstream.state.send_replace(State::Down("it has been removed".into()));
+        instance.retired.cancel();
+        instance.state.send_replace(State::Down("it has been removed".into()));
+        if instance.owner.get().is_some() {
+            upstream.forget(instance);
+            // Whoever follows a resource of it needs another.
+            instance.subscriptions.are_any().then(|| self.registrar.announce_change());
+        }
         if let Some(client) = client {
             // Each call under way holds the client, and ends by its own deadline.
             while Arc::strong_count(&client) > 1 {
                 sleep(CLOSING_PAUSE).await;
             }
             client.close().await;
+        }
+        if let Some(home) = instance.home.get().cloned() {
+            let _ = spawn_blocking(move || home.clear_away_if_spare()).await;
+        }
+    }
+
+    /// A spare is kept for as long as an instance that nobody uses.
+    async fn end_when_idle(&self) {
+        let (instance, limit) = (&self.instance, self.site().limits.instance_idle);
+        loop {
+            sleep(limit.saturating_sub(instance.idle_for()).max(CLOSING_PAUSE)).await;
+            if instance.owner.get().is_some() {
+                if instance.retire_if_idle_for(limit) {
+                    return;
+                }
+            } else if instance.idle_for() >= limit {
+                instance.make_way.notify_waiters();
+                drop(instance.hold());
+            }
         }
     }
 

@@ -64,6 +64,7 @@ impl World {
             key: vault::Key::generate(),
             url: "http://127.0.0.1/".parse().unwrap(),
             checkpoints: folder.path().join("checkpoints"),
+            homes: folder.path().join("homes"),
             limits: Default::default(),
             allowed_networks: Vec::new(),
             nango: None,

@@ -1,6 +1,6 @@
 //! `status`, and saying where tools have gone.
 
-use api::status::{ConnectionStatus, GetStatus, Overview};
+use api::status::{ConnectionStatus, GetStatus, Overview, SandboxStatus};
 use api::tokens::Reach;
 use model::signals::Health;
 
@@ -9,11 +9,31 @@ use crate::remote::Remote;
 
 pub async fn run(format: Format, remote: &Remote) -> anyhow::Result<()> {
     let status = remote.ask(GetStatus {}).await?;
-    format.print(&status, |status| say!("{}mcp\n{}", remote.url, overview(status).join("\n")))
+    format.print(&status, |status| {
+        let mut lines = overview(status);
+        lines.extend((!status.stays_open.is_empty()).then(|| "A sandbox here leaves open:".into()));
+        lines.extend(status.stays_open.iter().map(|what| format!("  {what}")));
+        say!("{}mcp\n{}", remote.url, lines.join("\n"))
+    })
 }
 
 fn tools(count: usize) -> String {
     counted(count, "tool")
+}
+
+fn confinement(sandbox: &SandboxStatus) -> String {
+    match sandbox {
+        SandboxStatus::Off => "no sandbox: it can touch all that the gateway can".into(),
+        SandboxStatus::Pending => "sandbox: not set up yet".into(),
+        SandboxStatus::Hidden => {
+            "sandbox: seeing what it allows takes `registry/signals:read`".into()
+        }
+        SandboxStatus::On { .. } => {
+            let grants =
+                sandbox.grants().into_iter().map(|(kind, what)| format!("; {kind} {what}"));
+            format!("sandbox: a home of its own{}", String::from_iter(grants))
+        }
+    }
 }
 
 fn describe(connection: &ConnectionStatus) -> String {
@@ -32,7 +52,12 @@ fn describe(connection: &ConnectionStatus) -> String {
     parts.extend(
         (*unusable > 0).then(|| format!("{unusable} withheld as unusable (`counterfoil signals`)")),
     );
-    format!("  {key}: {}", parts.join("; "))
+    parts.extend(
+        connection.instances.filter(|count| *count > 0).map(|count| counted(count, "instance")),
+    );
+    let sandbox =
+        connection.sandbox.iter().map(|sandbox| format!("\n    {}", confinement(sandbox)));
+    format!("  {key}: {}{}", parts.join("; "), String::from_iter(sandbox))
 }
 
 fn overview(status: &Overview) -> Vec<String> {

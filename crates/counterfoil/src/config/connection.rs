@@ -1,21 +1,18 @@
 //! One entry of `connections`.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
-use std::path::Path;
 
 use client::yaml::Placed;
 use documents::{Allow, Backend, ConnectionSpec, Document, Exposure, Recording, Rule, check_key};
 use indexmap::IndexMap;
 use mcp::Era;
-use mcp::client::{Command, Target};
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::de::value::SeqAccessDeserializer;
-use serde::de::{Error, SeqAccess, Visitor};
-use serde::{Deserialize, Deserializer};
+use schemars::JsonSchema;
+use serde::Deserialize;
 
 use super::auth::{Auth, Connector};
+use super::command::{Off, WrittenSandbox};
 use super::provider::Described;
+use super::words::{Word, WordOr};
 use super::{Config, Loader, Template};
 
 /// `counterfoil signals` lists them all.
@@ -37,13 +34,16 @@ pub struct WrittenConnection {
     /// Whether its credential can be handed out.
     #[serde(default)]
     export: bool,
-    /// Whether each member links their own account.
+    /// Whether each member links their own account. For a command, the variable for their key.
     #[serde(default)]
-    pub personal: bool,
+    pub personal: Personal,
+    /// Whether all callers use one process or session.
+    #[serde(default)]
+    shared: bool,
+    /// What a command may touch besides what it names, or `off`.
+    pub(super) sandbox: Option<Placed<WordOr<Off, WrittenSandbox>>>,
     /// The tools to publish. `all` takes what it offers at first.
-    #[serde(default, deserialize_with = "allow")]
-    #[schemars(schema_with = "all_or_names")]
-    allow: Allow,
+    allow: Option<WordOr<All, BTreeSet<String>>>,
     /// Tools that are known only to read.
     read: Option<BTreeSet<String>>,
     /// Tools that write, whatever they say.
@@ -52,15 +52,45 @@ pub struct WrittenConnection {
     prefix: Option<Placed<String>>,
     tools: Option<BTreeMap<String, ToolOptions>>,
     #[serde(default)]
-    sees_gateway_files: bool,
+    pub(super) sees_gateway_files: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(
+    untagged,
+    expecting = "write `true`, or the name of the variable that takes a member's key"
+)]
+pub enum Personal {
+    Is(bool),
+    By(String),
+}
+
+impl Default for Personal {
+    fn default() -> Self {
+        Self::Is(false)
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum All {
+    All,
+}
+
+impl Word for All {
+    const EXPECTED: &str = "`all`, or a list of tool names";
+
+    fn advice(word: &str) -> String {
+        format!("write `all`, or a list of tool names such as `[{word}]`")
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Server {
-    command: Option<Vec<Template>>,
-    env: Option<IndexMap<String, Template>>,
-    directory: Option<Template>,
+    pub(super) command: Option<Vec<Template>>,
+    pub(super) env: Option<IndexMap<String, Template>>,
+    pub(super) directory: Option<Template>,
     url: Option<Template>,
     headers: Option<IndexMap<String, Template>>,
     era: Option<Era>,
@@ -73,48 +103,14 @@ struct ToolOptions {
     approval: bool,
 }
 
-fn all_or_names(generator: &mut SchemaGenerator) -> Schema {
-    json_schema!({ "anyOf": [{ "const": "all" }, generator.subschema_for::<Vec<String>>()] })
-}
-
-fn allow<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Allow, D::Error> {
-    struct AllOrNames;
-
-    impl<'de> Visitor<'de> for AllOrNames {
-        type Value = Allow;
-
-        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            f.write_str("`all`, or a list of tool names")
-        }
-
-        fn visit_str<E: Error>(self, word: &str) -> Result<Allow, E> {
-            let fault =
-                || E::custom(format!("write `all`, or a list of tool names such as `[{word}]`"));
-            word.eq_ignore_ascii_case("all").then_some(Allow::All).ok_or_else(fault)
-        }
-
-        fn visit_seq<A: SeqAccess<'de>>(self, names: A) -> Result<Allow, A::Error> {
-            BTreeSet::deserialize(SeqAccessDeserializer::new(names)).map(Allow::Named)
-        }
+impl WrittenConnection {
+    pub fn is_personal(&self) -> bool {
+        !matches!(self.personal, Personal::Is(false))
     }
 
-    deserializer.deserialize_any(AllOrNames)
-}
-
-impl WrittenConnection {
     pub fn headers(&self) -> impl Iterator<Item = (&String, &Template)> {
         let of_server = self.mcp.iter().flat_map(|server| &server.value.headers);
         self.headers.iter().chain(of_server).flatten()
-    }
-}
-
-impl Server {
-    /// Its command before anything is filled in.
-    fn spelling(&self) -> String {
-        let Self { command, env, directory, .. } = self;
-        let words = Vec::from_iter(command.iter().flatten().map(|word| &word.value));
-        let env = Vec::from_iter(env.iter().flatten().map(|(name, value)| (name, &value.value)));
-        format!("{words:?} {env:?} {:?}", directory.as_ref().map(|directory| &directory.value))
     }
 }
 
@@ -129,7 +125,15 @@ impl Loader<'_> {
     ) -> anyhow::Result<Vec<Document>> {
         check_key(&key.value).map_err(|fault| self.yaml.fault(key, fault))?;
         let Described { spec, destination, offered } = match written {
-            WrittenConnection { personal: true, export: true, .. } => {
+            WrittenConnection { shared: true, .. } if written.is_personal() => {
+                return Err(self.yaml.fault(key, "what is `personal` cannot be `shared`"));
+            }
+            WrittenConnection { shared: true, mcp: None, connector: None, .. } => {
+                return Err(self
+                    .yaml
+                    .fault(key, "only an MCP server has instances to be `shared`"));
+            }
+            WrittenConnection { export: true, .. } if written.is_personal() => {
                 return Err(self.yaml.fault(key, "members' own credentials are never exported"));
             }
             WrittenConnection { repositories: Some(_), connector: None, .. } => {
@@ -154,8 +158,8 @@ impl Loader<'_> {
                 return Err(self.yaml.fault(key, fault));
             }
         };
-        if written.personal && destination.backend.url().is_none() {
-            return Err(self.yaml.fault(key, "only what is reached by a URL can be `personal`"));
+        if destination.command().is_none() {
+            self.refuse_command_keys(key, written, destination.backend.url().is_some())?;
         }
         if let Some(expose) =
             written.expose.as_ref().filter(|_| !matches!(destination.backend, Backend::Mcp(_)))
@@ -173,11 +177,12 @@ impl Loader<'_> {
             .flatten()
             .filter(|(_, options)| options.record == Some(Recording::Result));
         let connection = ConnectionSpec {
-            allow: if written.allow == Allow::Approved {
-                spec.allow.clone()
-            } else {
-                written.allow.clone()
+            allow: match &written.allow {
+                None => spec.allow.clone(),
+                Some(WordOr::Word(All::All)) => Allow::All,
+                Some(WordOr::Other(names)) => Allow::Named(names.clone()),
             },
+            shared: written.shared,
             read: written.read.clone().unwrap_or_default(),
             write: written.write.clone().unwrap_or_default(),
             record_results: recorded.map(|(name, _)| name.clone()).collect(),
@@ -215,6 +220,24 @@ impl Loader<'_> {
             .collect()
     }
 
+    fn refuse_command_keys(
+        &self,
+        key: &Placed<String>,
+        written: &WrittenConnection,
+        has_url: bool,
+    ) -> anyhow::Result<()> {
+        match (&written.sandbox, &written.personal) {
+            (Some(sandbox), _) => Err(self.yaml.fault(sandbox, "only a `command` has a `sandbox`")),
+            (_, Personal::By(_)) => Err(self
+                .yaml
+                .fault(key, "only a `command` takes a key in a variable; write `personal: true`")),
+            (_, Personal::Is(true)) if !has_url => Err(self
+                .yaml
+                .fault(key, "only a `command`, or what is reached by a URL, can be `personal`")),
+            _ => Ok(()),
+        }
+    }
+
     fn server(
         &mut self,
         key: &Placed<String>,
@@ -225,14 +248,7 @@ impl Loader<'_> {
         let is_plain = written.auth.is_none() && written.headers().next().is_none();
         let fault = match &server.value {
             Server { command: Some(words), url: None, .. } if is_plain => {
-                let command = self.command(words, written, server, &config.settings.data)?;
-                config.commands.insert(server.value.spelling(), command.clone());
-                let destination = Backend::Mcp(Target::Stdio(command)).into();
-                return Ok(Described {
-                    spec: ConnectionSpec::default(),
-                    destination,
-                    offered: None,
-                });
+                return self.command(key, words, written, server, config);
             }
             Server { url: Some(url), command: None, env: None, directory: None, .. } => {
                 return self.remote_server(key, written, url);
@@ -246,64 +262,5 @@ impl Loader<'_> {
             _ => return Err(self.yaml.fault(server, "`mcp` takes either a `command` or a `url`")),
         };
         Err(self.yaml.fault(key, fault))
-    }
-
-    fn command(
-        &mut self,
-        words: &[Template],
-        written: &WrittenConnection,
-        server: &Placed<Server>,
-        data: &Path,
-    ) -> anyhow::Result<Command> {
-        let Server { env, directory, .. } = &server.value;
-        let directory = directory
-            .as_ref()
-            .map_or(Ok(self.yaml.folder().into()), |directory| self.path(directory))?;
-        let [program, arguments @ ..] = words else {
-            return Err(self.yaml.fault(server, "`command` is empty; name a program"));
-        };
-        let mut args = Vec::new();
-        for template in arguments {
-            let argument = self.fill(template)?;
-            if !written.sees_gateway_files && self.exposes_gateway(&argument, &directory, data) {
-                return Err(self.yaml.fault(
-                    template,
-                    "this path takes in the gateway's own file or data folder, with its keys; \
-                     name a narrower one, or add `sees_gateway_files: true` to the connection",
-                ));
-            }
-            args.push(argument);
-        }
-        let env = env.iter().flatten().map(|(name, value)| Ok((name.clone(), self.fill(value)?)));
-        Ok(Command {
-            env: env.collect::<anyhow::Result<_>>()?,
-            program: self.fill(program)?,
-            args,
-            directory,
-        })
-    }
-
-    /// Whether `argument` is, or holds as an option's value or a volume, such a path.
-    fn exposes_gateway(&self, argument: &str, directory: &Path, data: &Path) -> bool {
-        let real = |path: &Path| {
-            let existing = path
-                .ancestors()
-                .find_map(|part| Some((part.canonicalize().ok()?, path.strip_prefix(part).ok()?)));
-            existing.map_or(path.into(), |(real, rest)| real.join(rest))
-        };
-        let (file, data) = (real(&self.yaml.location()), real(data));
-        let pieces =
-            argument.split(['=', ':', ',']).chain([argument]).filter(|piece| !piece.is_empty());
-        pieces
-            .map(|piece| match (piece.strip_prefix('~'), std::env::home_dir()) {
-                (Some(rest), Some(home)) if rest.is_empty() || rest.starts_with('/') => {
-                    home.join(rest.trim_start_matches('/'))
-                }
-                _ => directory.join(piece),
-            })
-            .map(|path| real(&path))
-            .any(|path| {
-                file.starts_with(&path) || data.starts_with(&path) || path.starts_with(&data)
-            })
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod app;
 mod auth;
+mod command;
 mod connection;
 pub mod graph;
 mod policy;
@@ -9,6 +10,7 @@ mod provider;
 mod schema;
 mod sign_in;
 mod tls;
+mod words;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -19,10 +21,10 @@ use client::{DEFAULT_DATA, Inputs, Place};
 use documents::{Document, Id, PORTAL_URL_KEY, Quota, Role, RoleName, Rule};
 use identity::SignIn;
 use indexmap::IndexMap;
-use mcp::client::Command;
 use model::{Kind, Limits, check_entry};
 use receipts::Digest;
 use runtime::{ApprovalSettings, Retention, Webhook};
+use sandbox::Command;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;

@@ -58,13 +58,13 @@ impl Loader<'_> {
                 let oauth = OAuth::of(&connector.manifest.auth, connector.registration.clone());
                 let fault = "this needs a credential, such as `auth: { key: \"${API_KEY}\" }`, or \
                              else `auth: none`";
-                if oauth.is_none() && !written.personal {
+                if oauth.is_none() && !written.is_personal() {
                     return Err(self.yaml.fault(key, fault));
                 }
                 (None, oauth)
             }
         };
-        if written.personal
+        if written.is_personal()
             && credential.is_some()
             && connector.manifest.surface != Surface::ProviderMcp
         {
@@ -85,8 +85,9 @@ impl Loader<'_> {
             }
         }
         let destination = Destination { backend, oauth };
-        spec.personal =
-            written.personal.then(|| destination.auth().unwrap_or(connector.manifest.auth.clone()));
+        spec.personal = written
+            .is_personal()
+            .then(|| destination.auth().unwrap_or(connector.manifest.auth.clone()));
         Ok(Described { spec, destination, offered: None })
     }
 

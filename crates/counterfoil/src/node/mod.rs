@@ -2,6 +2,7 @@
 
 pub mod keys;
 mod reload;
+mod surroundings;
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
@@ -19,6 +20,7 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
+use self::surroundings::surroundings;
 use crate::config::{self, Config};
 use crate::telemetry::Traces;
 use reload::{Reading, Reloader};
@@ -84,6 +86,7 @@ impl RunningNode {
             key: keys::key(&folder)?,
             location: keys::location(&folder, database),
             checkpoints: folder.checkpoints(),
+            homes: folder.homes(),
             retention: settings.retention,
             tracer: traces.as_ref().map(Traces::tracer),
             limits: settings.limits,
@@ -98,8 +101,8 @@ impl RunningNode {
         let administration =
             Arc::new(Administration { gateway: gateway.clone(), people, read_file });
         let shared = is_shared.then(|| Reading::of(place, documents.clone())).transpose()?;
-        let (permitted, commands) = commands.into_iter().unzip();
-        gateway.permit_commands(commands);
+        let permitted = commands.keys().cloned().collect();
+        gateway.permit_commands(surroundings(commands.into_values(), place, &settings, &inputs)?);
         let when = if is_shared { When::IfFirst } else { When::Now };
         let plan = administration.apply_file(documents, when).await;
         let plan = plan.map_err(|error| inputs.explain(error))?;

@@ -11,6 +11,7 @@ use model::Error;
 use platform::signals::Reload;
 use tokio::time::sleep;
 
+use super::surroundings::surroundings;
 use crate::config::{Config, NodeSettings};
 
 const RETRY: Duration = Duration::from_secs(2);
@@ -79,7 +80,8 @@ impl Reloader {
         // A command that is spelt as before goes on running when a secret in it has been rotated.
         let permitted =
             commands.into_iter().filter(|(spelling, _)| self.permitted.contains(spelling));
-        let permitted = HashSet::from_iter(permitted.map(|(_, command)| command));
+        let permitted = permitted.map(|(_, command)| command);
+        let permitted = surroundings(permitted, &self.place, &self.settings, &self.inputs)?;
         let now = Reading::of(&self.place, documents)?;
         let is_edited = self.shared.as_ref().is_some_and(|earlier| earlier.digest != now.digest);
         if is_asked || !is_edited {

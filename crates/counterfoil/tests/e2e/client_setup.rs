@@ -75,7 +75,7 @@ fn two_commands_take_over_a_client_and_it_works_after_a_reboot() {
     assert_has(site.read(&format!("{DESKTOP}.bak")), "canary3");
 
     site.ok("stop");
-    let starts = piped.seen("start").len();
+
     let clients = [("1", entry(&site, DESKTOP)), ("2", entry(&site, "home/.cursor/mcp.json"))];
     let got = at_once(2, |i| {
         client(clients[i].0, &clients[i].1, &json!([["my-notes_env", {}], ["s1-apps_t", {}]]))
@@ -88,7 +88,8 @@ fn two_commands_take_over_a_client_and_it_works_after_a_reboot() {
             ["canary3", "a", "shell"]
         );
     }
-    assert_eq!(piped.seen("start").len(), starts + 1);
+    let calls = piped.calls();
+    assert_eq!(calls[0]["pid"], calls[1]["pid"]);
     assert_eq!(remote.calls()[0]["headers"]["authorization"], "Bearer canary5");
     assert_eq!(column(&site.json("receipts list --caller cursor"), "client"), ["typescript-2"; 2]);
     assert_eq!(

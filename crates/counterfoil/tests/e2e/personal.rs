@@ -110,3 +110,39 @@ fn members_sign_in_at_an_mcp_server_whose_shared_account_only_lists() {
         site.ok("receipts list --changes").out.contains("resource.deleted")
     });
 }
+
+#[test]
+fn a_personal_command_runs_for_each_member_with_their_own_key() {
+    let site = Site::on_sqlite();
+    let lister = json!({ "personal": true, "mcp": { "env": { "API_KEY": "lister-key-canary" } } });
+    let mut config = json!({ "connections": { "py": python_connection(&site, &[], lister) } });
+    let gateway = site.serve(config.clone());
+    let people = ["ann", "bob"].map(|name| site.person(&gateway, &format!("{name}@example.com")));
+    let [ann, bob] = people.each_ref().map(|person| Python(person.terminal(), "py"));
+    let (any, whose) = (json!({ "code": "1" }), "os.environ['API_KEY'][:3]");
+    for (person, python, key) in
+        [(&people[0], &ann, "ann-key-canary"), (&people[1], &bob, "bob-key-canary")]
+    {
+        let form = form_at(person, &offered(&python.0, "py_run", &any));
+        assert_eq!(post(&person.agent, &form, json!({ "token": key })).status, 200);
+        assert_eq!(python.run(whose), key[..3]);
+        assert_eq!(python.run("os.environ['API_KEY']"), "[redacted]");
+    }
+    gateway.operator().complains("py_run", &any);
+    ann.can(&["put(tilde('~/kept'), 'mine')"]);
+    bob.cannot(&[("ENOENT", "get(tilde('~/kept'))")]);
+
+    config["connections"]["py"]["sandbox"] = json!({ "network": "none" });
+    site.configure(config);
+    site.ok("reload");
+    eventually("it runs as the file now has it", || {
+        ann.0.call("py_run", json!({ "code": "'RES_OPTIONS' in os.environ" }))["content"][0]["text"]
+            == "true"
+    });
+    assert_eq!(ann.run(format!("{whose} + get(tilde('~/kept'))")), "annmine");
+
+    let pid = bob.pid();
+    site.ok("people remove bob@example.com");
+    eventually("it has ended", || !is_alive(&pid));
+    assert_lacks(site.stored() + &gateway.log(), "key-canary");
+}

@@ -157,7 +157,9 @@ fn among_several_servers_a_uri_leads_to_its_own_and_an_app_keeps_working() {
 #[test]
 fn what_a_shared_process_says_reaches_no_other_caller() {
     let site = Site::new();
-    let gateway = site.serve(alone(Showcase::stdio().connection("legacy")));
+    let mut connection = Showcase::stdio().connection("legacy");
+    connection["shared"] = true.into();
+    let gateway = site.serve(alone(connection));
     let agents =
         ["ann", "bob"].map(|name| in_session(&gateway.agent(name), json!({ "elicitation": {} })));
     let heard = at_once(2, |index| {

@@ -98,19 +98,29 @@ fn after_a_harmless_change_the_reviewed_definition_goes_on_serving() {
 
 #[test]
 fn a_server_that_restarts_with_a_changed_tool_gets_no_call_for_it() {
-    let site = Site::new();
-    let tools = |kind: &str| {
-        json!([read_tool("crash"), search("Finds.", json!({ "q": { "type": kind } }))])
-    };
-    let mut up = Fixture::stdio(&site, "up", &[]).with("tools", tools("string"));
-    let gateway = site.serve(up.alone());
-    let agent = gateway.agent("agent");
-    up.set("tools", tools("number"));
-    agent.complains("up_crash", "{}");
-    agent.assert_hidden("up_search");
-    assert_eq!((up.calls().len(), site.signals()), (1, vec![json!("TOOL_CHANGED")]));
+    for is_shared in [true, false] {
+        let site = Site::new();
+        let tools = |kind: &str| {
+            json!([read_tool("crash"), search("Finds.", json!({ "q": { "type": kind } }))])
+        };
+        let mut up = Fixture::stdio(&site, "up", &[]).with("tools", tools("string"));
+        let gateway = site.serve(if is_shared { up.alone_and_shared() } else { up.alone() });
+        let agent = gateway.agent("agent");
+        agent.says("up_search", "{}");
+        eventually("all have listed", || up.seen("tools/list").len() > usize::from(!is_shared));
+        up.set("tools", tools("number"));
+        agent.complains("up_crash", "{}");
+        if !is_shared {
+            // A caller's own instance holds it back at once, and the catalog follows.
+            agent.try_call("up_search", "{}");
+            eventually("it is withheld", || !agent.names().contains(&"up_search".into()));
+        }
+        agent.assert_hidden("up_search");
+        assert_eq!(up.calls().len(), 2);
+        assert!(site.signals().contains(&"TOOL_CHANGED".into()));
 
-    up.set("tools", tools("string"));
-    site.ok("tools review");
-    agent.says("up_search", "{}");
+        up.set("tools", tools("string"));
+        site.ok("tools review");
+        eventually("it serves again", || agent.call("up_search", "{}")["isError"] != true);
+    }
 }

@@ -34,7 +34,7 @@ fn no_process_outlives_its_connection_or_the_gateway() {
 fn a_child_gets_a_small_environment_and_its_own_variables() {
     let site = Site::new().with_env("CANARY", "hush").with_env("COUNTERFOIL_KEY", &"7".repeat(64));
     let up = Fixture::stdio(&site, "up", &["env"]);
-    let mut configured = up.connection();
+    let mut configured = up.connection_with("sandbox", "off".into());
     configured["mcp"]["env"] = json!({ "MODE": "a" });
     let gateway =
         site.serve(json!({ "connections": { "with": configured, "without": up.connection() } }));
@@ -44,7 +44,8 @@ fn a_child_gets_a_small_environment_and_its_own_variables() {
         std::collections::BTreeSet::from_iter(environment.as_object().unwrap().keys().cloned())
     };
     assert_eq!(Vec::from_iter(names("with_env")), ["HOME", "MODE", "PATH"]);
-    assert_eq!(Vec::from_iter(names("without_env")), ["HOME", "PATH"]);
+    let of_sandbox = ["TMPDIR", "UV_CACHE_DIR", "npm_config_cache", "npm_config_update_notifier"];
+    assert_eq!(Vec::from_iter(names("without_env")), [&["HOME", "PATH"], &of_sandbox[..]].concat());
 }
 
 #[test]
@@ -53,7 +54,6 @@ fn noise_on_stdout_is_skipped_and_logged() {
     let up = Fixture::stdio(&site, "up", &["pid"]).with("isNoisy", true);
     let gateway = site.serve(up.alone());
     assert_eq!(gateway.operator().says("up_pid", "{}"), gateway.operator().says("up_pid", "{}"));
-    assert_eq!(up.seen("start").len(), 1);
     assert_has(gateway.log(), "up: starting up");
     assert_has(gateway.log(), "up: cache warm");
 }
@@ -67,7 +67,8 @@ fn a_crash_fails_its_call_and_the_next_one_works() {
     let before = agent.says("up_pid", "{}");
     assert_has(agent.complains("up_crash", "{}"), "may or may not have taken effect");
     assert_ne!(agent.says("up_pid", "{}"), before);
-    assert_eq!([up.seen("initialize").len(), up.calls().len()], [2, 3]);
+    assert_eq!(up.calls().len(), 3);
+    assert!(up.seen("initialize").iter().any(|one| one["pid"] == up.calls()[2]["pid"]));
     assert_eq!(site.json("receipts list --tool up_crash")[0]["reason"], "disconnected");
 }
 
@@ -194,7 +195,7 @@ fn hanging_up_cancels_a_modern_call_but_not_a_legacy_one() {
 fn a_lost_session_is_opened_again_once() {
     let site = Site::new();
     let mut up = Fixture::http(&site, "up", &["t"]);
-    let gateway = site.serve(up.alone());
+    let gateway = site.serve(up.alone_and_shared());
     let agent = gateway.agent("agent");
     let connections = up.seen("connection").len();
     (0..20).for_each(|_| drop(agent.says("up_t", "{}")));

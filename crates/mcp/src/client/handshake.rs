@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{Client, Error, Http, Options, Outgoing, Stdio, Target, Transport};
+use super::{Client, Error, Http, Options, Outgoing, Stdio, Transport, Way};
 use crate::jsonrpc::{self, HEADER_MISMATCH, MISSING_CAPABILITY, UNSUPPORTED_VERSION};
 use crate::revision::is_legacy;
 use crate::{Era, IDENTITY, LEGACY_VERSIONS, MODERN_VERSION, quote};
@@ -74,8 +74,8 @@ impl Initialized {
 }
 
 impl Client {
-    pub async fn connect(target: &Target, options: Options) -> Result<Self, Error> {
-        let mut transport = Transport::open(target, &options)?;
+    pub async fn connect(way: Way<'_>, options: Options) -> Result<Self, Error> {
+        let mut transport = Transport::open(way, &options).await?;
         let modern = match options.era {
             Some(Era::Modern) => Some(transport.discover().await?),
             Some(Era::Legacy) => None,
@@ -83,7 +83,7 @@ impl Client {
         };
         if matches!(&transport, Transport::Stdio(stdio) if !stdio.is_open()) {
             // The probe itself can bring a legacy server down.
-            transport = Transport::open(target, &options)?;
+            transport = Transport::open(way, &options).await?;
         }
         let (era, capabilities) = match modern {
             Some(capabilities) => (Era::Modern, capabilities),
@@ -102,10 +102,14 @@ impl Client {
 }
 
 impl Transport {
-    fn open(target: &Target, options: &Options) -> Result<Self, Error> {
-        Ok(match target {
-            Target::Stdio(command) => Self::Stdio(Stdio::spawn(command, options)?),
-            Target::Http { url, credentials } => {
+    async fn open(way: Way<'_>, options: &Options) -> Result<Self, Error> {
+        Ok(match way {
+            Way::Command(launch, listener) => {
+                let started = launch.start(listener.clone()).await;
+                let unsent = |error| Error::Unsent(format!("cannot start its keeper: {error}"));
+                Self::Stdio(Stdio::over(started.map_err(unsent)?, options))
+            }
+            Way::Url(url, credentials) => {
                 Self::Http(Arc::new(Http::new(url.clone(), credentials, options)?))
             }
         })

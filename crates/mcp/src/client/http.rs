@@ -98,11 +98,15 @@ impl Http {
     }
 
     pub(super) async fn close(&self) {
-        let headers = HeaderMap::clone(&self.session());
-        if headers.contains_key(headers::SESSION) {
+        if self.has_session() {
+            let headers = HeaderMap::clone(&self.session());
             let request = Request { method: Method::DELETE, headers, ..Request::default() };
             let _ = timeout(COURTESY_TIMEOUT, self.endpoint.send(request)).await;
         }
+    }
+
+    pub(super) fn has_session(&self) -> bool {
+        self.session.read().contains_key(headers::SESSION)
     }
 
     fn session(&self) -> Session {

@@ -8,7 +8,7 @@ mod events;
 mod handshake;
 mod http;
 mod listing;
-mod process;
+
 mod stdio;
 mod subscriptions;
 mod switchboard;
@@ -19,6 +19,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use ::http::{HeaderMap, StatusCode};
 use bytesize::ByteSize;
 use outbound::Credential;
+use sandbox::{Command, Launch, Listener};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use tokio::sync::Notify;
@@ -28,7 +29,7 @@ pub use self::asking::{Ask, Outcome};
 pub use self::events::Events;
 use self::http::Http;
 pub use self::listing::{List, Tools};
-pub use self::process::Command;
+
 use self::stdio::Stdio;
 pub use self::subscriptions::{Subscription, Subscriptions};
 pub use self::switchboard::Party;
@@ -43,6 +44,13 @@ use crate::{Era, Meta};
 pub enum Target {
     Stdio(Command),
     Http { url: Url, credentials: Vec<Credential> },
+}
+
+/// How a server is reached this once.
+#[derive(Clone, Copy)]
+pub enum Way<'a> {
+    Command(&'a Launch, &'a Listener),
+    Url(&'a Url, &'a [Credential]),
 }
 
 #[derive(Clone)]
@@ -207,6 +215,15 @@ impl Client {
             Transport::Stdio(stdio) => stdio.is_open(),
             Transport::Http(_) => true,
         }
+    }
+
+    pub fn era(&self) -> Era {
+        self.era
+    }
+
+    /// Whether a server at a URL may remember one request at the next.
+    pub fn has_session(&self) -> bool {
+        matches!(&self.transport, Transport::Http(http) if http.has_session())
     }
 
     /// Listens for the server's changes, and returns only if its process ends.

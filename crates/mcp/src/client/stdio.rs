@@ -7,25 +7,26 @@ use std::time::Duration;
 use futures_util::FutureExt as _;
 use parking_lot::Mutex;
 use regex::bytes::Regex;
+use sandbox::{Pipes, Process};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
+use tokio::net::unix::pipe::{Receiver, Sender};
 use tokio::sync::{Notify, mpsc, oneshot, watch};
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::process::{Command, Pipes, Process};
 use super::{Error, Options, Outgoing, Reply, Switchboard, cancellation, request_id};
 use crate::jsonrpc::Message;
 use crate::members::on_one_line;
 
 const QUEUED_LINES_MAX: usize = 256;
 const LOG_LINE_BYTES_MAX: u64 = 16 << 10;
-/// How long to wait for the last output of a child that exited, or the exit of one that fell mute.
+/// How long to wait for the last output of a child that exited, and the exit of one that fell mute.
 const LAST_WORDS: Duration = Duration::from_millis(100);
+const LAST_REPORT: Duration = Duration::from_secs(1);
 
 pub(super) struct Stdio {
     shared: Arc<Shared>,
-    /// Dropping this kills the process.
+    /// Dropping this ends the process.
     task: Mutex<Option<AbortOnDropHandle<()>>>,
 }
 
@@ -39,10 +40,7 @@ struct Shared {
 }
 
 impl Stdio {
-    pub(super) fn spawn(command: &Command, options: &Options) -> Result<Self, Error> {
-        let (process, pipes) = Process::spawn(command).map_err(|error| {
-            Error::Unsent(format!("cannot start `{}`: {error}", command.program))
-        })?;
+    pub(super) fn over((process, pipes): (Process, Pipes), options: &Options) -> Self {
         let (outbox, lines) = mpsc::channel(QUEUED_LINES_MAX);
         let shared = Arc::new(Shared {
             outbox,
@@ -52,7 +50,7 @@ impl Stdio {
             board: Switchboard::new(options),
         });
         let task = tokio::spawn(Arc::clone(&shared).run(process, pipes, lines));
-        Ok(Self { shared, task: Mutex::new(Some(AbortOnDropHandle::new(task))) })
+        Self { shared, task: Mutex::new(Some(AbortOnDropHandle::new(task))) }
     }
 
     pub(super) async fn request(&self, request: Outgoing) -> Reply {
@@ -126,30 +124,25 @@ impl Shared {
         let logging = AbortOnDropHandle::new(tokio::spawn(Arc::clone(&self).log(pipes.stderr)));
         let writing = AbortOnDropHandle::new(tokio::spawn(write(pipes.stdin, lines)));
         let mut reading = std::pin::pin!(self.read(pipes.stdout));
-        let (status, was_stopped) = tokio::select! {
-            status = process.exited() => {
+        let ending = tokio::select! {
+            cause = process.ended() => {
                 let _ = timeout(LAST_WORDS, &mut reading).await;
-                (status.ok(), false)
+                Ok(cause)
             }
             () = &mut reading => {
-                (timeout(LAST_WORDS, process.exited()).await.ok().and_then(Result::ok), false)
+                timeout(LAST_REPORT, process.ended()).await.or(Err("its process closed its output"))
             }
-            () = self.stop.notified() => (None, true),
+            () = self.stop.notified() => Err("its process was stopped"),
         };
         drop(writing);
-        let reason = match status {
-            Some(status) => {
-                let _ = timeout(LAST_WORDS, logging).await;
-                format!("its process ended ({status})")
-            }
-            None if was_stopped => "its process was stopped".into(),
-            None => "its process closed its output".into(),
-        };
-        self.ended.send_replace(Some(reason));
+        if ending.is_ok() {
+            let _ = timeout(LAST_WORDS, logging).await;
+        }
+        self.ended.send_replace(Some(ending.unwrap_or_else(Into::into)));
         process.stop().await;
     }
 
-    async fn read(&self, stdout: ChildStdout) {
+    async fn read(&self, stdout: Receiver) {
         let limit = self.board.options.response_max;
         let mut lines = Lines::new(stdout, limit.as_u64());
         while let Some(line) = lines.next().await {
@@ -193,7 +186,7 @@ impl Shared {
     }
 
     /// A child blocks once its stderr is full, so this is always read.
-    async fn log(self: Arc<Self>, stderr: ChildStderr) {
+    async fn log(self: Arc<Self>, stderr: Receiver) {
         let mut lines = Lines::new(stderr, LOG_LINE_BYTES_MAX);
         while let Some(line) = lines.next().await {
             // A cut line could end in half a secret, which no mask would recognise.
@@ -211,7 +204,7 @@ impl Shared {
     }
 }
 
-async fn write(mut stdin: ChildStdin, mut lines: mpsc::Receiver<Vec<u8>>) {
+async fn write(mut stdin: Sender, mut lines: mpsc::Receiver<Vec<u8>>) {
     // After a failed write the queue stays open until the exit is seen, whose status says more.
     while let Some(line) = lines.recv().await {
         let _ = stdin.write_all(&line).await;

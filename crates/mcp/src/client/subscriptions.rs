@@ -48,6 +48,10 @@ impl Subscriptions {
         Subscription { all: self.clone(), uri: uri.into(), updates: updates.subscribe() }
     }
 
+    pub fn are_any(&self) -> bool {
+        !self.wanted.borrow().is_empty()
+    }
+
     pub(super) fn announce(&self, uri: String) {
         let _ = self.updates.get().map(|updates| updates.send(uri));
     }

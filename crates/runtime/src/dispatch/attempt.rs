@@ -16,6 +16,7 @@ use super::admission::Admitted;
 use super::clearance::Clearance;
 use super::records::Opening;
 use super::{Call, CallError, Permit, Reply};
+use crate::registrar::Outlook;
 use crate::sources::Ready;
 use crate::{Claim, Snapshot};
 
@@ -79,10 +80,11 @@ impl<'a> Attempt<'a> {
         }
     }
 
-    async fn ready(&self, Admitted { tool, .. }: &Admitted<'a>) -> Result<Ready<'a>, Failure> {
+    async fn ready(&self, admitted: &Admitted<'a>) -> Result<Ready<'a>, Failure> {
         let Self { claim, principal, snapshot, .. } = *self;
-        let own = |shared| claim.workspace.upstream_for(snapshot, shared, &principal.id);
-        let ready = self.watch_over(tool, pin!(Ready::of(&tool.source, own))).await;
+        let Admitted { tool, arguments, .. } = admitted;
+        let outlook = Outlook { workspace: &claim.workspace, snapshot, principal };
+        let ready = self.watch_over(tool, pin!(Ready::of(tool, arguments, outlook))).await;
         ready.unwrap_or_else(|stop| Err(Failure { reason: FailureReason::NotDispatched, ..stop }))
     }
 

@@ -110,17 +110,14 @@ impl Reply {
             }
         };
         let members = Members::of(result.json()).unwrap_or_default();
-        let text = || {
-            let blocks = members.get::<Vec<Members>>("content").unwrap_or_default();
-            Vec::from_iter(blocks.iter().filter_map(|block| block.get::<String>("text"))).join("\n")
-        };
+
         let structured = members.raw("structuredContent");
         let structured = structured
             .and_then(|all| if is_rest { Members::of(all.get())?.raw("data") } else { Some(all) });
         match structured {
-            _ if result.is_error() => Err(setback("TOOL_ERROR", text())),
+            _ if result.is_error() => Err(setback("TOOL_ERROR", result.text())),
             Some(structured) => Ok(structured.get().into()),
-            None => Ok(quote(&text())),
+            None => Ok(quote(&result.text())),
         }
     }
 }

@@ -69,7 +69,8 @@ impl JobAttempt {
             return Err(Error::Unauthenticated);
         }
         let first_token = identity.and_then(|one| one.first_token.clone());
-        Ok(Principal { token_id, first_token, ..Principal::of(member, authority) })
+        let owner = identity.map_or(id, |one| &one.owner).clone();
+        Ok(Principal { owner, token_id, first_token, ..Principal::of(member, authority) })
     }
 
     pub fn former_principal(&self) -> Principal {

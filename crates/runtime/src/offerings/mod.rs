@@ -5,62 +5,79 @@ mod own;
 mod watch;
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use catalog::{Connection, Principal, Relay, public_name};
+use catalog::{Connection, Relay, public_name};
+use futures_util::future::join_all;
 use indexmap::IndexMap;
 use mcp::client::List;
 use mcp::incoming::Work;
 use mcp::quote;
 use model::{Error, McpEndpoint, Namespace, Via};
 use serde_json::{Value, json};
-use upstreams::{Claimed, Upstream};
+use tokio::time::timeout;
+use upstreams::{Claimed, InUse, Instance, Upstream};
 
-use crate::workspace::Workspace;
-use crate::{Call, Claim, Session, Snapshot};
+use crate::registrar::Outlook;
+use crate::{Call, Claim, Session};
 
 pub use watch::{Notice, Watch};
+
+/// After this a caller is listed what an unused instance offers, and is told when that changes.
+const WAKING: Duration = Duration::from_secs(5);
 
 /// Those that the gateway itself serves. No upstream can take them over.
 pub fn is_own_resource(uri: &str) -> bool {
     uri.starts_with("counterfoil://") || uri.starts_with("ui://counterfoil/")
 }
 
-/// The connections that expose something, as one caller finds them.
-struct Outlook<'a> {
-    workspace: &'a Arc<Workspace>,
-    snapshot: &'a Snapshot,
-    principal: &'a Principal,
+fn relay_of(list: List) -> Relay {
+    if list == List::Prompts { Relay::GetPrompt } else { Relay::ReadResource }
 }
 
 struct Offerer<'a> {
     connection: &'a Connection,
     /// For a personal connection, the caller's own.
     upstream: &'a Arc<Upstream>,
+    /// The caller's own, or while that does not run, one that nobody has used.
+    instance: Arc<Instance>,
     is_permitted: bool,
 }
 
 impl<'a> Outlook<'a> {
     fn offerers(&self, relay: Relay) -> impl Iterator<Item = Offerer<'a>> {
-        let Self { workspace, snapshot, principal } = *self;
+        let (outlook, Self { snapshot, principal, .. }) = (*self, *self);
         let catalog = &snapshot.catalog;
         let exposes = move |one: &&Arc<Connection>| one.spec.expose.contains(&relay.exposure());
         catalog.connections.values().filter(exposes).filter_map(move |connection| {
             let name = relay.name(connection.key());
             let decided = catalog.decide(Namespace::Relays, &name, &principal.authority);
-            let upstream =
-                workspace.upstream_for(snapshot, &connection.upstream, &principal.id).ok()?;
-            Some(Offerer { connection, upstream, is_permitted: decided.is_ok() })
+            let upstream = outlook.upstream(&connection.upstream).ok()?;
+            let lead = || snapshot.upstream(&connection.upstream).lead();
+            let instance = upstream.instance_of(&principal.owner).unwrap_or_else(lead);
+            Some(Offerer { connection, upstream, instance, is_permitted: decided.is_ok() })
         })
+    }
+
+    /// What a server offers may differ by its caller, so the caller's own instance is asked.
+    async fn wake(&self, relay: Relay) {
+        let permitted = self.offerers(relay).filter(|one| one.is_permitted);
+        let instances = Vec::from_iter(permitted.filter_map(|one| self.instance_at(&one)));
+        let _ = timeout(WAKING, join_all(instances.iter().map(|one| one.settled()))).await;
+    }
+
+    fn instance_at(&self, offerer: &Offerer) -> Option<InUse> {
+        offerer.upstream.instance_for(&self.principal.owner, || self.registrar()).ok()
     }
 
     /// Entries that would share a name or a URI are all left out.
     fn list(&self, list: List) -> Vec<Value> {
-        let relay = if list == List::Prompts { Relay::GetPrompt } else { Relay::ReadResource };
+        let relay = relay_of(list);
         let mut merged = IndexMap::<String, Option<Value>>::new();
         for offerer in
             self.offerers(relay).filter(|one| one.is_permitted && one.upstream.outage().is_none())
         {
-            let lists = offerer.upstream.offerings.lists.load();
+            let lists = offerer.instance.offerings.lists.load();
             for (key, entry) in lists.get(&list).into_iter().flatten() {
                 let key =
                     if list == List::Prompts { offerer.prompt_name(key) } else { key.clone() };
@@ -93,7 +110,7 @@ impl<'a> Outlook<'a> {
         let claim = |one: &Offerer| {
             let is_its_app = || one.connection.apps().any(|app| app == uri);
             let unlisted = || (is_alone || is_its_app()).then_some(Claimed::Linked);
-            Some((one.upstream.offerings.claim_on(uri).or_else(unlisted)?, ()))
+            Some((one.instance.offerings.claim_on(uri).or_else(unlisted)?, ()))
         };
         self.surest(Relay::ReadResource, claim)
             .map(|(offerer, ())| offerer)
@@ -103,7 +120,7 @@ impl<'a> Outlook<'a> {
     /// With the server's own name for it.
     fn of_prompt(&self, name: &str) -> Option<(Offerer<'a>, String)> {
         self.surest(Relay::GetPrompt, |one| {
-            let lists = one.upstream.offerings.lists.load();
+            let lists = one.instance.offerings.lists.load();
             let own = lists.get(&List::Prompts)?.keys().find(|own| one.prompt_name(own) == name)?;
             Some((Claimed::Listed, own.clone()))
         })
@@ -164,6 +181,11 @@ impl Session {
         Outlook { workspace: &self.workspace, snapshot: &self.snapshot, principal: &self.identity }
     }
 
+    /// Starts the caller's instances that `list` comes from, and gives them a moment.
+    pub async fn wake(&self, list: List) {
+        self.outlook().wake(relay_of(list)).await;
+    }
+
     pub fn list(&self, list: List) -> Value {
         let own = (list == List::Resources).then(|| self.descriptions());
         own.into_iter().flatten().chain(self.outlook().list(list)).collect()
@@ -171,17 +193,19 @@ impl Session {
 
     /// False for a resource that this caller cannot read.
     pub fn can_follow(&self, uri: &str) -> bool {
-        self.follows_at(uri).is_some()
+        self.outlook().of_resource(uri).is_some_and(|one| one.is_permitted)
     }
 
-    fn follows_at(&self, uri: &str) -> Option<&Arc<Upstream>> {
-        self.outlook().of_resource(uri).filter(|one| one.is_permitted).map(|one| one.upstream)
+    fn follows_at(&self, uri: &str) -> Option<InUse> {
+        let outlook = self.outlook();
+        outlook.instance_at(&outlook.of_resource(uri).filter(|one| one.is_permitted)?)
     }
 
     /// Returns once the server knows that somebody follows `uri`, or has had its chance.
     pub async fn settle(&self, uri: &str) {
-        if let Some(upstream) = self.follows_at(uri) {
-            upstream.subscriptions.follow(uri).settled().await;
+        if let Some(instance) = self.follows_at(uri) {
+            let _ = timeout(WAKING, instance.settled()).await;
+            instance.subscriptions.follow(uri).settled().await;
         }
     }
 }

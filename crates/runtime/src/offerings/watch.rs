@@ -104,7 +104,8 @@ impl Watch {
 
         let mut earlier = std::mem::take(&mut self.followed);
         for uri in filter.resource_subscriptions {
-            if let Some(all) = session.follows_at(&uri).map(|upstream| &upstream.subscriptions) {
+            if let Some(instance) = session.follows_at(&uri) {
+                let all = &instance.subscriptions;
                 let kept = earlier.remove(&uri).filter(|one| one.is_of(all));
                 self.followed.insert(uri.clone(), kept.unwrap_or_else(|| all.follow(&uri)));
             }

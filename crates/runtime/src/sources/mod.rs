@@ -11,37 +11,39 @@ pub use threads::Threads;
 
 use std::sync::Arc;
 
-use catalog::sources::{BuiltIn, ComponentTool, McpTool, RestTool, Source};
-use documents::UpstreamSpec;
-use mcp::client::Client;
+use catalog::Tool;
+use catalog::sources::{BuiltIn, ComponentTool, RestTool, Source};
+use mcp::Arguments;
 use upstreams::{Failure, Provider, Upstream};
 
 use crate::Reply;
 use crate::dispatch::Permit;
+use crate::registrar::Outlook;
 
 /// A source that can take a call now. It gives up its handle only for a [`Permit`].
 pub struct Ready<'a>(Handle<'a>);
 
 enum Handle<'a> {
-    Mcp(&'a McpTool, &'a Upstream, Arc<Client>),
+    Mcp(mcp_tool::Server<'a>),
     Rest(&'a RestTool, &'a Upstream, Arc<Provider>),
     Component(&'a ComponentTool),
     BuiltIn(&'a BuiltIn),
 }
 
 impl<'a> Ready<'a> {
-    /// `own` gives the upstream that this caller uses for the one described.
     pub async fn of(
-        source: &'a Source,
-        own: impl FnOnce(&'a UpstreamSpec) -> Result<&'a Arc<Upstream>, Failure>,
+        tool: &'a Tool,
+        arguments: &Arguments<'_>,
+        outlook: Outlook<'a>,
     ) -> Result<Self, Failure> {
-        Ok(Self(match source {
-            Source::Mcp(tool) => {
-                let upstream = own(&tool.upstream)?;
-                Handle::Mcp(tool, upstream, upstream.client().await?)
+        Ok(Self(match &tool.source {
+            Source::Mcp(source) => {
+                let server = mcp_tool::Server::of(source, outlook).await?;
+                server.require_as_reviewed(tool, arguments, outlook.snapshot)?;
+                Handle::Mcp(server)
             }
             Source::Rest(tool) => {
-                let upstream = own(&tool.upstream)?;
+                let upstream = outlook.upstream(&tool.upstream)?;
                 Handle::Rest(tool, upstream, upstream.provider().await?)
             }
             Source::Component(tool) => Handle::Component(tool),
@@ -51,7 +53,9 @@ impl<'a> Ready<'a> {
 
     pub fn upstream(&self) -> Option<&'a Upstream> {
         match self.0 {
-            Handle::Mcp(_, upstream, _) | Handle::Rest(_, upstream, _) => Some(upstream),
+            Handle::Mcp(mcp_tool::Server { upstream, .. }) | Handle::Rest(_, upstream, _) => {
+                Some(upstream)
+            }
             Handle::Component(_) | Handle::BuiltIn(_) => None,
         }
     }
@@ -59,9 +63,7 @@ impl<'a> Ready<'a> {
     /// Dropping the future cancels the call. What it gives has yet to pass the screen.
     pub async fn send(self, permit: Permit<'_>) -> Result<Reply, Failure> {
         match self.0 {
-            Handle::Mcp(tool, upstream, client) => {
-                mcp_tool::send(tool, upstream, &client, permit).await
-            }
+            Handle::Mcp(server) => server.send(permit).await,
             Handle::Rest(tool, _, provider) => Box::pin(rest::send(tool, &provider, permit)).await,
             Handle::Component(tool) => component::run(tool, permit).await,
             Handle::BuiltIn(tool) => Box::pin(built_in::run(tool, permit)).await,

@@ -7,7 +7,7 @@ use api::connections::{
     SessionRequest,
 };
 use api::credentials::{ListPersonalAccounts, PersonalAccount};
-use api::status::{ConnectionStatus, GetStatus};
+use api::status::{ConnectionStatus, GetStatus, SandboxStatus};
 use askama::Template;
 use axum::response::{IntoResponse, Redirect};
 use model::Error;

@@ -226,6 +226,7 @@ impl McpRequest<'_> {
                 return json_pieces([before.into(), tools, after.into()]);
             }
             (Method::List(list), _) => {
+                session.wake(list).await;
                 Ok(answers::list(era, list.member(), &session.list(list).to_string()))
             }
             (Method::Work { work: Work::ReadResource { uri }, .. }, _) => session

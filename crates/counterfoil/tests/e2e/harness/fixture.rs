@@ -115,6 +115,10 @@ impl Fixture {
         json!({ "connections": { "up": self.connection() } })
     }
 
+    pub fn alone_and_shared(&self) -> Value {
+        json!({ "connections": { "up": self.connection_with("shared", true.into()) } })
+    }
+
     /// The messages with this method that have reached it.
     pub fn seen(&self, method: &str) -> Vec<Value> {
         let log = std::fs::read_to_string(self.folder.join("seen.jsonl")).unwrap_or_default();

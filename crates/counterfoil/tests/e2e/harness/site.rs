@@ -157,6 +157,13 @@ impl Site {
         column(&self.json("signals"), "code")
     }
 
+    /// The properties of each signal with this code.
+    pub fn signalled(&self, code: &str) -> Vec<Value> {
+        let signals = self.json("signals");
+        let fitting = signals.as_array().unwrap().iter().filter(|signal| signal["code"] == code);
+        fitting.map(|signal| signal["properties"].clone()).collect()
+    }
+
     pub fn serve(&self, config: Value) -> Gateway<'_> {
         self.configure(config);
         self.start("serve")
@@ -164,10 +171,18 @@ impl Site {
 
     #[track_caller]
     pub fn start(&self, line: &str) -> Gateway<'_> {
+        let gateway = self.start_by(self.command(line));
+        if line == "serve" && gateway.log().contains("differs from the shared store") {
+            self.apply();
+        }
+        gateway
+    }
+
+    #[track_caller]
+    pub fn start_by(&self, mut command: Command) -> Gateway<'_> {
         let log = format!("serve-{}.log", rand::random::<u32>());
         let file = File::create(self.path(&log)).unwrap();
-        let child =
-            self.command(line).stdout(file.try_clone().unwrap()).stderr(file).spawn().unwrap();
+        let child = command.stdout(file.try_clone().unwrap()).stderr(file).spawn().unwrap();
         let mut gateway = Gateway { site: self, child, url: String::new(), log };
         eventually("the gateway listens", || {
             assert!(gateway.child.try_wait().unwrap().is_none(), "it ended:\n{}", gateway.log());
@@ -179,9 +194,6 @@ impl Site {
                 .into();
             !gateway.url.is_empty()
         });
-        if line == "serve" && gateway.log().contains("differs from the shared store") {
-            self.apply();
-        }
         gateway
     }
 }

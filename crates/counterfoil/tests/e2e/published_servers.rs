@@ -1,0 +1,202 @@
+//! Real servers, fetched by `npx` and `uvx` from a mirror on loopback, with no `sandbox` key.
+
+use std::process::Command;
+
+use axum::response::IntoResponse as _;
+
+use crate::harness::*;
+
+/// A user whose settings name the mirror, and who has something to lose.
+struct User {
+    site: Site,
+    _mirror: Server,
+}
+
+impl User {
+    fn new() -> Self {
+        let path = format!("{}:{}", std::env::var("PATH").unwrap(), peer(".venv/bin"));
+        let site = Site::on_sqlite().with_env("PATH", &path);
+        let log = site.path("downloads");
+        let mirror = spawn_server(&[&peer("mirror.js"), log.to_str().unwrap()]);
+        let host = format!("127.0.0.1:{}", mirror.port);
+        site.write(
+            "home/.npmrc",
+            format!("registry=http://{host}/npm/\n//{host}/npm/:_authToken=canary\naudit=false\n"),
+        );
+        site.write("home/.config/uv/uv.toml", format!("index-url = \"http://{host}/simple\"\n"));
+        site.write("home/.gitconfig", "[user]\n\tname = Ann\n\temail = ann@example.com\n");
+        site.write("home/.ssh/id", "precious");
+        Self { site, _mirror: mirror }
+    }
+
+    fn serve(&self, command: Value, mut more: Value) -> Gateway<'_> {
+        more["mcp"]["command"] = command;
+        more["allow"] = "all".into();
+        let config = json!({ "connections": { "up": more }, "limits": { "call": "2m" } });
+        let gateway = self.site.serve(config);
+        let health = || self.site.json("status")["connections"][0]["health"].take();
+        // `limits.start` ends this.
+        while health() == "starting" {
+            std::thread::sleep(std::time::Duration::from_millis(200));
+        }
+        assert_eq!(health(), "ready");
+        gateway
+    }
+
+    /// Gives a check that nothing more has been downloaded by then.
+    fn downloads_so_far(&self) -> impl Fn() {
+        let so_far = self.site.read("downloads");
+        move || assert_eq!(self.site.read("downloads"), so_far)
+    }
+}
+
+/// Signs in whoever asks for `/login`, and says who is signed in.
+fn web_site() -> Provider {
+    Provider::start(|seen| {
+        let who = seen.headers.get("cookie").map_or("nobody", |cookie| cookie.to_str().unwrap());
+        let cookie = if seen.target == "/login" { "who=ann" } else { "" };
+        ([("content-type", "text/plain"), ("set-cookie", cookie)], format!("Hello {who}"))
+            .into_response()
+    })
+}
+
+#[test]
+fn playwright_browses_for_each_caller_apart_and_cannot_cut_the_gateways_files() {
+    let (user, web) = (User::new(), web_site());
+    let site = &user.site;
+    let chromium = Command::new("sh").args(["-c", "command -v chromium"]).output().unwrap().stdout;
+    // Chromium is to look up no name.
+    let launch = json!({ "args": ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"] });
+    site.write("browser.json", json!({ "browser": { "launchOptions": launch } }).to_string());
+    let command = json!([
+        "npx",
+        "-y",
+        "@playwright/mcp@latest",
+        "--headless",
+        "--config",
+        "browser.json",
+        "--executable-path",
+        String::from_utf8(chromium).unwrap().trim(),
+    ]);
+    let gateway = user.serve(command, json!({}));
+    let assert_none_since = user.downloads_so_far();
+    let [ann, bob, reader] = ["ann --write", "bob --write", "reader"].map(|one| gateway.agent(one));
+    let visit = |agent: &Agent, path: &str| {
+        agent.says("up_browser_navigate", json!({ "url": format!("{}{path}", web.url) }));
+        agent.says("up_browser_snapshot", "{}")
+    };
+    visit(&ann, "/login");
+    assert_has(visit(&ann, "/"), "Hello who=ann");
+    assert_has(visit(&bob, "/"), "Hello nobody");
+    assert_lacks(reader.says("up_browser_snapshot", "{}"), "Hello");
+    assert_has(
+        ann.call("up_browser_take_screenshot", json!({ "scale": "css", "type": "png" })),
+        "image/png",
+    );
+
+    for file in ["counterfoil.yaml", ".counterfoil/key"] {
+        let before = site.read(file);
+        reader.complains("up_browser_snapshot", json!({ "filename": file }));
+        assert_eq!(site.read(file), before);
+    }
+    assert_none_since();
+}
+
+#[test]
+fn the_memory_server_keeps_a_graph_for_each_with_no_network_and_across_a_restart() {
+    let user = User::new();
+    let command = json!(["npx", "-y", "@modelcontextprotocol/server-memory"]);
+    let offline = json!({ "sandbox": { "network": "none" } });
+    let gateway = user.serve(command.clone(), offline.clone());
+    let assert_none_since = user.downloads_so_far();
+    let [ann, bob] = ["ann --write", "bob"].map(|one| gateway.agent(one));
+    let entity = json!({ "name": "Plan", "entityType": "secret", "observations": [] });
+    ann.says("up_create_entities", json!({ "entities": [entity] }));
+    assert_eq!(bob.gets("up_read_graph", "{}")["entities"], json!([]));
+    assert!(user.site.signals().is_empty());
+    gateway.stop();
+
+    let gateway = user.serve(command, offline);
+    let graph = Agent::new(&gateway.url, &ann.token).gets("up_read_graph", "{}");
+    assert_eq!(graph["entities"], json!([entity]));
+    assert_none_since();
+    let copies = Command::new("grep")
+        .args(["-rl", "canary", "up"])
+        .current_dir(user.site.path(".counterfoil/homes"))
+        .output();
+    assert_lacks(String::from_utf8(copies.unwrap().stdout).unwrap(), ".npmrc");
+}
+
+#[test]
+fn the_filesystem_server_works_in_its_folders_on_the_first_landlock() {
+    let mut user = User::new();
+    user.site.env.push(("COUNTERFOIL_LANDLOCK_ABI".into(), "1".into()));
+    user.site.write("home/docs/a.txt", "A line");
+    user.site.write("notes/b.txt", "Another");
+    let command =
+        json!(["npx", "-y", "@modelcontextprotocol/server-filesystem", "~/docs", "notes"]);
+    let gateway = user.serve(command, json!({}));
+    let agent = gateway.agent("agent --write");
+    assert_eq!(agent.says("up_read_text_file", json!({ "path": "~/docs/a.txt" })), "A line");
+    let moved = json!({ "source": "a.txt", "destination": user.site.path("notes/a.txt") });
+    agent.says("up_move_file", moved);
+    agent.says("up_write_file", json!({ "path": user.site.path("notes/b.txt"), "content": "New" }));
+    assert_eq!(["notes/a.txt", "notes/b.txt"].map(|file| user.site.read(file)), ["A line", "New"]);
+}
+
+#[test]
+fn duckdb_has_tables_for_each_and_reads_no_file_but_those_named() {
+    let user = User::new();
+    let site = &user.site;
+    site.write("data/sales.csv", "amount\n40\n2\n");
+    let command = json!(["uvx", "mcp-server-motherduck", "--db-path", ":memory:", "--read-write"]);
+    let gateway = user.serve(command, json!({ "mcp": { "env": { "DATA_DIR": "./data" } } }));
+    let assert_none_since = user.downloads_so_far();
+    let [ann, bob] = ["ann --write", "bob --write"].map(|one| gateway.agent(one));
+    let (tool, sql) = ("up_execute_query", |text: &str| json!({ "sql": text }));
+    ann.says(tool, sql("create table sales as from 'data/sales.csv'"));
+    assert_has(ann.says(tool, sql("select sum(amount) from sales")), "42");
+    bob.complains(tool, sql("select sum(amount) from sales"));
+    for file in [".counterfoil/key", "home/.ssh/id"] {
+        let read = format!("from read_text('{}')", site.path(file).display());
+        assert_has(ann.complains(tool, sql(&read)), "Permission denied");
+    }
+    assert_none_since();
+}
+
+#[test]
+fn git_commits_as_the_user_on_the_first_landlock() {
+    let mut user = User::new();
+    user.site.env.push(("COUNTERFOIL_LANDLOCK_ABI".into(), "1".into()));
+    user.site.write("repo/file", "text");
+    let git = |arguments: &[&str]| {
+        let ran = Command::new("git").args(arguments).current_dir(user.site.path("repo")).output();
+        String::from_utf8(ran.unwrap().stdout).unwrap()
+    };
+    git(&["init"]);
+    let gateway =
+        user.serve(json!(["uvx", "mcp-server-git@latest", "--repository", "repo"]), json!({}));
+    let agent = gateway.agent("agent --write");
+    agent.says("up_git_add", json!({ "repo_path": "repo", "files": ["file"] }));
+    agent.says("up_git_commit", json!({ "repo_path": "repo", "message": "First" }));
+    assert_eq!(git(&["log", "--format=%ae %s"]), "ann@example.com First\n");
+}
+
+#[test]
+fn fetch_reaches_any_host_or_only_those_listed() {
+    let (user, listed, other) = (User::new(), web_site(), web_site());
+    let command = json!(["uvx", "mcp-server-fetch", "--allow-private-ips"]);
+    let fetch = |web: &Provider| json!({ "url": web.url });
+    let gateway = user.serve(command.clone(), json!({}));
+    assert_has(gateway.operator().says("up_fetch", fetch(&other)), "Hello nobody");
+    gateway.stop();
+
+    let (requests, host) = (other.seen().len(), |web: &Provider| web.url.replace("http://", ""));
+    let gateway = user.serve(command, json!({ "sandbox": { "network": [host(&listed)] } }));
+    assert_has(gateway.operator().says("up_fetch", fetch(&listed)), "Hello nobody");
+    gateway.operator().complains("up_fetch", fetch(&other));
+    assert_eq!(other.seen().len(), requests);
+    eventually("it is named", || {
+        column(&user.site.signalled("HOST_REFUSED").into(), "host") == [host(&other)]
+    });
+}

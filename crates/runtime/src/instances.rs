@@ -1,0 +1,111 @@
+//! Ending what callers have of servers when their access ends, and keeping it when a name changes.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use catalog::sources::Source;
+use catalog::{Catalog, Connection, Found, Tool};
+use filtrera::Verb;
+use model::PrincipalId;
+use upstreams::SHARED;
+
+use crate::{Gateway, Snapshot, Workspace, off_thread};
+
+/// The scheduler and the callers of public ingresses hold no token that could end.
+fn is_of_the_gateway(owner: &str) -> bool {
+    owner == SHARED || owner.starts_with("system:")
+}
+
+/// Its own tools, and the components that call one of those.
+fn leading_to<'a>(connection: &'a Connection, catalog: &'a Catalog) -> Vec<&'a Arc<Tool>> {
+    let prefix = format!("{}/", connection.key());
+    let calls_it = |tool: &&Arc<Tool>| {
+        let Source::Component(component) = &tool.source else { return false };
+        component.program.effects.targets(Verb::Call).any(|(id, _)| id.starts_with(&prefix))
+    };
+    let offered = &catalog.applications.ingresses;
+    let components =
+        offered.tools.iter().chain(offered.endpoints.values()).chain(offered.jobs.values());
+    let own = connection.tools.iter().chain(&connection.relays).filter_map(Found::published);
+    own.chain(components.filter_map(Found::published).filter(calls_it)).collect()
+}
+
+impl Snapshot {
+    /// How many callers have one of this connection.
+    pub fn instances_of(&self, connection: &str) -> usize {
+        let upstreams = self.upstreams.values().filter(|one| one.spec.key == connection);
+        upstreams.map(|upstream| upstream.instances().len()).sum()
+    }
+
+    /// Ends the instances of those who could no longer make a call of them.
+    pub(crate) fn end_orphaned_instances(&self) {
+        let mut upstreams = self
+            .upstreams
+            .values()
+            .map(|one| (one, one.owners()))
+            .filter(|(_, owners)| !owners.is_empty())
+            .peekable();
+        if upstreams.peek().is_none() {
+            return;
+        }
+        let mut holders = foldhash::HashMap::<_, Vec<_>>::default();
+        self.access
+            .live()
+            .for_each(|one| holders.entry(&one.owner).or_default().push(&one.authority));
+        for (upstream, owners) in upstreams {
+            let tools = leading_to(&self.catalog.connections[&upstream.spec.key], &self.catalog);
+            let may_call = |owner: &PrincipalId| {
+                let mut held = holders.get(owner).into_iter().flatten();
+                held.any(|held| {
+                    tools.is_empty() || tools.iter().any(|tool| tool.is_permitted(held))
+                })
+            };
+            let orphans =
+                owners.iter().filter(|owner| !is_of_the_gateway(owner) && !may_call(owner));
+            orphans.for_each(|owner| upstream.retire_instance(owner));
+        }
+    }
+}
+
+impl Workspace {
+    /// A connection that goes as another comes with the same command has been renamed.
+    pub(crate) fn move_homes(&self, old: &Catalog, new: &Catalog) {
+        let only_in = |here: &'_ Catalog, there: &Catalog| {
+            let alone =
+                here.connections.values().filter(|one| !there.connections.contains_key(one.key()));
+            Vec::from_iter(alone.cloned())
+        };
+        let words = |one: &Connection| {
+            one.upstream
+                .destination
+                .command()
+                .map(|command| (command.program.clone(), command.args.clone()))
+        };
+        let (gone, come) = (only_in(old, new), only_in(new, old));
+        for was in gone.iter().filter(|was| words(was).is_some()) {
+            let is_alike = |one: &&Arc<Connection>| words(one) == words(was);
+            // Where two are alike, a guess could give one's files to the other's callers.
+            if let ([_], [is]) = (
+                &Vec::from_iter(gone.iter().filter(is_alike))[..],
+                &Vec::from_iter(come.iter().filter(is_alike))[..],
+            ) {
+                self.node.site.machine.homes.follow_rename(was.key(), is.key());
+            }
+        }
+    }
+}
+
+impl Gateway {
+    /// Commands are the default workspace's alone.
+    pub(crate) async fn sweep_homes(&self) {
+        let (snapshot, homes) = (self.default.snapshot(), self.node.site.machine.homes.clone());
+        off_thread(move || {
+            let people = snapshot.holders.people().map(|person| &*person.id);
+            let known = HashSet::<_>::from_iter(
+                snapshot.access.live().map(|one| &*one.owner).chain(people),
+            );
+            homes.sweep(|owner| is_of_the_gateway(owner) || known.contains(owner));
+        })
+        .await
+    }
+}

@@ -1,0 +1,52 @@
+# What programs and well-known servers need in order to work in a sandbox.
+# A path may end in a name with `*`. In `env`, `{home}` is the instance's own home.
+
+# For every command to read.
+system:
+  [/bin, /sbin, /lib, /lib32, /lib64, /usr, /etc, /opt, /proc, /sys, /snap, /nix/store,
+   /home/linuxbrew/.linuxbrew, /run/systemd/resolve, /run/resolvconf,
+   /run/NetworkManager/resolv.conf, /etc/resolv.conf, /var/cache/fontconfig,
+   /System/Library, /Library/Apple, /Library/Developer, /Library/Frameworks, /Library/Fonts,
+   /Applications, /private/var/db/timezone, /private/var/select]
+
+devices: [/dev/null, /dev/zero, /dev/full, /dev/random, /dev/urandom]
+
+# Programs try these in passing, and do without. Their refusal is no news.
+ambient_sockets: [/run/nscd, /run/dbus, /run/systemd, /var/lib/sss, /run/avahi-daemon, /run/cups]
+
+# Where version managers and installers put things. None of these is a place for credentials.
+toolchain:
+  [~/.pyenv, ~/.python-version, ~/.nvm, ~/.nodenv, ~/.volta, ~/.asdf, ~/.tool-versions, ~/.rbenv,
+   ~/.rustup, ~/.sdkman/candidates, ~/.local/share/fnm, ~/.local/share/mise/installs,
+   ~/.local/share/uv/python, ~/.fonts, ~/.local/share/fonts,
+   ~/.cache/ms-playwright/chromium*, ~/.cache/ms-playwright/firefox*,
+   ~/.cache/ms-playwright/webkit*, ~/.cache/ms-playwright/ffmpeg*,
+   ~/Library/Caches/ms-playwright/chromium*, ~/Library/Caches/ms-playwright/firefox*,
+   ~/Library/Caches/ms-playwright/webkit*, ~/Library/Caches/ms-playwright/ffmpeg*,
+   ~/.cache/puppeteer/chrome*, ~/.cache/puppeteer/firefox]
+
+# A server is known by its package, by its program's name, or by the URL that it is installed from.
+servers:
+  - names: ["@playwright/mcp", playwright-mcp, mcp-server-playwright]
+    env:
+      PLAYWRIGHT_MCP_OUTPUT_DIR: "{home}/playwright"
+      # Chromium's own sandbox needs namespaces, which it cannot make inside ours.
+      PLAYWRIGHT_MCP_SANDBOX: "false"
+  - names: ["@modelcontextprotocol/server-puppeteer", mcp-server-puppeteer]
+    env: { DOCKER_CONTAINER: "true" }
+  - names: ["@modelcontextprotocol/server-memory", mcp-server-memory]
+    # It would keep its graph inside its package, which an upgrade replaces.
+    env: { MEMORY_FILE_PATH: "{home}/memory.jsonl" }
+  - names: [mcp-server-motherduck]
+    # Each instance would ask for news of its framework as it starts.
+    env: { FASTMCP_CHECK_FOR_UPDATES: "off" }
+  - names: [mcp-remote]
+    # It signs in by a browser as it starts.
+    write: [~/.mcp-auth]
+    has_effects_at_start: true
+  - names: [awslabs.*, "https://github.com/awslabs/mcp"]
+    read: [~/.aws]
+  - names: [mcp-server-kubernetes, kubernetes-mcp-server]
+    read: [~/.kube/config]
+  - names: [serena-agent, "https://github.com/oraios/serena"]
+    has_effects_at_start: true

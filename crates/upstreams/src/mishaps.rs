@@ -1,0 +1,135 @@
+//! What has gone wrong with an upstream's instances and their sandbox, as signals.
+
+use std::collections::VecDeque;
+use std::path::Path;
+
+use jiff::{SignedDuration, Timestamp};
+use model::Signal;
+use model::signals::Severity::{Information, Warning};
+use parking_lot::Mutex;
+use receipts::Digest;
+use sandbox::{Grants, Want};
+
+use crate::Upstream;
+
+/// A caller can have a server try any number of hosts and files.
+const KEPT_OF_A_KIND: usize = 16;
+const SHOWN_FOR: SignedDuration = SignedDuration::from_hours(24);
+/// How servers say that another process has what they need to themselves.
+const SIGNS_OF_A_RIVAL: [&str; 7] = [
+    "eaddrinuse",
+    "already in use",
+    "already running",
+    "could not set lock",
+    "conflicting lock",
+    "database is locked",
+    "already accessed by another",
+];
+
+pub(crate) enum Mishap {
+    Wanted(Want),
+    /// With what it said.
+    CannotRunTwice(String),
+    Failed(String),
+    Crowded(String),
+    /// A tool that an instance does not offer as it was reviewed.
+    Differs(String),
+}
+
+#[derive(Default)]
+pub(crate) struct Mishaps(Mutex<VecDeque<(Timestamp, Signal)>>);
+
+pub(crate) fn speaks_of_a_rival(said: &str) -> bool {
+    let said = said.to_ascii_lowercase();
+    SIGNS_OF_A_RIVAL.iter().any(|sign| said.contains(sign))
+}
+
+fn withheld(key: &str, path: &Path, grants: &Grants) -> Signal {
+    let advice = match grants.would_expose(path) {
+        true => "It is, or holds, a file of the gateway's: keep the server's files in a folder of \
+                 their own"
+            .into(),
+        false => {
+            format!("If it is meant, add to the connection: {}", Want::Write(path.into()).line())
+        }
+    };
+    let path = path.display().to_string();
+    Signal::new(
+        &format!("connections/{key}/sandbox/{:.8}", Digest::of(&path).to_string()),
+        (Warning, "PATH_WITHHELD"),
+        "The server is not given {path} merely for naming it. {advice}",
+        [("path", path.into()), ("advice", advice.into())],
+    )
+}
+
+impl Upstream {
+    pub(crate) fn note(&self, mishap: Mishap) {
+        let (part, class, template, cause) = match mishap {
+            Mishap::Wanted(want) => return self.remember(self.wanting(&want)),
+            Mishap::CannotRunTwice(cause) => {
+                let template = "It does not work beside another process of its own. If all \
+                                callers may use one, add `shared: true` to the connection. It \
+                                said: {cause}";
+                ("twice", (Warning, "CANNOT_RUN_TWICE"), template, cause)
+            }
+            Mishap::Failed(cause) => (
+                "failure",
+                (Warning, "INSTANCE_FAILED"),
+                "A caller's instance failed: {cause}",
+                cause,
+            ),
+            Mishap::Crowded(terms) => (
+                "room",
+                (Warning, "INSTANCES_FULL"),
+                "There is no room for instances: {cause}.",
+                terms,
+            ),
+            Mishap::Differs(tool) => {
+                let template = "A caller's instance does not offer {cause} as it was reviewed.";
+                ("tools", (Warning, "INSTANCE_DIFFERS"), template, tool)
+            }
+        };
+        let subject = format!("connections/{}/instances/{part}", self.spec.key);
+        self.remember(Signal::new(&subject, class, template, [("cause", self.safe(cause).into())]));
+    }
+
+    fn wanting(&self, want: &Want) -> Signal {
+        let (name, line) = (self.safe(want.entry().1), self.safe(want.line()));
+        // A refused file is often just what an agent was not to have.
+        let (class, property) = match want {
+            Want::Host(_) => ((Warning, "HOST_REFUSED"), "host"),
+            Want::Socket(_) => ((Warning, "SOCKET_REFUSED"), "path"),
+            Want::Read(_) | Want::Write(_) => ((Information, "PATH_REFUSED"), "path"),
+        };
+        Signal::new(
+            &format!("connections/{}/sandbox/{:.8}", self.spec.key, Digest::of(&line).to_string()),
+            class,
+            &format!(
+                "The sandbox kept the server from {{{property}}}. If it should have that, \
+                 add to the connection: {{line}}"
+            ),
+            [(property, name.into()), ("line", line.into())],
+        )
+    }
+
+    fn remember(&self, signal: Signal) {
+        let mut all = self.mishaps.0.lock();
+        let mut of_its_kind = 0;
+        all.retain(|(_, one)| {
+            of_its_kind += usize::from(one.code == signal.code);
+            one.key != signal.key && (one.code != signal.code || of_its_kind < KEPT_OF_A_KIND)
+        });
+        all.push_front((Timestamp::now(), signal));
+    }
+
+    /// Of its instances and their sandbox.
+    pub fn signals(&self) -> Vec<Signal> {
+        let (all, since) = (self.mishaps.0.lock(), Timestamp::now() - SHOWN_FOR);
+        let recent = all.iter().filter(|(at, _)| *at > since).map(|(_, signal)| signal.clone());
+        let grants = self.grants();
+        let of_grants = grants.iter().flat_map(|grants| {
+            grants.withheld.iter().map(|path| withheld(&self.spec.key, path, grants))
+        });
+        recent.chain(of_grants).collect()
+    }
+}
