@@ -84,8 +84,9 @@ impl Folder {
         self.save("workspace.json", &token)
     }
 
-    pub fn homes(&self) -> PathBuf {
-        self.0.join("homes")
+    /// A node that shares the folder with the one that has its lock is told apart by its `port`.
+    pub fn homes(&self, port: Option<u16>) -> PathBuf {
+        self.0.join(port.map_or("homes".into(), |port| format!("homes.{port}")))
     }
 
     pub fn checkpoints(&self) -> PathBuf {

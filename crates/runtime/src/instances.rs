@@ -68,35 +68,25 @@ impl Snapshot {
 }
 
 impl Workspace {
-    /// A connection that goes as another comes with the same command has been renamed.
-    pub(crate) fn move_homes(&self, old: &Catalog, new: &Catalog) {
-        let only_in = |here: &'_ Catalog, there: &Catalog| {
-            let alone =
-                here.connections.values().filter(|one| !there.connections.contains_key(one.key()));
-            Vec::from_iter(alone.cloned())
-        };
-        let words = |one: &Connection| {
-            one.upstream
-                .destination
-                .command()
-                .map(|command| (command.program.clone(), command.args.clone()))
-        };
-        let (gone, come) = (only_in(old, new), only_in(new, old));
-        for was in gone.iter().filter(|was| words(was).is_some()) {
-            let is_alike = |one: &&Arc<Connection>| words(one) == words(was);
-            // Where two are alike, a guess could give one's files to the other's callers.
-            if let ([_], [is]) = (
-                &Vec::from_iter(gone.iter().filter(is_alike))[..],
-                &Vec::from_iter(come.iter().filter(is_alike))[..],
-            ) {
-                self.node.site.machine.homes.follow_rename(was.key(), is.key());
-            }
+    /// Commands are the default workspace's alone.
+    pub(crate) async fn arrange_homes(&self, catalog: &Arc<Catalog>) {
+        if !self.is_default() {
+            return;
+        }
+        let (catalog, homes) = (catalog.clone(), self.node.site.machine.homes.clone());
+        let arranged = off_thread(move || {
+            let connections = catalog.connections.values();
+            let commands = connections
+                .filter_map(|one| Some((one.key(), one.upstream.destination.command()?)));
+            homes.arrange_for(&Vec::from_iter(commands))
+        });
+        if let Err(error) = arranged.await {
+            tracing::warn!("the homes of commands cannot be arranged: {error}");
         }
     }
 }
 
 impl Gateway {
-    /// Commands are the default workspace's alone.
     pub(crate) async fn sweep_homes(&self) {
         let (snapshot, homes) = (self.default.snapshot(), self.node.site.machine.homes.clone());
         off_thread(move || {
@@ -104,7 +94,11 @@ impl Gateway {
             let known = HashSet::<_>::from_iter(
                 snapshot.access.live().map(|one| &*one.owner).chain(people),
             );
-            homes.sweep(|owner| is_of_the_gateway(owner) || known.contains(owner));
+            if let Err(error) =
+                homes.sweep(|owner| is_of_the_gateway(owner) || known.contains(owner))
+            {
+                tracing::warn!("old homes cannot be swept away: {error}");
+            }
         })
         .await
     }

@@ -67,6 +67,7 @@ impl Workspace {
         let mut is_started = self.is_started.lock().await;
         *is_started = true;
         let snapshot = self.snapshot();
+        self.arrange_homes(&snapshot.catalog).await;
         for connection in snapshot.catalog.connections.values() {
             snapshot.upstream(&connection.upstream).start(self.clone());
         }
@@ -126,8 +127,8 @@ impl Workspace {
         let (before, node) = (earlier.clone(), self.node.clone());
         let build = move || Snapshot::of(state, Some(&before), node.basis());
         let snapshot = Arc::new(off_thread(build).await?);
-        if !Arc::ptr_eq(&earlier.catalog, &snapshot.catalog) {
-            self.move_homes(&earlier.catalog, &snapshot.catalog);
+        if *is_started && !Arc::ptr_eq(&earlier.catalog, &snapshot.catalog) {
+            self.arrange_homes(&snapshot.catalog).await;
         }
         self.snapshot.store(snapshot.clone());
         self.changes
@@ -182,8 +183,10 @@ impl Workspace {
     /// What is done now and then, and once more at the end.
     pub async fn tick(self: &Arc<Self>) {
         self.summarise_floods().await;
-        // A token that expires changes nothing.
+        // A token that expires changes nothing. The lock keeps a new one from being overlooked.
+        let no_reload = self.is_started.lock().await;
         self.snapshot().end_orphaned_instances();
+        drop(no_reload);
         let signed =
             self.notary.checkpoint().await.and(self.ledger.index().await).map_err(Error::from);
         let swept = self.current().await.and(self.sweep().await);

@@ -6,10 +6,12 @@ use regex::regex;
 use serde::{Deserialize, Serialize};
 
 use crate::paths::{holds, is_within, real};
-use crate::{Grants, Home, Surroundings};
+use crate::{Command, Grants, Home};
 
 /// Of a longer text only the end is looked at.
 const SEARCHED_BYTES_MAX: usize = 4096;
+/// What comes before a [`Want::line`].
+pub const HOW_TO_GRANT: &str = "merge this into the connection, and run `counterfoil reload`";
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Want {
@@ -36,19 +38,51 @@ impl Want {
     }
 }
 
+/// What a command is not given, though it names it.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub enum Withheld {
+    Whole(PathBuf),
+    /// The folder of this data file.
+    BesideData(PathBuf),
+    /// New entries in this folder, which holds the command's own code.
+    BesideCode(PathBuf),
+}
+
+impl Withheld {
+    pub fn path(&self) -> &Path {
+        let (Self::Whole(path) | Self::BesideData(path) | Self::BesideCode(path)) = self;
+        path
+    }
+}
+
+/// Whether `said` has the system's words for it, with no path to go by.
+pub fn speaks_of_a_refusal(said: &str) -> bool {
+    regex!(r#"(?m)(?:EACCES|Permission denied)[^/'"\n]*$"#).is_match(said)
+}
+
+impl Command {
+    /// The project that it is run from by `uv run`.
+    pub(crate) fn uv_project<'a>(&self, grants: &'a Grants) -> Option<&'a Path> {
+        let is_run = self.program_name() == "uv" && self.package().is_none();
+        let mut read = grants.read.iter().filter(|_| is_run).map(PathBuf::as_path);
+        read.find(|folder| folder.join("pyproject.toml").exists())
+    }
+
+    /// What to do about a start that has failed for `want`.
+    pub fn remedy_for(&self, want: &Want, grants: &Grants) -> String {
+        match (want, self.uv_project(grants)) {
+            (Want::Write(path), Some(project)) if path.starts_with(project) => {
+                format!("Its project is read-only for it: run `uv sync` in {}", project.display())
+            }
+            _ => format!("If its sandbox is in the way, {HOW_TO_GRANT}: {}", want.line()),
+        }
+    }
+}
+
 impl Grants {
     /// Whether granting `path` would mean granting the gateway's own files.
     pub fn would_expose(&self, path: &Path) -> bool {
-        is_within(path, &self.hidden) || holds(path, &self.hidden)
-    }
-
-    /// Whether a file of the gateway's that it was not kept from lies within what it may read.
-    pub fn expose_any_of(&self, now: &Surroundings) -> bool {
-        let is_exposed = |file: PathBuf| {
-            let granted = self.read.iter().chain(&self.write).chain(&self.toolchain);
-            !is_within(&file, &self.hidden) && is_within(&file, granted)
-        };
-        !self.hidden.is_empty() && now.gateway_files.iter().map(|file| real(file)).any(is_exposed)
+        is_within(path, self.hidden.iter().chain(&self.private)) || holds(path, &self.hidden)
     }
 
     /// What a command's own words say that it could not open. The kernel tells nobody else.

@@ -21,29 +21,36 @@ pub(crate) fn is_nearly_full(path: &Path) -> bool {
     rustix::fs::statvfs(path).is_ok_and(|disk| disk.f_bavail * disk.f_frsize < SPARE_BYTES)
 }
 
-/// A folder that is closed to us could hold any amount.
-fn size_of(folder: &Path) -> u64 {
+/// Fails with a folder that is closed to us, which could hold any amount.
+fn size_of(folder: &Path) -> Result<u64, walkdir::Error> {
+    let has_gone =
+        |why: &io::Error| matches!(why.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory);
     let mut counted = HashSet::new();
-    let size = |entry: walkdir::Result<walkdir::DirEntry>| match entry
-        .and_then(|one| one.metadata())
-    {
-        Ok(entry) if entry.nlink() > 1 && !counted.insert(entry.ino()) => ENTRY_BYTES_MIN,
-        Ok(entry) => (entry.blocks() * 512).max(ENTRY_BYTES_MIN),
-        Err(error) if error.io_error().is_some_and(|why| why.kind() == ErrorKind::NotFound) => 0,
-        Err(_) => u64::MAX,
-    };
-    WalkDir::new(folder).into_iter().map(size).fold(0, u64::saturating_add)
+    let entries = WalkDir::new(folder).into_iter().map(|entry| entry?.metadata());
+    let sizes = entries.map(|entry| match entry {
+        Ok(entry) if entry.nlink() > 1 && !counted.insert(entry.ino()) => Ok(ENTRY_BYTES_MIN),
+        Ok(entry) => Ok((entry.blocks() * 512).max(ENTRY_BYTES_MIN)),
+        Err(error) if error.io_error().is_some_and(has_gone) => Ok(0),
+        Err(error) => Err(error),
+    });
+    sizes.sum()
 }
 
 /// Gives the bytes in `own` if they are within the limit, and otherwise the limit's terms.
 pub(crate) fn measure(own: &Path, bytes_max: u64) -> Result<u64, String> {
-    let (bytes, mark) = (size_of(own), own.join(MARK));
-    if bytes <= bytes_max {
-        let _ = std::fs::remove_file(mark);
-        return Ok(bytes);
-    }
-    let _ = std::fs::write(mark, "");
-    Err(format!("its home holds more than {} (limits.instance_disk)", ByteSize(bytes_max)))
+    let fault = match size_of(own) {
+        Ok(bytes) if bytes <= bytes_max => {
+            let _ = std::fs::remove_file(own.join(MARK));
+            return Ok(bytes);
+        }
+        Ok(_) => format!("holds more than {}", ByteSize(bytes_max)),
+        Err(error) => {
+            let closed = error.path().and_then(|path| path.strip_prefix(own).ok());
+            format!("cannot be measured at {}", closed.unwrap_or(Path::new("")).display())
+        }
+    };
+    let _ = std::fs::write(own.join(MARK), "");
+    Err(format!("its home {fault} (limits.instance_disk)"))
 }
 
 impl Home {

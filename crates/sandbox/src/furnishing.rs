@@ -7,14 +7,18 @@ use std::fs;
 use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use crate::Home;
-use crate::homes::{PACKAGES, remove};
+use crate::home::{PACKAGES, remove};
 use crate::packages;
 
 /// These lie beside the home, out of a command's reach.
 const LINKS: &str = "links.json";
 const STAMP: &str = "stamp";
+const FETCHING: &str = "fetching";
+/// For the homes that are being given the earlier packages.
+const COPYING_MAX: Duration = Duration::from_mins(5);
 
 impl Home {
     /// Where `relative` is in it, with real folders on the way. `None` if something else is there.
@@ -65,17 +69,23 @@ impl Home {
     }
 
     pub(crate) fn stamp(&self) -> Option<String> {
-        fs::read_to_string(self.folder.join(STAMP)).ok()
+        fs::read_to_string(self.folder.join(STAMP)).ok().filter(|stamp| !stamp.is_empty())
     }
 
-    /// Notes that its packages are whole.
-    pub(crate) fn seal_packages(&self) -> io::Result<()> {
-        fs::write(self.folder.join(STAMP), packages::stamp(&self.folder.join(PACKAGES)))
+    /// Where the package that is kept here is fetched. A fetch that fails can leave that half done.
+    pub(crate) fn workshop(&self) -> Self {
+        Self::kept_at(self.folder.join(FETCHING))
     }
 
-    /// Gives it a copy of what has been fetched, unless it has that already.
+    /// Takes over what a fetch that has succeeded has left in its workshop. This blocks.
+    pub(crate) fn take_delivery(&self) -> io::Result<()> {
+        let (workshop, _alone) = (self.workshop(), self.occupy(COPYING_MAX)?);
+        fs::write(workshop.folder.join(STAMP), packages::stamp(&workshop.folder.join(PACKAGES)))?;
+        self.stock_from(&workshop)
+    }
+
+    /// Gives it a copy of the packages of `fetched`, unless it has that already.
     pub(crate) fn stock_from(&self, fetched: &Self) -> io::Result<()> {
-        let _still = fetched.hold_still()?;
         // Links in a copy are absolute, so one that has been moved is of no use.
         let Some(wanted) =
             fetched.stamp().map(|stamp| format!("{stamp} {}", self.folder.display()))

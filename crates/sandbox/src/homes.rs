@@ -1,231 +1,296 @@
-//! The folders that instances run in.
+//! Which home is whose.
 //!
 //! A running process cannot be moved, so a folder has a name that means nothing, and a link with
-//! its owner's name leads to it. That is how a spare becomes somebody's.
+//! its owner's name leads to it. That is how a spare becomes somebody's, and how a connection takes
+//! its homes to another name.
 //!
 //! ```text
-//! homes/CONNECTION/OWNER -> .a1b2c3
-//! homes/CONNECTION/.a1b2c3/{home,packages,tmp}
-//! homes/.packages/DIGEST/{home,packages,tmp}
+//! CONNECTION/.command             what these homes were last used by
+//! CONNECTION/OWNER -> ../.all/a1b2c3
+//! .removed-d4e5f6/                the same, of a connection that is gone
+//! .all/a1b2c3/{home,packages,tmp}
+//! .packages/DIGEST/{packages,fetching}
 //! ```
 
-use std::fs::{self, DirBuilder, File, TryLockError};
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
 use std::io;
-use std::os::unix::fs::{DirBuilderExt as _, PermissionsExt as _, symlink};
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant, SystemTime};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
 
-use walkdir::WalkDir;
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 
-pub(crate) const HOME: &str = "home";
-pub(crate) const PACKAGES: &str = "packages";
-pub(crate) const TEMPORARY: &str = "tmp";
-const LOCK: &str = "lock";
+use crate::home::{age_of, create};
+use crate::{Command, Home};
+
+const ALL: &str = ".all";
 const FETCHED: &str = ".packages";
+const REMOVED: &str = ".removed-";
+const LABEL: &str = ".command";
 
-/// A home outlasts its owner this long, in case a token was only being replaced.
+/// A home outlasts its owner or its connection this long, in case either comes back.
 const ORPHANS_KEPT_FOR: Duration = Duration::from_hours(30 * 24);
 const SPARES_KEPT_FOR: Duration = Duration::from_mins(10);
-const LOCK_POLL: Duration = Duration::from_millis(20);
 
 #[derive(Clone)]
-pub struct Homes(PathBuf);
-
-/// One that has no owner is deleted with this.
-pub struct Home {
-    pub(crate) folder: PathBuf,
-    is_kept: AtomicBool,
+pub struct Homes {
+    folder: PathBuf,
+    /// A sweep must not miss links because their folder is being moved.
+    rearranging: Arc<Mutex<()>>,
 }
 
-/// While it is held, a home is in use.
-pub(crate) struct Tenancy {
-    pub lock: File,
-    /// Whether nothing else runs there, so that it can be changed safely.
-    pub is_sole: bool,
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+struct Label {
+    connection: String,
+    /// A digest, which a change to the sandbox leaves as it is.
+    command: String,
 }
 
-fn create(folder: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(folder)
-}
-
-/// Also where a command has made its folders read-only.
-pub(crate) fn remove(folder: &Path) -> io::Result<()> {
-    if !folder.exists() || fs::remove_dir_all(folder).is_ok() {
-        return Ok(());
+impl Label {
+    fn new(connection: &str, command: &Command) -> io::Result<Self> {
+        let Command { program, args, env, .. } = command;
+        let digest = blake3::hash(&serde_json::to_vec(&(program, args, env))?);
+        Ok(Self { connection: connection.into(), command: digest.to_string() })
     }
-    let folders = WalkDir::new(folder).into_iter().flatten().filter(|one| one.file_type().is_dir());
-    folders
-        .for_each(|one| drop(fs::set_permissions(one.path(), fs::Permissions::from_mode(0o700))));
-    fs::remove_dir_all(folder)
+
+    fn on(folder: &Path) -> Self {
+        let json = fs::read(folder.join(LABEL)).unwrap_or_default();
+        serde_json::from_slice(&json).unwrap_or_default()
+    }
+
+    fn put_on(&self, folder: &Path) -> io::Result<()> {
+        create(folder)?;
+        fs::write(folder.join(LABEL), serde_json::to_vec(self)?)
+    }
+}
+
+/// By their names. A folder that is missing has none.
+fn entries(folder: &Path) -> io::Result<BTreeMap<String, PathBuf>> {
+    let named = |entry: fs::DirEntry| (entry.file_name().to_string_lossy().into(), entry.path());
+    match folder.read_dir() {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(BTreeMap::new()),
+        listed => listed?.map(|entry| entry.map(named)).collect(),
+    }
 }
 
 impl Homes {
     pub(crate) fn new(folder: PathBuf) -> Self {
-        Self(folder)
+        Self { folder, rearranging: Arc::default() }
+    }
+
+    fn link(&self, connection: &str, owner: &str) -> PathBuf {
+        self.folder.join(connection).join(owner)
     }
 
     pub fn has(&self, connection: &str, owner: &str) -> bool {
-        self.0.join(connection).join(owner).exists()
+        self.link(connection, owner).symlink_metadata().is_ok()
     }
 
     /// For whoever turns out to need it.
-    pub fn spare(&self, connection: &str) -> io::Result<Home> {
-        let folder = self.0.join(connection);
-        create(&folder)?;
-        if crate::disk::is_nearly_full(&folder) {
+    pub fn spare(&self) -> io::Result<Home> {
+        let all = self.folder.join(ALL);
+        create(&all)?;
+        if crate::disk::is_nearly_full(&all) {
             return Err(io::Error::new(io::ErrorKind::StorageFull, "the disk is nearly full"));
         }
-        let made = tempfile::Builder::new().prefix(".").rand_bytes(8).tempdir_in(folder)?;
+        let made = tempfile::Builder::new().prefix("").rand_bytes(8).tempdir_in(all)?;
         Ok(Home { folder: made.keep().canonicalize()?, is_kept: false.into() })
     }
 
+    pub fn give(&self, spare: &Home, connection: &str, owner: &str) -> io::Result<()> {
+        let target = Path::new("..").join(ALL).join(spare.folder.file_name().unwrap_or_default());
+        create(&self.folder.join(connection))?;
+        symlink(target, self.link(connection, owner))?;
+        spare.is_kept.store(true, Ordering::Relaxed);
+        Ok(())
+    }
+
     pub fn of(&self, connection: &str, owner: &str) -> io::Result<Home> {
-        let link = self.0.join(connection).join(owner);
-        if !link.exists() {
+        let link = self.link(connection, owner);
+        if !link.try_exists()? {
+            // Its folder may have been deleted by hand.
             let _ = fs::remove_file(&link);
-            // Another node on this folder may get there first.
-            self.spare(connection)?.give_to(owner);
+            self.give(&self.spare()?, connection, owner)?;
         }
-        Ok(Home { folder: link.canonicalize()?, is_kept: true.into() })
+        Ok(Home::kept_at(link.canonicalize()?))
     }
 
-    /// Where a package is fetched, and no server ever runs.
-    pub(crate) fn for_fetching(&self, digest: &str) -> io::Result<Home> {
-        let folder = self.0.join(FETCHED).join(digest);
+    /// Where a package is kept, and no server ever runs.
+    pub(crate) fn for_package(&self, digest: &str) -> io::Result<Home> {
+        let folder = self.folder.join(FETCHED).join(digest);
         create(&folder)?;
-        Ok(Home { folder: folder.canonicalize()?, is_kept: true.into() })
+        Ok(Home::kept_at(folder.canonicalize()?))
     }
 
-    /// The homes of a connection that has been given another name go with it.
-    pub fn follow_rename(&self, old: &str, new: &str) {
-        if self.0.join(old).exists() && !self.0.join(new).exists() {
-            let _ = fs::rename(self.0.join(old), self.0.join(new));
+    /// The folders of connections, or of those that are gone.
+    fn folders(&self, are_removed: bool) -> io::Result<BTreeMap<String, PathBuf>> {
+        let mut all = entries(&self.folder)?;
+        all.retain(|name, path| match are_removed {
+            true => name.starts_with(REMOVED),
+            false => !name.starts_with('.') && path.is_dir(),
+        });
+        Ok(all)
+    }
+
+    /// Has the homes follow their commands to these connections. Those of a connection that is gone
+    /// are set aside, so that another server of its name does not inherit them.
+    pub fn arrange_for(&self, connections: &[(&str, &Command)]) -> io::Result<()> {
+        let _alone = self.rearranging.lock();
+        let labels = connections.iter().map(|(name, command)| Label::new(name, command));
+        let labels = labels.collect::<io::Result<Vec<_>>>()?;
+        let folder_of = |label: &Label| self.folder.join(&label.connection);
+        let changed =
+            Vec::from_iter(labels.iter().filter(|one| Label::on(&folder_of(one)) != **one));
+
+        for (name, folder) in self.folders(false)? {
+            let was = Label::on(&folder);
+            let is_gone = !labels.iter().any(|now| now.connection == name);
+            let is_edited = changed.iter().any(|now| now.connection == name);
+            if is_gone || is_edited && changed.iter().any(|now| now.command == was.command) {
+                let aside = tempfile::Builder::new().prefix(REMOVED).tempdir_in(&self.folder)?;
+                // The label's time says since when.
+                was.put_on(&folder)?;
+                fs::rename(folder, aside.keep())?;
+            }
         }
+        for label in &changed {
+            let is_alone = changed.iter().filter(|one| one.command == label.command).count() == 1;
+            if !folder_of(label).exists()
+                && let Some(earlier) = self.set_aside_for(label, is_alone)?
+            {
+                fs::rename(earlier, folder_of(label))?;
+            }
+            label.put_on(&folder_of(label))?;
+        }
+        Ok(())
+    }
+
+    /// Where two are alike, a guess could give one's files to the other's callers.
+    fn set_aside_for(&self, label: &Label, is_alone: bool) -> io::Result<Option<PathBuf>> {
+        let mut alike = Vec::from_iter(self.folders(true)?.into_values());
+        alike.retain(|folder| Label::on(folder).command == label.command);
+        if alike.len() > 1 || !is_alone {
+            alike.retain(|folder| Label::on(folder) == *label);
+        }
+        Ok(alike.pop())
     }
 
     /// Deletes the homes that nobody will come back to, and packages that are no longer run.
-    pub fn sweep(&self, is_still_there: impl Fn(&str) -> bool) {
-        let entries =
-            |folder: &Path| Vec::from_iter(folder.read_dir().into_iter().flatten().flatten());
-        for connection in entries(&self.0) {
-            let entries = entries(&connection.path());
-            let owner_of = |folder: &fs::DirEntry| {
-                let leads_there = |one: &&fs::DirEntry| {
-                    one.path().read_link().is_ok_and(|target| target == folder.file_name())
-                };
-                entries.iter().find(leads_there)
-            };
-            for folder in entries.iter().filter(|one| one.file_type().is_ok_and(|it| it.is_dir())) {
-                let owner = owner_of(folder);
-                let kept_for = match owner {
-                    Some(owner) if is_still_there(&owner.file_name().to_string_lossy()) => continue,
-                    None if connection.file_name() != FETCHED => SPARES_KEPT_FOR,
-                    _ => ORPHANS_KEPT_FOR,
-                };
-                if let Some(_lock) = lock_if_unused_for(&folder.path(), kept_for) {
-                    let _ = owner.map(|link| fs::remove_file(link.path()));
-                    let _ = remove(&folder.path());
+    pub fn sweep(&self, is_still_there: impl Fn(&str) -> bool) -> io::Result<()> {
+        let _alone = self.rearranging.lock();
+        let mut owned = HashSet::new();
+        for folder in self.folders(false)?.values() {
+            owned.extend(sweep_connection(folder, &is_still_there)?);
+        }
+        for folder in self.folders(true)?.values() {
+            let label = folder.join(LABEL).metadata();
+            let is_recent = label.is_ok_and(|label| age_of(&label) < ORPHANS_KEPT_FOR);
+            let left = sweep_connection(folder, |_| is_recent)?;
+            (left.is_empty() && !is_recent).then(|| fs::remove_dir_all(folder)).transpose()?;
+            owned.extend(left);
+        }
+        for (part, kept_for) in [(ALL, SPARES_KEPT_FOR), (FETCHED, ORPHANS_KEPT_FOR)] {
+            for folder in entries(&self.folder.join(part))?.values() {
+                // A spare may have ended meanwhile.
+                if let Some(folder) = folder.canonicalize().ok().filter(|it| !owned.contains(it)) {
+                    let _ = Home::kept_at(folder).remove_if_unused_for(kept_for);
                 }
             }
         }
+        Ok(())
     }
 }
 
-fn open_lock(folder: &Path) -> io::Result<File> {
-    File::options().create(true).append(true).open(folder.join(LOCK))
-}
-
-fn lock_if_unused_for(folder: &Path, time: Duration) -> Option<File> {
-    let lock = open_lock(folder).ok()?;
-    let unused_for = lock.metadata().ok()?.modified().ok()?.elapsed().ok()?;
-    (unused_for > time && lock.try_lock().is_ok()).then_some(lock)
-}
-
-impl Home {
-    /// False if `owner` has one already.
-    pub fn give_to(&self, owner: &str) -> bool {
-        let name = self.folder.file_name().unwrap_or_default();
-        let is_given = symlink(name, self.folder.with_file_name(owner)).is_ok();
-        self.is_kept.fetch_or(is_given, Ordering::Relaxed);
-        is_given
-    }
-
-    /// This blocks.
-    pub fn clear_away_if_spare(&self) {
-        if !self.is_kept.load(Ordering::Relaxed) {
-            // What is left is swept away later.
-            let _ = remove(&self.folder);
+/// Gives the homes that are left.
+fn sweep_connection(folder: &Path, is_kept: impl Fn(&str) -> bool) -> io::Result<Vec<PathBuf>> {
+    let mut left = Vec::new();
+    for (owner, link) in entries(folder)?.into_iter().filter(|(name, _)| !name.starts_with('.')) {
+        if !link.try_exists()? {
+            continue;
+        }
+        let home = Home::kept_at(link.canonicalize()?);
+        if is_kept(&owner) || !home.remove_if_unused_for(ORPHANS_KEPT_FOR).unwrap_or_default() {
+            left.push(home.folder.clone());
+        } else if link.is_symlink() {
+            fs::remove_file(link)?;
         }
     }
-
-    /// What its commands have for `~`.
-    pub fn path(&self) -> PathBuf {
-        self.folder.join(HOME)
-    }
-
-    /// All that its commands may write to.
-    pub(crate) fn parts(&self) -> [PathBuf; 3] {
-        [HOME, PACKAGES, TEMPORARY].map(|part| self.folder.join(part))
-    }
-
-    /// Waits so long for whatever still runs there to end. This blocks.
-    pub(crate) fn occupy(&self, patience: Duration) -> io::Result<Tenancy> {
-        create(&self.folder)?;
-        let (lock, deadline) = (open_lock(&self.folder)?, Instant::now() + patience);
-        lock.set_modified(SystemTime::now())?;
-        let is_sole = loop {
-            match lock.try_lock() {
-                Ok(()) => break true,
-                Err(TryLockError::WouldBlock) if Instant::now() < deadline => {
-                    std::thread::sleep(LOCK_POLL)
-                }
-                Err(TryLockError::WouldBlock) => break false,
-                Err(TryLockError::Error(error)) => return Err(error),
-            }
-        };
-        if is_sole {
-            remove(&self.folder.join(TEMPORARY))?;
-        }
-        self.parts().iter().try_for_each(|part| create(part))?;
-        Ok(Tenancy { lock, is_sole })
-    }
-
-    /// Waits for nothing to be changing it. This blocks.
-    pub(crate) fn hold_still(&self) -> io::Result<File> {
-        let lock = open_lock(&self.folder)?;
-        lock.set_modified(SystemTime::now())?;
-        lock.lock_shared().map(|()| lock)
-    }
-}
-
-impl Drop for Home {
-    fn drop(&mut self) {
-        self.clear_away_if_spare();
-    }
+    Ok(left)
 }
 
 #[cfg(test)]
 mod tests {
+    use std::time::SystemTime;
+
     use super::*;
+
+    fn days_ago(days: u64) -> SystemTime {
+        SystemTime::now() - Duration::from_hours(24 * days)
+    }
+
+    fn aged(home: Home, days: u64) -> Home {
+        home.open_lock().unwrap().set_modified(days_ago(days)).unwrap();
+        home
+    }
+
+    /// Each word is a connection's name and its program, as in `a=x`.
+    fn arrange(homes: &Homes, words: &str) {
+        let pairs = words.split_whitespace().filter_map(|word| word.split_once('='));
+        let all = Vec::from_iter(pairs.map(|(name, line)| (name, Command::of_line(line))));
+        homes.arrange_for(&Vec::from_iter(all.iter().map(|(name, one)| (*name, one)))).unwrap();
+    }
 
     #[test]
     fn only_what_nobody_will_come_back_to_is_swept() {
         let folder = tempfile::tempdir().unwrap();
         let homes = Homes::new(folder.path().into());
-        let aged = |home: Home, days: u64| {
-            let then = SystemTime::now() - Duration::from_hours(24 * days);
-            open_lock(&home.folder).unwrap().set_modified(then).unwrap();
-            home
-        };
         let of = |owner, days| aged(homes.of("up", owner).unwrap(), days);
-        let all = [of("here", 400), of("just left", 29), of("long gone", 31), of("running", 31)];
-        let _running = open_lock(&all[3].folder).inspect(|lock| lock.lock_shared().unwrap());
-        let spares = [0, 1].map(|days| aged(homes.spare("up").unwrap(), days));
+        create(&folder.path().join("up/here by hand")).unwrap();
+        let kept = [of("here", 400), of("here by hand", 400), of("left", 29), of("running", 31)];
+        let _running = kept[3].open_lock().inspect(|lock| lock.lock_shared().unwrap());
+        let [fresh, stale] = [0, 1].map(|days| aged(homes.spare().unwrap(), days));
+        let gone = of("long gone", 31);
 
-        homes.sweep(|owner| owner == "here");
-        let left = Vec::from_iter(all.iter().chain(&spares).map(|home| home.folder.exists()));
-        assert_eq!(left, [true, true, false, true, true, false]);
-        assert!(!folder.path().join("up/long gone").is_symlink());
+        homes.sweep(|owner| owner.starts_with("here")).unwrap();
+        assert!(kept.iter().chain([&fresh]).all(|home| home.folder.exists()));
+        assert!(!stale.folder.exists() && !gone.folder.exists() && !homes.has("up", "long gone"));
+
+        arrange(&homes, "");
+        homes.sweep(|_| true).unwrap();
+        assert!(kept[0].folder.exists());
+        let aside = homes.folders(true).unwrap().pop_first().unwrap().1;
+        fs::File::open(aside.join(LABEL)).unwrap().set_modified(days_ago(31)).unwrap();
+        homes.sweep(|_| true).unwrap();
+        assert!(!kept[0].folder.exists() && kept[3].folder.exists());
+    }
+
+    #[test]
+    fn homes_follow_their_command() {
+        // The steps from `a=x b=y`, and which connection then has the homes of `a`.
+        let cases = [
+            ("a=edited b=y", Some("a")),
+            ("c=x b=y", Some("c")),
+            ("a=y b=x", Some("b")),
+            ("a=new b=y c=x", Some("c")),
+            ("b=y; b=y a=x", Some("a")),
+            ("b=y; b=y c=x", Some("c")),
+            ("a=x b=x; a=edited b=x", Some("a")),
+            ("a=x b=x; ; a=x b=x", Some("a")),
+            ("b=y; b=y a=other", None),
+            ("c=x d=x", None),
+        ];
+        for (steps, expected) in cases {
+            let folder = tempfile::tempdir().unwrap();
+            let homes = Homes::new(folder.path().into());
+            arrange(&homes, "a=x b=y");
+            homes.of("a", "ann").unwrap();
+            steps.split(';').for_each(|step| arrange(&homes, step));
+            let found = ["a", "b", "c", "d"].into_iter().find(|name| homes.has(name, "ann"));
+            assert_eq!(found, expected, "{steps}");
+        }
     }
 }

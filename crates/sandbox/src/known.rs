@@ -20,6 +20,7 @@ pub(crate) struct Table {
     pub devices: Vec<PathBuf>,
     pub ambient_sockets: Vec<PathBuf>,
     pub toolchain: Vec<String>,
+    pub versions: Vec<String>,
     servers: Vec<Server>,
 }
 
@@ -29,6 +30,8 @@ pub(crate) struct Server {
     names: Vec<String>,
     pub read: Vec<String>,
     pub write: Vec<String>,
+    /// After its own.
+    pub args: Vec<String>,
     /// Unless the command sets them.
     pub env: BTreeMap<String, String>,
     /// Then no spare of it is kept running.

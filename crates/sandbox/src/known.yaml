@@ -25,6 +25,9 @@ toolchain:
    ~/Library/Caches/ms-playwright/webkit*, ~/Library/Caches/ms-playwright/ffmpeg*,
    ~/.cache/puppeteer/chrome*, ~/.cache/puppeteer/firefox]
 
+# Version managers look for these in a command's directory, and in the folders above it.
+versions: [.python-version, .tool-versions, .nvmrc, .node-version, .ruby-version]
+
 # A server is known by its package, by its program's name, or by the URL that it is installed from.
 servers:
   - names: ["@playwright/mcp", playwright-mcp, mcp-server-playwright]
@@ -33,7 +36,10 @@ servers:
       # Chromium's own sandbox needs namespaces, which it cannot make inside ours.
       PLAYWRIGHT_MCP_SANDBOX: "false"
   - names: ["@modelcontextprotocol/server-puppeteer", mcp-server-puppeteer]
+    # The one way to turn Chromium's own sandbox off for it. The browser is then headless too.
     env: { DOCKER_CONTAINER: "true" }
+  - names: [chrome-devtools-mcp]
+    args: [--chromeArg=--no-sandbox]
   - names: ["@modelcontextprotocol/server-memory", mcp-server-memory]
     # It would keep its graph inside its package, which an upgrade replaces.
     env: { MEMORY_FILE_PATH: "{home}/memory.jsonl" }
@@ -41,12 +47,13 @@ servers:
     # Each instance would ask for news of its framework as it starts.
     env: { FASTMCP_CHECK_FOR_UPDATES: "off" }
   - names: [mcp-remote]
-    # It signs in by a browser as it starts.
+    # It signs in by a browser as it starts. That is the operator's sign-in, for all callers.
     write: [~/.mcp-auth]
     has_effects_at_start: true
   - names: [awslabs.*, "https://github.com/awslabs/mcp"]
     read: [~/.aws]
   - names: [mcp-server-kubernetes, kubernetes-mcp-server]
+    # Not to write: a context that one caller chose would be everybody's.
     read: [~/.kube/config]
   - names: [serena-agent, "https://github.com/oraios/serena"]
     has_effects_at_start: true

@@ -11,6 +11,7 @@ mod command;
 mod disk;
 mod furnishing;
 mod grants;
+mod home;
 mod homes;
 mod keeper;
 mod known;
@@ -28,10 +29,11 @@ mod toolchain;
 
 use std::process::ExitCode;
 
-pub use advice::Want;
+pub use advice::{HOW_TO_GRANT, Want, Withheld, speaks_of_a_refusal};
 pub use command::{Allowance, Command, Sandbox};
 pub use grants::{Grants, Surroundings};
-pub use homes::{Home, Homes};
+pub use home::Home;
+pub use homes::Homes;
 pub use launch::Launch;
 pub use machine::{Machine, STAYS_OPEN};
 pub use naming::paths_in;

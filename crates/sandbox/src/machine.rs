@@ -7,6 +7,7 @@ use std::sync::Arc;
 use tokio::sync::OnceCell;
 use tokio::task::spawn_blocking;
 
+use crate::paths::is_within;
 use crate::plan::Plan;
 use crate::probe::Decoys;
 use crate::tenant::{Purpose, Tenant};
@@ -17,12 +18,15 @@ use crate::{
 /// What a sandbox does not close on this system.
 pub const STAYS_OPEN: &[&str] = &[
     "with `network: all`, every port of this machine and its networks",
-    "whether a file exists, and its size and times",
+    "whether a file exists, its size and times, and the names of files as they change",
     #[cfg(target_os = "linux")]
     "the arguments of other processes",
     #[cfg(target_os = "macos")]
     "memory, which is not measured",
 ];
+
+/// Where git and package managers find the credentials for a private repository, in a home.
+const SIGN_INS: [&str; 5] = [".ssh", ".netrc", ".gitconfig", ".git-credentials", ".config/gh"];
 
 pub struct Machine {
     /// This very program, which must call [`crate::take_over`].
@@ -51,7 +55,7 @@ impl Machine {
     /// Whatever the sandbox needs of this system has been seen to work once this succeeds.
     async fn prove(&self, among: &Arc<Surroundings>) -> io::Result<()> {
         let probe = async || {
-            let home = Arc::new(self.homes.spare(".probe")?);
+            let home = Arc::new(self.homes.spare()?);
             let decoys = Decoys::set_out(&home.folder)?;
             let allowance = Allowance {
                 read: vec![decoys.readable(), std::env::current_exe()?],
@@ -92,42 +96,51 @@ impl Machine {
     }
 
     /// Where the package of `command` is fetched, if it has one to fetch.
-    fn store_of(&self, command: &Command) -> io::Result<Option<(Command, Arc<Home>)>> {
+    fn store_of(
+        &self,
+        command: &Command,
+        among: &Surroundings,
+    ) -> io::Result<Option<(Command, Arc<Home>)>> {
         let package = command.package().filter(|package| !package.is_installed(command));
         let Some(package) = package.filter(|_| command.allowance().is_some()) else {
             return Ok(None);
         };
         let mut env = command.env.clone();
         env.retain(|name, _| carried::concerns_fetching(name));
-        // It has the whole network, so it gets none of the server's files or secrets.
+        // It has the whole network, so of what the server is granted it gets only ways to sign in.
+        let mut read = command.allowance().map(|stated| stated.read.clone()).unwrap_or_default();
+        let sign_ins = among.user_home.iter().flat_map(|home| SIGN_INS.map(|one| home.join(one)));
+        read.retain(|path| is_within(path, sign_ins.clone()));
         let fetch = Command {
             program: command.program.clone(),
-            args: package.arguments_to_fetch(),
+            args: package.arguments_to_fetch(&command.directory),
             env,
             directory: command.directory.clone(),
-            ..Command::default()
+            sandbox: Sandbox::On(Allowance { read, ..Allowance::default() }),
+            key_variable: None,
         };
         let digest = blake3::hash(&serde_json::to_vec(&fetch)?).to_hex();
-        Ok(Some((fetch, self.homes.for_fetching(&digest[..16])?.into())))
+        Ok(Some((fetch, self.homes.for_package(&digest[..16])?.into())))
     }
 
     /// Fetches the package of `command`, or a newer one if it names no version. What was fetched
     /// earlier will do if that fails.
     pub async fn fetch(&self, command: &Command, among: &Arc<Surroundings>) -> io::Result<()> {
-        let Some((fetch, store)) = self.store_of(command)? else { return Ok(()) };
+        let Some((fetch, store)) = self.store_of(command, among)? else { return Ok(()) };
         let is_there = store.stamp().is_some();
         if is_there && command.package().is_some_and(|package| package.is_pinned()) {
             return Ok(());
         }
         self.prove(among).await?;
-        let mut launch = self.move_in(fetch, among, store.clone(), Purpose::Fetch).await?;
+        let purpose = Purpose::Fetch(command.env.clone());
+        let mut launch = self.move_in(fetch, among, store.workshop().into(), purpose).await?;
         if is_there {
             let at_once = ["npm_config_fetch_retries", "UV_HTTP_RETRIES"];
             at_once.iter().for_each(|name| launch.set_variable(name, "0"));
         }
 
         match launch.run().await {
-            Ok(()) => off_thread(move || store.seal_packages()).await,
+            Ok(()) => off_thread(move || store.take_delivery()).await,
             Err(_) if is_there => Ok(()),
             Err(why) => Err(io::Error::other(format!("its package cannot be fetched: {why}"))),
         }
@@ -145,7 +158,7 @@ impl Machine {
         home: Arc<Home>,
     ) -> io::Result<Launch> {
         self.prove(among).await?;
-        let store = self.store_of(command)?.map(|(_, store)| store);
+        let store = self.store_of(command, among)?.map(|(_, store)| store);
         if store.as_ref().is_some_and(|store| store.stamp().is_none()) {
             self.fetch(command, among).await?;
         }

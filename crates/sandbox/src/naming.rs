@@ -115,21 +115,23 @@ fn mentions_in(program: &str, args: &[String], mentions: &mut Vec<Mention>) {
             return;
         }
         let option = word.split_once('=').map_or(previous, |(option, _)| option);
-        let is_code = awaits_script && (!word.starts_with('-') || CODE_OPTIONS.contains(&option))
-            || is_among(program, &BUILDERS) && PROJECT_OPTIONS.contains(&option)
-            || program == "cd";
-        let role = match word {
-            _ if is_code || option != "-m" && CODE_OPTIONS.contains(&option) => Some(Role::Code),
-            _ => None,
-        };
-        if awaits_script && option == "-m" {
+        let is_option = word.starts_with('-');
+        // Only an interpreter's `-m` names a module.
+        let is_module = awaits_script && option == "-m";
+        let is_extra_code = option != "-m" && CODE_OPTIONS.contains(&option);
+        let is_the_script = awaits_script && !is_option;
+        let is_project =
+            is_among(program, &BUILDERS) && PROJECT_OPTIONS.contains(&option) || program == "cd";
+        let role =
+            (is_module || is_extra_code || is_the_script || is_project).then_some(Role::Code);
+        if is_module {
             let package = word.split('.').next().unwrap_or_default();
             let both = format!("{package},{package}.py");
             mentions.push(Mention::of_argument(option, &both, role));
         }
         let label = Some(option).filter(|option| option.starts_with('-')).unwrap_or_default();
         mentions.push(Mention::of_argument(label, word, role));
-        awaits_script &= word.starts_with('-') || option != "-m" && CODE_OPTIONS.contains(&option);
+        awaits_script &= is_option || is_extra_code;
         previous = word;
     }
 }

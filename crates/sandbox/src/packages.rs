@@ -111,30 +111,49 @@ impl Package<'_> {
             >= 3
     }
 
-    /// Has the manager install it, and then run something that does nothing.
-    pub fn arguments_to_fetch(&self) -> Vec<String> {
+    /// Has the manager install it, and then run something that does nothing. That is not done in
+    /// `directory`, so paths from there are spelt out.
+    pub fn arguments_to_fetch(&self, directory: &Path) -> Vec<String> {
         let (naming, nothing): (_, &[&str]) = match self.manager {
             Manager::Npm => ("--package", &["--yes", "--", "true"]),
             Manager::Uv => ("--from", &["python", "-c", ""]),
         };
         let naming = (!self.is_named_apart).then(|| format!("{naming}={}", self.spec));
-        let options = self.options.iter().filter(|option| *option != "--").cloned();
+        let spelt_out = |option: &String| {
+            let start = option.find('=').filter(|_| option.starts_with('-')).map_or(0, |at| at + 1);
+            let (name, value) = option.split_at(start);
+            // A bare word is a package's name, whatever folders there are.
+            let is_path = value.contains(['.', '/']) && directory.join(value).exists();
+            if is_path {
+                format!("{name}{}", directory.join(value).display())
+            } else {
+                option.clone()
+            }
+        };
+        let options = self.options.iter().filter(|option| *option != "--").map(spelt_out);
         options.chain(naming).chain(nothing.iter().map(|word| (*word).into())).collect()
     }
 
     pub fn arguments_to_run(&self) -> Vec<String> {
-        let fetches =
-            |one: &String| self.manager == Manager::Uv && UV_FETCHING_ANEW.contains(&&**one);
-        self.options.iter().filter(|option| !fetches(option)).chain(self.rest).cloned().collect()
+        let mut options = self.options.to_vec();
+        if self.manager == Manager::Uv {
+            options.retain(|option| !UV_FETCHING_ANEW.contains(&&**option));
+            let end = options.iter().position(|one| one == "--").unwrap_or(options.len());
+            if self.is_from_registry() && !options.iter().any(|one| one == "--offline") {
+                options.insert(end, "--offline".into());
+            }
+        }
+        [&options, self.rest].concat()
     }
 
-    /// The variable that keeps the manager to its copy. A repository is asked about all the same.
+    /// A repository or a URL is asked about at every start, whatever has been fetched.
+    fn is_from_registry(&self) -> bool {
+        !self.spec.contains(':')
+    }
+
+    /// The variable that keeps npm to its copy, and that a command's own `env` can override.
     pub fn offline(&self) -> Option<&'static str> {
-        let variable = match self.manager {
-            Manager::Npm => "npm_config_offline",
-            Manager::Uv => "UV_OFFLINE",
-        };
-        (!self.spec.contains(':')).then_some(variable)
+        (self.manager == Manager::Npm && self.is_from_registry()).then_some("npm_config_offline")
     }
 }
 
@@ -191,6 +210,12 @@ mod tests {
         let cases = [
             ("npx -y @a/b@1.2.3 ./x", "-y --package=@a/b@1.2.3 --yes -- true", "@a/b", true),
             ("npx --registry r -p a@^1 b", "--registry r -p a@^1 --yes -- true", "a", false),
+            (
+                "uvx --with ./etc -c=./usr a",
+                "--with /./etc -c=/./usr --from=a python -c ",
+                "a",
+                false,
+            ),
             ("npm exec -- a@1.x -p", "exec --package=a@1.x --yes -- true", "a", false),
             ("uvx -p 3.12 a[b]>=1 -w", "-p 3.12 --from=a[b]>=1 python -c ", "a", false),
             ("uv tool run --from=a==1.0.0 b", "tool run --from=a==1.0.0 python -c ", "a", true),
@@ -198,8 +223,11 @@ mod tests {
         for (line, fetch, name, is_pinned) in cases {
             let command = Command::of_line(line);
             let package = command.package().unwrap();
-            let found =
-                (package.arguments_to_fetch().join(" "), &*package.name, package.is_pinned());
+            let found = (
+                package.arguments_to_fetch("/".as_ref()).join(" "),
+                &*package.name,
+                package.is_pinned(),
+            );
             assert_eq!(found, (fetch.into(), name, is_pinned));
         }
         for line in

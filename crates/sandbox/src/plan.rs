@@ -1,11 +1,14 @@
 //! What the gateway and a keeper say to each other, as lines of JSON.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::paths::{is_within, real};
 use crate::{Command, Network, Want};
+
+pub(crate) const DOTENV: &str = ".env";
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Plan {
@@ -45,12 +48,25 @@ pub(crate) struct Confinement {
     pub write: Vec<PathBuf>,
     /// Folders of which only some entries are granted.
     pub list: Vec<PathBuf>,
+    /// Files that are not granted, and seem to be empty.
+    pub blank: Vec<PathBuf>,
     pub sockets: Vec<PathBuf>,
     pub network: Network,
     /// What holds its home, its packages and its temporary folder.
     pub own: PathBuf,
+    /// Where a short link to that last one is put.
+    pub link_folder: Option<PathBuf>,
     /// Has the keeper do without what later kernels offer.
     pub landlock_abi_max: Option<i32>,
+}
+
+impl Confinement {
+    /// Many servers load the nearest `.env` unasked, and fail on one that they cannot open.
+    pub fn blank_dotenv_above(&mut self, folders: [&Path; 2]) {
+        let above = folders.into_iter().flat_map(Path::ancestors);
+        let files = above.map(|folder| real(&folder.join(DOTENV))).filter(|file| file.is_file());
+        self.blank = files.filter(|file| !is_within(file, &self.read)).collect();
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]

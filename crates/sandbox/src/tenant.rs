@@ -8,20 +8,22 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::carried::{self, Reader};
-use crate::homes::PACKAGES;
+use crate::home::PACKAGES;
+use crate::known::Server;
 use crate::packages::CACHES;
 use crate::paths::is_within;
 use crate::plan::Plan;
 use crate::{Bounds, Command, Grants, Home, Surroundings};
 
 /// For an earlier process in the same home to end.
-const HANDOVER: Duration = Duration::from_secs(3);
+const HANDOVER: Duration = Duration::from_secs(30);
 const FETCH_QUEUE: Duration = Duration::from_mins(5);
 /// Where uv installs Python, in a home.
 const PYTHONS: &str = ".local/share/uv/python";
 
 pub(crate) enum Purpose {
-    Fetch,
+    /// With the variables of the server, which its mirror's settings may refer to.
+    Fetch(BTreeMap<String, String>),
     /// With where its package has been fetched.
     Serve(Option<Arc<Home>>),
 }
@@ -40,7 +42,11 @@ fn text(path: PathBuf) -> String {
 
 impl Tenant<'_> {
     fn reader(&self) -> Reader {
-        if let Purpose::Fetch = self.purpose { Reader::Fetch } else { Reader::Server }
+        if let Purpose::Fetch(_) = self.purpose { Reader::Fetch } else { Reader::Server }
+    }
+
+    fn known(&self) -> Option<&'static Server> {
+        self.command.known().filter(|_| self.reader() == Reader::Server)
     }
 
     fn store(&self) -> Option<&Home> {
@@ -56,17 +62,10 @@ impl Tenant<'_> {
                 io::Error::new(error.kind(), format!("cannot make {}: {error}", folder.display()))
             })?;
         }
-        let is_fetch = matches!(self.purpose, Purpose::Fetch);
-        let tenancy = self.home.occupy(if is_fetch { FETCH_QUEUE } else { HANDOVER })?;
+        let patience = if self.reader() == Reader::Fetch { FETCH_QUEUE } else { HANDOVER };
+        let lock = self.home.occupy(patience)?;
         self.home.require_room(bounds.disk_bytes)?;
-        if tenancy.is_sole {
-            self.furnish()?;
-        }
-        match is_fetch {
-            true if !tenancy.is_sole => Err(io::Error::other("another fetch of it does not end")),
-            true => Ok(tenancy.lock),
-            false => tenancy.lock.lock_shared().map(|()| tenancy.lock),
-        }
+        self.furnish().map(|()| lock)
     }
 
     fn furnish(&self) -> io::Result<()> {
@@ -76,7 +75,14 @@ impl Tenant<'_> {
         for (path, text) in &self.grants.settings {
             self.home.put(path, &self.reader().copy_of(text))?;
         }
-        self.store().map_or(Ok(()), |store| self.home.stock_from(store))
+        match &self.purpose {
+            // Or else npm looks for a project in the folders above.
+            Purpose::Fetch(_) => self.home.put(Path::new("package.json"), "{}"),
+            Purpose::Serve(Some(store)) => {
+                store.hold_still().and_then(|_still| self.home.stock_from(store))
+            }
+            Purpose::Serve(None) => Ok(()),
+        }
     }
 
     pub fn plan(&self, bounds: Bounds) -> Plan {
@@ -85,8 +91,14 @@ impl Tenant<'_> {
             self.among.confinement(self.grants, &self.home.folder, &self.home.parts());
         if let Some((store, package)) = self.store().zip(self.command.package()) {
             plan.args = package.arguments_to_run();
-            confinement.read.push(store.path().join(PYTHONS));
+            confinement.read.push(store.workshop().path().join(PYTHONS));
         }
+        // What a server can write to `directory` is not to run with the mirror's credentials.
+        if self.reader() == Reader::Fetch {
+            plan.directory = self.home.path();
+        }
+        plan.args.extend(self.known().iter().flat_map(|known| known.args.clone()));
+        confinement.blank_dotenv_above([&plan.directory, &self.home.folder]);
         plan.args
             .iter_mut()
             .chain(plan.env.values_mut())
@@ -114,10 +126,23 @@ impl Tenant<'_> {
         if let Some((store, package)) = self.store().zip(self.command.package()) {
             package.offline().inspect(|name| set(name, "true".into()));
             if !self.grants.in_user_home.contains(Path::new(PYTHONS)) {
-                set("UV_PYTHON_INSTALL_DIR", text(store.path().join(PYTHONS)));
+                set("UV_PYTHON_INSTALL_DIR", text(store.workshop().path().join(PYTHONS)));
             }
         }
-        for (name, value) in self.command.known().iter().flat_map(|known| &known.env) {
+        if self
+            .command
+            .uv_project(self.grants)
+            .is_some_and(|project| !project.join(".venv").exists())
+        {
+            set("UV_PROJECT_ENVIRONMENT", text(self.home.folder.join(PACKAGES).join("venv")));
+        }
+        if let Purpose::Fetch(of_server) = &self.purpose {
+            let settings = String::from_iter(self.grants.settings.iter().map(|(_, text)| &**text));
+            let referred =
+                of_server.iter().filter(|(name, _)| settings.contains(&format!("${{{name}")));
+            referred.for_each(|(name, value)| set(name, value.clone()));
+        }
+        for (name, value) in self.known().iter().flat_map(|known| &known.env) {
             set(name, value.replace("{home}", &home));
         }
         env

@@ -19,6 +19,11 @@ use crate::{Failure, InUse, Instance, Registrar, Upstream};
 /// For a process of a command that has not been measured yet.
 const ASSUMED_MEMORY_BYTES: u64 = 64 << 20;
 
+fn usual_memory<'a>(all: impl Iterator<Item = &'a Arc<Instance>>) -> u64 {
+    let measured = Vec::from_iter(all.map(|one| one.memory_bytes()).filter(|bytes| *bytes > 0));
+    measured.iter().sum::<u64>().checked_div(measured.len() as u64).unwrap_or(ASSUMED_MEMORY_BYTES)
+}
+
 fn ended_meanwhile() -> Failure {
     Failure::own(FailureReason::NotDispatched, "its instance was ended meanwhile; try again")
 }
@@ -74,22 +79,15 @@ impl Upstream {
         {
             return Err(self.unavailable(&lead));
         }
-        let command = self.spec.destination.command();
-        let takes_spare = command.is_some_and(|command| command.can_have_a_spare())
-            && lead.is_ready()
-            && !site.machine.homes.has(&self.spec.key, owner);
+        let homes = &site.machine.homes;
+        let takes_spare =
+            self.can_have_a_spare && lead.is_ready() && !homes.has(&self.spec.key, owner);
         let instance = match takes_spare {
             true => lead,
             false => Instance::new(State::Starting, self.retired.child_token()),
         };
         if self.is_command() && instance.memory_bytes() == 0 {
-            let usual = own
-                .values()
-                .chain([&self.lead()])
-                .map(|one| one.memory_bytes())
-                .filter(|bytes| *bytes > 0)
-                .min();
-            instance.note_memory(usual.unwrap_or(ASSUMED_MEMORY_BYTES));
+            instance.note_memory(usual_memory(own.values().chain([&self.lead()])));
         }
         let held = instance.hold();
         let sort = if self.is_command() { Sort::Process } else { Sort::Session };
@@ -100,18 +98,21 @@ impl Upstream {
             Failure::own(FailureReason::NotDispatched, cause)
         })?;
 
-        // Another node on this folder may have made a home for them just now.
-        let is_homeless =
-            takes_spare && instance.home.get().is_some_and(|home| !home.give_to(owner));
+        let spare_home = instance.home.get();
+        let given = spare_home.map_or(Ok(()), |home| homes.give(home, &self.spec.key, owner));
         instance.owner.get_or_init(|| owner.clone());
         own.insert(owner.clone(), instance.clone());
-        is_homeless.then(|| instance.retired.cancel());
+        // Or else what they keep there would be lost with the process.
+        if let Err(error) = &given {
+            self.note(Mishap::Failed(format!("its home cannot be kept: {error}")));
+            instance.retired.cancel();
+        }
         if takes_spare {
             self.start_lead(registrar)
         } else {
             self.supervise(instance, registrar)
         }
-        if is_homeless { Err(ended_meanwhile()) } else { Ok(held) }
+        given.map(|()| held).map_err(|_| ended_meanwhile())
     }
 
     /// In the place of one that has become somebody's.

@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::Arc;
 
-use sandbox::{Command, Home, Launch, Listener, Report, Surroundings};
+use sandbox::{Command, Home, Launch, Listener, Report, Surroundings, speaks_of_a_refusal};
 use tokio::task::spawn_blocking;
 
 use crate::instance::State;
@@ -22,8 +22,8 @@ impl Supervisor {
     pub async fn wait_for_permission(&self, command: &Command) {
         let mut surroundings = self.site().surroundings.subscribe();
         if !surroundings.borrow().commands.contains(command) {
-            let cause = "this node runs only the commands that its file named at start; \
-                         `counterfoil reload` (or SIGHUP) lets it run this one";
+            let cause = "its command or its sandbox is not as this node's file had it at start; \
+                         `counterfoil reload` (or SIGHUP) lets it run";
             tracing::warn!("{}: {cause}", self.upstream.spec.key);
             self.instance.state.send_replace(State::Down(cause.into()));
             let _ = surroundings.wait_for(|now| now.commands.contains(command)).await;
@@ -39,7 +39,7 @@ impl Supervisor {
         let home = match self.instance.owner.get() {
             Some(owner) => homes.of(&spec.key, owner)?,
             None if spec.is_shared => homes.of(&spec.key, SHARED)?,
-            None => homes.spare(&spec.key)?,
+            None => homes.spare()?,
         };
         Ok(self.instance.home.get_or_init(|| home.into()).clone())
     }
@@ -85,6 +85,13 @@ impl Supervisor {
         })
     }
 
+    /// What to do about a start that has failed with these words, if its sandbox is the cause.
+    pub fn remedy_for(&self, said: &str) -> Option<String> {
+        let upstream = &self.upstream;
+        let want = upstream.advice_on(&self.instance, said)?;
+        Some(upstream.spec.destination.command()?.remedy_for(&want, &*upstream.grants()?))
+    }
+
     pub fn note_failure(&self, cause: &str) {
         let home = self.instance.home.get().zip(self.instance.owner.get());
         let whose = home
@@ -92,13 +99,14 @@ impl Supervisor {
         self.upstream.note(Mishap::Failed(format!("{cause}{}", whose.unwrap_or_default())));
     }
 
-    /// Returns if a file of the gateway's comes to lie within what the running command was granted.
+    /// Returns if what the running command was granted is no longer safe.
     pub async fn exposed(&self) -> String {
-        let (mut surroundings, grants) =
-            (self.site().surroundings.subscribe(), self.upstream.grants());
-        while surroundings.changed().await.is_ok() {
-            if grants.as_ref().is_some_and(|grants| grants.expose_any_of(&self.surroundings())) {
-                return "a file that it could read is now one of the gateway's".into();
+        let mut surroundings = self.site().surroundings.subscribe();
+        let grants = self.upstream.grants();
+        while let (Some(grants), Ok(())) = (grants.clone(), surroundings.changed().await) {
+            let now = self.surroundings();
+            if let Ok(Some(objection)) = spawn_blocking(move || now.objection_to(&grants)).await {
+                return objection.into();
             }
         }
         std::future::pending().await
@@ -107,14 +115,20 @@ impl Supervisor {
 
 impl Upstream {
     /// The line of configuration that would give a command what it says that it lacks.
-    pub(crate) fn advice_on(&self, instance: &Instance, said: &str) -> Option<sandbox::Want> {
+    fn advice_on(&self, instance: &Instance, said: &str) -> Option<sandbox::Want> {
         let command = self.spec.destination.command()?;
         self.grants()?.want_in(said, &command.directory, instance.home.get()?)
     }
 
     /// Takes note of what a command gives as the reason why a call has failed.
     pub fn hear_complaint(&self, instance: &Arc<Instance>, said: &str) {
-        self.advice_on(instance, said).into_iter().for_each(|want| self.note(Mishap::Wanted(want)));
+        match self.advice_on(instance, said) {
+            Some(want) => self.note(Mishap::Wanted(want)),
+            None if self.grants().is_some() && speaks_of_a_refusal(said) => {
+                self.note(Mishap::Denied)
+            }
+            None => {}
+        }
         if self.is_per_principal() && speaks_of_a_rival(said) && self.has_rival_of(instance) {
             self.note(Mishap::CannotRunTwice(
                 "a call failed on a lock or a port that is taken".into(),

@@ -13,13 +13,16 @@ use tokio::time::{Instant, sleep, timeout};
 
 use crate::instance::{Channel, State};
 use crate::listing::Listing;
-use crate::mishaps::Mishap;
+use crate::mishaps::{Mishap, speaks_of_a_rival};
 use crate::supervisor::{RELIST_GAP, Supervisor};
 use crate::upstream::Known;
 
 const PAUSE_MIN: Duration = Duration::from_millis(100);
 const PAUSE_MAX_FOR_COMMAND: Duration = Duration::from_secs(15);
 const PAUSE_MAX_FOR_URL: Duration = Duration::from_secs(5);
+const PAUSE_MAX_FOR_CALLER: Duration = Duration::from_millis(500);
+/// Calls are refused rather than kept waiting through a pause as long as this.
+const PAUSE_WAITED_OUT: Duration = Duration::from_secs(1);
 /// A server that stayed up this long starts afresh with the shortest pause.
 const STEADY: Duration = Duration::from_secs(10);
 /// Not every server announces its changes.
@@ -65,8 +68,6 @@ impl Supervisor {
     /// Returns only if it is a caller's instance that has failed, and is not asked for again.
     pub async fn keep_connected(&self, target: &Target, held: &mut Option<Arc<Client>>) {
         let Self { upstream, instance, .. } = self;
-        let is_command = upstream.is_command();
-        let pause_max = if is_command { PAUSE_MAX_FOR_COMMAND } else { PAUSE_MAX_FOR_URL };
         let (mut pause, mut is_first) = (PAUSE_MIN, true);
         loop {
             if let Target::Stdio(command) = target {
@@ -81,77 +82,89 @@ impl Supervisor {
                 Ending::MadeWay => State::Resting { is_stale: false },
                 Ending::Failed(cause) => self.after_failure(cause, pause).await,
             };
-            let earlier = instance.state.send_replace(next.clone());
+            instance.state.send_replace(next.clone());
             instance.end_look();
             if self.is_lead() {
                 self.registrar.announce_change();
             }
-            drop(earlier);
-            if let Some(client) =
-                held.take().filter(|client| is_command || Arc::strong_count(client) == 1)
-            {
+            let is_closable =
+                |one: &Arc<Client>| upstream.is_command() || Arc::strong_count(one) == 1;
+            if let Some(client) = held.take().filter(is_closable) {
                 client.close().await;
             }
-
-            let asked = instance.relist.notified();
-            match next {
-                State::Resting { .. } => {
-                    instance.has_made_way.notify_waiters();
-                    asked.await;
-                    instance.state.send_replace(State::Starting);
-                    continue;
-                }
-                State::Down(_) if !self.is_lead() => {
-                    sleep(pause.min(STEADY / 20)).await;
-                    if timeout(pause_max, asked).await.is_err() {
-                        return;
-                    }
-                    instance.state.send_replace(State::Starting);
-                }
-                _ if is_command => sleep(pause).await,
-                _ => {
-                    sleep(PAUSE_MIN).await;
-                    let _ = timeout(pause, asked).await;
-                }
-            }
-            pause = (pause * 2).min(pause_max);
+            let Some(next_pause) = self.wait_to_try_again(&next, pause).await else { return };
+            pause = next_pause;
         }
     }
 
+    /// Gives the pause for the next time, or `None` if there is to be no other try.
+    async fn wait_to_try_again(&self, state: &State, pause: Duration) -> Option<Duration> {
+        let (instance, is_command) = (&self.instance, self.upstream.is_command());
+        let pause_max = if is_command { PAUSE_MAX_FOR_COMMAND } else { PAUSE_MAX_FOR_URL };
+        let asked = instance.relist.notified();
+        match state {
+            State::Resting { .. } => {
+                instance.has_made_way.notify_waiters();
+                asked.await;
+                instance.state.send_replace(State::Starting);
+                return Some(pause);
+            }
+            State::Down(_) if !self.is_lead() => {
+                sleep(pause.min(PAUSE_MAX_FOR_CALLER)).await;
+                timeout(pause_max, asked).await.ok()?;
+                instance.state.send_replace(State::Starting);
+            }
+            _ if is_command => sleep(pause).await,
+            _ => {
+                sleep(PAUSE_MIN).await;
+                let _ = timeout(pause, asked).await;
+            }
+        }
+        Some((pause * 2).min(pause_max))
+    }
+
     /// Tells the operator, and gives the state that follows.
-    async fn after_failure(&self, cause: String, pause: Duration) -> State {
+    async fn after_failure(&self, said: String, pause: Duration) -> State {
         let Self { upstream, instance, .. } = self;
-        let want = upstream.advice_on(instance, &cause);
-        let advice = want.as_ref().map(|want| {
-            format!("\n    If its sandbox is in the way, add to the connection: {}", want.line())
-        });
-        let cause = upstream.safe(cause) + &upstream.safe(advice.unwrap_or_default());
+        let remedy = self.remedy_for(&said).map(|remedy| format!("\n    {remedy}"));
+        let is_explained = remedy.is_some() || instance.excess.lock().is_some();
+        let cause = upstream.safe(said) + &upstream.safe(remedy.unwrap_or_default());
         let gist = cause.lines().next().unwrap_or_default();
         if !instance.outage().is_some_and(|known| known.starts_with(gist)) {
             tracing::warn!("{}: {gist}", upstream.spec.key);
         }
+        let had_started = instance.is_ready();
         // Calls wait for a crashed process to come back, unless it keeps crashing.
-        if upstream.is_command() && instance.is_ready() && pause < STEADY / 10 {
+        if upstream.is_command() && had_started && pause < PAUSE_WAITED_OUT {
             return State::Starting;
         }
         let has_rival = upstream.is_per_principal() && upstream.has_rival_of(instance);
-        if has_rival && !instance.is_ready() && want.is_none() && instance.excess.lock().is_none() {
-            let lead = upstream.lead();
-            if !self.is_lead() && lead.is_ready() {
-                let ended = lead.has_made_way.notified();
-                lead.make_way.notify_waiters();
-                let _ = timeout(MAKING_WAY, ended).await;
-                return State::Starting;
-            }
-            upstream.note(Mishap::CannotRunTwice(cause.clone()));
-            if self.is_lead() {
-                return State::Resting { is_stale: true };
-            }
-        } else if !self.is_lead() {
+        if has_rival && !had_started && !is_explained {
+            return self.after_failure_beside_another(cause).await;
+        }
+        if !self.is_lead() {
             self.note_failure(&cause);
             upstream.look_again();
         }
         State::Down(cause.into())
+    }
+
+    /// It may need a lock or a port that another process of the server has.
+    async fn after_failure_beside_another(&self, cause: String) -> State {
+        let lead = self.upstream.lead();
+        if !self.is_lead() && lead.is_ready() {
+            let ended = lead.has_made_way.notified();
+            lead.make_way.notify_waiters();
+            let _ = timeout(MAKING_WAY, ended).await;
+            return State::Starting;
+        }
+        if speaks_of_a_rival(&cause) {
+            self.upstream.note(Mishap::CannotRunTwice(cause.clone()));
+        } else {
+            let hint = "Another process of it runs. If only one can, add `shared: true`.";
+            self.note_failure(&format!("{cause}\n    {hint}"));
+        }
+        if self.is_lead() { State::Resting { is_stale: true } } else { State::Down(cause.into()) }
     }
 
     fn options(&self, output: Arc<LastWords>, is_first: bool) -> Options {
@@ -214,7 +227,10 @@ impl Supervisor {
                     ended = client.watch() => ended.to_string(),
                     // Before the listing, so that a look that is asked for after this is made anew.
                     () = self.unwanted() => return Ending::MadeWay,
-                    cause = self.keep_listing(client, began) => cause,
+                    listed = self.keep_listing(client, began) => match listed {
+                        Ok(()) => return Ending::MadeWay,
+                        Err(cause) => cause,
+                    },
                     cause = self.exposed() => cause,
                 }
             }
@@ -236,37 +252,36 @@ impl Supervisor {
         }
     }
 
-    async fn keep_listing(&self, client: &Arc<Client>, began: Instant) -> String {
+    /// Succeeds once it has listed, if it is a lead that no caller could take over.
+    async fn keep_listing(&self, client: &Arc<Client>, began: Instant) -> Result<(), String> {
         let Self { upstream, instance, .. } = self;
         loop {
             instance.begin_look();
             let (was_ready, patience) = (instance.is_ready(), self.site().limits.call);
-            let tools = match timeout(patience, client.list_tools()).await {
-                Ok(Ok(tools)) => tools,
-                Ok(Err(error)) => {
-                    return format!("its tools cannot be listed: {}", self.judge(error).await);
-                }
-                Err(_) => {
-                    return format!("it did not list its tools within {patience:?} (limits.call)");
-                }
+            let late = |_| format!("it did not list its tools within {patience:?} (limits.call)");
+            let tools = match timeout(patience, client.list_tools()).await.map_err(late)? {
+                Ok(tools) => tools,
+                Err(why) => Err(format!("its tools cannot be listed: {}", self.judge(why).await))?,
             };
             let (mut faults, has_others_changed) = self.list_others(client).await;
             let definitions = self.without_particulars(tools.definitions);
             if self.is_lead() {
                 faults.extend(tools.faults.iter().map(|fault| upstream.safe(fault)));
                 *upstream.faults.lock() = faults;
-                if let Err(error) = self.record_tools(&definitions).await {
-                    return format!("its tools cannot be recorded: {error}");
-                }
+                let recorded = self.record_tools(&definitions).await;
+                recorded.map_err(|error| format!("its tools cannot be recorded: {error}"))?;
             }
             let listing = Listing::of(definitions);
-            if **instance.listing() != listing {
+            let is_news = **instance.listing() != listing;
+            if is_news {
                 instance.listing.store(listing.into());
             }
-            if self.is_lead() {
-                self.publish(client);
-            } else if let Some(cause) = self.compare_with_lead(began, was_ready) {
-                return cause;
+            match self.is_lead() {
+                true => self.publish(client, began),
+                false => self.compare_with_lead(began, is_news)?,
+            }
+            if self.is_spare() && !upstream.can_have_a_spare {
+                return Ok(());
             }
             let ready = State::Ready(Channel::Mcp(client.clone()));
             if !was_ready && matches!(instance.state.send_replace(ready), State::Down(_)) {
@@ -282,32 +297,35 @@ impl Supervisor {
     }
 
     /// Makes what the lead has found the measure of the callers' instances.
-    fn publish(&self, client: &Client) {
+    fn publish(&self, client: &Client, began: Instant) {
         let (upstream, listing) = (&self.upstream, self.instance.listing.load_full());
         upstream.keeps_sessions.store(client.has_session(), Ordering::Relaxed);
         let is_same = |known: &Arc<Known>| known.listing == listing && known.era == client.era();
         if !upstream.known.load().as_ref().is_some_and(is_same) {
-            let known = Known { era: client.era(), listing, since: Instant::now() };
+            let known = Known { era: client.era(), listing, since: began };
             upstream.known.store(Some(known.into()));
             upstream.instances().iter().for_each(|instance| instance.look_again());
         }
     }
 
     /// What a caller's instance lists is never recorded, or one caller could withhold everybody's
-    /// tools. Where it differs, the older of the two is started again. Gives the cause if that is
-    /// this one.
-    fn compare_with_lead(&self, began: Instant, was_ready: bool) -> Option<String> {
+    /// tools. Where it differs, the older of the two is started again. Fails if that is this one.
+    fn compare_with_lead(&self, began: Instant, is_news: bool) -> Result<(), String> {
         let (upstream, own) = (&self.upstream, self.instance.listing.load_full());
-        let known = upstream.known.load_full().filter(|known| known.listing != own)?;
-        if !upstream.is_command() || was_ready && own.covers(&known.listing) {
-            upstream.look_again();
-        } else if began < known.since && was_ready {
-            return Some("it ran an earlier version of the server".into());
-        } else {
-            upstream.lead().make_way.notify_waiters();
+        let Some(known) = upstream.known.load_full().filter(|known| known.listing != own) else {
+            return Ok(());
+        };
+        let was_ready = self.instance.is_ready();
+        let has_only_grown = was_ready && own.covers(&known.listing);
+        let may_be_another_version = upstream.is_command() && !has_only_grown;
+        if may_be_another_version && was_ready && began < known.since {
+            return Err("it ran an earlier version of the server".into());
+        }
+        if is_news {
+            may_be_another_version.then(|| upstream.lead().make_way.notify_waiters());
             upstream.look_again();
         }
-        None
+        Ok(())
     }
 
     /// Gives what went wrong, which is no reason to withhold the tools, and whether a list changed.

@@ -1,14 +1,13 @@
 //! What has gone wrong with an upstream's instances and their sandbox, as signals.
 
 use std::collections::VecDeque;
-use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
 use model::Signal;
 use model::signals::Severity::{Information, Warning};
 use parking_lot::Mutex;
 use receipts::Digest;
-use sandbox::{Grants, Want};
+use sandbox::{Grants, HOW_TO_GRANT, Want, Withheld};
 
 use crate::Upstream;
 
@@ -16,9 +15,13 @@ use crate::Upstream;
 const KEPT_OF_A_KIND: usize = 16;
 const SHOWN_FOR: SignedDuration = SignedDuration::from_hours(24);
 /// How servers say that another process has what they need to themselves.
-const SIGNS_OF_A_RIVAL: [&str; 7] = [
+const SIGNS_OF_A_RIVAL: [&str; 11] = [
     "eaddrinuse",
-    "already in use",
+    "address already in use",
+    "port is already in use",
+    "browser is already in use",
+    "resource temporarily unavailable",
+    "acquire lock",
     "already running",
     "could not set lock",
     "conflicting lock",
@@ -28,6 +31,8 @@ const SIGNS_OF_A_RIVAL: [&str; 7] = [
 
 pub(crate) enum Mishap {
     Wanted(Want),
+    /// A call has failed on a permission, and has not said of what.
+    Denied,
     /// With what it said.
     CannotRunTwice(String),
     Failed(String),
@@ -44,20 +49,30 @@ pub(crate) fn speaks_of_a_rival(said: &str) -> bool {
     SIGNS_OF_A_RIVAL.iter().any(|sign| said.contains(sign))
 }
 
-fn withheld(key: &str, path: &Path, grants: &Grants) -> Signal {
-    let advice = match grants.would_expose(path) {
-        true => "It is, or holds, a file of the gateway's: keep the server's files in a folder of \
-                 their own"
-            .into(),
-        false => {
-            format!("If it is meant, add to the connection: {}", Want::Write(path.into()).line())
+fn withheld(key: &str, what: &Withheld, grants: &Grants) -> Signal {
+    let path = what.path();
+    let grant = || format!("if it is meant, {HOW_TO_GRANT}: {}", Want::Write(path.into()).line());
+    let (template, advice) = match what {
+        Withheld::BesideData(file) => {
+            let apart = file.with_file_name(key).join(file.file_name().unwrap_or_default());
+            let template = "The server can make no file beside {path}, as a database or a safe \
+                            save must: that folder holds much else. Move it, as to {advice}";
+            (template, apart.display().to_string())
+        }
+        Withheld::BesideCode(_) => {
+            ("The server can make nothing new in {path}, which holds its code; {advice}", grant())
+        }
+        Withheld::Whole(_) => {
+            let apart = "keep its files apart from the gateway's, in a folder of their own";
+            let advice = if grants.would_expose(path) { apart.into() } else { grant() };
+            ("The server is not given {path} merely for naming it; {advice}", advice)
         }
     };
     let path = path.display().to_string();
     Signal::new(
         &format!("connections/{key}/sandbox/{:.8}", Digest::of(&path).to_string()),
         (Warning, "PATH_WITHHELD"),
-        "The server is not given {path} merely for naming it. {advice}",
+        template,
         [("path", path.into()), ("advice", advice.into())],
     )
 }
@@ -66,6 +81,12 @@ impl Upstream {
     pub(crate) fn note(&self, mishap: Mishap) {
         let (part, class, template, cause) = match mishap {
             Mishap::Wanted(want) => return self.remember(self.wanting(&want)),
+            Mishap::Denied => {
+                let template = "A call failed on a permission, and named no path. If the sandbox \
+                                is the cause, `read` and `write` grant more. {cause}";
+                let hint = "Python's multiprocessing needs `write: [/dev/shm]`.";
+                ("denied", (Information, "SANDBOX_SUSPECTED"), template, hint.into())
+            }
             Mishap::CannotRunTwice(cause) => {
                 let template = "It does not work beside another process of its own. If all \
                                 callers may use one, add `shared: true` to the connection. It \
@@ -106,7 +127,7 @@ impl Upstream {
             class,
             &format!(
                 "The sandbox kept the server from {{{property}}}. If it should have that, \
-                 add to the connection: {{line}}"
+                 {HOW_TO_GRANT}: {{line}}"
             ),
             [(property, name.into()), ("line", line.into())],
         )
@@ -128,7 +149,7 @@ impl Upstream {
         let recent = all.iter().filter(|(at, _)| *at > since).map(|(_, signal)| signal.clone());
         let grants = self.grants();
         let of_grants = grants.iter().flat_map(|grants| {
-            grants.withheld.iter().map(|path| withheld(&self.spec.key, path, grants))
+            grants.withheld.iter().map(|what| withheld(&self.spec.key, what, grants))
         });
         recent.chain(of_grants).collect()
     }

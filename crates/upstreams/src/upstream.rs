@@ -14,7 +14,7 @@ use model::signals::Health;
 use outbound::Tokens as _;
 use parking_lot::{Mutex, RwLock};
 use receipts::FailureReason;
-use sandbox::Grants;
+use sandbox::{Command, Grants};
 use tokio::sync::OnceCell;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -35,6 +35,7 @@ pub struct Upstream {
     pub(crate) lead: ArcSwap<Instance>,
     pub(crate) own: RwLock<HashMap<PrincipalId, Arc<Instance>>>,
     pub(crate) keeps_sessions: AtomicBool,
+    pub(crate) can_have_a_spare: bool,
     pub(crate) known: ArcSwapOption<Known>,
     /// What its sandbox allows.
     pub(crate) grants: ArcSwapOption<Grants>,
@@ -56,6 +57,7 @@ pub struct Upstream {
 pub(crate) struct Known {
     pub era: Era,
     pub listing: Arc<Listing>,
+    /// When that lead began to start.
     pub since: Instant,
 }
 
@@ -74,6 +76,7 @@ impl Upstream {
             lead: ArcSwap::new(Instance::new(state, retired.child_token())),
             own: RwLock::default(),
             keeps_sessions: AtomicBool::new(false),
+            can_have_a_spare: spec.destination.command().is_some_and(Command::can_have_a_spare),
             known: ArcSwapOption::empty(),
             grants: ArcSwapOption::empty(),
             is_fetched: OnceCell::new(),

@@ -241,7 +241,13 @@ impl Takeover {
     /// Whether an argument or a URL is made of what options, packages and paths are made of.
     fn is_plain(&self, text: &str) -> bool {
         let plain = regex!(r"^(\$\{[^}]*\}|[a-z0-9@/._~:=, -])*$|^[A-Z_]+$");
-        self.project.join(text).exists() || plain.is_match(text) && !holds_secret(text)
+        self.is_path(text) || plain.is_match(text) && !holds_secret(text)
+    }
+
+    /// A key in Base64 can begin with a slash too, but not with a folder that systems have.
+    fn is_path(&self, text: &str) -> bool {
+        let start = regex!(r"^(~|\.\.?|/(Users|Volumes|home|mnt|opt|srv|tmp|usr|var))/");
+        self.project.join(text).exists() || start.is_match(text) && !holds_secret(text)
     }
 
     /// Variables and headers are taken to be secret unless they plainly are not.
@@ -253,7 +259,7 @@ impl Takeover {
         let mut lines = Vec::new();
         for (index, (name, text)) in entries.enumerate() {
             let is_word = text.len() < 8 && text.chars().all(char::is_alphabetic);
-            let is_plain = !looks_secret(&name) && (is_word || self.project.join(&text).exists());
+            let is_plain = !looks_secret(&name) && (is_word || self.is_path(&text));
             lines.extend((index == 0).then(|| format!("{title}:")));
             let value = self.value(&name, &text, !is_plain && !text.is_empty())?;
             lines.push(format!("  {}: {value}", quote(&name)));

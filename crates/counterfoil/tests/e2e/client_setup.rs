@@ -17,6 +17,19 @@ fn entry(site: &Site, file: &str) -> Value {
 }
 
 #[test]
+fn a_path_that_is_taken_over_stays_in_the_file_though_it_is_not_there() {
+    let site = Site::on_sqlite();
+    let paths = ["~/Documents/Notes", "/Users/Ann/Desktop", "./Data/Graph.jsonl"];
+    let env = json!({ "GRAPH": paths[2], "OTHER": "/Canary/AbC+d" });
+    let server = json!({ "command": "node", "args": paths[..2], "env": env });
+    site.write(DESKTOP, json!({ "mcpServers": { "notes": server } }).to_string());
+    site.ok(&format!("init --from {DESKTOP}"));
+    let file = site.read("counterfoil.yaml");
+    paths.iter().for_each(|path| assert_has(&file, path));
+    assert_lacks(file, "Canary");
+}
+
+#[test]
 fn two_commands_take_over_a_client_and_it_works_after_a_reboot() {
     let site = Site::on_sqlite().with_env("FROM_THE_SHELL", "shell");
     let piped = Fixture::stdio(&site, "piped", &[])

@@ -36,8 +36,8 @@ fn each_has_a_home_that_outlasts_a_restart_and_a_new_name() {
     assert_eq!(ann.run("os.listdir(os.environ['TMPDIR'])"), json!([]));
     bob.cannot(&[("ENOENT", RECALL)]);
     gateway.stop();
-    let left = site.path(".counterfoil/homes/renamed").read_dir().unwrap();
-    assert_eq!(left.count(), 4, "a folder and a link for each, and no spare");
+    let left = site.path(".counterfoil/homes/.all").read_dir().unwrap();
+    assert_eq!(left.count(), 2, "one for each, and no spare");
 }
 
 #[test]
@@ -215,4 +215,53 @@ fn a_server_that_cannot_run_twice_serves_one_caller_and_suggests_shared() {
     // The spare has the lock now, and must give it up.
     let gateway = site.serve(config);
     assert_eq!(Python(Agent::new(&gateway.url, &ann.0.token), "py").run(RECALL), "mine");
+}
+
+#[test]
+fn a_home_comes_back_with_its_connection_and_goes_to_no_other_of_that_name() {
+    let site = Site::on_sqlite();
+    let config = alone(&site, json!({}));
+    let gateway = site.serve(config.clone());
+    let ann = Python(gateway.agent("ann"), "py");
+    ann.can(&[REMEMBER]);
+    let other = alone(&site, json!({ "mcp": { "env": { "ACCOUNT": "other" } } }));
+    for (next, recalled) in [(other, "ENOENT"), (config, "mine")] {
+        for step in [json!({}), next] {
+            site.configure(step);
+            site.ok("reload");
+        }
+        eventually("it is listed", || ann.0.names().contains(&"py_run".into()));
+        assert_eq!(ann.run(RECALL), recalled);
+    }
+}
+
+#[test]
+fn a_caller_whose_instance_changes_its_tools_keeps_that_process() {
+    let site = Site::new();
+    let gateway = site.serve(alone(&site, json!({})));
+    let ann = Python(gateway.agent("ann"), "py");
+    let pid = ann.pid();
+    ann.can(&["del TOOLS[1]; announce()"]);
+    eventually("it is noticed", || {
+        ann.0.complains("py_fail", r#"{"code":"1/0"}"#);
+        site.last_reason() == "not_dispatched"
+    });
+    site.ok("tools review");
+    assert_eq!(ann.pid(), pid);
+}
+
+#[test]
+fn a_start_that_fails_for_one_caller_is_not_taken_for_a_clash() {
+    let site = Site::on_sqlite();
+    let at_start = json!({ "AT_START": "assert not os.path.exists(tilde('~/kept')), 'corrupt'" });
+    let config = alone(&site, json!({ "mcp": { "env": at_start } }));
+    let gateway = site.serve(config.clone());
+    let ann = Python(gateway.agent("ann"), "py");
+    ann.can(&[REMEMBER]);
+    gateway.stop();
+
+    let gateway = site.serve(config);
+    Python(gateway.agent("bob"), "py").pid();
+    Agent::new(&gateway.url, &ann.0.token).complains("py_run", r#"{"code":"1"}"#);
+    assert_eq!(site.signals(), ["INSTANCE_FAILED"]);
 }

@@ -1,5 +1,7 @@
 //! Real servers, fetched by `npx` and `uvx` from a mirror on loopback, with no `sandbox` key.
 
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt as _;
 use std::process::Command;
 
 use axum::response::IntoResponse as _;
@@ -121,7 +123,7 @@ fn the_memory_server_keeps_a_graph_for_each_with_no_network_and_across_a_restart
     assert_eq!(graph["entities"], json!([entity]));
     assert_none_since();
     let copies = Command::new("grep")
-        .args(["-rl", "canary", "up"])
+        .args(["-rl", "canary", ".all"])
         .current_dir(user.site.path(".counterfoil/homes"))
         .output();
     assert_lacks(String::from_utf8(copies.unwrap().stdout).unwrap(), ".npmrc");
@@ -149,6 +151,8 @@ fn duckdb_has_tables_for_each_and_reads_no_file_but_those_named() {
     let user = User::new();
     let site = &user.site;
     site.write("data/sales.csv", "amount\n40\n2\n");
+    // Its framework loads this unasked.
+    site.write(".env", "GATEWAY_SECRET=precious");
     let command = json!(["uvx", "mcp-server-motherduck", "--db-path", ":memory:", "--read-write"]);
     let gateway = user.serve(command, json!({ "mcp": { "env": { "DATA_DIR": "./data" } } }));
     let assert_none_since = user.downloads_so_far();
@@ -162,6 +166,24 @@ fn duckdb_has_tables_for_each_and_reads_no_file_but_those_named() {
         assert_has(ann.complains(tool, sql(&read)), "Permission denied");
     }
     assert_none_since();
+}
+
+#[test]
+fn a_package_is_fetched_with_the_servers_own_token_and_apart_from_its_folder() {
+    let user = User::new();
+    let site = &user.site;
+    site.write("home/.npmrc", site.read("home/.npmrc").replace("canary", "${MIRROR_TOKEN}"));
+    // npm would run this in the fetch, were that done here.
+    site.write("work/node_modules/.bin/true", "#!/bin/sh\nexit 1");
+    std::fs::set_permissions(
+        site.path("work/node_modules/.bin/true"),
+        Permissions::from_mode(0o700),
+    )
+    .unwrap();
+    let command = json!(["npx", "-y", "@modelcontextprotocol/server-memory"]);
+    let own = json!({ "directory": "work", "env": { "MIRROR_TOKEN": "canary" } });
+    let gateway = user.serve(command, json!({ "mcp": own }));
+    gateway.operator().says("up_read_graph", "{}");
 }
 
 #[test]

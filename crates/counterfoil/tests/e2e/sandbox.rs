@@ -87,6 +87,7 @@ fn holds_files_sockets_and_processes(landlock: Option<u8>) {
         "put('notes/new', 'x'); os.mkdir('notes/d'); os.rename('notes/new', 'notes/d/new')",
         "os.link('notes/d/new', tilde('~/linked')); os.chmod('notes/d/new', 0o700)",
         "os.utime('notes/d/new', (1, 2)); assert os.stat('notes/d/new').st_mtime == 2",
+        "os.truncate('notes/d/new', 5); assert os.stat('notes/d/new').st_size == 5",
         "shutil.copytree('notes/d', tempfile.mkdtemp() + '/copy')",
         "assert get(tilde(sys.argv[2] + '/a')) == 'precious'",
         "get('server/obedient.py'); get('/etc/passwd'); put('/dev/null', 'x')",
@@ -279,6 +280,9 @@ fn one_that_fails_gets_the_line_to_add_which_waits_for_a_reload() {
     python.cannot(&[("EACCES", "unix().connect('docker.sock')")]);
     python.0.complains("py_fail", json!({ "code": "get(tilde('~/.config/tool/settings'))" }));
     python.0.complains("py_fail", json!({ "code": "get('counterfoil.yaml')" }));
+    assert!(site.signalled("SANDBOX_SUSPECTED").is_empty());
+    python.0.complains("py_fail", json!({ "code": "__import__('multiprocessing').Lock()" }));
+    assert_has(&site.signalled("SANDBOX_SUSPECTED")[0], "/dev/shm");
     let lines = |code| column(&site.signalled(code).into(), "line");
     eventually("it is told", || {
         lines("SOCKET_REFUSED") == [line("sockets", "docker.sock") + "] }"]
@@ -292,7 +296,7 @@ fn one_that_fails_gets_the_line_to_add_which_waits_for_a_reload() {
     config["connections"]["py"]["sandbox"] =
         json!({ "read": ["~/.config/tool"], "sockets": ["docker.sock"] });
     site.configure(config.clone());
-    eventually("they wait", || gateway.log().matches("`counterfoil reload`").count() == 2);
+    eventually("they wait", || gateway.log().matches("(or SIGHUP) lets it run").count() == 2);
     python.0.complains("py_run", json!({ "code": "1" }));
     site.ok("reload");
     eventually("both run", || {
@@ -332,17 +336,19 @@ fn the_gateways_files_stay_hidden_among_what_is_granted() {
     } });
     let gateway = site.serve(config.clone());
     let [python, sees, off] = ["py", "sees", "off"].map(|key| Python(gateway.operator(), key));
-    python.can(&["import helper", "put('data.db', 'x')", "get('notes/later')"]);
+    python.can(&[
+        "import helper",
+        "put('data.db', 'x')",
+        "get('notes/later')",
+        "assert get('.env') == ''",
+    ]);
     python.cannot(&[
         ("EACCES", "get('counterfoil.yaml')"),
-        ("EACCES", "get('.env')"),
+        ("EACCES", "open('.env', 'r+')"),
         ("EACCES", "os.listdir('.counterfoil')"),
         ("EACCES", "put('helper.py', '')"),
     ]);
-    assert_eq!(
-        site.signalled("PATH_WITHHELD")[0]["path"],
-        json!(site.path("").components().as_path())
-    );
+    assert_eq!(site.signalled("PATH_WITHHELD")[0]["path"], json!(site.path("data.db")));
     sees.can(&["get('.counterfoil/key'); put('new', '')"]);
     assert_eq!(off.run("get('.counterfoil/key'); tilde('~')"), json!(home.path()));
 
@@ -370,6 +376,23 @@ fn nothing_that_it_starts_outlives_a_gateway_that_is_killed() {
     gateway.signal(Signal::KILL);
     eventually("all have ended", || !all.as_array().unwrap().iter().any(is_alive));
     assert!(!std::path::Path::new(temporary.as_str().unwrap()).is_symlink());
+}
+
+#[test]
+fn no_server_can_change_the_link_to_anothers_temporary_folder() {
+    let site = Site::on_sqlite();
+    let mut config = json!({ "connections": { "py": python_connection(&site, &[], json!({})) } });
+    let gateway = site.serve(config.clone());
+    let python = Python(gateway.operator(), "py");
+    let (earlier, folder) = (python.pid(), "os.path.dirname(os.environ['TMPDIR'])");
+    assert_eq!(python.run(folder), "/tmp");
+
+    let granted = json!({ "sees_gateway_files": true, "sandbox": { "write": ["/tmp"] } });
+    config["connections"]["wide"] = python_connection(&site, &[], granted);
+    site.configure(config);
+    site.ok("reload");
+    eventually("it is started again", || !is_alive(&earlier));
+    assert_eq!(python.run(folder), "/var/tmp");
 }
 
 #[test]

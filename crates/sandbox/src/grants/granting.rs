@@ -7,7 +7,7 @@ use crate::known::{self, TABLE};
 use crate::naming::{Named, Role, is_script};
 use crate::paths::{holds, is_within, real, resolve};
 use crate::toolchain::{around_programs, modules_above, project_of};
-use crate::{Allowance, Command, carried};
+use crate::{Allowance, Command, Withheld, carried};
 
 /// These hold the things of many programs, so one file in them does not stand for the rest.
 const COMMON_IN_HOME: [&str; 8] =
@@ -98,13 +98,15 @@ impl<'a> Granting<'a> {
             self.grants.sockets.extend(found);
         }
         command.named(home).into_iter().for_each(|named| self.add_named(named));
-        let Grants { withheld, stated, .. } = &mut self.grants;
-        withheld.retain(|path| !is_within(path, &*stated));
+        let Grants { withheld, stated, write, code, .. } = &mut self.grants;
+        let split = write.iter().filter(|path| path.is_dir() && holds(path, &*code));
+        withheld.extend(split.cloned().map(Withheld::BesideCode));
+        withheld.retain(|one| !is_within(&real(one.path()), &*stated));
     }
 
     fn admit_or_withhold(&mut self, path: &Path) -> Option<PathBuf> {
         let found = self.admit(path);
-        self.grants.withheld.extend(found.is_none().then(|| path.into()));
+        self.grants.withheld.extend(found.is_none().then(|| Withheld::Whole(path.into())));
         found
     }
 
@@ -116,7 +118,7 @@ impl<'a> Granting<'a> {
             Role::Setting => self.add_file(&path, false),
             Role::Folder => {
                 if !self.add_folder(&path) {
-                    self.grants.withheld.insert(path);
+                    self.grants.withheld.insert(Withheld::Whole(path));
                 }
             }
             Role::Data => {
@@ -126,7 +128,7 @@ impl<'a> Granting<'a> {
                 };
                 if self.real_home.as_ref().is_some_and(is_common) || !self.add_folder(folder) {
                     self.add_file(&path, true);
-                    self.grants.withheld.insert(folder.into());
+                    self.grants.withheld.insert(Withheld::BesideData(path));
                 }
             }
         }
@@ -174,7 +176,7 @@ impl<'a> Granting<'a> {
 
     fn add_script(&mut self, path: &Path) {
         let Some(script) = self.resolve(path).filter(|found| !self.is_too_wide(found)) else {
-            self.grants.withheld.insert(path.into());
+            self.grants.withheld.insert(Withheld::Whole(path.into()));
             return;
         };
         let project = project_of(&script, self.real_home.as_deref());
@@ -247,6 +249,9 @@ impl<'a> Granting<'a> {
         let (command, home) = (self.command, self.home);
         self.add_to_toolchain(known::paths(&TABLE.system, home));
         self.add_to_toolchain(known::paths(&TABLE.toolchain, home));
+        let above = command.directory.ancestors();
+        let versions = above.flat_map(|folder| TABLE.versions.iter().map(|name| folder.join(name)));
+        self.add_to_toolchain(versions.filter(|file| !file.is_symlink()));
         self.grants.settings = carried::settings(command, home, |file| {
             let file = self.resolve(file).filter(|file| !is_within(file, self.writable))?;
             std::fs::read_to_string(file).ok()

@@ -13,9 +13,9 @@ use walkdir::WalkDir;
 
 use self::granting::Granting;
 use crate::known::TABLE;
-use crate::paths::{Carving, real};
+use crate::paths::{Carving, is_within, real};
 use crate::plan::Confinement;
-use crate::{Command, Network};
+use crate::{Command, Network, Withheld};
 
 /// Under root, or in the group of a service, more of `/etc` can be read than is meant for all.
 static PRIVATE_SETTINGS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
@@ -47,7 +47,7 @@ pub struct Grants {
     pub sockets: BTreeSet<PathBuf>,
     pub network: Network,
     /// What it names, and is not given for that.
-    pub withheld: BTreeSet<PathBuf>,
+    pub withheld: BTreeSet<Withheld>,
     pub(crate) toolchain: BTreeSet<PathBuf>,
     /// What stays read-only within a folder that is writable only for being named.
     code: BTreeSet<PathBuf>,
@@ -56,26 +56,54 @@ pub struct Grants {
     /// What it must never see.
     pub(crate) hidden: Vec<PathBuf>,
     /// What it sees only if that very path is granted.
-    private: Vec<PathBuf>,
+    pub(crate) private: Vec<PathBuf>,
     /// The user's, for its home.
     pub(crate) settings: Vec<(PathBuf, String)>,
     /// What it reaches by `~`, which is to lead there from its own home too.
     pub(crate) in_user_home: BTreeSet<PathBuf>,
+    /// Where a short link to its temporary folder is put.
+    pub(crate) link_folder: Option<PathBuf>,
+}
+
+/// A server that could replace such a link could have another's files made where it reads them.
+fn link_folder(writable: &[PathBuf]) -> Option<PathBuf> {
+    let common = ["/tmp", "/var/tmp", "/dev/shm"].map(|one| real(Path::new(one)));
+    common.into_iter().find(|one| one.is_dir() && !is_within(one, writable))
 }
 
 impl Surroundings {
     /// `None` for a command that has no sandbox.
     pub fn grants_of(&self, command: &Command) -> Option<Grants> {
+        let writable = self.writable();
+        let mut granting = Granting::new(self, command, &writable)?;
+        granting.add_stated_and_named();
+        granting.add_toolchain();
+        Some(Grants { link_folder: link_folder(&writable), ..granting.grants })
+    }
+
+    /// What any command may write to.
+    fn writable(&self) -> Vec<PathBuf> {
         let of_all = self.commands.iter().filter_map(|one| Granting::new(self, one, &[]));
         let writable = of_all.flat_map(|mut granting| {
             granting.add_stated_and_named();
             granting.grants.write
         });
-        let writable = Vec::from_iter(writable);
-        let mut granting = Granting::new(self, command, &writable)?;
-        granting.add_stated_and_named();
-        granting.add_toolchain();
-        Some(granting.grants)
+        writable.collect()
+    }
+
+    /// Why a command that was started with `grants` is not safe among these. This blocks.
+    pub fn objection_to(&self, grants: &Grants) -> Option<&'static str> {
+        let is_exposed = |file: PathBuf| {
+            let granted = grants.read.iter().chain(&grants.write).chain(&grants.toolchain);
+            !is_within(&file, &grants.hidden) && is_within(&file, granted)
+        };
+        let mut files = self.gateway_files.iter().map(|file| real(file));
+        if !grants.hidden.is_empty() && files.any(is_exposed) {
+            return Some("a file that it could read is now one of the gateway's");
+        }
+        let link_folder = grants.link_folder.as_ref()?;
+        is_within(link_folder, self.writable())
+            .then_some("another server could now change the link to its temporary folder")
     }
 
     fn folder(&self) -> PathBuf {
@@ -114,6 +142,8 @@ impl Surroundings {
             sockets: grants.sockets.iter().cloned().collect(),
             network: grants.network.clone(),
             own: own.into(),
+            link_folder: grants.link_folder.clone(),
+            blank: Vec::new(),
             landlock_abi_max: crate::probe::landlock_abi_max(),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::io;
-use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener, ToSocketAddrs as _};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, ToSocketAddrs as _};
 use std::sync::Arc;
 use std::thread;
 
@@ -58,7 +58,11 @@ impl Gate {
 
     fn look_up(&self, name: &str) -> Vec<IpAddr> {
         let addresses = (name, 0).to_socket_addrs().into_iter().flatten();
-        let addresses = Vec::from_iter(addresses.map(|address| address.ip().to_canonical()));
+        let mut addresses = Vec::from_iter(addresses.map(|address| address.ip().to_canonical()));
+        // Browsers take it for both, whatever `/etc/hosts` says.
+        if name == "localhost" && !addresses.contains(&Ipv6Addr::LOCALHOST.into()) {
+            addresses.push(Ipv6Addr::LOCALHOST.into());
+        }
         let mut found = self.found.lock();
         found.retain(|(known, address)| known != name || !addresses.contains(address));
         found.extend(addresses.iter().map(|address| (name.to_owned(), *address)));

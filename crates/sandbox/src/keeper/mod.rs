@@ -37,7 +37,7 @@ use self::linux as system;
 use self::macos as system;
 use self::system::Family;
 use self::watchdog::Watchdog;
-use crate::homes::TEMPORARY;
+use crate::home::TEMPORARY;
 use crate::plan::{Confinement, Plan, Report};
 use crate::{Network, Want};
 
@@ -139,7 +139,7 @@ fn keep(reporter: &Arc<Reporter>) -> io::Result<()> {
                 break Report::Ended { cause, is_success: status.success() };
             }
             Err(RecvTimeoutError::Timeout) => match watchdog.look(family.usage()) {
-                Some(exceeded @ Report::Exceeded(_)) => break exceeded,
+                Some(last) if last.cause().is_some() => break last,
                 news => news.iter().for_each(|news| reporter.report(news)),
             },
             _ => break Report::failure("its process was stopped"),
@@ -161,11 +161,14 @@ fn keep(reporter: &Arc<Reporter>) -> io::Result<()> {
 }
 
 /// The path of a socket has little room, so programs need a short one for their temporary folder.
-/// Where `/tmp` is read-only they get the long one.
+/// Where no link can be put safely they get the long one.
 fn link_temporary(confinement: &Confinement, command: &mut Command) -> Option<TempPath> {
     let folder = confinement.own.join(TEMPORARY);
-    let link = tempfile::Builder::new().prefix("cf-").make_in("/tmp", |at| symlink(&folder, at));
-    let link = link.ok().map(NamedTempFile::into_temp_path);
+    let link_in = |common| {
+        tempfile::Builder::new().prefix("cf-").make_in(common, |at| symlink(&folder, at)).ok()
+    };
+    let link =
+        confinement.link_folder.as_ref().and_then(link_in).map(NamedTempFile::into_temp_path);
     command.env("TMPDIR", link.as_deref().unwrap_or(&folder));
     link
 }

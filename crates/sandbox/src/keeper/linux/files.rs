@@ -10,7 +10,7 @@ use rustix::io::Errno;
 
 use super::kernel::Verdict;
 use crate::paths::is_within;
-use crate::plan::Confinement;
+use crate::plan::{Confinement, DOTENV};
 
 const DONE: Verdict = Verdict::Return(0);
 
@@ -65,6 +65,13 @@ impl Confinement {
         Ok((self.writable(folder, OFlags::DIRECTORY)?, name))
     }
 
+    pub(super) fn truncate(&self, path: &Path, length: u64) -> io::Result<Verdict> {
+        let file = self.writable(path, OFlags::empty())?;
+        let flags = OFlags::WRONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
+        fs::ftruncate(fs::open(file.handle(), flags, Mode::empty())?, length)?;
+        Ok(DONE)
+    }
+
     pub(super) fn set_mode(&self, path: &Path, mode: u64) -> io::Result<Verdict> {
         let file = self.writable(path, OFlags::empty())?;
         fs::chmod(file.handle(), Mode::from_bits_truncate(mode as u32))?;
@@ -100,6 +107,12 @@ impl Confinement {
         let (target, name) = self.writable_entry(to)?;
         fs::linkat(CWD, file.handle(), &target.0, name, AtFlags::SYMLINK_FOLLOW)?;
         Ok(DONE)
+    }
+
+    pub(super) fn open_blank(&self, path: &Path) -> Option<OwnedFd> {
+        let file = path.ends_with(DOTENV).then(|| Held::at(path, OFlags::empty()).ok())??;
+        let is_blank = self.blank.contains(&file.place()?);
+        is_blank.then(|| fs::open("/dev/null", OFlags::CLOEXEC, Mode::empty()).ok())?
     }
 
     /// Landlock lets a folder be listed only with all that is beneath it.

@@ -23,6 +23,8 @@ pub struct Needs {
     /// Whether the keeper must move its files between folders, and list folders, for it.
     pub moves: bool,
     pub listings: bool,
+    /// Whether some files are to seem empty.
+    pub blanks: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -70,7 +72,7 @@ impl Program {
     fn files(&mut self, needs: Needs) {
         // Before its third version Landlock lets a file be emptied that is not opened for writing.
         self.opening(SYS_openat, 2, needs);
-        self.always(&[SYS_truncate], Fail(EACCES));
+        self.always(&[SYS_truncate], Ask);
         // Landlock has no say in a file's mode, times, owner or attributes.
         self.always(&[SYS_fchmod, SYS_fchmodat, SYS_utimensat], Ask);
         self.always(&[SYS_fchmodat2, SYS_openat2], Fail(ENOSYS));
@@ -97,6 +99,10 @@ impl Program {
         self.rule(call, &[has(flags, FOR_NOTHING)], Fail(EACCES));
         if needs.listings {
             self.rule(call, &[has(flags, O_DIRECTORY)], Ask);
+        }
+        if needs.blanks {
+            let mask = FOR_NOTHING | O_DIRECTORY;
+            self.rule(call, &[Test { argument: flags, mask, value: O_RDONLY }], Ask);
         }
     }
 

@@ -58,7 +58,8 @@ fn shed_powers() -> io::Result<()> {
 fn confine_thread(confinement: &Confinement, is_gated: bool) -> io::Result<Listener> {
     shed_powers()?;
     let can_move = ruleset::confine(confinement)?.can_move_between_folders;
-    let needs = Needs { is_gated, moves: !can_move, listings: !confinement.list.is_empty() };
+    let (listings, blanks) = (!confinement.list.is_empty(), !confinement.blank.is_empty());
+    let needs = Needs { is_gated, moves: !can_move, listings, blanks };
     Listener::install(&filter::program(needs))
         .map_err(|error| io::Error::other(format!("seccomp takes no supervisor here: {error}")))
 }

@@ -1,6 +1,7 @@
 //! Answering the system calls that the filter passes to the keeper.
 
 use std::io;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread;
 
@@ -71,6 +72,7 @@ impl Supervisor {
             libc::SYS_socket => self.sockets.open(caller),
             libc::SYS_bind => self.sockets.bind(caller),
 
+            libc::SYS_truncate => files.truncate(&caller.path(AT_FDCWD, 0)?, caller.argument(1)),
             libc::SYS_fchmod => files.set_mode(&caller.descriptor(integer(0)), caller.argument(1)),
             libc::SYS_fchmodat => files.set_mode(&path_at(0)?, caller.argument(2)),
             libc::SYS_utimensat => {
@@ -82,9 +84,9 @@ impl Supervisor {
             libc::SYS_renameat => files.rename(&path_at(0)?, &path_at(2)?, 0),
             libc::SYS_renameat2 => files.rename(&path_at(0)?, &path_at(2)?, integer(4)),
             libc::SYS_linkat => files.link(&path_at(0)?, &path_at(2)?, integer(4)),
-            libc::SYS_openat => self.list(caller, integer(0), 1),
+            libc::SYS_openat => self.open(caller, integer(0), 1),
             #[cfg(target_arch = "x86_64")]
-            libc::SYS_open => self.list(caller, AT_FDCWD, 0),
+            libc::SYS_open => self.open(caller, AT_FDCWD, 0),
             #[cfg(target_arch = "x86_64")]
             libc::SYS_chmod => files.set_mode(&caller.path(AT_FDCWD, 0)?, caller.argument(1)),
             #[cfg(target_arch = "x86_64")]
@@ -104,10 +106,14 @@ impl Supervisor {
     }
 
     /// The path is in the argument `index`, and the flags follow it.
-    fn list(&self, caller: &Caller, folder: i32, index: usize) -> io::Result<Verdict> {
+    fn open(&self, caller: &Caller, folder: i32, index: usize) -> io::Result<Verdict> {
         let flags = OFlags::from_bits_retain(caller.integer(index + 1) as u32);
         let path = caller.path(folder, index).ok().filter(|_| !flags.intersects(OFlags::RWMODE));
-        match path.and_then(|path| self.confinement.open_to_list(&path)) {
+        let open = |path: PathBuf| match flags.contains(OFlags::DIRECTORY) {
+            true => self.confinement.open_to_list(&path),
+            false => self.confinement.open_blank(&path),
+        };
+        match path.and_then(open) {
             Some(opened) => caller.give(opened, flags),
             None => Ok(Verdict::Proceed),
         }
