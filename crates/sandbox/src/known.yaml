@@ -40,6 +40,7 @@ servers:
     env: { DOCKER_CONTAINER: "true" }
   - names: [chrome-devtools-mcp]
     args: [--chromeArg=--no-sandbox]
+    env: { CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS: "1" }
   - names: ["@modelcontextprotocol/server-memory", mcp-server-memory]
     # It would keep its graph inside its package, which an upgrade replaces.
     env: { MEMORY_FILE_PATH: "{home}/memory.jsonl" }
