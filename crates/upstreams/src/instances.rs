@@ -16,13 +16,9 @@ use crate::mishaps::Mishap;
 use crate::roster::Sort;
 use crate::{Failure, InUse, Instance, Registrar, Upstream};
 
-/// For a process of a command that has not been measured yet.
-const ASSUMED_MEMORY_BYTES: u64 = 64 << 20;
-
-fn usual_memory<'a>(all: impl Iterator<Item = &'a Arc<Instance>>) -> u64 {
-    let measured = Vec::from_iter(all.map(|one| one.memory_bytes()).filter(|bytes| *bytes > 0));
-    measured.iter().sum::<u64>().checked_div(measured.len() as u64).unwrap_or(ASSUMED_MEMORY_BYTES)
-}
+/// Until a process of the command has been measured, which takes a second. A server that serves
+/// before then is a small one.
+const ASSUMED_MEMORY_BYTES: u64 = 16 << 20;
 
 fn ended_meanwhile() -> Failure {
     Failure::own(FailureReason::NotDispatched, "its instance was ended meanwhile; try again")
@@ -87,7 +83,7 @@ impl Upstream {
             false => Instance::new(State::Starting, self.retired.child_token()),
         };
         if self.is_command() && instance.memory_bytes() == 0 {
-            instance.note_memory(usual_memory(own.values().chain([&self.lead()])));
+            instance.note_memory(self.usual_memory.lock().unwrap_or(ASSUMED_MEMORY_BYTES));
         }
         let held = instance.hold();
         let sort = if self.is_command() { Sort::Process } else { Sort::Session };
@@ -154,6 +150,12 @@ impl Upstream {
                 return Ok((instance, client));
             }
         }
+    }
+
+    /// The latest measurements count most.
+    pub(crate) fn note_measured(&self, bytes: u64) {
+        let mut usual = self.usual_memory.lock();
+        *usual = Some((usual.unwrap_or(bytes) * 7 + bytes) / 8);
     }
 
     /// Those of its callers.

@@ -75,6 +75,7 @@ impl Supervisor {
             Report::Refused(want) => this.upstream.note(Mishap::Wanted(want.clone())),
             Report::Memory(bytes) => {
                 this.instance.note_memory(*bytes);
+                this.upstream.note_measured(*bytes);
                 this.site()
                     .roster
                     .trim()

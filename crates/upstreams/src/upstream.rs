@@ -36,6 +36,8 @@ pub struct Upstream {
     pub(crate) own: RwLock<HashMap<PrincipalId, Arc<Instance>>>,
     pub(crate) keeps_sessions: AtomicBool,
     pub(crate) can_have_a_spare: bool,
+    /// Of one process, in bytes.
+    pub(crate) usual_memory: Mutex<Option<u64>>,
     pub(crate) known: ArcSwapOption<Known>,
     /// What its sandbox allows.
     pub(crate) grants: ArcSwapOption<Grants>,
@@ -77,6 +79,7 @@ impl Upstream {
             own: RwLock::default(),
             keeps_sessions: AtomicBool::new(false),
             can_have_a_spare: spec.destination.command().is_some_and(Command::can_have_a_spare),
+            usual_memory: Mutex::default(),
             known: ArcSwapOption::empty(),
             grants: ArcSwapOption::empty(),
             is_fetched: OnceCell::new(),
