@@ -19,7 +19,7 @@ const ROWS_MAX: usize = 1000;
 /// Answers with a JSON object.
 pub async fn navigate(session: &Session, navigations: Vec<Navigation>) -> Result<String, Error> {
     let principal = session.identity.principal.clone();
-    Ok(session.workspace.node.navigate(&session.snapshot, navigations, ROWS_MAX, principal).await?)
+    Ok(session.workspace.navigate(&session.snapshot, navigations, ROWS_MAX, principal).await?)
 }
 
 impl Handle for Navigate {

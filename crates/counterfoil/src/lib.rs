@@ -20,13 +20,14 @@ pub fn main() -> ExitCode {
         return code;
     }
     let cli = cli::Cli::parse();
-    cli.logging().to_stderr();
+    let log = cli.logging().to_stderr();
     let outcome = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
         let outcome = runtime.block_on(cli.run());
         // A read of standard input cannot be cancelled, so it is not waited for.
         runtime.shutdown_background();
         outcome
     });
+    drop(log);
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     let is_closed_pipe =
         error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == io::ErrorKind::BrokenPipe);

@@ -1,6 +1,7 @@
 //! Where logs and traces go.
 
-use std::sync::Arc;
+use std::io;
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 use bytesize::ByteSize;
@@ -14,10 +15,12 @@ use opentelemetry_sdk::propagation::TraceContextPropagator;
 use opentelemetry_sdk::trace::SdkTracerProvider;
 use outbound::{Endpoint, Guard, Request};
 use tokio::runtime::Handle;
+use tracing_appender::non_blocking::{ErrorCounter, NonBlockingBuilder, WorkerGuard};
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 use url::Url;
 
+const QUEUED_LINES_MAX: usize = 4096;
 const EXPORT_PATIENCE: std::time::Duration = std::time::Duration::from_secs(10);
 
 #[derive(Args, Clone, Copy, Default)]
@@ -45,11 +48,16 @@ impl Logging {
         self.log == LogFormat::Text
     }
 
-    pub fn to_stderr(self) {
+    /// Nothing waits for stderr. What is still queued is written when the guard is dropped.
+    pub fn to_stderr(self) -> WorkerGuard {
+        let dropped = Arc::<OnceLock<ErrorCounter>>::default();
+        let queue = NonBlockingBuilder::default().buffered_lines_limit(QUEUED_LINES_MAX);
+        let (queue, guard) = queue.finish(Stderr { dropped: dropped.clone(), reported: 0 });
+        dropped.get_or_init(|| queue.error_counter());
         let level = if self.log_requests { LevelFilter::DEBUG } else { LevelFilter::INFO };
         let own = OWN_CRATES.map(|name| (name, level));
         let lines = tracing_subscriber::fmt::layer()
-            .with_writer(std::io::stderr)
+            .with_writer(queue)
             .with_target(false)
             .log_internal_errors(false);
         let lines = match self.log {
@@ -57,6 +65,29 @@ impl Logging {
             LogFormat::Json => lines.json().flatten_event(true).with_span_list(false).boxed(),
         };
         tracing_subscriber::registry().with(lines).with(Targets::from_iter(own)).init();
+        guard
+    }
+}
+
+/// Says so in the log when lines are missing from it.
+struct Stderr {
+    dropped: Arc<OnceLock<ErrorCounter>>,
+    reported: usize,
+}
+
+impl io::Write for Stderr {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        io::stderr().write(line)
+    }
+
+    /// This is called when the queue has been emptied.
+    fn flush(&mut self) -> io::Result<()> {
+        let dropped = self.dropped.get().map_or(0, ErrorCounter::dropped_lines);
+        let missing = dropped - std::mem::replace(&mut self.reported, dropped);
+        if missing > 0 {
+            tracing::warn!("lines left out, as the log was not being read: {missing}");
+        }
+        Ok(())
     }
 }
 

@@ -84,9 +84,9 @@ impl Default for Limits {
             start: Duration::from_secs(120),
             // Longer than load balancers keep an idle connection.
             idle: Duration::from_secs(75),
-            connections: count(2048),
-            calls: count(1024),
-            upstream_calls: count(256),
+            connections: count(2560),
+            calls: count(1200),
+            upstream_calls: count(300),
             instances: count(256),
             sessions: count(2048),
             instance_idle: Duration::from_mins(30),

@@ -37,7 +37,7 @@ pub struct Node {
     pub(crate) news: Notify,
     pub jobs_changed: Notify,
     pub(crate) threads: Threads,
-    /// Apart, as a component's thread may be waiting for one of these.
+    /// For rules and checks. Apart, as a component's thread may be waiting for one of these.
     pub(crate) rule_threads: Threads,
     pub(crate) calls: TaskTracker,
     /// No call is given more time, and streams end.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use budget::Party;
 use catalog::{Catalog, Principal};
 use documents::graph_limits;
 use filtrera::graph::QueryError;
@@ -10,7 +11,7 @@ use graph::{LiveGraph, Navigation, Page, Reader};
 use jiff::Timestamp;
 use model::Limits;
 
-use crate::{Node, Snapshot, Workspace};
+use crate::{Snapshot, Workspace};
 
 /// How long a look at the signals waits for the database.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -26,7 +27,7 @@ pub(crate) fn live_graph(
     same.or_else(|| Some(LiveGraph::new(described.clone(), graph_limits(limits)).into()))
 }
 
-impl Node {
+impl Workspace {
     pub async fn navigate(
         &self,
         snapshot: &Snapshot,
@@ -36,8 +37,8 @@ impl Node {
     ) -> Result<String, QueryError> {
         let absent = || QueryError::new("INVALID", "this workspace has no graph");
         let graph = snapshot.graph.clone().ok_or_else(absent)?;
-        let (vault, limits) = (self.vault.clone(), self.limits);
-        let answer = self.threads.run(move |stop| {
+        let (vault, limits) = (self.node.vault.clone(), self.node.limits);
+        let answer = self.node.threads.run(self.party_of(&principal), move |stop| {
             let Principal { caller, authority, .. } = &*principal;
             let (bytes_max, memory_bytes) = (limits.response.0 as usize, limits.memory.0 as usize);
             let page = Page { limit_max, bytes_max, memory_bytes, vault: &vault };
@@ -46,12 +47,11 @@ impl Node {
         });
         answer.await.ok_or_else(|| QueryError::new("UNAVAILABLE", "the query's thread failed"))?
     }
-}
 
-impl Workspace {
     pub(crate) async fn graph_fault(&self) -> Option<String> {
         let graph = self.snapshot().graph.clone()?;
-        let verifying = self.node.threads.run(move |stop| graph.verify(&stop));
+        let verifying =
+            self.node.threads.run(Party::caller(self.id(), ""), move |stop| graph.verify(&stop));
         match tokio::time::timeout(PATIENCE, verifying).await {
             Ok(verified) => verified?.err().map(|error| error.message),
             Err(_) => Some("the database does not answer, or is busy".into()),

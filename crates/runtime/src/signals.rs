@@ -42,6 +42,7 @@ impl Workspace {
             }
         }
         signals.extend(self.keepers_shut_out(&snapshot).await);
+        signals.extend(self.floods.signals());
         // Members' own processes of one command have the same to say.
         let of_instances = snapshot.upstreams.values().flat_map(|upstream| upstream.signals());
         signals.extend(

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use catalog::{Access, Basis, Catalog, Tool};
 use documents::{ListedTool, UpstreamSpec};
 use graph::LiveGraph;
-use model::{Error, Holders, Kind, Member, PrincipalId, Resource, ResourceId};
+use model::{Error, Holders, Kind, Limits, Member, PrincipalId, Resource, ResourceId};
 use policy::Policy;
 use store::{Offers, State, Version};
 use upstreams::Upstream;
@@ -51,7 +51,7 @@ impl Snapshot {
                 let listings = listings.into_iter().map(read_listing).collect::<Result<_, _>>()?;
                 let policy =
                     Policy::build(resources, listings, earlier.map(|one| &*one.policy), basis)?;
-                let upstreams = upstreams_of(&policy.catalog, earlier);
+                let upstreams = upstreams_of(&policy.catalog, earlier, basis.limits);
                 (policy.into(), upstreams.into(), Arc::default())
             }
         };
@@ -103,10 +103,10 @@ impl Snapshot {
     }
 }
 
-fn upstreams_of(catalog: &Catalog, earlier: Option<&Snapshot>) -> Upstreams {
+fn upstreams_of(catalog: &Catalog, earlier: Option<&Snapshot>, limits: &Limits) -> Upstreams {
     let running = |spec: &Arc<UpstreamSpec>| match earlier {
         Some(earlier) if earlier.describes(spec) => earlier.upstream(spec).clone(),
-        _ => Arc::new(Upstream::new(spec.clone())),
+        _ => Arc::new(Upstream::new(spec.clone(), limits)),
     };
     catalog.upstreams().map(|(_, spec)| (spec.id.clone(), running(spec))).collect()
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use authority::{Acl, Authority, Entry};
+use budget::Party;
 use catalog::{Applications, Basis, CodeNeeds, Principal};
 use documents::Document;
 use filtrera::{Caller, Diagnostic, Diagnostics, Output, Program, Source};
@@ -104,7 +105,7 @@ impl Workbench {
     /// Why the graph does not fit its database, if it does not.
     pub async fn graph_fault(&self) -> Option<filtrera::graph::QueryError> {
         let graph = self.graph.clone()?;
-        Threads::default().run(move |stop| graph.verify(&stop)).await?.err()
+        Threads::default().run(Party::NODE, move |stop| graph.verify(&stop)).await?.err()
     }
 
     pub fn compile(
@@ -138,7 +139,7 @@ impl Workbench {
         let (program, threads, limits) = (Arc::new(program), Threads::default(), &self.limits);
         let host =
             ComponentHost::new(principal, authority, &self.policy.catalog, self.graph.clone());
-        let run = host.run(&program, &arguments, &threads, limits);
+        let run = host.run(&program, &arguments, &threads, Party::NODE, limits);
         let late = |_| format!("it timed out after {:?} (limits.call)", limits.call);
         let secrets = &self.policy.catalog.applications.registry.secrets;
         let output = tokio::time::timeout(limits.call, run).await.map_err(late)?;

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use arc_swap::ArcSwap;
+use budget::{Budget, Party};
+use catalog::Principal;
 use futures_util::future::{BoxFuture, join_all};
 use jiff::Timestamp;
 use model::{Error, Kind, WorkspaceId};
 use store::{Ledger, Notary, Version, Writer};
 use tokio::sync::Mutex;
-use upstreams::Seats;
 use vault::Key;
 
 use crate::dispatch::Floods;
@@ -25,7 +26,7 @@ pub struct Workspace {
     pub(crate) writer: Writer,
     pub notary: Arc<Notary>,
     pub(crate) floods: Floods,
-    pub(crate) seats: Seats,
+    pub(crate) seats: Budget,
     pub(crate) series: SeriesByConnection,
     /// By the id of each rule on results that has run here: why it failed the last time, if it did.
     pub(crate) rule_faults: parking_lot::Mutex<HashMap<String, Option<String>>>,
@@ -52,7 +53,7 @@ impl Workspace {
             series: Default::default(),
             writer: Writer::start(ledger.clone()),
             floods: Floods::default(),
-            seats: Seats::default(),
+            seats: Budget::new(node.limits.calls.get()),
             changes: Default::default(),
             rule_faults: Default::default(),
             snapshot: ArcSwap::from_pointee(snapshot),
@@ -152,6 +153,10 @@ impl Workspace {
         if old.version.generation != new.version.generation {
             new.end_orphaned_instances();
         }
+    }
+
+    pub fn party_of(&self, principal: &Principal) -> Party {
+        Party::caller(self.id(), &principal.caller.name)
     }
 
     /// So that the chain has every denial so far.

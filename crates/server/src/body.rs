@@ -6,6 +6,7 @@ use std::time::Duration;
 use axum::body::{Body, HttpBody as _};
 use axum::extract::FromRequestParts;
 use axum::response::{IntoResponse, Response};
+use budget::Share;
 use bytes::Bytes;
 use bytesize::ByteSize;
 use futures_util::stream;
@@ -15,10 +16,10 @@ use http::{HeaderValue, StatusCode};
 use http_body_util::BodyExt as _;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::timeout;
 
 use crate::Server;
+use crate::guests::Guests;
 use crate::problem::Problem;
 
 /// A client that is still sending when its connection closes may never read the refusal.
@@ -73,10 +74,10 @@ impl Server {
             weight += chunk.len() * COPIES
                 + memchr::memchr3_iter(b',', b'[', b':', chunk).count() * VALUE_BYTES;
             if weight > FREE_WEIGHT || !held.room.is_empty() {
-                let kib = std::mem::take(&mut weight).div_ceil(1024) as u32;
-                let why = "too many large requests are under way (limits.buffers); try again";
-                let busy = |_| Problem::new(StatusCode::SERVICE_UNAVAILABLE, "BUSY", why);
-                held.room.push(self.buffers.clone().try_acquire_many_owned(kib).map_err(busy)?);
+                let kib = std::mem::take(&mut weight).div_ceil(1024);
+                let why = "this caller's large requests take their share of limits.buffers already";
+                let busy = || Problem::new(StatusCode::SERVICE_UNAVAILABLE, "BUSY", why);
+                held.room.push(self.buffers.take(Guests::party(), kib).ok_or_else(busy)?);
             }
         }
         Ok(Bytes::from_owner(held))
@@ -86,7 +87,7 @@ impl Server {
 /// A body, with its share of `limits.buffers`.
 struct Held {
     bytes: Vec<u8>,
-    room: Vec<OwnedSemaphorePermit>,
+    room: Vec<Share>,
 }
 
 impl AsRef<[u8]> for Held {

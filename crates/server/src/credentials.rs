@@ -3,8 +3,9 @@
 use admin::Requester;
 use http::header::{AUTHORIZATION, USER_AGENT};
 use http::request::Parts;
-use model::{Error, Via};
-use runtime::Claim;
+use model::{Error, OPERATOR, Via};
+use receipts::DenialReason;
+use runtime::{Call, Claim};
 
 use crate::Server;
 
@@ -33,12 +34,23 @@ pub fn token(request: &Parts) -> Option<&str> {
 }
 
 impl Server {
-    pub(crate) async fn claim(&self, request: &Parts) -> Result<Claim, Error> {
-        self.gateway.claim(request.uri.path(), token(request).ok_or(Error::Unauthenticated)?).await
+    /// From here on the request, and its connection, count as its holder's.
+    pub(crate) async fn claim(&self, request: &Parts, via: Via) -> Result<Claim, Error> {
+        let token = token(request).ok_or(Error::Unauthenticated)?;
+        let claim = self.gateway.claim(request.uri.path(), token).await?;
+        let Ok(principal) = claim.principal(&claim.workspace.snapshot()) else { return Ok(claim) };
+        if self.guests.seat(claim.workspace.party_of(&principal))
+            || principal.caller.name == OPERATOR
+        {
+            return Ok(claim);
+        }
+        let what = "this caller has their share of connections open (limits.connections)";
+        claim.refuse(Call::of_no_tool(via), DenialReason::Busy, what).await?;
+        Err(Error::Limited { what: what.into(), seconds: 1 })
     }
 
     pub(crate) async fn requester(&self, request: &Parts) -> Result<Requester, Error> {
-        let session = self.claim(request).await?.enter(Via::Api).await?;
+        let session = self.claim(request, Via::Api).await?.enter(Via::Api).await?;
         let origin = self.gate.origin(&request.headers);
         Ok(Requester { administration: self.administration.clone(), session, origin })
     }

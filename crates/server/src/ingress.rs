@@ -11,7 +11,7 @@ use filtrera::Output;
 use http::header::{ALLOW, CONTENT_SECURITY_POLICY, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
 use http::{HeaderName, HeaderValue, StatusCode};
 use mcp::Members;
-use model::Error;
+use model::{Error, Via};
 use runtime::{CallError, HttpRefusal, HttpRequest, Reply};
 
 use crate::Server;
@@ -39,6 +39,10 @@ pub fn routes() -> Router<Arc<Server>> {
 
 async fn handle(State(server): State<Arc<Server>>, request: Request) -> Result<Response, Problem> {
     let (head, body) = request.into_parts();
+    // Whether it needs a token is decided later. One that it has says who pays.
+    if let Err(refusal @ Error::Limited { .. }) = server.claim(&head, Via::Ingress).await {
+        return Err(refusal.into());
+    }
     let body = server.read_within(body, BODY_MAX.min(server.gateway.limits().request)).await?;
     let request = HttpRequest {
         method: &head.method,

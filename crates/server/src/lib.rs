@@ -10,6 +10,7 @@ mod credentials;
 mod endpoint;
 mod erased;
 mod gate;
+mod guests;
 mod ingress;
 mod listener;
 mod operations;
@@ -27,10 +28,11 @@ use axum::extract::State;
 use axum::response::IntoResponse;
 use axum::routing::get;
 use axum::{Json, Router};
+use budget::Budget;
 use http::StatusCode;
 use runtime::Gateway;
-use tokio::sync::Semaphore;
 
+use guests::Guests;
 use table::Table;
 
 pub use gate::Gate;
@@ -41,7 +43,8 @@ pub struct Server {
     gate: Gate,
     is_ready: AtomicBool,
     /// In KiB.
-    buffers: Arc<Semaphore>,
+    buffers: Budget,
+    guests: Arc<Guests>,
     sessions: endpoint::Sessions,
     parking: Arc<endpoint::Parking>,
 }
@@ -51,8 +54,18 @@ impl Server {
         let gateway = administration.gateway.clone();
         let parking = endpoint::Parking::new(gateway.limits().conversation);
         let (is_ready, sessions) = Default::default();
-        let buffers = Arc::new(Semaphore::new(gateway.limits().buffers.0.div_ceil(1024) as usize));
-        Arc::new(Self { administration, gateway, gate, buffers, is_ready, sessions, parking })
+        let buffers = Budget::new(gateway.limits().buffers.0.div_ceil(1024) as usize);
+        let guests = Guests::new(gateway.limits().connections.get());
+        Arc::new(Self {
+            administration,
+            gateway,
+            gate,
+            buffers,
+            guests,
+            is_ready,
+            sessions,
+            parking,
+        })
     }
 
     pub fn set_ready(&self, is_ready: bool) {

@@ -28,6 +28,7 @@ use tokio_util::task::TaskTracker;
 use tower_service::Service as _;
 use tracing::Instrument as _;
 
+use crate::guests::Guests;
 use crate::{Server, endpoint};
 
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
@@ -58,8 +59,7 @@ impl Server {
         tls: Option<Arc<ServerConfig>>,
         stop: CancellationToken,
     ) -> BoxFuture<'static, ()> {
-        let [seats, refusals] = [self.gateway.limits().connections.get(), REFUSALS_MAX]
-            .map(|n| Arc::new(Semaphore::new(n)));
+        let refusals = Arc::new(Semaphore::new(REFUSALS_MAX));
         let router = self.router();
         let tls = tls.map(TlsAcceptor::from);
         let connections = TaskTracker::new();
@@ -74,9 +74,9 @@ impl Server {
                         continue;
                     }
                 };
-                if let Ok(seat) = seats.clone().try_acquire_owned() {
+                if let Some(stay) = front.server.guests.admit(peer.ip()) {
                     let served = front.clone().accept(stream, peer, stop.child_token());
-                    connections.spawn(async move { (served.await, seat) });
+                    connections.spawn(stay.during(Box::pin(served)));
                 } else if let (Ok(seat), None) = (refusals.clone().try_acquire_owned(), &front.tls)
                 {
                     tokio::spawn(async move { (timeout(BRIEFLY, refuse(stream)).await, seat) });
@@ -137,6 +137,7 @@ impl Front {
         mut request: Request,
         peer: SocketAddr,
     ) -> Result<Response, Infallible> {
+        Guests::begin_request(self.server.gate.client_address(peer.ip(), request.headers()));
         let is_plain =
             |id: &&str| (1..=64).contains(&id.len()) && id.chars().all(mcp::tool::is_name_char);
         let given =

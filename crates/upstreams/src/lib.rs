@@ -13,7 +13,7 @@ mod mishaps;
 mod offerings;
 mod rest_api;
 mod roster;
-mod seats;
+
 mod site;
 mod supervisor;
 mod upstream;
@@ -25,7 +25,7 @@ pub use listing::Listing;
 pub use offerings::Claimed;
 pub use rest_api::Provider;
 pub use roster::Roster;
-pub use seats::{Seat, Seats};
+
 pub use site::Site;
 pub use supervisor::Registrar;
 pub use upstream::Upstream;

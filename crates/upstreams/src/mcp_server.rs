@@ -15,7 +15,7 @@ use crate::instance::{Channel, State};
 use crate::listing::Listing;
 use crate::mishaps::{Mishap, speaks_of_a_rival};
 use crate::supervisor::{RELIST_GAP, Supervisor};
-use crate::upstream::Known;
+use crate::upstream::{Known, Upstream};
 
 const PAUSE_MIN: Duration = Duration::from_millis(100);
 const PAUSE_MAX_FOR_COMMAND: Duration = Duration::from_secs(15);
@@ -43,8 +43,11 @@ impl LastWords {
         lines.push_front(line);
     }
 
-    fn after(&self, cause: String) -> String {
-        self.0.lock().iter().rev().fold(cause, |said, line| format!("{said}\n    | {line:.200}"))
+    /// Each line is masked before it is cut, as half a secret would not be recognised.
+    fn after(&self, cause: String, upstream: &Upstream) -> String {
+        let lines = self.0.lock();
+        let safe = lines.iter().rev().map(|line| upstream.safe(line));
+        safe.fold(cause, |said, line| format!("{said}\n    | {line:.200}"))
     }
 }
 
@@ -181,9 +184,8 @@ impl Supervisor {
             safeguards: self.safeguards(),
             relist: instance.relist.clone(),
             log: Arc::new(move |line| {
-                let line = logging.safe(line);
-                tracing::info!("{}: {line}", logging.spec.key);
-                output.note(line);
+                logging.log(line);
+                output.note(line.into());
             }),
         }
     }
@@ -237,7 +239,7 @@ impl Supervisor {
             Ok(Err(cause)) => cause,
             Err(_) => format!("it did not answer within {patience:?} ({limit})"),
         };
-        Ending::Failed(output.after(cause))
+        Ending::Failed(output.after(cause, &self.upstream))
     }
 
     /// Returns once it is a spare that is to end. From then on no newcomer takes it.

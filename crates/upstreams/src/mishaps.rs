@@ -42,7 +42,17 @@ pub(crate) enum Mishap {
 }
 
 #[derive(Default)]
-pub(crate) struct Mishaps(Mutex<VecDeque<(Timestamp, Signal)>>);
+pub(crate) struct Mishaps {
+    recent: Mutex<VecDeque<(Timestamp, Signal)>>,
+    /// When a line of its output was last left out. It is too frequent to make a signal of.
+    talkative_at: Mutex<Option<Timestamp>>,
+}
+
+impl Mishaps {
+    pub fn note_talkative(&self) {
+        *self.talkative_at.lock() = Some(Timestamp::now());
+    }
+}
 
 pub(crate) fn speaks_of_a_rival(said: &str) -> bool {
     let said = said.to_ascii_lowercase();
@@ -134,7 +144,7 @@ impl Upstream {
     }
 
     fn remember(&self, signal: Signal) {
-        let mut all = self.mishaps.0.lock();
+        let mut all = self.mishaps.recent.lock();
         let mut of_its_kind = 0;
         all.retain(|(_, one)| {
             of_its_kind += usize::from(one.code == signal.code);
@@ -145,12 +155,20 @@ impl Upstream {
 
     /// Of its instances and their sandbox.
     pub fn signals(&self) -> Vec<Signal> {
-        let (all, since) = (self.mishaps.0.lock(), Timestamp::now() - SHOWN_FOR);
+        let (all, since) = (self.mishaps.recent.lock(), Timestamp::now() - SHOWN_FOR);
         let recent = all.iter().filter(|(at, _)| *at > since).map(|(_, signal)| signal.clone());
         let grants = self.grants();
         let of_grants = grants.iter().flat_map(|grants| {
             grants.withheld.iter().map(|what| withheld(&self.spec.key, what, grants))
         });
-        recent.chain(of_grants).collect()
+        let talkative = self.mishaps.talkative_at.lock().filter(|at| *at > since).map(|at| {
+            Signal::new(
+                &format!("connections/{}/output", self.spec.key),
+                (Warning, "OUTPUT_DROPPED"),
+                "The server writes more than the log takes. Lines were last left out at {at}.",
+                [("at", format!("{at:.0}").into())],
+            )
+        });
+        recent.chain(of_grants).chain(talkative).collect()
     }
 }

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use arc_swap::{ArcSwap, ArcSwapOption};
+use budget::{Budget, Trickle};
 use documents::UpstreamSpec;
 use jiff::{SignedDuration, Timestamp};
 use mcp::Era;
-use model::PrincipalId;
 use model::secrets::Secrets;
 use model::signals::Health;
+use model::{Limits, PrincipalId};
 use outbound::Tokens as _;
 use parking_lot::{Mutex, RwLock};
 use receipts::FailureReason;
@@ -25,13 +26,19 @@ use crate::failure::screened;
 use crate::instance::{Channel, State};
 use crate::listing::Listing;
 use crate::mishaps::Mishaps;
-use crate::{Failure, Instance, Provider, Registrar, Remedy, Seats};
+use crate::{Failure, Instance, Provider, Registrar, Remedy};
 
 const REBUFF_SHOWN_FOR: SignedDuration = SignedDuration::from_hours(1);
 
+const LOG_BURST_BYTES: u32 = 256 << 10;
+const LOG_BYTES_PER_SECOND: u32 = 2 << 10;
+/// What the log adds to a line.
+const LOG_PREFIX_BYTES: usize = 64;
+
 pub struct Upstream {
     pub spec: Arc<UpstreamSpec>,
-    pub seats: Seats,
+    /// For its calls under way.
+    pub seats: Budget,
     pub(crate) lead: ArcSwap<Instance>,
     pub(crate) own: RwLock<HashMap<PrincipalId, Arc<Instance>>>,
     pub(crate) keeps_sessions: AtomicBool,
@@ -43,6 +50,8 @@ pub struct Upstream {
     pub(crate) grants: ArcSwapOption<Grants>,
     pub(crate) is_fetched: OnceCell<()>,
     pub(crate) mishaps: Mishaps,
+    /// What its processes may write to the log.
+    log_room: Mutex<Trickle>,
     /// With the OAuth tokens in use.
     pub(crate) secrets: ArcSwap<Secrets>,
     pub(crate) wallet: Arc<tokio::sync::Mutex<Wallet>>,
@@ -65,7 +74,7 @@ pub(crate) struct Known {
 
 impl Upstream {
     /// It reaches nothing until it is started.
-    pub fn new(spec: Arc<UpstreamSpec>) -> Self {
+    pub fn new(spec: Arc<UpstreamSpec>, limits: &Limits) -> Self {
         let (key, retired) = (&spec.key, CancellationToken::new());
         let state = match spec.is_dead {
             true => State::Down(
@@ -74,7 +83,7 @@ impl Upstream {
             false => State::Starting,
         };
         Self {
-            seats: Seats::default(),
+            seats: Budget::new(limits.upstream_calls.get()),
             lead: ArcSwap::new(Instance::new(state, retired.child_token())),
             own: RwLock::default(),
             keeps_sessions: AtomicBool::new(false),
@@ -84,6 +93,7 @@ impl Upstream {
             grants: ArcSwapOption::empty(),
             is_fetched: OnceCell::new(),
             mishaps: Mishaps::default(),
+            log_room: Trickle::new(LOG_BURST_BYTES, LOG_BYTES_PER_SECOND).into(),
             secrets: ArcSwap::from_pointee(spec.secrets.iter().cloned().collect()),
             wallet: Arc::default(),
             is_dead: spec.is_dead.into(),
@@ -234,6 +244,15 @@ impl Upstream {
 
     pub(crate) fn safe(&self, cause: impl ToString) -> String {
         screened(&cause.to_string(), &self.secrets())
+    }
+
+    /// A line that the server has written.
+    pub(crate) fn log(&self, line: &str) {
+        if self.log_room.lock().spend(LOG_PREFIX_BYTES + line.len()) {
+            tracing::info!("{}: {}", self.spec.key, self.safe(line));
+        } else {
+            self.mishaps.note_talkative();
+        }
     }
 
     pub async fn condemn(self: &Arc<Self>, registrar: Arc<dyn Registrar>) {

@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use documents::UpstreamSpec;
-use mcp::tool::{Contract, Definition};
+use mcp::tool::{Contract, Definition, Effort};
 use mcp::{Arguments, Members};
+
+use super::Objection;
 
 pub const CALL: &str = "tools/call";
 
@@ -29,10 +31,10 @@ impl McpTool {
         Ok(Self { upstream: upstream.clone(), method, name, contract, unreviewed })
     }
 
-    pub(super) fn check(&self, arguments: &Arguments) -> Result<(), String> {
+    pub(super) fn check(&self, arguments: &Arguments, effort: Effort) -> Result<(), Objection> {
         match self.unreviewed.iter().find(|name| arguments.tree.get(name).is_some()) {
-            Some(name) => Err(format!("`{name}` is not a parameter of this tool")),
-            None => self.contract.check(arguments),
+            Some(name) => Err(format!("`{name}` is not a parameter of this tool").into()),
+            None => Ok(self.contract.check(arguments, effort)?),
         }
     }
 

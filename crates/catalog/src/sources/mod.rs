@@ -11,6 +11,7 @@ use filtrera::Program;
 use http::HeaderMap;
 use mcp::Arguments;
 use mcp::jsonrpc::RpcError;
+use mcp::tool::{Effort, Misfit};
 use model::{Limits, Via};
 
 pub use built_in::{BuiltIn, BuiltInAction, CALL_READ, CALL_WRITE};
@@ -37,6 +38,14 @@ pub enum Objection {
     /// They are well formed, and its connection's policy forbids them.
     #[error("{0}")]
     Forbidden(String),
+    #[error("checking them against the tool's schema is too much work; send less")]
+    Unchecked,
+}
+
+impl From<Misfit> for Objection {
+    fn from(misfit: Misfit) -> Self {
+        if let Misfit::Because(why) = misfit { Self::Invalid(why) } else { Self::Unchecked }
+    }
 }
 
 impl From<String> for Objection {
@@ -54,11 +63,17 @@ impl Source {
         }
     }
 
-    pub fn check(&self, arguments: &Arguments, via: Via, limits: &Limits) -> Result<(), Objection> {
+    pub fn check(
+        &self,
+        arguments: &Arguments,
+        via: Via,
+        limits: &Limits,
+        effort: Effort,
+    ) -> Result<(), Objection> {
         match self {
-            Self::Mcp(tool) => tool.check(arguments)?,
-            Self::Rest(tool) => tool.check(arguments, via)?,
-            Self::BuiltIn(tool) => tool.contract.check(arguments)?,
+            Self::Mcp(tool) => tool.check(arguments, effort)?,
+            Self::Rest(tool) => tool.check(arguments, via, effort)?,
+            Self::BuiltIn(tool) => tool.contract.check(arguments, effort)?,
             Self::Component(tool) => {
                 tool.program.check_arguments(arguments.text, limits.of_a_run())?
             }

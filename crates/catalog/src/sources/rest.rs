@@ -6,7 +6,7 @@ use connectors::github::{self, Passage, Repository};
 use connectors::{Operation, Outgoing, resource};
 use documents::UpstreamSpec;
 use mcp::Arguments;
-use mcp::tool::{Contract, Definition};
+use mcp::tool::{Contract, Definition, Effort};
 use model::Via;
 use outbound::Credential;
 use serde_json::Value;
@@ -44,12 +44,17 @@ impl RestTool {
         })
     }
 
-    pub(super) fn check(&self, arguments: &Arguments, via: Via) -> Result<(), Objection> {
+    pub(super) fn check(
+        &self,
+        arguments: &Arguments,
+        via: Via,
+        effort: Effort,
+    ) -> Result<(), Objection> {
         let is_unlisted = self.operation == Operation::Resource && via != Via::ConnectCall;
         if is_unlisted && arguments.tree.get(resource::HEADERS).is_some() {
             return Err(format!("`{}` is not a parameter of this tool", resource::HEADERS).into());
         }
-        self.contract.check(arguments)?;
+        self.contract.check(arguments, effort)?;
         self.plan(arguments).map(drop)
     }
 

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
+use budget::Trickle;
 use futures_util::FutureExt as _;
 use parking_lot::Mutex;
 use regex::bytes::Regex;
@@ -11,7 +12,7 @@ use sandbox::{Pipes, Process};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::unix::pipe::{Receiver, Sender};
 use tokio::sync::{Notify, mpsc, oneshot, watch};
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{Error, Options, Outgoing, Reply, Switchboard, cancellation, request_id};
@@ -20,6 +21,10 @@ use crate::members::on_one_line;
 
 const QUEUED_LINES_MAX: usize = 256;
 const LOG_LINE_BYTES_MAX: u64 = 16 << 10;
+/// A child that writes more than this to stderr is slowed down. A line weighs more than its bytes.
+const LOG_READ_PER_SECOND: u32 = 4 << 20;
+const LOG_LINE_WEIGHT: usize = 128;
+const LOG_PAUSE: Duration = Duration::from_millis(10);
 /// How long to wait for the last output of a child that exited, and the exit of one that fell mute.
 const LAST_WORDS: Duration = Duration::from_millis(100);
 const LAST_REPORT: Duration = Duration::from_secs(1);
@@ -188,10 +193,16 @@ impl Shared {
     /// A child blocks once its stderr is full, so this is always read.
     async fn log(self: Arc<Self>, stderr: Receiver) {
         let mut lines = Lines::new(stderr, LOG_LINE_BYTES_MAX);
+        let mut pace = Trickle::new(LOG_READ_PER_SECOND, LOG_READ_PER_SECOND);
         while let Some(line) = lines.next().await {
+            let mut bytes = LOG_LINE_BYTES_MAX as usize;
             // A cut line could end in half a secret, which no mask would recognise.
             if let Line::Whole(line) = line {
                 self.log_line(&line);
+                bytes = line.len();
+            }
+            while !pace.spend(bytes + LOG_LINE_WEIGHT) {
+                sleep(LOG_PAUSE).await;
             }
         }
     }

@@ -1,10 +1,13 @@
 //! Holding arguments to a tool's input schema.
 
 use jsonschema::error::ValidationErrorKind;
-use jsonschema::{Draft, Validator};
+use jsonschema::{Draft, ValidationError};
 use serde_json::{Value, json};
 
 use super::Definition;
+use super::meter::{Effort, Metered, MeteredJson};
+use super::patterns;
+use super::references::require_short_chains;
 use super::repair::sound_input;
 use super::schema::{each_schema, needs_draft_7};
 use crate::Arguments;
@@ -15,6 +18,16 @@ const FAULTS_SHOWN: usize = 5;
 
 /// A keyword that means nothing, and marks alternatives that have been dealt with.
 const SEAL: &str = "$comment";
+
+type Validator = jsonschema::Validator<MeteredJson>;
+
+#[derive(Debug, PartialEq)]
+pub enum Misfit {
+    /// It names places and rules but no values, so it is safe to record.
+    Because(String),
+    /// Nobody knows, as finding out would take more than the effort allowed.
+    Unchecked,
+}
 
 pub struct Contract {
     validator: Validator,
@@ -34,34 +47,37 @@ impl Contract {
         Ok(Self { validator, explainer: explainer.transpose()?, mirrored: Mirrored::of(&schema)? })
     }
 
-    /// The message names places and rules but no values, so it is safe to record.
-    pub fn check(&self, arguments: &Arguments<'_>) -> Result<(), String> {
-        if self.validator.is_valid(&arguments.tree) {
+    pub fn check(&self, arguments: &Arguments<'_>, effort: Effort) -> Result<(), Misfit> {
+        let (tree, bytes) = (Metered(&arguments.tree), arguments.text.len());
+        if effort.allows(bytes, || self.validator.is_valid(tree)).ok_or(Misfit::Unchecked)? {
             return Ok(());
         }
         let explainer = self.explainer.as_ref().unwrap_or(&self.validator);
-        let faults = explainer.iter_errors(&arguments.tree).take(FAULTS_SHOWN).map(|fault| {
-            let place = place(fault.instance_path().as_str());
-            let text = match fault.kind() {
-                ValidationErrorKind::Not { schema }
-                    if let Some(Value::Object(sealed)) = schema.get("not")
-                        && sealed.contains_key(SEAL) =>
-                {
-                    let choice = sealed.values().find(|value| value.is_array()).unwrap_or(schema);
-                    format!("the value must fit one of {choice}")
-                }
-                _ => fault.masked_with("the value").to_string(),
-            };
-            if place.is_empty() {
-                format!("{text:.300}")
-            } else {
-                format!("{place:.100}: {text:.300}")
-            }
-        });
-        match Vec::from_iter(faults).join("; ") {
-            faults if faults.is_empty() => Err("they do not fit the tool's input schema".into()),
-            faults => Err(faults),
+        // This finds all of them before it gives the first.
+        let several = || explainer.iter_errors(tree).take(FAULTS_SHOWN).map(describe).collect();
+        let first = || Vec::from_iter(explainer.validate(tree).err().map(describe));
+        let faults = Effort::Brief.allows(bytes, several).or_else(|| effort.allows(bytes, first));
+        Err(Misfit::Because(match faults.filter(|faults| !faults.is_empty()) {
+            Some(faults) => faults.join("; "),
+            None => "they do not fit the tool's input schema".into(),
+        }))
+    }
+}
+
+fn describe(fault: ValidationError<'_>) -> String {
+    let text = match fault.kind() {
+        ValidationErrorKind::Not { schema }
+            if let Some(Value::Object(sealed)) = schema.get("not")
+                && sealed.contains_key(SEAL) =>
+        {
+            let choice = sealed.values().find(|value| value.is_array()).unwrap_or(schema);
+            format!("the value must fit one of {choice}")
         }
+        _ => fault.masked_with("the value").to_string(),
+    };
+    match place(fault.instance_path().as_str()) {
+        place if place.is_empty() => format!("{text:.300}"),
+        place => format!("{place:.100}: {text:.300}"),
     }
 }
 
@@ -94,9 +110,14 @@ fn place(pointer: &str) -> String {
 }
 
 pub(super) fn compile(schema: &Value) -> Result<Validator, String> {
+    require_short_chains(schema)?;
     // `format` only annotates: refusing on it would turn away calls that the upstream takes.
-    let mut options = jsonschema::options().offline().should_validate_formats(false);
-    if schema.get("$schema").is_none() && needs_draft_7(&mut schema.clone()) {
+    let mut options = jsonschema::options_for().offline().should_validate_formats(false);
+    let copy = &mut schema.clone();
+    if patterns::any_backtracks(copy) {
+        options = options.with_keyword("pattern", patterns::paying);
+    }
+    if schema.get("$schema").is_none() && needs_draft_7(copy) {
         options = options.with_draft(Draft::Draft7);
     }
     options.build(schema).map_err(|fault| format!("{:.300}", fault.to_string()))

@@ -5,6 +5,9 @@
 
 mod contract;
 mod drift;
+mod meter;
+mod patterns;
+mod references;
 mod repair;
 mod schema;
 #[cfg(test)]
@@ -15,8 +18,9 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-pub use contract::Contract;
+pub use contract::{Contract, Misfit};
 pub use drift::Drift;
+pub use meter::Effort;
 pub use repair::Listing;
 pub(crate) use schema::each_schema;
 

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use super::{Contract, Definition, Drift, Listing};
+use super::{Contract, Definition, Drift, Effort, Listing, Misfit};
 use crate::{Arguments, Era};
 
 fn tool(mut members: Value) -> Definition {
@@ -35,7 +35,12 @@ fn listed_input(schema: Value) -> Value {
 
 fn check(schema: Value, arguments: &str) -> Result<(), String> {
     let contract = Contract::of(&tool(json!({ "inputSchema": schema })))?;
-    contract.check(&Arguments::parse(arguments, 128)?)
+    contract.check(&Arguments::parse(arguments, 128)?, Effort::Full).map_err(
+        |misfit| match misfit {
+            Misfit::Because(why) => why,
+            Misfit::Unchecked => "unchecked".into(),
+        },
+    )
 }
 
 #[test]
@@ -145,4 +150,42 @@ fn only_descriptions_and_optional_parameters_drift_harmlessly() {
     assert_eq!(drift("/inputSchema", "properties", json!({})), Drift::Breaking);
     assert_eq!(drift("/inputSchema", "required", json!(["description"])), Drift::Breaking);
     assert_eq!(drift("", "annotations", json!({ "readOnlyHint": true })), Drift::Breaking);
+}
+
+#[test]
+fn a_check_that_would_take_too_much_is_given_up() {
+    let of =
+        |a: Value, definitions: Value| json!({ "properties": { "a": a }, "$defs": definitions });
+    let link = |n: usize| json!({ "$ref": format!("#/$defs/{n}") });
+    let steps = |count: usize, step: &dyn Fn(Value) -> Value| {
+        let all = (0..count).map(|n| (n.to_string(), step(link(n + 1))));
+        of(link(0), all.chain([(count.to_string(), json!({ "type": "integer" }))]).collect())
+    };
+    let looking_ahead = of(json!({ "pattern": "(?=.*[0-9])(?=.*[A-Z]).{8,}" }), json!({}));
+    let long = json!({ "a": "a".repeat(300_000) }).to_string();
+    assert_eq!(check(looking_ahead.clone(), &long).unwrap_err(), "unchecked");
+    assert_eq!(check(looking_ahead.clone(), r#"{"a":"Password1"}"#), Ok(()));
+    let refusal = check(looking_ahead, r#"{"a":"password"}"#).unwrap_err();
+    assert!(refusal.starts_with("a: the value does not match") && !refusal.contains("password"));
+
+    let doubling = steps(60, &|next| json!({ "anyOf": [next, { "not": { "not": next } }] }));
+    assert!(check(doubling, r#"{"a":"text"}"#).is_err());
+    assert!(check(steps(20_000, &|next| next), "{}").unwrap_err().contains("lead on"));
+    assert!(check(steps(190, &|next| next), r#"{"a":"text"}"#).unwrap_err().contains("integer"));
+    let nested = steps(20_000, &|next| json!({ "items": next }));
+    assert_eq!(check(nested, r#"{"a":[[]]}"#), Ok(()));
+    // Each level of the arguments goes down the whole chain again.
+    let mut looping = steps(190, &|next| next);
+    looping["$defs"]["190"] = json!({ "type": "array", "items": link(0) });
+    assert!(
+        check(looping, &format!(r#"{{"a":{}1{}}}"#, "[".repeat(120), "]".repeat(120))).is_err()
+    );
+}
+
+#[test]
+fn many_faults_are_not_all_collected() {
+    let required = Vec::from_iter((0..1000).map(|n| format!("field{n}")));
+    let schema = json!({ "properties": { "rows": { "items": { "required": required } } } });
+    let refusal = check(schema, &json!({ "rows": vec![json!({}); 100_000] }).to_string());
+    assert_eq!(refusal.unwrap_err(), r#"rows[0]: "field0" is a required property"#);
 }

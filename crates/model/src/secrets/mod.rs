@@ -14,7 +14,7 @@ use regex::{Regex, regex};
 const MASK: &str = "[redacted]";
 /// Anything shorter would be found in ordinary text all the time.
 const SECRET_BYTES_MIN: usize = 8;
-const KEPT_BYTES_MAX: usize = 16 << 10;
+pub const KEPT_BYTES_MAX: usize = 16 << 10;
 
 /// Shorter than this, a run of only letters or only digits may well be a word or a number.
 const DISTINCTIVE_BYTES_MIN: usize = 12;

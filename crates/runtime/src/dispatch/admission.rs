@@ -3,12 +3,12 @@
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
+use budget::{Budget, Share};
 use catalog::Tool;
 use catalog::sources::Objection;
 use mcp::Arguments;
 use model::{Error, Limits, Via};
 use receipts::DenialReason;
-use upstreams::{Seat, Seats};
 
 use super::CallError;
 use super::attempt::{Attempt, Halt};
@@ -17,7 +17,7 @@ use crate::session::require_way_in;
 pub struct Admitted<'a> {
     pub tool: &'a Arc<Tool>,
     pub arguments: Arguments<'a>,
-    _seats: [Option<Seat<'a>>; 2],
+    _seats: [Option<Share>; 2],
 }
 
 impl<'a> Attempt<'a> {
@@ -74,12 +74,14 @@ impl<'a> Attempt<'a> {
     }
 
     /// A component's own calls sit on its seat in the workspace.
-    async fn seats(&self, tool: &'a Tool) -> Result<[Option<Seat<'a>>; 2], Halt> {
+    async fn seats(&self, tool: &'a Tool) -> Result<[Option<Share>; 2], Halt> {
         let workspace = &*self.claim.workspace;
         let Limits { calls, upstream_calls, .. } = workspace.node.limits;
-        let take = |seats: Option<&'a Seats>, limit: NonZeroUsize, name: &str| {
-            let full = || format!("{limit} calls are under way already (limits.{name})");
-            seats.map(|seats| seats.take(limit.get()).ok_or_else(full)).transpose()
+        let party = workspace.party_of(self.principal);
+        let take = |seats: Option<&Budget>, limit: NonZeroUsize, name: &str| {
+            let full =
+                || format!("this caller's share of {limit} calls is under way (limits.{name})");
+            seats.map(|seats| seats.take(party, 1).ok_or_else(full)).transpose()
         };
         let here = self.claim.parent.is_none().then_some(&workspace.seats);
         let there = tool.source.upstream().map(|one| &self.snapshot.upstream(one).seats);
@@ -92,18 +94,19 @@ impl<'a> Attempt<'a> {
         }
     }
 
-    async fn checked_arguments(&self, tool: &Tool) -> Result<Arguments<'a>, Halt> {
-        let (call, node) = (self.call, &*self.claim.workspace.node);
-        let arguments = Arguments::parse(&call.arguments, node.limits.json_nesting.into());
-        let checked = arguments
-            .map_err(Objection::Invalid)
-            .and_then(|parsed| tool.source.check(&parsed, call.via, &node.limits).map(|()| parsed));
+    async fn checked_arguments(&self, tool: &Arc<Tool>) -> Result<Arguments<'a>, Halt> {
+        let (call, workspace) = (self.call, &*self.claim.workspace);
+        let party = workspace.party_of(self.principal);
+        let checked = workspace.node.arguments_for(tool, &call.arguments, call.via, party).await;
         let unfit = |why: &str| {
             tool.denial(DenialReason::InvalidArguments, "its arguments do not fit".into())
                 .quoting(why)
         };
         let (denial, answer) = match (checked, &call.modern_headers) {
-            (Err(Objection::Invalid(why)), _) => (unfit(&why), CallError::InvalidArguments(why)),
+            (Err(objection @ (Objection::Invalid(_) | Objection::Unchecked)), _) => {
+                let why = objection.to_string();
+                (unfit(&why), CallError::InvalidArguments(why))
+            }
             (Err(Objection::Forbidden(why)), _) => {
                 let own = "its connection's policy forbids these arguments";
                 let denial = tool.denial(DenialReason::NotPermitted, own.into()).quoting(&why);

@@ -245,6 +245,7 @@ impl Evaluator for Attempt<'_> {
         let node = &self.claim.workspace.node;
         let Snapshot { catalog, graph, .. } = self.snapshot;
         let host = ComponentHost::new(self.principal.clone(), authority, catalog, graph.clone());
-        host.run(program, arguments, &node.rule_threads, &node.limits).await
+        let party = self.claim.workspace.party_of(self.principal);
+        host.run(program, arguments, &node.rule_threads, party, &node.limits).await
     }
 }

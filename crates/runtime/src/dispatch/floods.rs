@@ -2,9 +2,13 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
+use budget::Trickle;
 use futures_util::future::join_all;
 use jiff::Timestamp;
+use model::Signal;
+use model::signals::Severity::Warning;
 use parking_lot::Mutex;
 use receipts::{Actor, DenialReason, Draft, Event, Subject};
 use store::Writer;
@@ -16,9 +20,22 @@ const SINGLE_RECEIPTS_OF_ENDED_MAX: usize = 5;
 const UNKNOWN_NAMES_MAX: usize = 32;
 const OTHER_NAMES: &str = "(other names)";
 
-/// By principal and token.
+/// What one principal's single receipts of denials may take.
+const BURST_BYTES: u32 = 4 << 20;
+const BYTES_PER_SECOND: u32 = 1 << 10;
+/// Without what is kept beside it.
+const RECEIPT_BYTES: usize = 1 << 10;
+const SHOWN_FOR: Duration = Duration::from_hours(1);
+
 #[derive(Default)]
-pub struct Floods(Mutex<HashMap<(String, Option<String>), Window>>);
+pub struct Floods {
+    /// By principal and token.
+    windows: Mutex<HashMap<(String, Option<String>), Window>>,
+    /// By principal.
+    rooms: Mutex<HashMap<String, Trickle>>,
+    /// When each principal's denials were last counted.
+    floods: Mutex<HashMap<String, Instant>>,
+}
 
 #[derive(Default)]
 struct Window {
@@ -42,18 +59,37 @@ struct Count {
 }
 
 impl Floods {
-    pub fn has_room_for(&self, actor: Actor, reason: DenialReason) -> bool {
-        let mut windows = self.0.lock();
-        let window = windows.entry((actor.principal, actor.token)).or_default();
+    /// For a receipt of its own, with so many bytes kept beside it.
+    pub fn has_room_for(&self, actor: Actor, reason: DenialReason, kept_bytes: usize) -> bool {
+        let mut windows = self.windows.lock();
+        let window = windows.entry((actor.principal.clone(), actor.token)).or_default();
         window.singles += 1;
         let has_ended = reason == DenialReason::Revoked;
-        window.singles <= if has_ended { SINGLE_RECEIPTS_OF_ENDED_MAX } else { SINGLE_RECEIPTS_MAX }
+        let most = if has_ended { SINGLE_RECEIPTS_OF_ENDED_MAX } else { SINGLE_RECEIPTS_MAX };
+        let mut rooms = self.rooms.lock();
+        let room = rooms.entry(actor.principal);
+        let room = room.or_insert_with(|| Trickle::new(BURST_BYTES, BYTES_PER_SECOND));
+        window.singles <= most && room.spend(RECEIPT_BYTES + kept_bytes)
+    }
+
+    pub fn signals(&self) -> Vec<Signal> {
+        let signal = |principal: &String| {
+            Signal::new(
+                &format!("denials/{principal}"),
+                (Warning, "DENIALS_COUNTED"),
+                "{principal} is refused so often that its denials are only counted, without their \
+                 arguments.",
+                [("principal", principal.clone().into())],
+            )
+        };
+        self.floods.lock().keys().map(signal).collect()
     }
 
     pub fn count(&self, mut first: Arc<Subject>, reason: DenialReason, detail: String) {
         let sort = |one: &Subject| Sort { reason, tool: one.tool.clone(), via: one.via.clone() };
-        let mut windows = self.0.lock();
         let Actor { principal, token, .. } = first.actor.clone();
+        self.floods.lock().insert(principal.clone(), Instant::now());
+        let mut windows = self.windows.lock();
         let window = windows.entry((principal, token)).or_default();
         if first.path.is_none() && !window.counted.contains_key(&sort(&first)) {
             window.unknown_names += 1;
@@ -65,7 +101,9 @@ impl Floods {
     }
 
     pub async fn summarise(&self, writer: &Writer) {
-        let windows = std::mem::take(&mut *self.0.lock());
+        self.rooms.lock().retain(|_, room| !room.is_full());
+        self.floods.lock().retain(|_, at| at.elapsed() < SHOWN_FOR);
+        let windows = std::mem::take(&mut *self.windows.lock());
         let counted = windows.into_values().flat_map(|window| window.counted);
         join_all(counted.map(|(Sort { reason, .. }, Count { first: subject, detail, count })| {
             let event =

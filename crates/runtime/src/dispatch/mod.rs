@@ -3,6 +3,7 @@
 mod admission;
 mod attempt;
 mod call;
+mod checking;
 mod clearance;
 mod detached;
 mod floods;

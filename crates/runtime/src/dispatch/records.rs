@@ -6,6 +6,7 @@ use std::sync::Arc;
 use catalog::{Denial, NOT_A_NAME, Tool};
 use jiff::Timestamp;
 use model::Error;
+use model::secrets::KEPT_BYTES_MAX;
 use receipts::{DenialReason, Draft, Event, FailureReason, Kept, Outcome, Payload, Subject};
 use store::{AppendError, Conditions};
 use tokio::time::Instant;
@@ -132,7 +133,10 @@ impl Attempt<'_> {
     pub fn deny(&self, denial: Denial, answer: CallError) -> Pin<Box<impl Future<Output = Halt>>> {
         Box::pin(async move {
             let floods = &self.claim.workspace.floods;
-            if floods.has_room_for(self.principal.actor(None), denial.reason) {
+            let words =
+                [Some(&*self.call.arguments), denial.quoted.as_deref()].into_iter().flatten();
+            let kept_bytes = words.map(|text| text.len().min(KEPT_BYTES_MAX)).sum();
+            if floods.has_room_for(self.principal.actor(None), denial.reason, kept_bytes) {
                 let recorded = self.record_denial(denial, None).await;
                 return recorded.map_or_else(Halt::unwritten, |()| answer.into());
             }

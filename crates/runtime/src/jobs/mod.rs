@@ -7,7 +7,6 @@ use std::sync::Arc;
 use authority::{Authority, Entry};
 use catalog::{Principal, Tool};
 use jiff::Timestamp;
-use mcp::Arguments;
 use model::{Error, JobId, JobState, Kind, Namespace, PrincipalId, Via, no_such};
 use receipts::{Change, DenialReason};
 use serde::{Deserialize, Serialize};
@@ -139,9 +138,8 @@ impl Claim {
         if tool.is_write && !may_write {
             return Err(Error::Forbidden("this job writes, and the run is a read".into()));
         }
-        let limits = &workspace.node.limits;
-        let arguments = Arguments::parse(&parameters, limits.json_nesting.into());
-        let checked = tool.source.check(&arguments.map_err(Error::Invalid)?, Via::Job, limits);
+        let party = workspace.party_of(&principal);
+        let checked = workspace.node.arguments_for(tool, &parameters, Via::Job, party).await;
         checked.map_err(|why| Error::Invalid(why.to_string()))?;
         if workspace.ledger.jobs_waiting().await? >= WAITING_MAX {
             return Err(Error::Conflict(format!("{WAITING_MAX} jobs are waiting already")));

@@ -27,7 +27,7 @@ pub async fn run(tool: &BuiltIn, permit: Permit<'_>) -> Result<Reply, Failure> {
         BuiltInAction::QueryGraph => {
             let navigations =
                 Vec::deserialize(&arguments["queries"]).map_err(|error| fail(&error))?;
-            let answer = permit.workspace().node.navigate(
+            let answer = permit.workspace().navigate(
                 permit.snapshot(),
                 navigations,
                 ROWS_MAX,

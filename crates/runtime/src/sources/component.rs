@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use authority::Authority;
+use budget::Party;
 use catalog::sources::ComponentTool;
 use catalog::{Applications, Catalog, Principal};
 use filtrera::graph::{Query, QueryError};
@@ -60,6 +61,7 @@ impl ComponentHost {
         program: &Arc<Program>,
         arguments: &str,
         threads: &Threads,
+        party: Party,
         limits: &Limits,
     ) -> Result<Output, String> {
         let limits = limits.of_a_run();
@@ -68,7 +70,7 @@ impl ComponentHost {
         let output = match (!program.may_wait()).then(|| program.run(arguments, &self, inline)) {
             None | Some(Err(filtrera::Failure::Fault { code: FaultCode::OutOfFuel, .. })) => {
                 let (program, arguments) = (program.clone(), arguments.to_owned());
-                let run = threads.run(move |stop| {
+                let run = threads.run(party, move |stop| {
                     program.run(&arguments, &Self { stop: Some(stop), ..self }, limits)
                 });
                 run.await.ok_or("its thread failed")?
@@ -88,8 +90,9 @@ pub async fn run(tool: &ComponentTool, permit: Permit<'_>) -> Result<Reply, Fail
         calls: claim.clone().map(|claim| (claim, Handle::current())),
         ..ComponentHost::new(permit.principal().clone(), authority, catalog, graph.clone())
     };
-    let output =
-        host.run(&tool.program, permit.arguments().text, &node.threads, &node.limits).await;
+    let (arguments, party) =
+        (permit.arguments().text, permit.workspace().party_of(permit.principal()));
+    let output = host.run(&tool.program, arguments, &node.threads, party, &node.limits).await;
     let fail = |cause: String| match claim.as_ref().is_some_and(Claim::has_written) {
         true => Failure::new(
             FailureReason::BadReply,

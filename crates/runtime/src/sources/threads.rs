@@ -1,17 +1,16 @@
-//! Threads for work that blocks or may run long: components and queries.
+//! Threads for work that blocks or may run long: components, queries and large checks.
 
-use std::sync::Arc;
-
-use tokio::sync::{Semaphore, oneshot};
+use budget::{Budget, Party};
+use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
 const THREADS_MAX: usize = 64;
 
-pub struct Threads(Arc<Semaphore>);
+pub struct Threads(Budget);
 
 impl Default for Threads {
     fn default() -> Self {
-        Self(Arc::new(Semaphore::new(THREADS_MAX)))
+        Self(Budget::new(THREADS_MAX))
     }
 }
 
@@ -20,14 +19,15 @@ impl Threads {
     /// future cancels the token that `work` is given. `None` if the thread could not run it.
     pub async fn run<T: Send + 'static>(
         &self,
+        party: Party,
         work: impl FnOnce(CancellationToken) -> T + Send + 'static,
     ) -> Option<T> {
-        let permit = self.0.clone().acquire_owned().await;
+        let turn = self.0.turn(party).await;
         let (stop, (sender, receiver)) = (CancellationToken::new(), oneshot::channel());
         let _stop = stop.clone().drop_guard();
         let thread = std::thread::Builder::new().name("component".into()).spawn(move || {
             platform::process::lower_thread_priority();
-            let _ = (sender.send(work(stop)), permit);
+            let _ = (sender.send(work(stop)), turn);
         });
         thread.ok()?;
         receiver.await.ok()

@@ -11,7 +11,7 @@ use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::response::Response;
 use http::StatusCode;
-use model::Error;
+use model::{Error, Via};
 use serde_json::{Value, json};
 
 use crate::body::Json;
@@ -42,7 +42,7 @@ async fn call(
 ) -> Result<Response, ConnectRefusal> {
     let (head, body) = request.into_parts();
     let refuse = |error| ConnectRefusal::at(CallConnection::PATH, error);
-    let claim = server.claim(&head).await.map_err(refuse)?;
+    let claim = server.claim(&head, Via::ConnectCall).await.map_err(refuse)?;
     let (asked, unreadable) = match read_object(&server, body).await {
         Ok(body) => (CallConnection::read(Wire { body, ..Wire::default() }), None),
         Err(refusal) => (Err(refusal.body.error.clone()), Some(refusal)),

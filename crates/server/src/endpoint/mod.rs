@@ -92,7 +92,7 @@ async fn handle(
     head: &Parts,
     body: Body,
 ) -> Result<Response, Error> {
-    let claim = match server.claim(head).await {
+    let claim = match server.claim(head, Via::Mcp(route)).await {
         Ok(claim) => claim,
         Err(refusal) => {
             // An unread body would close the connection, on which the client is about to sign in.
