@@ -12,6 +12,8 @@ use crate::Party;
 /// Alone, a member gets 7/8 of a budget, and a group 15/16.
 const MEMBER_MULTIPLE: usize = 7;
 const GROUP_MULTIPLE: usize = 15;
+/// For a member who holds less than is free, so that the greedy of its group do not shut it out.
+const GROUP_MULTIPLE_FOR_THE_MODEST: usize = 63;
 
 pub struct Books {
     free: usize,
@@ -34,6 +36,9 @@ impl Books {
         // Anybody can be many strangers, so together they get half, and each a quarter.
         let (for_group, for_member) = match party.is_stranger {
             true => (self.free, self.free / 3),
+            false if of_member < self.free => {
+                (self.free * GROUP_MULTIPLE_FOR_THE_MODEST, self.free)
+            }
             false => (self.free * GROUP_MULTIPLE, self.free * MEMBER_MULTIPLE),
         };
         amount <= self.free && of_group < for_group && of_member < for_member.max(1)

@@ -114,8 +114,8 @@ mod tests {
     fn the_greedy_leave_room_in_their_workspace_and_outside_it() {
         let budget = Budget::new(160);
         let held = ["greedy", "second", "third"].map(|one| grab(&budget, Party::caller("a", one)));
-        assert_eq!(held.each_ref().map(Vec::len), [140, 10, 0]);
-        assert_eq!(grab(&budget, Party::caller("b", "greedy")).len(), 9);
+        assert_eq!(held.each_ref().map(Vec::len), [140, 10, 5]);
+        assert_eq!(grab(&budget, Party::caller("b", "greedy")).len(), 5);
         drop(held);
         assert_eq!(grab(&budget, Party::caller("a", "third")).len(), 140);
         assert_eq!(grab(&Budget::new(6), Party::NODE).len(), 6);

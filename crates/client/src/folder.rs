@@ -84,9 +84,14 @@ impl Folder {
         self.save("workspace.json", &token)
     }
 
-    /// A node that shares the folder with the one that has its lock is told apart by its `port`.
-    pub fn homes(&self, port: Option<u16>) -> PathBuf {
-        self.0.join(port.map_or("homes".into(), |port| format!("homes.{port}")))
+    /// Nodes that share the folder keep theirs apart by their ports, whichever starts first.
+    pub fn homes(&self, port: u16, has_lock: bool) -> anyhow::Result<PathBuf> {
+        let own = self.0.join(format!("homes.{port}"));
+        let is_first = has_lock || self.load("homes.json") == Some(port);
+        if own.exists() || !is_first {
+            return Ok(own);
+        }
+        self.save("homes.json", &port).map(|()| self.0.join("homes"))
     }
 
     pub fn checkpoints(&self) -> PathBuf {

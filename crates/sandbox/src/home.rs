@@ -64,11 +64,16 @@ impl Home {
         File::options().create(true).append(true).open(self.folder.join(LOCK))
     }
 
+    /// Gives its lock, which is not yet taken.
+    pub(crate) fn note_use(&self) -> io::Result<File> {
+        let lock = self.open_lock()?;
+        lock.set_modified(SystemTime::now()).map(|()| lock)
+    }
+
     /// Waits so long for whatever still runs there to end, and gives its lock. This blocks.
     pub(crate) fn occupy(&self, patience: Duration) -> io::Result<File> {
         create(&self.folder)?;
-        let (lock, deadline) = (self.open_lock()?, Instant::now() + patience);
-        lock.set_modified(SystemTime::now())?;
+        let (lock, deadline) = (self.note_use()?, Instant::now() + patience);
         while let Err(refusal) = lock.try_lock() {
             match refusal {
                 TryLockError::Error(error) => return Err(error),
@@ -83,16 +88,14 @@ impl Home {
 
     /// Waits for nothing to be changing it. This blocks.
     pub(crate) fn hold_still(&self) -> io::Result<File> {
-        let lock = self.open_lock()?;
-        lock.set_modified(SystemTime::now())?;
+        let lock = self.note_use()?;
         lock.lock_shared().map(|()| lock)
     }
 
-    /// Deletes it if nothing runs there, or has for this long. Says whether it is gone.
-    pub(crate) fn remove_if_unused_for(&self, time: Duration) -> io::Result<bool> {
-        let lock = self.open_lock()?;
-        let is_unused = age_of(&lock.metadata()?) > time && lock.try_lock().is_ok();
-        is_unused.then(|| remove(&self.folder)).transpose().map(|_| is_unused)
+    /// If nothing runs there, or has for this long.
+    pub(crate) fn lock_if_unused_for(&self, time: Duration) -> Option<File> {
+        let lock = self.open_lock().ok()?;
+        (age_of(&lock.metadata().ok()?) > time && lock.try_lock().is_ok()).then_some(lock)
     }
 }
 

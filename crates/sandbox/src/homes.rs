@@ -24,7 +24,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use crate::home::{age_of, create};
+use crate::home::{age_of, create, remove};
 use crate::{Command, Home};
 
 const ALL: &str = ".all";
@@ -52,8 +52,8 @@ struct Label {
 
 impl Label {
     fn new(connection: &str, command: &Command) -> io::Result<Self> {
-        let Command { program, args, env, .. } = command;
-        let digest = blake3::hash(&serde_json::to_vec(&(program, args, env))?);
+        let Command { program, args, env, directory, .. } = command;
+        let digest = blake3::hash(&serde_json::to_vec(&(program, args, env, directory))?);
         Ok(Self { connection: connection.into(), command: digest.to_string() })
     }
 
@@ -104,6 +104,7 @@ impl Homes {
     pub fn give(&self, spare: &Home, connection: &str, owner: &str) -> io::Result<()> {
         let target = Path::new("..").join(ALL).join(spare.folder.file_name().unwrap_or_default());
         create(&self.folder.join(connection))?;
+        spare.note_use()?;
         symlink(target, self.link(connection, owner))?;
         spare.is_kept.store(true, Ordering::Relaxed);
         Ok(())
@@ -151,22 +152,25 @@ impl Homes {
             let is_gone = !labels.iter().any(|now| now.connection == name);
             let is_edited = changed.iter().any(|now| now.connection == name);
             if is_gone || is_edited && changed.iter().any(|now| now.command == was.command) {
-                let aside = tempfile::Builder::new().prefix(REMOVED).tempdir_in(&self.folder)?;
-                // The label's time says since when.
-                was.put_on(&folder)?;
-                fs::rename(folder, aside.keep())?;
+                self.set_aside(&folder)?;
             }
         }
         for label in &changed {
             let is_alone = changed.iter().filter(|one| one.command == label.command).count() == 1;
-            if !folder_of(label).exists()
-                && let Some(earlier) = self.set_aside_for(label, is_alone)?
-            {
+            if let Some(earlier) = self.set_aside_for(label, is_alone)? {
+                folder_of(label).exists().then(|| self.set_aside(&folder_of(label))).transpose()?;
                 fs::rename(earlier, folder_of(label))?;
             }
             label.put_on(&folder_of(label))?;
         }
         Ok(())
+    }
+
+    fn set_aside(&self, folder: &Path) -> io::Result<()> {
+        let aside = tempfile::Builder::new().prefix(REMOVED).tempdir_in(&self.folder)?;
+        // The label's time says since when.
+        Label::on(folder).put_on(folder)?;
+        fs::rename(folder, aside.keep())
     }
 
     /// Where two are alike, a guess could give one's files to the other's callers.
@@ -181,45 +185,58 @@ impl Homes {
 
     /// Deletes the homes that nobody will come back to, and packages that are no longer run.
     pub fn sweep(&self, is_still_there: impl Fn(&str) -> bool) -> io::Result<()> {
-        let _alone = self.rearranging.lock();
-        let mut owned = HashSet::new();
-        for folder in self.folders(false)?.values() {
-            owned.extend(sweep_connection(folder, &is_still_there)?);
-        }
-        for folder in self.folders(true)?.values() {
-            let label = folder.join(LABEL).metadata();
-            let is_recent = label.is_ok_and(|label| age_of(&label) < ORPHANS_KEPT_FOR);
-            let left = sweep_connection(folder, |_| is_recent)?;
-            (left.is_empty() && !is_recent).then(|| fs::remove_dir_all(folder)).transpose()?;
-            owned.extend(left);
-        }
+        let owned = self.disown_orphans(is_still_there)?;
         for (part, kept_for) in [(ALL, SPARES_KEPT_FOR), (FETCHED, ORPHANS_KEPT_FOR)] {
             for folder in entries(&self.folder.join(part))?.values() {
                 // A spare may have ended meanwhile.
-                if let Some(folder) = folder.canonicalize().ok().filter(|it| !owned.contains(it)) {
-                    let _ = Home::kept_at(folder).remove_if_unused_for(kept_for);
+                if let Some(folder) = folder.canonicalize().ok().filter(|it| !owned.contains(it))
+                    && let Some(_lock) = Home::kept_at(folder.clone()).lock_if_unused_for(kept_for)
+                {
+                    let _ = remove(&folder);
                 }
             }
         }
         Ok(())
     }
+
+    /// Gives the homes that still have an owner.
+    fn disown_orphans(
+        &self,
+        is_still_there: impl Fn(&str) -> bool,
+    ) -> io::Result<HashSet<PathBuf>> {
+        let (_alone, mut owned) = (self.rearranging.lock(), HashSet::new());
+        for folder in self.folders(false)?.values() {
+            for (owner, home) in homes_in(folder)? {
+                if is_still_there(&owner) {
+                    // So its time runs from when its owner has gone.
+                    home.note_use()?;
+                } else if home.lock_if_unused_for(ORPHANS_KEPT_FOR).is_some() {
+                    fs::remove_dir_all(folder.join(owner))?;
+                    continue;
+                }
+                owned.insert(home.folder.clone());
+            }
+        }
+        for folder in self.folders(true)?.values() {
+            let label = folder.join(LABEL).metadata();
+            match label.is_ok_and(|label| age_of(&label) > ORPHANS_KEPT_FOR) {
+                true => fs::remove_dir_all(folder)?,
+                false => owned.extend(homes_in(folder)?.values().map(|home| home.folder.clone())),
+            }
+        }
+        Ok(owned)
+    }
 }
 
-/// Gives the homes that are left.
-fn sweep_connection(folder: &Path, is_kept: impl Fn(&str) -> bool) -> io::Result<Vec<PathBuf>> {
-    let mut left = Vec::new();
-    for (owner, link) in entries(folder)?.into_iter().filter(|(name, _)| !name.starts_with('.')) {
-        if !link.try_exists()? {
-            continue;
-        }
-        let home = Home::kept_at(link.canonicalize()?);
-        if is_kept(&owner) || !home.remove_if_unused_for(ORPHANS_KEPT_FOR).unwrap_or_default() {
-            left.push(home.folder.clone());
-        } else if link.is_symlink() {
-            fs::remove_file(link)?;
+/// By their owners.
+fn homes_in(connection: &Path) -> io::Result<BTreeMap<String, Home>> {
+    let mut homes = BTreeMap::new();
+    for (owner, link) in entries(connection)? {
+        if !owner.starts_with('.') && link.try_exists()? && !link.is_file() {
+            homes.insert(owner, Home::kept_at(link.canonicalize()?));
         }
     }
-    Ok(left)
+    Ok(homes)
 }
 
 #[cfg(test)]
@@ -259,7 +276,11 @@ mod tests {
         assert!(kept.iter().chain([&fresh]).all(|home| home.folder.exists()));
         assert!(!stale.folder.exists() && !gone.folder.exists() && !homes.has("up", "long gone"));
 
+        homes.sweep(|_| false).unwrap();
+        assert!(kept[0].folder.exists(), "its owner has only just gone");
+
         arrange(&homes, "");
+        aged(Home::kept_at(kept[0].folder.clone()), 31);
         homes.sweep(|_| true).unwrap();
         assert!(kept[0].folder.exists());
         let aside = homes.folders(true).unwrap().pop_first().unwrap().1;
@@ -280,6 +301,8 @@ mod tests {
             ("b=y; b=y c=x", Some("c")),
             ("a=x b=x; a=edited b=x", Some("a")),
             ("a=x b=x; ; a=x b=x", Some("a")),
+            ("b=x", Some("b")),
+            ("b=y; b=y a=typo; b=y a=x", Some("a")),
             ("b=y; b=y a=other", None),
             ("c=x d=x", None),
         ];

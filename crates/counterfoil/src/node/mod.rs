@@ -86,7 +86,7 @@ impl RunningNode {
             key: keys::key(&folder)?,
             location: keys::location(&folder, database),
             checkpoints: folder.checkpoints(),
-            homes: folder.homes(lock.is_none().then_some(address.port())),
+            homes: folder.homes(address.port(), lock.is_some())?,
             retention: settings.retention,
             tracer: traces.as_ref().map(Traces::tracer),
             limits: settings.limits,

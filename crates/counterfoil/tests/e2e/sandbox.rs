@@ -296,7 +296,9 @@ fn one_that_fails_gets_the_line_to_add_which_waits_for_a_reload() {
     config["connections"]["py"]["sandbox"] =
         json!({ "read": ["~/.config/tool"], "sockets": ["docker.sock"] });
     site.configure(config.clone());
-    eventually("they wait", || gateway.log().matches("(or SIGHUP) lets it run").count() == 2);
+    for key in ["py", "fails"] {
+        eventually("it waits", || gateway.log().contains(&format!("{key}: its command or its")));
+    }
     python.0.complains("py_run", json!({ "code": "1" }));
     site.ok("reload");
     eventually("both run", || {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::Definition;
 use super::meter::{Effort, Metered, MeteredJson};
-use super::patterns;
+use super::patterns::{self, Searched};
 use super::references::require_short_chains;
 use super::repair::sound_input;
 use super::schema::{each_schema, needs_draft_7};
@@ -33,30 +33,40 @@ pub struct Contract {
     validator: Validator,
     /// Says what is wrong. Where the schema has alternatives, it does not look into them.
     explainer: Option<Validator>,
+    searches_names: bool,
     pub mirrored: Mirrored,
 }
 
 impl Contract {
     /// Built from the upstream's own schema, not from the looser one that clients may be shown.
     pub fn of(definition: &Definition) -> Result<Self, String> {
-        let schema = sound_input(definition, &mut Vec::new())?;
+        let mut schema = sound_input(definition, &mut Vec::new())?;
+        let searches_names = Searched::by(&mut schema).names;
         let validator =
             compile(&schema).map_err(|why| format!("its input schema is invalid: {why}"))?;
         let explainer = with_alternatives_sealed(&schema)
             .map(|sealed| compile(&sealed).or_else(|_| compile(&true.into())));
-        Ok(Self { validator, explainer: explainer.transpose()?, mirrored: Mirrored::of(&schema)? })
+        Ok(Self {
+            validator,
+            searches_names,
+            explainer: explainer.transpose()?,
+            mirrored: Mirrored::of(&schema)?,
+        })
     }
 
     pub fn check(&self, arguments: &Arguments<'_>, effort: Effort) -> Result<(), Misfit> {
-        let (tree, bytes) = (Metered(&arguments.tree), arguments.text.len());
-        if effort.allows(bytes, || self.validator.is_valid(tree)).ok_or(Misfit::Unchecked)? {
+        let (tree, bytes, names) =
+            (Metered(&arguments.tree), arguments.text.len(), self.searches_names);
+        if effort.allows(bytes, names, || self.validator.is_valid(tree)).ok_or(Misfit::Unchecked)? {
             return Ok(());
         }
         let explainer = self.explainer.as_ref().unwrap_or(&self.validator);
         // This finds all of them before it gives the first.
         let several = || explainer.iter_errors(tree).take(FAULTS_SHOWN).map(describe).collect();
         let first = || Vec::from_iter(explainer.validate(tree).err().map(describe));
-        let faults = Effort::Brief.allows(bytes, several).or_else(|| effort.allows(bytes, first));
+        let faults = Effort::Brief
+            .allows(bytes, names, several)
+            .or_else(|| effort.allows(bytes, names, first));
         Err(Misfit::Because(match faults.filter(|faults| !faults.is_empty()) {
             Some(faults) => faults.join("; "),
             None => "they do not fit the tool's input schema".into(),
@@ -114,7 +124,11 @@ pub(super) fn compile(schema: &Value) -> Result<Validator, String> {
     // `format` only annotates: refusing on it would turn away calls that the upstream takes.
     let mut options = jsonschema::options_for().offline().should_validate_formats(false);
     let copy = &mut schema.clone();
-    if patterns::any_backtracks(copy) {
+    let searched = Searched::by(copy);
+    if searched.names {
+        options = options.with_pattern_options(patterns::engine());
+    }
+    if searched.texts {
         options = options.with_keyword("pattern", patterns::paying);
     }
     if schema.get("$schema").is_none() && needs_draft_7(copy) {

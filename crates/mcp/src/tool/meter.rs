@@ -32,8 +32,11 @@ pub enum Effort {
 #[derive(Clone, Copy)]
 struct Allowance {
     steps: usize,
-    /// For patterns that backtrack, whose steps cannot be counted.
-    time: Duration,
+    /// For patterns that backtrack, whose steps cannot be counted: the longest text, and the time.
+    searched_bytes: usize,
+    deadline: Instant,
+    /// Whether the names of members are held to such a pattern.
+    searches_names: bool,
     stack_base: usize,
 }
 
@@ -50,41 +53,45 @@ fn stack_position() -> usize {
 
 impl Effort {
     /// `None` if `check`, of arguments of so many bytes, would take more.
-    pub(super) fn allows<T>(self, bytes: usize, check: impl FnOnce() -> T) -> Option<T> {
-        let (steps, time) = match self {
-            Self::Brief => (50_000, Duration::from_millis(1)),
-            Self::Full => (5_000_000 + 16 * bytes, Duration::from_secs(2)),
+    pub(super) fn allows<T>(
+        self,
+        bytes: usize,
+        searches_names: bool,
+        check: impl FnOnce() -> T,
+    ) -> Option<T> {
+        let (steps, searched_bytes, time) = match self {
+            Self::Brief => (50_000, 256, Duration::from_millis(1)),
+            Self::Full => (5_000_000 + 16 * bytes, 32 << 10, Duration::from_secs(5)),
         };
-        LEFT.set(Some(Allowance { steps, time, stack_base: stack_position() }));
+        let (deadline, stack_base) = (Instant::now() + time, stack_position());
+        LEFT.set(Some(Allowance { steps, searched_bytes, deadline, searches_names, stack_base }));
         let checked = catch_unwind(AssertUnwindSafe(check));
         LEFT.set(None);
         checked.map_err(|cause| cause.downcast::<Exhausted>().map_err(resume_unwind)).ok()
     }
 }
 
-fn spend(steps: usize, time: Duration) {
+fn pay(steps: usize) {
     let Some(left) = LEFT.get() else { return };
     let is_shallow = left.stack_base.abs_diff(stack_position()) < STACK_BYTES_MAX;
-    match left.steps.checked_sub(steps).zip(left.time.checked_sub(time)).filter(|_| is_shallow) {
-        Some((steps, time)) => LEFT.set(Some(Allowance { steps, time, ..left })),
+    match left.steps.checked_sub(steps).filter(|_| is_shallow) {
+        Some(steps) => LEFT.set(Some(Allowance { steps, ..left })),
         None => resume_unwind(Box::new(Exhausted)),
     }
-}
-
-fn pay(steps: usize) {
-    spend(steps, Duration::ZERO);
 }
 
 fn pay_to_scan(text: &str) {
     pay(1 + text.len() / BYTES_PER_STEP);
 }
 
-/// A pattern that backtracks may scan the rest of `text` from each place in it.
-pub(super) fn pay_to_backtrack<T>(text: &str, search: impl FnOnce() -> T) -> T {
-    pay(text.len().saturating_mul(text.len()) / BYTES_PER_STEP);
-    let (began, found) = (Instant::now(), search());
-    spend(0, began.elapsed());
-    found
+/// A pattern that backtracks may scan the rest of `text` from each place in it, and cannot be
+/// stopped once it has begun.
+pub(super) fn pay_to_backtrack(text: &str) {
+    let is_spent =
+        |left: Allowance| text.len() > left.searched_bytes || Instant::now() > left.deadline;
+    if LEFT.get().is_some_and(is_spent) {
+        resume_unwind(Box::new(Exhausted))
+    }
 }
 
 /// For going through all that is in `value`.
@@ -196,6 +203,9 @@ impl<'a> Object<'a, MeteredJson> for Metered<&'a Map<String, Value>> {
     fn members(&self) -> Self::MembersIter {
         self.0.iter().map(|(name, value)| {
             pay_to_scan(name);
+            if LEFT.get().is_some_and(|left| left.searches_names) {
+                pay_to_backtrack(name);
+            }
             (name, Metered(value))
         })
     }

@@ -3,7 +3,7 @@
 //! The validator follows them without a look at the arguments, so no meter would notice its stack
 //! running out.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
@@ -25,7 +25,9 @@ pub(super) fn require_short_chains(root: &Value) -> Result<(), String> {
     let mut chains = Chains { root, lengths: HashMap::new() };
     let is_traceable =
         |one: &&Value| references(one).all(|reference| chains.target(reference).is_some());
-    let is_short = referring.len() <= CHAIN_MAX
+    let targets = HashSet::<_>::from_iter(referring.iter().flat_map(|one| references(one)));
+    let most_links = if has_own_base { referring.len() } else { targets.len() };
+    let is_short = most_links <= CHAIN_MAX
         || !has_own_base
             && referring.iter().all(is_traceable)
             && referring.iter().all(|one| chains.length(one, CHAIN_MAX).is_some());

@@ -165,6 +165,13 @@ fn a_check_that_would_take_too_much_is_given_up() {
     let long = json!({ "a": "a".repeat(300_000) }).to_string();
     assert_eq!(check(looking_ahead.clone(), &long).unwrap_err(), "unchecked");
     assert_eq!(check(looking_ahead.clone(), r#"{"a":"Password1"}"#), Ok(()));
+    let of_names = json!({ "patternProperties": { "(?=.*[0-9]).{8,}": false } });
+    assert_eq!(
+        check(of_names, &json!({ "a".repeat(300_000): 1 }).to_string()).unwrap_err(),
+        "unchecked"
+    );
+    let not_blank = of(json!({ "items": { "pattern": r"^(?!\s*$).+" } }), json!({}));
+    assert_eq!(check(not_blank, &json!({ "a": vec!["a".repeat(14_000); 3] }).to_string()), Ok(()));
     let refusal = check(looking_ahead, r#"{"a":"password"}"#).unwrap_err();
     assert!(refusal.starts_with("a: the value does not match") && !refusal.contains("password"));
 
