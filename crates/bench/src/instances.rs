@@ -12,8 +12,9 @@ use tokio::time::sleep;
 
 use crate::client::Client;
 use crate::procfs::Usage;
-use crate::scenarios::{Bench, calls};
+use crate::scenarios::Bench;
 
+const CALLS: usize = 5001;
 const STARTS: usize = 41;
 const CALLERS: usize = 200;
 const ON_THE_LOADS_CORE: [&str; 3] = ["taskset", "-c", "1"];
@@ -34,6 +35,17 @@ async fn echo(client: &mut Client, connection: &str) -> Result<bool> {
     Ok(said == "a")
 }
 
+async fn time_echo(client: &mut Client, connection: &str) -> Result<Duration> {
+    let began = Instant::now();
+    ensure!(echo(client, connection).await?);
+    Ok(began.elapsed())
+}
+
+fn median(mut times: Vec<Duration>) -> Duration {
+    let middle = times.len() / 2;
+    *times.select_nth_unstable(middle).1
+}
+
 /// From starting the upstream, with no gateway, to its first answer.
 fn direct_start() -> Result<Duration> {
     let ([program, options @ ..], began) = (ON_THE_LOADS_CORE, Instant::now());
@@ -51,20 +63,26 @@ impl Bench<'_> {
     pub async fn sandbox(&self) -> Result<()> {
         let mut config = json!({ "connections": { "bare": command()?, "boxed": command()? } });
         config["connections"]["bare"]["sandbox"] = "off".into();
-        let node = self.install(&config)?.serve()?;
-        for (title, connections) in
-            [("64-byte call, 64 connections", 64), ("One call at a time", 1)]
-        {
-            let entries: [(_, _, &[_]); _] = [
-                ("`sandbox: off`", calls("bare_echo", 64, connections), &[&node]),
-                ("in its sandbox", calls("boxed_echo", 64, connections), &[&node]),
-            ];
-            self.table(title, &entries).await?;
-        }
-        drop(node);
+        self.calls_in_turn(&config).await?;
         self.warm_starts(config).await?;
         self.crowd(json!({})).await?;
         self.crowd(json!({ "instances": 50 })).await
+    }
+
+    /// They take turns call by call, as the difference is far less than that between two rounds.
+    async fn calls_in_turn(&self, config: &Value) -> Result<()> {
+        let node = self.install(config)?.serve()?;
+        let (mut client, mut times) =
+            (node.client()?.initialized().await?, [const { Vec::new() }; 2]);
+        for _ in 0..CALLS {
+            for (connection, times) in ["bare", "boxed"].into_iter().zip(&mut times) {
+                times.push(time_echo(&mut client, connection).await?);
+            }
+        }
+        let [bare, boxed] = times.map(median);
+        let ratio = boxed.div_duration_f64(bare);
+        println!("\nA call takes {boxed:.0?} in the sandbox, {ratio:.3} times that with none.");
+        Ok(())
     }
 
     /// Each call is a caller's first since its instance has ended, with its home in place.
@@ -77,12 +95,10 @@ impl Bench<'_> {
             times[0].push(direct_start()?);
             for (connection, times) in ["bare", "boxed"].into_iter().zip(&mut times[1..]) {
                 sleep(Duration::from_millis(400)).await;
-                let began = Instant::now();
-                ensure!(echo(&mut client, connection).await?);
-                times.push(began.elapsed());
+                times.push(time_echo(&mut client, connection).await?);
             }
         }
-        let [direct, bare, boxed] = times.map(|mut all| *all.select_nth_unstable(STARTS / 2).1);
+        let [direct, bare, boxed] = times.map(median);
         println!(
             "\nA warm start and its first call take {boxed:.1?} in the sandbox, and {bare:.1?} \
              with `sandbox: off`. The server alone starts in {direct:.1?}."
