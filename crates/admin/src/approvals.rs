@@ -1,7 +1,7 @@
 //! Calls that wait for a person.
 
 use api::approvals::{DecideApproval, GetApproval, ListApprovals};
-use jiff::Timestamp;
+use clock::Moment;
 use model::{ApprovalState, Error};
 use receipts::Change;
 use serde_json::json;
@@ -49,7 +49,7 @@ impl Handle for DecideApproval {
         };
         let note = verdict.note.map(|note| format!("{:.500}", note.replace('\0', "")));
         let decided_by = Some(decider.name.clone());
-        let expires_at = Timestamp::now() + settings.expires;
+        let expires_at = Moment::now() + settings.expires;
         let decided = Approval { state, decided_by, note, expires_at, ..approval };
         if !amendment.decide_approval(&decided).await? {
             return Err(Error::Conflict("this has been decided, or has expired".into()));

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use api::resources::{Action, Changes, Step};
 use authority::Entry;
 use catalog::Catalog;
+use clock::Moment;
 use documents::{ConnectionSpec, Document, ListedTool, Quota};
 use jiff::{SignedDuration, Timestamp};
 use model::{Error, Kind, Permission, Resource, Validity, new_id};
@@ -126,7 +127,7 @@ impl Edit {
             transaction.set_grant(&resource.uid, grant.as_ref()).await?;
         }
         if self.action != Action::Deleted && resource.kind == Kind::DevelopmentApp.path() {
-            transaction.lease(&resource.uid, Timestamp::now() + LEASE).await?;
+            transaction.lease(&resource.uid, Moment::now() + LEASE).await?;
         }
         // What went by the name of one that is gone does not pass to a later one of that name.
         if resource.kind == Kind::Role.path() && self.action != Action::Updated {

@@ -3,8 +3,8 @@
 use api::development::{
     Develop, Development, KeepDeveloping, Performance, Rehearse, Rehearsed, Script, StopDeveloping,
 };
+use clock::Moment;
 use documents::Document;
-use jiff::Timestamp;
 use mcp::{Era, ToolResult};
 use model::{Error, Kind, Namespace, Resource, Via};
 use runtime::{Call, CallError, Rehearsal};
@@ -71,7 +71,7 @@ impl Handle for KeepDeveloping {
         let resource = caller
             .developed(&app, &session)?
             .ok_or_else(|| Error::NotFound(format!("`{app}` is not being developed")))?;
-        amendment.lease(&resource.uid, Timestamp::now() + LEASE).await?;
+        amendment.lease(&resource.uid, Moment::now() + LEASE).await?;
         amendment.commit([]).await.map(drop)
     }
 }

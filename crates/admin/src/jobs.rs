@@ -2,6 +2,7 @@
 
 use api::NoContent;
 use api::jobs::{CancelJob, GetJob, JobInfo, ListJobs, RetryJob, ScheduleJob};
+use clock::Moment;
 use jiff::Timestamp;
 use model::{Error, JobId, JobState};
 use receipts::Change;
@@ -93,8 +94,8 @@ impl Handle for RetryJob {
             return Err(Error::Conflict("only a job that has failed can be retried".into()));
         }
         caller.workspace.require_scheduler(&job, &caller.snapshot).await?;
-        let (state, due_at) = (JobState::Pending, Timestamp::now());
-        let run = JobRun { scheduled_at: due_at, ..JobRun::default() };
+        let (state, due_at) = (JobState::Pending, Moment::now());
+        let run = JobRun { scheduled_at: Timestamp::now(), ..JobRun::default() };
         let job =
             Job { state, due_at, run, schedule: None, has_written: false, awaits: None, ..job };
         amendment.put_job(&job).await?;

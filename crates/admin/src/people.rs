@@ -2,7 +2,6 @@
 
 use api::people::{InvitationLink, Invite, ListKeptAccounts, RemovePerson};
 use identity::{draft_invitation, invitation_path, normal_email};
-use jiff::Timestamp;
 use model::{Error, Permission, Rank, USER_ROLE};
 use receipts::Change;
 use serde_json::json;
@@ -40,7 +39,7 @@ impl Handle for Invite {
         }
         let roles = if new.roles.is_empty() { vec![USER_ROLE.into()] } else { new.roles };
         caller.require_to_withdraw(&email).await?;
-        if amendment.is_name_in_use(&email, Timestamp::now()).await? {
+        if amendment.is_name_in_use(&email).await? {
             return Err(Error::Conflict(format!("a token is called {email}; revoke it first")));
         }
         let (secret, mut invitation) = draft_invitation(&email, new.rank, roles);
@@ -49,7 +48,7 @@ impl Handle for Invite {
         let detail = json!({ "rank": invitation.rank, "roles": invitation.roles });
         amendment.commit([Change::new("person.invited", &email, detail)]).await?;
         let link = caller.origin().join(&invitation_path(&secret)).expect("the secret is plain");
-        Ok(InvitationLink { link, expires_at: invitation.expires_at })
+        Ok(InvitationLink { link, expires_at: invitation.expires_at.on_the_wall() })
     }
 }
 

@@ -6,6 +6,7 @@ use api::tokens::{
 };
 use authority::{Acl, Entry};
 use catalog::{BESIDE_TOOLS, Identity};
+use clock::Moment;
 use identity::end_session;
 use jiff::Timestamp;
 use model::{
@@ -61,7 +62,7 @@ fn info_of(Identity { member, token, principal }: &Identity, snapshot: &Snapshot
     let Member { name, roles, grants, attributes, rank, .. } = Member::clone(member);
     let by_rank = (rank != Rank::Member).then(|| OWNER_ROLE.into());
     let roles = roles.into_iter().chain(by_rank).collect();
-    let (created_at, expires_at) = (token.created_at, token.expires_at);
+    let (created_at, expires_at) = (token.created_at, token.expiry());
     let can_write = principal.authority.concerns(Permission::WriteTools.entry());
     let (id, purpose, parent) = (token.id.clone(), token.purpose.clone(), token.parent.clone());
     let keeper = token.keeper.as_ref().and_then(|keeper| snapshot.member(keeper));
@@ -177,7 +178,7 @@ impl Handle for CreateToken {
         if caller.store().account(&member.name.to_lowercase()).await?.is_some() {
             return Err(Error::Conflict(format!("`{}` is a person", member.name)));
         }
-        if amendment.is_name_in_use(&member.name, Timestamp::now()).await? {
+        if amendment.is_name_in_use(&member.name).await? {
             let name = &member.name;
             return Err(Error::Conflict(format!(
                 "`{name}` already has a token; `counterfoil token revoke {name}` frees the name"
@@ -192,11 +193,11 @@ impl Handle for CreateToken {
         let (secret, mut token) = Token::mint(caller.workspace.id(), &member.id, acl, purpose);
         token.maker = Some(Maker { id: maker.member.id.clone(), name: maker.member.name.clone() });
         token.keeper = keeper.cloned();
-        token.expires_at = new.expires_at;
+        (token.expires_at, token.stated_expiry) = (new.expires_at.map(Moment::at), new.expires_at);
         if !maker.can_found() {
             token.parent = Some(maker.token.id.clone());
             token.keeper = maker.token.keeper.clone();
-            token.expires_at = new.expires_at.into_iter().chain(maker.token.expires_at).min();
+            token.end_no_later_than(&maker.token);
         }
         amendment.add_member(&member).await?;
         amendment.add_token(&token).await?;
@@ -206,7 +207,7 @@ impl Handle for CreateToken {
             "roles": roles,
             "grants": grants,
             "attributes": attributes,
-            "expiresAt": token.expires_at,
+            "expiresAt": token.expiry(),
         });
         let snapshot = amendment.commit([Change::new("token.created", name, detail)]).await?;
         let identity = snapshot.access.identify(token.digest)?;

@@ -149,7 +149,7 @@ impl Handle for ListMembers {
                 id: one.email.clone(),
                 email: one.email,
                 role: one.rank,
-                expires_at: one.expires_at,
+                expires_at: one.expires_at.on_the_wall(),
             });
         Ok(Roster { members, invitations: invitations.collect() }.into())
     }
@@ -166,17 +166,17 @@ impl Handle for CreateWorkspaceToken {
             Token::mint(id, caller.principal(), acl, identity.token.purpose.clone());
         token.parent = Some(identity.token.id.clone());
         token.keeper = identity.token.keeper.clone();
-        token.expires_at = identity.token.expires_at;
+        token.end_no_later_than(&identity.token);
 
         let mut amendment = caller.amend_in(&workspace).await?;
         amendment.add_token(&token).await?;
-        let detail = json!({ "id": token.id, "grants": token.acl, "expiresAt": token.expires_at });
+        let detail = json!({ "id": token.id, "grants": token.acl, "expiresAt": token.expiry() });
         let change = Change::new("token.created", &identity.caller.name, detail);
         amendment.commit([change]).await?;
         // A revocation under way in the caller's workspace could not see the new token. Its lock
         // tells: either that has finished and the secret is never shown, or it is yet to look.
         drop(caller.amend().await?);
-        Ok(WorkspaceToken { token: secret, expires_at: token.expires_at, workspace: info_of(row) }
+        Ok(WorkspaceToken { token: secret, expires_at: token.expiry(), workspace: info_of(row) }
             .into())
     }
 }

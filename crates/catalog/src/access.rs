@@ -7,7 +7,6 @@ use std::sync::Arc;
 use authority::{Acl, Authority, Entry};
 use documents::Role;
 use filtrera::Caller;
-use jiff::Timestamp;
 use model::{
     Error, Holders, Member, OPERATOR, OWNER_ROLE, Permission, PrincipalId, Purpose, Rank, Token,
     TokenId, USER_ROLE, no_such,
@@ -216,12 +215,11 @@ impl Access {
     pub fn identify(&self, token: Digest) -> Result<&Arc<Identity>, Error> {
         let identity = self.by_digest.get(&token).ok_or(Error::Unauthenticated)?;
         let identity = identity.as_ref().ok_or(Error::NotMember)?;
-        identity.token.is_live(Timestamp::now()).then_some(identity).ok_or(Error::Unauthenticated)
+        identity.token.is_live().then_some(identity).ok_or(Error::Unauthenticated)
     }
 
     pub fn live(&self) -> impl Iterator<Item = &Identity> {
-        let now = Timestamp::now();
-        self.identities.iter().map(Arc::as_ref).filter(move |identity| identity.token.is_live(now))
+        self.identities.iter().map(Arc::as_ref).filter(|identity| identity.token.is_live())
     }
 
     pub fn live_by_id(&self, id: &TokenId) -> Option<&Identity> {

@@ -1,7 +1,8 @@
 //! A person lets a client use their tools.
 
 use authority::Entry;
-use jiff::{SignedDuration, Timestamp};
+use clock::Moment;
+use jiff::SignedDuration;
 use model::{Error, McpEndpoint, Permission, Purpose, Token, WorkspaceId, secret_in};
 use receipts::{Change, Digest};
 use runtime::Author;
@@ -152,9 +153,9 @@ impl People {
         let acl = REACH.into_iter().chain(writes.into_iter().flatten()).map(Entry::from);
         let purpose = Purpose::Consent { client: asked.client.name.clone() };
         let (_, mut consent) = Token::mint(&id, &person.id, acl.collect(), purpose);
-        consent.expires_at = Some(Timestamp::now() + CONSENT_LIFETIME);
+        consent.expires_at = Some(Moment::now() + CONSENT_LIFETIME);
         amendment.add_token(&consent).await?;
-        let (code, expires_at) = (secret_in("cfr", &id), Timestamp::now() + CODE_LIFETIME);
+        let (code, expires_at) = (secret_in("cfr", &id), Moment::now() + CODE_LIFETIME);
         let terms = json!(asked.terms()?);
         let voucher = Voucher { consent: consent.id.clone(), terms, expires_at, used: None };
         amendment.add_voucher(Digest::of(&code), &voucher).await?;

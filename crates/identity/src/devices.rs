@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use api::login::{DEVICE_PATH, DeviceCodes, Login};
 use authority::Acl;
-use jiff::{SignedDuration, Timestamp};
+use clock::Moment;
+use jiff::SignedDuration;
 use model::{DEFAULT_ORGANIZATION, Error, Purpose, Token, TokenId, WorkspaceId, random_secret};
 use receipts::Digest;
 use runtime::Ticket;
@@ -173,7 +174,7 @@ impl People {
             row.zip(self.gateway.workspace(&workspace_id).await?).ok_or(Error::NotMember)?;
         let (token, mut stored) =
             Token::mint(&workspace_id, &user_id, Acl::everything(), Purpose::Terminal);
-        let expires_at = *stored.expires_at.insert(Timestamp::now() + TOKEN_LIFETIME);
+        let expires_at = stored.expires_at.insert(Moment::now() + TOKEN_LIFETIME).on_the_wall();
         let user_email = admit_in_person(&workspace, stored).await?.identity.member.name.clone();
         Ok(Poll::Granted(Box::new(Login {
             token,

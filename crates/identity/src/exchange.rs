@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use authority::Acl;
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
-use jiff::{SignedDuration, Timestamp};
+use clock::Moment;
+use jiff::SignedDuration;
 use model::{
     ACCESS_PREFIX, Error, McpEndpoint, Purpose, Token, TokenId, digest_at, secret_in, workspace_of,
 };
@@ -100,7 +101,7 @@ impl People {
         let mut amendment = workspace.amend("oauth").await?;
         let snapshot = amendment.before.clone();
         let consent = snapshot.access.live_by_id(&voucher.consent);
-        let (consent, now) = (&consent.ok_or_else(invalid_grant)?.token, Timestamp::now());
+        let (consent, now) = (&consent.ok_or_else(invalid_grant)?.token, Moment::now());
         match workspace.ledger.voucher(digest).await?.ok_or_else(invalid_grant)?.used {
             None => {}
             Some((at, successor)) if proof.is_none() && now < at + GRACE => {
@@ -113,12 +114,12 @@ impl People {
             }
         }
 
-        let ends = consent.expires_at.unwrap_or(Timestamp::MAX);
+        let ends = consent.expires_at.unwrap_or(Moment::NEVER);
         let expires_at = ends.min(now + ACCESS_LIFETIME);
         let tokens = Tokens {
             access_token: secret_in(ACCESS_PREFIX, workspace.id()),
             token_type: "Bearer".into(),
-            expires_in: expires_at.duration_since(now).as_secs(),
+            expires_in: expires_at.since(now).as_secs(),
             refresh_token: secret_in("cfr", workspace.id()),
             scope: "mcp".into(),
         };

@@ -1,6 +1,7 @@
 //! How a person joins the organization.
 
-use jiff::{SignedDuration, Timestamp};
+use clock::Moment;
+use jiff::SignedDuration;
 use model::{Error, Member, PrincipalId, Rank, USER_ROLE, random_secret};
 use receipts::{Actor, Change, Digest};
 use runtime::Author;
@@ -16,7 +17,7 @@ const WHOEVER_FOUNDS: &str = "";
 
 /// Its secret, and what is to be stored.
 pub fn draft_invitation(email: &str, rank: Rank, roles: Vec<String>) -> (String, Invitation) {
-    let (secret, expires_at) = (random_secret(), Timestamp::now() + LIFETIME);
+    let (secret, expires_at) = (random_secret(), Moment::now() + LIFETIME);
     let digest = Digest::of(&secret);
     (secret, Invitation { email: email.into(), digest, maker: None, rank, roles, expires_at })
 }

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use authority::Acl;
-use jiff::{SignedDuration, Timestamp};
+use clock::Moment;
+use jiff::SignedDuration;
 use model::{
     Error, PrincipalId, Purpose, Token, TokenId, WorkspaceId, browser_digest, random_secret,
 };
@@ -25,7 +26,7 @@ pub struct Person {
     pub has_password: bool,
     /// The id of its token in the default workspace, with which it ends.
     pub(super) token: TokenId,
-    until: Timestamp,
+    until: Moment,
 }
 
 impl Ticket for Person {
@@ -58,7 +59,7 @@ impl People {
         let (secret, form_token) = (random_secret(), random_secret());
         let (id, email) = (account.principal.clone(), account.email.clone());
         let has_password = account.password.is_some();
-        let until = Timestamp::now() + Person::LIFETIME;
+        let until = Moment::now() + Person::LIFETIME;
         let token = browser_token(self.home.id(), &id, &secret, until);
         let token = admit_in_person(&self.home, token).await?.identity.token.id.clone();
         let person = Person { id, email, form_token, has_password, token, until };
@@ -143,7 +144,7 @@ fn browser_token(
     workspace: &WorkspaceId,
     principal: &PrincipalId,
     session: &str,
-    until: Timestamp,
+    until: Moment,
 ) -> Token {
     let (_, token) = Token::mint(workspace, principal, Acl::everything(), Purpose::Browser);
     Token { digest: browser_digest(workspace, session), expires_at: Some(until), ..token }

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use authority::Acl;
 use derive_more::Display;
-use jiff::Timestamp;
 use receipts::Actor;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -59,8 +58,8 @@ impl Holders {
         let joined = later.members.into_iter().filter(|one| self.member(&one.id).is_none());
         let mut members = Vec::from_iter(self.members.iter().cloned().chain(joined));
         members.sort_by(|a, b| a.id.cmp(&b.id));
-        let now = Timestamp::now();
-        let live = self.tokens.iter().filter(|token| token.is_live(now)).cloned();
+
+        let live = self.tokens.iter().filter(|token| token.is_live()).cloned();
         Self { members, tokens: live.chain(later.tokens).collect() }
     }
 

@@ -2,6 +2,7 @@
 
 use authority::Acl;
 use base64::prelude::*;
+use clock::Moment;
 use jiff::Timestamp;
 use receipts::Digest;
 use schemars::JsonSchema;
@@ -63,7 +64,10 @@ pub struct Token {
     pub acl: Acl,
     pub purpose: Purpose,
     pub created_at: Timestamp,
-    pub expires_at: Option<Timestamp>,
+    pub expires_at: Option<Moment>,
+    /// The time that its maker named, by a clock that may have been better than ours. It ends by
+    /// whichever comes first.
+    pub stated_expiry: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug)]
@@ -92,12 +96,24 @@ impl Token {
             purpose,
             created_at: Timestamp::now(),
             expires_at: None,
+            stated_expiry: None,
         };
         (secret, token)
     }
 
-    pub fn is_live(&self, now: Timestamp) -> bool {
-        self.expires_at.is_none_or(|expiry| now < expiry)
+    pub fn is_live(&self) -> bool {
+        !self.expires_at.is_some_and(Moment::has_passed)
+            && self.stated_expiry.is_none_or(|time| Timestamp::now() < time)
+    }
+
+    /// By the machine's clock.
+    pub fn expiry(&self) -> Option<Timestamp> {
+        self.expires_at.map(Moment::on_the_wall).into_iter().chain(self.stated_expiry).min()
+    }
+
+    pub fn end_no_later_than(&mut self, other: &Self) {
+        self.expires_at = self.expires_at.into_iter().chain(other.expires_at).min();
+        self.stated_expiry = self.stated_expiry.into_iter().chain(other.stated_expiry).min();
     }
 }
 

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use catalog::{Principal, Tool};
+use clock::Moment;
 use jiff::Timestamp;
 use mcp::{Members, quote};
 use model::{ApprovalId, ApprovalState, Case, Error, HeldCall, Permission, new_id};
@@ -80,7 +81,7 @@ impl Workspace {
         principal: &Principal,
         tool: &Tool,
     ) -> Approval {
-        let (id, now) = (ApprovalId::from(new_id("apr")), Timestamp::now());
+        let id = ApprovalId::from(new_id("apr"));
         Approval {
             fingerprint: fingerprint(principal, tool, &call.arguments),
             principal: principal.id.clone(),
@@ -88,21 +89,34 @@ impl Workspace {
             decided_by: None,
             note: None,
             sealed: self.node.vault.seal(&id, call),
-            created_at: now,
-            expires_at: now + self.node.approvals.expires,
+            created_at: Timestamp::now(),
+            expires_at: Moment::now() + self.node.approvals.expires,
             id,
         }
     }
 
     pub(crate) fn unapproved(&self, call: &HeldCall, approval: &Approval) -> CallError {
         let (id, link) = (approval.id.clone(), self.approval_page(&approval.id));
-        CallError::Unapproved { id, reasons: call.reasons(), link, until: approval.expires_at }
+        CallError::Unapproved {
+            id,
+            reasons: call.reasons(),
+            link,
+            until: approval.expires_at.on_the_wall(),
+        }
     }
 
     pub fn case(&self, approval: Approval) -> Result<Case, Error> {
         let request = self.held_call(&approval)?;
         let Approval { id, state, decided_by, note, created_at, expires_at, .. } = approval;
-        Ok(Case { id, state, request, decided_by, note, created_at, expires_at })
+        Ok(Case {
+            id,
+            state,
+            request,
+            decided_by,
+            note,
+            created_at,
+            expires_at: expires_at.on_the_wall(),
+        })
     }
 
     /// Anyone may see their own.

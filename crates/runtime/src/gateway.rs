@@ -209,6 +209,8 @@ impl Gateway {
                 }
             }
         }
+        // So that what has expired by now stays so, whatever the clock says at the next start.
+        let _ = self.node.store.probe().await;
         self.node.store.close().await;
     }
 }

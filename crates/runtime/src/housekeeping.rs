@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 use model::{Error, system};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -17,6 +17,8 @@ const TICK: Duration = Duration::from_secs(5);
 const QUIET_TICKS: usize = 12;
 const TIDYING: Duration = Duration::from_mins(10);
 const PROBING: Duration = Duration::from_secs(2);
+/// Of the clock, for a line in the log.
+const STEP_MIN: SignedDuration = SignedDuration::from_secs(5);
 
 /// For how long things are kept. What is left out is kept for ever.
 #[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
@@ -62,7 +64,7 @@ impl Gateway {
     }
 
     async fn tidy(&self) -> Result<(), Error> {
-        let (store, retention, now) = (&self.node.store, self.node.retention, Timestamp::now());
+        let (store, retention) = (&self.node.store, self.node.retention);
         self.sweep_homes().await;
         store.tidy().await?;
         if retention == Retention::default() {
@@ -70,11 +72,13 @@ impl Gateway {
         }
         for id in store.chains().await? {
             let (ledger, notary) = self.chain(&id).await?;
-            if let Some(age) = retention.receipts {
-                notary.prune_before(now - age, &system("retention")).await?;
-            }
+            // The last records before a crash have no age until they are signed.
+            notary.checkpoint().await?;
             if let Some(age) = retention.arguments {
-                ledger.erase_before(now - age).await?;
+                ledger.erase_older_than(age).await?;
+            }
+            if let Some(age) = retention.receipts {
+                notary.prune_older_than(age, &system("retention")).await?;
             }
         }
         Ok(())
@@ -82,11 +86,16 @@ impl Gateway {
 
     /// Finds out whether the store takes writes, also while no calls arrive to show it.
     pub async fn keep_probing(self: Arc<Self>) {
+        let mut lead = SignedDuration::ZERO;
         loop {
             sleep(PROBING).await;
             let is_sound =
                 matches!(timeout(PROBING * 2, self.node.store.probe()).await, Ok(Ok(())));
             self.node.takes_writes.store(is_sound, Ordering::Relaxed);
+            let earlier = std::mem::replace(&mut lead, clock::lead());
+            if lead > earlier + STEP_MIN {
+                tracing::warn!("this machine's clock is {lead:#} behind a time that has been seen");
+            }
         }
     }
 

@@ -1,5 +1,6 @@
 //! Secrets that stand for something for a while, on every node: links and browser sessions.
 
+use clock::Moment;
 use jiff::{SignedDuration, Timestamp};
 use model::Error;
 use receipts::Digest;
@@ -21,10 +22,12 @@ impl Node {
 
     /// Gives when it expires, or a conflict if the secret stands for something already.
     pub async fn issue<T: Ticket>(&self, secret: &str, ticket: &T) -> Result<Timestamp, Error> {
-        let (digest, until) = (self.digest::<T>(secret), Timestamp::now() + T::LIFETIME);
+        let (digest, until) = (self.digest::<T>(secret), Moment::now() + T::LIFETIME);
         let sealed = self.vault.seal(&digest.to_string(), ticket);
         let is_new = self.store.add_link(digest, until, &sealed).await?;
-        is_new.then_some(until).ok_or_else(|| Error::Conflict("it is taken; try again".into()))
+        is_new
+            .then(|| until.on_the_wall())
+            .ok_or_else(|| Error::Conflict("it is taken; try again".into()))
     }
 
     pub async fn ticket<T: Ticket>(&self, secret: &str) -> Result<Option<T>, Error> {

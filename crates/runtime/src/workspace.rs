@@ -9,7 +9,6 @@ use arc_swap::ArcSwap;
 use budget::{Budget, Party};
 use catalog::Principal;
 use futures_util::future::{BoxFuture, join_all};
-use jiff::Timestamp;
 use model::{Error, Kind, WorkspaceId};
 use store::{Ledger, Notary, Version, Writer};
 use tokio::sync::Mutex;
@@ -166,7 +165,7 @@ impl Workspace {
 
     /// Deletes what has no use any more: lapsed leases, and links that lead nowhere.
     async fn sweep(self: &Arc<Self>) -> Result<(), Error> {
-        let mut useless = self.ledger.lapsed(Timestamp::now()).await?;
+        let mut useless = self.ledger.lapsed().await?;
         useless.extend(self.snapshot().stray_links());
         if useless.is_empty() {
             Ok(())

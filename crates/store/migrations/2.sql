@@ -11,3 +11,33 @@ WHERE maker IS NULL AND (revoked_at IS NOT NULL OR purpose NOT LIKE '%"purpose":
 -- The token that it was scheduled with, and ends with.
 ALTER TABLE jobs ADD COLUMN token TEXT;
 CREATE INDEX jobs_by_token ON jobs (token);
+
+-- Deadlines, and `probed_at`, are by the clock that never goes back. This is by the machine's.
+ALTER TABLE tokens ADD COLUMN stated_expiry BIGINT;
+
+-- How far `probed_at` was ahead of the machine's clock.
+ALTER TABLE installation ADD COLUMN clock_lead BIGINT NOT NULL DEFAULT 0;
+-- Grows with the time that nodes have seen pass, whatever their clocks say.
+ALTER TABLE installation ADD COLUMN lived BIGINT NOT NULL DEFAULT 0;
+UPDATE installation SET lived = probed_at;
+
+-- How far a chain had come before `lived` reached this.
+CREATE TABLE milestones (
+    workspace TEXT NOT NULL,
+    seq       BIGINT NOT NULL,
+    lived     BIGINT NOT NULL,
+    PRIMARY KEY (workspace, seq)
+);
+-- A record is no older than one before it.
+INSERT INTO milestones
+SELECT workspace, seq, (MAX(MAX(day)) OVER (PARTITION BY workspace ORDER BY seq) + 1) * 86400000000
+FROM checkpoints GROUP BY workspace, seq;
+
+-- Time in which no node ran, if the clock of the next to start was right.
+CREATE TABLE absences (
+    ended_at   BIGINT PRIMARY KEY,
+    length     BIGINT NOT NULL,
+    -- Both as they were at its end.
+    lived      BIGINT NOT NULL,
+    clock_lead BIGINT NOT NULL
+);

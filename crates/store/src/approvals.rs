@@ -1,5 +1,6 @@
 //! Calls that wait for a person's approval, or did.
 
+use clock::Moment;
 use jiff::{SignedDuration, Timestamp};
 use model::ApprovalState::{Approved, Expired, Pending, Used};
 use model::{ApprovalId, ApprovalState, PrincipalId};
@@ -26,18 +27,18 @@ pub struct Approval {
     /// With `id` as its owner.
     pub sealed: String,
     pub created_at: Timestamp,
-    pub expires_at: Timestamp,
+    pub expires_at: Moment,
 }
 
 impl Approval {
     fn of(row: AnyRow) -> sqlx::Result<Self> {
-        let expires_at = row.time("expires_at")?.unwrap_or_default();
+        let expires_at = row.moment("expires_at")?.unwrap_or_default();
         Ok(Self {
             id: row.parsed("id")?,
             fingerprint: row.parsed("fingerprint")?,
             principal: row.parsed("principal")?,
             state: match row.json("state")? {
-                Pending | Approved if expires_at <= Timestamp::now() => Expired,
+                Pending | Approved if expires_at.has_passed() => Expired,
                 state => state,
             },
             decided_by: row.try_get("decided_by")?,
@@ -60,7 +61,7 @@ impl Ledger {
     pub async fn approval_for(&self, fingerprint: Digest) -> Result<Option<Approval>, Error> {
         let sql = "SELECT * FROM approvals
             WHERE workspace = $1 AND expires_at > $2 AND fingerprint = $3 AND state <> $4";
-        let found = query(sql, &[&self.workspace, &Timestamp::now(), &fingerprint, &Used]);
+        let found = query(sql, &[&self.workspace, &Moment::now(), &fingerprint, &Used]);
         Ok(found.try_map(Approval::of).fetch_optional(&self.store.reads).await?)
     }
 
@@ -68,15 +69,16 @@ impl Ledger {
     pub async fn approvals(&self, limit: u32) -> Result<Vec<Approval>, Error> {
         let sql = "SELECT * FROM approvals WHERE workspace = $1
             ORDER BY state = $2 AND expires_at > $3 DESC, created_at DESC LIMIT $4";
-        let found = query(sql, &[&self.workspace, &Pending, &Timestamp::now(), &limit]);
+        let found = query(sql, &[&self.workspace, &Pending, &Moment::now(), &limit]);
         Ok(found.try_map(Approval::of).fetch_all(&self.store.reads).await?)
     }
 }
 
 impl Store {
-    /// Deletes old approvals, and meters that count nothing any more.
+    /// Deletes old approvals and meters that count nothing any more, and brings ages up to date.
     pub async fn tidy(&self) -> Result<(), Error> {
-        let now = Timestamp::now();
+        self.count_absences().await?;
+        let now = Moment::now();
         let old = now - KEPT_FOR;
         self.writes.run("DELETE FROM approvals WHERE expires_at < $1", &[&old]).await?;
         self.writes.run("DELETE FROM meters WHERE until < $1", &[&now]).await.map(drop)
@@ -90,8 +92,9 @@ impl Transaction<'_> {
         request: &Approval,
         supersedes: Option<&str>,
     ) -> Result<Result<(), AppendError>, Error> {
-        let Approval { id, fingerprint, principal, state, sealed, expires_at, .. } = request;
-        let now = &request.created_at;
+        let Approval { id, fingerprint, principal, state, sealed, created_at, expires_at, .. } =
+            request;
+        let now = &Moment::now();
         let sql = "SELECT
                 COUNT(*) FILTER (WHERE fingerprint = $4 AND id <> $5 AND state <> $6),
                 COUNT(*) FILTER (WHERE state = $7)
@@ -108,7 +111,7 @@ impl Transaction<'_> {
         self.sql.run(expire, &[now, &supersedes]).await?;
         let sql = "INSERT INTO approvals VALUES ($1, $2, $3, $4, $5, NULL, NULL, $6, $7, $8)";
         let values: Parameters =
-            &[id, &self.workspace, fingerprint, principal, state, sealed, now, expires_at];
+            &[id, &self.workspace, fingerprint, principal, state, sealed, created_at, expires_at];
         self.sql.run(sql, values).await?;
         Ok(Ok(()))
     }
@@ -121,7 +124,7 @@ impl Transaction<'_> {
     ) -> Result<(), Error> {
         let sql = "UPDATE approvals SET expires_at = $1
             WHERE workspace = $2 AND expires_at > $1 AND principal = $3 AND state IN ($4, $5)";
-        let values: Parameters = &[&Timestamp::now(), &workspace, &principal, &Pending, &Approved];
+        let values: Parameters = &[&Moment::now(), &workspace, &principal, &Pending, &Approved];
         self.sql.run(sql, values).await.map(drop)
     }
 
@@ -140,7 +143,7 @@ impl Transaction<'_> {
     ) -> Result<bool, Error> {
         let sql =
             "UPDATE approvals SET state = $1 WHERE id = $2 AND state = $3 AND expires_at > $4";
-        Ok(self.sql.run(sql, &[&to, &id, &from, &Timestamp::now()]).await? == 1)
+        Ok(self.sql.run(sql, &[&to, &id, &from, &Moment::now()]).await? == 1)
     }
 
     /// Stores the verdict in `decided`, and wakes a job that waits for it. False if it is too late.

@@ -2,7 +2,8 @@
 
 use std::str::FromStr;
 
-use jiff::Timestamp;
+use clock::Moment;
+use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -67,11 +68,19 @@ impl<'r, T: DeserializeOwned> Decode<'r, Any> for Json<T> {
 pub(crate) trait Columns {
     fn json<T: DeserializeOwned>(&self, name: &str) -> sqlx::Result<T>;
     fn time(&self, name: &str) -> sqlx::Result<Option<Timestamp>>;
+    fn moment(&self, name: &str) -> sqlx::Result<Option<Moment>> {
+        Ok(self.time(name)?.map(Moment))
+    }
+    fn length(&self, name: &str) -> sqlx::Result<SignedDuration>;
     fn id<T: From<String>>(&self, name: &str) -> sqlx::Result<Option<T>>;
     fn parsed<T: FromStr<Err: Into<BoxDynError>>>(&self, name: &str) -> sqlx::Result<T>;
 }
 
 impl Columns for AnyRow {
+    fn length(&self, name: &str) -> sqlx::Result<SignedDuration> {
+        self.try_get(name).map(SignedDuration::from_micros)
+    }
+
     fn json<T: DeserializeOwned>(&self, name: &str) -> sqlx::Result<T> {
         self.try_get::<Json<T>, _>(name).map(|json| json.0)
     }

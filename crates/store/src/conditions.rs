@@ -1,6 +1,6 @@
 //! What must hold, and what else must happen, in the very transaction of a decision's receipt.
 
-use jiff::Timestamp;
+use clock::Moment;
 use model::{ApprovalId, ApprovalState, Charge, JobId};
 
 use crate::meters::Meters;
@@ -23,7 +23,7 @@ impl Conditions {
         tx: &mut Transaction<'_>,
         meters: &mut Meters,
     ) -> Result<Result<(), AppendError>, Error> {
-        let now = Timestamp::now();
+        let now = Moment::now();
         for (index, charge) in self.charges.iter().enumerate() {
             if let Err(until) = meters.of(charge, tx).await?.has_room(charge, now) {
                 return Ok(Err(AppendError::Exceeded { charge: index, until }));

@@ -1,6 +1,8 @@
 //! Connecting, and bringing a store up to date.
 
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicI64;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -58,6 +60,8 @@ pub struct Store {
     pub(crate) appender: Appender,
     /// Makes a transaction that has just begun see one moment throughout.
     pub(crate) snapshot: &'static str,
+    /// In microseconds.
+    pub(crate) probed_at_uptime: Arc<AtomicI64>,
 }
 
 impl Store {
@@ -67,6 +71,7 @@ impl Store {
         let store = Self::connect(location).await?;
         store.migrate(Self::SCHEMA).await?;
         store.found(key).await?;
+        store.resume_clock().await?;
         store.find_makers().await?;
         Ok(store)
     }
@@ -83,6 +88,7 @@ impl Store {
                     reads: pool(4, SQLITE_SETUP).connect_lazy(&url)?,
                     appender: Appender::on_sqlite(path, SQLITE_SETUP)?,
                     snapshot: "SELECT 1",
+                    probed_at_uptime: Arc::default(),
                 }
             }
             Location::Postgres(url) => {
@@ -94,15 +100,10 @@ impl Store {
                     reads: pool(8, POSTGRES_SETUP).connect_lazy(&url)?,
                     appender: Appender::Postgres,
                     snapshot: POSTGRES_SNAPSHOT,
+                    probed_at_uptime: Arc::default(),
                 }
             }
         })
-    }
-
-    /// A real write, of nothing that matters.
-    pub async fn probe(&self) -> Result<(), Error> {
-        let sql = "UPDATE installation SET probed_at = $1";
-        patiently(self.writes.run(sql, &[&Timestamp::now()])).await.map(drop)
     }
 
     pub async fn close(&self) {
@@ -128,8 +129,8 @@ impl Store {
     /// Nodes may start together, so each step leaves alone what is already there.
     async fn found(&self, key: PublicKey) -> Result<(), Error> {
         let mut tx = self.writes.begin().await?;
-        let sql = "INSERT INTO installation VALUES (1, $1, 0) ON CONFLICT DO NOTHING";
-        tx.run(sql, &[&key.to_string()]).await?;
+        let sql = "INSERT INTO installation VALUES (1, $1, $2, 0, $2) ON CONFLICT DO NOTHING";
+        tx.run(sql, &[&key.to_string(), &Timestamp::now()]).await?;
         let stored: String =
             sqlx::query_scalar("SELECT public_key FROM installation").fetch_one(&mut *tx).await?;
         if stored != key.to_string() {

@@ -1,5 +1,6 @@
 //! Runs of components that are yet to come, under way or done.
 
+use clock::Moment;
 use jiff::{SignedDuration, Timestamp};
 use model::{ApprovalId, JobId, JobState, TokenId, WorkspaceId};
 use serde::{Deserialize, Serialize};
@@ -19,7 +20,7 @@ pub struct Job {
     pub state: JobState,
     pub attempts: i64,
     pub has_written: bool,
-    pub due_at: Timestamp,
+    pub due_at: Moment,
     pub awaits: Option<ApprovalId>,
     /// The id of the token that it ends with.
     pub token: Option<TokenId>,
@@ -53,7 +54,7 @@ impl Job {
             state: row.json("state")?,
             attempts: row.try_get("attempts")?,
             has_written: row.try_get::<i64, _>("has_written")? != 0,
-            due_at: row.time("due_at")?.unwrap_or_default(),
+            due_at: row.moment("due_at")?.unwrap_or_default(),
             awaits: row.id("awaits")?,
             token: row.id("token")?,
             run: row.json("run")?,
@@ -65,7 +66,7 @@ impl Job {
 impl Store {
     pub async fn workspaces_with_jobs_due(&self) -> Result<Vec<WorkspaceId>, Error> {
         let sql = "SELECT DISTINCT workspace FROM jobs WHERE due_at <= $1";
-        Ok(ids(scalar(sql, &[&Timestamp::now()]).fetch_all(&self.reads).await?))
+        Ok(ids(scalar(sql, &[&Moment::now()]).fetch_all(&self.reads).await?))
     }
 }
 
@@ -87,7 +88,7 @@ impl Ledger {
     pub async fn jobs_due(&self, limit: usize) -> Result<Vec<Job>, Error> {
         let sql =
             "SELECT * FROM jobs WHERE workspace = $1 AND due_at <= $2 ORDER BY due_at LIMIT $3";
-        let found = query(sql, &[&self.workspace, &Timestamp::now(), &(limit as i64)]);
+        let found = query(sql, &[&self.workspace, &Moment::now(), &(limit as i64)]);
         Ok(found.try_map(Job::of).fetch_all(&self.store.reads).await?)
     }
 
@@ -141,11 +142,11 @@ impl Transaction<'_> {
     /// So that they fail now, and do not seem to wait.
     pub(crate) async fn wake_jobs_of(&mut self, token: &str) -> Result<(), Error> {
         let sql = "UPDATE jobs SET due_at = $1 WHERE token = $2 AND state = $3";
-        self.sql.run(sql, &[&Timestamp::now(), &token, &JobState::Pending]).await.map(drop)
+        self.sql.run(sql, &[&Moment::now(), &token, &JobState::Pending]).await.map(drop)
     }
 
     pub(crate) async fn wake_job(&mut self, approval: &str) -> Result<(), Error> {
         let sql = "UPDATE jobs SET due_at = $1 WHERE awaits = $2 AND state = $3";
-        self.sql.run(sql, &[&Timestamp::now(), &approval, &JobState::Pending]).await.map(drop)
+        self.sql.run(sql, &[&Moment::now(), &approval, &JobState::Pending]).await.map(drop)
     }
 }

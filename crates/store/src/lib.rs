@@ -28,6 +28,7 @@ mod summary;
 mod tally;
 #[cfg(test)]
 mod testing;
+mod timekeeping;
 mod tokens;
 mod transfer;
 mod upgrade;

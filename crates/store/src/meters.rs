@@ -6,7 +6,8 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use jiff::{SignedDuration, Timestamp};
+use clock::Moment;
+use jiff::SignedDuration;
 use model::{Charge, Usage};
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
@@ -21,19 +22,19 @@ const SLOTS: i32 = 60;
 
 /// Each sum with the time at which it stops counting, the earliest first.
 #[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Meter(Vec<(Timestamp, Decimal)>);
+pub(crate) struct Meter(Vec<(Moment, Decimal)>);
 
 impl Meter {
-    fn counted(&self, now: Timestamp) -> impl Iterator<Item = &(Timestamp, Decimal)> {
+    fn counted(&self, now: Moment) -> impl Iterator<Item = &(Moment, Decimal)> {
         self.0.iter().filter(move |(until, _)| *until > now)
     }
 
-    fn used(&self, now: Timestamp) -> Decimal {
+    fn used(&self, now: Moment) -> Decimal {
         self.counted(now).fold(Decimal::ZERO, |sum, (_, amount)| sum.saturating_add(*amount))
     }
 
     /// Fails with the time from which there will be room, if there ever will.
-    pub fn has_room(&self, charge: &Charge, now: Timestamp) -> Result<(), Option<Timestamp>> {
+    pub fn has_room(&self, charge: &Charge, now: Moment) -> Result<(), Option<Moment>> {
         let Some(limit) = charge.limit else { return Ok(()) };
         let mut wanted = self.used(now).saturating_add(charge.amount);
         if wanted <= limit {
@@ -46,7 +47,7 @@ impl Meter {
         }))
     }
 
-    pub fn add(&mut self, charge: &Charge, now: Timestamp) {
+    pub fn add(&mut self, charge: &Charge, now: Moment) {
         self.0.retain(|(until, _)| *until > now);
         match self.0.last_mut() {
             Some((until, sum)) if *until >= now + charge.period => {
@@ -83,7 +84,7 @@ impl Meters {
         let sql = "INSERT INTO meters VALUES ($1, $2, $3, $4, $5)
             ON CONFLICT (workspace, quota, subject) DO UPDATE SET slots = $4, until = $5";
         for ((quota, subject), meter) in self.0 {
-            let until = meter.0.last().map_or(Timestamp::UNIX_EPOCH, |(until, _)| *until);
+            let until = meter.0.last().map_or(Moment::default(), |(until, _)| *until);
             tx.sql.run(sql, &[&tx.workspace, &quota, &subject, &Json(meter), &until]).await?;
         }
         Ok(())
@@ -103,7 +104,7 @@ impl Transaction<'_> {
         old: SignedDuration,
         new: SignedDuration,
     ) -> Result<(), Error> {
-        let (mut meters, now) = (self.take_meters(quota).await?, Timestamp::now());
+        let (mut meters, now) = (self.take_meters(quota).await?, Moment::now());
         for Meter(slots) in meters.0.values_mut() {
             slots.retain(|(until, _)| *until > now);
             slots.iter_mut().for_each(|(until, _)| *until = (*until - old).min(now) + new);
@@ -136,7 +137,7 @@ impl Transaction<'_> {
 
 impl Ledger {
     pub async fn usage(&self) -> Result<Vec<Usage>, Error> {
-        let now = Timestamp::now();
+        let now = Moment::now();
         let sql = "SELECT * FROM meters WHERE workspace = $1 AND until > $2";
         let usage = |row: AnyRow| {
             let used = row.json::<Meter>("slots")?.used(now);
@@ -157,10 +158,10 @@ mod tests {
         let mut random = rand::rngs::StdRng::seed_from_u64(7);
         let (period, limit) = (SignedDuration::from_mins(1), Decimal::from(10));
         let mut meter = Meter::default();
-        let mut now = Timestamp::UNIX_EPOCH;
+        let mut now = Moment::default();
         let mut allowed = Vec::new();
         for _ in 0..3000 {
-            now += SignedDuration::from_millis(random.random_range(0..9000));
+            now = now + SignedDuration::from_millis(random.random_range(0..9000));
             let amount = Decimal::new(random.random_range(0..40), 1);
             let (quota, subject) = Default::default();
             let charge = Charge { quota, subject, amount, limit: Some(limit), period };

@@ -173,7 +173,8 @@ impl Notary {
         let day = checkpoint.at.as_second() / 86_400;
         let seq = checkpoint.head.seq;
         let values: Parameters = &[workspace, &day, &(seq / STRETCH), &seq, &Json(checkpoint)];
-        store.writes.run(sql, values).await.map(drop)
+        store.writes.run(sql, values).await?;
+        self.ledger.pass_milestone(seq).await
     }
 
     pub(crate) async fn stored(&self) -> Result<Option<Link>, Error> {

@@ -1,6 +1,7 @@
 //! Accounts, invitations, and counting attempts.
 
-use jiff::{SignedDuration, Timestamp};
+use clock::Moment;
+use jiff::SignedDuration;
 use model::{KeptAccount, Member, PrincipalId, Purpose, Rank};
 use receipts::Digest;
 use sqlx::Row as _;
@@ -30,7 +31,7 @@ pub struct Invitation {
     pub maker: Option<PrincipalId>,
     pub rank: Rank,
     pub roles: Vec<String>,
-    pub expires_at: Timestamp,
+    pub expires_at: Moment,
 }
 
 impl Store {
@@ -68,7 +69,7 @@ impl Store {
                     AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $2)
             )
             RETURNING principal";
-        let now = Timestamp::now();
+        let now = Moment::now();
         let due = scalar(sql, &[&(now + retry), &now, &Purpose::Browser, &Purpose::Terminal]);
         Ok(ids(due.fetch_all(&mut *self.writes.take().await?).await?))
     }
@@ -88,15 +89,15 @@ impl Store {
                 maker: row.id("maker")?,
                 rank: row.json("rank")?,
                 roles: row.json("roles")?,
-                expires_at: row.time("expires_at")?.unwrap_or_default(),
+                expires_at: row.moment("expires_at")?.unwrap_or_default(),
             })
         };
-        Ok(query(sql, &[&Timestamp::now()]).try_map(invitation).fetch_all(&self.reads).await?)
+        Ok(query(sql, &[&Moment::now()]).try_map(invitation).fetch_all(&self.reads).await?)
     }
 
     /// Counts one more attempt, and gives how many there have been within the window.
     pub async fn attempt(&self, subject: Digest, window: SignedDuration) -> Result<i64, Error> {
-        let now = Timestamp::now();
+        let now = Moment::now();
         self.writes.run("DELETE FROM attempts WHERE until <= $1", &[&now]).await?;
         let sql = "INSERT INTO attempts VALUES ($1, 1, $2)
             ON CONFLICT (subject) DO UPDATE SET count = attempts.count + 1 RETURNING count";
@@ -115,7 +116,7 @@ impl Transaction<'_> {
         let Account { principal, email, password, subject, grant } = account;
         let sql = "INSERT INTO accounts VALUES ($1, $2, $3, $4, $5, $6)
             ON CONFLICT (principal) DO UPDATE SET password = $3, sealed = $5, due_at = $6";
-        let due_at = Timestamp::now() + VOUCHED_FOR;
+        let due_at = Moment::now() + VOUCHED_FOR;
         self.sql.run(sql, &[principal, email, password, subject, grant, &due_at]).await.map(drop)
     }
 

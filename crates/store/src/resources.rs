@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use clock::Moment;
 use jiff::Timestamp;
 use model::{Resource, ResourceId};
 use serde::Serialize;
@@ -49,16 +50,18 @@ pub(crate) async fn listings(
 
 impl Ledger {
     /// The `uid` of each resource whose lease has run out.
-    pub async fn lapsed(&self, now: Timestamp) -> Result<Vec<ResourceId>, Error> {
+    pub async fn lapsed(&self) -> Result<Vec<ResourceId>, Error> {
         let sql = "SELECT resource FROM leases JOIN resources ON uid = resource
             WHERE workspace = $1 AND until < $2";
-        Ok(ids(scalar(sql, &[&self.workspace, &now]).fetch_all(&self.store.reads).await?))
+        Ok(ids(scalar(sql, &[&self.workspace, &Moment::now()])
+            .fetch_all(&self.store.reads)
+            .await?))
     }
 }
 
 impl Transaction<'_> {
     /// Starts or renews a lease, which makes no snapshot wrong.
-    pub async fn lease(&mut self, uid: &ResourceId, until: Timestamp) -> Result<(), Error> {
+    pub async fn lease(&mut self, uid: &ResourceId, until: Moment) -> Result<(), Error> {
         let sql = "INSERT INTO leases (resource, until) VALUES ($1, $2)
             ON CONFLICT (resource) DO UPDATE SET until = excluded.until";
         self.sql.run(sql, &[uid, &until]).await.map(drop)

@@ -1,6 +1,7 @@
 //! Forgetting: the text that is kept beside the chain, and the chain's oldest records.
 
-use jiff::Timestamp;
+use clock::Moment;
+use jiff::{SignedDuration, Timestamp};
 use model::JobState;
 use receipts::{About, Actor, Change};
 use serde_json::json;
@@ -14,9 +15,12 @@ use crate::{Error, Job, Ledger, Notary, Transaction};
 const RECORDS_AT_ONCE: i64 = 2000;
 
 impl Ledger {
-    pub async fn erase_before(&self, time: Timestamp) -> Result<(), Error> {
-        self.erase_cases_before(time).await?;
-        let end = self.seq_at(time).await?.cast_signed();
+    /// Erases what is kept beside the records of this age.
+    pub async fn erase_older_than(&self, age: SignedDuration) -> Result<(), Error> {
+        self.erase_cases_before(Timestamp::now() - age).await?;
+        // The first indexing makes the row that notes how far this has come.
+        self.index().await?;
+        let end = self.last_older_than(age).await?.cast_signed() + 1;
         loop {
             let sql = "SELECT MIN(first_seq) FROM receipts WHERE workspace = $1
                 AND first_seq > (SELECT erased_seq FROM progress WHERE workspace = $1)";
@@ -41,9 +45,9 @@ impl Ledger {
         let mut sql = self.store.writes.take().await?;
         let approvals =
             "DELETE FROM approvals WHERE workspace = $1 AND created_at < $2 AND expires_at < $3";
-        sql.run(approvals, &[&self.workspace, &time, &Timestamp::now()]).await?;
+        sql.run(approvals, &[&self.workspace, &time, &Moment::now()]).await?;
         let jobs = "DELETE FROM jobs WHERE workspace = $1 AND due_at < $2 AND state IN ($3, $4)";
-        let due = time + Job::KEPT_FOR;
+        let due = Moment::at(time) + Job::KEPT_FOR;
         sql.run(jobs, &[&self.workspace, &due, &JobState::Successful, &JobState::Failed]).await?;
         Ok(())
     }
@@ -68,14 +72,17 @@ impl Transaction<'_> {
 }
 
 impl Notary {
-    /// Deletes the records up to the last head that was signed before `time`. A signed statement
-    /// of where the chain now begins tells that from a theft.
-    pub async fn prune_before(&self, time: Timestamp, actor: &Actor) -> Result<(), Error> {
-        let ledger = &*self.ledger;
+    /// Deletes the records up to the last signed head of this age. A signed statement of where the
+    /// chain now begins tells that from a theft.
+    pub async fn prune_older_than(&self, age: SignedDuration, actor: &Actor) -> Result<(), Error> {
+        let (ledger, time) = (&*self.ledger, Timestamp::now() - age);
         let Ledger { workspace, store, .. } = ledger;
-        let sql = "SELECT checkpoint FROM checkpoints WHERE workspace = $1 ORDER BY seq DESC";
-        let signed: Vec<String> = scalar(sql, &[workspace]).fetch_all(&store.reads).await?;
+        let sql = "SELECT checkpoint FROM checkpoints WHERE workspace = $1 AND seq <= $2
+            ORDER BY seq DESC";
+        let last = ledger.last_older_than(age).await?;
+        let signed: Vec<String> = scalar(sql, &[workspace, &last]).fetch_all(&store.reads).await?;
         let mut signed = signed.iter().filter_map(|text| self.genuine(text));
+        // Whoever can write the database can alter an age, but not the time of a signature.
         let old = signed.find(|one| one.at < time && one.first.is_none());
         let (Some(head), None) = (old.map(|one| one.head), self.fault().await) else {
             return Ok(());
@@ -100,6 +107,8 @@ impl Notary {
         let sql = "DELETE FROM parts WHERE workspace = $1 AND segment < $2";
         store.writes.run(sql, &[workspace, &(through / SEGMENT)]).await?;
         let sql = "DELETE FROM checkpoints WHERE workspace = $1 AND seq < $2";
+        store.writes.run(sql, &[workspace, &through]).await?;
+        let sql = "DELETE FROM milestones WHERE workspace = $1 AND seq < $2";
         store.writes.run(sql, &[workspace, &through]).await?;
         let sql = "DELETE FROM tallies WHERE workspace = $1 AND start + hours < $2";
         store.writes.run(sql, &[workspace, &(time.as_microsecond() / HOUR_MICROS)]).await.map(drop)

@@ -1,6 +1,6 @@
 //! Secrets that are no part of a snapshot: OAuth tokens and pending links. And sealing all anew.
 
-use jiff::Timestamp;
+use clock::Moment;
 use model::ResourceId;
 use receipts::Digest;
 use serde_json::value::RawValue;
@@ -54,11 +54,11 @@ impl Store {
     }
 
     /// The right to renew `grant`, which one of all who have read it gets.
-    pub async fn lease_grant(&self, grant: &SealedGrant, until: Timestamp) -> Result<bool, Error> {
+    pub async fn lease_grant(&self, grant: &SealedGrant, until: Moment) -> Result<bool, Error> {
         let sql =
             "UPDATE grants SET busy_until = $1 WHERE id = $2 AND sealed = $3 AND busy_until < $4";
         let SealedGrant { id, sealed } = grant;
-        Ok(self.writes.run(sql, &[&until, id, sealed, &Timestamp::now()]).await? == 1)
+        Ok(self.writes.run(sql, &[&until, id, sealed, &Moment::now()]).await? == 1)
     }
 
     /// Ends its lease. Does nothing if a later sign-in has replaced the grant.
@@ -68,20 +68,15 @@ impl Store {
     }
 
     /// False if there is one already.
-    pub async fn add_link(
-        &self,
-        link: Digest,
-        until: Timestamp,
-        sealed: &str,
-    ) -> Result<bool, Error> {
-        self.writes.run("DELETE FROM links WHERE expires_at <= $1", &[&Timestamp::now()]).await?;
+    pub async fn add_link(&self, link: Digest, until: Moment, sealed: &str) -> Result<bool, Error> {
+        self.writes.run("DELETE FROM links WHERE expires_at <= $1", &[&Moment::now()]).await?;
         let sql = "INSERT INTO links VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
         Ok(self.writes.run(sql, &[&link, &until, &sealed]).await? == 1)
     }
 
     pub async fn link(&self, link: Digest) -> Result<Option<String>, Error> {
         let sql = "SELECT sealed FROM links WHERE digest = $1 AND expires_at > $2";
-        Ok(scalar(sql, &[&link, &Timestamp::now()]).fetch_optional(&self.reads).await?)
+        Ok(scalar(sql, &[&link, &Moment::now()]).fetch_optional(&self.reads).await?)
     }
 
     /// True for exactly one of all who try.

@@ -3,7 +3,8 @@
 use std::ops::DerefMut;
 use std::sync::Arc;
 
-use jiff::Timestamp;
+use clock::Moment;
+use jiff::{SignedDuration, Timestamp};
 use model::{
     ApprovalId, ApprovalState, JobId, JobState, PrincipalId, Purpose, Rank, ResourceId, TokenId,
     WorkspaceId,
@@ -50,6 +51,8 @@ stored_by!(|number| *number => i64);
 stored_by!(|number| i64::from(*number) => u32, bool);
 stored_by!(|number| number.cast_signed() => u64);
 stored_by!(|time| time.as_microsecond() => Timestamp);
+stored_by!(|moment| moment.0.as_microsecond() => Moment);
+stored_by!(|length| length.as_micros() as i64 => SignedDuration);
 
 impl<T: Serialize + Sync> Parameter for Json<T> {
     fn add_to(&self, arguments: &mut AnyArguments) -> Result<(), BoxDynError> {

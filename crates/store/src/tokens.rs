@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use clock::Moment;
 use jiff::Timestamp;
 use model::{KeptAccount, Maker, PrincipalId, Purpose, Token, TokenId, WorkspaceId};
 use receipts::Digest;
@@ -22,7 +23,7 @@ pub struct TokenRow {
     pub name: String,
     pub digest: Digest,
     pub purpose: Purpose,
-    pub expires_at: Option<Timestamp>,
+    pub expires_at: Option<Moment>,
     pub is_revoked: bool,
 }
 
@@ -34,13 +35,13 @@ impl TokenRow {
             name: row.try_get("name")?,
             digest: row.parsed("digest")?,
             purpose: row.json("purpose")?,
-            expires_at: row.time("expires_at")?,
+            expires_at: row.moment("expires_at")?,
             is_revoked: row.time("revoked_at")?.is_some(),
         })
     }
 
     pub fn has_expired(&self) -> bool {
-        self.expires_at.is_some_and(|expiry| expiry <= Timestamp::now())
+        self.expires_at.is_some_and(Moment::has_passed)
     }
 
     /// The live ones that a person answers for, in every workspace, less those made from them.
@@ -92,8 +93,7 @@ pub(crate) async fn read_tokens(
     workspace: &str,
     issued: &RangeInclusive<i64>,
 ) -> sqlx::Result<Vec<Arc<Token>>> {
-    let select =
-        "SELECT id, principal, digest, acl, purpose, created_at, expires_at, keeper, maker,
+    let select = "SELECT *,
                 (SELECT name FROM principals WHERE id = maker AND id <> principal) AS maker_name,
                 (SELECT id FROM tokens p WHERE id = tokens.parent AND workspace = $1) AS parent
              FROM tokens
@@ -114,10 +114,11 @@ pub(crate) async fn read_tokens(
             acl: row.json("acl")?,
             purpose: row.json("purpose")?,
             created_at: row.time("created_at")?.unwrap_or_default(),
-            expires_at: row.time("expires_at")?,
+            expires_at: row.moment("expires_at")?,
+            stated_expiry: row.time("stated_expiry")?,
         })
     };
-    let rows = query(select, &[&workspace, &Timestamp::now(), issued.start(), issued.end()]);
+    let rows = query(select, &[&workspace, &Moment::now(), issued.start(), issued.end()]);
     rows.try_map(token).map(Arc::new).fetch_all(sql).await
 }
 
@@ -137,11 +138,11 @@ pub(crate) async fn set_keeper(
 
 impl Transaction<'_> {
     /// Whether a principal of this name holds a token that still works.
-    pub async fn is_name_in_use(&mut self, name: &str, now: Timestamp) -> Result<bool, Error> {
+    pub async fn is_name_in_use(&mut self, name: &str) -> Result<bool, Error> {
         let sql = "SELECT tokens.id FROM tokens JOIN principals ON principals.id = principal
             WHERE workspace = $1 AND name = $2
               AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $3)";
-        let found = query(sql, &[&self.workspace, &name, &now]);
+        let found = query(sql, &[&self.workspace, &name, &Moment::now()]);
         Ok(found.fetch_optional(&mut *self.sql).await?.is_some())
     }
 
@@ -149,7 +150,7 @@ impl Transaction<'_> {
         self.version.issued += 1;
         self.gifts.push(Gift::Token(token.clone()));
         let sql = "INSERT INTO tokens
-            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, NULL, $11, $12)";
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, NULL, $11, $12, $13)";
         let values: Parameters = &[
             &token.id,
             &self.workspace,
@@ -163,6 +164,7 @@ impl Transaction<'_> {
             &token.expires_at,
             token.maker.as_ref().map_or(&token.principal, |maker| &maker.id),
             &token.keeper,
+            &token.stated_expiry,
         ];
         self.sql.run(sql, values).await.map(drop)
     }
@@ -214,7 +216,7 @@ impl Transaction<'_> {
         for (workspace, principal) in holders {
             let sql = "SELECT id FROM tokens WHERE principal = $1 AND workspace = $2
                 AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $3) LIMIT 1";
-            let live = query(sql, &[principal, workspace, &Timestamp::now()]);
+            let live = query(sql, &[principal, workspace, &Moment::now()]);
             if live.fetch_optional(&mut *self.sql).await?.is_none() {
                 self.expire_approvals(workspace, principal).await?;
             }

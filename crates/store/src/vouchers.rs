@@ -1,6 +1,6 @@
 //! Authorization codes and refresh tokens.
 
-use jiff::Timestamp;
+use clock::Moment;
 use model::TokenId;
 use receipts::Digest;
 use serde_json::Value;
@@ -14,9 +14,9 @@ use crate::{Error, Ledger, Transaction};
 pub struct Voucher {
     pub consent: TokenId,
     pub terms: Value,
-    pub expires_at: Timestamp,
+    pub expires_at: Moment,
     /// When it was exchanged, and for what. That is sealed, with its digest as the owner.
-    pub used: Option<(Timestamp, String)>,
+    pub used: Option<(Moment, String)>,
 }
 
 impl Ledger {
@@ -26,11 +26,11 @@ impl Ledger {
             Ok(Voucher {
                 consent: row.parsed("consent")?,
                 terms: row.json("terms")?,
-                expires_at: row.time("expires_at")?.unwrap_or_default(),
-                used: row.time("used_at")?.zip(row.try_get("successor")?),
+                expires_at: row.moment("expires_at")?.unwrap_or_default(),
+                used: row.moment("used_at")?.zip(row.try_get("successor")?),
             })
         };
-        let found = query(sql, &[&digest, &Timestamp::now()]);
+        let found = query(sql, &[&digest, &Moment::now()]);
         Ok(found.try_map(voucher).fetch_optional(&self.store.reads).await?)
     }
 }
@@ -38,13 +38,13 @@ impl Ledger {
 impl Transaction<'_> {
     pub async fn add_voucher(&mut self, digest: Digest, voucher: &Voucher) -> Result<(), Error> {
         let Voucher { consent, terms, expires_at, .. } = voucher;
-        self.sql.run("DELETE FROM vouchers WHERE expires_at <= $1", &[&Timestamp::now()]).await?;
+        self.sql.run("DELETE FROM vouchers WHERE expires_at <= $1", &[&Moment::now()]).await?;
         let sql = "INSERT INTO vouchers VALUES ($1, $2, $3, $4, NULL, NULL)";
         self.sql.run(sql, &[&digest, consent, &Json(terms), expires_at]).await.map(drop)
     }
 
     pub async fn use_voucher(&mut self, digest: Digest, successor: &str) -> Result<(), Error> {
         let sql = "UPDATE vouchers SET used_at = $1, successor = $2 WHERE digest = $3";
-        self.sql.run(sql, &[&Timestamp::now(), &successor, &digest]).await.map(drop)
+        self.sql.run(sql, &[&Moment::now(), &successor, &digest]).await.map(drop)
     }
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use clock::Moment;
 use futures_util::FutureExt as _;
 use jiff::Timestamp;
 use receipts::{Draft, Event, FailureReason, Link};
@@ -30,7 +31,7 @@ pub enum AppendError {
     /// The charge at this index would pass its limit.
     Exceeded {
         charge: usize,
-        until: Option<Timestamp>,
+        until: Option<Moment>,
     },
     /// The principal has too many requests waiting for approval.
     Crowded,

@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use clock::Moment;
 use connectors::oauth::Grant;
 use documents::OAuth;
 use futures_util::future::BoxFuture;
-use jiff::Timestamp;
 use model::Error;
 use outbound::{Guard, Safeguards, Tokens};
 use store::SealedGrant;
@@ -97,12 +97,7 @@ impl Supervisor {
             if is_usable(&spent) {
                 break spent;
             }
-            if site
-                .store
-                .lease_grant(&stored, Timestamp::now() + LEASE)
-                .await
-                .map_err(unavailable)?
-            {
+            if site.store.lease_grant(&stored, Moment::now() + LEASE).await.map_err(unavailable)? {
                 let renewed = self.ask_provider(Some(&spent)).await;
                 let sealed =
                     renewed.as_ref().map_or(stored.sealed, |new| site.vault.seal(&stored.id, new));

@@ -80,7 +80,7 @@ fn searches_and_figures_agree_with_the_chain_across_segments() {
 
 #[test]
 fn old_receipts_are_exported_by_time_then_lose_their_arguments_and_go() {
-    let site = Site::new().with_clock("-100d");
+    let site = Site::new().with_time("-100d");
     let up = Fixture::http(&site, "up", &["t"]);
     let mut config = up.alone();
     site.configure(config.clone());
@@ -126,7 +126,11 @@ fn old_receipts_are_exported_by_time_then_lose_their_arguments_and_go() {
     config["retention"] = json!({ "arguments": "30d", "receipts": "90d" });
     let _gateway = site.serve(config);
     let export = || site.ok("receipts export").out;
-    eventually("retention has run", || !export().contains("middle"));
+    // Nothing but the clock says that the gateway was off for so long.
+    assert_has(export(), "oldest");
+    site.in_time(24, "retention has run", || {
+        !export().contains("middle") && !export().contains("oldest")
+    });
     assert_eq!(
         ["oldest", "newest", "receipts.pruned"].map(|part| export().matches(part).count()),
         [0, 3, 1]

@@ -8,6 +8,7 @@ mod apps;
 mod attempts;
 mod authority;
 mod client_setup;
+mod clocks;
 mod company_sign_in;
 mod components;
 mod composition;

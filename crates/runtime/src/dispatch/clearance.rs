@@ -5,8 +5,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use authority::Authority;
 use catalog::{Denial, Tool};
+use clock::Moment;
 use filtrera::{Output, Program};
-use jiff::Timestamp;
 use model::{ApprovalState, Charge, Demand, Error, HeldCall};
 use policy::{Errand, Evaluator, Guardrails, Metered, Ruling, Veto};
 use receipts::{Approved, DenialReason, Outcome};
@@ -190,7 +190,7 @@ impl<'a> Attempt<'a> {
         tool: &Tool,
         clearance: &mut Clearance<'_>,
         index: usize,
-        until: Option<Timestamp>,
+        until: Option<Moment>,
     ) -> Halt {
         let (metered, terms) = (&clearance.quotas[index], clearance.quotas[index].terms());
         if metered.asks() {
@@ -198,7 +198,7 @@ impl<'a> Attempt<'a> {
             return self.ask(tool, clearance).await;
         }
         let denial = tool.denial(DenialReason::Quota, terms.clone());
-        let answer = match until.map(|until| until.duration_since(Timestamp::now())) {
+        let answer = match until.map(|until| until.since(Moment::now())) {
             Some(wait) => CallError::Limited { terms, seconds: wait.as_secs().unsigned_abs() + 1 },
             None => CallError::Forbidden(format!("{terms}, and this call alone is more")),
         };

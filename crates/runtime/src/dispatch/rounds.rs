@@ -4,7 +4,8 @@
 //! sealed, and opens only for the same principal, tool and arguments.
 
 use catalog::Tool;
-use jiff::{SignedDuration, Timestamp};
+use clock::Moment;
+use jiff::SignedDuration;
 use mcp::jsonrpc::{INVALID_PARAMS, RpcError};
 use model::new_id;
 use receipts::{DenialReason, FailureReason};
@@ -20,7 +21,7 @@ use crate::tickets::Ticket;
 pub struct Round {
     pub state: Option<String>,
     nonce: String,
-    until: Timestamp,
+    until: Moment,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -39,7 +40,7 @@ impl Attempt<'_> {
 
     pub fn seal_round(&self, tool: &Tool, state: Option<String>) -> String {
         let node = &self.claim.workspace.node;
-        let (nonce, until) = (new_id("rnd"), Timestamp::now() + node.limits.conversation);
+        let (nonce, until) = (new_id("rnd"), Moment::now() + node.limits.conversation);
         node.vault.seal(&self.owner(tool), &Round { state, nonce, until })
     }
 
@@ -47,7 +48,7 @@ impl Attempt<'_> {
     pub async fn round(&self, tool: &Tool) -> Result<Option<Round>, Halt> {
         let Some(sealed) = &self.call.resumption.state else { return Ok(None) };
         let opened = self.claim.workspace.node.vault.open::<Round>(&self.owner(tool), sealed);
-        if let Some(round) = opened.ok().filter(|round| Timestamp::now() < round.until) {
+        if let Some(round) = opened.ok().filter(|round| Moment::now() < round.until) {
             return Ok(Some(round));
         }
         let why = "the requestState is not of this call, or has expired";

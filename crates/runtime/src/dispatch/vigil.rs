@@ -63,7 +63,7 @@ impl Attempt<'_> {
     }
 
     fn has_expired(&self) -> bool {
-        self.principal.warrant.as_ref().is_some_and(|token| !token.is_live(jiff::Timestamp::now()))
+        self.principal.warrant.as_ref().is_some_and(|token| !token.is_live())
     }
 
     /// Whether whoever began the call could still begin it.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use authority::{Authority, Entry};
 use catalog::{Principal, Tool};
+use clock::Moment;
 use jiff::Timestamp;
 use model::{Error, JobId, JobState, Kind, Namespace, PrincipalId, Via, no_such};
 use receipts::{Change, DenialReason};
@@ -63,7 +64,7 @@ impl Brief {
             state: JobState::Pending,
             attempts: 0,
             has_written: false,
-            due_at: at,
+            due_at: Moment::at(at),
             awaits: None,
             token: None,
             run: JobRun { scheduled_at: at, ..JobRun::default() },

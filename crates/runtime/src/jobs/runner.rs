@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use authority::{Acl, Authority, Entry};
 use catalog::Principal;
-use jiff::{SignedDuration, Timestamp};
+use clock::Moment;
+use jiff::SignedDuration;
 use model::{ApprovalState, Error, JobId, JobState, PrincipalId, TokenId, Via};
 use serde_json::value::RawValue;
 use store::{Job, TokenRow, Transaction};
@@ -106,9 +107,9 @@ impl Gateway {
 }
 
 fn finish(job: &mut Job, state: JobState) {
-    let now = Timestamp::now();
+    let now = Moment::now();
     (job.state, job.due_at, job.awaits, job.run.finished_at) =
-        (state, now + Job::KEPT_FOR, None, Some(now));
+        (state, now + Job::KEPT_FOR, None, Some(now.on_the_wall()));
 }
 
 /// Another attempt follows if there is one left, and this one has written nothing.
@@ -117,7 +118,7 @@ fn fail(job: &mut Job, error: String, snapshot: &Snapshot) {
     let retry =
         snapshot.catalog.applications.programs.jobs.get(&job.definition).map(|one| one.retry);
     match retry.and_then(|retry| retry.delay_after(job.run.failures)).filter(|_| !job.has_written) {
-        Some(delay) => (job.state, job.due_at) = (JobState::Pending, Timestamp::now() + delay),
+        Some(delay) => (job.state, job.due_at) = (JobState::Pending, Moment::now() + delay),
         None => finish(job, JobState::Failed),
     }
 }
@@ -131,7 +132,7 @@ impl Workspace {
         let snapshot = amendment.before.clone();
         let mut started = Vec::new();
         for mut job in self.ledger.jobs_due(AT_ONCE_MAX).await? {
-            let now = Timestamp::now();
+            let now = Moment::now();
             let approval = match &job.awaits {
                 Some(id) => self.ledger.approval(id).await?.map(|approval| approval.state),
                 None => None,
@@ -152,7 +153,7 @@ impl Workspace {
                     (job.state, job.attempts, job.awaits) =
                         (JobState::Running, job.attempts + 1, None);
                     (job.due_at, job.run.started_at) =
-                        (now + self.node.limits.call + GRACE, Some(now));
+                        (now + self.node.limits.call + GRACE, Some(now.on_the_wall()));
                     started.push((job.clone(), slot));
                 }
                 _ => {
@@ -211,7 +212,7 @@ impl Workspace {
         };
         let outcome = call.await;
         while let Err(error) = self.conclude(&job, &outcome).await {
-            if Timestamp::now() > job.due_at {
+            if job.due_at.has_passed() {
                 return tracing::warn!("the outcome of the job {} is lost: {error}", job.id);
             }
             sleep(POLL).await;
@@ -242,11 +243,11 @@ impl Workspace {
                     false => finish(&mut job, JobState::Successful),
                 }
             }
-            Err(CallError::Unapproved { id, until, .. }) => {
+            Err(CallError::Unapproved { id, .. }) => {
                 // It may have been decided before the job could be told to wait for it.
                 let approval = self.ledger.approval(id).await?;
-                let is_pending = approval.is_some_and(|one| one.state == ApprovalState::Pending);
-                let due_at = if is_pending { *until } else { Timestamp::now() };
+                let pending = approval.filter(|one| one.state == ApprovalState::Pending);
+                let due_at = pending.map_or_else(Moment::now, |one| one.expires_at);
                 (job.state, job.due_at, job.awaits) = (JobState::Pending, due_at, Some(id.clone()));
             }
             Err(refusal @ (CallError::Forbidden(_) | CallError::InvalidArguments(_))) => {
@@ -290,7 +291,7 @@ impl Workspace {
             definitions.iter().filter(|(id, _)| kept.iter().all(|job| job.definition != **id));
         let next = Vec::from_iter(lacking.filter_map(|(id, definition)| {
             let brief = Brief { parameters: "{}".into(), ..Brief::default() };
-            let at = definition.next_after(Timestamp::now()).ok()??;
+            let at = definition.next_after(Moment::now().on_the_wall()).ok()??;
             let job = brief.into_job(id.clone(), at, &self.node);
             Some(Job { schedule: definition.schedule.clone(), ..job })
         }));

@@ -110,4 +110,21 @@ impl Site {
             .with_env("FAKETIME_DONT_FAKE_MONOTONIC", "1")
             .with_env("NO_FAKE_STAT", "1")
     }
+
+    /// Likewise, but for a running gateway a change to the file is no step: that much time passes.
+    pub fn with_time(self, offset: &str) -> Self {
+        self.with_clock(offset).with_env("FAKETIME_DONT_FAKE_MONOTONIC", "0")
+    }
+
+    /// Lets time pass from so many hours on, a tidying at a time, until it is so.
+    #[track_caller]
+    pub fn in_time(&self, hours: u32, what: &str, mut has_happened: impl FnMut() -> bool) {
+        let mut minutes = hours * 60;
+        eventually(what, || {
+            minutes += 11;
+            self.write("clock", format!("+{minutes}m"));
+            std::thread::sleep(Duration::from_millis(500));
+            has_happened()
+        });
+    }
 }
