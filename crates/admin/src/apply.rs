@@ -45,10 +45,10 @@ fn swings(before: &Snapshot, after: &Catalog) -> Vec<Swing> {
         let tools = catalog.permitted_for(authority).map(|tool| tool.name.clone());
         BTreeSet::from_iter(tools.chain(entries.entries().iter().map(ToString::to_string)))
     };
-    let access = Access::new(&before.holders, &after.roles, None);
+    let access = Access::new(&before.holders, &after.roles);
     // Thousands of callers may stand alike, and each would be held against every tool.
     let (mut callers, mut differences) = (BTreeSet::new(), HashMap::new());
-    let distinct = before.access.live().filter(|old| callers.insert(&old.caller.name));
+    let distinct = before.access.oldest_first().filter(|old| callers.insert(&old.caller.name));
     let swings = distinct.filter_map(|old| {
         let new = standing(access.identify(old.token.digest).ok()?, after);
         let both = differences.entry([standing(old, &before.catalog), new]);

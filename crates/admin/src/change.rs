@@ -114,14 +114,24 @@ impl Edit {
         Change::new(name, &resource.uri(), detail)
     }
 
-    async fn write(&self, transaction: &mut Amendment<'_>) -> Result<(), Error> {
+    /// What the ids of its components begin with, if it is a component or an app.
+    fn code(&self) -> Option<String> {
+        let Resource { kind, id, .. } = &self.resource;
+        let is_app = [Kind::App, Kind::DevelopmentApp].iter().any(|app| app.path() == kind);
+        is_app
+            .then(|| format!("apps/{id}/"))
+            .or((kind == Kind::Component.path()).then(|| id.clone()))
+    }
+
+    async fn write(&self, transaction: &mut Amendment<'_>, keeps_rules: bool) -> Result<(), Error> {
         let resource = &self.resource;
-        match self.action {
-            Action::Deleted => transaction.delete_resource(&resource.uid).await?,
-            _ => transaction.put_resource(resource).await?,
+        match (self.action, self.code().filter(|_| keeps_rules)) {
+            (Action::Deleted, _) => transaction.delete_resource(&resource.uid).await?,
+            (_, Some(prefix)) => transaction.put_code(resource, &prefix).await?,
+            (_, None) => transaction.put_resource(resource).await?,
         }
         if let Some(tools) = &self.listing {
-            transaction.put_listing(&resource.uid, tools).await?;
+            transaction.put_listing(&resource.uid, &ListedTool::stored(tools)).await?;
         }
         if let Some(grant) = &self.grant {
             transaction.set_grant(&resource.uid, grant.as_ref()).await?;
@@ -216,6 +226,8 @@ pub struct Proposal {
     /// The permissions that roles and code are given.
     lent: Vec<Entry>,
     renames: Renames,
+    /// Whether the rules are known to stay as they are.
+    keeps_rules: bool,
 }
 
 impl Proposal {
@@ -232,7 +244,8 @@ impl Proposal {
         let (old, new) = (&before.catalog, &after.catalog);
         let renames = Renames::between(old, new);
         renames.require_followed(old, new)?;
-        Ok((Self { edits, lent: handed_out(old, new), renames }, after))
+        let keeps_rules = old.applications.programs.rules == new.applications.programs.rules;
+        Ok((Self { edits, lent: handed_out(old, new), renames, keeps_rules }, after))
     }
 }
 
@@ -251,19 +264,19 @@ pub async fn change<T: Send + 'static>(
         let before = workspace.current().await?;
         let node = workspace.node.clone();
         let plan = plan.clone();
-        let generation = before.version.generation;
+        let reshaped = before.reshaped;
         let (proposal, planned) = off_thread(move || plan(&before, &node)).await?;
         let mut amendment = workspace.amend_as(&author).await?;
-        if amendment.version().generation != generation {
+        if amendment.before.reshaped != reshaped {
             continue;
         }
-        let Proposal { edits, lent, renames } = proposal;
+        let Proposal { edits, lent, renames, keeps_rules } = proposal;
         let is_wanted = proceeds(&mut amendment);
         if is_wanted {
             amendment.lend(lent);
             renames.carry_meters(&mut amendment).await?;
             for edit in &edits {
-                edit.write(&mut amendment).await?;
+                edit.write(&mut amendment, keeps_rules).await?;
             }
             amendment.commit(Vec::from_iter(edits.iter().map(Edit::receipt))).await?;
         }
@@ -279,8 +292,8 @@ pub async fn keep_up(
     plan: impl Fn(&Snapshot, &Node) -> Result<Vec<Edit>, Error> + Send + Sync + 'static,
 ) -> Result<Vec<Step>, Error> {
     let plan = move |before: &Arc<Snapshot>, node: &Node| {
-        let (lent, renames) = Default::default();
-        Ok((Proposal { edits: plan(before, node)?, lent, renames }, ()))
+        let (lent, renames, keeps_rules) = Default::default();
+        Ok((Proposal { edits: plan(before, node)?, lent, renames, keeps_rules }, ()))
     };
     Ok(change(workspace, |_| Ok(Author::gateway(actor.clone())), plan, |_| true).await?.0)
 }

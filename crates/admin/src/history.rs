@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use api::JsonLines;
 use api::history::{
-    EraseReceipt, ExportRange, ExportReceipts, FollowReceipts, GetReceipt, GetReceiptsKey,
-    GetSignedHead, Receipt, SearchReceipts, Story,
+    EraseReceipt, ExportRange, ExportReceipts, FollowReceipts, Gap, GetReceipt, GetReceiptsKey,
+    GetSignedHead, Receipt, Recover, SearchReceipts, Story,
 };
 use futures_util::{StreamExt as _, stream};
 use jiff::Timestamp;
 use model::{Error, Permission, Rank, ReceiptFilter, Stretch, WorkspaceId};
 use receipts::{About, Change, Event, Outcome, Record};
 use serde_json::json;
-use store::{Notary, RecordPair};
+use store::{Loss, Notary, RecordPair};
 
 use crate::{Answered, Cleared, Handle};
 
@@ -228,5 +228,19 @@ impl Handle for EraseReceipt {
 impl Handle for GetReceiptsKey {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         Ok(caller.workspace.notary.public_key())
+    }
+}
+
+impl Handle for Recover {
+    async fn handle(self, caller: Cleared) -> Answered<Self> {
+        // Whoever can write the database can make any other token, and must not get a chain signed.
+        if *caller.workspace.node.operator.lock() != Some(caller.identity.token.digest) {
+            let how = "run this on a node, with the operator's token in its data folder";
+            return Err(Error::Forbidden(how.into()));
+        }
+        let gaps = caller.gateway().recover(caller.actor()).await?.into_iter();
+        Ok(gaps
+            .map(|(workspace, Loss { lost, found, .. })| Gap { workspace, lost, found })
+            .collect())
     }
 }

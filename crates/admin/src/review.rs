@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use api::tools::{ApproveTools, GetReview, ListReviews, PendingTool, Review, Waiting};
 use catalog::{Catalog, Connection, Standing, digest_of};
+use documents::ListedTool;
 use futures_util::future::join_all;
 use mcp::tool::Drift;
 use model::{Error, no_such};
@@ -119,7 +120,7 @@ impl Handle for ApproveTools {
             digests.insert(tool.name.clone(), json!(tool.pinned.as_ref().map(digest_of)));
         }
         if !approved.is_empty() {
-            amendment.put_listing(&connection.resource.uid, &tools).await?;
+            amendment.put_listing(&connection.resource.uid, &ListedTool::stored(&tools)).await?;
             amendment.commit([Change::new("tools.approved", &key, digests.into())]).await?;
         }
         Ok(approved.into_iter().collect())

@@ -85,7 +85,7 @@ fn info_of(Identity { member, token, principal }: &Identity, snapshot: &Snapshot
 impl Cleared {
     /// A client's consent stands for its access tokens.
     fn listed_tokens(&self) -> impl Iterator<Item = &Identity> {
-        self.snapshot.access.live().filter(|one| one.token.purpose != Purpose::Access)
+        self.snapshot.access.oldest_first().filter(|one| one.token.purpose != Purpose::Access)
     }
 
     fn own_tokens(&self) -> impl Iterator<Item = &Identity> {
@@ -96,7 +96,10 @@ impl Cleared {
     fn is_own(&self, id: &str) -> bool {
         let own = &self.identity.token;
         *own.id == *id
-            || own.purpose.is_in_person() && self.own_tokens().any(|one| *one.token.id == *id)
+            || own.purpose.is_in_person()
+                && self.snapshot.access.live_by_id(&id.into()).is_some_and(|one| {
+                    one.token.purpose != Purpose::Access && one.is_of(&own.principal)
+                })
     }
 
     fn require_to_revoke(&self, id: &str) -> Result<(), Error> {
@@ -105,11 +108,10 @@ impl Cleared {
 
     /// The live tokens with this id, or of a holder with this name.
     pub(super) fn holders(&self, name: &str) -> Result<Vec<&Identity>, Error> {
-        let live = || self.snapshot.access.live();
-        let is_meant = |held: &&Identity| held.caller.name == name || *held.token.id == *name;
-        let found = Vec::from_iter(live().filter(is_meant));
+        let access = &self.snapshot.access;
+        let found = Vec::from_iter(access.named(name).chain(access.live_by_id(&name.into())));
         if found.is_empty() {
-            let known = live().map(|held| &*held.caller.name);
+            let known = access.live().map(|held| &*held.caller.name);
             return Err(Error::NotFound(no_such("token", name, known)));
         }
         Ok(found)
@@ -289,13 +291,19 @@ impl Handle for AdoptToken {
 impl Administration {
     /// A token of the owner `operator`: `earlier` if that still works, or else a new one.
     pub async fn operator_token(&self, earlier: Option<String>) -> Result<String, Error> {
+        let token = self.working_or_new(earlier).await?;
+        *self.gateway.node.operator.lock() = Some(Digest::of(&token));
+        Ok(token)
+    }
+
+    async fn working_or_new(&self, earlier: Option<String>) -> Result<String, Error> {
         let mut amendment = self.gateway.default.amend("gateway").await?;
         let snapshot = amendment.before.clone();
         let works = |token: &String| snapshot.access.identify(Digest::of(token)).is_ok();
         if let Some(token) = earlier.filter(works) {
             return Ok(token);
         }
-        let id = match snapshot.holders.members.iter().find(|member| member.name == OPERATOR) {
+        let id = match snapshot.holders.members().find(|member| member.name == OPERATOR) {
             Some(operator) => operator.id.clone(),
             None => {
                 let (id, name) = (PrincipalId::for_service(), OPERATOR.into());

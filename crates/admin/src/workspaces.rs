@@ -142,7 +142,7 @@ impl Handle for ListMembers {
         let Self { ref id } = self;
         let snapshot = caller.own_workspace(id).await?.0.current().await?;
         caller.require_rank(&snapshot, "workspace")?;
-        let members = snapshot.holders.members.iter().map(|one| member_info(one)).collect();
+        let members = snapshot.holders.members().map(|one| member_info(one)).collect();
         let pending = caller.administration().people.pending_invitations().await?;
         let invitations =
             pending.into_iter().filter(|_| id.is_default()).map(|one| InvitationInfo {
@@ -218,7 +218,7 @@ impl Handle for DeleteWorkspace {
                 "workspace connections must be removed before deleting the workspace",
             ));
         }
-        for token in &snapshot.holders.tokens {
+        for token in snapshot.holders.tokens.values() {
             amendment.revoke_token(&token.id).await?;
         }
         amendment.delete_workspace().await?;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use jiff::{SignedDuration, Timestamp};
 use model::{ApprovalId, JobId, ReceiptFilter, Soundness, Tally, WorkspaceId};
-use receipts::{Actor, Approved, Change, Checkpoint, Digest, Outcome, PublicKey};
+use receipts::{Actor, Approved, Change, Checkpoint, Digest, Link, Outcome, PublicKey};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
@@ -33,9 +33,22 @@ operations! {
     /// Erase all that is kept of a receipt, also by its approval and job; it takes reading too
     EraseReceipt(path seq: u64) -> (),
         DELETE "/api/receipts/{seq}/kept", AllOf(EraseReceipts);
+    /// Go on after the store has gone back in time; it takes the token in a node's data folder
+    Recover -> Vec<Gap>,
+        POST "/api/recovery", AllOf(Everything);
     /// Count the calls of the last 24h, 7d or 30d
     GetActivity(query window: ActivityWindow) -> Activity,
         GET "/api/activity", AllOf(ReadReceipts);
+}
+
+/// Records that a chain has lost.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Gap {
+    pub workspace: WorkspaceId,
+    /// The furthest head that a node had seen.
+    pub lost: Link,
+    /// The `seq` of the head that was found in its place.
+    pub found: u64,
 }
 
 /// A call with its outcome, a denial or a change.

@@ -1,15 +1,15 @@
 //! From a token to who holds it and what they may do.
 
 use std::collections::BTreeMap;
-use std::hash::{BuildHasher as _, BuildHasherDefault, DefaultHasher};
+use std::hash::{BuildHasher as _, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::Arc;
 
 use authority::{Acl, Authority, Entry};
 use documents::Role;
 use filtrera::Caller;
 use model::{
-    Error, Holders, Member, OPERATOR, OWNER_ROLE, Permission, PrincipalId, Purpose, Rank, Token,
-    TokenId, USER_ROLE, no_such,
+    Error, Holders, Member, OPERATOR, OWNER_ROLE, Permission, PrincipalId, Purpose, Rank,
+    SharedMap, Token, TokenId, USER_ROLE, no_such,
 };
 use receipts::{Actor, Digest};
 
@@ -182,34 +182,71 @@ impl Identity {
     }
 }
 
-#[derive(Default)]
+/// Small enough to copy for a change.
+type Group = Vec<Arc<Identity>>;
+
+#[derive(Clone, Default)]
 pub struct Access {
     /// `None` for a token whose holder has left the workspace.
-    by_digest: foldhash::HashMap<Digest, Option<Arc<Identity>>>,
-    /// Oldest first.
-    identities: Vec<Arc<Identity>>,
+    by_digest: SharedMap<Digest, Option<Arc<Identity>>>,
+    by_id: SharedMap<TokenId, Arc<Identity>>,
+    by_name: SharedMap<String, Group>,
+    by_owner: SharedMap<PrincipalId, Group>,
+}
+
+fn regroup<K: Clone + Eq + Hash>(
+    groups: &mut SharedMap<K, Group>,
+    key: &K,
+    change: impl FnOnce(&mut Group),
+) {
+    if !groups.contains_key(key) {
+        groups.insert_mut(key.clone(), Group::new());
+    }
+    if groups.get_mut(key).is_some_and(|group| {
+        change(group);
+        group.is_empty()
+    }) {
+        groups.remove_mut(key);
+    }
+}
+
+fn live_among<'a>(
+    all: impl IntoIterator<Item = &'a Arc<Identity>>,
+) -> impl Iterator<Item = &'a Identity> {
+    all.into_iter().map(Arc::as_ref).filter(|identity| identity.token.is_live())
 }
 
 impl Access {
-    /// Takes from `known` all who are in it, so nothing of theirs may have changed since.
-    pub fn new(holders: &Holders, roles: &Roles, known: Option<&Self>) -> Self {
-        let (mut access, mut by_id) = (Self::default(), foldhash::HashMap::<_, Arc<_>>::default());
-        // They come oldest first, so each finds its parent already there.
-        for token in &holders.tokens {
-            let parent = token.parent.as_ref().map(|parent| by_id.get(parent).map(Arc::as_ref));
-            let earlier = known.and_then(|known| known.by_digest.get(&token.digest)).cloned();
-            let identity = match (parent, earlier.flatten()) {
-                (Some(None), _) => None,
-                (_, Some(same)) => Some(same),
-                (parent, None) => {
-                    Identity::new(token, parent.flatten(), holders, roles).map(Arc::new)
-                }
-            };
-            by_id.extend(identity.iter().map(|identity| (&token.id, identity.clone())));
-            access.identities.extend(identity.clone());
-            access.by_digest.insert(token.digest, identity);
-        }
+    pub fn new(holders: &Holders, roles: &Roles) -> Self {
+        let mut tokens = Vec::from_iter(holders.tokens.values());
+        tokens.sort_by_key(|token| token.issued);
+        let mut access = Self::default();
+        tokens.into_iter().for_each(|token| access.admit(token, holders, roles));
         access
+    }
+
+    /// After the token that it was made from.
+    pub fn admit(&mut self, token: &Arc<Token>, holders: &Holders, roles: &Roles) {
+        let identity = match token.parent.as_ref().map(|parent| self.by_id.get(parent)) {
+            Some(None) => None,
+            parent => Identity::new(token, parent.flatten().map(Arc::as_ref), holders, roles)
+                .map(Arc::new),
+        };
+        if let Some(one) = &identity {
+            self.by_id.insert_mut(token.id.clone(), one.clone());
+            regroup(&mut self.by_name, &one.caller.name, |group| group.push(one.clone()));
+            regroup(&mut self.by_owner, &one.owner, |group| group.push(one.clone()));
+        }
+        self.by_digest.insert_mut(token.digest, identity);
+    }
+
+    pub fn dismiss(&mut self, token: &Token) {
+        self.by_digest.remove_mut(&token.digest);
+        let Some(one) = self.by_id.get(&token.id).cloned() else { return };
+        let leave = |group: &mut Group| group.retain(|other| !Arc::ptr_eq(other, &one));
+        self.by_id.remove_mut(&token.id);
+        regroup(&mut self.by_name, &one.caller.name, leave);
+        regroup(&mut self.by_owner, &one.owner, leave);
     }
 
     pub fn identify(&self, token: Digest) -> Result<&Arc<Identity>, Error> {
@@ -218,11 +255,31 @@ impl Access {
         identity.token.is_live().then_some(identity).ok_or(Error::Unauthenticated)
     }
 
+    /// In no order.
     pub fn live(&self) -> impl Iterator<Item = &Identity> {
-        self.identities.iter().map(Arc::as_ref).filter(|identity| identity.token.is_live())
+        live_among(self.by_id.values())
+    }
+
+    pub fn oldest_first(&self) -> impl Iterator<Item = &Identity> {
+        let mut all = Vec::from_iter(self.live());
+        all.sort_by_key(|identity| identity.token.issued);
+        all.into_iter()
     }
 
     pub fn live_by_id(&self, id: &TokenId) -> Option<&Identity> {
-        self.live().find(|identity| identity.token.id == *id)
+        live_among(self.by_id.get(id)).next()
+    }
+
+    /// Those of the principal with this name, oldest first.
+    pub fn named<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a Identity> + use<'a> {
+        live_among(self.by_name.get(name).into_iter().flatten())
+    }
+
+    /// Those that use this principal's instances.
+    pub fn owned_by<'a>(
+        &'a self,
+        owner: &PrincipalId,
+    ) -> impl Iterator<Item = &'a Identity> + use<'a> {
+        live_among(self.by_owner.get(owner).into_iter().flatten())
     }
 }

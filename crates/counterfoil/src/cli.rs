@@ -2,8 +2,8 @@
 
 use clap::{CommandFactory as _, Parser, Subcommand};
 use client::commands::{
-    approvals, connect, doctor, explain, jobs, people, receipts, resources, signals, status, token,
-    tools, workspace,
+    approvals, connect, doctor, explain, jobs, people, receipts, recover, resources, signals,
+    status, token, tools, workspace,
 };
 use client::output::Format;
 use client::remote::Remote;
@@ -99,6 +99,8 @@ enum Command {
     Restore(backup::Backup),
     /// Move this folder's SQLite store into an empty PostgreSQL database
     Move { url: String },
+    /// Take up service again after the store has gone back in time, as in a failover
+    Recover(Format),
     /// Make and rotate keys
     #[command(subcommand)]
     Key(Key),
@@ -157,6 +159,7 @@ impl Cli {
             Command::Config(command) => command.run(place).await,
             Command::Backup(command) => command.write(place).await,
             Command::Restore(command) => command.restore(place).await,
+            Command::Recover(format) => recover::run(format, &Remote::find_at_home(place)?).await,
             Command::Move { url } => backup::move_to(url, place).await,
             Command::Completions { shell } => {
                 let mut script = Vec::new();

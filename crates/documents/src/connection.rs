@@ -108,6 +108,12 @@ pub struct ListedTool {
     pub original: bool,
 }
 
+impl ListedTool {
+    pub fn stored(all: &[Self]) -> String {
+        serde_json::to_string(all).expect("definitions have only text keys")
+    }
+}
+
 impl Allow {
     /// Whether the tool is published once it is reviewed.
     pub fn admits(&self, tool: &ListedTool) -> bool {

@@ -93,7 +93,7 @@ impl People {
         }
 
         let holders = workspace.current().await?.holders.clone();
-        let consent = holders.tokens.iter().find(|one| one.id == voucher.consent);
+        let consent = holders.tokens.get(&voucher.consent);
         if !self.is_in_good_standing(consent.ok_or_else(invalid_grant)?.principal.clone()).await? {
             return Err(invalid_grant());
         }
@@ -154,7 +154,7 @@ impl People {
         let voucher = workspace.ledger.voucher(Digest::of(&request.token)).await?;
         let consent = of_access_token.or(voucher.map(|voucher| voucher.consent));
         if let Some(consent) =
-            consent.filter(|id| snapshot.holders.tokens.iter().any(|one| one.id == *id))
+            consent.filter(|id| snapshot.holders.tokens.get(id).is_some_and(|one| one.is_live()))
         {
             end_consent(workspace.amend("oauth").await?, &consent, "its client asked").await?;
         }

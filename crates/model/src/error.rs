@@ -41,6 +41,8 @@ pub enum Error {
     Query(#[from] QueryError),
     #[error("the store is unavailable: {0}")]
     Store(String),
+    #[error("{0}")]
+    Damaged(String),
 }
 
 impl From<vault::OpenError> for Error {

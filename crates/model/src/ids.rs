@@ -61,6 +61,11 @@ impl PrincipalId {
         Self(new_id("svc"))
     }
 
+    /// People's ids follow this one, with no others between them.
+    pub(crate) fn before_people() -> Self {
+        Self("usr_".into())
+    }
+
     pub fn is_person(&self) -> bool {
         self.0.starts_with("usr_")
     }

@@ -25,7 +25,10 @@ pub use ids::{
     WorkspaceId, new_id,
 };
 pub use limits::Limits;
-pub use members::{Holders, KeptAccount, Member, OPERATOR, OWNER_ROLE, Rank, USER_ROLE, system};
+pub use members::{
+    HolderNews, Holders, KeptAccount, Member, OPERATOR, OWNER_ROLE, Rank, SharedMap, USER_ROLE,
+    system,
+};
 pub use nodes::{EdgeDescription, FieldDescription, NodeDescription};
 pub use permissions::{ANY, Permission, check_entry};
 pub use resource::{Kind, Resource, Validity};

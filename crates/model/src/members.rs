@@ -6,6 +6,7 @@ use std::sync::Arc;
 use authority::Acl;
 use derive_more::Display;
 use receipts::Actor;
+use rpds::RedBlackTreeMapSync;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -40,31 +41,59 @@ pub struct Member {
     pub grants: Acl,
 }
 
-#[derive(Default)]
+/// Its copies share what they have in common, so a change costs little however large it is.
+pub type SharedMap<K, V> = rpds::HashTrieMap<K, V, archery::ArcTK, foldhash::fast::RandomState>;
+
+#[derive(Clone, Default)]
 pub struct Holders {
-    /// In the order of their ids.
-    pub members: Vec<Arc<Member>>,
-    /// Those that are neither revoked nor expired, oldest first.
-    pub tokens: Vec<Arc<Token>>,
+    members: RedBlackTreeMapSync<PrincipalId, Arc<Member>>,
+    /// Those that are not revoked. Some may have expired.
+    pub tokens: SharedMap<TokenId, Arc<Token>>,
+}
+
+#[derive(Default)]
+pub struct HolderNews {
+    /// The ids of members and tokens that are gone, unless they are given below.
+    pub revised: Vec<String>,
+    pub members: Vec<Member>,
+    /// With all whose authority rests on something revised, oldest first.
+    pub tokens: Vec<Token>,
 }
 
 impl Holders {
     pub fn member(&self, id: &PrincipalId) -> Option<&Arc<Member>> {
-        self.members.binary_search_by_key(&id, |one| &one.id).ok().map(|at| &self.members[at])
+        self.members.get(id)
     }
 
-    /// These, and those who have come `later`.
-    pub fn with(&self, later: Self) -> Self {
-        let joined = later.members.into_iter().filter(|one| self.member(&one.id).is_none());
-        let mut members = Vec::from_iter(self.members.iter().cloned().chain(joined));
-        members.sort_by(|a, b| a.id.cmp(&b.id));
-
-        let live = self.tokens.iter().filter(|token| token.is_live()).cloned();
-        Self { members, tokens: live.chain(later.tokens).collect() }
+    /// In the order of their ids.
+    pub fn members(&self) -> impl Iterator<Item = &Arc<Member>> {
+        self.members.values()
     }
 
     pub fn people(&self) -> impl Iterator<Item = &Arc<Member>> {
-        self.members.iter().filter(|member| member.id.is_person())
+        let from_first =
+            self.members.range(PrincipalId::before_people()..).map(|(_, member)| member);
+        from_first.take_while(|member| member.id.is_person())
+    }
+
+    /// Gives the tokens that it has taken out, and those that it has put in.
+    pub fn take_in(&mut self, news: HolderNews) -> [Vec<Arc<Token>>; 2] {
+        let mut removed = Vec::new();
+        for id in news.revised {
+            self.members.remove_mut(&PrincipalId::from(&*id));
+            let id = TokenId::from(id);
+            removed.extend(self.tokens.get(&id).cloned());
+            self.tokens.remove_mut(&id);
+        }
+        for member in news.members {
+            self.members.insert_mut(member.id.clone(), member.into());
+        }
+        let added = Vec::from_iter(news.tokens.into_iter().map(Arc::new));
+        for token in &added {
+            removed.extend(self.tokens.get(&token.id).cloned());
+            self.tokens.insert_mut(token.id.clone(), token.clone());
+        }
+        [removed, added]
     }
 }
 

@@ -52,6 +52,8 @@ impl Purpose {
 #[derive(Clone, Debug)]
 pub struct Token {
     pub id: TokenId,
+    /// The revision of its workspace that brought it, once it is stored.
+    pub issued: i64,
     pub principal: PrincipalId,
     /// It is revoked with this one. Read from the store, it is set only within one workspace.
     pub parent: Option<TokenId>,
@@ -87,6 +89,7 @@ impl Token {
         let secret = secret_in("cf", workspace);
         let token = Self {
             id: new_id("tok").into(),
+            issued: 0,
             principal: principal.clone(),
             parent: None,
             maker: None,

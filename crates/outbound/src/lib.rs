@@ -17,7 +17,7 @@ pub use credential::{Credential, Tokens};
 pub use endpoint::{Endpoint, Request, Response, Safeguards};
 pub use guard::Guard;
 pub use ipnet::IpNet;
-pub use postgres::verified_postgres;
+pub use postgres::{postgres_host, postgres_servers, verified_postgres};
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {

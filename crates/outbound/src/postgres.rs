@@ -1,6 +1,25 @@
-//! The safe default for a connection to PostgreSQL.
+//! The URLs of PostgreSQL servers, and their safe default.
 
 use url::Url;
+
+/// What stands before a URL's hosts, those, and the rest.
+fn around_hosts(url: &str) -> [&str; 3] {
+    let start = url.find("://").map_or(0, |at| at + 3);
+    let end = url[start..].find(['/', '?']).map_or(url.len(), |at| start + at);
+    let start = url[start..end].rfind('@').map_or(start, |at| start + at + 1);
+    [&url[..start], &url[start..end], &url[end..]]
+}
+
+/// One URL for each of the hosts in `postgres://one:5432,two/name`.
+pub fn postgres_servers(url: &str) -> Vec<String> {
+    let [before, hosts, after] = around_hosts(url);
+    hosts.split(',').map(|host| verified_postgres(&[before, host.trim(), after].concat())).collect()
+}
+
+/// As much of a URL as may be shown.
+pub fn postgres_host(url: &str) -> &str {
+    around_hosts(url)[1]
+}
 
 /// PostgreSQL's own default takes any certificate, or none. So a URL that names no `sslmode` gets
 /// the strictest, unless the server is on this machine.
@@ -24,6 +43,17 @@ pub fn verified_postgres(url: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn each_of_several_hosts_gets_the_rest_of_the_url() {
+        assert_eq!(
+            postgres_servers("postgres://me:a,b@[::1]:1,db.example/x?a=b,c@d"),
+            [
+                "postgres://me:a,b@[::1]:1/x?a=b,c@d",
+                "postgres://me:a,b@db.example/x?a=b,c@d&sslmode=verify-full"
+            ]
+        );
+    }
 
     #[test]
     fn only_a_remote_server_with_no_stated_mode_is_verified() {

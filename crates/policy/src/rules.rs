@@ -255,6 +255,10 @@ impl Ruling {
 }
 
 impl Guardrails {
+    pub fn runs_components(&self) -> bool {
+        self.clauses.iter().any(|clause| matches!(clause.test, Test::Component(..)))
+    }
+
     /// Whether a rule or a person has a say before the call.
     pub fn can_object(&self) -> bool {
         !self.foreseen.is_empty()

@@ -116,6 +116,9 @@ pub struct Change {
 }
 
 impl Change {
+    /// The action that stands for records which the store has lost.
+    pub const RECOVERED: &str = "store.recovered";
+
     pub fn new(action: &str, target: &str, detail: serde_json::Value) -> Self {
         Self { action: action.into(), target: target.into(), detail }
     }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{Checkpoint, Digest, Event, Line, Link, Period, PublicKey, Record, Trailer};
+use crate::{Change, Checkpoint, Digest, Event, Line, Link, Period, PublicKey, Record, Trailer};
 
 /// The first bad record, and what is wrong with it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -102,6 +102,8 @@ pub struct Tally {
     pub outcomes: u64,
     pub denials: u64,
     pub changes: u64,
+    /// How often the store has lost records, and an operator has gone on without them.
+    pub gaps: u64,
 }
 
 #[derive(Debug, Serialize)]
@@ -154,7 +156,10 @@ impl Verifier {
             Event::Denied { count, .. } => {
                 self.tally.denials = self.tally.denials.saturating_add(count);
             }
-            Event::Changed { .. } => self.tally.changes += 1,
+            Event::Changed { change, .. } => {
+                self.tally.changes += 1;
+                self.tally.gaps += u64::from(change.action == Change::RECOVERED);
+            }
         }
         Ok(())
     }

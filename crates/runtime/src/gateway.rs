@@ -1,6 +1,6 @@
 //! One running node.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -86,12 +86,13 @@ impl Gateway {
             vault,
             site,
             file_fault: Mutex::default(),
+            operator: Mutex::default(),
             approvals: settings.approvals,
             webhook: settings.webhook,
             retention: settings.retention,
             tracer: settings.tracer,
             metrics: Metrics::default(),
-            takes_writes: true.into(),
+            store_fault: Mutex::default(),
             news: Notify::new(),
             jobs_changed: Notify::new(),
             threads: Threads::default(),
@@ -122,6 +123,7 @@ impl Gateway {
     pub async fn start(self: &Arc<Self>) {
         self.node.site.background(self.clone().keep_house());
         self.node.site.background(self.clone().keep_probing());
+        self.node.site.background(self.clone().watch_for_setbacks());
         self.default.start().await;
         self.default.settle().await;
         self.node.site.background(self.clone().run_jobs());
@@ -148,6 +150,18 @@ impl Gateway {
             true => Some(self.default.clone()),
             false => self.others.read().get(id).cloned(),
         }
+    }
+
+    /// Those that the store has never heard of, as it has gone back to before they were made.
+    pub(crate) async fn close_the_lost(&self) -> Result<(), Error> {
+        let mut open = self.open_workspaces();
+        let stored = HashSet::<_>::from_iter(self.node.store.chains().await?);
+        open.retain(|workspace| !stored.contains(workspace.id()));
+        for lost in open {
+            self.others.write().remove(lost.id());
+            lost.snapshot().upstreams.values().for_each(|upstream| upstream.retire());
+        }
+        Ok(())
     }
 
     /// Also of a workspace that is deleted.

@@ -1,7 +1,6 @@
 //! What a node does now and then.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use jiff::SignedDuration;
@@ -17,6 +16,8 @@ const TICK: Duration = Duration::from_secs(5);
 const QUIET_TICKS: usize = 12;
 const TIDYING: Duration = Duration::from_mins(10);
 const PROBING: Duration = Duration::from_secs(2);
+/// An old primary may go on taking writes after another has been promoted.
+const PROBES_BETWEEN_ROLL_CALLS: usize = 5;
 /// Of the clock, for a line in the log.
 const STEP_MIN: SignedDuration = SignedDuration::from_secs(5);
 
@@ -66,6 +67,9 @@ impl Gateway {
     async fn tidy(&self) -> Result<(), Error> {
         let (store, retention) = (&self.node.store, self.node.retention);
         self.sweep_homes().await;
+        for workspace in self.open_workspaces() {
+            workspace.forget_expired().await;
+        }
         store.tidy().await?;
         if retention == Retention::default() {
             return Ok(());
@@ -86,12 +90,20 @@ impl Gateway {
 
     /// Finds out whether the store takes writes, also while no calls arrive to show it.
     pub async fn keep_probing(self: Arc<Self>) {
-        let mut lead = SignedDuration::ZERO;
-        loop {
+        let (store, mut lead) = (&self.node.store, SignedDuration::ZERO);
+        for round in 1_usize.. {
             sleep(PROBING).await;
-            let is_sound =
-                matches!(timeout(PROBING * 2, self.node.store.probe()).await, Ok(Ok(())));
-            self.node.takes_writes.store(is_sound, Ordering::Relaxed);
+            let probed =
+                timeout(PROBING * 2, store.probe()).await.unwrap_or(Err(store::Error::TimedOut));
+            let fault = probed.err().map(|error| error.to_string());
+            self.node.store_fault.lock().clone_from(&fault);
+            if (fault.is_some() || round % PROBES_BETWEEN_ROLL_CALLS == 0)
+                && let Err(error) = store.follow_primary(fault.is_some()).await
+                && fault.is_some()
+            {
+                *self.node.store_fault.lock() = Some(error.to_string());
+            }
+
             let earlier = std::mem::replace(&mut lead, clock::lead());
             if lead > earlier + STEP_MIN {
                 tracing::warn!("this machine's clock is {lead:#} behind a time that has been seen");
@@ -100,6 +112,6 @@ impl Gateway {
     }
 
     pub fn is_ready(&self) -> bool {
-        self.node.takes_writes.load(Ordering::Relaxed) && !self.default.writer.is_failing()
+        self.node.store_fault.lock().is_none() && self.default.writer.failure().is_none()
     }
 }

@@ -39,23 +39,11 @@ impl Snapshot {
 
     /// Ends the instances of those who could no longer make a call of them.
     pub(crate) fn end_orphaned_instances(&self) {
-        let mut upstreams = self
-            .upstreams
-            .values()
-            .map(|one| (one, one.owners()))
-            .filter(|(_, owners)| !owners.is_empty())
-            .peekable();
-        if upstreams.peek().is_none() {
-            return;
-        }
-        let mut holders = foldhash::HashMap::<_, Vec<_>>::default();
-        self.access
-            .live()
-            .for_each(|one| holders.entry(&one.owner).or_default().push(&one.authority));
-        for (upstream, owners) in upstreams {
+        let upstreams = self.upstreams.values().map(|one| (one, one.owners()));
+        for (upstream, owners) in upstreams.filter(|(_, owners)| !owners.is_empty()) {
             let tools = leading_to(&self.catalog.connections[&upstream.spec.key], &self.catalog);
             let may_call = |owner: &PrincipalId| {
-                let mut held = holders.get(owner).into_iter().flatten();
+                let mut held = self.access.owned_by(owner).map(|one| &one.authority);
                 held.any(|held| {
                     tools.is_empty() || tools.iter().any(|tool| tool.is_permitted(held))
                 })

@@ -5,6 +5,7 @@
 mod amendment;
 mod approvals;
 mod dispatch;
+mod following;
 mod gateway;
 mod housekeeping;
 mod http_ingress;
@@ -15,6 +16,7 @@ mod metrics;
 mod node;
 mod offerings;
 mod queries;
+mod recovery;
 mod registrar;
 mod session;
 mod signals;

@@ -1,12 +1,12 @@
 //! What all workspaces on one node share.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use catalog::Basis;
 use model::{Limits, WorkspaceId};
 use opentelemetry::global::BoxedTracer;
 use parking_lot::Mutex;
+use receipts::Digest;
 use store::Store;
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
@@ -26,13 +26,15 @@ pub struct Node {
     pub vault: Arc<Vault>,
     pub site: Site,
     pub file_fault: Mutex<Option<String>>,
+    /// Of the token in this node's data folder.
+    pub operator: Mutex<Option<Digest>>,
     pub approvals: ApprovalSettings,
     pub(crate) webhook: Option<Webhook>,
     pub(crate) retention: Retention,
     pub(crate) tracer: Option<BoxedTracer>,
     pub(crate) metrics: Metrics,
-    /// Whether the store took the last write that was made to find that out.
-    pub(crate) takes_writes: AtomicBool,
+    /// Why the store did not take the last write that was made to find that out.
+    pub(crate) store_fault: Mutex<Option<String>>,
     /// Wakes the webhook.
     pub(crate) news: Notify,
     pub jobs_changed: Notify,

@@ -13,7 +13,7 @@ use receipts::{Change, FailureReason};
 use serde_json::{Value, json};
 use upstreams::{Failure, Registrar, Remedy, Site, Upstream};
 
-use crate::{Snapshot, Workspace};
+use crate::{Snapshot, Workspace, off_thread};
 
 /// A workspace's upstreams, as one caller finds them.
 #[derive(Clone, Copy)]
@@ -86,20 +86,28 @@ impl Registrar for Workspace {
         upstream: &Arc<UpstreamSpec>,
         offered: &[Definition],
     ) -> Result<(), Error> {
-        let changed = |snapshot: &Snapshot| {
-            let connection = snapshot.catalog.connections.get(&upstream.key);
-            let connection = connection.filter(|one| Arc::ptr_eq(&one.upstream, upstream))?;
-            let tools = connection.spec.allow.merge(connection.listing.as_deref(), offered);
-            (connection.listing.as_deref() != Some(&tools))
-                .then(|| (difference(connection.stored(), &tools), tools))
-        };
-        if changed(&self.snapshot()).is_none() {
-            return Ok(());
+        let offered = Arc::<[_]>::from(offered);
+        loop {
+            let connection = self.snapshot().catalog.connections.get(&upstream.key).cloned();
+            let Some(connection) = connection.filter(|one| Arc::ptr_eq(&one.upstream, upstream))
+            else {
+                return Ok(());
+            };
+            let (known, offered) = (connection.clone(), offered.clone());
+            let changed = off_thread(move || {
+                let tools = known.spec.allow.merge(known.listing.as_deref(), &offered);
+                (known.listing.as_deref() != Some(&tools))
+                    .then(|| (difference(known.stored(), &tools), ListedTool::stored(&tools)))
+            });
+            let Some((detail, json)) = changed.await else { return Ok(()) };
+            let mut amendment = self.amend("gateway").await?;
+            let now = amendment.before.catalog.connections.get(&upstream.key);
+            if now.is_some_and(|now| Arc::ptr_eq(now, &connection)) {
+                amendment.put_listing(&upstream.id, &json).await?;
+                let receipt = Change::new("tools.listed", &upstream.key, detail);
+                return amendment.commit([receipt]).await.map(drop);
+            }
         }
-        let mut amendment = self.amend("gateway").await?;
-        let Some((detail, tools)) = changed(&amendment.before) else { return Ok(()) };
-        amendment.put_listing(&upstream.id, &tools).await?;
-        amendment.commit([Change::new("tools.listed", &upstream.key, detail)]).await.map(drop)
     }
 
     async fn record_death(self: Arc<Self>, upstream: &Arc<UpstreamSpec>) -> Result<(), Error> {

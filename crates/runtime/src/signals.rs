@@ -29,6 +29,48 @@ impl Workspace {
         signals
     }
 
+    async fn signals_of_the_store(&self) -> Vec<Signal> {
+        let (store, mut signals) = (&self.node.store, Vec::new());
+        let mut raise = |subject, class, template, cause: Option<String>| {
+            signals.extend(
+                cause.map(|cause| Signal::new(subject, class, template, [("cause", cause.into())])),
+            );
+        };
+        let fault = self.node.store_fault.lock().clone().or(self.writer.failure());
+        let template = "The store takes no writes, so no call goes out: {cause}. If its disk is \
+                        full, make room; service resumes by itself.";
+        raise("store/writes", (Failure, "STORE_UNWRITABLE"), template, fault);
+
+        let template = "Some receipts cannot be trusted or read: {cause}. `counterfoil receipts \
+                        export` gives all that can be read.";
+        raise("store/receipts", (Failure, "STORE_DAMAGED"), template, self.ledger.damage());
+
+        let damage = self.notary.fault().await.map(|fault| fault.to_string());
+        let template = "The receipt chain is damaged, and is no longer signed: {cause}";
+        raise("receipts", (Failure, "CHAIN_DAMAGED"), template, damage);
+
+        let setbacks = store.setbacks().await.unwrap_or_default();
+        let setback = setbacks
+            .iter()
+            .filter(|one| one.is_open())
+            .max_by_key(|one| (one.workspace == *self.id(), one.loss.lost.seq));
+        let cause = setback.map(|one| match one.workspace == *self.id() {
+            true => format!("it no longer has record {} as it was written", one.loss.lost.seq),
+            false => "it has lost records of another workspace".into(),
+        });
+        let template = "The store has gone back in time, so no call goes out: {cause}. Look at \
+                        `counterfoil receipts list --changes`, and run `counterfoil recover`.";
+        raise("store/setback", (Failure, "STORE_WENT_BACK"), template, cause);
+
+        let replicas = store.asynchronous_replicas().await.unwrap_or_default();
+        let cause = (replicas > 0 && self.is_default()).then(|| replicas.to_string());
+        let template = "PostgreSQL commits without waiting for {cause} of its replicas. A failover \
+                        to one can lose receipts and revocations; name them in \
+                        `synchronous_standby_names`.";
+        raise("store/replicas", (Warning, "REPLICA_ASYNCHRONOUS"), template, cause);
+        signals
+    }
+
     /// The gravest first. A rule's error may quote a call's arguments.
     pub async fn signals(&self, with_arguments: bool) -> Vec<Signal> {
         let snapshot = self.snapshot();
@@ -87,9 +129,7 @@ impl Workspace {
             "The configuration file is not applied, and the last good one is serving: {cause}";
         raise("configuration", (Failure, "CONFIGURATION_INVALID"), template, fault);
 
-        let damage = self.notary.fault().await.map(|fault| fault.to_string());
-        let template = "The receipt chain is damaged, and is no longer signed: {cause}";
-        raise("receipts", (Failure, "CHAIN_DAMAGED"), template, damage);
+        signals.extend(self.signals_of_the_store().await);
         signals.sort_by(|a, b| b.severity.cmp(&a.severity).then_with(|| a.key.cmp(&b.key)));
         signals
     }

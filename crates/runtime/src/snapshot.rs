@@ -2,22 +2,33 @@
 
 use std::sync::Arc;
 
+use catalog::sources::{ComponentTool, Source};
 use catalog::{Access, Basis, Catalog, Tool};
 use documents::{ListedTool, UpstreamSpec};
+use filtrera::Verb;
 use graph::LiveGraph;
 use model::{Error, Holders, Kind, Limits, Member, PrincipalId, Resource, ResourceId};
-use policy::Policy;
-use store::{Offers, State, Version};
+use policy::{Guardrails, Policy};
+use store::{News, Offers, Revision, Topic, Version};
 use upstreams::Upstream;
 
+use crate::Call;
 use crate::listings::Listings;
 use crate::queries::live_graph;
 
 /// Immutable, and swapped whole. A request asks it, and no table, what exists.
+#[derive(Clone)]
 pub struct Snapshot {
     pub version: Version,
-    pub holders: Arc<Holders>,
-    pub access: Arc<Access>,
+    /// The last revision that did more than add or revoke.
+    pub reshaped: i64,
+    /// The store has gone back, and no call is made until an operator has settled that.
+    pub(crate) is_halted: bool,
+    /// The revision that the catalog was built at, and those of resources since, which it lacks.
+    pub(crate) built: i64,
+    pub(crate) unbuilt: Vec<Revision>,
+    pub holders: Holders,
+    pub access: Access,
     pub catalog: Arc<Catalog>,
     pub policy: Arc<Policy>,
     pub(crate) upstreams: Arc<Upstreams>,
@@ -37,41 +48,107 @@ fn read_listing(
     }
 }
 
+/// All of a snapshot that follows from its resources.
+pub(crate) struct Built {
+    pub revision: i64,
+    pub policy: Arc<Policy>,
+    upstreams: Arc<Upstreams>,
+    graph: Option<Arc<LiveGraph>>,
+}
+
+impl Built {
+    /// Takes from `earlier` what has not changed.
+    pub fn of(offers: Offers, earlier: Option<&Snapshot>, basis: Basis) -> Result<Self, Error> {
+        let Offers { revision, resources, listings } = offers;
+        let listings = listings.into_iter().map(read_listing).collect::<Result<_, _>>()?;
+        let policy = Policy::build(resources, listings, earlier.map(|one| &*one.policy), basis)?;
+        let upstreams = upstreams_of(&policy.catalog, earlier, basis.limits).into();
+        let graph =
+            live_graph(&policy.catalog, earlier.and_then(|one| one.graph.as_ref()), basis.limits);
+        Ok(Self { revision, policy: policy.into(), upstreams, graph })
+    }
+}
+
 impl Snapshot {
-    /// Takes from `earlier` what has not changed. Compiling can take a while, so this is not for a
-    /// thread that serves.
-    pub(crate) fn of(state: State, earlier: Option<&Self>, basis: Basis) -> Result<Self, Error> {
-        let State { version, holders, is_addition, offers } = state;
-        let (policy, upstreams, listings) = match (offers, earlier) {
-            (None, Some(same)) => {
-                (same.policy.clone(), same.upstreams.clone(), same.listings.clone())
+    /// Of all that the store holds. Compiling can take a while, so this is not for a thread that
+    /// serves.
+    pub(crate) fn of(
+        (news, offers): (News, Offers),
+        earlier: Option<&Self>,
+        basis: Basis,
+    ) -> Result<Self, Error> {
+        let Built { revision, policy, upstreams, graph } = Built::of(offers, earlier, basis)?;
+        let (holders, access, listings, unbuilt) = Default::default();
+        let (version, catalog) = (news.version, policy.catalog.clone());
+        let (reshaped, built, is_halted) = (revision, revision, false);
+        Ok(Self {
+            version,
+            reshaped,
+            is_halted,
+            built,
+            unbuilt,
+            holders,
+            access,
+            catalog,
+            policy,
+            upstreams,
+            graph,
+            listings,
+        }
+        .after(news))
+    }
+
+    /// It takes as long as there is news, however much else there is.
+    pub(crate) fn after(mut self, News { version, revisions, holders, is_halted }: News) -> Self {
+        let [removed, added] = self.holders.take_in(holders);
+        removed.iter().for_each(|token| self.access.dismiss(token));
+        added.iter().for_each(|token| self.access.admit(token, &self.holders, &self.catalog.roles));
+        for revision in revisions {
+            if !matches!(revision.topic, Topic::Addition | Topic::Revocation) {
+                self.reshaped = revision.number;
             }
-            (offers, _) => {
-                let Offers { resources, listings } = offers.unwrap_or_default();
-                let listings = listings.into_iter().map(read_listing).collect::<Result<_, _>>()?;
-                let policy =
-                    Policy::build(resources, listings, earlier.map(|one| &*one.policy), basis)?;
-                let upstreams = upstreams_of(&policy.catalog, earlier, basis.limits);
-                (policy.into(), upstreams.into(), Arc::default())
-            }
-        };
+            self.unbuilt.extend(revision.topic.is_of_resources().then_some(revision));
+        }
+        Self { version, is_halted, ..self }
+    }
+
+    pub(crate) fn with(mut self, Built { revision, policy, upstreams, graph }: Built) -> Self {
         let catalog = policy.catalog.clone();
-        let graph = live_graph(&catalog, earlier.and_then(|one| one.graph.as_ref()), basis.limits);
-        let with_access = |holders: Arc<Holders>, known| {
-            let access = Arc::new(Access::new(&holders, &catalog.roles, known));
-            (holders, access)
-        };
-        let (holders, access) = match (holders, earlier) {
-            (None, Some(same)) if same.catalog.roles == catalog.roles => {
-                (same.holders.clone(), same.access.clone())
+        if catalog.roles != self.catalog.roles {
+            self.access = Access::new(&self.holders, &catalog.roles);
+        }
+        self.unbuilt.retain(|one| one.number > revision);
+        Self {
+            built: revision,
+            catalog,
+            policy,
+            upstreams,
+            graph,
+            listings: Arc::default(),
+            ..self
+        }
+    }
+
+    /// Whether a call could be decided otherwise once the catalog has been built anew.
+    pub(crate) fn is_behind_on(&self, call: &Call) -> bool {
+        let tool = || self.catalog.find(call.via.namespace(), &call.name)?.published();
+        self.unbuilt.iter().any(|revision| tool().is_none_or(|tool| self.may_alter(revision, tool)))
+    }
+
+    fn may_alter(&self, Revision { topic, subject, .. }: &Revision, tool: &Tool) -> bool {
+        let is_judged_by_code = || self.policy.on(tool).is_some_and(Guardrails::runs_components);
+        match (topic, &tool.source) {
+            (_, Source::BuiltIn(_)) => true,
+            (Topic::Listing, source) => source.upstream().is_some_and(|one| *one.id == **subject),
+            (Topic::Code, Source::Component(ComponentTool { program, .. })) => {
+                // Whether it writes depends on the code of the jobs that it schedules.
+                program.sources().iter().any(|source| source.id.starts_with(subject))
+                    || program.effects.targets(Verb::Schedule).next().is_some()
+                    || is_judged_by_code()
             }
-            (None, Some(same)) => with_access(same.holders.clone(), None),
-            (Some(added), Some(earlier)) if is_addition => {
-                with_access(earlier.holders.with(added).into(), Some(&*earlier.access))
-            }
-            (all, _) => with_access(all.unwrap_or_default().into(), None),
-        };
-        Ok(Self { version, holders, access, catalog, policy, upstreams, graph, listings })
+            (Topic::Code, _) => is_judged_by_code(),
+            _ => true,
+        }
     }
 
     pub fn member(&self, principal: &PrincipalId) -> Option<&Member> {

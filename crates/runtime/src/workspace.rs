@@ -1,4 +1,4 @@
-//! A workspace at run time: its store, and keeping up its snapshot.
+//! A workspace at run time: its store, its snapshot, and what it does now and then.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -8,9 +8,9 @@ use std::time::Duration;
 use arc_swap::ArcSwap;
 use budget::{Budget, Party};
 use catalog::Principal;
-use futures_util::future::{BoxFuture, join_all};
+use futures_util::future::join_all;
 use model::{Error, Kind, WorkspaceId};
-use store::{Ledger, Notary, Version, Writer};
+use store::{Ledger, Loss, Notary, Writer};
 use tokio::sync::Mutex;
 use vault::Key;
 
@@ -31,9 +31,17 @@ pub struct Workspace {
     pub(crate) rule_faults: parking_lot::Mutex<HashMap<String, Option<String>>>,
     /// Stirs whenever what a caller is offered may have changed.
     pub(crate) changes: tokio::sync::watch::Sender<()>,
-    snapshot: ArcSwap<Snapshot>,
-    /// Held while a snapshot is built. Says whether upstreams are to be connected.
-    is_started: Mutex<bool>,
+    /// Stirs whenever a token may have been revoked.
+    pub(crate) revocations: tokio::sync::watch::Sender<()>,
+    pub(crate) snapshot: ArcSwap<Snapshot>,
+    /// Held while the snapshot is replaced. Says whether upstreams are to be connected.
+    pub(crate) is_started: Mutex<bool>,
+    /// Held while a catalog is built, and taken before `is_started`.
+    pub(crate) building: Mutex<()>,
+    /// Held while a setback is faced. It has the last loss that this node has put in the chain.
+    pub(crate) testimony: Mutex<Option<Loss>>,
+    /// What this node knew before the store went back, until it has acted on that.
+    pub(crate) remembered: parking_lot::Mutex<Option<Arc<Snapshot>>>,
 }
 
 impl Workspace {
@@ -45,7 +53,7 @@ impl Workspace {
     ) -> Result<Arc<Self>, Error> {
         let ledger = Ledger::open(node.store.clone(), id).await?;
         let notary = Notary::open(ledger.clone(), key.signer(), checkpoints).await?;
-        let (state, shared) = (ledger.state(None).await?, node.clone());
+        let (state, shared) = (ledger.state().await?, node.clone());
         let snapshot = off_thread(move || Snapshot::of(state, None, shared.basis())).await?;
         Ok(Arc::new(Self {
             id: id.clone(),
@@ -54,6 +62,10 @@ impl Workspace {
             floods: Floods::default(),
             seats: Budget::new(node.limits.calls.get()),
             changes: Default::default(),
+            revocations: Default::default(),
+            building: Mutex::default(),
+            testimony: Mutex::default(),
+            remembered: Default::default(),
             rule_faults: Default::default(),
             snapshot: ArcSwap::from_pointee(snapshot),
             is_started: Mutex::new(false),
@@ -64,6 +76,7 @@ impl Workspace {
     }
 
     pub async fn start(self: &Arc<Self>) {
+        let _no_other_catalog = self.building.lock().await;
         let mut is_started = self.is_started.lock().await;
         *is_started = true;
         let snapshot = self.snapshot();
@@ -94,64 +107,6 @@ impl Workspace {
     /// The latest that this node knows of, which may be out of date.
     pub fn snapshot(&self) -> Arc<Snapshot> {
         self.snapshot.load_full()
-    }
-
-    /// A snapshot that holds every change committed before this call, on any node.
-    pub async fn current(self: &Arc<Self>) -> Result<Arc<Snapshot>, Error> {
-        self.catch_up(self.ledger.version().await?).await
-    }
-
-    pub async fn catch_up(self: &Arc<Self>, version: Version) -> Result<Arc<Snapshot>, Error> {
-        let known = self.snapshot();
-        if known.version == version {
-            return Ok(known);
-        }
-        // Erased, or every future that may come to this would carry it, in size and in build time.
-        let reloading: BoxFuture<_> = Box::pin(self.reload(known, version));
-        reloading.await
-    }
-
-    async fn reload(
-        self: &Arc<Self>,
-        known: Arc<Snapshot>,
-        version: Version,
-    ) -> Result<Arc<Snapshot>, Error> {
-        let is_started = self.is_started.lock().await;
-        let earlier = self.snapshot();
-        let has_caught_up = earlier.version.generation >= version.generation
-            && earlier.version.issued >= version.issued;
-        if has_caught_up && !Arc::ptr_eq(&known, &earlier) {
-            return Ok(earlier);
-        }
-        let state = self.ledger.state(Some((earlier.version, &earlier.holders))).await?;
-        let (before, node) = (earlier.clone(), self.node.clone());
-        let build = move || Snapshot::of(state, Some(&before), node.basis());
-        let snapshot = Arc::new(off_thread(build).await?);
-        if *is_started && !Arc::ptr_eq(&earlier.catalog, &snapshot.catalog) {
-            self.arrange_homes(&snapshot.catalog).await;
-        }
-        self.snapshot.store(snapshot.clone());
-        self.changes
-            .send_if_modified(|()| earlier.version.generation != snapshot.version.generation);
-        if *is_started {
-            self.hand_over(&earlier, &snapshot);
-        }
-        Ok(snapshot)
-    }
-
-    fn hand_over(self: &Arc<Self>, old: &Snapshot, new: &Snapshot) {
-        old.upstreams.values().filter(|one| !new.describes(&one.spec)).for_each(|one| one.retire());
-        for (key, connection) in &new.catalog.connections {
-            let upstream = new.upstream(&connection.upstream);
-            // What the allowlist now names is pinned at the next listing.
-            if old.catalog.connections.get(key).is_some_and(|was| was.spec != connection.spec) {
-                upstream.look_again();
-            }
-            upstream.start(self.clone());
-        }
-        if old.version.generation != new.version.generation {
-            new.end_orphaned_instances();
-        }
     }
 
     pub fn party_of(&self, principal: &Principal) -> Party {

@@ -43,6 +43,7 @@ impl From<Error> for Problem {
                 let problem = Self::new(StatusCode::TOO_MANY_REQUESTS, "LIMITED", &error);
                 return Self { details: json!({ "retryAfter": seconds }), ..problem };
             }
+            Error::Damaged(_) => (StatusCode::INTERNAL_SERVER_ERROR, "DAMAGED"),
             Error::Invalid(_) => (StatusCode::BAD_REQUEST, "INVALID"),
             Error::Query(QueryError { code, .. }) => match *code {
                 "FORBIDDEN" => (StatusCode::FORBIDDEN, *code),

@@ -41,3 +41,37 @@ CREATE TABLE absences (
     lived      BIGINT NOT NULL,
     clock_lead BIGINT NOT NULL
 );
+
+-- Raised by every change, to its time if that is later. So a store that has gone back does not come
+-- to the same number again. `generation` is the last that could make a decision wrong.
+ALTER TABLE workspaces RENAME COLUMN issued TO revision;
+UPDATE workspaces SET generation = generation + revision, revision = generation + revision;
+ALTER TABLE listings DROP COLUMN generation;
+DROP INDEX members_by_age;
+DROP INDEX tokens_by_age;
+CREATE INDEX tokens_by_workspace ON tokens (workspace) WHERE revoked_at IS NULL;
+DROP INDEX tokens_by_principal;
+CREATE INDEX tokens_by_principal ON tokens (principal, workspace, revoked_at);
+CREATE INDEX tokens_by_parent ON tokens (parent);
+
+-- What each revision was about, so that a node reads only that.
+CREATE TABLE revisions (
+    workspace TEXT NOT NULL,
+    revision  BIGINT NOT NULL,
+    kind      TEXT NOT NULL,
+    subject   TEXT NOT NULL,
+    PRIMARY KEY (workspace, revision, kind, subject)
+);
+INSERT INTO revisions SELECT id, revision, 'resource', '' FROM workspaces;
+
+-- A node has seen more of this chain than the store has. No call is made until that is settled.
+CREATE TABLE setbacks (
+    id        TEXT PRIMARY KEY,
+    workspace TEXT NOT NULL,
+    -- The head that was lost, and the `seq` of the one that was found.
+    lost      TEXT NOT NULL,
+    found     BIGINT NOT NULL,
+    known_at  BIGINT NOT NULL,
+    -- Where the chain goes on. It is encrypted so that only a holder of the key can settle it.
+    sealed    TEXT
+);

@@ -59,7 +59,10 @@ pub(crate) enum Order {
 
 impl Appender {
     pub fn on_sqlite(path: &Path, setup: &str) -> Result<Self, Error> {
-        let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        let connection = Connection::open_with_flags(
+            path,
+            OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE,
+        )?;
         connection.execute_batch(setup)?;
 
         // Or else each new value of a parameter has the statement compiled again.

@@ -54,7 +54,7 @@ impl Ledger {
     pub async fn approval(&self, id: &ApprovalId) -> Result<Option<Approval>, Error> {
         let sql = "SELECT * FROM approvals WHERE workspace = $1 AND id = $2";
         let found = query(sql, &[&self.workspace, &id.replace('\0', "")]).try_map(Approval::of);
-        Ok(found.fetch_optional(&self.store.reads).await?)
+        Ok(found.fetch_optional(&self.store.reads()).await?)
     }
 
     /// The one that stands for this call now: pending, approved or rejected.
@@ -62,7 +62,7 @@ impl Ledger {
         let sql = "SELECT * FROM approvals
             WHERE workspace = $1 AND expires_at > $2 AND fingerprint = $3 AND state <> $4";
         let found = query(sql, &[&self.workspace, &Moment::now(), &fingerprint, &Used]);
-        Ok(found.try_map(Approval::of).fetch_optional(&self.store.reads).await?)
+        Ok(found.try_map(Approval::of).fetch_optional(&self.store.reads()).await?)
     }
 
     /// Those that wait, and then the newest of the others.
@@ -70,7 +70,7 @@ impl Ledger {
         let sql = "SELECT * FROM approvals WHERE workspace = $1
             ORDER BY state = $2 AND expires_at > $3 DESC, created_at DESC LIMIT $4";
         let found = query(sql, &[&self.workspace, &Pending, &Moment::now(), &limit]);
-        Ok(found.try_map(Approval::of).fetch_all(&self.store.reads).await?)
+        Ok(found.try_map(Approval::of).fetch_all(&self.store.reads()).await?)
     }
 }
 

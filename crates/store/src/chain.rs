@@ -4,7 +4,7 @@
 use receipts::{Draft, Line, Link};
 use sqlx::any::{AnyArguments, AnyRow};
 use sqlx::query::Query;
-use sqlx::{Any, AnyExecutor, Row as _};
+use sqlx::{Any, AnyConnection, AnyExecutor, Row as _};
 
 use crate::column::Columns as _;
 use crate::statement::{query, scalar};
@@ -80,6 +80,22 @@ pub(crate) async fn head(sql: impl AnyExecutor<'_>, workspace: &str) -> Result<L
     Ok(last.unwrap_or_else(|| Link::origin(workspace)))
 }
 
+/// Whether a commit has ended at `link`. One that has been pruned is taken to have.
+pub(crate) async fn holds(
+    sql: &mut AnyConnection,
+    workspace: &str,
+    link: Link,
+) -> Result<bool, Error> {
+    let select = "SELECT hash FROM receipts WHERE workspace = $1 AND first_seq <= $2
+        ORDER BY first_seq DESC LIMIT 1";
+    let found =
+        scalar::<String>(select, &[&workspace, &link.seq]).fetch_optional(&mut *sql).await?;
+    Ok(match found {
+        Some(hash) => hash == link.hash.to_string(),
+        None => link.seq <= head(sql, workspace).await?.seq,
+    })
+}
+
 impl Transaction<'_> {
     pub(crate) async fn append(&mut self, drafts: &[&Draft]) -> Result<(), Error> {
         let block = Block::after(self.head, drafts);
@@ -88,20 +104,11 @@ impl Transaction<'_> {
         block.bound(sql, self.workspace).execute(&mut *self.sql).await?;
         Ok(())
     }
-
-    /// Whether a commit has ended at `link`.
-    pub(crate) async fn holds(&mut self, link: Link) -> Result<bool, Error> {
-        let sql = "SELECT hash FROM receipts WHERE workspace = $1 AND first_seq <= $2
-            ORDER BY first_seq DESC LIMIT 1";
-        let hash =
-            scalar(sql, &[&self.workspace, &link.seq]).fetch_optional(&mut *self.sql).await?;
-        Ok(hash == Some(link.hash.to_string()))
-    }
 }
 
 impl Ledger {
     pub async fn head(&self) -> Result<Link, Error> {
-        head(&self.store.reads, &self.workspace).await
+        head(&self.store.reads(), &self.workspace).await
     }
 
     /// Some of the records after `after`, up to `last`. Empty when there are no more.
@@ -124,8 +131,44 @@ impl Ledger {
             [after.saturating_add(1), last].map(|seq| i64::try_from(seq).unwrap_or(i64::MAX));
         let rows = query(sql, &[&self.workspace, &first.min(i64::MAX / 2), &end, &PAGE_RECORDS]);
         let blocks = rows.try_map(|row| Stored::all_in(&row, with_kept));
-        let records = blocks.fetch_all(&self.store.reads).await?.into_iter().flatten();
+        let records =
+            self.noting_damage(blocks.fetch_all(&self.store.reads()).await)?.into_iter().flatten();
         Ok(records.filter(|one| after < one.seq && one.seq <= last).collect())
+    }
+
+    /// The next row after `after` that can be read, where others cannot.
+    pub(crate) async fn next_readable(
+        &self,
+        after: u64,
+        last: u64,
+        with_kept: bool,
+    ) -> Result<Vec<Stored>, Error> {
+        let sql = "SELECT * FROM receipts WHERE workspace = $1 AND first_seq = $2";
+        for first in after + 1..=last {
+            let row = query(sql, &[&self.workspace, &first])
+                .try_map(|row| Stored::all_in(&row, with_kept));
+            match self.noting_damage(row.fetch_optional(&self.store.reads()).await) {
+                Ok(Some(records)) => {
+                    return Ok(records.into_iter().filter(|one| one.seq <= last).collect());
+                }
+                Ok(None) | Err(Error::Corrupt(_)) => {}
+                Err(other) => return Err(other),
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    pub(crate) fn noting_damage<T>(&self, read: Result<T, impl Into<Error>>) -> Result<T, Error> {
+        read.map_err(Into::into).inspect_err(|error| {
+            if let Error::Corrupt(said) = error {
+                self.damage.lock().get_or_insert_with(|| said.clone());
+            }
+        })
+    }
+
+    /// What a reader of the chain has found wrong with it, since this node started.
+    pub fn damage(&self) -> Option<String> {
+        self.damage.lock().clone()
     }
 
     /// The records after `after` as JSON Lines, or some of them, with the `seq` of the last.

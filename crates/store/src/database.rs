@@ -5,16 +5,19 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicI64;
 use std::time::Duration;
 
+use arc_swap::ArcSwap;
 use jiff::Timestamp;
 use model::{DEFAULT_ORGANIZATION, DEFAULT_WORKSPACE};
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use receipts::PublicKey;
-use sqlx::any::AnyPoolOptions;
 use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
-use sqlx::{AnyPool, Connection as _, Executor as _, SqlSafeStr as _};
+use sqlx::{Any, AnyPool, Executor as _, SqlSafeStr as _};
+use tokio::sync::{Notify, Semaphore};
 
 use crate::Error;
 use crate::append::Appender;
+use crate::pools::{Pools, Setup};
+use crate::postgres::Cluster;
 use crate::writes::Writes;
 
 /// Oldest first. One that was released is never edited.
@@ -36,16 +39,8 @@ const SQLITE_SETUP: &str = "
     PRAGMA fullfsync = ON;
     PRAGMA secure_delete = FAST";
 
-/// A server tuned to commit without syncing must not do so for us, and a frozen node must not
-/// hold a workspace's lock for ever.
-const POSTGRES_SETUP: &str = "
-    SELECT set_config('synchronous_commit', 'on', false)
-    WHERE current_setting('synchronous_commit') = 'off';
-    SET default_transaction_isolation = 'read committed';
-    SET idle_in_transaction_session_timeout = '15s'";
-
 const POSTGRES_SNAPSHOT: &str = "
-    SET TRANSACTION ISOLATION LEVEL REPEATABLE READ;
+    BEGIN ISOLATION LEVEL REPEATABLE READ;
     SET LOCAL idle_in_transaction_session_timeout = 0";
 
 pub enum Location {
@@ -53,13 +48,22 @@ pub enum Location {
     Postgres(String),
 }
 
+#[derive(PartialEq)]
+pub(crate) enum Intent {
+    Read,
+    Write,
+}
+
 #[derive(Clone)]
 pub struct Store {
     pub(crate) writes: Writes,
-    pub(crate) reads: AnyPool,
+    pub(crate) pools: Arc<ArcSwap<Pools>>,
+    /// `None` on SQLite.
+    pub(crate) cluster: Option<Arc<Cluster>>,
+    pub(crate) alarm: Arc<Notify>,
     pub(crate) appender: Appender,
-    /// Makes a transaction that has just begun see one moment throughout.
-    pub(crate) snapshot: &'static str,
+    /// Begins a transaction that sees one moment throughout.
+    snapshot: &'static str,
     /// In microseconds.
     pub(crate) probed_at_uptime: Arc<AtomicI64>,
 }
@@ -68,7 +72,7 @@ impl Store {
     pub(crate) const SCHEMA: i64 = MIGRATIONS.len() as i64;
 
     pub async fn open(location: &Location, key: PublicKey) -> Result<Self, Error> {
-        let store = Self::connect(location).await?;
+        let store = Self::connect(location, Intent::Write).await?;
         store.migrate(Self::SCHEMA).await?;
         store.found(key).await?;
         store.resume_clock().await?;
@@ -76,40 +80,49 @@ impl Store {
         Ok(store)
     }
 
-    pub(crate) async fn connect(location: &Location) -> Result<Self, Error> {
+    pub(crate) async fn connect(location: &Location, intent: Intent) -> Result<Self, Error> {
         sqlx::any::install_default_drivers();
-        Ok(match location {
+        let alarm = Arc::<Notify>::default();
+        let (appender, cluster, pools) = match location {
             Location::Sqlite(path) => {
+                // First, as a pool would say only that it timed out on a damaged file.
+                let appender =
+                    Appender::on_sqlite(path, SQLITE_SETUP).map_err(|error| match error {
+                        Error::Corrupt(said) => Error::Unopenable { path: path.clone(), said },
+                        other => other,
+                    })?;
                 let name = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
-                let url = format!("sqlite:{name}?mode=rwc");
-                Self {
-                    // The pool's one connection takes turns with the appender's.
-                    writes: Writes::new(pool(1, SQLITE_SETUP).connect(&url).await?, 1),
-                    reads: pool(4, SQLITE_SETUP).connect_lazy(&url)?,
-                    appender: Appender::on_sqlite(path, SQLITE_SETUP)?,
-                    snapshot: "SELECT 1",
-                    probed_at_uptime: Arc::default(),
-                }
+                let setup: Setup =
+                    Arc::new(|sql| Box::pin(async { sql.execute(SQLITE_SETUP).await.map(drop) }));
+                (appender, None, Pools::new(&format!("sqlite:{name}"), [4, 1], setup)?)
             }
             Location::Postgres(url) => {
-                let url = outbound::verified_postgres(url);
-                let writes = pool(8, POSTGRES_SETUP).connect(&url).await?;
-                Self {
-                    // It locks rows, so nobody need wait for a turn.
-                    writes: Writes::new(writes, tokio::sync::Semaphore::MAX_PERMITS),
-                    reads: pool(8, POSTGRES_SETUP).connect_lazy(&url)?,
-                    appender: Appender::Postgres,
-                    snapshot: POSTGRES_SNAPSHOT,
-                    probed_at_uptime: Arc::default(),
-                }
+                let cluster = Cluster::new(url, intent == Intent::Read, alarm.clone());
+                let pools = cluster.connect().await?;
+                (Appender::Postgres, Some(Arc::new(cluster)), pools)
             }
-        })
+        };
+        // SQLite's one connection takes turns with the appender's. PostgreSQL locks rows.
+        let (at_once, snapshot) = match cluster {
+            None => (1, "BEGIN"),
+            Some(_) => (Semaphore::MAX_PERMITS, POSTGRES_SNAPSHOT),
+        };
+        let pools = Arc::new(ArcSwap::from_pointee(pools));
+        let (writes, probed_at_uptime) = (Writes::new(pools.clone(), at_once), Arc::default());
+        Ok(Self { writes, pools, cluster, alarm, appender, snapshot, probed_at_uptime })
+    }
+
+    pub(crate) fn reads(&self) -> AnyPool {
+        self.pools.load().reads.clone()
+    }
+
+    pub(crate) async fn read_at_one_moment(&self) -> sqlx::Result<sqlx::Transaction<'static, Any>> {
+        self.reads().begin_with(self.snapshot).await
     }
 
     pub async fn close(&self) {
         self.appender.close().await;
-        self.reads.close().await;
-        self.writes.close().await;
+        self.pools.load_full().close().await;
     }
 
     pub(crate) async fn migrate(&self, schema: i64) -> Result<(), Error> {
@@ -144,21 +157,6 @@ impl Store {
         tx.run(sql, &[&DEFAULT_WORKSPACE, &DEFAULT_ORGANIZATION, &Timestamp::now()]).await?;
         Ok(tx.commit().await?)
     }
-}
-
-fn pool(size: u32, setup: &'static str) -> AnyPoolOptions {
-    /// A connection that was in use just now is not worth a round trip to test.
-    const FRESH: Duration = Duration::from_millis(250);
-    AnyPoolOptions::new()
-        .max_connections(size)
-        // Half the patience, so that the reason for a failed connection is heard before the
-        // timeout.
-        .acquire_timeout(PATIENCE / 2)
-        .after_connect(move |sql, _| Box::pin(async move { sql.execute(setup).await.map(drop) }))
-        .test_before_acquire(false)
-        .before_acquire(|sql, about| {
-            Box::pin(async move { Ok(about.idle_for < FRESH || sql.ping().await.is_ok()) })
-        })
 }
 
 pub(crate) async fn patiently<T>(step: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use model::Stretch;
-use receipts::{About, Fault, Line, Link, Period, Record, Trailer, Walk};
+use receipts::{About, Fault, Line, Link, Period, Problem, Record, Trailer, Walk};
 
 use crate::{Error, Ledger, Notary};
 
@@ -22,6 +22,8 @@ pub struct Export {
     /// Places that the chain is known to pass through.
     anchors: Vec<Link>,
     fault: Option<Fault>,
+    /// How many records the database could not give.
+    unreadable: u64,
 }
 
 impl Notary {
@@ -33,7 +35,8 @@ impl Notary {
     ) -> Result<Option<Export>, Error> {
         let (ledger, base) = (&self.ledger, self.base().await?);
         let signed = self.checkpoint().await?;
-        let mut anchors = Vec::from_iter(self.stored().await?.into_iter().chain([signed]));
+        let mut anchors =
+            Vec::from_iter(self.stored().await?.map(|one| one.head).into_iter().chain([signed]));
         let now = Timestamp::now();
         // Read last, so that it lies at or past every anchor unless the chain was cut.
         let head = ledger.head().await?;
@@ -82,6 +85,7 @@ impl Notary {
             walk: Walk { head: start },
             anchors,
             fault: None,
+            unreadable: 0,
         }))
     }
 }
@@ -110,7 +114,15 @@ impl Export {
 
     pub async fn next(&mut self) -> Result<Option<String>, Error> {
         let Some(sent) = self.sent else { return Ok(None) };
-        let page = self.notary.ledger.page(sent, self.last, self.with_kept).await?;
+        let (ledger, last) = (&self.notary.ledger, self.last);
+        let page = match ledger.page(sent, last, self.with_kept).await {
+            Err(Error::Corrupt(_)) => {
+                let page = ledger.next_readable(sent, last, self.with_kept).await?;
+                self.unreadable += page.first().map_or(last, |next| next.seq - 1) - sent;
+                page
+            }
+            page => page?,
+        };
         self.sent = page.last().map(|stored| stored.seq);
         if page.is_empty() {
             return Ok(Some(self.trailer().await?.to_line() + "\n"));
@@ -139,7 +151,24 @@ impl Export {
                 fault = self.notary.read(&mut self.walk, *anchor).await?.err();
             }
         }
-        Ok(match fault.or(self.notary.fault().await) {
+        if let Some(Fault { seq, problem }) = &mut fault {
+            if self.notary.base().await?.seq >= *seq {
+                let reason = "it was pruned while the export ran; export again".into();
+                return Ok(Trailer::Unsigned { seq: *seq, reason });
+            }
+            if self.unreadable > 0 {
+                let (lost, all) = (self.unreadable, self.records());
+                *problem = Problem::Unsigned(format!(
+                    "the store is damaged, and {lost} of {all} records cannot be read; an export \
+                     has the others. Keep one, and restore a backup"
+                ));
+            }
+        }
+        let own = self.notary.fault().await;
+        if let Some(found) = fault.as_ref().filter(|_| own.is_none()) {
+            *self.notary.ledger.damage.lock() = Some(found.to_string());
+        }
+        Ok(match fault.into_iter().chain(own).min_by_key(|fault| fault.seq) {
             Some(Fault { seq, problem }) => Trailer::Unsigned { seq, reason: problem.to_string() },
             None => Trailer::Signed(self.notary.sign(self.about, head)),
         })

@@ -11,9 +11,17 @@ use sqlx::AnyConnection;
 use crate::column::insert_all;
 use crate::statement::{query_as, scalar};
 use crate::summary::{Group, NESTED, SEGMENT, Sums, mark};
-use crate::{Error, Ledger, Store};
+use crate::{Error, Ledger};
 
 const ROWS_AT_ONCE: i64 = 1000;
+
+/// The rows that the index lacks, as it does on a full disk.
+pub(crate) struct Unindexed {
+    /// Their `first_seq` is greater.
+    pub after: i64,
+    /// Those that they begin or end calls in.
+    pub segments: BTreeSet<u64>,
+}
 
 #[derive(Default)]
 struct Additions {
@@ -21,6 +29,8 @@ struct Additions {
     parts: BTreeMap<(u64, u64), Part>,
     /// By length in hours, kind, first hour and name.
     tallies: BTreeMap<(i64, &'static str, i64, String), Counts>,
+    /// Whether there were no more rows to read.
+    is_last: bool,
 }
 
 /// The columns of `tallies`.
@@ -122,17 +132,32 @@ impl Ledger {
         Ok(())
     }
 
-    /// Whether there may be more.
-    async fn index_some(&self) -> Result<bool, Error> {
-        let Self { workspace, store: Store { reads, .. }, .. } = self;
+    /// Brings the index up to date if the store takes writes, and gives what it then lacks.
+    pub(crate) async fn unindexed(&self) -> Result<Unindexed, Error> {
+        if self.index().await.is_ok() {
+            return Ok(Unindexed { after: i64::MAX, segments: BTreeSet::new() });
+        }
+        let after = self.indexed().await?;
+        let (mut segments, mut read) = (BTreeSet::new(), after);
+        while let Some((additions, last)) = self.additions_after(read).await? {
+            segments.extend(additions.parts.into_keys().map(|(segment, _)| segment));
+            read = last;
+        }
+        Ok(Unindexed { after, segments })
+    }
+
+    async fn indexed(&self) -> Result<i64, Error> {
         let sql = "SELECT indexed_seq FROM progress WHERE workspace = $1";
-        let indexed: i64 = scalar(sql, &[workspace]).fetch_optional(reads).await?.unwrap_or(0);
+        Ok(scalar(sql, &[&self.workspace]).fetch_optional(&self.store.reads()).await?.unwrap_or(0))
+    }
+
+    /// Of some of the rows after this one, with the first `seq` of the last of them.
+    async fn additions_after(&self, indexed: i64) -> Result<Option<(Additions, i64)>, Error> {
         let sql = "SELECT first_seq, summary FROM receipts WHERE workspace = $1 AND first_seq > $2
             ORDER BY first_seq LIMIT $3";
+        let rows = query_as(sql, &[&self.workspace, &indexed, &ROWS_AT_ONCE]);
         let rows: Vec<(i64, String)> =
-            query_as(sql, &[workspace, &indexed, &ROWS_AT_ONCE]).fetch_all(reads).await?;
-        let Some((last, _)) = rows.last() else { return Ok(false) };
-
+            self.noting_damage(rows.fetch_all(&self.store.reads()).await)?;
         let mut additions = Additions::default();
         for (first, summary) in &rows {
             let damaged = |_| Error::Damaged(format!("the summary of record {first}"));
@@ -140,29 +165,41 @@ impl Ledger {
                 additions.add(first.cast_unsigned(), group, sums);
             }
         }
+        additions.is_last = rows.len() < ROWS_AT_ONCE as usize;
+        Ok(rows.last().map(|(last, _)| (additions, *last)))
+    }
+
+    /// Whether there may be more.
+    async fn index_some(&self) -> Result<bool, Error> {
+        let (workspace, indexed) = (&self.workspace, self.indexed().await?);
+        let Some((additions, last)) = self.additions_after(indexed).await? else {
+            return Ok(false);
+        };
+        let is_last = additions.is_last;
 
         // Of several nodes that have read the same rows, one moves the mark.
         let mut tx = self.store.writes.begin().await?;
         let sql = "INSERT INTO progress VALUES ($1, $2, 0)
             ON CONFLICT (workspace) DO UPDATE SET indexed_seq = $2
             WHERE progress.indexed_seq = $3";
-        if tx.run(sql, &[workspace, last, &indexed]).await? == 0 {
+        if tx.run(sql, &[workspace, &last, &indexed]).await? == 0 {
             return Ok(true);
         }
         additions.save(&mut tx, workspace).await?;
         tx.commit().await?;
-        Ok(rows.len() as i64 == ROWS_AT_ONCE)
+        Ok(!is_last)
     }
 
     /// The `seq` at which the records from `time` on begin, or will.
     pub(crate) async fn seq_at(&self, time: Timestamp) -> Result<u64, Error> {
-        self.index().await?;
+        let unindexed = self.unindexed().await?;
         let sql = "SELECT MIN(segment) FROM parts WHERE workspace = $1 AND last_at >= $2";
         let segment: Option<i64> =
-            scalar(sql, &[&self.workspace, &time]).fetch_one(&self.store.reads).await?;
+            scalar(sql, &[&self.workspace, &time]).fetch_one(&self.store.reads()).await?;
         let head = self.head().await?.seq;
-        let mut after =
-            segment.map_or(head, |one| (one.cast_unsigned() * SEGMENT).saturating_sub(1));
+        let mut after = segment.map_or(head.min(unindexed.after.cast_unsigned()), |one| {
+            (one.cast_unsigned() * SEGMENT).saturating_sub(1)
+        });
         loop {
             let page = self.page(after, head, false).await?;
             let is_late = |line: &str| Line::read(line).is_ok_and(|record| record.at >= time);

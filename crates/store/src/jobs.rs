@@ -66,7 +66,7 @@ impl Job {
 impl Store {
     pub async fn workspaces_with_jobs_due(&self) -> Result<Vec<WorkspaceId>, Error> {
         let sql = "SELECT DISTINCT workspace FROM jobs WHERE due_at <= $1";
-        Ok(ids(scalar(sql, &[&Moment::now()]).fetch_all(&self.reads).await?))
+        Ok(ids(scalar(sql, &[&Moment::now()]).fetch_all(&self.reads()).await?))
     }
 }
 
@@ -74,14 +74,14 @@ impl Ledger {
     pub async fn job(&self, id: &JobId) -> Result<Option<Job>, Error> {
         let sql = "SELECT * FROM jobs WHERE workspace = $1 AND id = $2";
         let found = query(sql, &[&self.workspace, &id.replace('\0', "")]);
-        Ok(found.try_map(Job::of).fetch_optional(&self.store.reads).await?)
+        Ok(found.try_map(Job::of).fetch_optional(&self.store.reads()).await?)
     }
 
     /// The newest first, as their ids ascend.
     pub async fn jobs(&self, limit: u32) -> Result<Vec<Job>, Error> {
         let sql = "SELECT * FROM jobs WHERE workspace = $1 ORDER BY id DESC LIMIT $2";
         let found = query(sql, &[&self.workspace, &limit]);
-        Ok(found.try_map(Job::of).fetch_all(&self.store.reads).await?)
+        Ok(found.try_map(Job::of).fetch_all(&self.store.reads()).await?)
     }
 
     /// The longest due first.
@@ -89,7 +89,7 @@ impl Ledger {
         let sql =
             "SELECT * FROM jobs WHERE workspace = $1 AND due_at <= $2 ORDER BY due_at LIMIT $3";
         let found = query(sql, &[&self.workspace, &Moment::now(), &(limit as i64)]);
-        Ok(found.try_map(Job::of).fetch_all(&self.store.reads).await?)
+        Ok(found.try_map(Job::of).fetch_all(&self.store.reads()).await?)
     }
 
     /// The occurrences of schedules that have not finished.
@@ -97,12 +97,14 @@ impl Ledger {
         let sql = "SELECT * FROM jobs
             WHERE workspace = $1 AND schedule IS NOT NULL AND state IN ($2, $3)";
         let found = query(sql, &[&self.workspace, &JobState::Pending, &JobState::Running]);
-        Ok(found.try_map(Job::of).fetch_all(&self.store.reads).await?)
+        Ok(found.try_map(Job::of).fetch_all(&self.store.reads()).await?)
     }
 
     pub async fn jobs_waiting(&self) -> Result<i64, Error> {
         let sql = "SELECT COUNT(*) FROM jobs WHERE workspace = $1 AND state = $2";
-        Ok(scalar(sql, &[&self.workspace, &JobState::Pending]).fetch_one(&self.store.reads).await?)
+        Ok(scalar(sql, &[&self.workspace, &JobState::Pending])
+            .fetch_one(&self.store.reads())
+            .await?)
     }
 }
 

@@ -1,21 +1,22 @@
 //! One workspace's part of the store, and the transaction in which all of it changes.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use clock::Moment;
 use jiff::Timestamp;
-use model::{Holders, Member, Rank, Resource, ResourceId, Token, WorkspaceId};
-use receipts::{Actor, Change, Draft, Event, Fault, Kept, Link, Walk};
+use model::{Member, Rank, Token, WorkspaceId};
+use receipts::{Actor, Change, Draft, Event, Fault, Kept, Link};
 use tokio::sync::{Mutex, MutexGuard};
 
 use crate::append::Append;
 use crate::chain::{self, Block};
 use crate::database::patiently;
-use crate::members::{are_stored, read_holders};
+use crate::revisions::read_version;
 use crate::statement::query_as;
 use crate::writes::SqlTransaction;
-use crate::{Error, Store};
+use crate::{Error, Loss, Store, Version};
 
 pub struct Ledger {
     pub(crate) store: Store,
@@ -23,32 +24,11 @@ pub struct Ledger {
     /// Held through each transaction, so that it learns of commits in their order.
     pub(crate) witness: Mutex<Witness>,
     pub(crate) indexing: Mutex<()>,
+    /// The last that a reader of the chain has met.
+    pub(crate) damage: parking_lot::Mutex<Option<String>>,
     reads_begun: AtomicU64,
     /// The latest version read, with the number of that read.
     last_read: Mutex<(u64, Version)>,
-}
-
-/// Where a workspace stands. While the generation holds, so does every decision made under it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Version {
-    pub generation: i64,
-    pub issued: i64,
-}
-
-/// All that a workspace holds except its receipts, as of one version. `None` has not changed.
-pub struct State {
-    pub version: Version,
-    pub holders: Option<Holders>,
-    /// Whether `holders` are only those who have been added.
-    pub is_addition: bool,
-    pub offers: Option<Offers>,
-}
-
-#[derive(Default)]
-pub struct Offers {
-    pub resources: Vec<Resource>,
-    /// As JSON, by the connection's `uid`: only those that have changed, or whose connection has.
-    pub listings: HashMap<ResourceId, String>,
 }
 
 /// What this process has seen of the chain with its own eyes, whatever the database says later.
@@ -56,20 +36,34 @@ pub(crate) struct Witness {
     /// Up to here, every record since the notary last looked was written by this process.
     pub(crate) unbroken: Link,
     pub(crate) last: Link,
+    /// When it saw that.
+    pub(crate) last_at: Moment,
     pub(crate) fault: Option<Fault>,
+    pub(crate) loss: Option<Loss>,
+    /// The highest `seq` that the store has ever been found to have lost.
+    pub(crate) lost_through: u64,
     /// Whether nobody else had written when it last looked.
-    is_alone: bool,
+    pub(crate) is_alone: bool,
 }
 
 impl Ledger {
     pub async fn open(store: Store, workspace: &WorkspaceId) -> Result<Arc<Self>, Error> {
         let origin = Link::origin(workspace);
-        let last = chain::head(&store.reads, workspace).await?;
+        let last = chain::head(&store.reads(), workspace).await?;
         Ok(Arc::new(Self {
             store,
             workspace: Arc::from(&**workspace),
-            witness: Mutex::new(Witness { unbroken: origin, last, fault: None, is_alone: false }),
+            witness: Mutex::new(Witness {
+                unbroken: origin,
+                last,
+                last_at: Moment::now(),
+                fault: None,
+                loss: None,
+                lost_through: 0,
+                is_alone: false,
+            }),
             indexing: Mutex::default(),
+            damage: Default::default(),
             reads_begun: AtomicU64::new(0),
             last_read: Mutex::default(),
         }))
@@ -94,41 +88,6 @@ impl Ledger {
         .await
     }
 
-    /// Leaves out what has not changed since `known`.
-    pub async fn state(&self, known: Option<(Version, &Holders)>) -> Result<State, Error> {
-        let nobody = Holders::default();
-        let (known, holders) = known.unwrap_or((Version { generation: -1, issued: -1 }, &nobody));
-        patiently(async {
-            loop {
-                let version = self.read_version().await?;
-                // A store that has gone back in time has changed in every way.
-                let since =
-                    if known.generation <= version.generation { known.generation } else { -1 };
-                let (mut reader, workspace) = (self.store.reads.acquire().await?, &*self.workspace);
-                // Whatever takes access away, or alters it, raises the generation.
-                let is_addition = known.generation == version.generation
-                    && known.issued < version.issued
-                    && are_stored(holders, &mut reader).await?;
-                let mut state = State { version, holders: None, is_addition, offers: None };
-                if version.issued != known.issued {
-                    let issued = if is_addition { known.issued + 1 } else { 0 }..=version.issued;
-                    state.holders = Some(read_holders(&mut reader, workspace, issued).await?);
-                }
-                if version.generation != known.generation {
-                    let resources = crate::resources::all(&mut reader, workspace).await?;
-                    let listings =
-                        crate::resources::listings(&mut reader, workspace, since).await?;
-                    state.offers = Some(Offers { resources, listings });
-                }
-                drop(reader);
-                if self.read_version().await?.generation == version.generation {
-                    return Ok(state);
-                }
-            }
-        })
-        .await
-    }
-
     /// Locks the workspace, on every node, until the transaction ends.
     pub async fn begin(&self) -> Result<Transaction<'_>, Error> {
         patiently(async {
@@ -136,16 +95,16 @@ impl Ledger {
             let mut sql = self.store.writes.begin().await?;
             // An update that changes nothing is the one way to lock that both databases know.
             let lock = "UPDATE workspaces SET generation = generation WHERE id = $1
-                 RETURNING generation, issued, configured";
-            let (generation, issued, configured): (_, _, i64) =
+                 RETURNING generation, revision, configured";
+            let (generation, revision, configured): (_, _, i64) =
                 query_as(lock, &[&self.workspace]).fetch_one(&mut *sql).await?;
-            let (version, configured) = (Version { generation, issued }, configured != 0);
+            let (version, configured) = (Version { generation, revision }, configured != 0);
 
             let head = chain::head(&mut *sql, &self.workspace).await?;
-            if head.seq <= witness.last.seq && witness.fault.is_none() {
-                witness.fault = Walk { head }.arrive(witness.last).err();
+            if head != witness.last {
+                self.look_back(&mut witness, &mut sql).await?;
             }
-            witness.is_alone = head == witness.last;
+            witness.is_alone = head == witness.last && witness.loss.is_none();
             let (workspace, began_at) = (&*self.workspace, (version, configured, head));
             let gifts = Vec::new();
             Ok(Transaction { workspace, sql, witness, version, configured, began_at, head, gifts })
@@ -161,7 +120,10 @@ impl Ledger {
         generation: Option<i64>,
         drafts: &[&Draft],
     ) -> Result<Option<Link>, (Link, Error)> {
-        let Some(mut witness) = self.witness.try_lock().ok().filter(|one| one.is_alone) else {
+        let is_plain = |one: &MutexGuard<Witness>| {
+            one.is_alone && !drafts.iter().any(|draft| one.doubts(draft))
+        };
+        let Some(mut witness) = self.witness.try_lock().ok().filter(is_plain) else {
             return Ok(None);
         };
         let (before, block) = (witness.last, Block::after(witness.last, drafts));
@@ -174,10 +136,7 @@ impl Ledger {
     }
 
     async fn read_version(&self) -> Result<Version, Error> {
-        let query = sqlx::query_as("SELECT generation, issued FROM workspaces WHERE id = $1");
-        let (generation, issued) =
-            query.bind(&*self.workspace).fetch_one(&self.store.reads).await?;
-        Ok(Version { generation, issued })
+        Ok(read_version(&mut *self.store.reads().acquire().await?, &self.workspace).await?)
     }
 }
 
@@ -186,7 +145,7 @@ impl Witness {
         if self.unbroken == before {
             self.unbroken = head;
         }
-        self.last = head;
+        (self.last, self.last_at) = (head, Moment::now());
         head
     }
 }
@@ -206,15 +165,15 @@ pub enum Gift {
 }
 
 /// A change and its receipts, which commit together or not at all. Each method that can take
-/// access away or alter the catalog raises the generation itself, and each that can give access
+/// access away or alter the catalog notes its revision itself, and each that can give access
 /// notes its [`Gift`], so no caller can forget to.
 pub struct Transaction<'a> {
     pub(crate) workspace: &'a str,
     pub(crate) sql: SqlTransaction,
-    witness: MutexGuard<'a, Witness>,
+    pub(crate) witness: MutexGuard<'a, Witness>,
     pub(crate) version: Version,
     configured: bool,
-    began_at: (Version, bool, Link),
+    pub(crate) began_at: (Version, bool, Link),
     pub(crate) head: Link,
     pub(crate) gifts: Vec<Gift>,
 }
@@ -226,12 +185,6 @@ impl Transaction<'_> {
 
     pub fn gifts(&self) -> &[Gift] {
         &self.gifts
-    }
-
-    /// For a change that can take access from a token.
-    pub(crate) fn take_access(&mut self) {
-        self.version =
-            Version { generation: self.version.generation + 1, issued: self.version.issued + 1 };
     }
 
     /// Marks the workspace as configured from a file, and returns whether it already was.
@@ -254,10 +207,12 @@ impl Transaction<'_> {
             let (version, configured, head) = self.began_at;
             assert!(version == self.version || head != self.head, "a change has its receipt");
             if (version, configured) != (self.version, self.configured) {
-                let sql = "UPDATE workspaces SET generation = $1, issued = $2, configured = $3 \
+                let sql = "UPDATE workspaces SET generation = $1, revision = $2, configured = $3 \
                     WHERE id = $4";
-                let Version { generation, issued } = &self.version;
-                self.sql.run(sql, &[generation, issued, &self.configured, &self.workspace]).await?;
+                let Version { generation, revision } = &self.version;
+                self.sql
+                    .run(sql, &[generation, revision, &self.configured, &self.workspace])
+                    .await?;
             }
             self.sql.commit().await?;
             self.witness.saw(head, self.head);

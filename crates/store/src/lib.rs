@@ -19,10 +19,14 @@ mod members;
 mod meters;
 mod notary;
 mod people;
+mod pools;
+mod postgres;
 mod resources;
 mod retention;
+mod revisions;
 mod sealed;
 mod search;
+mod setbacks;
 mod statement;
 mod summary;
 mod tally;
@@ -42,11 +46,13 @@ pub use conditions::Conditions;
 pub use database::{Location, Store};
 pub use export::Export;
 pub use jobs::{Job, JobRun};
-pub use ledger::{Gift, Ledger, Offers, State, Transaction, Version};
+pub use ledger::{Gift, Ledger, Transaction};
 pub use notary::Notary;
 pub use people::{Account, Invitation};
+pub use revisions::{News, Offers, Revision, Topic, Version};
 pub use sealed::SealedGrant;
 pub use search::RecordPair;
+pub use setbacks::{Loss, Setback};
 pub use tally::Grouping;
 pub use tokens::TokenRow;
 pub use transfer::{Row, Sink, Source};
@@ -57,9 +63,20 @@ pub use writer::{AppendError, Writer};
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("{0}")]
-    Database(#[from] sqlx::Error),
+    Database(sqlx::Error),
     #[error("{0}")]
-    Sqlite(#[from] rusqlite::Error),
+    Sqlite(rusqlite::Error),
+    /// The database cannot make sense of its own file.
+    #[error("the store is damaged ({0})")]
+    Corrupt(String),
+    #[error("{} is damaged ({said}), and is left untouched. Move the data folder aside and run \
+         `counterfoil restore` with your latest backup. `sqlite3 store.db .recover` prints what \
+         can still be read of it", path.display())]
+    Unopenable { path: std::path::PathBuf, said: String },
+    #[error("the store has gone back in time; see `counterfoil signals`")]
+    GoneBack,
+    #[error("no server takes writes: {0}")]
+    NoPrimary(String),
     #[error("{0}")]
     Migration(#[from] sqlx::migrate::MigrateError),
     #[error("the store was written by a newer version of Counterfoil, and is left untouched")]
@@ -83,10 +100,33 @@ pub enum Error {
     File { path: std::path::PathBuf, source: std::io::Error },
 }
 
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Self {
+        // SQLite's for a file, a header and an index, and PostgreSQL's for data and an index.
+        const CORRUPT: [&str; 5] = ["11", "26", "779", "XX001", "XX002"];
+        let said = error.as_database_error();
+        match said.filter(|said| said.code().is_some_and(|code| CORRUPT.contains(&&*code))) {
+            Some(said) => Self::Corrupt(said.message().into()),
+            None => Self::Database(error),
+        }
+    }
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        use rusqlite::ErrorCode::{DatabaseCorrupt, NotADatabase};
+        match error.sqlite_error_code() {
+            Some(DatabaseCorrupt | NotADatabase) => Self::Corrupt(error.to_string()),
+            _ => Self::Sqlite(error),
+        }
+    }
+}
+
 impl From<Error> for model::Error {
     fn from(error: Error) -> Self {
         match error {
             Error::NameTaken => Self::Conflict(error.to_string()),
+            Error::Corrupt(_) => Self::Damaged(error.to_string()),
             _ => Self::Store(error.to_string()),
         }
     }

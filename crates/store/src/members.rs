@@ -1,48 +1,34 @@
 //! Who belongs to a workspace, and with what.
 
 use std::collections::BTreeMap;
-use std::ops::RangeInclusive;
-use std::sync::Arc;
 
-use model::{DEFAULT_WORKSPACE, Holders, KeptAccount, Member, PrincipalId, Rank, TokenId};
+use model::{DEFAULT_WORKSPACE, KeptAccount, Member, PrincipalId, Rank, TokenId};
 use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, AssertSqlSafe, Row as _};
 
 use crate::column::{Columns as _, Json, ids};
+use crate::revisions::SUBJECTS;
 use crate::statement::{Parameters, query, query_as, scalar};
-use crate::tokens::read_tokens;
-use crate::{Error, Gift, TokenRow, Transaction};
+use crate::{Error, Gift, TokenRow, Topic, Transaction};
 
-/// Those who came at these counts of [`crate::Version::issued`], and the organization's owners
-/// and admins.
-pub(crate) async fn read_holders(
-    sql: &mut AnyConnection,
-    workspace: &str,
-    issued: RangeInclusive<i64>,
-) -> sqlx::Result<Holders> {
-    let tokens = read_tokens(sql, workspace, &issued).await?;
-    Ok(Holders { members: read_members(sql, workspace, &issued).await?, tokens })
-}
-
-/// A store that has gone back in time, as in a failover, lacks the newest token first.
-pub(crate) async fn are_stored(holders: &Holders, sql: &mut AnyConnection) -> sqlx::Result<bool> {
-    let Some(newest) = holders.tokens.last() else { return Ok(false) };
-    let found = query("SELECT id FROM tokens WHERE id = $1", &[&newest.id]);
-    Ok(found.fetch_optional(sql).await?.is_some())
-}
-
+/// All, or those revised `since`.
+///
 /// The organization's owners and admins hold that rank, and only that, in every workspace.
-async fn read_members(
+pub(crate) async fn read_members(
     sql: &mut AnyConnection,
     workspace: &str,
-    issued: &RangeInclusive<i64>,
-) -> sqlx::Result<Vec<Arc<Member>>> {
-    let select = "SELECT id, name, attributes, rank,
+    since: Option<i64>,
+) -> sqlx::Result<Vec<Member>> {
+    let chosen =
+        if since.is_some() { format!("principal IN ({SUBJECTS})") } else { "$2 = 0".into() };
+    let select = AssertSqlSafe(format!(
+        "SELECT id, name, attributes, rank,
             CASE WHEN workspace = $1 THEN roles ELSE '[]' END AS roles,
             CASE WHEN workspace = $1 THEN grants ELSE '[]' END AS grants
         FROM members JOIN principals ON id = principal
-         WHERE workspace = $1 AND issued BETWEEN $4 AND $5 OR workspace = $2 AND rank <> $3
-         ORDER BY workspace <> $1";
+        WHERE workspace IN ($1, $3) AND (workspace = $1 OR rank <> $4) AND {chosen}
+        ORDER BY workspace <> $1"
+    ));
     let member = |row: AnyRow| {
         Ok(Member {
             id: row.parsed("id")?,
@@ -53,24 +39,23 @@ async fn read_members(
             grants: row.json("grants")?,
         })
     };
-    let (first, last) = (issued.start(), issued.end());
-    let rows = query(select, &[&workspace, &DEFAULT_WORKSPACE, &Rank::Member, first, last]);
+    let rows = query(select, &[&workspace, &since.unwrap_or(0), &DEFAULT_WORKSPACE, &Rank::Member]);
     let mut members = BTreeMap::<PrincipalId, Member>::new();
     for found in rows.try_map(member).fetch_all(sql).await? {
         let rank = found.rank;
         let member = members.entry(found.id.clone()).or_insert(found);
         member.rank = member.rank.min(rank);
     }
-    Ok(members.into_values().map(Arc::new).collect())
+    Ok(members.into_values().collect())
 }
 
 impl Transaction<'_> {
     pub async fn add_member(&mut self, member: &Member) -> Result<(), Error> {
         let Member { id, name, attributes, .. } = member;
-        self.version.issued += 1;
+        self.revise(Topic::Addition, id).await?;
         self.gifts.push(Gift::Attributes(attributes.clone()));
         if member.rank != Rank::Member {
-            self.raise_every_generation().await?;
+            self.revise_everywhere(Topic::Holder, id).await?;
         }
         let sql = "INSERT INTO principals (id, organization, name, attributes)
             SELECT $1, organization, $2, $3 FROM workspaces WHERE id = $4";
@@ -81,9 +66,9 @@ impl Transaction<'_> {
     /// Gives a principal that exists a place in this workspace, or another rank or roles there.
     /// Gives the tokens that it answered for in workspaces that it thereby leaves, which end.
     pub async fn put_member(&mut self, member: &Member) -> Result<Vec<KeptAccount>, Error> {
-        self.take_access();
+        self.revise(Topic::Holder, &member.id).await?;
         if self.workspace == DEFAULT_WORKSPACE {
-            self.raise_every_generation().await?;
+            self.revise_everywhere(Topic::Holder, &member.id).await?;
         }
         // Tokens that ended with an earlier membership do not come back with a new one.
         self.revoke_where_absent("principal", &member.id).await?;
@@ -143,7 +128,7 @@ impl Transaction<'_> {
             let holders: Vec<(String, Json<Vec<String>>)> = query.fetch_all(&mut *self.sql).await?;
             for (holder, Json(mut roles)) in holders {
                 if roles.extract_if(.., |name| name == role).count() > 0 {
-                    self.take_access();
+                    self.revise(Topic::Holder, &holder).await?;
                     self.sql.run(update, &[&Json(roles), &holder, &self.workspace]).await?;
                 }
             }
@@ -151,11 +136,10 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    pub(crate) async fn raise_every_generation(&mut self) -> Result<(), Error> {
-        self.take_access();
-        let others =
-            "UPDATE workspaces SET generation = generation + 1, issued = issued + 1 WHERE id <> $1";
-        self.sql.run(others, &[&self.workspace]).await.map(drop)
+    /// Those who had joined this workspace by `revision`, and are still in it.
+    pub async fn members_as_of(&mut self, revision: i64) -> Result<Vec<PrincipalId>, Error> {
+        let sql = "SELECT principal FROM members WHERE workspace = $1 AND issued <= $2";
+        Ok(ids(scalar(sql, &[&self.workspace, &revision]).fetch_all(&mut *self.sql).await?))
     }
 
     /// Gives the tokens that they answered for here, which end with them.
@@ -163,7 +147,7 @@ impl Transaction<'_> {
         &mut self,
         principal: &PrincipalId,
     ) -> Result<Vec<KeptAccount>, Error> {
-        self.take_access();
+        self.revise(Topic::Holder, principal).await?;
         let sql = "DELETE FROM members WHERE workspace = $1 AND principal = $2";
         self.sql.run(sql, &[&self.workspace, principal]).await?;
         let workspace = self.workspace;
@@ -177,7 +161,7 @@ impl Transaction<'_> {
         let sql = "INSERT INTO members (workspace, principal, rank, roles, grants, issued)
             VALUES ($1, $2, $3, $4, $5, $6)
             ON CONFLICT (workspace, principal) DO UPDATE SET rank = $3, roles = $4";
-        let issued = &self.version.issued;
+        let issued = &self.version.revision;
         let values: Parameters = &[&self.workspace, id, rank, &Json(roles), &Json(grants), issued];
         self.sql.run(sql, values).await.map(drop)
     }

@@ -143,7 +143,10 @@ impl Ledger {
             let used = row.json::<Meter>("slots")?.used(now);
             Ok(Usage { quota: row.try_get("quota")?, subject: row.try_get("subject")?, used })
         };
-        Ok(query(sql, &[&self.workspace, &now]).try_map(usage).fetch_all(&self.store.reads).await?)
+        Ok(query(sql, &[&self.workspace, &now])
+            .try_map(usage)
+            .fetch_all(&self.store.reads())
+            .await?)
     }
 }
 

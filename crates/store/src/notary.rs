@@ -8,6 +8,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use clock::Moment;
 use jiff::Timestamp;
 use model::Soundness;
 use receipts::{About, Checkpoint, Fault, Line, Link, Problem, PublicKey, Signer, Walk};
@@ -15,7 +16,7 @@ use tokio::sync::Mutex;
 
 use crate::column::{Json, json};
 use crate::statement::{Parameters, scalar};
-use crate::{Error, Ledger};
+use crate::{Error, Ledger, Loss, chain};
 
 /// No stretch of the chain is much longer than this without a signed head in the store.
 const STRETCH: u64 = 1 << 16;
@@ -49,19 +50,37 @@ impl Notary {
         let progress = Mutex::new(Progress { signed: origin, unread: VecDeque::new() });
         let mut notary = Self { ledger, signer, file, progress };
 
-        let signed = match on_disk {
-            Some(text) => notary.genuine(&text).map(|one| one.head).ok_or_else(|| {
+        let last = match on_disk {
+            Some(text) => Some(notary.genuine(&text).ok_or_else(|| {
                 Error::Damaged(format!("{} was signed with another key, or", notary.file.display()))
-            })?,
-            None => notary.stored().await?.unwrap_or(origin),
+            })?),
+            None => notary.stored().await?,
         };
+        let (signed, at) = last.map_or((origin, Timestamp::now()), |one| (one.head, one.at));
         notary.progress.get_mut().signed = signed;
-        // Read after the checkpoint, which another node may have just moved on.
-        let head = notary.ledger.head().await?;
-        let mut witness = notary.ledger.witness.lock().await;
-        (witness.unbroken, witness.last) = (signed, head);
-        drop(witness);
+        notary.watch_from(signed, Moment::at(at)).await?;
         Ok(Arc::new(notary))
+    }
+
+    /// Takes the chain up to `signed` as given, and all after it as yet to be read.
+    async fn watch_from(&self, signed: Link, known_at: Moment) -> Result<(), Error> {
+        let Ledger { store, workspace, witness, .. } = &*self.ledger;
+        let (mut witness, mut sql) = (witness.lock().await, store.reads().acquire().await?);
+        (witness.unbroken, witness.last, witness.last_at) = (signed, signed, known_at);
+        (witness.fault, witness.loss) = (None, None);
+        self.ledger.look_back(&mut witness, &mut sql).await?;
+        // Read after the checkpoint, which another node may have just moved on.
+        (witness.last, witness.last_at) = (chain::head(&mut *sql, workspace).await?, Moment::now());
+        Ok(())
+    }
+
+    /// Signs again, from the record with which an operator has settled a loss.
+    pub async fn resume_from(&self, resumed: Link) -> Result<(), Error> {
+        let mut progress = self.progress.lock().await;
+        self.keep(&self.sign(About::Head, resumed)).await?;
+        *progress = Progress { signed: resumed, unread: VecDeque::new() };
+        *self.ledger.damage.lock() = None;
+        self.watch_from(resumed, Moment::now()).await
     }
 
     pub fn public_key(&self) -> PublicKey {
@@ -74,7 +93,8 @@ impl Notary {
 
     /// Why the chain is no longer signed, if it is not.
     pub async fn fault(&self) -> Option<Fault> {
-        self.ledger.witness.lock().await.fault.clone()
+        let witness = self.ledger.witness.lock().await;
+        witness.loss.map(Loss::fault).or(witness.fault.clone())
     }
 
     pub async fn is_up_to_date(&self) -> bool {
@@ -86,12 +106,13 @@ impl Notary {
     }
 
     /// Signs the last record that this process wrote, and gives the last head that it has signed.
-    /// On a lone node that reads nothing back.
+    /// On a lone node that reads no record back.
     pub async fn checkpoint(&self) -> Result<Link, Error> {
         let mut progress = self.progress.lock().await;
+        self.ledger.loss().await?;
         let head = {
             let mut witness = self.ledger.witness.lock().await;
-            if witness.fault.is_some() {
+            if witness.fault.is_some() || witness.loss.is_some() {
                 return Ok(progress.signed);
             }
             let head = witness.last;
@@ -112,8 +133,11 @@ impl Notary {
             progress.unread.pop_front();
         }
         if head != progress.signed {
-            self.keep(&self.sign(About::Head, head)).await?;
-            progress.signed = head;
+            // On a full disk the chain can still be read and vouched for.
+            match self.keep(&self.sign(About::Head, head)).await {
+                Ok(()) => progress.signed = head,
+                Err(error) => tracing::warn!("the signed head cannot be kept: {error}"),
+            }
         }
         Ok(head)
     }
@@ -177,10 +201,10 @@ impl Notary {
         self.ledger.pass_milestone(seq).await
     }
 
-    pub(crate) async fn stored(&self) -> Result<Option<Link>, Error> {
+    pub(crate) async fn stored(&self) -> Result<Option<Checkpoint>, Error> {
         let sql = "SELECT checkpoint FROM checkpoints WHERE workspace = $1 AND seq >= $2
             ORDER BY seq DESC LIMIT 1";
-        Ok(self.fetch(sql, 0).await?.map(|one| one.head))
+        self.fetch(sql, 0).await
     }
 
     /// The first signed head at or past `seq`.
@@ -199,7 +223,7 @@ impl Notary {
 
     async fn fetch(&self, sql: &'static str, seq: u64) -> Result<Option<Checkpoint>, Error> {
         let query = scalar(sql, &[&self.ledger.workspace, &seq]);
-        let text: Option<String> = query.fetch_optional(&self.ledger.store.reads).await?;
+        let text: Option<String> = query.fetch_optional(&self.ledger.store.reads()).await?;
         Ok(text.and_then(|text| self.genuine(&text)))
     }
 

@@ -9,7 +9,7 @@ use sqlx::any::AnyRow;
 
 use crate::column::{Columns as _, Json, ids};
 use crate::statement::{query, scalar};
-use crate::{Error, Gift, Store, Transaction};
+use crate::{Error, Gift, Store, Topic, Transaction};
 
 /// How long the provider's word on a person stands.
 const VOUCHED_FOR: SignedDuration = SignedDuration::from_mins(30);
@@ -49,7 +49,7 @@ impl Store {
                 grant: row.try_get("sealed")?,
             })
         };
-        Ok(query(sql, &[&name]).try_map(account).fetch_optional(&self.reads).await?)
+        Ok(query(sql, &[&name]).try_map(account).fetch_optional(&self.reads()).await?)
     }
 
     /// Does nothing to an account that has been shut out meanwhile.
@@ -76,7 +76,7 @@ impl Store {
 
     pub async fn has_accounts(&self) -> Result<bool, Error> {
         let query = sqlx::query("SELECT email FROM accounts LIMIT 1");
-        Ok(query.fetch_optional(&self.reads).await?.is_some())
+        Ok(query.fetch_optional(&self.reads()).await?.is_some())
     }
 
     /// Those that can still be accepted.
@@ -92,7 +92,7 @@ impl Store {
                 expires_at: row.moment("expires_at")?.unwrap_or_default(),
             })
         };
-        Ok(query(sql, &[&Moment::now()]).try_map(invitation).fetch_all(&self.reads).await?)
+        Ok(query(sql, &[&Moment::now()]).try_map(invitation).fetch_all(&self.reads()).await?)
     }
 
     /// Counts one more attempt, and gives how many there have been within the window.
@@ -123,7 +123,7 @@ impl Transaction<'_> {
     /// Sets their attributes, and their roles in this workspace.
     pub async fn update_person(&mut self, member: &Member) -> Result<(), Error> {
         let Member { id, attributes, roles, .. } = member;
-        self.raise_every_generation().await?;
+        self.revise_everywhere(Topic::Holder, id).await?;
         self.gifts.extend([Gift::Attributes(attributes.clone()), Gift::Membership(member.clone())]);
         let sql = "UPDATE principals SET attributes = $1 WHERE id = $2";
         self.sql.run(sql, &[&Json(attributes), id]).await?;
@@ -134,7 +134,7 @@ impl Transaction<'_> {
     /// Revokes their tokens and their clients' in every workspace, and forgets the provider's.
     pub async fn shut_out(&mut self, principal: &PrincipalId) -> Result<(), Error> {
         // Taking every lock first leaves no token being made unseen.
-        self.raise_every_generation().await?;
+        self.revise_everywhere(Topic::Holder, principal).await?;
         let tokens = "SELECT id FROM tokens WHERE principal = $1 AND revoked_at IS NULL";
         for token in ids(scalar(tokens, &[principal]).fetch_all(&mut *self.sql).await?) {
             self.revoke_token(&token).await?;
@@ -149,7 +149,7 @@ impl Transaction<'_> {
         &mut self,
         principal: &PrincipalId,
     ) -> Result<Vec<KeptAccount>, Error> {
-        self.raise_every_generation().await?;
+        self.revise_everywhere(Topic::Holder, principal).await?;
         let kept = self.revoke_kept(principal, |_| true).await?;
         self.shut_out(principal).await?;
         self.sql.run("DELETE FROM members WHERE principal = $1", &[principal]).await?;

@@ -5,15 +5,28 @@ use std::collections::HashMap;
 use clock::Moment;
 use jiff::Timestamp;
 use model::{Resource, ResourceId};
-use serde::Serialize;
 use sqlx::any::AnyRow;
-use sqlx::{AnyConnection, Row as _};
+use sqlx::{AnyConnection, AssertSqlSafe, Row as _};
 
 use crate::column::{Columns as _, Json, ids};
+use crate::revisions::{SUBJECTS, read_version};
 use crate::statement::{Parameters, query, query_as, scalar};
-use crate::{Error, Ledger, Transaction};
+use crate::{Error, Ledger, Offers, Topic, Transaction};
 
-pub(crate) async fn all(sql: &mut AnyConnection, workspace: &str) -> sqlx::Result<Vec<Resource>> {
+/// With all listings, or those revised `since`.
+pub(crate) async fn read_offers(
+    sql: &mut AnyConnection,
+    workspace: &str,
+    since: Option<i64>,
+) -> sqlx::Result<Offers> {
+    Ok(Offers {
+        revision: read_version(sql, workspace).await?.revision,
+        resources: all(sql, workspace).await?,
+        listings: listings(sql, workspace, since).await?,
+    })
+}
+
+async fn all(sql: &mut AnyConnection, workspace: &str) -> sqlx::Result<Vec<Resource>> {
     let select = "SELECT kind, id, uid, from_file, spec, sealed, verdict, created_at, updated_at
         FROM resources WHERE workspace = $1";
     let resource = |row: AnyRow| {
@@ -36,15 +49,18 @@ pub(crate) async fn all(sql: &mut AnyConnection, workspace: &str) -> sqlx::Resul
 }
 
 /// By the connection's `uid`.
-pub(crate) async fn listings(
+async fn listings(
     sql: &mut AnyConnection,
     workspace: &str,
-    after_generation: i64,
+    since: Option<i64>,
 ) -> sqlx::Result<HashMap<ResourceId, String>> {
-    let select = "SELECT connection, tools FROM listings JOIN resources ON uid = connection
-        WHERE workspace = $1 AND generation > $2";
+    let chosen = if since.is_some() { format!("uid IN ({SUBJECTS})") } else { "$2 = 0".into() };
+    let select = AssertSqlSafe(format!(
+        "SELECT connection, tools FROM resources JOIN listings ON uid = connection
+        WHERE workspace = $1 AND {chosen}"
+    ));
     let rows: Vec<(String, _)> =
-        query_as(select, &[&workspace, &after_generation]).fetch_all(sql).await?;
+        query_as(select, &[&workspace, &since.unwrap_or(0)]).fetch_all(sql).await?;
     Ok(rows.into_iter().map(|(connection, tools)| (connection.into(), tools)).collect())
 }
 
@@ -54,7 +70,7 @@ impl Ledger {
         let sql = "SELECT resource FROM leases JOIN resources ON uid = resource
             WHERE workspace = $1 AND until < $2";
         Ok(ids(scalar(sql, &[&self.workspace, &Moment::now()])
-            .fetch_all(&self.store.reads)
+            .fetch_all(&self.store.reads())
             .await?))
     }
 }
@@ -68,7 +84,17 @@ impl Transaction<'_> {
     }
 
     pub async fn put_resource(&mut self, resource: &Resource) -> Result<(), Error> {
-        self.version.generation += 1;
+        self.revise(Topic::Resource, &resource.uid).await?;
+        self.write_resource(resource).await
+    }
+
+    /// One that changes nothing but the components whose ids begin with `prefix`, and their tools.
+    pub async fn put_code(&mut self, resource: &Resource, prefix: &str) -> Result<(), Error> {
+        self.revise(Topic::Code, prefix).await?;
+        self.write_resource(resource).await
+    }
+
+    async fn write_resource(&mut self, resource: &Resource) -> Result<(), Error> {
         let Resource { kind, id, uid, from_file, spec, sealed, validity, .. } = resource;
         let sql = "INSERT INTO resources (
                 workspace, kind, id, uid, from_file, spec, sealed, verdict, created_at, updated_at
@@ -78,25 +104,20 @@ impl Transaction<'_> {
         let now = &Timestamp::now();
         let values: Parameters =
             &[&self.workspace, kind, id, uid, from_file, &Json(spec), sealed, &Json(validity), now];
-        self.sql.run(sql, values).await?;
-        let sql = "UPDATE listings SET generation = $1 WHERE connection = $2";
-        self.sql.run(sql, &[&self.version.generation, uid]).await.map(drop)
+        self.sql.run(sql, values).await.map(drop)
     }
 
     pub async fn delete_resource(&mut self, uid: &ResourceId) -> Result<(), Error> {
-        self.version.generation += 1;
+        self.revise(Topic::Resource, uid).await?;
         let sql = "DELETE FROM resources WHERE workspace = $1 AND uid = $2";
         self.sql.run(sql, &[&self.workspace, uid]).await.map(drop)
     }
 
-    pub async fn put_listing(
-        &mut self,
-        connection: &ResourceId,
-        tools: &[impl Serialize + Sync],
-    ) -> Result<(), Error> {
-        self.version.generation += 1;
-        let sql = "INSERT INTO listings VALUES ($1, $2, $3)
-            ON CONFLICT (connection) DO UPDATE SET generation = $2, tools = $3";
-        self.sql.run(sql, &[connection, &self.version.generation, &Json(tools)]).await.map(drop)
+    /// `tools` is JSON.
+    pub async fn put_listing(&mut self, connection: &ResourceId, tools: &str) -> Result<(), Error> {
+        self.revise(Topic::Listing, connection).await?;
+        let sql = "INSERT INTO listings VALUES ($1, $2)
+            ON CONFLICT (connection) DO UPDATE SET tools = $2";
+        self.sql.run(sql, &[connection, &tools]).await.map(drop)
     }
 }

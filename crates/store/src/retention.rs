@@ -25,7 +25,7 @@ impl Ledger {
             let sql = "SELECT MIN(first_seq) FROM receipts WHERE workspace = $1
                 AND first_seq > (SELECT erased_seq FROM progress WHERE workspace = $1)";
             let first: Option<i64> =
-                scalar(sql, &[&self.workspace]).fetch_one(&self.store.reads).await?;
+                scalar(sql, &[&self.workspace]).fetch_one(&self.store.reads()).await?;
             let Some(first) = first.filter(|first| *first < end) else { return Ok(()) };
             let through = (first + RECORDS_AT_ONCE).min(end - 1);
             let mut tx = self.store.writes.begin().await?;
@@ -80,7 +80,8 @@ impl Notary {
         let sql = "SELECT checkpoint FROM checkpoints WHERE workspace = $1 AND seq <= $2
             ORDER BY seq DESC";
         let last = ledger.last_older_than(age).await?;
-        let signed: Vec<String> = scalar(sql, &[workspace, &last]).fetch_all(&store.reads).await?;
+        let signed: Vec<String> =
+            scalar(sql, &[workspace, &last]).fetch_all(&store.reads()).await?;
         let mut signed = signed.iter().filter_map(|text| self.genuine(text));
         // Whoever can write the database can alter an age, but not the time of a signature.
         let old = signed.find(|one| one.at < time && one.first.is_none());

@@ -17,7 +17,8 @@ pub struct SealedGrant {
 }
 
 /// Each table with secrets, and its column that names their owners.
-const SEALED: [(&str, &str); 5] = [
+const SEALED: [(&str, &str); 6] = [
+    ("setbacks", "id"),
     ("approvals", "id"),
     ("jobs", "id"),
     ("accounts", "principal"),
@@ -33,7 +34,7 @@ impl Store {
             let select = format!("SELECT {key}, sealed FROM {table} WHERE sealed NOT LIKE $1");
             let update = format!("UPDATE {table} SET sealed = $1 WHERE {key} = $2 AND sealed = $3");
             let rows = query_as(AssertSqlSafe(select), &[&format!("{}:%", vault.newest_key())]);
-            let rows: Vec<(String, String)> = rows.fetch_all(&self.reads).await?;
+            let rows: Vec<(String, String)> = rows.fetch_all(&self.reads()).await?;
             for (owner, old) in rows {
                 let new = vault.seal(&owner, &vault.open::<Box<RawValue>>(&owner, &old)?);
                 changes.push(query(AssertSqlSafe(&*update), &[&new, &owner, &old]));
@@ -49,7 +50,7 @@ impl Store {
 
     pub async fn grant(&self, connection: &ResourceId) -> Result<Option<SealedGrant>, Error> {
         let query = sqlx::query_as("SELECT id, sealed FROM grants WHERE connection = $1");
-        let row = query.bind(&**connection).fetch_optional(&self.reads).await?;
+        let row = query.bind(&**connection).fetch_optional(&self.reads()).await?;
         Ok(row.map(|(id, sealed)| SealedGrant { id, sealed }))
     }
 
@@ -76,7 +77,7 @@ impl Store {
 
     pub async fn link(&self, link: Digest) -> Result<Option<String>, Error> {
         let sql = "SELECT sealed FROM links WHERE digest = $1 AND expires_at > $2";
-        Ok(scalar(sql, &[&link, &Moment::now()]).fetch_optional(&self.reads).await?)
+        Ok(scalar(sql, &[&link, &Moment::now()]).fetch_optional(&self.reads()).await?)
     }
 
     /// True for exactly one of all who try.

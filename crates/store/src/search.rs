@@ -79,16 +79,24 @@ impl Ledger {
         filter: &ReceiptFilter,
         with_kept: bool,
     ) -> Result<Vec<RecordPair>, Error> {
-        self.index().await?;
+        let unindexed = self.unindexed().await?;
         let limit = filter.limit.unwrap_or(ReceiptFilter::LIMIT_DEFAULT);
         let limit = limit.min(ReceiptFilter::LIMIT_MAX) as usize;
         let phrase = filter.phrase.as_deref().map(str::to_lowercase);
         let (mut entries, mut below) = (Vec::new(), seqs(filter).end / SEGMENT + 1);
         loop {
-            let segments = self.segments(filter, below).await?;
+            let mut segments = self.segments(filter, below).await?;
+            segments.extend(unindexed.segments.range(..below));
+            segments.sort_unstable_by(|a, b| b.cmp(a));
+            segments.dedup();
+            segments.truncate(SEGMENTS_AT_ONCE as usize);
             let Some(&last) = segments.last() else { return Ok(entries) };
             for segment in segments {
-                let pairs = self.pairs(filter, segment, with_kept).await?.into_iter().rev();
+                let pairs = self
+                    .pairs(filter, segment, unindexed.after, with_kept)
+                    .await?
+                    .into_iter()
+                    .rev();
                 for (seq, pair) in pairs.filter(|(_, pair)| could_admit(filter, pair)) {
                     if entries.len() == limit {
                         return Ok(entries);
@@ -139,7 +147,7 @@ impl Ledger {
         let open = if filter.outcome == Some(Outcome::Unknown) { pattern(None) } else { "".into() };
         let values: Parameters =
             &[&self.workspace, &first, &below, &since, &until, &ended, &open, &SEGMENTS_AT_ONCE];
-        let segments = scalar(sql, values).fetch_all(&self.store.reads).await?;
+        let segments = scalar(sql, values).fetch_all(&self.store.reads()).await?;
         Ok(segments.into_iter().map(i64::cast_unsigned).collect())
     }
 
@@ -148,6 +156,7 @@ impl Ledger {
         &self,
         filter: &ReceiptFilter,
         segment: u64,
+        indexed: i64,
         with_kept: bool,
     ) -> Result<BTreeMap<u64, Pair>, Error> {
         let [caller, tool] = [&filter.caller, &filter.tool].map(|name| name.as_ref().map(json));
@@ -156,18 +165,22 @@ impl Ledger {
         let member = |key, json: &Option<String>| {
             containing(&json.as_ref().map(|json| format!(r#""{key}":{json}"#)).unwrap_or_default())
         };
-        let sql = "SELECT first_seq, lines, kept FROM parts CROSS JOIN receipts
-            WHERE parts.workspace = $1 AND segment = $2 AND receipts.workspace = $1
-                AND first_seq >= part * $3 AND first_seq < (part + 1) * $3
-                AND summary LIKE $4 ESCAPE '!' AND summary LIKE $5 ESCAPE '!'
+        let sql = "SELECT first_seq, lines, kept FROM (
+                SELECT receipts.* FROM parts CROSS JOIN receipts
+                WHERE parts.workspace = $1 AND segment = $2 AND receipts.workspace = $1
+                    AND first_seq >= part * $3 AND first_seq < (part + 1) * $3
+                UNION ALL SELECT * FROM receipts WHERE workspace = $1 AND first_seq > $8
+            ) AS candidates
+            WHERE summary LIKE $4 ESCAPE '!' AND summary LIKE $5 ESCAPE '!'
                 AND summary LIKE $6 ESCAPE '!' AND summary LIKE $7 ESCAPE '!'";
         let rows = query(sql, &[&self.workspace, &segment, &SEGMENT])
             .bind(member("s", &Some(format!("{segment},"))))
             .bind(member("c", &caller))
             .bind(member("t", &of_tool))
-            .bind(member("o", &of_outcome));
+            .bind(member("o", &of_outcome))
+            .bind(indexed);
         let blocks = rows.try_map(|row| Stored::all_in(&row, with_kept));
-        let blocks = blocks.fetch_all(&self.store.reads).await?;
+        let blocks = self.noting_damage(blocks.fetch_all(&self.store.reads()).await)?;
 
         let mut pairs = BTreeMap::<_, Pair>::new();
         let is_named = |one: &Stored| {

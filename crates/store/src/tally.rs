@@ -64,6 +64,6 @@ impl Ledger {
             })
         };
         let query = query.bind(&*self.workspace).bind(start).bind(end).bind(hours).bind(kind);
-        Ok(query.bind(i64::from(limit)).try_map(tally).fetch_all(&self.store.reads).await?)
+        Ok(query.bind(i64::from(limit)).try_map(tally).fetch_all(&self.store.reads()).await?)
     }
 }

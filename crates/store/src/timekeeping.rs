@@ -25,7 +25,7 @@ impl Store {
     pub(crate) async fn resume_clock(&self) -> Result<(), Error> {
         let reading = |row: AnyRow| Ok((row.moment("probed_at")?, row.length("clock_lead")?));
         let select = query("SELECT * FROM installation", &[]).try_map(reading);
-        let (last, lead) = select.fetch_one(&self.reads).await?;
+        let (last, lead) = select.fetch_one(&self.reads()).await?;
         let last = last.unwrap_or_default();
         // If the machine's clock has not been put right, it still says how much time has passed.
         let is_still_behind = Timestamp::now() < (last - lead / 2).0;
@@ -104,7 +104,7 @@ impl Ledger {
     pub(crate) async fn last_older_than(&self, age: SignedDuration) -> Result<u64, Error> {
         let sql = "SELECT COALESCE(MAX(seq), 0) FROM milestones
             WHERE workspace = $1 AND lived + $2 < (SELECT lived FROM installation)";
-        let seq: i64 = scalar(sql, &[&self.workspace, &age]).fetch_one(&self.store.reads).await?;
+        let seq: i64 = scalar(sql, &[&self.workspace, &age]).fetch_one(&self.store.reads()).await?;
         Ok(seq.cast_unsigned())
     }
 }

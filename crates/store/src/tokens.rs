@@ -1,19 +1,18 @@
 //! Tokens, and what each descends from.
 
 use std::collections::BTreeSet;
-use std::ops::RangeInclusive;
-use std::sync::Arc;
 
 use clock::Moment;
 use jiff::Timestamp;
 use model::{KeptAccount, Maker, PrincipalId, Purpose, Token, TokenId, WorkspaceId};
 use receipts::Digest;
 use sqlx::any::AnyRow;
-use sqlx::{AnyConnection, AnyExecutor, Row as _};
+use sqlx::{AnyConnection, AnyExecutor, AssertSqlSafe, Row as _};
 
 use crate::column::{Columns as _, Json};
+use crate::revisions::SUBJECTS;
 use crate::statement::{Parameters, query, query_as, scalar};
-use crate::{Error, Gift, Ledger, Store, Transaction};
+use crate::{Error, Gift, Ledger, Store, Topic, Transaction};
 
 /// A token as the store has it, also after it has ended.
 pub struct TokenRow {
@@ -60,7 +59,7 @@ impl TokenRow {
 
 impl Store {
     pub async fn tokens_kept_by(&self, person: &PrincipalId) -> Result<Vec<TokenRow>, Error> {
-        TokenRow::kept_by(&self.reads, person).await
+        TokenRow::kept_by(&self.reads(), person).await
     }
 
     /// Whether `principal` is `maker`, or has a token that they made, however many steps back.
@@ -74,7 +73,7 @@ impl Store {
                 UNION SELECT maker FROM tokens JOIN line ON principal = line.id
             )
             SELECT id FROM line WHERE id = $2";
-        Ok(query(sql, &[principal, maker]).fetch_optional(&self.reads).await?.is_some())
+        Ok(query(sql, &[principal, maker]).fetch_optional(&self.reads()).await?.is_some())
     }
 }
 
@@ -83,28 +82,47 @@ impl Ledger {
     pub async fn token(&self, key: &str) -> Result<Option<TokenRow>, Error> {
         let sql = "SELECT tokens.*, name FROM tokens JOIN principals ON principals.id = principal
             WHERE tokens.id = $1 OR digest = $1";
-        let found = query(sql, &[&key]).try_map(TokenRow::of).fetch_optional(&self.store.reads);
-        Ok(found.await?.filter(|token| *token.workspace == *self.workspace))
+        let found = query(sql, &[&key]).try_map(TokenRow::of);
+        Ok(found
+            .fetch_optional(&self.store.reads())
+            .await?
+            .filter(|token| *token.workspace == *self.workspace))
     }
 }
 
+/// The live ones, oldest first: all, or those that may be otherwise `since` some revision.
 pub(crate) async fn read_tokens(
     sql: &mut AnyConnection,
     workspace: &str,
-    issued: &RangeInclusive<i64>,
-) -> sqlx::Result<Vec<Arc<Token>>> {
-    let select = "SELECT *,
-                (SELECT name FROM principals WHERE id = maker AND id <> principal) AS maker_name,
-                (SELECT id FROM tokens p WHERE id = tokens.parent AND workspace = $1) AS parent
-             FROM tokens
-             WHERE workspace = $1 AND issued BETWEEN $3 AND $4
-               AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $2)
-             ORDER BY issued";
+    since: Option<i64>,
+) -> sqlx::Result<Vec<Token>> {
+    // `CROSS JOIN` keeps SQLite from going through the workspace's tokens.
+    let family = format!(
+        "WITH RECURSIVE family (key) AS (
+            SELECT id FROM tokens WHERE id IN ({SUBJECTS})
+            UNION SELECT id FROM tokens WHERE principal IN ({SUBJECTS})
+            UNION SELECT id FROM tokens WHERE keeper IN ({SUBJECTS})
+            UNION SELECT id FROM family CROSS JOIN tokens WHERE parent = key AND revoked_at IS NULL
+        )"
+    );
+    let (family, source) = match since {
+        Some(_) => (&*family, "family CROSS JOIN tokens WHERE id = key"),
+        None => ("", "tokens WHERE $2 = 0"),
+    };
+    let select = AssertSqlSafe(format!(
+        "{family} SELECT tokens.*,
+            (SELECT name FROM principals WHERE id = maker AND id <> principal) AS maker_name,
+            (SELECT id FROM tokens p WHERE id = tokens.parent AND workspace = $1) AS parent_here
+        FROM {source} AND workspace = $1
+            AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $3)
+        ORDER BY issued"
+    ));
     let token = |row: AnyRow| {
         Ok(Token {
+            issued: row.try_get("issued")?,
             id: row.parsed("id")?,
             principal: row.parsed("principal")?,
-            parent: row.id("parent")?,
+            parent: row.id("parent_here")?,
             maker: match row.try_get("maker_name")? {
                 Some(name) => Some(Maker { id: row.parsed("maker")?, name }),
                 None => None,
@@ -118,36 +136,37 @@ pub(crate) async fn read_tokens(
             stated_expiry: row.time("stated_expiry")?,
         })
     };
-    let rows = query(select, &[&workspace, &Moment::now(), issued.start(), issued.end()]);
-    rows.try_map(token).map(Arc::new).fetch_all(sql).await
+    let rows = query(select, &[&workspace, &since.unwrap_or(0), &Moment::now()]);
+    rows.try_map(token).fetch_all(sql).await
 }
 
-/// Of a token and all that were made from it. Gives the workspace of each.
+/// Of a token and all that were made from it. Gives the id and the workspace of each.
 pub(crate) async fn set_keeper(
     sql: &mut AnyConnection,
     token: &str,
     keeper: Option<&str>,
-) -> sqlx::Result<Vec<String>> {
+) -> sqlx::Result<Vec<(String, String)>> {
     let update = "WITH RECURSIVE family (id) AS (
             SELECT id FROM tokens WHERE id = $1
             UNION SELECT tokens.id FROM tokens JOIN family ON tokens.parent = family.id
         )
-        UPDATE tokens SET keeper = $2 WHERE id IN (SELECT id FROM family) RETURNING workspace";
-    scalar(update, &[&token, &keeper]).fetch_all(sql).await
+        UPDATE tokens SET keeper = $2 WHERE id IN (SELECT id FROM family)
+        RETURNING id, workspace";
+    query_as(update, &[&token, &keeper]).fetch_all(sql).await
 }
 
 impl Transaction<'_> {
     /// Whether a principal of this name holds a token that still works.
     pub async fn is_name_in_use(&mut self, name: &str) -> Result<bool, Error> {
-        let sql = "SELECT tokens.id FROM tokens JOIN principals ON principals.id = principal
-            WHERE workspace = $1 AND name = $2
+        let sql = "SELECT tokens.id FROM principals CROSS JOIN tokens
+            WHERE name = $2 AND principal = principals.id AND workspace = $1
               AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $3)";
         let found = query(sql, &[&self.workspace, &name, &Moment::now()]);
         Ok(found.fetch_optional(&mut *self.sql).await?.is_some())
     }
 
     pub async fn add_token(&mut self, token: &Token) -> Result<(), Error> {
-        self.version.issued += 1;
+        self.revise(Topic::Addition, &token.id).await?;
         self.gifts.push(Gift::Token(token.clone()));
         let sql = "INSERT INTO tokens
             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, NULL, $11, $12, $13)";
@@ -159,7 +178,7 @@ impl Transaction<'_> {
             &token.digest,
             &Json(&token.acl),
             &token.purpose,
-            &self.version.issued,
+            &self.version.revision,
             &token.created_at,
             &token.expires_at,
             token.maker.as_ref().map_or(&token.principal, |maker| &maker.id),
@@ -175,11 +194,12 @@ impl Transaction<'_> {
         token: &TokenId,
         keeper: Option<&PrincipalId>,
     ) -> Result<(), Error> {
-        self.take_access();
         self.gifts.push(Gift::Independence);
         self.sql.run("UPDATE tokens SET parent = NULL WHERE id = $1", &[token]).await?;
-        let workspaces = set_keeper(&mut self.sql, token, keeper.map(|id| &**id)).await?;
-        self.raise_generations(workspaces).await
+        for (id, workspace) in set_keeper(&mut self.sql, token, keeper.map(|id| &**id)).await? {
+            self.revise_in(&workspace, Topic::Holder, &id).await?;
+        }
+        Ok(())
     }
 
     /// The token with which a browser or a terminal signed in, given one that it has got since.
@@ -196,7 +216,6 @@ impl Transaction<'_> {
     /// Revokes a token and all that were made from it, and returns their ids. What waits on their
     /// behalf ends too.
     pub async fn revoke_token(&mut self, id: &TokenId) -> Result<Vec<TokenId>, Error> {
-        self.take_access();
         let sql = "WITH RECURSIVE family (id) AS (
                 SELECT id FROM tokens WHERE id = $1
                 UNION SELECT tokens.id FROM tokens JOIN family ON tokens.parent = family.id
@@ -206,10 +225,10 @@ impl Transaction<'_> {
             RETURNING id, workspace, principal";
         let revoked: Vec<(String, String, String)> =
             query_as(sql, &[id, &Timestamp::now()]).fetch_all(&mut *self.sql).await?;
-        self.raise_generations(revoked.iter().map(|(_, workspace, _)| workspace.clone()).collect())
-            .await?;
+
         let mut holders = BTreeSet::new();
         for (id, workspace, principal) in &revoked {
+            self.revise_in(workspace, Topic::Revocation, id).await?;
             self.wake_jobs_of(id).await?;
             holders.insert((workspace, principal));
         }
@@ -236,15 +255,6 @@ impl Transaction<'_> {
             self.revoke_token(&token.id).await?;
         }
         Ok(tokens.into_iter().map(KeptAccount::from).collect())
-    }
-
-    async fn raise_generations(&mut self, workspaces: Vec<String>) -> Result<(), Error> {
-        let raise = "UPDATE workspaces SET generation = generation + 1, issued = issued + 1 \
-            WHERE id = $1";
-        for other in BTreeSet::from_iter(workspaces).iter().filter(|id| *id != self.workspace) {
-            self.sql.run(raise, &[other]).await?;
-        }
-        Ok(())
     }
 }
 

@@ -4,15 +4,16 @@ use futures_util::TryStreamExt as _;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use sqlx::any::AnyRow;
-use sqlx::{Any, AssertSqlSafe, Column as _, Executor as _, Row as _};
+use sqlx::{Any, AssertSqlSafe, Column as _, Row as _};
 
 use crate::column::insert_all;
+use crate::database::Intent;
 use crate::{Error, Location, Store};
 
 /// Each after those that it refers to.
 const TABLES: &str = "installation organizations workspaces principals members tokens resources \
     grants links leases listings receipts parts tallies progress checkpoints accounts invitations \
-    attempts vouchers approvals meters jobs milestones absences";
+    attempts vouchers approvals meters jobs milestones absences revisions setbacks";
 const ROWS_AT_ONCE: usize = 64;
 
 #[derive(Serialize, Deserialize)]
@@ -39,9 +40,7 @@ pub struct Sink {
 
 impl Source {
     pub async fn open(location: &Location) -> Result<Self, Error> {
-        let store = Store::connect(location).await?;
-        let mut sql = store.reads.begin().await?;
-        sql.execute(store.snapshot).await?;
+        let mut sql = Store::connect(location, Intent::Read).await?.read_at_one_moment().await?;
         let schema = sqlx::query_scalar("SELECT MAX(version) FROM _sqlx_migrations")
             .fetch_one(&mut *sql)
             .await?;
@@ -75,7 +74,7 @@ fn columns(row: AnyRow) -> sqlx::Result<Map<String, Value>> {
 impl Sink {
     /// With the tables that its rows came from. Later migrations run when it is next opened.
     pub async fn open(location: &Location, schema: i64) -> Result<Self, Error> {
-        let store = Store::connect(location).await?;
+        let store = Store::connect(location, Intent::Write).await?;
         store.migrate(schema).await?;
         let mut sql = store.writes.begin().await?;
         if sqlx::query("SELECT id FROM installation").fetch_optional(&mut *sql).await?.is_some() {

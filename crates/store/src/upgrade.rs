@@ -14,7 +14,7 @@ impl Store {
     /// owner or admin there becomes the keeper, which takes nothing from the account.
     pub(crate) async fn find_makers(&self) -> Result<(), Error> {
         let query = sqlx::query_as("SELECT workspace, id FROM tokens WHERE maker IS NULL");
-        let unknown: Vec<(String, String)> = query.fetch_all(&self.reads).await?;
+        let unknown: Vec<(String, String)> = query.fetch_all(&self.reads()).await?;
         let mut by_workspace = HashMap::<_, Vec<_>>::new();
         for (workspace, token) in unknown {
             by_workspace.entry(workspace).or_default().push(token);

@@ -31,7 +31,7 @@ impl Ledger {
             })
         };
         let found = query(sql, &[&digest, &Moment::now()]);
-        Ok(found.try_map(voucher).fetch_optional(&self.store.reads).await?)
+        Ok(found.try_map(voucher).fetch_optional(&self.store.reads()).await?)
     }
 }
 

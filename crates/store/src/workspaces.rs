@@ -6,8 +6,8 @@ use sqlx::Row as _;
 use sqlx::any::AnyRow;
 
 use crate::column::{Columns as _, Json, ids};
-use crate::statement::query;
-use crate::{Error, Store, Transaction};
+use crate::statement::{query, scalar};
+use crate::{Error, Store, Topic, Transaction};
 
 pub struct WorkspaceRow {
     pub id: WorkspaceId,
@@ -22,7 +22,7 @@ pub struct WorkspaceRow {
 impl Store {
     /// The id of every workspace, also of the deleted ones.
     pub async fn chains(&self) -> Result<Vec<WorkspaceId>, Error> {
-        Ok(ids(sqlx::query_scalar("SELECT id FROM workspaces").fetch_all(&self.reads).await?))
+        Ok(ids(sqlx::query_scalar("SELECT id FROM workspaces").fetch_all(&self.reads()).await?))
     }
 
     /// Oldest first.
@@ -65,7 +65,7 @@ impl Store {
             })
         };
         let rows = query(sql, &[&principal, &DEFAULT_WORKSPACE, &id]);
-        Ok(rows.try_map(workspace).fetch_all(&self.reads).await?)
+        Ok(rows.try_map(workspace).fetch_all(&self.reads()).await?)
     }
 }
 
@@ -97,7 +97,13 @@ impl Transaction<'_> {
 
     /// Its receipts stay.
     pub async fn delete_workspace(&mut self) -> Result<(), Error> {
-        self.take_access();
+        let members = "SELECT principal FROM members WHERE workspace = $1";
+        for member in
+            scalar::<String>(members, &[&self.workspace]).fetch_all(&mut *self.sql).await?
+        {
+            self.revise(Topic::Holder, &member).await?;
+        }
+        self.revise(Topic::Resource, "").await?;
         for sql in [
             "UPDATE workspaces SET slug = NULL WHERE id = $1",
             "DELETE FROM members WHERE workspace = $1",

@@ -3,8 +3,8 @@
 //! There is no timer. A lone call waits for no company. Under load a batch is what arrives during
 //! the commit before it, and from the tasks that are ready to run.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use clock::Moment;
@@ -14,8 +14,10 @@ use receipts::{Draft, Event, FailureReason, Link};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 use tokio::time::timeout;
 
+use crate::chain::holds;
 use crate::database::{PATIENCE, patiently};
 use crate::meters::Meters;
+use crate::revisions::read_revisions;
 use crate::{Conditions, Error, Ledger, Transaction};
 
 const QUEUE_BYTES_MAX: usize = 32 << 20;
@@ -40,12 +42,15 @@ pub enum AppendError {
     Unavailable,
 }
 
+/// Why the last write failed, while something waits to be tried again.
+type Failure = Arc<parking_lot::Mutex<Option<String>>>;
+
 pub struct Writer {
     queue: mpsc::UnboundedSender<Waiting>,
     room: Arc<Semaphore>,
     /// Each fact holds a copy until it is on disk.
     facts: Arc<()>,
-    has_backlog: Arc<AtomicBool>,
+    failure: Failure,
 }
 
 struct Waiting {
@@ -74,20 +79,20 @@ impl Waiting {
 impl Writer {
     pub fn start(ledger: Arc<Ledger>) -> Self {
         let (queue, arrivals) = mpsc::unbounded_channel();
-        let has_backlog = Arc::<AtomicBool>::default();
+        let failure = Failure::default();
         let batcher = Batcher { ledger, batch: Vec::new(), doubt: None };
-        tokio::spawn(batcher.run(arrivals, has_backlog.clone()));
+        tokio::spawn(batcher.run(arrivals, failure.clone()));
         let room = Arc::new(Semaphore::new(QUEUE_BYTES_MAX));
-        Self { queue, room, facts: Arc::default(), has_backlog }
+        Self { queue, room, facts: Arc::default(), failure }
     }
 
-    /// Whether something has failed to be written, and is being tried again.
-    pub fn is_failing(&self) -> bool {
-        self.has_backlog.load(Ordering::Relaxed)
+    /// Why something has failed to be written, while it is being tried again.
+    pub fn failure(&self) -> Option<String> {
+        self.failure.lock().clone()
     }
 
-    /// Writes a decision if the workspace is still at `generation` and its conditions are met, and
-    /// returns its `seq` once it is on disk.
+    /// Writes a decision if no change since `generation` concerns it and its conditions are met,
+    /// and returns its `seq` once it is on disk.
     pub async fn append_if(
         &self,
         generation: i64,
@@ -144,15 +149,11 @@ struct Doubt {
 }
 
 impl Batcher {
-    async fn run(
-        mut self,
-        mut arrivals: mpsc::UnboundedReceiver<Waiting>,
-        backlog: Arc<AtomicBool>,
-    ) {
+    async fn run(mut self, mut arrivals: mpsc::UnboundedReceiver<Waiting>, failure: Failure) {
         let mut is_failing = false;
         loop {
             let has_backlog = !self.batch.is_empty() || self.doubt.is_some();
-            backlog.store(has_backlog, Ordering::Relaxed);
+            failure.lock().take_if(|_| !has_backlog);
             let arrival = arrivals.recv_many(&mut self.batch, BATCH_RECORDS_MAX);
             let arrived =
                 if has_backlog { timeout(RETRY_PAUSE, arrival).await } else { Ok(arrival.await) };
@@ -169,6 +170,7 @@ impl Batcher {
                 _ => {}
             }
             is_failing = written.is_err();
+            *failure.lock() = written.err().map(|error| error.to_string());
             // Anything still here was not written.
             self.batch.retain_mut(|waiting| {
                 waiting.tell(Err(AppendError::Unavailable));
@@ -205,16 +207,14 @@ impl Batcher {
         let mut tx = self.ledger.begin().await?;
         // Now that we hold the lock, the doubtful transaction has ended one way or the other.
         if let Some(doubt) = &mut self.doubt {
-            let committed = patiently(tx.holds(doubt.head)).await?;
+            let committed = patiently(holds(&mut tx.sql, tx.workspace, doubt.head)).await?;
             self.batch.append(if committed { &mut doubt.if_committed } else { &mut doubt.if_lost });
             self.doubt = None;
         }
 
-        let current = tx.version().generation;
-        let is_stale =
-            |waiting: &mut Waiting| waiting.generation.is_some_and(|theirs| theirs != current);
-        for mut stale in self.batch.extract_if(.., is_stale) {
-            stale.tell(Err(AppendError::Stale));
+        patiently(refuse_the_stale(&mut self.batch, &mut tx)).await?;
+        for waiting in &mut self.batch {
+            patiently(tx.mend_orphan(&mut waiting.draft)).await?;
         }
         patiently(meet_conditions(&mut self.batch, &mut tx)).await?;
         if self.batch.is_empty() {
@@ -237,6 +237,28 @@ impl Batcher {
         }
         committed
     }
+}
+
+/// Takes out of `batch` the decisions that a change may have made wrong, and tells their callers.
+async fn refuse_the_stale(batch: &mut Vec<Waiting>, tx: &mut Transaction<'_>) -> Result<(), Error> {
+    let mut older = BTreeSet::from_iter(batch.iter().filter_map(|waiting| waiting.generation));
+    let refusal = if tx.witness.loss.is_some() {
+        AppendError::Unavailable
+    } else {
+        older.remove(&tx.version().generation);
+        AppendError::Stale
+    };
+    for generation in older {
+        let since = read_revisions(&mut tx.sql, tx.workspace, generation).await?;
+        let since = since.filter(|_| refusal == AppendError::Stale);
+        let is_stale = |waiting: &mut Waiting| {
+            let token = waiting.draft.event.actor().token.as_deref();
+            waiting.generation == Some(generation)
+                && since.as_ref().is_none_or(|all| all.iter().any(|one| one.may_concern(token)))
+        };
+        batch.extract_if(.., is_stale).for_each(|mut stale| stale.tell(Err(refusal)));
+    }
+    Ok(())
 }
 
 /// Takes out of `batch` the decisions whose conditions are not met, and tells their callers.
@@ -375,7 +397,7 @@ mod tests {
                 }
             }
             assert_eq!(writer.flush().await, facts.len(), "seed {seed}");
-            assert!(writer.is_failing(), "seed {seed}");
+            assert!(writer.failure().is_some(), "seed {seed}");
 
             tokio::time::resume();
             drop(stall);

@@ -2,19 +2,22 @@
 
 use std::sync::Arc;
 
+use arc_swap::ArcSwap;
 use derive_more::{Deref, DerefMut};
 use sqlx::pool::PoolConnection;
 use sqlx::{Any, AnyPool};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::Error;
+use crate::database::PATIENCE;
+use crate::pools::Pools;
 
 pub(crate) type Turn = OwnedSemaphorePermit;
 pub(crate) type SqlTransaction = InTurn<sqlx::Transaction<'static, Any>>;
 
 #[derive(Clone)]
 pub(crate) struct Writes {
-    pool: AnyPool,
+    pools: Arc<ArcSwap<Pools>>,
     turns: Arc<Semaphore>,
 }
 
@@ -29,26 +32,25 @@ pub(crate) struct InTurn<T> {
 }
 
 impl Writes {
-    pub fn new(pool: AnyPool, at_once: usize) -> Self {
-        Self { pool, turns: Semaphore::new(at_once).into() }
+    pub fn new(pools: Arc<ArcSwap<Pools>>, at_once: usize) -> Self {
+        Self { pools, turns: Semaphore::new(at_once).into() }
     }
 
     pub async fn turn(&self) -> Result<Turn, Error> {
-        let patience = self.pool.options().get_acquire_timeout();
-        let turn = tokio::time::timeout(patience, self.turns.clone().acquire_owned()).await;
+        let turn = tokio::time::timeout(PATIENCE / 2, self.turns.clone().acquire_owned()).await;
         turn.ok().and_then(Result::ok).ok_or(Error::TimedOut)
     }
 
     pub async fn take(&self) -> Result<InTurn<PoolConnection<Any>>, Error> {
-        Ok(InTurn { _turn: self.turn().await?, sql: self.pool.acquire().await? })
+        Ok(InTurn { _turn: self.turn().await?, sql: self.pool().acquire().await? })
     }
 
     pub async fn begin(&self) -> Result<SqlTransaction, Error> {
-        Ok(InTurn { _turn: self.turn().await?, sql: self.pool.begin().await? })
+        Ok(InTurn { _turn: self.turn().await?, sql: self.pool().begin().await? })
     }
 
-    pub async fn close(&self) {
-        self.pool.close().await;
+    fn pool(&self) -> AnyPool {
+        self.pools.load().writes.clone()
     }
 }
 

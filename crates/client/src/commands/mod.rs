@@ -7,6 +7,7 @@ pub mod explain;
 pub mod jobs;
 pub mod people;
 pub mod receipts;
+pub mod recover;
 pub mod resources;
 pub mod review;
 pub mod signals;

@@ -15,7 +15,9 @@ use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, ZonedDateTime};
 use model::{ReceiptFilter, WorkspaceId};
-use receipts::{Checkpoint, Fault, Outcome, Period, PublicKey, Verified, Verifier};
+use receipts::{
+    Checkpoint, Fault, Outcome, Period, Problem, PublicKey, Trailer, Verified, Verifier,
+};
 use serde_json::json;
 
 use crate::output::{Format, brief, counted, local_time, progress, table};
@@ -144,7 +146,16 @@ impl Receipts {
             Self::Export { since, until, deleted } => {
                 require_order(since, until)?;
                 let range = ExportRange { since, until, deleted };
-                download(&Remote::find(place)?, ExportReceipts { range }, to_stdout).await
+                let mut ending = Ending::default();
+                let pass_on = |chunk: &[u8]| to_stdout(ending.see(chunk));
+                download(&Remote::find(place)?, ExportReceipts { range }, pass_on).await?;
+                match ending.trailer() {
+                    Some(Trailer::Signed(_)) => Ok(()),
+                    Some(Trailer::Unsigned { seq, reason }) => {
+                        bail!("the export is not signed: record {seq}: {reason}")
+                    }
+                    None => bail!("the export stops before its trailer; export again"),
+                }
             }
             Self::Follow { after } => {
                 let from = Bookmark { after };
@@ -247,6 +258,25 @@ async fn download(
     Ok(())
 }
 
+/// The last bytes of an export.
+#[derive(Default)]
+struct Ending(Vec<u8>);
+
+impl Ending {
+    /// More than any trailer.
+    const BYTES: usize = 8192;
+
+    fn see<'a>(&mut self, chunk: &'a [u8]) -> &'a [u8] {
+        self.0.extend(&chunk[chunk.len().saturating_sub(Self::BYTES)..]);
+        self.0.drain(..self.0.len().saturating_sub(Self::BYTES));
+        chunk
+    }
+
+    fn trailer(&self) -> Option<Trailer> {
+        serde_json::from_slice(self.0.trim_ascii_end().rsplit(|byte| *byte == b'\n').next()?).ok()
+    }
+}
+
 fn to_stdout(chunk: &[u8]) -> anyhow::Result<()> {
     Ok(io::stdout().write_all(chunk)?)
 }
@@ -262,13 +292,25 @@ pub async fn verify_live(
         None => remote.ask(GetReceiptsKey {}).await?,
     };
     let (mut verifier, mut pending) = (Verifier::new(Some(key), heads), Vec::new());
+    let (mut ending, mut fed) = (Ending::default(), Ok(()));
     download(remote, ExportReceipts { range: ExportRange::default() }, |chunk| {
-        pending.extend_from_slice(chunk);
-        let whole = pending.iter().rposition(|&byte| byte == b'\n').map_or(0, |last| last + 1);
-        feed(&mut verifier, pending.drain(..whole).as_slice())
+        ending.see(chunk);
+        if fed.is_ok() {
+            pending.extend_from_slice(chunk);
+            let whole = pending.iter().rposition(|&byte| byte == b'\n').map_or(0, |last| last + 1);
+            fed = feed(&mut verifier, pending.drain(..whole).as_slice());
+        }
+        Ok(())
     })
     .await?;
-    Ok(verifier.finish()?)
+    // The gateway may know why that record is missing.
+    match (fed.map_err(anyhow::Error::downcast::<Fault>), ending.trailer()) {
+        (Ok(()), _) => Ok(verifier.finish()?),
+        (Err(Ok(own)), Some(Trailer::Unsigned { seq, reason })) if own.seq == seq => {
+            Err(Fault { seq, problem: Problem::Unsigned(reason) }.into())
+        }
+        (Err(failure), _) => Err(failure.map_or_else(|other| other, Into::into)),
+    }
 }
 
 fn verify_file(path: &Path, mut verifier: Verifier) -> anyhow::Result<Verified> {
@@ -321,6 +363,12 @@ pub fn report(verified: anyhow::Result<Verified>, format: Format) -> anyhow::Res
         let open = tally.calls.saturating_sub(tally.outcomes);
         if open > 0 {
             say!("outcome unknown: {}, under way or cut off by a crash", counted(open, "call"))?;
+        }
+        if tally.gaps > 0 {
+            say!(
+                "records were lost, and it went on without them: {}",
+                counted(tally.gaps, "time")
+            )?;
         }
         if !authenticated {
             note!(

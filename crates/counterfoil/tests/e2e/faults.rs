@@ -1,10 +1,9 @@
 //! Real processes under load, and what goes wrong around them. `FAULT_ROUNDS` repeats the kills.
 
-use std::collections::{HashMap, HashSet};
 use std::io::{Read as _, Write as _};
 use std::net::{TcpListener, TcpStream};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread::{sleep, spawn};
 use std::time::Duration;
 
@@ -12,88 +11,6 @@ use rand::{RngExt as _, SeedableRng as _};
 use rustix::process::{Pid, Resource, Rlimit, Signal, prlimit};
 
 use crate::harness::*;
-
-/// Writes that are each different, and which of them were answered.
-struct Load {
-    up: Fixture,
-    next: AtomicUsize,
-    answered: Mutex<Vec<usize>>,
-}
-
-impl Load {
-    fn new(site: &Site) -> Self {
-        let up = Fixture::http(site, "up", &[])
-            .with("tools", json!([write_tool("t"), write_tool("slow")]));
-        Self { up, next: AtomicUsize::new(0), answered: Mutex::default() }
-    }
-
-    /// Keeps calling for as long as `fault` takes.
-    fn during(&self, agent: &Agent, fault: impl FnOnce()) {
-        struct Stop<'a>(&'a AtomicBool);
-        impl Drop for Stop<'_> {
-            fn drop(&mut self) {
-                self.0.store(true, Relaxed);
-            }
-        }
-        let is_over = AtomicBool::new(false);
-        std::thread::scope(|scope| {
-            for _ in 0..12 {
-                scope.spawn(|| {
-                    while !is_over.load(Relaxed) {
-                        self.call(agent)
-                    }
-                });
-            }
-            let _stop = Stop(&is_over);
-            self.goes_on();
-            fault();
-        });
-    }
-
-    fn call(&self, agent: &Agent) {
-        let n = self.next.fetch_add(1, Relaxed);
-        let body = Agent::request("tools/call", json!({ "name": "up_t", "arguments": { "n": n } }));
-        match block_on(agent.try_send("POST", "/mcp", body)) {
-            Ok(answer) if answer.body.contains("up:t") => self.answered.lock().unwrap().push(n),
-            _ => sleep(Duration::from_millis(10)),
-        }
-    }
-
-    fn goes_on(&self) {
-        let before = self.answered.lock().unwrap().len();
-        eventually("calls are answered", || self.answered.lock().unwrap().len() > before + 60);
-    }
-
-    /// Compares the chain with what the upstream saw, and with what callers were told.
-    fn audit(&self, site: &Site) -> Vec<Value> {
-        site.ok("receipts verify");
-        let records = site.records();
-        let of_type = |kind| records.iter().filter(move |record| record["type"] == kind);
-        let called = HashMap::<_, _>::from_iter(
-            of_type("tool.called").map(|one| (one["kept"]["text"].as_str().unwrap(), &one["call"])),
-        );
-        let mut sent = HashSet::new();
-        for arguments in self.up.calls().iter().map(|call| call["params"]["arguments"].to_string())
-        {
-            assert!(called.contains_key(&*arguments), "no receipt for {arguments}");
-            assert!(sent.insert(arguments.clone()), "{arguments} was sent twice");
-        }
-        let observed = HashSet::<_>::from_iter(of_type("tool.observed").map(|one| &one["call"]));
-        for n in self.answered.lock().unwrap().iter() {
-            assert!(
-                observed.contains(called[&*json!({ "n": n }).to_string()]),
-                "no outcome for {n}"
-            );
-        }
-        let ended = Vec::from_iter(records.iter().filter_map(|one| one["called"].as_u64()));
-        assert_eq!(HashSet::<_>::from_iter(&ended).len(), ended.len(), "a call has two outcomes");
-        let undecided =
-            of_type("tool.failed").filter(|one| one["reason"] != "not_dispatched").count();
-        let unknown = site.json("receipts list --outcome unknown --limit 100000");
-        assert_eq!(unknown.as_array().unwrap().len(), called.len() - ended.len() + undecided);
-        records
-    }
-}
 
 fn readiness(agent: &Agent) -> u16 {
     agent.get("/readyz").status
@@ -206,7 +123,7 @@ fn postgres_crashes_and_leaves_commits_in_doubt() {
             is_armed.store(true, Relaxed);
             load.goes_on();
         }
-        database.crash_and_restart();
+        database.obey("restart");
         load.goes_on();
     });
     eventually("it is ready again", || readiness(&gateway.operator()) == 200);
@@ -233,21 +150,6 @@ fn calls_that_keep_the_store_busy_leave_room_for_changes() {
     });
 }
 
-/// As after a failover to a replica that was behind, and has since issued tokens of its own.
-#[test]
-fn a_token_that_the_store_has_lost_stops_working() {
-    let site = Site::new();
-    let gateway = site.serve(json!({}));
-    let lost = gateway.agent("lost");
-    assert_eq!(lost.rpc("tools/list", "{}").status, 200);
-    sql(
-        &site.store(),
-        "DELETE FROM tokens WHERE issued = (SELECT MAX(issued) FROM tokens);
-         UPDATE workspaces SET issued = issued + 1",
-    );
-    assert_eq!(lost.rpc("tools/list", "{}").status, 401);
-}
-
 /// A limit on the size of files stands in for a full disk, which only root could make.
 #[test]
 fn while_the_disk_is_full_nothing_goes_out_and_nothing_is_lost() {
@@ -267,6 +169,12 @@ fn while_the_disk_is_full_nothing_goes_out_and_nothing_is_lost() {
         limit(Some(1));
         eventually("it is not ready", || readiness(&agent) == 503);
         assert_eq!(agent.try_call("up_t", "{}").status, 503);
+        assert_eq!(site.signals(), ["STORE_UNWRITABLE"]);
+        let calls = site.records().into_iter().filter(|one| one["type"] == "tool.called");
+        let listed = column(&site.json("receipts list --limit 100000"), "seq");
+        assert_eq!(listed, Vec::from_iter(calls.map(|mut one| one["seq"].take())));
+        site.ok("receipts verify");
+        site.ok("receipts export --since 1h");
         limit(None);
         load.goes_on();
     });

@@ -122,7 +122,10 @@ fn a_store_that_was_edited_or_cut_no_longer_verifies() {
 
         let gateway = site.start("serve");
         assert_has(site.fails("receipts verify"), "record 4");
-        (0..3).for_each(|_| drop(gateway.operator().says("up_t", "{}")));
+        for _ in 0..3 {
+            let status = gateway.operator().try_call("up_t", "{}").status;
+            assert_eq!(status, if damage == rewind { 503 } else { 200 });
+        }
         site.fails("receipts verify");
     }
 }

@@ -145,12 +145,16 @@ impl Workspace {
 
     fn lock(self: &Arc<Self>) -> BoxFuture<'_, Result<(Transaction<'_>, Arc<Snapshot>), Error>> {
         Box::pin(async {
-            // Catching up beforehand keeps the work of it outside the lock.
-            self.current().await?;
-            #[expect(clippy::disallowed_methods, reason = "this is the one place")]
-            let transaction = self.ledger.begin().await?;
-            let before = self.catch_up(transaction.version()).await?;
-            Ok((transaction, before))
+            loop {
+                // No receipt is written under the lock, so no catalog is built under it.
+                self.current().await?;
+                #[expect(clippy::disallowed_methods, reason = "this is the one place")]
+                let transaction = self.ledger.begin().await?;
+                let before = self.follow(transaction.version()).await?;
+                if before.unbuilt.is_empty() {
+                    return Ok((transaction, before));
+                }
+            }
         })
     }
 

@@ -45,7 +45,13 @@ impl Claim {
             let own_deadline = || Instant::now() + self.workspace.node.limits.call;
             let deadline = self.parent.as_ref().map_or_else(own_deadline, |parent| parent.deadline);
             let mut snapshot = self.workspace.snapshot();
+            if snapshot.is_halted || snapshot.is_behind_on(&call) {
+                snapshot = Box::pin(self.workspace.current_for(&call)).await?;
+            }
             loop {
+                if snapshot.is_halted {
+                    return Err(CallError::Unrecorded);
+                }
                 let (principal, lapse) = match self.principal(&snapshot) {
                     Ok(principal) => (principal, None),
                     Err(lapse) => match Box::pin(self.former_principal()).await? {
@@ -64,7 +70,9 @@ impl Claim {
                 match attempt.run(lapse).await {
                     Ok(reply) => return Ok(reply),
                     Err(Halt::Refused(error)) => return Err(error),
-                    Err(Halt::Stale) => snapshot = Box::pin(self.workspace.current()).await?,
+                    Err(Halt::Stale) => {
+                        snapshot = Box::pin(self.workspace.current_for(&call)).await?
+                    }
                 }
             }
         }))

@@ -54,7 +54,7 @@ impl Attempt<'_> {
             }
             // While the store is down nobody can revoke anything either.
             let workspace = &self.claim.workspace;
-            let _ = timeout_at(deadline, Box::pin(workspace.current())).await;
+            let _ = timeout_at(deadline, Box::pin(workspace.current_for(self.call))).await;
             let snapshot = workspace.snapshot();
             if !self.stands(tool, &snapshot) || self.has_expired() {
                 return revoked();
@@ -68,7 +68,9 @@ impl Attempt<'_> {
 
     /// Whether whoever began the call could still begin it.
     fn stands(&self, tool: &Tool, snapshot: &Snapshot) -> bool {
-        if snapshot.version.generation == self.snapshot.version.generation {
+        if snapshot.version.generation == self.snapshot.version.generation
+            && snapshot.built == self.snapshot.built
+        {
             return true;
         }
         let Some(token) = &self.principal.warrant else {

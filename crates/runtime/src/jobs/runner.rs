@@ -60,7 +60,7 @@ impl JobAttempt {
             Some(token) => Some(snapshot.access.identify(token.digest)?.as_ref()),
             None if self.is_by_rule || id.is_person() => None,
             None => {
-                let any = snapshot.access.live().find(|one| one.member.id == *id);
+                let any = snapshot.access.named(&member.name).find(|one| one.member.id == *id);
                 Some(any.ok_or(Error::Unauthenticated)?)
             }
         };
@@ -130,6 +130,9 @@ impl Workspace {
         }
         let mut amendment = self.amend("scheduler").await?;
         let snapshot = amendment.before.clone();
+        if snapshot.is_halted {
+            return Ok(());
+        }
         let mut started = Vec::new();
         for mut job in self.ledger.jobs_due(AT_ONCE_MAX).await? {
             let now = Moment::now();

@@ -10,7 +10,7 @@ use mcp::client::{List, Subscription};
 use mcp::incoming::Filter;
 use model::{Error, McpEndpoint};
 use tokio::sync::watch;
-use tokio::time::sleep;
+use tokio::time::timeout;
 
 use crate::Session;
 
@@ -28,6 +28,7 @@ pub struct Watch {
     endpoint: McpEndpoint,
     filter: watch::Receiver<Filter>,
     changes: watch::Receiver<()>,
+    revocations: watch::Receiver<()>,
     /// A hash of each list, as the client last had it.
     seen: BTreeMap<&'static str, u64>,
     followed: BTreeMap<String, Subscription>,
@@ -43,8 +44,10 @@ fn hash_of(items: impl Iterator<Item: Hash>) -> u64 {
 impl Session {
     pub fn watch(self, endpoint: McpEndpoint, filter: watch::Receiver<Filter>) -> Watch {
         let changes = self.workspace.changes.subscribe();
+        let revocations = self.workspace.revocations.subscribe();
         let (seen, followed, due) = Default::default();
-        let mut watch = Watch { session: self, endpoint, filter, changes, seen, followed, due };
+        let mut watch =
+            Watch { session: self, endpoint, filter, changes, revocations, seen, followed, due };
         watch.look();
         // Something may have changed since the session's snapshot.
         watch.changes.mark_changed();
@@ -64,8 +67,8 @@ impl Watch {
                 Some(uri) = updates.next() => Some(uri),
                 changed = self.filter.changed() => changed.ok().map(|()| None)?,
                 _ = self.changes.changed() => None,
-                () = sleep(RECHECK) => {
-                    self.session.claim().principal(&self.session.snapshot).ok()?;
+                _ = timeout(RECHECK, self.revocations.changed()) => {
+                    self.session.claim().is_live().then_some(())?;
                     continue;
                 }
             };

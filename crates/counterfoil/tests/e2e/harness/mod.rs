@@ -1,6 +1,7 @@
 mod agent;
 mod browser;
 mod fixture;
+mod load;
 mod manual;
 mod postgres;
 mod provider;
@@ -16,6 +17,7 @@ use std::time::{Duration, Instant};
 pub use agent::{Agent, Answer, text};
 pub use browser::{Browser, PASSWORD, chromium, post};
 pub use fixture::{Fixture, Server, read_tool, spawn_server, write_tool};
+pub use load::Load;
 pub use manual::{blocks, sections, shipped};
 pub use postgres::{Database, sql};
 pub use provider::{KEY, Provider, open_to_loopback, reply};

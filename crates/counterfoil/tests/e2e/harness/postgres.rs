@@ -9,18 +9,23 @@ use sqlx::{AssertSqlSafe, Connection as _};
 
 use super::*;
 
-/// It crashes and starts again for each line of its input, and ends when that does, which is when
-/// the test process ends, however that happens.
+/// It obeys each line of its input, and ends when that does, which is when the test process ends,
+/// however that happens. With a second port it is a standby of the server there.
 const SERVER: &str = r#"
     PATH="$(ls -d /usr/lib/postgresql/*/bin 2>/dev/null | tail -1):$PATH"
     folder=$(mktemp -d) && cd "$folder" || exit
-    initdb -D data -U postgres -A trust -E UTF8 --locale=C.UTF-8 --no-sync >log 2>&1
-    while pg_ctl -D data -w -l log -o "-h 127.0.0.1 -p $1 -k '' -N 300" start >/dev/null; do
+    if [ "$2" ]; then
+        pg_basebackup -D data -h 127.0.0.1 -p "$2" -U postgres -R -c fast --no-sync
+    else
+        initdb -D data -U postgres -A trust -E UTF8 --locale=C.UTF-8 --no-sync
+    fi >log 2>&1
+    order=start
+    while pg_ctl -D data -w -m immediate -l log -o "-h 127.0.0.1 -p $1 -k '' -N 300" "$order" >&2
+    do
         echo ready
-        read -r again
-        pg_ctl -D data -m immediate stop >/dev/null
-        [ "$again" ] || break
+        read -r order || break
     done
+    pg_ctl -D data -m immediate stop >&2
     rm -rf "$folder""#;
 const NOBODY: u32 = 65534;
 
@@ -41,14 +46,26 @@ impl Database {
     }
 
     /// A server of one's own.
+    pub fn start() -> Self {
+        Self::run("")
+    }
+
+    pub fn standby(&self) -> Self {
+        Self::run(&self.port.to_string())
+    }
+
+    pub fn url(&self) -> String {
+        format!("postgres://postgres@127.0.0.1:{}/postgres", self.port)
+    }
+
     #[expect(
         clippy::zombie_processes,
         reason = "it outlives us by the time that it takes to tidy up"
     )]
-    pub fn start() -> Self {
+    fn run(primary: &str) -> Self {
         let (port, mut command) = (free_port(), Command::new("sh"));
         command
-            .args(["-c", SERVER, "sh", &port.to_string()])
+            .args(["-c", SERVER, "sh", &port.to_string(), primary])
             .current_dir("/")
             .env_remove("TMPDIR")
             .process_group(0);
@@ -68,8 +85,9 @@ impl Database {
         server
     }
 
-    pub fn crash_and_restart(&mut self) {
-        writeln!(self.input, "again").unwrap();
+    /// One of `pg_ctl`'s. To `stop` or `restart` is to crash.
+    pub fn obey(&mut self, order: &str) {
+        writeln!(self.input, "{order}").unwrap();
         self.wait();
     }
 
