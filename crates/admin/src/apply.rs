@@ -73,9 +73,9 @@ async fn apply(
         Some(caller) => Ok(caller.as_of(now)?.author()),
         None => Ok(Author::gateway(system("file"))),
     };
-    let plan = move |before: &Arc<Snapshot>, node: &Node| {
-        let edits = edits(&documents, &before.catalog, node)?;
-        let (proposal, after) = Proposal::vetted(edits, &before.policy, node)?;
+    let plan = move |before: &Arc<Snapshot>, workspace: &Workspace| {
+        let edits = edits(&documents, &before.catalog, &workspace.node)?;
+        let (proposal, after) = Proposal::vetted(edits, &before.policy, workspace.basis())?;
         Ok((proposal, if is_watched { swings(before, &after.catalog) } else { Vec::new() }))
     };
     let proceeds = |transaction: &mut store::Transaction| {

@@ -6,14 +6,14 @@ use std::sync::Arc;
 
 use api::resources::{Action, Changes, Step};
 use authority::Entry;
-use catalog::Catalog;
+use catalog::{Basis, Catalog};
 use clock::Moment;
 use documents::{ConnectionSpec, Document, ListedTool, Quota};
 use jiff::{SignedDuration, Timestamp};
 use model::{Error, Kind, Permission, Resource, Validity, new_id};
 use policy::Policy;
 use receipts::{Actor, Change, Digest};
-use runtime::{Amendment, Author, Node, Snapshot, Workspace, off_thread};
+use runtime::{Amendment, Author, Node, Snapshot, Workspace};
 use serde::Serialize;
 use serde_json::{Value, json};
 use store::{SealedGrant, Transaction};
@@ -177,7 +177,7 @@ pub fn owned_elsewhere(Resource { kind, id, from_file, .. }: &Resource) -> Error
 
 /// The policy and catalog as they would be after `edits`, once each allowlist has had its effect.
 /// Fails if a component that they bring does not compile.
-fn preview(edits: &[Edit], before: &Policy, node: &Node) -> Result<Policy, Error> {
+fn preview(edits: &[Edit], before: &Policy, basis: Basis) -> Result<Policy, Error> {
     let catalog = &before.catalog;
     let touched = HashSet::<_>::from_iter(edits.iter().map(|edit| &edit.resource.uid));
     let written =
@@ -196,7 +196,7 @@ fn preview(edits: &[Edit], before: &Policy, node: &Node) -> Result<Policy, Error
         listings
             .extend(edit.listing.clone().map(|tools| (edit.resource.uid.clone(), tools.into())));
     }
-    let policy = Policy::build(resources, listings, Some(before), node.basis())?;
+    let policy = Policy::build(resources, listings, Some(before), basis)?;
     let after = &policy.catalog;
     // A file's apps and its graph stand or fall together.
     let is_from_file = edits.iter().any(|edit| edit.resource.from_file);
@@ -235,11 +235,11 @@ impl Proposal {
     pub fn vetted(
         mut edits: Vec<Edit>,
         before: &Policy,
-        node: &Node,
+        basis: Basis,
     ) -> Result<(Self, Policy), Error> {
-        let mut after = preview(&edits, before, node)?;
+        let mut after = preview(&edits, before, basis)?;
         if carry_reviews(&mut edits, &before.catalog, &after.catalog) {
-            after = preview(&edits, before, node)?;
+            after = preview(&edits, before, basis)?;
         }
         let (old, new) = (&before.catalog, &after.catalog);
         let renames = Renames::between(old, new);
@@ -256,16 +256,16 @@ type Planned<T> = Result<(Proposal, T), Error>;
 pub async fn change<T: Send + 'static>(
     workspace: &Arc<Workspace>,
     author: impl Fn(&Arc<Snapshot>) -> Result<Author, Error>,
-    plan: impl Fn(&Arc<Snapshot>, &Node) -> Planned<T> + Send + Sync + 'static,
+    plan: impl Fn(&Arc<Snapshot>, &Workspace) -> Planned<T> + Send + Sync + 'static,
     proceeds: impl Fn(&mut Transaction) -> bool,
 ) -> Result<(Vec<Step>, T, bool), Error> {
     let plan = Arc::new(plan);
     loop {
         let before = workspace.current().await?;
-        let node = workspace.node.clone();
         let plan = plan.clone();
         let reshaped = before.reshaped;
-        let (proposal, planned) = off_thread(move || plan(&before, &node)).await?;
+        let (proposal, planned) =
+            workspace.compile(move |workspace| plan(&before, workspace)).await?;
         let mut amendment = workspace.amend_as(&author).await?;
         if amendment.before.reshaped != reshaped {
             continue;
@@ -291,9 +291,9 @@ pub async fn keep_up(
     actor: Actor,
     plan: impl Fn(&Snapshot, &Node) -> Result<Vec<Edit>, Error> + Send + Sync + 'static,
 ) -> Result<Vec<Step>, Error> {
-    let plan = move |before: &Arc<Snapshot>, node: &Node| {
+    let plan = move |before: &Arc<Snapshot>, workspace: &Workspace| {
         let (lent, renames, keeps_rules) = Default::default();
-        Ok((Proposal { edits: plan(before, node)?, lent, renames, keeps_rules }, ()))
+        Ok((Proposal { edits: plan(before, &workspace.node)?, lent, renames, keeps_rules }, ()))
     };
     Ok(change(workspace, |_| Ok(Author::gateway(actor.clone())), plan, |_| true).await?.0)
 }
@@ -305,10 +305,13 @@ impl Cleared {
         plan: impl Fn(&Self, &Node) -> Result<Vec<Edit>, Error> + Send + Sync + 'static,
     ) -> Result<Changes, Error> {
         let asking = self.clone();
-        let checked = move |snapshot: &Arc<Snapshot>, node: &Node| {
+        let checked = move |snapshot: &Arc<Snapshot>, workspace: &Workspace| {
             let before = &snapshot.policy;
-            let (proposal, after) =
-                Proposal::vetted(plan(&asking.as_of(snapshot)?, node)?, before, node)?;
+            let (proposal, after) = Proposal::vetted(
+                plan(&asking.as_of(snapshot)?, &workspace.node)?,
+                before,
+                workspace.basis(),
+            )?;
             let known = before.signals();
             let raised = after.signals().into_iter().filter(|signal| !known.contains(signal));
             Ok((proposal, Vec::from_iter(raised)))

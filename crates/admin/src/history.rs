@@ -7,6 +7,7 @@ use api::history::{
     EraseReceipt, ExportRange, ExportReceipts, FollowReceipts, Gap, GetReceipt, GetReceiptsKey,
     GetSignedHead, Receipt, Recover, SearchReceipts, Story,
 };
+use budget::tab;
 use futures_util::{StreamExt as _, stream};
 use jiff::Timestamp;
 use model::{Error, Permission, Rank, ReceiptFilter, Stretch, WorkspaceId};
@@ -19,6 +20,8 @@ use crate::{Answered, Cleared, Handle};
 /// How many records are followed from a receipt towards the head when it is looked at.
 const VOUCHING_RECORDS_MAX: u64 = 2000;
 
+/// What a search may hold while it reads.
+const SEARCH_BYTES: usize = 32 << 20;
 const FOLLOWING_PAUSE: std::time::Duration = std::time::Duration::from_millis(250);
 /// Stands for words from outside that a receipt has, and that are not at hand.
 const UNSEEN: &str = "what was said has been erased, or takes `receipts:arguments` to see";
@@ -116,6 +119,7 @@ impl Cleared {
 
 impl Handle for SearchReceipts {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
+        tab::reserve(SEARCH_BYTES).await;
         caller.receipts(&self.filter).await
     }
 }

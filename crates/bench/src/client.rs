@@ -6,7 +6,7 @@ use anyhow::{Context as _, Result, ensure};
 use bytes::Bytes;
 use http_body_util::{BodyExt as _, Full};
 use hyper::client::conn::http1;
-use hyper::{HeaderMap, Method, Request};
+use hyper::{HeaderMap, Method, Request, StatusCode};
 use hyper_util::rt::TokioIo;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
@@ -48,6 +48,7 @@ impl Client {
         headers.insert("host", format!("127.0.0.1:{port}").parse()?);
         headers.insert("content-type", "application/json".parse()?);
         headers.insert("accept", "application/json, text/event-stream".parse()?);
+        headers.insert("if-match", "*".parse()?);
         headers.insert("authorization", format!("Bearer {token}").parse()?);
         Ok(Self { port, headers, sender: None, id: 0 })
     }
@@ -92,6 +93,21 @@ impl Client {
     }
 
     pub async fn send(&mut self, method: Method, path: &str, body: String) -> Result<Bytes> {
+        let (status, body) = self.exchange(method, path, body.into()).await?;
+        ensure!(status.is_success(), "{status}: {:.200}", body.escape_ascii());
+        Ok(body)
+    }
+
+    pub fn session(&self) -> Option<String> {
+        Some(self.headers.get("mcp-session-id")?.to_str().ok()?.into())
+    }
+
+    pub async fn exchange(
+        &mut self,
+        method: Method,
+        path: &str,
+        body: Bytes,
+    ) -> Result<(StatusCode, Bytes)> {
         let mut sender = match self.sender.take() {
             Some(sender) => sender,
             None => self.dial().await?,
@@ -104,11 +120,11 @@ impl Client {
         let (head, body) = timeout(PATIENCE, sender.send_request(request)).await??.into_parts();
         let body = timeout(PATIENCE, body.collect()).await??.to_bytes();
         self.sender = Some(sender);
-        ensure!(head.status.is_success(), "{}: {:.200}", head.status, body.escape_ascii());
+
         if let Some(session) = head.headers.get("mcp-session-id") {
             self.headers.insert("mcp-session-id", session.clone());
         }
-        Ok(body)
+        Ok((head.status, body))
     }
 
     async fn dial(&self) -> Result<http1::SendRequest<Full<Bytes>>> {

@@ -41,9 +41,20 @@ pub struct Figures {
 impl Load {
     /// The connections are spread over `nodes`. One wrong reply fails the measurement.
     pub async fn measure(self, nodes: &[&Subject], length: Duration) -> Result<Figures> {
+        self.measure_as(None, nodes, length).await
+    }
+
+    /// With `token` in place of each node's own.
+    pub async fn measure_as(
+        self,
+        token: Option<&str>,
+        nodes: &[&Subject],
+        length: Duration,
+    ) -> Result<Figures> {
         let mut clients = Vec::new();
         for node in nodes.iter().cycle().take(self.connections) {
-            clients.push(node.client()?.initialized().await?);
+            clients
+                .push(Client::new(node.port, token.unwrap_or(&node.token))?.initialized().await?);
         }
         let name = match self.work {
             Work::List { .. } => String::new(),

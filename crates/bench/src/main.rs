@@ -4,6 +4,7 @@ mod chart;
 mod client;
 mod instances;
 mod load;
+mod neighbours;
 mod procfs;
 mod relay;
 mod scenarios;
@@ -30,6 +31,9 @@ enum Command {
         #[arg(long, default_value_t = 10)]
         tools: usize,
     },
+    /// Be a hostile upstream
+    #[command(subcommand)]
+    Unruly(neighbours::server::Manner),
     /// Be a proxy that does nothing but pass requests on
     Relay { port: u16, upstream: hyper::Uri },
 }
@@ -55,6 +59,9 @@ struct Options {
     /// Where to draw the comparison, as SVG
     #[arg(long, value_name = "FILE")]
     chart: Option<PathBuf>,
+    /// Of `neighbours`, only the cases with this in their title
+    #[arg(long, value_name = "TEXT", default_value = "")]
+    only: String,
     /// The parts to run; all but `soak` unless told
     parts: Vec<scenarios::Part>,
 }
@@ -65,6 +72,7 @@ async fn main() -> anyhow::Result<()> {
         Command::Run(options) => scenarios::run(&options).await,
         Command::Upstream { port: Some(port), tools } => upstream::over_http(port, tools).await,
         Command::Upstream { port: None, tools } => upstream::over_stdio(tools),
+        Command::Unruly(manner) => neighbours::server::run(manner).await,
         Command::Relay { port, upstream } => relay::serve(port, upstream).await,
     }
 }

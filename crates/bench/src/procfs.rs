@@ -15,6 +15,11 @@ pub struct Usage {
 }
 
 impl Usage {
+    /// The most that one process has had resident. `None` once it has ended.
+    pub fn peak_mib(pid: u32) -> Option<f64> {
+        Some(kib(pid, "VmHWM:")? / 1024.0)
+    }
+
     pub fn of(roots: impl Iterator<Item = u32>) -> Self {
         let pids = Vec::from_iter(roots.flat_map(tree));
         // utime, stime, cutime and cstime.

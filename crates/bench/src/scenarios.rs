@@ -33,6 +33,8 @@ pub enum Part {
     Scale,
     /// One and two nodes on the database of --postgres
     Nodes,
+    /// Two callers beside a hostile one, in 1 GiB
+    Neighbours,
     /// Ten minutes of full load
     Soak,
 }
@@ -49,8 +51,8 @@ const LISTING_TITLE: &str = "Listing 1,000 tools, 4 connections";
 const LISTING: Load = Load { work: Work::List { at_least: 1000 }, connections: 4 };
 
 pub struct Bench<'a> {
-    options: &'a Options,
-    upstream: Subject,
+    pub options: &'a Options,
+    pub upstream: Subject,
 }
 
 pub async fn run(options: &Options) -> Result<()> {
@@ -70,6 +72,7 @@ pub async fn run(options: &Options) -> Result<()> {
             Part::Start => bench.start().await?,
             Part::Scale => bench.scale().await?,
             Part::Nodes => bench.nodes().await?,
+            Part::Neighbours => bench.neighbours().await?,
             Part::Soak => bench.soak().await?,
         }
     }
@@ -93,7 +96,7 @@ fn in_front_of(upstream: &Subject) -> Value {
     json!({ "connections": { "up": connection(upstream) } })
 }
 
-fn connection(upstream: &Subject) -> Value {
+pub fn connection(upstream: &Subject) -> Value {
     json!({ "mcp": { "url": upstream.url() + "/mcp" }, "allow": "all" })
 }
 
@@ -140,7 +143,7 @@ impl Bench<'_> {
         Ok(rows.map(|((name, ..), figures)| row(name, figures, &medians[0])).collect())
     }
 
-    fn length(&self) -> Duration {
+    pub fn length(&self) -> Duration {
         Duration::from_secs(self.options.seconds)
     }
 
@@ -235,9 +238,7 @@ impl Bench<'_> {
             operator.send(Method::POST, "/connect/workspaces", workspace).await?;
         }
         drop(node);
-        let store = rusqlite::Connection::open(large.path(".counterfoil/store.db"))?;
-        store.execute_batch(include_str!("../site/tokens.sql"))?;
-        drop(store);
+        large.add_tokens(10_000)?;
 
         let (load, few, node) = (calls("up_echo", 64, 64), small.serve()?, large.serve()?);
         let entries: [(_, _, &[_]); _] = [

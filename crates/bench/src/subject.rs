@@ -15,7 +15,7 @@ use tempfile::TempDir;
 
 use crate::client::Client;
 
-const ONE_CORE: &str = "taskset -c 0";
+pub const ONE_CORE: &str = "taskset -c 0";
 const PATIENCE: Duration = Duration::from_mins(5);
 
 pub struct Subject {
@@ -35,7 +35,7 @@ pub fn new_folder() -> Result<Rc<TempDir>> {
 
 impl Subject {
     /// `script` gets `$PORT`, and is ready when it listens there and has logged `sign`.
-    fn start(name: &str, folder: Rc<TempDir>, script: &str, sign: &str) -> Result<Self> {
+    pub fn start(name: &str, folder: Rc<TempDir>, script: &str, sign: &str) -> Result<Self> {
         let port = TcpListener::bind("127.0.0.1:0")?.local_addr()?.port();
         let log = folder.path().join(format!("{port}.log"));
         let (file, began) = (File::create(&log)?, Instant::now());
@@ -141,6 +141,13 @@ impl Installation {
         let output = command.args(line.split(' ')).current_dir(&*self.folder).output()?;
         ensure!(output.status.success(), "`{line}`: {}", output.stderr.escape_ascii());
         Ok(String::from_utf8(output.stdout)?.trim().into())
+    }
+
+    /// Like the benchmark's own, while it is not served.
+    pub fn add_tokens(&self, count: usize) -> Result<()> {
+        let script = include_str!("../site/tokens.sql").replace(":count", &count.to_string());
+        Ok(rusqlite::Connection::open(self.path(".counterfoil/store.db"))?
+            .execute_batch(&script)?)
     }
 
     pub fn serve(&self) -> Result<Subject> {

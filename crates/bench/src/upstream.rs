@@ -37,11 +37,18 @@ struct Arguments<'a> {
 
 pub async fn over_http(port: u16, tools: usize) -> Result<()> {
     let listing: &str = listing(tools).leak();
+    serve(port, move |request| handle(request, listing)).await
+}
+
+pub async fn serve<F: Future<Output = Result<Response<Full<Bytes>>>> + Send + 'static>(
+    port: u16,
+    handle: impl Fn(Request<Incoming>) -> F + Copy + Send + 'static,
+) -> Result<()> {
     let listener = tokio::net::TcpListener::bind(("127.0.0.1", port)).await?;
     loop {
         let (stream, _) = listener.accept().await?;
         stream.set_nodelay(true)?;
-        let service = service_fn(move |request| handle(request, listing));
+        let service = service_fn(handle);
         tokio::spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
     }
 }
@@ -102,7 +109,7 @@ async fn handle(request: Request<Incoming>, listing: &str) -> Result<Response<Fu
     Ok(head.status(status).body(body.into())?)
 }
 
-fn answer(message: &[u8], listing: &str) -> Result<Option<String>> {
+pub fn answer(message: &[u8], listing: &str) -> Result<Option<String>> {
     let message: Message = serde_json::from_slice(message)?;
     let (Some(id), Some(method)) = (message.id, message.method) else { return Ok(None) };
     let reply = |rest: &[&str]| {

@@ -41,7 +41,10 @@ impl Books {
             }
             false => (self.free * GROUP_MULTIPLE, self.free * MEMBER_MULTIPLE),
         };
-        amount <= self.free && of_group < for_group && of_member < for_member.max(1)
+        // No one request takes all that is left.
+        amount <= self.free - self.free / (MEMBER_MULTIPLE + 1)
+            && of_group < for_group
+            && of_member < for_member.max(1)
     }
 
     pub fn debit(&mut self, party: Party, amount: usize) {

@@ -1,5 +1,6 @@
 //! Taking a share of a budget, at once or in turn.
 
+use std::cmp::Ordering;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
@@ -14,14 +15,21 @@ use crate::books::Books;
 pub struct Budget(Arc<Mutex<State>>);
 
 struct State {
+    total: usize,
     books: Books,
     /// None of these is empty.
-    queues: HashMap<Party, VecDeque<Waiter>>,
+    queues: HashMap<Party, Queue>,
     tickets: u64,
 }
 
+struct Queue {
+    /// Of its group and its own. Each goes to the back when it has been served.
+    tickets: [u64; 2],
+    waiters: VecDeque<Waiter>,
+}
+
 struct Waiter {
-    ticket: u64,
+    amount: usize,
     turn: oneshot::Sender<Share>,
 }
 
@@ -34,8 +42,8 @@ pub struct Share {
 
 impl Budget {
     pub fn new(total: usize) -> Self {
-        let books = Books::new(total.min(u32::MAX as usize));
-        Self(Arc::new(Mutex::new(State { books, queues: HashMap::default(), tickets: 0 })))
+        let books = Books::new(total.min(1 << 48));
+        Self(Arc::new(Mutex::new(State { total, books, queues: HashMap::default(), tickets: 0 })))
     }
 
     /// `None` if `party` has its share already, or there is not that much left.
@@ -44,16 +52,24 @@ impl Budget {
         books.has_room(party, amount).then(|| self.grant(books, party, amount))
     }
 
-    /// Of one unit. Whoever holds least is served first, and each party in the order of its asking.
-    pub async fn turn(&self, party: Party) -> Share {
+    /// A share of nothing, which can grow.
+    pub fn open(&self, party: Party) -> Share {
+        Share { budget: self.clone(), party, amount: 0 }
+    }
+
+    /// Whoever holds least is served first, equals by turns, and each party in the order of its
+    /// asking. Nobody waits for more than half of all.
+    pub async fn turn(&self, party: Party, amount: usize) -> Share {
         let turn = {
-            let State { books, queues, tickets } = &mut *self.0.lock();
-            if books.has_room(party, 1) && !queues.contains_key(&party) {
-                return self.grant(books, party, 1);
+            let State { total, books, queues, tickets } = &mut *self.0.lock();
+            let amount = amount.min(total.div_ceil(2));
+            if books.has_room(party, amount) && !queues.contains_key(&party) {
+                return self.grant(books, party, amount);
             }
             let (turn, awaited) = oneshot::channel();
             *tickets += 1;
-            queues.entry(party).or_default().push_back(Waiter { ticket: *tickets, turn });
+            let new = || Queue { tickets: [*tickets; 2], waiters: VecDeque::new() };
+            queues.entry(party).or_insert_with(new).waiters.push_back(Waiter { amount, turn });
             awaited
         };
         turn.await.expect("a waiter is dropped only once nobody awaits it")
@@ -68,12 +84,20 @@ impl Budget {
 impl State {
     fn next_to_serve(&mut self) -> Option<(Party, Waiter)> {
         loop {
-            let fitting = self.queues.iter().filter(|(party, _)| self.books.has_room(**party, 1));
-            let (&party, _) = fitting
-                .min_by_key(|(party, queue)| (self.books.held_by(**party), queue[0].ticket))?;
+            let fits = |(party, queue): &(&Party, &Queue)| {
+                self.books.has_room(**party, queue.waiters[0].amount)
+            };
+            let (&party, _) = self.queues.iter().filter(fits).min_by_key(|(party, queue)| {
+                let [of_group, of_member] = self.books.held_by(**party);
+                (of_group, queue.tickets[0], of_member, queue.tickets[1])
+            })?;
+            self.tickets += 1;
+            let fellows = self.queues.iter_mut().filter(|(other, _)| other.group == party.group);
+            fellows.for_each(|(_, queue)| queue.tickets[0] = self.tickets);
             let queue = self.queues.get_mut(&party)?;
-            let waiter = queue.pop_front()?;
-            queue.is_empty().then(|| self.queues.remove(&party));
+            queue.tickets[1] = self.tickets;
+            let waiter = queue.waiters.pop_front()?;
+            queue.waiters.is_empty().then(|| self.queues.remove(&party));
             if !waiter.turn.is_closed() {
                 return Some((party, waiter));
             }
@@ -83,10 +107,55 @@ impl State {
 
 impl Drop for Share {
     fn drop(&mut self) {
+        self.resize(0);
+    }
+}
+
+impl Share {
+    pub fn party(&self) -> Party {
+        self.party
+    }
+
+    pub fn amount(&self) -> usize {
+        self.amount
+    }
+
+    /// Another of the same party, of nothing as yet.
+    pub fn sibling(&self) -> Self {
+        self.budget.open(self.party)
+    }
+
+    /// False, and it stays as it is, if its party may not have that much more.
+    pub fn resize(&mut self, amount: usize) -> bool {
+        match amount.cmp(&self.amount) {
+            Ordering::Equal => {}
+            Ordering::Less => self.give_back(self.amount - amount),
+            Ordering::Greater => {
+                let (books, more) = (&mut self.budget.0.lock().books, amount - self.amount);
+                if !books.has_room(self.party, more) {
+                    return false;
+                }
+                books.debit(self.party, more);
+            }
+        }
+        self.amount = amount;
+        true
+    }
+
+    pub fn grow(&mut self, more: usize) -> bool {
+        self.resize(self.amount.saturating_add(more))
+    }
+
+    pub fn shrink(&mut self, less: usize) {
+        self.resize(self.amount.saturating_sub(less));
+    }
+
+    fn give_back(&self, amount: usize) {
         let (mut state, mut served) = (self.budget.0.lock(), Vec::new());
-        state.books.credit(self.party, self.amount);
+        state.books.credit(self.party, amount);
         while let Some((party, waiter)) = state.next_to_serve() {
-            served.push((waiter, self.budget.grant(&mut state.books, party, 1)));
+            let share = self.budget.grant(&mut state.books, party, waiter.amount);
+            served.push((waiter, share));
         }
         // A share that nobody takes any more is given back, which needs the lock.
         drop(state);
@@ -130,11 +199,35 @@ mod tests {
     }
 
     #[test]
+    fn those_who_hold_nothing_take_turns_however_long_their_queues() {
+        let budget = Budget::new(1);
+        let parties = [("a", "greedy"); 3].into_iter().chain([("a", "modest"), ("b", "other")]);
+        let mut held = budget.take(Party::NODE, 1);
+        let mut turns = Vec::from_iter(
+            parties
+                .map(|(group, name)| (name, Box::pin(budget.turn(Party::caller(group, name), 1)))),
+        );
+        assert!(turns.iter_mut().all(|(_, turn)| poll(turn).is_none()));
+        let mut order = Vec::new();
+        while held.take().is_some() {
+            turns.retain_mut(|(name, turn)| {
+                poll(turn)
+                    .map(|share| {
+                        order.push(*name);
+                        held = Some(share);
+                    })
+                    .is_none()
+            });
+        }
+        assert_eq!(order, ["greedy", "other", "modest", "greedy", "greedy"]);
+    }
+
+    #[test]
     fn whoever_holds_least_is_next_and_one_who_gave_up_is_passed_over() {
         let budget = Budget::new(2);
         let [greedy, modest] = ["greedy", "modest"].map(|name| Party::caller("a", name));
         let mut held = grab(&budget, greedy);
-        let mut turns = [greedy, modest, modest].map(|party| Box::pin(budget.turn(party)));
+        let mut turns = [greedy, modest, modest].map(|party| Box::pin(budget.turn(party, 1)));
         assert!(turns.iter_mut().all(|turn| poll(turn).is_none()));
         let [mut more, impatient, mut patient] = turns;
         drop(impatient);

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
+use budget::Share;
 use documents::{Programs, is_compiled};
 use filtrera::graph::Schema;
 use filtrera::{Diagnostics, Effect, Environment, Program, Signature, Source, Verb};
@@ -22,6 +23,7 @@ pub struct Components {
     graph: Arc<Schema>,
     source_bytes: usize,
     is_partial: bool,
+    memory: Share,
 }
 
 impl Components {
@@ -44,6 +46,7 @@ impl Components {
             jobs: jobs.collect(),
             source_bytes: basis.limits.component.0 as usize,
             is_partial: basis.is_partial,
+            memory: basis.memory_for("code"),
             graph,
         };
         let earlier = earlier.filter(|earlier| earlier.graph == components.graph);
@@ -73,11 +76,12 @@ impl Components {
         })
     }
 
-    fn environment<'a>(&self, modules: &'a dyn Fn(&str) -> Option<Source>) -> Environment<'a> {
+    fn environment<'a>(&'a self, modules: &'a dyn Fn(&str) -> Option<Source>) -> Environment<'a> {
         Environment {
             graph: self.graph.clone(),
             modules,
             source_bytes: self.source_bytes,
+            memory: Some(&self.memory),
             ..Environment::default()
         }
     }

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use authority::escape_segment;
+use budget::Share;
 use connectors::Surface;
 use documents::{
     Allow, Backend, ConnectionSpec, Exposure, ListedTool, UpstreamSpec, check_unreserved,
@@ -11,14 +12,17 @@ use filtrera::Signature;
 use mcp::tool::{Definition, Drift};
 use model::signals::Severity::{Error as Failure, Information, Warning};
 use model::{Error, Resource, Signal, ToolPath};
-use vault::Vault;
+use parking_lot::Mutex;
 
 use super::Relay;
 use super::names::{alias, public_name};
 use super::tool::{Found, Names, Reason, Tool};
+use crate::Basis;
 use crate::sources::{CALL, McpTool, RestTool, Source};
 
 pub struct Connection {
+    /// Of its tools' patterns.
+    memory: Mutex<Share>,
     pub resource: Resource,
     pub spec: ConnectionSpec,
     /// What is stored of its server's tools. `None` until the first complete listing.
@@ -59,7 +63,7 @@ impl Connection {
         resource: &Resource,
         listing: Option<Arc<[ListedTool]>>,
         earlier: Option<&Arc<Self>>,
-        vault: &Vault,
+        basis: Basis,
     ) -> Result<Arc<Self>, Error> {
         let is_same = |e: &&Arc<Self>| {
             let is_shared =
@@ -70,7 +74,7 @@ impl Connection {
             return Ok(same.clone());
         }
         let spec: ConnectionSpec = resource.spec()?;
-        let upstream = UpstreamSpec::new(resource, &spec, resource, None, vault)?;
+        let upstream = UpstreamSpec::new(resource, &spec, resource, None, basis.vault)?;
         // What runs goes on for as long as it is described by the very same value.
         let upstream = match earlier.map(|earlier| &earlier.upstream) {
             Some(same) if **same == upstream => same.clone(),
@@ -88,6 +92,7 @@ impl Connection {
             places: Default::default(),
             signals: Vec::new(),
             upstream,
+            memory: basis.memory_for(&resource.uid).into(),
         };
         if connection.has_fixed_tools() {
             connection.listing = Some(connection.fixed_tools().map_err(Error::Invalid)?.into());
@@ -285,6 +290,11 @@ impl Connection {
         unreviewed: Vec<String>,
     ) -> Result<Tool, String> {
         check_unreserved(&names.name)?;
+        if !self.memory.lock().grow(pinned.patterns_bytes()) {
+            return Err(
+                "its patterns take more than this connection's share of limits.node_memory".into(),
+            );
+        }
         let schema = OnceLock::new();
         let source = match self.upstream.destination.backend {
             Backend::Mcp(_) => Source::Mcp(McpTool::new(&self.upstream, CALL, pinned, unreviewed)?),

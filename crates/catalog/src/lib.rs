@@ -25,6 +25,7 @@ mod views;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, OnceLock};
 
+use budget::{Budget, Party, Share};
 use documents::{ListedTool, UpstreamSpec};
 use model::secrets::Secrets;
 use model::signals::Severity::Warning;
@@ -55,8 +56,18 @@ pub type Connections = BTreeMap<String, Arc<Connection>>;
 pub struct Basis<'a> {
     pub vault: &'a Vault,
     pub limits: &'a Limits,
+    pub workspace: &'a str,
+    /// For compiled programs and patterns.
+    pub memory: &'a Budget,
     /// Whether the workspace may have connections that are not known here.
     pub is_partial: bool,
+}
+
+impl Basis<'_> {
+    /// Each connection has a share, and so has the workspace's code.
+    fn memory_for(&self, part: &str) -> Share {
+        self.memory.open(Party::caller(self.workspace, part))
+    }
 }
 
 pub struct Catalog {
@@ -92,7 +103,7 @@ impl Catalog {
             let same =
                 known.filter(|one| one.resource.uid == resource.uid && !one.has_fixed_tools());
             let listing = listings.remove(&resource.uid).or_else(|| same?.listing.clone());
-            let connection = Connection::build(resource, listing, known, basis.vault)?;
+            let connection = Connection::build(resource, listing, known, basis)?;
             connections.insert(resource.id.clone(), connection);
         }
         let known = earlier.map(|earlier| &earlier.applications);

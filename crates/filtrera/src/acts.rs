@@ -30,7 +30,7 @@ pub struct Request<'a> {
 }
 
 /// Becomes an `Error` value, for the component to match.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Setback {
     pub code: &'static str,
     pub message: String,

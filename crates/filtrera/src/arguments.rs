@@ -109,13 +109,13 @@ impl Run<'_> {
 
     fn read_arguments(&self, json: &str) -> Result<Value, String> {
         if !self.is_judging() {
-            return Value::from_json(json, Reading::Refusing, self.memory_left());
+            return Value::from_json(json, Reading::Refusing, self);
         }
         let members: BTreeMap<String, &RawValue> =
             serde_json::from_str(json).map_err(|cause| cause.to_string())?;
         let members = members.into_iter().map(|(name, json)| {
             let reading = if self.is_judged(&name) { Reading::Judging } else { Reading::Refusing };
-            Ok((name, Value::from_json(json.get(), reading, self.memory_left())?))
+            Ok((name, Value::from_json(json.get(), reading, self)?))
         });
         members.collect::<Result<Vec<_>, _>>().map(Value::record)
     }

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use budget::Share;
+
 use crate::acts::{Signature, Verb};
 use crate::check::{Checked, Effect, Effects, Prospects, check};
 use crate::diagnostic::{Diagnostics, Severity, Source};
@@ -25,6 +27,8 @@ pub struct Environment<'a> {
     /// Whether a test that can never hold is an error.
     pub is_strict: bool,
     pub source_bytes: usize,
+    /// Whose share of memory the program is to take.
+    pub memory: Option<&'a Share>,
 }
 
 impl Default for Environment<'_> {
@@ -36,6 +40,7 @@ impl Default for Environment<'_> {
             aliases: &[],
             is_strict: false,
             source_bytes: 1 << 20,
+            memory: None,
         }
     }
 }
@@ -55,6 +60,7 @@ pub struct Program {
     pub(crate) may_wait: bool,
     pub effects: Effects,
     pub warnings: Diagnostics,
+    _memory: Option<Share>,
 }
 
 /// The value of a run.
@@ -84,7 +90,7 @@ impl Program {
         let resolved = resolve(source.clone(), environment, Direction::Received, &mut problems);
         let Checked { globals: types, result, effects, prospects } =
             check(&resolved, environment, &mut problems);
-        let Resolved { sources, globals, results, .. } = resolved;
+        let Resolved { sources, globals, results, memory, .. } = resolved;
         let warnings = Diagnostics::new(problems, &sources);
         if warnings.has_errors() {
             return Err(warnings);
@@ -106,6 +112,7 @@ impl Program {
             may_wait,
             effects,
             warnings,
+            _memory: memory,
         })
     }
 

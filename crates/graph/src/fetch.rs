@@ -3,28 +3,29 @@
 use filtrera::graph::{Field, QueryError};
 use indexmap::IndexSet;
 
-use crate::Result;
 use crate::cell::Cell;
 use crate::database::{Connection, Term};
 use crate::plan::{Plan, Position};
 use crate::rows::{Datum, Group, Level, Row};
 use crate::sql::{Scope, Sorted, Writer, all, order_by};
+use crate::{Fits, Result};
 
 /// What a field of a row takes in memory, here and as a component's value, apart from its text.
 const CELL_BYTES: usize = 128;
 
 pub struct Fetcher<'c> {
     writer: Writer<'c>,
-    budget: Budget,
+    budget: Budget<'c>,
 }
 
-struct Budget {
+struct Budget<'c> {
     rows_max: usize,
     rows: usize,
-    bytes_left: usize,
+    bytes: usize,
+    fits: Fits<'c>,
 }
 
-impl Budget {
+impl Budget<'_> {
     fn spend(&mut self, row: &[Cell]) -> Result<()> {
         let advice = "narrow the filter, or let the database add up with `summarize`";
         self.rows += 1;
@@ -35,13 +36,14 @@ impl Budget {
             );
             return Err(QueryError::new("TOO_MANY_ROWS", message));
         }
-        let bytes = row.iter().map(|cell| CELL_BYTES + cell.text().len()).sum();
-        let too_large = || {
-            let message = format!("the rows do not fit in memory (limits.memory); {advice}");
-            QueryError::new("TOO_LARGE", message)
-        };
-        self.bytes_left = self.bytes_left.checked_sub(bytes).ok_or_else(too_large)?;
-        Ok(())
+        self.bytes += row.iter().map(|cell| CELL_BYTES + cell.text().len()).sum::<usize>();
+        (self.fits)(self.bytes).then_some(()).ok_or_else(|| {
+            let limits = "limits.memory, or the caller's share of limits.node_memory";
+            QueryError::new(
+                "TOO_LARGE",
+                format!("the rows do not fit in memory ({limits}); {advice}"),
+            )
+        })
     }
 }
 
@@ -74,8 +76,11 @@ impl Selection {
 }
 
 impl<'c> Fetcher<'c> {
-    pub fn new(connection: &'c mut dyn Connection, rows_max: usize, bytes_left: usize) -> Self {
-        Self { writer: Writer::new(connection), budget: Budget { rows_max, rows: 0, bytes_left } }
+    pub fn new(connection: &'c mut dyn Connection, rows_max: usize, fits: Fits<'c>) -> Self {
+        Self {
+            writer: Writer::new(connection),
+            budget: Budget { rows_max, rows: 0, bytes: 0, fits },
+        }
     }
 
     fn selection(&mut self, scope: Scope) -> Result<Selection> {

@@ -27,7 +27,7 @@ use tokio_util::sync::CancellationToken;
 
 pub use database::Location;
 pub use discover::{Discovery, discover};
-pub use live::LiveGraph;
+pub use live::{LiveGraph, Rows};
 pub use mapping::{
     EdgeMapping, FieldMapping, FieldType, Mapping, NodeMapping, OneOrMore, one_or_more,
 };
@@ -46,6 +46,9 @@ pub struct Limits {
     pub rows: usize,
     pub connections: u32,
 }
+
+/// Says whether the rows of a query may take so many bytes.
+pub type Fits<'a> = &'a dyn Fn(usize) -> bool;
 
 /// Who asks, and on whose behalf.
 #[derive(Clone, Copy)]

@@ -9,12 +9,17 @@ use tokio_util::sync::CancellationToken;
 use crate::database::Database;
 use crate::fetch::Fetcher;
 use crate::plan::Plan;
-use crate::{Graph, Limits, Reader, Result};
+use crate::rows::Level;
+use crate::{Fits, Graph, Limits, Reader, Result};
 
 pub struct LiveGraph {
     pub graph: Arc<Graph>,
     pub(crate) database: Database,
 }
+
+/// Unlike a value, they can be kept for another thread.
+#[derive(Clone)]
+pub struct Rows(Level);
 
 impl LiveGraph {
     /// Connects only when it is first asked something.
@@ -23,12 +28,16 @@ impl LiveGraph {
     }
 
     /// All rows of a component's query, or an error: never some of them.
-    pub fn query(&self, query: &Query, reader: Reader, memory_bytes: usize) -> Result<Value> {
+    pub fn fetch(&self, query: &Query, reader: Reader, fits: Fits) -> Result<Rows> {
         let plan = Plan::of_query(query, &self.graph, reader, 1)?;
         let level = self.database.read(reader.stop, |connection| {
-            Fetcher::new(connection, self.database.limits.rows, memory_bytes).root(&plan)
-        })?;
-        level.into_value(&plan)
+            Fetcher::new(connection, self.database.limits.rows, fits).root(&plan)
+        });
+        level.map(Rows)
+    }
+
+    pub fn value_of(&self, Rows(level): Rows, query: &Query, reader: Reader) -> Result<Value> {
+        level.into_value(&Plan::of_query(query, &self.graph, reader, 1)?)
     }
 
     /// Whether the database has every table and column that the mapping names.

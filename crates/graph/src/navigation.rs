@@ -13,7 +13,7 @@ use vault::Vault;
 use crate::fetch::Fetcher;
 use crate::plan::{Options, Plan, field_entry, forbidden, query_entry};
 use crate::rows::JsonWriter;
-use crate::{Graph, LiveGraph, Reader, Result};
+use crate::{Fits, Graph, LiveGraph, Reader, Result};
 
 const LIMIT_DEFAULT: usize = 100;
 const NAVIGATIONS_MAX: usize = 100;
@@ -51,7 +51,7 @@ pub struct Selected {
 pub struct Page<'a> {
     pub limit_max: usize,
     pub bytes_max: usize,
-    pub memory_bytes: usize,
+    pub fits: Fits<'a>,
     pub vault: &'a Vault,
 }
 
@@ -203,8 +203,7 @@ impl LiveGraph {
         let plans = plans.collect::<Result<Vec<_>>>()?;
         distinct(plans.iter().map(|plan| &plan.name))?;
         let levels = self.database.read(reader.stop, |connection| {
-            let mut fetcher =
-                Fetcher::new(connection, self.database.limits.rows, page.memory_bytes);
+            let mut fetcher = Fetcher::new(connection, self.database.limits.rows, page.fits);
             plans.iter().map(|plan| fetcher.root(plan)).collect::<Result<Vec<_>>>()
         })?;
 

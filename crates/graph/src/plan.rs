@@ -35,7 +35,7 @@ pub struct Options {
     pub is_required: bool,
 }
 
-#[derive(serde::Serialize, serde::Deserialize)]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub enum Position {
     /// The values that the last row was sorted by.
     After(Vec<Cell<'static>>),

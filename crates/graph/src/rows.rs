@@ -8,6 +8,7 @@ use crate::cell::Cell;
 use crate::plan::{Plan, Position};
 
 /// The rows of one navigation.
+#[derive(Clone)]
 pub struct Level {
     /// One for each distinct parent key, or just one at the root.
     pub groups: Vec<Group>,
@@ -16,19 +17,21 @@ pub struct Level {
     pub position: Option<Position>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Group {
     pub rows: Vec<Row>,
     pub has_more: bool,
     pub total: usize,
 }
 
+#[derive(Clone)]
 pub struct Row {
     pub data: Vec<Datum>,
     /// For each edge, the group that it leads to.
     pub links: Vec<Option<usize>>,
 }
 
+#[derive(Clone)]
 pub enum Datum {
     One(Scalar),
     Many(Vec<Scalar>),

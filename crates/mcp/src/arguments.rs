@@ -13,6 +13,11 @@ pub struct Arguments<'a> {
     pub tree: Value,
 }
 
+/// At least as many as there are in this JSON, or this piece of it.
+pub fn values_in(json: &[u8]) -> usize {
+    memchr::memchr3_iter(b',', b'[', b':', json).count()
+}
+
 impl<'a> Arguments<'a> {
     /// Refuses a repeated key: we would check one value and the upstream might use the other.
     pub fn parse(text: &'a str, nesting_max: usize) -> Result<Self, String> {

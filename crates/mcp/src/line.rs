@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use budget::{Share, tab};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -96,6 +97,13 @@ pub enum Event {
     Question(Question),
 }
 
+impl Event {
+    fn bytes(&self) -> usize {
+        let (Self::Note { params, .. } | Self::Question(Question { params, .. })) = self;
+        params.len()
+    }
+}
+
 pub struct Question {
     pub method: String,
     pub params: String,
@@ -114,6 +122,8 @@ struct Activity {
     open_questions: usize,
     /// `None` once nobody listens. Unlike a channel, it takes no memory while it is empty.
     waiting: Option<VecDeque<Event>>,
+    /// For those.
+    memory: Share,
 }
 
 /// The caller's end of a line.
@@ -121,7 +131,8 @@ pub struct Listener(Arc<Line>);
 
 impl Listener {
     pub fn try_next(&self) -> Option<Event> {
-        self.0.activity.lock().waiting.as_mut()?.pop_front()
+        let Activity { waiting, memory, .. } = &mut *self.0.activity.lock();
+        waiting.as_mut()?.pop_front().inspect(|event| memory.shrink(event.bytes()))
     }
 
     pub async fn next(&self) -> Event {
@@ -136,7 +147,9 @@ impl Listener {
 
 impl Drop for Listener {
     fn drop(&mut self) {
-        self.0.activity.lock().waiting = None;
+        let Activity { waiting, memory, .. } = &mut *self.0.activity.lock();
+        *waiting = None;
+        memory.resize(0);
     }
 }
 
@@ -145,8 +158,9 @@ impl Line {
     pub fn open(era: Era, wishes: &Wishes) -> Option<(Arc<Self>, Listener)> {
         let Wishes { abilities, progress_token, log_level } = wishes;
         (progress_token.is_some() || log_level.is_some() || !abilities.is_empty()).then(|| {
-            let waiting = Some(VecDeque::new());
-            let activity = Activity { last: Instant::now(), open_questions: 0, waiting }.into();
+            let (waiting, memory) = (Some(VecDeque::new()), tab::open());
+            let activity =
+                Activity { last: Instant::now(), open_questions: 0, waiting, memory }.into();
             let line =
                 Arc::new(Self { era, wishes: wishes.clone(), activity, news: Notify::new() });
             (line.clone(), Listener(line))
@@ -160,8 +174,10 @@ impl Line {
     }
 
     fn send(&self, event: Event) {
-        let mut activity = self.activity.lock();
-        if let Some(waiting) = activity.waiting.as_mut().filter(|all| all.len() < WAITING_MAX) {
+        let Activity { waiting, memory, .. } = &mut *self.activity.lock();
+        if let Some(waiting) = waiting.as_mut().filter(|all| all.len() < WAITING_MAX)
+            && memory.grow(event.bytes())
+        {
             waiting.push_back(event);
             self.news.notify_one();
         }

@@ -48,7 +48,12 @@ pub struct Limits {
     #[serde(deserialize_with = "some_size")]
     #[schemars(with = "String")]
     pub instances_memory: Option<ByteSize>,
-    /// The memory of all large requests together.
+    /// Of all requests, replies, runs and compiled code together. The default is a third of the
+    /// machine's.
+    #[serde(deserialize_with = "some_size")]
+    #[schemars(with = "String")]
+    pub node_memory: Option<ByteSize>,
+    /// As much of that as large requests may take.
     #[serde(deserialize_with = "size")]
     #[schemars(with = "String")]
     pub buffers: ByteSize,
@@ -93,6 +98,7 @@ impl Default for Limits {
             instance_memory: ByteSize::gib(2),
             instance_disk: ByteSize::gib(2),
             instances_memory: None,
+            node_memory: None,
             buffers: ByteSize::mib(192),
             request: ByteSize::mib(4),
             response: ByteSize::mib(5),

@@ -1,22 +1,16 @@
 //! Reading a response within a limit.
 
-use std::sync::Arc;
-
+use budget::tab;
+use budget::tab::FREE_BYTES;
 use bytes::Bytes;
 use bytesize::ByteSize;
 use http_body_util::BodyExt as _;
 use hyper::body::{Body as _, Incoming};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::{Error, root_cause};
 
-/// How much of one endpoint's large responses is read at a time. The others wait their turn.
-pub(crate) const ROOM_BYTES: usize = 32 << 20;
-const FREE_BYTES: usize = 64 << 10;
-
 pub struct Body {
     pub(crate) incoming: Incoming,
-    pub(crate) room: Arc<Semaphore>,
 }
 
 impl Body {
@@ -37,30 +31,30 @@ impl Body {
         if announced > limit.as_u64() {
             return Err(Error::TooLarge(limit));
         }
-        let mut whole = Held { bytes: Vec::new(), room: None };
+        let mut whole = Vec::new();
+        if announced > FREE_BYTES as u64 {
+            wait_for_room(announced).await;
+        }
         while let Some(chunk) = self.chunk().await? {
-            let length = whole.bytes.len() + chunk.len();
+            let length = whole.len() + chunk.len();
             if length as u64 > limit.as_u64() {
                 return Err(Error::TooLarge(limit));
             }
-            if length as u64 == announced && whole.bytes.is_empty() {
+            if length as u64 == announced && whole.is_empty() {
                 return Ok(chunk);
             }
-            if length > FREE_BYTES && whole.room.is_none() {
-                let expected = if announced > 0 { announced } else { limit.as_u64() };
-                let share = expected.min(ROOM_BYTES as u64) as u32;
-                whole.room = self.room.clone().acquire_many_owned(share).await.ok();
-                whole.bytes.reserve((announced as usize).saturating_sub(whole.bytes.len()));
+            if announced == 0 && (whole.len()..length).contains(&FREE_BYTES) {
+                wait_for_room(limit.as_u64()).await;
             }
-            whole.bytes.extend_from_slice(&chunk);
+            whole.reserve((announced as usize).saturating_sub(whole.len()));
+            whole.extend_from_slice(&chunk);
         }
-        Ok(Bytes::from_owner(whole))
+        Ok(whole.into())
     }
 }
 
-#[derive(derive_more::AsRef)]
-struct Held {
-    #[as_ref([u8])]
-    bytes: Vec<u8>,
-    room: Option<OwnedSemaphorePermit>,
+/// Before reading on in something large. It waits where it lies, with its sender.
+pub async fn wait_for_room(bytes: u64) {
+    tab::reserve(bytes as usize).await;
+    tab::give_way().await;
 }

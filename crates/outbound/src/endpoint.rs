@@ -16,6 +16,8 @@ use url::{Position, Url};
 
 use crate::{Body, Credential, Error, Guard, Tokens, root_cause};
 
+/// For a response's head, and for what is read of a body that has to wait.
+const READ_BYTES: usize = 128 << 10;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Node and uvicorn close an idle connection after five seconds. A request written at that moment
 /// fails with its outcome unknown, so we let go first.
@@ -55,7 +57,6 @@ pub struct Endpoint {
     /// Sent unless a request has its own header of that name.
     headers: HeaderMap,
     query: Vec<(String, String)>,
-    room: Arc<tokio::sync::Semaphore>,
     tokens: Option<Arc<dyn Tokens>>,
 }
 
@@ -84,13 +85,14 @@ impl Endpoint {
         tcp.enforce_http(false);
         tcp.set_nodelay(true);
         tcp.set_connect_timeout(Some(CONNECT_TIMEOUT));
-        let room = Arc::new(tokio::sync::Semaphore::new(crate::body::ROOM_BYTES));
+
         let client = Client::builder(TokioExecutor::new())
             .set_host(false)
+            .http1_max_buf_size(READ_BYTES)
             .pool_timer(TokioTimer::new())
             .pool_idle_timeout(IDLE_TIMEOUT)
             .build(HttpsConnector::from((tcp, tls_for(&url)?)));
-        Ok(Self { client, uri: to_uri(url.clone(), &query)?, url, headers, query, room, tokens })
+        Ok(Self { client, uri: to_uri(url.clone(), &query)?, url, headers, query, tokens })
     }
 
     /// A request that is turned away for its token was not carried out, so it is sent once more.
@@ -142,7 +144,7 @@ impl Endpoint {
             headers.append(name, value.clone());
         }
         match self.client.request(outgoing).await {
-            Ok(response) => Ok(response.map(|incoming| Body { incoming, room: self.room.clone() })),
+            Ok(response) => Ok(response.map(|incoming| Body { incoming })),
             Err(error) if error.is_connect() => Err(Error::Unsent(format!(
                 "cannot connect to {}: {}",
                 self.url.origin().ascii_serialization(),

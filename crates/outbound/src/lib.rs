@@ -12,7 +12,7 @@ mod postgres;
 
 use bytesize::ByteSize;
 
-pub use body::Body;
+pub use body::{Body, wait_for_room};
 pub use credential::{Credential, Tokens};
 pub use endpoint::{Endpoint, Request, Response, Safeguards};
 pub use guard::Guard;

@@ -26,9 +26,11 @@ pub fn lower_thread_priority() {
     }
 }
 
-/// The bytes of memory that its container has, or else the machine.
+/// The bytes of memory that its container or the machine has, or that `ulimit` allows it.
 pub fn memory_available() -> Option<u64> {
     let mut system = sysinfo::System::new().ok()?;
     system.refresh_memory();
-    Some(system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory))
+    let total = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
+    let limits = [Resource::As, Resource::Data].map(|resource| getrlimit(resource).current);
+    limits.into_iter().flatten().chain([total]).min()
 }

@@ -67,9 +67,9 @@ impl Workspace {
             if earlier.unbuilt.iter().all(|one| one.number > version.revision) {
                 return Ok(earlier);
             }
-            let (offers, node) =
-                (self.ledger.offers_since(earlier.built).await?, self.node.clone());
-            let built = off_thread(move || Built::of(offers, Some(&earlier), node.basis())).await?;
+            let offers = self.ledger.offers_since(earlier.built).await?;
+            let built =
+                self.compile(move |this| Built::of(offers, Some(&earlier), this.basis())).await?;
             if *self.is_started.lock().await {
                 self.arrange_homes(&built.policy.catalog).await;
             }
@@ -85,10 +85,9 @@ impl Workspace {
     pub(crate) async fn start_over(self: &Arc<Self>) -> Result<(), Error> {
         let _one_at_a_time = self.building.lock().await;
         let is_started = self.is_started.lock().await;
-        let (state, earlier, node) =
-            (self.ledger.state().await?, self.snapshot(), self.node.clone());
+        let (state, earlier) = (self.ledger.state().await?, self.snapshot());
         let snapshot =
-            off_thread(move || Snapshot::of(state, Some(&earlier), node.basis())).await?;
+            self.compile(move |this| Snapshot::of(state, Some(&earlier), this.basis())).await?;
         self.publish(snapshot, *is_started);
         Ok(())
     }

@@ -19,7 +19,8 @@ use url::Url;
 use vault::Key;
 
 use crate::metrics::Metrics;
-use crate::sources::Threads;
+use crate::node::{commons_within, cores};
+use crate::threads::Threads;
 use crate::workspace::Workspace;
 use crate::{ApprovalSettings, Claim, Node, Retention, Webhook};
 
@@ -67,7 +68,9 @@ impl Gateway {
         let vault = Arc::new(key.vault());
         let bounds =
             Bounds { memory_bytes: limits.instance_memory.0, disk_bytes: limits.instance_disk.0 };
+        let commons = commons_within(&limits);
         let site = Site {
+            commons: commons.clone(),
             limits,
             store: store.clone(),
             vault: vault.clone(),
@@ -97,6 +100,8 @@ impl Gateway {
             jobs_changed: Notify::new(),
             threads: Threads::default(),
             rule_threads: Threads::default(),
+            check_threads: Threads::new(cores() + 1),
+            commons,
             calls: TaskTracker::new(),
             draining: CancellationToken::new(),
         });

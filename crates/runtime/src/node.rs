@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use budget::Commons;
 use catalog::Basis;
 use model::{Limits, WorkspaceId};
 use opentelemetry::global::BoxedTracer;
@@ -16,8 +17,10 @@ use url::Url;
 use vault::Vault;
 
 use crate::metrics::Metrics;
-use crate::sources::Threads;
+use crate::threads::Threads;
 use crate::{ApprovalSettings, Retention, Webhook};
+
+const NODE_MEMORY_MIN: u64 = 96 << 20;
 
 pub struct Node {
     pub limits: Limits,
@@ -38,23 +41,39 @@ pub struct Node {
     /// Wakes the webhook.
     pub(crate) news: Notify,
     pub jobs_changed: Notify,
+    pub commons: Arc<Commons>,
+    /// For components, queries and compiling.
     pub(crate) threads: Threads,
-    /// For rules and checks. Apart, as a component's thread may be waiting for one of these.
+    /// Apart, as a component's thread may be waiting for one of these.
     pub(crate) rule_threads: Threads,
+    /// For large arguments, which need nothing but a core.
+    pub(crate) check_threads: Threads,
     pub(crate) calls: TaskTracker,
     /// No call is given more time, and streams end.
     pub draining: CancellationToken,
 }
 
 impl Node {
-    pub fn basis(&self) -> Basis<'_> {
-        Basis { vault: &self.vault, limits: &self.limits, is_partial: false }
+    pub fn basis<'a>(&'a self, workspace: &'a WorkspaceId) -> Basis<'a> {
+        let Self { vault, limits, commons, .. } = self;
+        Basis { vault, limits, workspace, memory: &commons.resident, is_partial: false }
     }
 
     /// The address of a page of the console.
     pub fn console(&self, workspace: &WorkspaceId, page: &str) -> String {
         format!("{}{}{page}", self.url, workspace.console_path())
     }
+}
+
+pub(crate) fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, Into::into)
+}
+
+/// Half of a machine is for commands, and the process needs some besides what it counts.
+pub(crate) fn commons_within(limits: &Limits) -> Arc<Commons> {
+    let third = || platform::process::memory_available().unwrap_or(u64::MAX) / 3;
+    let bytes = limits.node_memory.map_or_else(|| third().max(NODE_MEMORY_MIN), |size| size.0);
+    Arc::new(Commons::new(bytes as usize, cores()))
 }
 
 pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {

@@ -1,9 +1,10 @@
 //! Reading the graph from outside a component.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 use std::time::Duration;
 
-use budget::Party;
+use budget::{Party, tab};
 use catalog::{Catalog, Principal};
 use documents::graph_limits;
 use filtrera::graph::QueryError;
@@ -38,10 +39,16 @@ impl Workspace {
         let absent = || QueryError::new("INVALID", "this workspace has no graph");
         let graph = snapshot.graph.clone().ok_or_else(absent)?;
         let (vault, limits) = (self.node.vault.clone(), self.node.limits);
-        let answer = self.node.threads.run(self.party_of(&principal), move |stop| {
+        let party = self.party_of(&principal);
+        let memory = RefCell::new(self.node.commons.memory.open(party));
+        let answer = self.node.threads.run(party, move |stop| {
             let Principal { caller, authority, .. } = &*principal;
-            let (bytes_max, memory_bytes) = (limits.response.0 as usize, limits.memory.0 as usize);
-            let page = Page { limit_max, bytes_max, memory_bytes, vault: &vault };
+            let fits = &|bytes: usize| {
+                bytes as u64 <= limits.memory.0
+                    && memory.borrow_mut().resize(bytes.next_multiple_of(tab::FREE_BYTES))
+            };
+            let page =
+                Page { limit_max, bytes_max: limits.response.0 as usize, fits, vault: &vault };
             let reader = Reader { authority, caller, now: Timestamp::now(), stop: &stop };
             graph.navigate(&navigations, reader, page)
         });

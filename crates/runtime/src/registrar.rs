@@ -13,7 +13,7 @@ use receipts::{Change, FailureReason};
 use serde_json::{Value, json};
 use upstreams::{Failure, Registrar, Remedy, Site, Upstream};
 
-use crate::{Snapshot, Workspace, off_thread};
+use crate::{Snapshot, Workspace};
 
 /// A workspace's upstreams, as one caller finds them.
 #[derive(Clone, Copy)]
@@ -94,12 +94,13 @@ impl Registrar for Workspace {
                 return Ok(());
             };
             let (known, offered) = (connection.clone(), offered.clone());
-            let changed = off_thread(move || {
+            let changed = self.compile(move |_| {
                 let tools = known.spec.allow.merge(known.listing.as_deref(), &offered);
-                (known.listing.as_deref() != Some(&tools))
-                    .then(|| (difference(known.stored(), &tools), ListedTool::stored(&tools)))
+                let is_news = known.listing.as_deref() != Some(&tools);
+                Ok(is_news
+                    .then(|| (difference(known.stored(), &tools), ListedTool::stored(&tools))))
             });
-            let Some((detail, json)) = changed.await else { return Ok(()) };
+            let Some((detail, json)) = changed.await? else { return Ok(()) };
             let mut amendment = self.amend("gateway").await?;
             let now = amendment.before.catalog.connections.get(&upstream.key);
             if now.is_some_and(|now| Arc::ptr_eq(now, &connection)) {

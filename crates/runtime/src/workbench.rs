@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use authority::{Acl, Authority, Entry};
-use budget::Party;
+use budget::{Commons, Party};
 use catalog::{Applications, Basis, CodeNeeds, Principal};
 use documents::Document;
 use filtrera::{Caller, Diagnostic, Diagnostics, Output, Program, Source};
@@ -12,13 +12,16 @@ use model::{Error, Limits, Permission, Signal, new_id};
 use policy::Policy;
 use serde::Serialize;
 
+use crate::node::commons_within;
 use crate::queries::live_graph;
-use crate::sources::{ComponentHost, Threads};
+use crate::runs::ComponentHost;
+use crate::threads::Threads;
 
 pub struct Workbench {
     policy: Policy,
     graph: Option<Arc<LiveGraph>>,
     limits: Limits,
+    commons: Arc<Commons>,
 }
 
 #[derive(Default, Serialize)]
@@ -64,9 +67,16 @@ impl Workbench {
             Some((resource.uid.clone(), document.listing(None)?.into()))
         });
         let listings = listings.collect();
-        let basis = Basis { vault: &vault, limits: &limits, is_partial };
+        let commons = commons_within(&limits);
+        let basis = Basis {
+            vault: &vault,
+            limits: &limits,
+            workspace: "",
+            memory: &commons.resident,
+            is_partial,
+        };
         let policy = Policy::build(resources, listings, None, basis)?;
-        Ok(Self { graph: live_graph(&policy.catalog, None, &limits), policy, limits })
+        Ok(Self { graph: live_graph(&policy.catalog, None, &limits), policy, limits, commons })
     }
 
     /// Reports on the components and ingresses whose ids begin with `prefix`.
@@ -137,9 +147,9 @@ impl Workbench {
             ..Principal::powerless("", None)
         });
         let (program, threads, limits) = (Arc::new(program), Threads::default(), &self.limits);
-        let host =
-            ComponentHost::new(principal, authority, &self.policy.catalog, self.graph.clone());
-        let run = host.run(&program, &arguments, &threads, Party::NODE, limits);
+        let (graph, memory) = (self.graph.clone(), self.commons.memory.open(Party::NODE));
+        let host = ComponentHost::new(principal, authority, &self.policy.catalog, graph, memory);
+        let run = host.run(&program, &arguments, &threads, &self.commons, limits);
         let late = |_| format!("it timed out after {:?} (limits.call)", limits.call);
         let secrets = &self.policy.catalog.applications.registry.secrets;
         let output = tokio::time::timeout(limits.call, run).await.map_err(late)?;

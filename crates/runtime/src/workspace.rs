@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use arc_swap::ArcSwap;
-use budget::{Budget, Party};
-use catalog::Principal;
+use budget::{Budget, Party, tab};
+use catalog::{Basis, Principal};
 use futures_util::future::join_all;
 use model::{Error, Kind, WorkspaceId};
 use store::{Ledger, Loss, Notary, Writer};
@@ -26,6 +26,7 @@ pub struct Workspace {
     pub notary: Arc<Notary>,
     pub(crate) floods: Floods,
     pub(crate) seats: Budget,
+    compiler: Budget,
     pub(crate) series: SeriesByConnection,
     /// By the id of each rule on results that has run here: why it failed the last time, if it did.
     pub(crate) rule_faults: parking_lot::Mutex<HashMap<String, Option<String>>>,
@@ -53,13 +54,14 @@ impl Workspace {
     ) -> Result<Arc<Self>, Error> {
         let ledger = Ledger::open(node.store.clone(), id).await?;
         let notary = Notary::open(ledger.clone(), key.signer(), checkpoints).await?;
-        let (state, shared) = (ledger.state().await?, node.clone());
-        let snapshot = off_thread(move || Snapshot::of(state, None, shared.basis())).await?;
+        let (state, shared, own) = (ledger.state().await?, node.clone(), id.clone());
+        let snapshot = off_thread(move || Snapshot::of(state, None, shared.basis(&own))).await?;
         Ok(Arc::new(Self {
             id: id.clone(),
             series: Default::default(),
             writer: Writer::start(ledger.clone()),
             floods: Floods::default(),
+            compiler: Budget::new(1),
             seats: Budget::new(node.limits.calls.get()),
             changes: Default::default(),
             revocations: Default::default(),
@@ -111,6 +113,24 @@ impl Workspace {
 
     pub fn party_of(&self, principal: &Principal) -> Party {
         Party::caller(self.id(), &principal.caller.name)
+    }
+
+    pub fn basis(&self) -> Basis<'_> {
+        self.node.basis(&self.id)
+    }
+
+    /// Work on its catalog, which can be long. It yields to calls, and a workspace has one thread
+    /// for it.
+    pub async fn compile<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Self) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        let (workspace, turn) = (self.clone(), self.compiler.turn(tab::party(), 1).await);
+        let done = self
+            .node
+            .threads
+            .run(Party::caller(self.id(), ""), move |_| (work(&workspace), turn).0);
+        done.await.ok_or_else(|| Error::Conflict("the thread that compiles has failed".into()))?
     }
 
     /// So that the chain has every denial so far.

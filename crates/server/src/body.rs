@@ -3,10 +3,11 @@
 use std::convert::Infallible;
 use std::time::Duration;
 
+use axum::Extension;
 use axum::body::{Body, HttpBody as _};
 use axum::extract::FromRequestParts;
 use axum::response::{IntoResponse, Response};
-use budget::Share;
+use budget::{Share, tab};
 use bytes::Bytes;
 use bytesize::ByteSize;
 use futures_util::stream;
@@ -19,7 +20,7 @@ use serde::de::DeserializeOwned;
 use tokio::time::timeout;
 
 use crate::Server;
-use crate::guests::Guests;
+use crate::delivery::Shared;
 use crate::problem::Problem;
 
 /// A client that is still sending when its connection closes may never read the refusal.
@@ -28,8 +29,6 @@ const LINGER: Duration = Duration::from_secs(2);
 /// Roughly what a request comes to in memory: some copies of its text, and its parsed values.
 const COPIES: usize = 6;
 const VALUE_BYTES: usize = 80;
-/// Requests that are no heavier take nothing of `limits.buffers`, so large ones cannot starve them.
-const FREE_WEIGHT: usize = 64 << 10;
 
 impl Server {
     pub(crate) async fn read(&self, body: Body) -> Result<Bytes, Problem> {
@@ -48,6 +47,8 @@ impl Server {
             let drain = async move { while let Some(Ok(_)) = body.frame().await {} };
             tokio::spawn(timeout(LINGER, drain));
         }
+        // The work on it comes next.
+        tab::give_way().await;
         read
     }
 
@@ -62,8 +63,13 @@ impl Server {
         if announced > limit.0 {
             return Err(too_large());
         }
-        let mut held = Held { bytes: Vec::with_capacity(announced as usize), room: Vec::new() };
-        let mut weight = 0;
+        let room = [&self.buffers, &self.gateway.node.commons.memory]
+            .map(|budget| budget.open(tab::party()));
+        let (mut held, mut weight) =
+            (Held { bytes: Vec::with_capacity(announced as usize), room }, 0);
+        if announced as usize > tab::FREE_BYTES {
+            tab::give_way().await;
+        }
         while let Some(frame) = body.frame().await {
             let frame = frame.map_err(|_| Problem::invalid("the body broke off"))?;
             let Some(chunk) = frame.data_ref() else { continue };
@@ -71,35 +77,33 @@ impl Server {
                 return Err(too_large());
             }
             held.bytes.extend_from_slice(chunk);
-            weight += chunk.len() * COPIES
-                + memchr::memchr3_iter(b',', b'[', b':', chunk).count() * VALUE_BYTES;
-            if weight > FREE_WEIGHT || !held.room.is_empty() {
-                let kib = std::mem::take(&mut weight).div_ceil(1024);
-                let why = "this caller's large requests take their share of limits.buffers already";
-                let busy = || Problem::new(StatusCode::SERVICE_UNAVAILABLE, "BUSY", why);
-                held.room.push(self.buffers.take(Guests::party(), kib).ok_or_else(busy)?);
+            weight += chunk.len() * COPIES + mcp::values_in(chunk) * VALUE_BYTES;
+            // Light requests take nothing, so heavy ones cannot starve them.
+            let mut shares = held.room.iter_mut().zip(["buffers", "node_memory"]);
+            if weight > tab::FREE_BYTES
+                && let Some(name) =
+                    shares.find_map(|(share, name)| (!share.resize(weight)).then_some(name))
+            {
+                let why = format!("this caller has its share of limits.{name} already");
+                return Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "BUSY", why));
             }
         }
         Ok(Bytes::from_owner(held))
     }
 }
 
-/// A body, with its share of `limits.buffers`.
+/// A body, with its shares of `limits.buffers` and `limits.node_memory`.
+#[derive(derive_more::AsRef)]
 struct Held {
+    #[as_ref([u8])]
     bytes: Vec<u8>,
-    room: Vec<Share>,
-}
-
-impl AsRef<[u8]> for Held {
-    fn as_ref(&self) -> &[u8] {
-        &self.bytes
-    }
+    room: [Share; 2],
 }
 
 pub fn json_pieces(pieces: [Bytes; 3]) -> Response {
     let length = pieces.iter().map(Bytes::len).sum::<usize>();
     let body = Body::from_stream(stream::iter(pieces.map(Ok::<_, Infallible>)));
-    ([(CONTENT_LENGTH, length)], json_text(StatusCode::OK, body)).into_response()
+    ([(CONTENT_LENGTH, length)], Extension(Shared), json_text(StatusCode::OK, body)).into_response()
 }
 
 pub fn json_text(status: StatusCode, json: impl Into<Body>) -> Response {

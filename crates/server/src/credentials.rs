@@ -1,6 +1,7 @@
 //! Finding out who sent a request.
 
 use admin::Requester;
+use catalog::Principal;
 use http::header::{AUTHORIZATION, USER_AGENT};
 use http::request::Parts;
 use model::{Error, OPERATOR, Via};
@@ -39,10 +40,19 @@ impl Server {
         let token = token(request).ok_or(Error::Unauthenticated)?;
         let claim = self.gateway.claim(request.uri.path(), token).await?;
         let Ok(principal) = claim.principal(&claim.workspace.snapshot()) else { return Ok(claim) };
-        if self.guests.seat(claim.workspace.party_of(&principal))
+        self.seat(&claim, &principal, via).await.map(|()| claim)
+    }
+
+    pub(crate) async fn seat(
+        &self,
+        claim: &Claim,
+        principal: &Principal,
+        via: Via,
+    ) -> Result<(), Error> {
+        if self.guests.seat(claim.workspace.party_of(principal))
             || principal.caller.name == OPERATOR
         {
-            return Ok(claim);
+            return Ok(());
         }
         let what = "this caller has their share of connections open (limits.connections)";
         claim.refuse(Call::of_no_tool(via), DenialReason::Busy, what).await?;

@@ -8,7 +8,7 @@ use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Instant;
 
-use budget::{Budget, Party, Share};
+use budget::{Budget, Party, Share, tab};
 use foldhash::HashMap;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -72,21 +72,18 @@ impl Guests {
     /// A proxy sends many callers' requests over one connection, so each begins as a stranger's.
     pub fn begin_request(address: IpAddr) {
         GUEST.with(|guest| *guest.standing.lock() = Standing::of_stranger(address));
+        tab::pass_to(Party::stranger(address));
     }
 
     /// Says whether the connection of this request is within the share of `party`.
     pub fn seat(&self, party: Party) -> bool {
+        tab::pass_to(party);
         GUEST.with(|guest| {
             let mut standing = guest.standing.lock();
             (standing.party, standing.seat) = (party, None);
             standing.seat = self.seats.take(party, 1);
             standing.seat.is_some()
         })
-    }
-
-    /// Who pays for this request.
-    pub fn party() -> Party {
-        GUEST.with(|guest| guest.standing.lock().party)
     }
 }
 

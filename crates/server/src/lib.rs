@@ -7,6 +7,7 @@ mod body;
 mod connect;
 mod console;
 mod credentials;
+mod delivery;
 mod endpoint;
 mod erased;
 mod gate;
@@ -42,7 +43,6 @@ pub struct Server {
     gateway: Arc<Gateway>,
     gate: Gate,
     is_ready: AtomicBool,
-    /// In KiB.
     buffers: Budget,
     guests: Arc<Guests>,
     sessions: endpoint::Sessions,
@@ -54,7 +54,7 @@ impl Server {
         let gateway = administration.gateway.clone();
         let parking = endpoint::Parking::new(gateway.limits().conversation);
         let (is_ready, sessions) = Default::default();
-        let buffers = Budget::new(gateway.limits().buffers.0.div_ceil(1024) as usize);
+        let buffers = Budget::new(gateway.limits().buffers.0 as usize);
         let guests = Guests::new(gateway.limits().connections.get());
         Arc::new(Self {
             administration,

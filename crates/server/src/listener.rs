@@ -10,6 +10,7 @@ use axum::Router;
 use axum::body::Body;
 use axum::extract::{ConnectInfo, Request};
 use axum::response::{IntoResponse as _, Response};
+use budget::{Party, tab};
 use futures_util::future::BoxFuture;
 use http::header::ORIGIN;
 use http::{HeaderName, HeaderValue};
@@ -28,6 +29,7 @@ use tokio_util::task::TaskTracker;
 use tower_service::Service as _;
 use tracing::Instrument as _;
 
+use crate::delivery::paid_for;
 use crate::guests::Guests;
 use crate::{Server, endpoint};
 
@@ -76,7 +78,10 @@ impl Server {
                 };
                 if let Some(stay) = front.server.guests.admit(peer.ip()) {
                     let served = front.clone().accept(stream, peer, stop.child_token());
-                    connections.spawn(stay.during(Box::pin(served)));
+                    let (commons, party) =
+                        (&front.server.gateway.node.commons, Party::stranger(peer.ip()));
+                    connections
+                        .spawn(commons.on_tab(party, tab::timed(stay.during(Box::pin(served)))));
                 } else if let (Ok(seat), None) = (refusals.clone().try_acquire_owned(), &front.tls)
                 {
                     tokio::spawn(async move { (timeout(BRIEFLY, refuse(stream)).await, seat) });
@@ -159,6 +164,7 @@ impl Front {
             request.extensions_mut().insert(ConnectInfo(peer));
             router.clone().call(request).instrument(span.clone()).await?
         };
+        response = paid_for(response, &method);
         // A path can hold a secret, such as an invitation, so it is not logged.
         let (status, micros) = (response.status().as_u16(), began.elapsed().as_micros() as u64);
         tracing::debug!(parent: &span, %method, status, micros, peer = %peer.ip(), "answered");

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use budget::tab;
 use documents::Exposure;
 use mcp::client::{self, Client, List, Options, Target, Way};
 use mcp::tool::Definition;
@@ -27,6 +28,9 @@ const PAUSE_WAITED_OUT: Duration = Duration::from_secs(1);
 const STEADY: Duration = Duration::from_secs(10);
 /// Not every server announces its changes.
 const RELIST_EVERY: Duration = Duration::from_secs(60);
+/// After a change it rests so many times as long as that took, so that a server which keeps
+/// changing gets little of the node.
+const REST_FACTOR: u32 = 8;
 /// For a spare to end, so that a caller's process can have what it held.
 const MAKING_WAY: Duration = Duration::from_secs(5);
 
@@ -260,6 +264,7 @@ impl Supervisor {
         loop {
             instance.begin_look();
             let (was_ready, patience) = (instance.is_ready(), self.site().limits.call);
+            let asked_at = Instant::now();
             let late = |_| format!("it did not list its tools within {patience:?} (limits.call)");
             let tools = match timeout(patience, client.list_tools()).await.map_err(late)? {
                 Ok(tools) => tools,
@@ -293,7 +298,13 @@ impl Supervisor {
             if !was_ready && self.is_lead() || has_others_changed {
                 self.registrar.announce_change();
             }
-            sleep(RELIST_GAP).await;
+            tab::take();
+            let rest = if was_ready && is_news {
+                asked_at.elapsed() * REST_FACTOR
+            } else {
+                Duration::ZERO
+            };
+            sleep(rest.clamp(RELIST_GAP, RELIST_EVERY)).await;
             let _ = timeout(RELIST_EVERY, instance.relist.notified()).await;
         }
     }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use budget::tab;
 use connectors::github::{self, Repository};
 use connectors::{Answer, Api, Outgoing, openapi};
 use documents::Backend;
@@ -125,6 +126,7 @@ impl Supervisor {
             });
             *self.upstream.faults.lock() = faults;
             instance.end_look();
+            tab::take();
             sleep(RELIST_GAP).await;
             let _ = timeout(pause, relist.notified()).await;
         }

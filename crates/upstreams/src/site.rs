@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::Roster;
+use budget::Commons;
 use connectors::nango::Nango;
 use connectors::openapi;
 use model::{Error, Limits};
@@ -18,6 +19,7 @@ use vault::Vault;
 
 pub struct Site {
     pub limits: Limits,
+    pub commons: Arc<Commons>,
     pub store: Store,
     pub vault: Arc<Vault>,
     /// For every address that the file did not name.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use budget::Party;
 use documents::{Backend, UpstreamSpec};
 use mcp::client::Client;
 use mcp::tool::Definition;
@@ -48,12 +49,12 @@ impl Supervisor {
 
     pub async fn run(self) {
         let Self { upstream, instance, .. } = &self;
-        let mut client = None;
+        let (mut client, party) = (None, Party::caller("servers", &upstream.spec.id));
         tokio::select! {
             biased;
             () = instance.retired.cancelled() => {}
             () = self.site().stopping.cancelled() => {}
-            () = self.keep_usable(&mut client) => {}
+            () = self.site().commons.on_tab(party, self.keep_usable(&mut client)) => {}
             () = self.end_when_idle() => {}
         }
         instance.retired.cancel();

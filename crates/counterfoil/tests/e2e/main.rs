@@ -36,6 +36,7 @@ mod instances;
 mod jobs;
 mod leaks;
 mod manual;
+mod memory;
 mod nango;
 mod nodes;
 mod official_clients;

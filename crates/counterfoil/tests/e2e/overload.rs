@@ -114,7 +114,7 @@ fn strangers_who_stall_leave_room_for_large_calls() {
 }
 
 #[test]
-fn a_greedy_caller_leaves_seats_at_an_upstream_and_threads_for_components() {
+fn a_greedy_caller_leaves_seats_at_an_upstream_and_its_waiting_runs_hold_no_thread() {
     let site = Site::new();
     let up = Fixture::http(&site, "up", &["hang", "t"]);
     let mut config = up.alone();
@@ -127,14 +127,9 @@ fn a_greedy_caller_leaves_seats_at_an_upstream_and_threads_for_components() {
     }
     let [greedy, modest] = ["greedy", "modest"].map(|name| gateway.agent(name));
     std::thread::scope(|scope| {
-        let hang = |tool, count| {
-            let greedy = &greedy;
-            (0..count).for_each(|_| drop(scope.spawn(move || greedy.call(tool, "{}"))));
-        };
-        hang("tool_hang", 70);
-        eventually("its threads are taken", || up.calls().len() == 56);
-        hang("up_hang", 14);
+        (0..70).for_each(|_| drop(scope.spawn(|| greedy.call("tool_hang", "{}"))));
         eventually("its seats are taken", || up.calls().len() == 70);
+        eventually("no run has a thread", || !gateway.threads().contains(&"component".into()));
         assert_has(greedy.complains("up_t", "{}"), "limits.upstream_calls");
         modest.says("up_t", "{}");
         modest.says("tool_t", "{}");

@@ -9,6 +9,9 @@ use crate::syntax::tree::*;
 use crate::types::{Kind, Type};
 use crate::value::{Scalar, Text};
 
+/// How much a `match` remembers of the values that its arms have ruled out.
+const EXCLUSIONS_MAX: usize = 128;
+
 /// A name, or a path of fields from one, known to hold less than its type says.
 pub struct Narrowing {
     path: Path,
@@ -185,7 +188,10 @@ impl Checker<'_> {
                 }
             } else {
                 is_covered = outside.is_never();
-                rest = outside;
+                // A type that listed all earlier arms would make each one slower than the last.
+                if outside.weight() <= rest.weight().max(EXCLUSIONS_MAX) {
+                    rest = outside;
+                }
             }
             results.push(self.expr(&arm.body, &inner));
         }

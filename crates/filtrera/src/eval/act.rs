@@ -27,7 +27,7 @@ impl Run<'_> {
         self.note_host_call()?;
         let answer = self.host.act(Request { verb: act.verb, target, arguments, at })?;
         let value = answer.and_then(|json| {
-            let value = Value::from_json(&json, Reading::Rounding, self.memory_left());
+            let value = Value::from_json(&json, Reading::Rounding, self);
             value.and_then(|value| self.as_result(&value, &act.output)).map_err(|why| Setback {
                 code: "UNEXPECTED_RESULT",
                 message: format!("the call succeeded, but {why}"),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Evaluated, Fault, Local, Locals, Run};
 use crate::library::Implementation;
 use crate::syntax::tree::*;
-use crate::value::{Kind, Value};
+use crate::value::{Held, Kind, Value};
 
 pub(crate) enum Function {
     Closure(Arc<Lambda>, Locals),
@@ -20,13 +20,13 @@ pub(crate) enum Function {
 
 impl Function {
     pub fn into_value(self) -> Value {
-        Value(Kind::Function(Rc::new(self)))
+        Value(Kind::Function(Rc::new((self, Held::new(size_of::<Self>())))))
     }
 }
 
 fn side(value: &Value) -> Option<Side> {
     let Kind::Function(function) = &value.0 else { return None };
-    Some(match &**function {
+    Some(match &function.0 {
         Function::Closure(lambda, _) => lambda.side,
         Function::Library { .. } => Side::Left,
         Function::Applied(..) => Side::Right,
@@ -50,7 +50,7 @@ impl Run<'_> {
         let Kind::Function(function) = &function.0 else {
             return Err(Fault::mistyped("a function", function));
         };
-        match &**function {
+        match &function.0 {
             Function::Library { run, takes_argument: true } => {
                 Ok(Function::Applied(*run, given).into_value())
             }

@@ -21,7 +21,9 @@ impl Run<'_> {
             Err(Unbuilt::Fault(fault)) => return Err(fault),
             Err(Unbuilt::Error(error)) => Err(error),
             Ok(query) => {
-                self.note_host_call().map(|()| self.host.query(&query, self.memory_left()))?
+                self.note_host_call()?;
+                let held = self.held();
+                self.host.query(&query, &|bytes| self.make_room_in_all(held + bytes).is_ok())
             }
         };
         self.make_room(0)?;
@@ -85,7 +87,7 @@ impl Run<'_> {
             return Ok(Value::NOTHING);
         };
         self.allocate(json.len())?;
-        Value::from_json(&json, Reading::Rounding, self.memory_left()).map_err(|cause| {
+        Value::from_json(&json, Reading::Rounding, self).map_err(|cause| {
             Fault::new(FaultCode::BadArgument, format!("the value cannot be read: {cause}"))
         })
     }

@@ -17,6 +17,8 @@ use crate::value::{Held, Kind, Scalar, Value};
 const DEPTH_MAX: usize = 30_000;
 const STEPS_BETWEEN_LOOKS: usize = 4096;
 const BYTES_PER_STEP: usize = 32;
+/// A run has this much without asking.
+const GRANT_MIN: usize = 256 << 10;
 
 /// Everything outside the program. Each method checks the authority of the run for itself.
 pub trait Host {
@@ -26,12 +28,17 @@ pub trait Host {
     fn caller(&self) -> &Caller;
     /// The key's value as JSON, if it has one.
     fn registry(&self, key: &str) -> Result<Option<String>, Fault>;
-    /// A list of records, which should not take more than `memory_bytes`.
-    fn query(&self, query: &Query, memory_bytes: usize) -> Result<Value, QueryError>;
+    /// A list of records. `fits` says whether they may take so many bytes.
+    fn query(&self, query: &Query, fits: &dyn Fn(usize) -> bool) -> Result<Value, QueryError>;
     /// The result as JSON.
     fn act(&self, request: Request) -> Result<Result<String, Setback>, Fault> {
         let message = format!("`{}` cannot be reached from here", request.target);
         Err(Fault::new(FaultCode::Forbidden, message))
+    }
+
+    /// Whether the run may hold so many bytes, in all. It is asked again before it holds more.
+    fn grant(&self, _bytes: usize) -> bool {
+        true
     }
 
     /// Asked often. True once the time is up or nobody waits for the result.
@@ -90,7 +97,7 @@ impl Host for Isolated {
         Ok(None)
     }
 
-    fn query(&self, _: &Query, _: usize) -> Result<Value, QueryError> {
+    fn query(&self, _: &Query, _: &dyn Fn(usize) -> bool) -> Result<Value, QueryError> {
         Err(QueryError::new("UNAVAILABLE", "there is no graph here"))
     }
 
@@ -170,6 +177,7 @@ pub(crate) struct Run<'a> {
     depth: Cell<usize>,
     host_calls: Cell<usize>,
     held_before: isize,
+    granted: Cell<usize>,
 }
 
 impl<'a> Run<'a> {
@@ -186,6 +194,7 @@ impl<'a> Run<'a> {
             depth: Cell::new(0),
             host_calls: Cell::new(0),
             held_before: Held::reading(),
+            granted: Cell::new(GRANT_MIN.min(limits.memory_bytes)),
         }
     }
 
@@ -219,7 +228,7 @@ impl<'a> Run<'a> {
 
     /// Pays for hashing, comparing or copying a scalar.
     pub fn spend_on(&self, scalar: &Scalar) -> Evaluated<()> {
-        self.scan(if let Scalar::Text(text) = scalar { text.len() } else { 0 })
+        self.scan(scalar.text_bytes())
     }
 
     /// Pays for writing `bytes` of new memory, before they are allocated.
@@ -228,17 +237,28 @@ impl<'a> Run<'a> {
         self.scan(bytes)
     }
 
-    pub fn memory_left(&self) -> usize {
-        let held = Held::reading().wrapping_sub(self.held_before);
-        self.limits.memory_bytes.saturating_sub(held.max(0).cast_unsigned())
+    pub fn held(&self) -> usize {
+        Held::reading().wrapping_sub(self.held_before).max(0).cast_unsigned()
     }
 
     pub fn make_room(&self, bytes: usize) -> Evaluated<()> {
-        if bytes < self.memory_left() {
+        self.make_room_in_all(self.held().saturating_add(bytes))
+    }
+
+    pub fn make_room_in_all(&self, needed: usize) -> Evaluated<()> {
+        if needed < self.granted.get() {
             return Ok(());
         }
-        let limit = self.limits.memory_bytes >> 20;
-        let message = format!("it needs more than {limit} MiB (limits.memory)");
+        let limit = self.limits.memory_bytes;
+        let wanted = needed.saturating_add(needed / 4).min(limit);
+        let message = if needed >= limit {
+            format!("it needs more than {} MiB (limits.memory)", limit >> 20)
+        } else if self.host.grant(wanted) {
+            self.granted.set(wanted);
+            return Ok(());
+        } else {
+            "it needs more than its caller's share of limits.node_memory".into()
+        };
         Err(Fault::new(FaultCode::OutOfMemory, message))
     }
 

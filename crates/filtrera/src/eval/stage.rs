@@ -25,7 +25,7 @@ impl List {
 
     pub fn to_vec(&self, run: &Run) -> Evaluated<Items> {
         let mut items = Items::default();
-        self.iter(run).try_for_each(|item| item.map(|item| items.push(item)))?;
+        self.iter(run).try_for_each(|item| items.push(item?, run))?;
         Ok(items)
     }
 }
@@ -111,10 +111,10 @@ impl Run<'_> {
             for &index in found.into_iter().flatten() {
                 self.spend(1)?;
                 is_matched[index] = true;
-                pairs.push(pair(lead, &other[index]));
+                pairs.push(pair(lead, &other[index]), self)?;
             }
             if found.is_none() && (join.keeps_left || join.keeps_right) {
-                pairs.push(pair(lead, &Value::NOTHING));
+                pairs.push(pair(lead, &Value::NOTHING), self)?;
             }
         }
         let unmatched = other.iter().zip(is_matched).filter(|(_, is_matched)| !is_matched);

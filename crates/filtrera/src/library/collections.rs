@@ -115,12 +115,14 @@ fn group_by(run: &Run, list: &Value, key_of: &Value) -> Evaluated<Value> {
         let key = run.call(key_of, item.clone())?;
         let class = classes.number(&key, run)?;
         groups.extend((class == groups.len()).then(|| (key, Items::default())));
-        groups[class].1.push(item);
+        groups[class].1.push(item, run)?;
     }
     let labels = ["key", "items"].map(Scalar::from);
-    Ok(Value::list(groups.into_iter().map(|(key, items)| {
-        Value::record(labels.clone().into_iter().zip([key, Value::list(items.iter().cloned())]))
-    })))
+    Ok(Value::list(
+        groups
+            .into_iter()
+            .map(|(key, items)| Value::record(labels.clone().into_iter().zip([key, items.into()]))),
+    ))
 }
 
 fn each_entry(run: &Run, map: &Value, item: fn(&Scalar, &Value) -> Value) -> Evaluated<Value> {

@@ -55,7 +55,7 @@ pub const JSON: &[Export] = &[
         run.spend(json.len() / 4)?;
         // To a rule, JSON inside a text is as much a part of the call as the text is.
         let reading = if run.is_judging() { Reading::Judging } else { Reading::Rounding };
-        match Value::from_json(json, reading, run.memory_left()) {
+        match Value::from_json(json, reading, run) {
             Ok(value) => Ok(value),
             Err(cause) if cause.starts_with(Value::TOO_LARGE) => {
                 run.make_room(usize::MAX).map(|()| Value::NOTHING)

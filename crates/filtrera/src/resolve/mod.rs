@@ -9,6 +9,7 @@ mod types;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use budget::Share;
 pub use flow::{Flow, Flows};
 use names::{Frame, Named};
 pub use types::library_type;
@@ -29,6 +30,7 @@ pub struct Resolved {
     pub globals: Vec<Global>,
     pub results: Vec<Expr>,
     pub flows: Flows,
+    pub memory: Option<Share>,
 }
 
 pub struct Global {
@@ -69,7 +71,10 @@ pub fn resolve(
     let mut resolver = Resolver {
         environment,
         direction,
-        resolved: Resolved::default(),
+        resolved: Resolved {
+            memory: environment.memory.map(Share::sibling),
+            ..Resolved::default()
+        },
         problems,
         modules: HashMap::new(),
         frames: Vec::new(),
@@ -106,7 +111,9 @@ impl Resolver<'_> {
             self.refuse(start, message);
             Vec::new()
         } else {
-            syntax::parse(&source, file, self.problems)
+            let memory = &mut self.resolved.memory;
+            let mut afford = |bytes| memory.as_mut().is_none_or(|share| share.grow(bytes));
+            syntax::parse(&source, file, &mut afford, self.problems)
         };
         self.resolved.sources.push(source);
         self.modules.insert(id.clone(), None);

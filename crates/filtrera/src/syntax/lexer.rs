@@ -6,10 +6,12 @@ use logos::Logos;
 use regex::{Regex, RegexBuilder, regex};
 use rust_decimal::Decimal;
 
+use super::{Afford, TOO_HEAVY};
 use crate::diagnostic::Span;
 use crate::value::{Scalar, ScalarType, Text, parse_number};
 
 const TAB_COLUMNS: usize = 4;
+const REGEX_BYTES_MIN: usize = 4 << 10;
 const REGEX_BYTES_MAX: usize = 1 << 20;
 /// Compiling one can take milliseconds, and a megabyte.
 const REGEXES_MAX: usize = 200;
@@ -76,7 +78,8 @@ struct Template {
     open_braces: usize,
 }
 
-struct Lexer<'s> {
+struct Lexer<'s, 'a> {
+    afford: Afford<'a>,
     raw: logos::Lexer<'s, Raw>,
     file: usize,
     tokens: Vec<Token<'s>>,
@@ -85,9 +88,10 @@ struct Lexer<'s> {
 }
 
 /// Never fails: a mistake becomes a token, which the parser reports when it gets there.
-pub fn tokenize(text: &str, file: usize) -> Vec<Token<'_>> {
+pub fn tokenize<'s>(text: &'s str, file: usize, afford: Afford) -> Vec<Token<'s>> {
     let raw = Raw::lexer(text);
-    let mut lexer = Lexer { raw, file, tokens: Vec::new(), templates: Vec::new(), regexes: 0 };
+    let mut lexer =
+        Lexer { raw, file, afford, tokens: Vec::new(), templates: Vec::new(), regexes: 0 };
     while let Some(raw) = lexer.raw.next() {
         lexer.read(raw);
     }
@@ -100,7 +104,7 @@ fn width(text: &str) -> usize {
     text.chars().map(|c| if c == '\t' { TAB_COLUMNS } else { 1 }).sum()
 }
 
-impl<'s> Lexer<'s> {
+impl<'s> Lexer<'s, '_> {
     fn push(&mut self, lexeme: Lexeme<'s>) {
         self.push_at(self.raw.span(), lexeme);
     }
@@ -236,7 +240,7 @@ impl<'s> Lexer<'s> {
             Some(_) if self.regexes > REGEXES_MAX => {
                 Err(format!("a file can hold at most {REGEXES_MAX} regexes"))
             }
-            Some(flags) => compile_regex(&rest[1], flags.as_str()),
+            Some(flags) => compile_regex(&rest[1], flags.as_str(), self.afford),
         };
         compiled.map_or_else(Lexeme::Mistake, |regex| Lexeme::Regex(Arc::new(regex)))
     }
@@ -251,12 +255,21 @@ fn number(text: &str) -> Lexeme<'static> {
     number.map_or_else(too_long, |number| Lexeme::Literal(number.into()))
 }
 
-fn compile_regex(pattern: &str, flags: &str) -> Result<Regex, String> {
+fn compile_regex(pattern: &str, flags: &str, afford: Afford) -> Result<Regex, String> {
     if let Some(flag) = flags.chars().find(|flag| !"ims".contains(*flag)) {
         return Err(format!("the regex flag `{flag}` is not supported; `i`, `m` and `s` are"));
     }
     let flags = if flags.is_empty() { String::new() } else { format!("(?{flags})") };
-    RegexBuilder::new(&(flags + pattern)).size_limit(REGEX_BYTES_MAX).build().map_err(|error| {
+    let (mut builder, mut bytes) = (RegexBuilder::new(&(flags + pattern)), REGEX_BYTES_MIN);
+    // Nothing says how large it is, but that it does not fit.
+    let built = loop {
+        match builder.size_limit(bytes).build() {
+            Err(regex::Error::CompiledTooBig(_)) if bytes < REGEX_BYTES_MAX => bytes *= 4,
+            built => break built,
+        }
+    };
+    afford(2 * bytes).then_some(()).ok_or(TOO_HEAVY)?;
+    built.map_err(|error| {
         let explanation = error.to_string();
         let cause = explanation.lines().last().unwrap_or_default().trim_start_matches("error: ");
         format!("this regex cannot be used: {cause}")

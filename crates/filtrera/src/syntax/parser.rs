@@ -3,7 +3,7 @@
 //! An expression stops at the end of its line: the cursor hides the next line until whoever has a
 //! claim on it (a block, a pipeline, the arms of a match, brackets) enters it.
 
-use super::lexer::{Lexeme, Token, tokenize};
+use super::lexer::{Lexeme, Token};
 use super::tree::Label;
 use crate::deep;
 use crate::diagnostic::{Problem, Span};
@@ -38,8 +38,7 @@ pub struct Parser<'s> {
 }
 
 impl<'s> Parser<'s> {
-    pub fn new(text: &'s str, file: usize) -> Self {
-        let tokens = tokenize(text, file);
+    pub fn new(tokens: Vec<Token<'s>>) -> Self {
         let mut closers = vec![None; tokens.len()];
         let mut open = Vec::new();
         for (position, token) in tokens.iter().enumerate() {

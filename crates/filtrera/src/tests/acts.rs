@@ -39,7 +39,7 @@ impl Host for Till {
     fn registry(&self, _: &str) -> Result<Option<String>, Fault> {
         Ok(None)
     }
-    fn query(&self, _: &Query, _: usize) -> Result<Value, QueryError> {
+    fn query(&self, _: &Query, _: &dyn Fn(usize) -> bool) -> Result<Value, QueryError> {
         Ok(Value::NOTHING)
     }
     fn should_stop(&self) -> bool {

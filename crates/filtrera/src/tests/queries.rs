@@ -55,7 +55,7 @@ impl Host for Spy {
         self.1.registry(key)
     }
 
-    fn query(&self, query: &Query, _: usize) -> Result<Value, QueryError> {
+    fn query(&self, query: &Query, _: &dyn Fn(usize) -> bool) -> Result<Value, QueryError> {
         self.0.borrow_mut().push(query.clone());
         Ok(Value::list([]))
     }

@@ -7,7 +7,7 @@ use regex::regex;
 use rust_decimal::Decimal;
 use serde::de::{DeserializeSeed, Error, MapAccess, SeqAccess, Visitor};
 
-use super::{Held, Items, Kind, Scalar, Text, Unreadable, Value, parse_number, round_number};
+use super::{Items, Kind, Scalar, Text, Unreadable, Value, parse_number, round_number};
 use crate::eval::{Evaluated, Fault, FaultCode, Run};
 
 /// Deeper than the arguments of any call that a host takes.
@@ -25,8 +25,8 @@ pub enum Reading {
 impl Value {
     pub(crate) const TOO_LARGE: &str = "it takes more memory than a component may use";
 
-    /// Gives up once the value holds more than `memory` bytes.
-    pub(crate) fn from_json(json: &str, reading: Reading, memory: usize) -> Result<Self, String> {
+    /// Gives up once the value holds more than the run may.
+    pub(crate) fn from_json(json: &str, reading: Reading, run: &Run) -> Result<Self, String> {
         let string_or_number = regex!(r#""(?:[^"\\]|\\.)*"|-?[0-9][0-9.eE+-]*"#);
         let tokens = string_or_number.find_iter(json).map(|token| token.as_str());
         let reader = Reader {
@@ -34,7 +34,7 @@ impl Value {
             integers_passed: Cell::new(0),
             reading,
             depth: Cell::new(0),
-            ceiling: Held::reading().saturating_add_unsigned(memory),
+            run,
         };
         let mut deserializer = serde_json::Deserializer::from_str(json);
         if reading == Reading::Judging {
@@ -55,8 +55,9 @@ impl Value {
     }
 
     fn write_json(&self, json: &mut Vec<u8>, run: &Run) -> Evaluated<()> {
-        run.spend(1)?;
-        run.make_room(json.len())?;
+        let bytes = self.scalar().map_or(0, Scalar::text_bytes);
+        run.scan(bytes)?;
+        run.make_room(json.len() + bytes)?;
         match &self.0 {
             Kind::Scalar(Scalar::Duration(_))
             | Kind::Function(_)
@@ -74,6 +75,7 @@ impl Value {
                 json.push(b'{');
                 for (index, (key, value)) in record.fields.iter().enumerate() {
                     json.extend((index > 0).then_some(b','));
+                    run.spend_on(key)?;
                     write_string(key, json);
                     json.push(b':');
                     run.nested(|| value.write_json(json, run))?;
@@ -86,6 +88,10 @@ impl Value {
 }
 
 impl Scalar {
+    pub(crate) fn text_bytes(&self) -> usize {
+        if let Self::Text(text) = self { text.len() } else { 0 }
+    }
+
     pub fn write_json(&self, json: &mut Vec<u8>) {
         match self {
             Self::Nothing => json.extend(b"null"),
@@ -120,7 +126,7 @@ struct Reader<'a> {
     integers_passed: Cell<usize>,
     reading: Reading,
     depth: Cell<usize>,
-    ceiling: isize,
+    run: &'a Run<'a>,
 }
 
 impl Reader<'_> {
@@ -134,7 +140,7 @@ impl<'de> DeserializeSeed<'de> for &Reader<'_> {
     type Value = Value;
 
     fn deserialize<D: serde::Deserializer<'de>>(self, source: D) -> Result<Value, D::Error> {
-        if Held::reading() > self.ceiling {
+        if self.run.make_room(0).is_err() {
             return Err(Error::custom(Value::TOO_LARGE));
         }
         if self.depth.get() == JUDGED_DEPTH_MAX {
@@ -189,9 +195,9 @@ impl<'de> Visitor<'de> for &Reader<'_> {
     fn visit_seq<A: SeqAccess<'de>>(self, mut source: A) -> Result<Value, A::Error> {
         let mut items = Items::default();
         while let Some(item) = source.next_element_seed(self)? {
-            items.push(item);
+            items.push(item, self.run).map_err(|_| Error::custom(Value::TOO_LARGE))?;
         }
-        Ok(Value::list(items.iter().cloned()))
+        Ok(items.into())
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut source: A) -> Result<Value, A::Error> {

@@ -2,6 +2,9 @@
 
 use std::cell::Cell;
 
+/// Of an allocation or two: the counts of references, and rounding up.
+const OVERHEAD_BYTES: usize = 32;
+
 thread_local! {
     static HELD: Cell<isize> = const { Cell::new(0) };
 }
@@ -12,6 +15,7 @@ pub struct Held(isize);
 
 impl Held {
     pub fn new(bytes: usize) -> Self {
+        let bytes = bytes + OVERHEAD_BYTES;
         HELD.set(HELD.get().wrapping_add(bytes.cast_signed()));
         Self(bytes.cast_signed())
     }

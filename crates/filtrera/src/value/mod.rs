@@ -37,7 +37,7 @@ pub(crate) enum Kind {
     /// A record or a map.
     Record(Rc<Record>),
     Tuple(Rc<Items>),
-    Function(Rc<Function>),
+    Function(Rc<(Function, Held)>),
     Regex(Arc<Regex>),
     Encoding(Encoding),
     Unreadable(Unreadable),
@@ -84,8 +84,7 @@ impl Value {
     pub const NOTHING: Self = Self(Kind::Scalar(Scalar::Nothing));
 
     pub fn list(items: impl IntoIterator<Item = Self>) -> Self {
-        let items = RefCell::new(items.into_iter().collect());
-        Self(Kind::List(List::Stream(Rc::new(Stream { items, rest: RefCell::new(None) }))))
+        Items::from_iter(items).into()
     }
 
     pub fn record<K: Into<Scalar>>(fields: impl IntoIterator<Item = (K, Self)>) -> Self {
@@ -104,8 +103,13 @@ impl Value {
     }
 
     /// A list whose elements are computed when first asked for, and at most once.
-    pub(crate) fn lazy(next: impl FnMut(&Run) -> Evaluated<Option<Self>> + 'static) -> Self {
-        let rest = RefCell::new(Some(Box::new(next) as Producer));
+    pub(crate) fn lazy(mut next: impl FnMut(&Run) -> Evaluated<Option<Self>> + 'static) -> Self {
+        let held = Held::new(size_of_val(&next));
+        let counted = move |run: &Run| {
+            let _held = &held;
+            next(run)
+        };
+        let rest = RefCell::new(Some(Box::new(counted) as Producer));
         Self(Kind::List(List::Stream(Rc::new(Stream { items: RefCell::default(), rest }))))
     }
 
@@ -173,13 +177,26 @@ pub(crate) struct Items {
 }
 
 impl Items {
-    pub fn push(&mut self, value: Value) {
+    /// While it grows, the old values lie beside the room for the new.
+    pub fn push(&mut self, value: Value, run: &Run) -> Evaluated<()> {
+        if self.values.len() == self.values.capacity() {
+            run.make_room(2 * size_of_val(&*self.values))?;
+            self.values.reserve(1);
+            self.held = Self::hold(&self.values);
+        }
         self.values.push(value);
-        self.held = Self::hold(&self.values);
+        Ok(())
     }
 
     fn hold(values: &Vec<Value>) -> Held {
         Held::new(size_of::<Stream>() + values.capacity() * size_of::<Value>())
+    }
+}
+
+impl From<Items> for Value {
+    fn from(items: Items) -> Self {
+        let stream = Stream { items: items.into(), rest: RefCell::new(None) };
+        Self(Kind::List(List::Stream(Rc::new(stream))))
     }
 }
 
@@ -233,7 +250,7 @@ impl List {
         while stream.items.borrow().len() <= index {
             let Some(mut next) = stream.rest.take() else { return Ok(None) };
             if let Some(value) = run.nested(|| next(run))? {
-                stream.items.borrow_mut().push(value);
+                stream.items.borrow_mut().push(value, run)?;
                 stream.rest.replace(Some(next));
             }
         }

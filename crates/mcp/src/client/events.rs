@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
+use budget::tab::FREE_BYTES;
 use bytes::Bytes;
 use bytesize::ByteSize;
 use http::header::CONTENT_TYPE;
@@ -36,6 +37,7 @@ impl Events {
     }
 
     pub async fn next(&mut self) -> Result<Option<String>, outbound::Error> {
+        let mut read = 0;
         loop {
             match self.decoder.next(&mut self.unread) {
                 Some(Ok(SseEvent::Message(event))) => return Ok(Some(event.data)),
@@ -44,7 +46,13 @@ impl Events {
                 }
                 Some(Err(_)) => return Err(outbound::Error::TooLarge(self.limit)),
                 None => match self.body.chunk().await? {
-                    Some(chunk) => self.unread = chunk,
+                    Some(chunk) => {
+                        if (read..read + chunk.len()).contains(&FREE_BYTES) {
+                            outbound::wait_for_room(self.limit.as_u64()).await;
+                        }
+                        read += chunk.len();
+                        self.unread = chunk;
+                    }
                     None => return Ok(None),
                 },
             }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use budget::tab;
 use bytes::Bytes;
 use futures_util::FutureExt as _;
 use http::header::{ACCEPT, CONTENT_TYPE};
@@ -93,6 +94,7 @@ impl Http {
             if let Ok(message) = Message::parse(data.as_bytes()) {
                 self.react(&message, None, Some(&session)).await;
             }
+            tab::take();
         }
         Ok(())
     }

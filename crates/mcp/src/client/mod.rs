@@ -7,6 +7,7 @@ mod asking;
 mod events;
 mod handshake;
 mod http;
+mod lines;
 mod listing;
 
 mod stdio;

@@ -1,20 +1,21 @@
 //! One JSON message a line, over a child's stdin and stdout.
 
 use std::collections::HashMap;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Weak};
 use std::time::Duration;
 
-use budget::Trickle;
+use budget::{Trickle, tab};
 use futures_util::FutureExt as _;
 use parking_lot::Mutex;
 use regex::bytes::Regex;
 use sandbox::{Pipes, Process};
-use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::io::AsyncWriteExt as _;
 use tokio::net::unix::pipe::{Receiver, Sender};
 use tokio::sync::{Notify, mpsc, oneshot, watch};
 use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
+use super::lines::{Line, Lines};
 use super::{Error, Options, Outgoing, Reply, Switchboard, cancellation, request_id};
 use crate::jsonrpc::Message;
 use crate::members::on_one_line;
@@ -37,11 +38,23 @@ pub(super) struct Stdio {
 
 struct Shared {
     /// Lines go through a queue so that a cancelled request cannot leave half of one in the pipe.
-    outbox: mpsc::Sender<Vec<u8>>,
+    outbox: mpsc::Sender<Queued>,
     pending: Mutex<HashMap<u64, oneshot::Sender<Reply>>>,
     ended: watch::Sender<Option<String>>,
     stop: Notify,
     board: Switchboard,
+}
+
+enum Queued {
+    /// It is not kept for a child that has stopped reading, once nobody waits for its answer.
+    Request(Weak<Vec<u8>>),
+    Other(Vec<u8>),
+}
+
+impl Queued {
+    fn other(message: String) -> Self {
+        Self::Other(on_one_line(message))
+    }
 }
 
 impl Stdio {
@@ -54,7 +67,7 @@ impl Stdio {
             stop: Notify::new(),
             board: Switchboard::new(options),
         });
-        let task = tokio::spawn(Arc::clone(&shared).run(process, pipes, lines));
+        let task = tokio::spawn(tab::for_the_same(Arc::clone(&shared).run(process, pipes, lines)));
         Self { shared, task: Mutex::new(Some(AbortOnDropHandle::new(task))) }
     }
 
@@ -63,7 +76,8 @@ impl Stdio {
         self.shared.pending.lock().insert(request.id, answer);
         let mut awaited = Awaited { shared: &self.shared, id: request.id, cancel: false };
         let is_cancellable = request.is_cancellable();
-        self.send(request.body).await?;
+        let line = Arc::new(on_one_line(request.body));
+        self.queue(Queued::Request(Arc::downgrade(&line))).await?;
         awaited.cancel = is_cancellable;
         tokio::select! {
             biased;
@@ -73,7 +87,11 @@ impl Stdio {
     }
 
     pub(super) async fn send(&self, message: String) -> Result<(), Error> {
-        match self.shared.outbox.send(on_one_line(message)).await {
+        self.queue(Queued::other(message)).await
+    }
+
+    async fn queue(&self, line: Queued) -> Result<(), Error> {
+        match self.shared.outbox.send(line).await {
             Ok(()) => Ok(()),
             Err(_) => Err(Error::Unsent(self.ended().await.to_string())),
         }
@@ -114,7 +132,7 @@ impl Drop for Awaited<'_> {
         let was_unanswered = self.shared.pending.lock().remove(&self.id).is_some();
         if was_unanswered && self.cancel {
             // A child that has stopped reading would not see it anyway.
-            let _ = self.shared.outbox.try_send(on_one_line(cancellation(self.id)));
+            let _ = self.shared.outbox.try_send(Queued::other(cancellation(self.id)));
         }
     }
 }
@@ -124,7 +142,7 @@ impl Shared {
         self: Arc<Self>,
         mut process: Process,
         pipes: Pipes,
-        lines: mpsc::Receiver<Vec<u8>>,
+        lines: mpsc::Receiver<Queued>,
     ) {
         let logging = AbortOnDropHandle::new(tokio::spawn(Arc::clone(&self).log(pipes.stderr)));
         let writing = AbortOnDropHandle::new(tokio::spawn(write(pipes.stdin, lines)));
@@ -174,10 +192,10 @@ impl Shared {
             Ok(message) => {
                 let Some(mut answer) = self.board.hear(&message, None) else { return };
                 if let Some(ready) = (&mut answer).now_or_never() {
-                    return drop(self.outbox.try_send(on_one_line(ready)));
+                    return drop(self.outbox.try_send(Queued::other(ready)));
                 }
                 let outbox = self.outbox.clone();
-                tokio::spawn(async move { outbox.send(on_one_line(answer.await)).await });
+                tokio::spawn(async move { outbox.send(Queued::other(answer.await)).await });
             }
             Err(_) => self.log_line(line),
         }
@@ -215,9 +233,13 @@ impl Shared {
     }
 }
 
-async fn write(mut stdin: Sender, mut lines: mpsc::Receiver<Vec<u8>>) {
+async fn write(mut stdin: Sender, mut lines: mpsc::Receiver<Queued>) {
     // After a failed write the queue stays open until the exit is seen, whose status says more.
     while let Some(line) = lines.recv().await {
+        let line = match line {
+            Queued::Request(line) => line.upgrade().unwrap_or_default(),
+            Queued::Other(line) => line.into(),
+        };
         let _ = stdin.write_all(&line).await;
     }
 }
@@ -233,47 +255,4 @@ fn id_at_either_end(ends: &[u8]) -> Option<u64> {
     });
     let (_, [digits]) = ID.captures(ends)?.extract();
     std::str::from_utf8(digits).ok()?.parse().ok()
-}
-
-enum Line {
-    Whole(Vec<u8>),
-    /// Only its first and last few bytes.
-    TooLong {
-        ends: Vec<u8>,
-    },
-}
-
-struct Lines<R> {
-    reader: BufReader<R>,
-    bytes_max: u64,
-}
-
-impl<R: AsyncRead + Unpin> Lines<R> {
-    fn new(reader: R, bytes_max: u64) -> Self {
-        Self { reader: BufReader::new(reader), bytes_max }
-    }
-
-    async fn next(&mut self) -> Option<Line> {
-        const END_BYTES: usize = 64;
-        let mut line = Vec::new();
-        if self.read_on(&mut line).await? {
-            return Some(Line::Whole(line));
-        }
-        loop {
-            let is_last = self.read_on(&mut line).await?;
-            if line.len() > 2 * END_BYTES {
-                line.drain(END_BYTES..line.len() - END_BYTES);
-            }
-            if is_last {
-                return Some(Line::TooLong { ends: line });
-            }
-        }
-    }
-
-    /// Whether the line ended within the limit; `None` at the end of the stream.
-    async fn read_on(&mut self, line: &mut Vec<u8>) -> Option<bool> {
-        let mut limited = (&mut self.reader).take(self.bytes_max);
-        let read = limited.read_until(b'\n', line).await.ok().filter(|&read| read > 0)?;
-        Some(line.ends_with(b"\n") || (read as u64) < self.bytes_max)
-    }
 }

@@ -1,9 +1,12 @@
-//! Patterns that look around or back, which no engine matches in linear time.
+//! What patterns cost: memory, and time where they look around or back.
 
 use jsonschema::json::Node;
 use jsonschema::{FancyRegex, Keyword, PatternOptions, ValidationError, Validator};
+use regex_syntax::ast::RepetitionRange::{AtLeast, Bounded, Exactly};
+use regex_syntax::ast::{Ast, RepetitionKind};
 use serde_json::{Value, json};
 
+use super::Definition;
 use super::meter::{Metered, MeteredJson, pay_to_backtrack};
 use super::schema::{Schema, each_schema};
 
@@ -29,6 +32,56 @@ impl Searched {
             found.names |= of_names.is_some_and(|all| all.keys().any(|one| backtracks(one)));
         });
         found
+    }
+}
+
+impl Definition {
+    /// Roughly what the patterns of its input schema take once they are compiled.
+    pub fn patterns_bytes(&self) -> usize {
+        let (mut pending, mut bytes) = (vec![&self.json()["inputSchema"]], 0);
+        while let Some(value) = pending.pop() {
+            let of_names = value["patternProperties"].as_object().into_iter().flatten();
+            let patterns = of_names.map(|(pattern, _)| &**pattern).chain(value["pattern"].as_str());
+            bytes += patterns.map(compiled_bytes).sum::<usize>();
+            pending.extend(value.as_array().into_iter().flatten());
+            pending.extend(value.as_object().into_iter().flat_map(|members| members.values()));
+        }
+        bytes
+    }
+}
+
+/// A few characters can come to megabytes, as each repetition is written out.
+fn compiled_bytes(pattern: &str) -> usize {
+    const LEAST: usize = 4 << 10;
+    /// The engine refuses more.
+    const MOST: usize = 20 << 20;
+    const STATE: usize = 64;
+    let plain = regex::regex!(r"\(\?(?:[=!>]|<[=!])").replace_all(pattern, "(");
+    let plain = regex::regex!(r"\\[1-9kc]").replace_all(&plain, "x");
+    let parsed = regex_syntax::ast::parse::Parser::new().parse(&plain);
+    let bytes = parsed.map_or(MOST, |ast| states(&ast, &plain).saturating_mul(STATE));
+    LEAST + bytes.min(MOST)
+}
+
+fn states(ast: &Ast, pattern: &str) -> usize {
+    let sum =
+        |all: &[Ast]| all.iter().map(|one| states(one, pattern)).fold(1, usize::saturating_add);
+    let written = &pattern[ast.span().start.offset..ast.span().end.offset];
+    match ast {
+        Ast::Repetition(repetition) => {
+            let times = match repetition.op.kind {
+                RepetitionKind::Range(Exactly(most) | AtLeast(most) | Bounded(_, most)) => most,
+                _ => 1,
+            };
+            states(&repetition.ast, pattern).saturating_mul(times as usize)
+        }
+        Ast::Group(group) => states(&group.ast, pattern),
+        Ast::Alternation(alternation) => sum(&alternation.asts),
+        Ast::Concat(concat) => sum(&concat.asts),
+        // Hundreds of ranges of Unicode, or all of it in its encodings.
+        _ if written.contains(r"\p") || written.contains(r"\P") => 700,
+        Ast::Dot(_) => 16,
+        _ => written.len(),
     }
 }
 

@@ -8,6 +8,7 @@ mod gains;
 use std::sync::Arc;
 
 use authority::{Authority, Entry};
+use budget::tab;
 use catalog::standing;
 use derive_more::{Deref, DerefMut};
 use futures_util::future::BoxFuture;
@@ -15,6 +16,7 @@ use model::{Error, Member, PrincipalId, ResourceId, TokenId, system};
 use receipts::{Actor, Change};
 use serde_json::Value;
 use store::Transaction;
+use tokio::time::Instant;
 
 use crate::workspace::Workspace;
 use crate::{Session, Snapshot};
@@ -67,6 +69,7 @@ pub struct Amendment<'a> {
     author: Author,
     /// What roles and code are given, besides the transaction's own gifts.
     lent: Vec<Entry>,
+    locked_at: Instant,
 }
 
 impl<'a> Amendment<'a> {
@@ -128,6 +131,8 @@ impl<'a> Amendment<'a> {
         }
         let version = self.transaction.version();
         self.transaction.commit().await?;
+        // No call has been recorded meanwhile.
+        tab::charge_since(self.locked_at);
         self.workspace.catch_up(version).await
     }
 }
@@ -140,7 +145,14 @@ impl Workspace {
     ) -> Result<Amendment<'_>, Error> {
         let (transaction, before) = self.lock().await?;
         let author = author(&before)?;
-        Ok(Amendment { before, workspace: self, transaction, author, lent: Vec::new() })
+        Ok(Amendment {
+            before,
+            workspace: self,
+            transaction,
+            author,
+            lent: Vec::new(),
+            locked_at: Instant::now(),
+        })
     }
 
     fn lock(self: &Arc<Self>) -> BoxFuture<'_, Result<(Transaction<'_>, Arc<Snapshot>), Error>> {

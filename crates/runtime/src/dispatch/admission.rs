@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use budget::{Budget, Share};
+use budget::{Budget, Share, tab};
 use catalog::Tool;
 use catalog::sources::Objection;
 use mcp::Arguments;
@@ -77,7 +77,7 @@ impl<'a> Attempt<'a> {
     async fn seats(&self, tool: &'a Tool) -> Result<[Option<Share>; 2], Halt> {
         let workspace = &*self.claim.workspace;
         let Limits { calls, upstream_calls, .. } = workspace.node.limits;
-        let party = workspace.party_of(self.principal);
+        let party = tab::party();
         let take = |seats: Option<&Budget>, limit: NonZeroUsize, name: &str| {
             let full =
                 || format!("this caller's share of {limit} calls is under way (limits.{name})");
@@ -96,8 +96,8 @@ impl<'a> Attempt<'a> {
 
     async fn checked_arguments(&self, tool: &Arc<Tool>) -> Result<Arguments<'a>, Halt> {
         let (call, workspace) = (self.call, &*self.claim.workspace);
-        let party = workspace.party_of(self.principal);
-        let checked = workspace.node.arguments_for(tool, &call.arguments, call.via, party).await;
+        let checked =
+            workspace.node.arguments_for(tool, &call.arguments, call.via, tab::party()).await;
         let unfit = |why: &str| {
             tool.denial(DenialReason::InvalidArguments, "its arguments do not fit".into())
                 .quoting(why)

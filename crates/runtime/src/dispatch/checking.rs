@@ -13,6 +13,9 @@ use tokio::time::timeout;
 
 use crate::Node;
 
+/// More take over a millisecond just to read.
+const VALUES_IN_PLACE: usize = 4096;
+
 fn read<'a>(
     tool: &Tool,
     text: &'a str,
@@ -32,14 +35,15 @@ impl Node {
         via: Via,
         party: Party,
     ) -> Result<Arguments<'a>, Objection> {
-        match read(tool, text, via, &self.limits, Effort::Brief) {
-            Err(Objection::Unchecked) => {}
-            decided => return decided,
+        if text.len() <= VALUES_IN_PLACE || mcp::values_in(text.as_bytes()) <= VALUES_IN_PLACE {
+            match read(tool, text, via, &self.limits, Effort::Brief) {
+                Err(Objection::Unchecked) => {}
+                decided => return decided,
+            }
         }
         let (tool, copy, limits) = (tool.clone(), text.to_owned(), self.limits);
         let check = move |_| read(&tool, &copy, via, &limits, Effort::Full).map(|read| read.tree);
-        // The others may all be held by components that wait for this very call.
-        let checked = Box::pin(timeout(limits.call, self.rule_threads.run(party, check))).await;
+        let checked = Box::pin(timeout(limits.call, self.check_threads.run(party, check))).await;
         Ok(Arguments { text, tree: checked.ok().flatten().ok_or(Objection::Unchecked)?? })
     }
 }

@@ -20,7 +20,7 @@ use super::rounds::Round;
 use crate::Snapshot;
 use crate::approvals::fingerprint;
 use crate::jobs::{JobOrder, JobOrigin};
-use crate::sources::ComponentHost;
+use crate::runs::ComponentHost;
 
 /// All that is settled before the receipt. The rest is settled with it.
 #[derive(Default)]
@@ -244,8 +244,9 @@ impl Evaluator for Attempt<'_> {
     ) -> Result<Output, String> {
         let node = &self.claim.workspace.node;
         let Snapshot { catalog, graph, .. } = self.snapshot;
-        let host = ComponentHost::new(self.principal.clone(), authority, catalog, graph.clone());
-        let party = self.claim.workspace.party_of(self.principal);
-        host.run(program, arguments, &node.rule_threads, party, &node.limits).await
+        let memory = node.commons.memory.open(self.claim.workspace.party_of(self.principal));
+        let host =
+            ComponentHost::new(self.principal.clone(), authority, catalog, graph.clone(), memory);
+        host.run(program, arguments, &node.rule_threads, &node.commons, &node.limits).await
     }
 }

@@ -19,6 +19,7 @@ mod vigil;
 
 use std::sync::Arc;
 
+use budget::{Party, tab};
 use futures_util::future::BoxFuture;
 use model::Error;
 use receipts::DenialReason;
@@ -40,43 +41,48 @@ impl Claim {
         let (call, may_write) = unwrap::unwrap(call);
         let may_write = may_write && self.parent.as_ref().is_none_or(|parent| parent.may_write);
         let under_way = self.workspace.node.calls.token();
-        Detached::new(Box::pin(async move {
+        let commons = self.workspace.node.commons.clone();
+        let paid = commons.on_tab(Party::NODE, async move {
             let _under_way = under_way;
-            let own_deadline = || Instant::now() + self.workspace.node.limits.call;
-            let deadline = self.parent.as_ref().map_or_else(own_deadline, |parent| parent.deadline);
-            let mut snapshot = self.workspace.snapshot();
-            if snapshot.is_halted || snapshot.is_behind_on(&call) {
-                snapshot = Box::pin(self.workspace.current_for(&call)).await?;
+            (self.see_through(&call, may_write).await, tab::take())
+        });
+        // The reply's share of memory goes to whoever is to deliver it.
+        let (outcome, share) = Detached::new(Box::pin(paid)).await;
+        tab::put(share);
+        outcome
+    }
+
+    async fn see_through(&self, call: &Call, may_write: bool) -> Result<Reply, CallError> {
+        let own_deadline = || Instant::now() + self.workspace.node.limits.call;
+        let deadline = self.parent.as_ref().map_or_else(own_deadline, |parent| parent.deadline);
+        let mut snapshot = self.workspace.snapshot();
+        if snapshot.is_halted || snapshot.is_behind_on(call) {
+            snapshot = Box::pin(self.workspace.current_for(call)).await?;
+        }
+        while !snapshot.is_halted {
+            let (principal, lapse) = match self.principal(&snapshot) {
+                Ok(principal) => (principal, None),
+                Err(lapse) => match Box::pin(self.former_principal()).await? {
+                    Some(former) => (Arc::new(former), Some(lapse)),
+                    None => return Err(lapse.into()),
+                },
+            };
+            tab::pass_to(self.workspace.party_of(&principal));
+            let attempt = Attempt {
+                claim: self,
+                principal: &principal,
+                snapshot: &snapshot,
+                call,
+                may_write,
+                deadline,
+            };
+            match attempt.run(lapse).await {
+                Ok(reply) => return Ok(reply),
+                Err(Halt::Refused(error)) => return Err(error),
+                Err(Halt::Stale) => snapshot = Box::pin(self.workspace.current_for(call)).await?,
             }
-            loop {
-                if snapshot.is_halted {
-                    return Err(CallError::Unrecorded);
-                }
-                let (principal, lapse) = match self.principal(&snapshot) {
-                    Ok(principal) => (principal, None),
-                    Err(lapse) => match Box::pin(self.former_principal()).await? {
-                        Some(former) => (Arc::new(former), Some(lapse)),
-                        None => return Err(lapse.into()),
-                    },
-                };
-                let attempt = Attempt {
-                    claim: &self,
-                    principal: &principal,
-                    snapshot: &snapshot,
-                    call: &call,
-                    may_write,
-                    deadline,
-                };
-                match attempt.run(lapse).await {
-                    Ok(reply) => return Ok(reply),
-                    Err(Halt::Refused(error)) => return Err(error),
-                    Err(Halt::Stale) => {
-                        snapshot = Box::pin(self.workspace.current_for(&call)).await?
-                    }
-                }
-            }
-        }))
-        .await
+        }
+        Err(CallError::Unrecorded)
     }
 
     /// Leaves the receipt of a request that its face refuses. Fails if the token has ended, as that

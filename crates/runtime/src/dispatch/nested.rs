@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use budget::{Party, tab};
 use catalog::{Principal, Tool};
 use documents::Execution;
 use filtrera::{Setback, Verb};
@@ -139,7 +140,16 @@ impl Claim {
             let mut call = Call::new(Via::Component, target, arguments);
             call.client = parent.client.clone();
             call.meta.traceparent = parent.traceparent.clone();
-            return self.call(call).await?.into_value();
+            // No connection's task charges for this one.
+            let workspace = self.workspace.clone();
+            let party = self
+                .principal(&workspace.snapshot())
+                .map_or(Party::NODE, |one| workspace.party_of(&one));
+            let calling = tab::timed(async {
+                tab::give_way().await;
+                self.call(call).await?.into_value()
+            });
+            return workspace.node.commons.on_tab(party, calling).await;
         }
         if let Some(rehearsal) = &self.rehearsal {
             rehearsal.answer(&target, &arguments);

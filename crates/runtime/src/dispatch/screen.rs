@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use budget::tab;
 use catalog::Tool;
 use catalog::sources::Source;
 use model::secrets::Secrets;
@@ -31,11 +32,17 @@ impl Attempt<'_> {
             Ok(reply) => reply,
             Err(failure) => return Reply::Failed(failure.screened(secrets)),
         };
-        let Cow::Owned(masked) = secrets.mask_data(reply.json()) else { return reply };
-        reply.with_json(masked).unwrap_or_else(|| {
+        let withheld = |why| {
             let reason =
                 if tool.is_write { FailureReason::BadReply } else { FailureReason::ToolError };
-            Reply::Failed(Failure::own(reason, "its result holds a secret"))
-        })
+            Reply::Failed(Failure::own(reason, why))
+        };
+        if !tab::cover(reply.json().len()) {
+            return withheld(
+                "its result is dropped, as its caller has its share of limits.node_memory",
+            );
+        }
+        let Cow::Owned(masked) = secrets.mask_data(reply.json()) else { return reply };
+        reply.with_json(masked).unwrap_or_else(|| withheld("its result holds a secret"))
     }
 }

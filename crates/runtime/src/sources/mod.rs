@@ -4,10 +4,6 @@ mod built_in;
 mod component;
 mod mcp_tool;
 mod rest;
-mod threads;
-
-pub use component::ComponentHost;
-pub use threads::Threads;
 
 use std::sync::Arc;
 

@@ -7,9 +7,10 @@ use api::Operation;
 use axum::body::Body;
 use axum::extract::{FromRequestParts, Path};
 use axum::response::{IntoResponse, Response};
+use budget::tab;
 use http::request::Parts;
 use identity::Person;
-use model::{Error, PrincipalId, WorkspaceId};
+use model::{Error, PrincipalId, Via, WorkspaceId};
 use runtime::Session;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -125,6 +126,9 @@ impl Visit {
             session: people.enter(&person, &visitor.session(), &id).await?,
             origin: visitor.origin.clone(),
         };
+        let session = &requester.session;
+        visitor.server.seat(&session.claim(), &session.identity, Via::Api).await?;
+        tab::give_way().await;
         Ok(Self {
             requester,
             workspaces: workspaces.map(|row| (row.name, address(&row.id))).collect(),

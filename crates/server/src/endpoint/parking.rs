@@ -5,6 +5,7 @@ use std::hash::{DefaultHasher, Hash as _, Hasher as _};
 use std::sync::Arc;
 use std::time::Duration;
 
+use budget::{Share, tab};
 use futures_util::FutureExt as _;
 use mcp::line::Question;
 use parking_lot::Mutex;
@@ -12,10 +13,8 @@ use runtime::{Call, CallError};
 
 use super::exchange::Running;
 
-const PARKED_MAX: usize = 1000;
-
 pub struct Parking {
-    lot: Mutex<HashMap<(u64, String), Parked>>,
+    lot: Mutex<HashMap<(u64, String), (Parked, Share)>>,
     patience: Duration,
 }
 
@@ -38,16 +37,19 @@ impl Parking {
 
     /// Gives the state that resumes it, once.
     pub fn park(self: &Arc<Self>, key: u64, mut parked: Parked) -> Option<String> {
-        let (mut lot, state) = (self.lot.lock(), model::random_secret());
-        if lot.len() >= PARKED_MAX {
-            return None;
-        }
+        let (mut memory, state) = (tab::open(), model::random_secret());
+        // In place of the connection that would otherwise pay for it.
+        memory.grow(tab::FREE_BYTES + parked.question.params.len()).then_some(())?;
         // It goes on meanwhile, to its own time limit.
-        let task = tokio::spawn(parked.running.outcome);
-        parked.running.outcome =
-            task.map(|ended| ended.unwrap_or(Err(CallError::Unrecorded))).boxed();
+        let outcome = parked.running.outcome.map(|outcome| (outcome, tab::take()));
+        let task = tokio::spawn(tab::for_the_same(outcome));
+        parked.running.outcome = Box::pin(async {
+            let (outcome, share) = task.await.unwrap_or((Err(CallError::Unrecorded), None));
+            tab::put(share);
+            outcome
+        });
         let (place, parking) = ((key, state.clone()), self.clone());
-        lot.insert(place.clone(), parked);
+        self.lot.lock().insert(place.clone(), (parked, memory));
         tokio::spawn(async move {
             tokio::time::sleep(parking.patience).await;
             parking.lot.lock().remove(&place);
@@ -56,6 +58,6 @@ impl Parking {
     }
 
     pub fn take(&self, key: u64, call: &Call) -> Option<Parked> {
-        self.lot.lock().remove(&(key, call.resumption.state.clone()?))
+        self.lot.lock().remove(&(key, call.resumption.state.clone()?)).map(|(parked, _)| parked)
     }
 }

@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
+use budget::{Share, tab};
 use foldhash::HashMap;
 use http::HeaderValue;
 use mcp::Era;
@@ -18,7 +19,7 @@ use tokio::sync::{oneshot, watch};
 use tokio_util::sync::CancellationToken;
 
 const ID_BYTES_MAX: usize = 1024;
-/// Past these, those with no call or stream under way forget their log level and subscriptions.
+/// Past these, whoever has most that are idle loses their log levels and subscriptions.
 const KEPT_MAX: usize = 10_000;
 
 /// A random part, what the client can answer, and its name.
@@ -33,6 +34,8 @@ pub struct Legacy {
     pub filter: watch::Sender<Filter>,
     pub ended: CancellationToken,
     state: Mutex<State>,
+    /// For its subscriptions.
+    memory: Mutex<Share>,
 }
 
 /// Ids are JSON.
@@ -53,7 +56,13 @@ impl Sessions {
             return (!known.ended.is_cancelled()).then(|| known.clone());
         }
         if all.len() >= KEPT_MAX {
-            all.retain(|_, one| Arc::strong_count(one) > 1);
+            let is_idle = |session: &Arc<Legacy>| Arc::strong_count(session) == 1;
+            let mut counts = HashMap::<u64, usize>::default();
+            for ((owner, _), _) in all.iter().filter(|(_, session)| is_idle(session)) {
+                *counts.entry(*owner).or_default() += 1;
+            }
+            let most = counts.values().copied().max().unwrap_or_default();
+            all.retain(|(owner, _), session| !is_idle(session) || counts[owner] <= most / 2);
         }
         // A copy, as a header keeps the whole buffer of its request alive.
         let copy =
@@ -67,7 +76,8 @@ impl Sessions {
             ..Filter::default()
         });
         let (ended, state) = Default::default();
-        let legacy = Arc::new(Legacy { client, abilities, filter, ended, state });
+        let memory = tab::open().into();
+        let legacy = Arc::new(Legacy { client, abilities, filter, ended, state, memory });
         Some(all.entry((principal, copy)).or_insert(legacy).clone())
     }
 }
@@ -126,13 +136,20 @@ impl Legacy {
         if !session.can_follow(&uri) && session.description(&uri).is_none() {
             return Err(mcp::answers::unknown_resource(Era::Legacy, &uri));
         }
+        let is_new = !self.filter.borrow().resource_subscriptions.contains(&uri);
+        if is_new && !self.memory.lock().grow(weight(&uri)) {
+            let said = "This caller has its share of limits.node_memory already";
+            return Err(RpcError::new(INVALID_PARAMS, said));
+        }
         self.filter.send_modify(|filter| _ = filter.resource_subscriptions.insert(uri.clone()));
         session.settle(&uri).await;
         Ok(())
     }
 
     pub fn unsubscribe(&self, uri: &str) {
-        self.filter.send_modify(|filter| _ = filter.resource_subscriptions.remove(uri));
+        if self.filter.send_if_modified(|filter| filter.resource_subscriptions.remove(uri)) {
+            self.memory.lock().shrink(weight(uri));
+        }
     }
 
     /// Ends the earlier stream, and gives what ends this one.
@@ -146,4 +163,9 @@ impl Legacy {
         self.ended.cancel();
         self.state.lock().calls.values().for_each(CancellationToken::cancel);
     }
+}
+
+/// A subscription is noted at several places on its way to the server.
+fn weight(uri: &str) -> usize {
+    4 * (uri.len() + size_of::<String>())
 }
