@@ -41,7 +41,7 @@ async fn time_echo(client: &mut Client, connection: &str) -> Result<Duration> {
     Ok(began.elapsed())
 }
 
-fn median(mut times: Vec<Duration>) -> Duration {
+pub fn median(mut times: Vec<Duration>) -> Duration {
     let middle = times.len() / 2;
     *times.select_nth_unstable(middle).1
 }

@@ -72,7 +72,7 @@ pub async fn run(options: &Options) -> Result<()> {
             Part::Start => bench.start().await?,
             Part::Scale => bench.scale().await?,
             Part::Nodes => bench.nodes().await?,
-            Part::Neighbours => bench.neighbours().await?,
+            Part::Neighbours => bench.revocations().await.and(bench.neighbours().await)?,
             Part::Soak => bench.soak().await?,
         }
     }

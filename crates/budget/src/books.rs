@@ -17,13 +17,15 @@ const GROUP_MULTIPLE_FOR_THE_MODEST: usize = 63;
 
 pub struct Books {
     free: usize,
+    /// Whether the last unit is only for one who has none.
+    pub is_sparing: bool,
     /// By group, and by member.
     held: HashMap<u64, usize>,
 }
 
 impl Books {
     pub fn new(total: usize) -> Self {
-        Self { free: total, held: HashMap::default() }
+        Self { free: total, is_sparing: false, held: HashMap::default() }
     }
 
     /// By its group, and by itself.
@@ -32,19 +34,18 @@ impl Books {
     }
 
     pub fn has_room(&self, party: Party, amount: usize) -> bool {
-        let [of_group, of_member] = self.held_by(party);
+        // It is judged by its last unit, as if it had taken them one by one.
+        let before = amount.saturating_sub(1);
+        let [of_group, of_member] = self.held_by(party).map(|held| held.saturating_add(before));
+        let free = self.free.saturating_sub(before);
         // Anybody can be many strangers, so together they get half, and each a quarter.
         let (for_group, for_member) = match party.is_stranger {
-            true => (self.free, self.free / 3),
-            false if of_member < self.free => {
-                (self.free * GROUP_MULTIPLE_FOR_THE_MODEST, self.free)
-            }
-            false => (self.free * GROUP_MULTIPLE, self.free * MEMBER_MULTIPLE),
+            true => (free, free / 3),
+            false if self.is_sparing && free == 1 => (usize::MAX, 0),
+            false if of_member < free => (free * GROUP_MULTIPLE_FOR_THE_MODEST, free),
+            false => (free * GROUP_MULTIPLE, free * MEMBER_MULTIPLE),
         };
-        // No one request takes all that is left.
-        amount <= self.free - self.free / (MEMBER_MULTIPLE + 1)
-            && of_group < for_group
-            && of_member < for_member.max(1)
+        of_group < for_group && of_member < for_member.max(1)
     }
 
     pub fn debit(&mut self, party: Party, amount: usize) {

@@ -1,7 +1,9 @@
 //! What all parties on a node share.
 
-use crate::Budget;
+use tokio::time::Instant;
+
 use crate::rota::Rota;
+use crate::{Budget, Party, Share};
 
 /// One part in so many of the memory is for what stays.
 const RESIDENT_PART: usize = 4;
@@ -12,8 +14,7 @@ pub struct Commons {
     /// In bytes, for compiled programs and patterns. It is apart so that no load keeps a rule from
     /// compiling.
     pub resident: Budget,
-    /// For work that has left the serving threads, a slice at a time.
-    pub cores: Budget,
+    cores: Budget,
     pub(crate) rota: Rota,
 }
 
@@ -26,5 +27,22 @@ impl Commons {
             cores: Budget::new(cores),
             rota: Rota::new(cores),
         }
+    }
+
+    /// For a slice of work that has left the serving threads.
+    pub async fn turn_at_a_core(&self, party: Party) -> Share {
+        self.rota.give_way(party).await;
+        self.cores.turn(party, 1).await
+    }
+
+    /// For a lock that has kept every thread waiting, and will again when its change is taken in.
+    pub(crate) fn charge_lock_since(&self, party: Party, began: Instant) {
+        let now = Instant::now();
+        self.rota.charge(party, (now - began) * 2 * self.rota.threads, now);
+    }
+
+    pub fn charge_since(&self, party: Party, began: Instant) {
+        let now = Instant::now();
+        self.rota.charge(party, now - began, now);
     }
 }

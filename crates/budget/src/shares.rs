@@ -46,6 +46,13 @@ impl Budget {
         Self(Arc::new(Mutex::new(State { total, books, queues: HashMap::default(), tickets: 0 })))
     }
 
+    /// Of so few that one party could have them all, and each for long.
+    pub fn sparing(total: usize) -> Self {
+        let budget = Self::new(total);
+        budget.0.lock().books.is_sparing = true;
+        budget
+    }
+
     /// `None` if `party` has its share already, or there is not that much left.
     pub fn take(&self, party: Party, amount: usize) -> Option<Share> {
         let books = &mut self.0.lock().books;
@@ -68,7 +75,9 @@ impl Budget {
             }
             let (turn, awaited) = oneshot::channel();
             *tickets += 1;
-            let new = || Queue { tickets: [*tickets; 2], waiters: VecDeque::new() };
+            let fellow = queues.iter().find(|(other, _)| other.group == party.group);
+            let tickets = [fellow.map_or(*tickets, |(_, queue)| queue.tickets[0]), *tickets];
+            let new = || Queue { tickets, waiters: VecDeque::new() };
             queues.entry(party).or_insert_with(new).waiters.push_back(Waiter { amount, turn });
             awaited
         };
@@ -188,6 +197,16 @@ mod tests {
         drop(held);
         assert_eq!(grab(&budget, Party::caller("a", "third")).len(), 140);
         assert_eq!(grab(&Budget::new(6), Party::NODE).len(), 6);
+        assert_eq!([1, 6].map(|total| grab(&Budget::sparing(total), Party::NODE).len()), [1, 5]);
+    }
+
+    #[test]
+    fn large_pieces_leave_as_much_as_small_ones() {
+        let (budget, greedy) = (Budget::new(160), Party::caller("a", "greedy"));
+        assert!(budget.take(greedy, 141).is_none());
+        let held = Vec::from_iter(std::iter::from_fn(|| budget.take(greedy, 15)));
+        assert_eq!(held.len(), 9);
+        assert!(budget.take(Party::caller("a", "modest"), 15).is_some());
     }
 
     #[test]

@@ -6,6 +6,7 @@
 use std::cell::{Cell, RefCell};
 use std::pin::pin;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::future::Either;
 use tokio::time::Instant;
@@ -14,6 +15,7 @@ use crate::{Budget, Commons, Party, Share};
 
 /// Anything up to this is paid for by the connection or the seat that it needs.
 pub const FREE_BYTES: usize = 64 << 10;
+const SURCHARGE: Duration = Duration::from_micros(300);
 
 tokio::task_local! {
     static TAB: Tab;
@@ -54,8 +56,17 @@ pub async fn timed<F: Future>(work: F) -> F::Output {
     .await
 }
 
-pub fn charge_since(began: Instant) {
-    let _ = TAB.try_with(|tab| tab.commons.rota.charge(tab.party.get(), began));
+pub fn charge_lock_since(began: Instant) {
+    let _ = TAB.try_with(|tab| tab.commons.charge_lock_since(tab.party.get(), began));
+}
+
+fn charge_since(began: Instant) {
+    let _ = TAB.try_with(|tab| tab.commons.charge_since(tab.party.get(), began));
+}
+
+/// For a refusal or a thread, which cost more than their own task shows, and come in floods.
+pub fn surcharge() {
+    charge_since(Instant::now() - SURCHARGE);
 }
 
 pub fn party() -> Party {

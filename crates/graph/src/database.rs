@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use budget::{Budget, Party};
 use filtrera::graph::{Comparison, Measure, QueryError};
 use filtrera::{Scalar, ScalarType, suggestion};
 use indexmap::IndexMap;
@@ -43,6 +44,8 @@ impl Location {
 pub struct Database {
     pub limits: Limits,
     runtime: Handle,
+    /// For its connections.
+    turns: Budget,
     backend: Backend,
 }
 
@@ -57,18 +60,21 @@ impl Database {
             Address::Sqlite(path) => Backend::Sqlite(Sqlite::new(path, limits)),
             Address::Postgres(options) => Backend::Postgres(Postgres::new(options, limits)),
         };
-        Self { limits, runtime: Handle::current(), backend }
+        let turns = Budget::sparing(limits.connections as usize);
+        Self { limits, turns, runtime: Handle::current(), backend }
     }
 
     /// Runs `work` in one read-only transaction, so that all it reads is of one moment.
     pub fn read<T>(
         &self,
+        party: Party,
         stop: &CancellationToken,
         work: impl FnOnce(&mut dyn Connection) -> Result<T>,
     ) -> Result<T> {
         let _runtime = self.runtime.enter();
         let bounds =
             Bounds { deadline: std::time::Instant::now() + self.limits.time, stop: stop.clone() };
+        let _turn = bounds.wait(self.turns.turn(party, 1))?;
         match &self.backend {
             Backend::Sqlite(sqlite) => work(&mut sqlite.begin(bounds)?),
             Backend::Postgres(postgres) => work(&mut postgres.begin(bounds)?),

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use budget::Party;
 use cruet::{to_camel_case, to_plural, to_singular, to_snake_case};
 use filtrera::ScalarType;
 use filtrera::graph::{Cardinality, QueryError};
@@ -26,7 +27,7 @@ pub struct Discovery {
 pub fn discover(location: &Location, limits: Limits) -> Result<Discovery> {
     let address = location.address().map_err(|cause| QueryError::new("UNAVAILABLE", cause))?;
     let database = Database::new(&address, limits);
-    database.read(&CancellationToken::new(), |connection| {
+    database.read(Party::NODE, &CancellationToken::new(), |connection| {
         let mut discovery = Discovery { mapping: Mapping::default(), left_out: Vec::new() };
         let (dialect, none) = (connection.dialect(), Parameters::default());
         let mut tables = HashMap::new();

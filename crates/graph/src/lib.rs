@@ -20,6 +20,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use authority::Authority;
+use budget::Party;
 use filtrera::Caller;
 use filtrera::graph::{QueryError, Schema};
 use jiff::Timestamp;
@@ -53,6 +54,7 @@ pub type Fits<'a> = &'a dyn Fn(usize) -> bool;
 /// Who asks, and on whose behalf.
 #[derive(Clone, Copy)]
 pub struct Reader<'a> {
+    pub party: Party,
     pub authority: &'a Authority,
     pub caller: &'a Caller,
     pub now: Timestamp,

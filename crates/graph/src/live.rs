@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use budget::Party;
 use filtrera::Value;
 use filtrera::graph::Query;
 use tokio_util::sync::CancellationToken;
@@ -30,7 +31,7 @@ impl LiveGraph {
     /// All rows of a component's query, or an error: never some of them.
     pub fn fetch(&self, query: &Query, reader: Reader, fits: Fits) -> Result<Rows> {
         let plan = Plan::of_query(query, &self.graph, reader, 1)?;
-        let level = self.database.read(reader.stop, |connection| {
+        let level = self.database.read(reader.party, reader.stop, |connection| {
             Fetcher::new(connection, self.database.limits.rows, fits).root(&plan)
         });
         level.map(Rows)
@@ -43,7 +44,7 @@ impl LiveGraph {
     /// Whether the database has every table and column that the mapping names.
     pub fn verify(&self, stop: &CancellationToken) -> Result<()> {
         let nodes = &self.graph.mapping.nodes;
-        self.database.read(stop, |connection| {
+        self.database.read(Party::NODE, stop, |connection| {
             nodes.iter().try_for_each(|(name, node)| {
                 let table = connection.table(&node.table)?;
                 let edges = nodes.values().flat_map(|from| from.edges.values());

@@ -202,7 +202,7 @@ impl LiveGraph {
         let plans = navigations.iter().map(|navigation| planner.plan(navigation, None, 1));
         let plans = plans.collect::<Result<Vec<_>>>()?;
         distinct(plans.iter().map(|plan| &plan.name))?;
-        let levels = self.database.read(reader.stop, |connection| {
+        let levels = self.database.read(reader.party, reader.stop, |connection| {
             let mut fetcher = Fetcher::new(connection, self.database.limits.rows, page.fits);
             plans.iter().map(|plan| fetcher.root(plan)).collect::<Result<Vec<_>>>()
         })?;

@@ -1,13 +1,14 @@
 //! Passwords.
 
 use argon2::{Argon2, PasswordHasher as _, PasswordVerifier as _};
+use budget::{Budget, tab};
 use jiff::SignedDuration;
 use model::Error;
 use receipts::{Change, Digest};
 use runtime::{Author, off_thread};
 use serde_json::Value;
+use std::sync::LazyLock;
 use store::Account;
-use tokio::sync::Semaphore;
 
 use super::Person;
 use crate::People;
@@ -18,8 +19,8 @@ const ATTEMPTS_WINDOW: SignedDuration = SignedDuration::from_mins(15);
 
 /// A hash takes 19 MiB and tens of milliseconds, and strangers can ask for one.
 async fn hashing<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    static TURNS: Semaphore = Semaphore::const_new(2);
-    let turn = TURNS.acquire().await;
+    static TURNS: LazyLock<Budget> = LazyLock::new(|| Budget::new(4));
+    let turn = TURNS.turn(tab::party(), 1).await;
     off_thread(move || (work(), turn).0).await
 }
 

@@ -13,9 +13,16 @@ pub struct Arguments<'a> {
     pub tree: Value,
 }
 
+pub(crate) const VALUE_BYTES: usize = 80;
+
 /// At least as many as there are in this JSON, or this piece of it.
 pub fn values_in(json: &[u8]) -> usize {
     memchr::memchr3_iter(b',', b'[', b':', json).count()
+}
+
+/// Roughly what it comes to in memory as a tree.
+pub fn parsed_bytes(json: &[u8]) -> usize {
+    json.len() + values_in(json) * VALUE_BYTES
 }
 
 impl<'a> Arguments<'a> {

@@ -16,7 +16,7 @@ mod revision;
 mod text;
 pub mod tool;
 
-pub use arguments::{Arguments, values_in};
+pub use arguments::{Arguments, parsed_bytes, values_in};
 pub use members::{Members, ObjectWriter, quote};
 pub use result::ToolResult;
 pub use revision::{Era, LEGACY_VERSIONS, MODERN_VERSION, Meta};

@@ -1,6 +1,5 @@
 //! Making sure that a rule judges the arguments that the server will act on.
 
-use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
@@ -32,18 +31,16 @@ pub fn check_spelling(arguments: &Value, schema: &Value) -> Result<(), String> {
     walk.examine(arguments, &place).map(drop)
 }
 
-/// The arguments as JSON, with the default of all that is left out, at any depth.
-pub fn with_defaults<'a>(
-    arguments: &Arguments<'a>,
-    schema: &Value,
-) -> Result<Cow<'a, str>, String> {
+/// The arguments as JSON, with the default of all that is left out, at any depth. `None` if nothing
+/// is.
+pub fn with_defaults(arguments: &Arguments, schema: &Value) -> Result<Option<String>, String> {
     let mut walk = Walk::new(schema, Some(DEFAULTS_BYTES_MAX));
     let place = walk.place(vec![schema])?;
     let Some(gaps) = walk.examine(&arguments.tree, &place)? else {
-        return Ok(arguments.text.into());
+        return Ok(None);
     };
     let filled = gaps.filled(arguments.text).map_err(|error| error.to_string())?;
-    Ok(String::from(Box::<str>::from(filled)).into())
+    Ok(Some(Box::<str>::from(filled).into()))
 }
 
 /// Where in a value defaults are missing.
@@ -398,7 +395,8 @@ mod tests {
     #[test]
     fn defaults_are_found_behind_references_and_inside_defaults() {
         let filled = |text: &str, schema: &Value| {
-            with_defaults(&Arguments::parse(text, 128).unwrap(), schema).map(Cow::into_owned)
+            with_defaults(&Arguments::parse(text, 128).unwrap(), schema)
+                .map(|filled| filled.unwrap_or(text.into()))
         };
         let options =
             json!({ "properties": { "force": { "$ref": "#/$defs/yes" } }, "default": {} });

@@ -23,7 +23,7 @@ use formulas::{Compiler, Formulas};
 use rules::Clause;
 
 pub use quotas::Metered;
-pub use rules::{Errand, Evaluator, Occasion, Ruling, Veto};
+pub use rules::{Errand, Evaluator, Examination, Occasion, Ruling, Veto};
 
 pub struct Policy {
     /// That it was compiled for.

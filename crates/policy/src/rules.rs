@@ -1,6 +1,5 @@
 //! Asking the rules about one call.
 
-use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
@@ -88,9 +87,20 @@ impl Veto {
     }
 }
 
+/// Of arguments, beside their schema.
+pub type Examination = fn(&Arguments, &Value) -> Result<Option<String>, String>;
+
 /// What runs a rule's programs, which may read the graph and the registry.
 #[async_trait]
 pub trait Evaluator: Sync {
+    /// Gives what `walk` does, which takes longer the more `arguments` there are.
+    async fn examine(
+        &self,
+        tool: &Arc<Tool>,
+        arguments: &Arguments<'_>,
+        walk: Examination,
+    ) -> Result<Option<String>, String>;
+
     async fn evaluate(
         &self,
         program: &Arc<Program>,
@@ -101,20 +111,26 @@ pub trait Evaluator: Sync {
 
 /// The call that is being judged.
 pub struct Occasion<'a> {
-    pub tool: &'a Tool,
+    pub tool: &'a Arc<Tool>,
     pub arguments: &'a Arguments<'a>,
     pub principal: &'a Arc<Principal>,
     pub catalog: &'a Catalog,
     pub now: Timestamp,
     pub evaluator: &'a dyn Evaluator,
-    pub as_read: OnceLock<Result<Cow<'a, str>, String>>,
+    pub as_read: OnceLock<Option<String>>,
 }
 
 impl Occasion<'_> {
     /// The arguments as the server will read them.
-    fn as_read(&self) -> Result<&str, String> {
-        let read = self.as_read.get_or_init(|| with_defaults(self.arguments, self.tool.input()));
-        read.as_deref().map_err(String::clone)
+    async fn as_read(&self) -> Result<&str, String> {
+        if self.as_read.get().is_none() {
+            let _ = self.as_read.set(self.examine(with_defaults).await?);
+        }
+        Ok(self.as_read.get().and_then(Option::as_deref).unwrap_or(self.arguments.text))
+    }
+
+    async fn examine(&self, walk: Examination) -> Result<Option<String>, String> {
+        self.evaluator.examine(self.tool, self.arguments, walk).await
     }
 
     /// Gives the program's result as JSON. `outcome` is that of a call that has been made.
@@ -126,7 +142,7 @@ impl Occasion<'_> {
         outcome: Option<&str>,
     ) -> Result<String, String> {
         let (hook, outcome) = (if outcome.is_some() { AFTER } else { BEFORE }, json!(outcome));
-        let (tool, arguments) = (quote(&self.tool.name), self.as_read()?);
+        let (tool, arguments) = (quote(&self.tool.name), self.as_read().await?);
         let input = format!(
             r#"{{"hook":"{hook}","tool":{tool},"outcome":{outcome},"arguments":{arguments}}}"#
         );
@@ -269,7 +285,9 @@ impl Guardrails {
     pub async fn judge(&self, occasion: &Occasion<'_>) -> Result<Ruling, Veto> {
         let (now, mut ruling) = (occasion.now, Ruling::default());
         let misspelt = |why| Veto::of_rule("its rules cannot judge these arguments".into(), why);
-        check_spelling(&occasion.arguments.tree, occasion.tool.input()).map_err(misspelt)?;
+        let spelling: Examination =
+            |given, schema| check_spelling(&given.tree, schema).map(|()| None);
+        occasion.examine(spelling).await.map_err(misspelt)?;
         for clause in self.clauses.iter().filter(|one| one.rule.is_active(now) && !one.is_after()) {
             let rule = format!("the rule `{}`", clause.id);
             match clause.ask(occasion, None, &mut ruling).await {

@@ -49,7 +49,7 @@ impl Workspace {
             };
             let page =
                 Page { limit_max, bytes_max: limits.response.0 as usize, fits, vault: &vault };
-            let reader = Reader { authority, caller, now: Timestamp::now(), stop: &stop };
+            let reader = Reader { party, authority, caller, now: Timestamp::now(), stop: &stop };
             graph.navigate(&navigations, reader, page)
         });
         answer.await.ok_or_else(|| QueryError::new("UNAVAILABLE", "the query's thread failed"))?

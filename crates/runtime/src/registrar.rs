@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use budget::Party;
 use catalog::Principal;
 use documents::{ListedTool, UpstreamSpec};
 use jiff::Timestamp;
@@ -71,6 +72,10 @@ impl Workspace {
 impl Registrar for Workspace {
     fn site(&self) -> &Site {
         &self.node.site
+    }
+
+    fn party_for(&self, upstream: &UpstreamSpec) -> Party {
+        Party::caller(self.id(), &upstream.id)
     }
 
     fn knows_tools_of(&self, upstream: &UpstreamSpec) -> bool {

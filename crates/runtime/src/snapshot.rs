@@ -42,10 +42,12 @@ type Upstreams = foldhash::HashMap<ResourceId, Arc<Upstream>>;
 fn read_listing(
     (uid, json): (ResourceId, String),
 ) -> Result<(ResourceId, Arc<[ListedTool]>), Error> {
-    match serde_json::from_str(&json) {
-        Ok(tools) => Ok((uid, tools)),
-        Err(_) => Err(Error::damaged(format!("the listing of {uid}"))),
-    }
+    let damaged = |_| Error::damaged(format!("the listing of {uid}"));
+    let mut tools: Vec<ListedTool> = serde_json::from_str(&json).map_err(damaged)?;
+    // They then share their memory.
+    let unchanged = tools.iter_mut().filter(|tool| tool.pinned == tool.offered);
+    unchanged.for_each(|tool| tool.offered = tool.pinned.clone());
+    Ok((uid, tools.into()))
 }
 
 /// All of a snapshot that follows from its resources.

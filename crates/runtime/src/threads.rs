@@ -1,6 +1,6 @@
 //! Threads for work that blocks or may run long: components, queries, checks and compiling.
 
-use budget::{Budget, Party};
+use budget::{Budget, Party, tab};
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
@@ -27,6 +27,7 @@ impl Threads {
         work: impl FnOnce(CancellationToken) -> T + Send + 'static,
     ) -> Option<T> {
         let turn = self.0.turn(party, 1).await;
+        tab::surcharge();
         let runtime = tokio::runtime::Handle::current();
         let (stop, (sender, receiver)) = (CancellationToken::new(), oneshot::channel());
         let _stop = stop.clone().drop_guard();

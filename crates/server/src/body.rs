@@ -26,9 +26,8 @@ use crate::problem::Problem;
 /// A client that is still sending when its connection closes may never read the refusal.
 const LINGER: Duration = Duration::from_secs(2);
 
-/// Roughly what a request comes to in memory: some copies of its text, and its parsed values.
-const COPIES: usize = 6;
-const VALUE_BYTES: usize = 80;
+/// Of a request's text on its way, besides the one in its parsed values.
+const COPIES: usize = 5;
 
 impl Server {
     pub(crate) async fn read(&self, body: Body) -> Result<Bytes, Problem> {
@@ -47,8 +46,7 @@ impl Server {
             let drain = async move { while let Some(Ok(_)) = body.frame().await {} };
             tokio::spawn(timeout(LINGER, drain));
         }
-        // The work on it comes next.
-        tab::give_way().await;
+
         read
     }
 
@@ -67,9 +65,7 @@ impl Server {
             .map(|budget| budget.open(tab::party()));
         let (mut held, mut weight) =
             (Held { bytes: Vec::with_capacity(announced as usize), room }, 0);
-        if announced as usize > tab::FREE_BYTES {
-            tab::give_way().await;
-        }
+
         while let Some(frame) = body.frame().await {
             let frame = frame.map_err(|_| Problem::invalid("the body broke off"))?;
             let Some(chunk) = frame.data_ref() else { continue };
@@ -77,7 +73,7 @@ impl Server {
                 return Err(too_large());
             }
             held.bytes.extend_from_slice(chunk);
-            weight += chunk.len() * COPIES + mcp::values_in(chunk) * VALUE_BYTES;
+            weight += chunk.len() * COPIES + mcp::parsed_bytes(chunk);
             // Light requests take nothing, so heavy ones cannot starve them.
             let mut shares = held.room.iter_mut().zip(["buffers", "node_memory"]);
             if weight > tab::FREE_BYTES
@@ -87,6 +83,10 @@ impl Server {
                 let why = format!("this caller has its share of limits.{name} already");
                 return Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "BUSY", why));
             }
+        }
+        if weight > tab::FREE_BYTES {
+            // The work on it comes next.
+            tab::give_way().await;
         }
         Ok(Bytes::from_owner(held))
     }

@@ -1,6 +1,7 @@
 //! Finding out who sent a request.
 
 use admin::Requester;
+use budget::tab;
 use catalog::Principal;
 use http::header::{AUTHORIZATION, USER_AGENT};
 use http::request::Parts;
@@ -52,6 +53,7 @@ impl Server {
         if self.guests.seat(claim.workspace.party_of(principal))
             || principal.caller.name == OPERATOR
         {
+            tab::give_way().await;
             return Ok(());
         }
         let what = "this caller has their share of connections open (limits.connections)";

@@ -165,6 +165,10 @@ impl Front {
             router.clone().call(request).instrument(span.clone()).await?
         };
         response = paid_for(response, &method);
+        if response.status().is_client_error() {
+            tab::surcharge();
+            tab::give_way().await;
+        }
         // A path can hold a secret, such as an invitation, so it is not logged.
         let (status, micros) = (response.status().as_u16(), began.elapsed().as_micros() as u64);
         tracing::debug!(parent: &span, %method, status, micros, peer = %peer.ip(), "answered");

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use budget::tab;
+use budget::{Share, tab};
 use documents::Exposure;
 use mcp::client::{self, Client, List, Options, Target, Way};
 use mcp::tool::Definition;
@@ -265,12 +265,17 @@ impl Supervisor {
             instance.begin_look();
             let (was_ready, patience) = (instance.is_ready(), self.site().limits.call);
             let asked_at = Instant::now();
+            let mut memory = tab::open();
             let late = |_| format!("it did not list its tools within {patience:?} (limits.call)");
-            let tools = match timeout(patience, client.list_tools()).await.map_err(late)? {
+            let tools = match timeout(patience, client.list_tools(&mut memory))
+                .await
+                .map_err(late)?
+            {
                 Ok(tools) => tools,
                 Err(why) => Err(format!("its tools cannot be listed: {}", self.judge(why).await))?,
             };
-            let (mut faults, has_others_changed) = self.list_others(client).await;
+            let mut of_others = tab::open();
+            let (mut faults, has_others_changed) = self.list_others(client, &mut of_others).await;
             let definitions = self.without_particulars(tools.definitions);
             if self.is_lead() {
                 faults.extend(tools.faults.iter().map(|fault| upstream.safe(fault)));
@@ -280,8 +285,14 @@ impl Supervisor {
             }
             let listing = Listing::of(definitions);
             let is_news = **instance.listing() != listing;
+            // Most instances list what the lead does, and then one copy will do.
+            let known = upstream.known.load_full().filter(|known| *known.listing == listing);
+            if self.is_lead() || known.is_some() {
+                memory.resize(0);
+            }
             if is_news {
-                instance.listing.store(listing.into());
+                let listing = known.map_or_else(|| listing.into(), |known| known.listing.clone());
+                instance.listing.store(listing);
             }
             match self.is_lead() {
                 true => self.publish(client, began),
@@ -342,12 +353,12 @@ impl Supervisor {
     }
 
     /// Gives what went wrong, which is no reason to withhold the tools, and whether a list changed.
-    async fn list_others(&self, client: &Client) -> (Vec<String>, bool) {
+    async fn list_others(&self, client: &Client, memory: &mut Share) -> (Vec<String>, bool) {
         let (mut lists, mut faults) = (HashMap::new(), Vec::new());
         let exposed = &self.upstream.spec.expose;
         for list in List::ALL.into_iter().filter(|list| exposed.contains(&Exposure::of(*list))) {
             let method = list.method();
-            match timeout(self.site().limits.call, client.list(list)).await {
+            match timeout(self.site().limits.call, client.list(list, memory)).await {
                 Ok(Ok(entries)) => drop(lists.insert(list, entries)),
                 Ok(Err(why)) => {
                     faults.push(format!("{method} failed: {}", self.upstream.safe(why)))

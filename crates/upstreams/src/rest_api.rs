@@ -4,10 +4,9 @@ use std::time::Duration;
 
 use budget::tab;
 use connectors::github::{self, Repository};
-use connectors::{Answer, Api, Outgoing, openapi};
+use connectors::{Answer, Api, Outgoing};
 use documents::Backend;
 use receipts::FailureReason;
-use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
 use url::Url;
 
@@ -135,8 +134,7 @@ impl Supervisor {
     /// Gives what could not be imported.
     async fn import(&self, url: &Url) -> Result<Vec<String>, String> {
         let text = self.site().fetch_document(url, self.guard(url)).await?;
-        let import = spawn_blocking(move || openapi::import(&text)).await;
-        let import = import.map_err(|panic| panic.to_string())??;
+        let import = self.site().import_document(text).await?;
         self.record_tools(&import.definitions).await.map_err(|error| error.to_string())?;
         Ok(import.skipped.iter().map(|(name, why)| format!("{name} is no tool: {why}")).collect())
     }

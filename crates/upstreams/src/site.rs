@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::Roster;
-use budget::Commons;
+use budget::{Commons, tab};
 use connectors::nango::Nango;
 use connectors::openapi;
 use model::{Error, Limits};
@@ -11,6 +11,7 @@ use outbound::Guard;
 use sandbox::{Machine, Surroundings};
 use store::Store;
 use tokio::sync::watch;
+use tokio::task::spawn_blocking;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -61,6 +62,16 @@ impl Site {
     ) -> Result<String, String> {
         let fetched = timeout(self.limits.call, openapi::fetch(url, guard)).await;
         fetched.map_err(|_| "the document did not come in time (limits.call)")?
+    }
+
+    pub async fn import_document(&self, text: String) -> Result<openapi::Import, String> {
+        const TREE_FACTOR: usize = 10;
+        let mut memory = tab::open();
+        if !memory.grow(text.len() * TREE_FACTOR) {
+            return Err("it takes more than its share of limits.node_memory".into());
+        }
+        let import = spawn_blocking(move || (openapi::import(&text), memory).0).await;
+        import.map_err(|panic| panic.to_string())?
     }
 
     /// Runs `work` until the node stops.

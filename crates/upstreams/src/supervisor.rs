@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use budget::Party;
+use budget::{Party, tab};
 use documents::{Backend, UpstreamSpec};
 use mcp::client::Client;
 use mcp::tool::Definition;
@@ -23,6 +23,7 @@ const CLOSING_PAUSE: Duration = Duration::from_millis(100);
 #[async_trait]
 pub trait Registrar: Send + Sync {
     fn site(&self) -> &Site;
+    fn party_for(&self, upstream: &UpstreamSpec) -> Party;
     fn knows_tools_of(&self, upstream: &UpstreamSpec) -> bool;
     /// These two do nothing once `upstream` has been replaced.
     async fn record_tools(
@@ -49,7 +50,7 @@ impl Supervisor {
 
     pub async fn run(self) {
         let Self { upstream, instance, .. } = &self;
-        let (mut client, party) = (None, Party::caller("servers", &upstream.spec.id));
+        let (mut client, party) = (None, self.registrar.party_for(&upstream.spec));
         tokio::select! {
             biased;
             () = instance.retired.cancelled() => {}
@@ -100,6 +101,11 @@ impl Supervisor {
     }
 
     pub async fn record_tools(&self, offered: &[Definition]) -> Result<(), Error> {
+        let open = || self.site().commons.resident.open(tab::party());
+        let bytes = offered.iter().map(Definition::bytes).sum();
+        if !self.upstream.memory.lock().get_or_insert_with(open).resize(bytes) {
+            return Err(Error::Invalid("they take over its share of limits.node_memory".into()));
+        }
         self.registrar.clone().record_tools(&self.upstream.spec, offered).await
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use arc_swap::{ArcSwap, ArcSwapOption};
+use budget::Share;
 use budget::{Budget, Trickle};
 use documents::UpstreamSpec;
 use jiff::{SignedDuration, Timestamp};
@@ -46,6 +47,8 @@ pub struct Upstream {
     /// Of one process, in bytes.
     pub(crate) usual_memory: Mutex<Option<u64>>,
     pub(crate) known: ArcSwapOption<Known>,
+    /// For its tools, in the catalog too.
+    pub(crate) memory: Mutex<Option<Share>>,
     /// What its sandbox allows.
     pub(crate) grants: ArcSwapOption<Grants>,
     pub(crate) is_fetched: OnceCell<()>,
@@ -86,6 +89,7 @@ impl Upstream {
             seats: Budget::new(limits.upstream_calls.get()),
             lead: ArcSwap::new(Instance::new(state, retired.child_token())),
             own: RwLock::default(),
+            memory: Mutex::default(),
             keeps_sessions: AtomicBool::new(false),
             can_have_a_spare: spec.destination.command().is_some_and(Command::can_have_a_spare),
             usual_memory: Mutex::default(),

@@ -6,11 +6,10 @@ use api::connections::{
 };
 use catalog::Connection;
 use connectors::oauth::Registration;
-use connectors::{Auth, Manifest, Surface, check_base_url, openapi};
+use connectors::{Auth, Manifest, Surface, check_base_url};
 use documents::{Backend, ConnectionSpec, Connector, key_for, normal_name};
 use mcp::tool::Definition;
 use model::{Error, Kind, ResourceId, random_secret};
-use runtime::off_thread;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -171,7 +170,7 @@ impl Cleared {
             let site = self.site();
             text = site.fetch_document(url, site.guard.clone()).await.map_err(Error::Invalid)?;
         }
-        let import = off_thread(move || openapi::import(&text)).await;
+        let import = self.site().import_document(text).await;
         let import = import
             .map_err(|cause| Error::Invalid(format!("the document cannot be read: {cause}")))?;
         let server = Url::options()

@@ -139,7 +139,7 @@ pub fn all() -> Vec<Case> {
                 "10 schemas that are chains of 20,000 references",
                 10,
                 calling("unruly_chain0", json!({ "a": 1 })),
-                "unruly_chain0",
+                "unavailable tool",
             )
         },
         Case::new("4,000 results of 4.5 MB that nobody reads", 4000, unread("unruly_large"), "200"),
@@ -151,7 +151,7 @@ pub fn all() -> Vec<Case> {
                 "1,740 stalled bodies with no token",
                 1740,
                 Deed::Stall(",".repeat(14_000).into()),
-                "503",
+                "401",
             )
         },
         Case::running(
@@ -164,17 +164,17 @@ pub fn all() -> Vec<Case> {
             "1,280 runs that wait for a slow server",
             1280,
             "from {} call 'unruly/slow'",
-            "at last",
+            "limits.upstream_calls",
         ),
         Case::running(
             "20 runs that keep writing out 3 MB",
             20,
             include_str!("../../site/copy.hrc"),
-            "limits.fuel",
+            "(at unruly.hrc:5:",
         ),
         Case {
             token: powerful,
-            ..Case::new("compiling a `match` of 40,000 arms", 1, Deed::Repeat(compile), "long.hrc")
+            ..Case::new("compiling a `match` of 40,000 arms", 1, Deed::Repeat(compile), "n match")
         },
         Case {
             setting: Setting::Quota,
@@ -195,9 +195,15 @@ pub fn all() -> Vec<Case> {
                 "640 denied calls of 16 kB at a time",
                 640,
                 calling("up_echo", json!({ "text": "a".repeat(16_000) })),
-                "up_echo",
+                "unavailable tool",
             )
         },
+        Case::new(
+            "640 small calls at a time",
+            640,
+            calling("up_echo", json!({ "text": "a" })),
+            "text",
+        ),
         Case {
             token: powerful,
             has_many_tokens: true,

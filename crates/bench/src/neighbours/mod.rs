@@ -7,9 +7,11 @@ mod trouble;
 use anyhow::{Context as _, Result, ensure};
 use hyper::Method;
 use serde_json::json;
+use std::time::Instant;
 use tokio::time::sleep;
 
 use crate::client::Client;
+use crate::instances::median;
 use crate::load::Load;
 use crate::procfs::Usage;
 use crate::scenarios::{Bench, calls, connection};
@@ -18,6 +20,7 @@ use cases::{Case, Cast};
 use trouble::Trouble;
 
 const CAP_MIB: u64 = 1024;
+const REVOCATIONS: usize = 101;
 const CONNECTIONS: usize = 4;
 const RATE_MIN: f64 = 0.5;
 
@@ -43,6 +46,32 @@ impl Bench<'_> {
             }
         }
         ensure!(failed == 0, "in {failed} cases a neighbour had an error, or under half its rate");
+        Ok(())
+    }
+
+    /// They take turns, revocation by revocation.
+    pub async fn revocations(&self) -> Result<()> {
+        let mut sides = Vec::new();
+        for tokens in [REVOCATIONS, 100_000] {
+            let installation = self.install(&json!({}))?;
+            drop(installation.serve()?);
+            installation.add_tokens(tokens)?;
+            let node = installation.serve()?;
+            sides.push((installation.operator(&node)?, Vec::new(), node));
+        }
+        for index in 1..=REVOCATIONS {
+            for (operator, times, _) in &mut sides {
+                let (began, path) = (Instant::now(), format!("/api/tokens/agent{index}"));
+                operator.send(Method::DELETE, &path, String::new()).await?;
+                times.push(began.elapsed());
+            }
+        }
+        let [few, many] = [0, 1].map(|side| median(sides[side].1.clone()));
+        let ratio = many.div_duration_f64(few);
+        println!(
+            "\nAmong 100,000 tokens a revocation takes {many:.1?}, {ratio:.2} times as \
+             long as among {REVOCATIONS}."
+        );
         Ok(())
     }
 

@@ -109,8 +109,8 @@ async fn handle(request: Request<Incoming>) -> Result<Response<Full<Bytes>>> {
         }
         Some("large") => Some(said(&id, &LARGE)),
         Some("slow") => {
-            tokio::time::sleep(Duration::from_secs(5)).await;
-            Some(said(&id, "at last"))
+            tokio::time::sleep(Duration::from_secs(3)).await;
+            Some(said(&id, "done"))
         }
         Some(_) => Some(said(&id, "done")),
         None if is_tangled && method == "tools/list" => {

@@ -140,8 +140,10 @@ fn a_token_is_taken_from_two_headers_and_never_from_the_url() {
     let store = site.store();
     sql(
         &store,
-        "DELETE FROM members WHERE rank = '\"member\"'; UPDATE workspaces SET generation = \
-         generation + 1, issued = issued + 1",
+        "DELETE FROM members WHERE rank = '\"member\"';
+        UPDATE workspaces SET generation = revision + 1, revision = revision + 1;
+        INSERT INTO revisions SELECT w.id, w.revision, 'holder', p.id
+            FROM workspaces w, principals p",
     );
     let refused = agent.post(&ping);
     assert_eq!(

@@ -366,12 +366,37 @@ fn the_database_is_only_read_and_never_for_long_and_a_result_is_whole() {
         );
         if engine == Engine::Postgres {
             assert_eq!(code("writing(id)"), "DATABASE");
-            assert_has(gateway.log(), "read-only transaction");
+            eventually("the cause is logged", || gateway.log().contains("read-only transaction"));
         }
 
         sql(&url, "ALTER TABLE orders RENAME COLUMN total TO totals");
         assert_eq!(code("orders(total)"), "MAPPING");
         assert_has(site.ok("signals").out, "has no column `total`; did you mean `totals`?");
         assert_has(site.fails("check"), "does not fit its database");
+    });
+}
+
+#[test]
+fn one_callers_slow_queries_leave_a_connection_for_another() {
+    let site = Site::new();
+    let mut config = site.shop(Engine::Postgres);
+    let url = config["graph"]["database"].as_str().unwrap().to_owned();
+    sql(&url, "CREATE VIEW slow AS SELECT 1 AS id FROM pg_sleep(60)");
+    config["graph"]["nodes"]["slow"] =
+        json!({ "table": "slow", "set": "slow", "fields": { "id": { "type": "number" } } });
+    config["limits"] = json!({ "query": "6s" });
+    let gateway = site.serve(config);
+    let [greedy, modest] =
+        ["greedy", "modest"].map(|name| gateway.agent(&format!("{name} --allow *:*")));
+    let until_three_sleep = "SET statement_timeout = '30s'; DO $$ BEGIN
+        WHILE (SELECT COUNT(*) FROM pg_stat_activity
+            WHERE datname = current_database() AND wait_event = 'PgSleep') < 3
+        LOOP PERFORM pg_stat_clear_snapshot(); END LOOP; END $$";
+    std::thread::scope(|scope| {
+        let ask = || greedy.navigate(json!({ "edge": "slow" }));
+        let slow = Vec::from_iter((0..8).map(|_| scope.spawn(ask)));
+        sql(&url, until_three_sleep);
+        assert_eq!(modest.navigate(json!({ "edge": "orders" })).status, 200);
+        assert!(slow.iter().all(|query| !query.is_finished()));
     });
 }

@@ -91,8 +91,8 @@ fn a_run_that_is_begun_again_after_a_wait_sends_nothing_twice() {
     let code = "let id = newid::text\n\
         let said = [100, 0, 200] select (ms => { ms = ms, id = id } call 'up/slow') buffer\n\
         from { id = id, count = said count }";
-    let acl = json!({ "acl": ["mcp/tools/connection/up:call"] });
-    gateway.operator().publish("thrice", &code, acl);
+    let acl = json!({ "acl": ["mcp/tools:call", "mcp/tools:write"] });
+    gateway.operator().publish("thrice", code, acl);
     let result = gateway.operator().gets("tool_thrice", "{}");
     let sent = Vec::from_iter(up.calls().iter().map(|call| call["params"]["arguments"].clone()));
     assert_eq!(sent, [100, 0, 200].map(|ms| json!({ "ms": ms, "id": result["id"] })));
@@ -107,13 +107,16 @@ fn patterns_and_programs_have_shares_that_their_successors_get() {
         tool
     });
     let heavy = Fixture::http(&site, "heavy", &[]).with("tools", Value::from_iter(tools));
+    let long = Vec::from_iter((0..9000).map(|index| read_tool(&format!("t{index}"))));
+    let long = Fixture::http(&site, "long", &[]).with("tools", long);
     let light = Fixture::http(&site, "light", &["t"]);
-    let connections = json!({ "heavy": heavy.connection(), "light": light.connection() });
+    let connections = json!({ "heavy": heavy.connection(), "light": light.connection(), "long": long.connection() });
     let gateway = site.serve(within("64 MiB", json!({ "connections": connections })));
     let operator = gateway.operator();
     operator.says("heavy_t0", json!({ "a": "é" }));
     operator.assert_hidden("heavy_t9");
-    assert_has(site.json("signals"), "share of limits.node_memory");
+    assert_has(site.json("signals"), "its patterns take more than this connection's share");
+    assert_has(site.json("signals"), "its tools cannot be recorded: they take over its share");
     operator.says("light_t", "{}");
 
     let of_bytes = |bytes: usize| json!({ "code": format!("from 1{}", " ".repeat(bytes)) });

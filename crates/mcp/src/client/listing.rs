@@ -2,14 +2,16 @@
 
 use std::collections::HashSet;
 
+use budget::Share;
 use indexmap::IndexMap;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
+use tokio::task::coop::consume_budget;
 
 use super::{Client, Error, Outgoing};
 use crate::jsonrpc::METHOD_NOT_FOUND;
 use crate::tool::Definition;
-use crate::{Members, quote};
+use crate::{Members, parsed_bytes, quote};
 
 const PAGES_MAX: usize = 1000;
 const LISTING_BYTES_MAX: usize = 64 << 20;
@@ -48,11 +50,12 @@ impl List {
 }
 
 impl Client {
-    pub async fn list_tools(&self) -> Result<Tools, Error> {
+    /// `memory` grows by what they take, here and in [`Self::list`].
+    pub async fn list_tools(&self, memory: &mut Share) -> Result<Tools, Error> {
         // A name maps to `None` once it has been listed with two different definitions.
         let (mut by_name, mut faults) = (IndexMap::new(), Vec::new());
         let each = |tool: &RawValue| faults.extend(add(&mut by_name, tool).err());
-        match self.pages("tools/list", "tools", each).await {
+        match self.pages("tools/list", "tools", memory, each).await {
             Err(error)
                 if error.code() == Some(METHOD_NOT_FOUND) && !self.capabilities.has("tools") => {}
             Err(error) => return Err(error),
@@ -64,7 +67,11 @@ impl Client {
     }
 
     /// By their keys. Those that could make a client drop the whole list are left out.
-    pub async fn list(&self, list: List) -> Result<IndexMap<String, Value>, Error> {
+    pub async fn list(
+        &self,
+        list: List,
+        memory: &mut Share,
+    ) -> Result<IndexMap<String, Value>, Error> {
         let mut entries = IndexMap::new();
         let each = |entry: &RawValue| {
             let entry = serde_json::from_str(&(self.options().mask)(entry.get()));
@@ -78,7 +85,7 @@ impl Client {
         if !self.capabilities.has(list.method().split('/').next().unwrap_or_default()) {
             return Ok(IndexMap::new());
         }
-        match self.pages(list.method(), list.member(), each).await {
+        match self.pages(list.method(), list.member(), memory, each).await {
             Err(error) if error.code() != Some(METHOD_NOT_FOUND) => Err(error),
             _ => Ok(entries),
         }
@@ -89,6 +96,7 @@ impl Client {
         &self,
         method: &'static str,
         member: &str,
+        memory: &mut Share,
         mut each: impl FnMut(&RawValue),
     ) -> Result<bool, Error> {
         let (mut cursor, mut cursors, mut bytes) = (None, HashSet::new(), 0);
@@ -97,8 +105,15 @@ impl Client {
             let result = self.transport.request(Outgoing::plain(self.era, method, &params)).await?;
             let malformed = || Error::BadReply(format!("its list of {member} is malformed"));
             let page = Members::of(result.get()).ok_or_else(malformed)?;
+            if !memory.grow(parsed_bytes(result.get().as_bytes())) {
+                let limit = "its share of limits.node_memory";
+                return Err(Error::BadReply(format!("its list of {member} takes over {limit}")));
+            }
             if page.present(member).is_some() {
-                page.get::<Vec<_>>(member).ok_or_else(malformed)?.into_iter().for_each(&mut each);
+                for entry in page.get::<Vec<_>>(member).ok_or_else(malformed)? {
+                    each(entry);
+                    consume_budget().await;
+                }
             }
 
             bytes += result.get().len();

@@ -14,9 +14,12 @@ mod schema;
 mod tests;
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+
+use crate::arguments::VALUE_BYTES;
 
 pub use contract::{Contract, Misfit};
 pub use drift::Drift;
@@ -32,7 +35,7 @@ pub fn is_name_char(c: char) -> bool {
 /// An entry of `tools/list`, as its server sent it. Two are equal whatever their key order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Map<String, Value>")]
-pub struct Definition(Value);
+pub struct Definition(Arc<Value>);
 
 impl TryFrom<Map<String, Value>> for Definition {
     type Error = &'static str;
@@ -45,7 +48,7 @@ impl TryFrom<Map<String, Value>> for Definition {
             Some(name) if name.contains(char::is_control) => {
                 Err("its name has a control character")
             }
-            Some(_) => Ok(Self(members.into())),
+            Some(_) => Ok(Self(Arc::new(members.into()))),
         }
     }
 }
@@ -61,14 +64,14 @@ impl Definition {
 
     /// The definition with its keys sorted, for digests and diffs.
     pub fn sorted(&self) -> Value {
-        let mut sorted = self.0.clone();
+        let mut sorted = self.json().clone();
         sorted.sort_all_objects();
         sorted
     }
 
     /// Passes every string in it through `edit`, apart from its name.
     pub fn edit_texts(&mut self, edit: impl Fn(&str) -> Cow<'_, str>) {
-        let members = self.0.as_object_mut().into_iter().flatten();
+        let members = Arc::make_mut(&mut self.0).as_object_mut().into_iter().flatten();
         let mut pending =
             Vec::from_iter(members.filter(|(key, _)| *key != "name").map(|(_, value)| value));
         while let Some(value) = pending.pop() {
@@ -81,7 +84,24 @@ impl Definition {
         }
     }
 
+    /// Roughly what it takes in memory, as a tool of a catalog.
+    pub fn bytes(&self) -> usize {
+        const TOOL_BYTES: usize = 1024;
+        let own = |value: &Value| 2 * VALUE_BYTES + value.as_str().map_or(0, str::len);
+        TOOL_BYTES + each_value(self.json()).map(own).sum::<usize>()
+    }
+
     pub fn says_read_only(&self) -> bool {
         self.0["annotations"]["readOnlyHint"] == true
     }
+}
+
+fn each_value(root: &Value) -> impl Iterator<Item = &Value> {
+    let mut pending = vec![root];
+    std::iter::from_fn(move || {
+        let value = pending.pop()?;
+        pending.extend(value.as_array().into_iter().flatten());
+        pending.extend(value.as_object().into_iter().flat_map(Map::values));
+        Some(value)
+    })
 }

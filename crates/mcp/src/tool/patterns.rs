@@ -6,9 +6,9 @@ use regex_syntax::ast::RepetitionRange::{AtLeast, Bounded, Exactly};
 use regex_syntax::ast::{Ast, RepetitionKind};
 use serde_json::{Value, json};
 
-use super::Definition;
 use super::meter::{Metered, MeteredJson, pay_to_backtrack};
 use super::schema::{Schema, each_schema};
+use super::{Definition, each_value};
 
 const BACKTRACKS_MAX: usize = 100_000;
 
@@ -38,15 +38,11 @@ impl Searched {
 impl Definition {
     /// Roughly what the patterns of its input schema take once they are compiled.
     pub fn patterns_bytes(&self) -> usize {
-        let (mut pending, mut bytes) = (vec![&self.json()["inputSchema"]], 0);
-        while let Some(value) = pending.pop() {
+        let patterns = each_value(&self.json()["inputSchema"]).flat_map(|value| {
             let of_names = value["patternProperties"].as_object().into_iter().flatten();
-            let patterns = of_names.map(|(pattern, _)| &**pattern).chain(value["pattern"].as_str());
-            bytes += patterns.map(compiled_bytes).sum::<usize>();
-            pending.extend(value.as_array().into_iter().flatten());
-            pending.extend(value.as_object().into_iter().flat_map(|members| members.values()));
-        }
-        bytes
+            of_names.map(|(pattern, _)| &**pattern).chain(value["pattern"].as_str())
+        });
+        patterns.map(compiled_bytes).sum()
     }
 }
 

@@ -131,8 +131,7 @@ impl<'a> Amendment<'a> {
         }
         let version = self.transaction.version();
         self.transaction.commit().await?;
-        // No call has been recorded meanwhile.
-        tab::charge_since(self.locked_at);
+        tab::charge_lock_since(self.locked_at);
         self.workspace.catch_up(version).await
     }
 }

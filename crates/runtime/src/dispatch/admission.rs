@@ -96,8 +96,7 @@ impl<'a> Attempt<'a> {
 
     async fn checked_arguments(&self, tool: &Arc<Tool>) -> Result<Arguments<'a>, Halt> {
         let (call, workspace) = (self.call, &*self.claim.workspace);
-        let checked =
-            workspace.node.arguments_for(tool, &call.arguments, call.via, tab::party()).await;
+        let checked = workspace.node.arguments_for(tool, &call.arguments, call.via).await;
         let unfit = |why: &str| {
             tool.denial(DenialReason::InvalidArguments, "its arguments do not fit".into())
                 .quoting(why)

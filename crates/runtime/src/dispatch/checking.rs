@@ -3,18 +3,23 @@
 
 use std::sync::Arc;
 
-use budget::Party;
+use budget::tab;
 use catalog::Tool;
 use catalog::sources::Objection;
 use mcp::Arguments;
 use mcp::tool::Effort;
 use model::{Limits, Via};
-use tokio::time::timeout;
+use policy::Examination;
+use tokio::time::{Instant, timeout};
 
 use crate::Node;
 
 /// More take over a millisecond just to read.
 const VALUES_IN_PLACE: usize = 4096;
+
+fn are_few(arguments: &str) -> bool {
+    arguments.len() <= VALUES_IN_PLACE || mcp::values_in(arguments.as_bytes()) <= VALUES_IN_PLACE
+}
 
 fn read<'a>(
     tool: &Tool,
@@ -33,17 +38,46 @@ impl Node {
         tool: &Arc<Tool>,
         text: &'a str,
         via: Via,
-        party: Party,
     ) -> Result<Arguments<'a>, Objection> {
-        if text.len() <= VALUES_IN_PLACE || mcp::values_in(text.as_bytes()) <= VALUES_IN_PLACE {
+        if are_few(text) {
             match read(tool, text, via, &self.limits, Effort::Brief) {
                 Err(Objection::Unchecked) => {}
                 decided => return decided,
             }
         }
         let (tool, copy, limits) = (tool.clone(), text.to_owned(), self.limits);
-        let check = move |_| read(&tool, &copy, via, &limits, Effort::Full).map(|read| read.tree);
-        let checked = Box::pin(timeout(limits.call, self.check_threads.run(party, check))).await;
+        let check = move || read(&tool, &copy, via, &limits, Effort::Full).map(|read| read.tree);
+        let checked = Box::pin(timeout(limits.call, self.compute(check))).await;
         Ok(Arguments { text, tree: checked.ok().flatten().ok_or(Objection::Unchecked)?? })
+    }
+
+    pub(crate) async fn examine(
+        &self,
+        tool: &Arc<Tool>,
+        arguments: &Arguments<'_>,
+        walk: Examination,
+    ) -> Result<Option<String>, String> {
+        if are_few(arguments.text) {
+            return walk(arguments, tool.input());
+        }
+        let (tool, copy, limits) = (tool.clone(), arguments.text.to_owned(), self.limits);
+        let work =
+            move || walk(&Arguments::parse(&copy, limits.json_nesting.into())?, tool.input());
+        self.compute(work).await.ok_or("its thread failed")?
+    }
+
+    /// Its time counts as the serving threads' does.
+    pub(crate) async fn compute<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Option<T> {
+        let (commons, party) = (self.commons.clone(), tab::party());
+        let timed = move |_| {
+            let (began, done) = (Instant::now(), work());
+            commons.charge_since(party, began);
+            done
+        };
+        tab::give_way().await;
+        self.check_threads.run(party, timed).await
     }
 }

@@ -7,7 +7,9 @@ use authority::Authority;
 use catalog::{Denial, Tool};
 use clock::Moment;
 use filtrera::{Output, Program};
+use mcp::Arguments;
 use model::{ApprovalState, Charge, Demand, Error, HeldCall};
+use policy::Examination;
 use policy::{Errand, Evaluator, Guardrails, Metered, Ruling, Veto};
 use receipts::{Approved, DenialReason, Outcome};
 use store::{Approval, Conditions};
@@ -236,6 +238,15 @@ impl<'a> Attempt<'a> {
 
 #[async_trait]
 impl Evaluator for Attempt<'_> {
+    async fn examine(
+        &self,
+        tool: &Arc<Tool>,
+        arguments: &Arguments<'_>,
+        walk: Examination,
+    ) -> Result<Option<String>, String> {
+        self.claim.workspace.node.examine(tool, arguments, walk).await
+    }
+
     async fn evaluate(
         &self,
         program: &Arc<Program>,

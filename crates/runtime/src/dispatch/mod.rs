@@ -49,7 +49,7 @@ impl Claim {
         // The reply's share of memory goes to whoever is to deliver it.
         let (outcome, share) = Detached::new(Box::pin(paid)).await;
         tab::put(share);
-        outcome
+        outcome.inspect_err(|_| tab::surcharge())
     }
 
     async fn see_through(&self, call: &Call, may_write: bool) -> Result<Reply, CallError> {

@@ -124,24 +124,33 @@ impl Claim {
             JobOrigin::Rule(caller) => Ok(caller.clone()),
             _ => self.principal(now),
         };
+        let permitted = |now: &Snapshot| {
+            let (principal, catalog) = (subject(now)?, &now.catalog);
+            let (authority, needed) = (authority(&principal), job_entry(&definition, "schedule"));
+            authority
+                .allows(&needed)
+                .then_some(())
+                .ok_or_else(|| Error::Lacking(needed.clone()))?;
+            let known = || catalog.applications.programs.jobs.keys().map(String::as_str);
+            let decided = catalog.decide(Namespace::Jobs, &definition, &authority);
+            let tool = decided.map_err(|denial| match denial.path {
+                Some(_) => Error::Forbidden(denial.detail),
+                None => Error::NotFound(no_such("job definition", &definition, known())),
+            })?;
+            match tool.is_write && !may_write {
+                true => Err(Error::Forbidden("this job writes, and the run is a read".into())),
+                false => Ok((principal, tool.clone())),
+            }
+        };
+        // Not under the lock, as it can take long. They are checked again when the job runs.
+        let (_, tool) = permitted(&*workspace.current().await?)?;
+        let checked = workspace.node.arguments_for(&tool, &parameters, Via::Job).await;
+        checked.map_err(|why| Error::Invalid(why.to_string()))?;
+
         let author = |now: &Arc<Snapshot>| Ok(Author::gateway(subject(now)?.actor(None)));
         let mut amendment = workspace.amend_as(author).await?;
         let snapshot = amendment.before.clone();
-        let (principal, catalog) = (subject(&snapshot)?, &snapshot.catalog);
-        let (authority, needed) = (authority(&principal), job_entry(&definition, "schedule"));
-        authority.allows(&needed).then_some(()).ok_or_else(|| Error::Lacking(needed.clone()))?;
-        let known = || catalog.applications.programs.jobs.keys().map(String::as_str);
-        let decided = catalog.decide(Namespace::Jobs, &definition, &authority);
-        let tool = decided.map_err(|denial| match denial.path {
-            Some(_) => Error::Forbidden(denial.detail),
-            None => Error::NotFound(no_such("job definition", &definition, known())),
-        })?;
-        if tool.is_write && !may_write {
-            return Err(Error::Forbidden("this job writes, and the run is a read".into()));
-        }
-        let party = workspace.party_of(&principal);
-        let checked = workspace.node.arguments_for(tool, &parameters, Via::Job, party).await;
-        checked.map_err(|why| Error::Invalid(why.to_string()))?;
+        let (principal, tool) = permitted(&snapshot)?;
         if workspace.ledger.jobs_waiting().await? >= WAITING_MAX {
             return Err(Error::Conflict(format!("{WAITING_MAX} jobs are waiting already")));
         }
@@ -161,7 +170,7 @@ impl Claim {
             (JobOrigin::Rule(_), _) => (None, Vec::new()),
             (_, Bearer::Job(running)) => running.descent(),
             (JobOrigin::Component(cause), _) => for_calling(cause),
-            (JobOrigin::Request, _) => for_calling(tool),
+            (JobOrigin::Request, _) => for_calling(&tool),
         };
         let is_by_rule = matches!(origin, JobOrigin::Rule(_)) || self.is_by_rule();
         let brief = Brief { parameters, principal: member, needs, is_by_rule };

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use authority::{Acl, Authority, Entry};
+use budget::{Budget, Party, Share};
 use catalog::Principal;
 use clock::Moment;
 use jiff::SignedDuration;
 use model::{ApprovalState, Error, JobId, JobState, PrincipalId, TokenId, Via};
 use serde_json::value::RawValue;
 use store::{Job, TokenRow, Transaction};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
 use tokio::time::{sleep, timeout};
 
 use super::Brief;
@@ -20,6 +21,7 @@ use crate::workspace::Workspace;
 use crate::{Call, CallError, Claim, Gateway, Reply, Snapshot, job_entry};
 
 const POLL: Duration = Duration::from_secs(1);
+/// Of one workspace. There is room for one more, of another.
 const AT_ONCE_MAX: usize = 8;
 /// Past its time limit, for the outcome of an attempt to be stored before it counts as lost.
 const GRACE: Duration = Duration::from_secs(10);
@@ -89,7 +91,7 @@ impl JobAttempt {
 
 impl Gateway {
     pub async fn run_jobs(self: Arc<Self>) {
-        let slots = Arc::new(Semaphore::new(AT_ONCE_MAX));
+        let slots = Budget::sparing(AT_ONCE_MAX + 1);
         loop {
             let round = async {
                 for id in self.node.store.workspaces_with_jobs_due().await? {
@@ -124,8 +126,9 @@ fn fail(job: &mut Job, error: String, snapshot: &Snapshot) {
 }
 
 impl Workspace {
-    async fn start_jobs(self: &Arc<Self>, slots: &Arc<Semaphore>) -> Result<(), Error> {
-        if slots.available_permits() == 0 || self.node.calls.is_closed() {
+    async fn start_jobs(self: &Arc<Self>, slots: &Budget) -> Result<(), Error> {
+        let take_slot = || slots.take(Party::caller(self.id(), ""), 1);
+        if take_slot().is_none() || self.node.calls.is_closed() {
             return Ok(());
         }
         let mut amendment = self.amend("scheduler").await?;
@@ -152,7 +155,7 @@ impl Workspace {
                     finish(&mut job, JobState::Failed);
                 }
                 JobState::Pending if !is_missed => {
-                    let Ok(slot) = slots.clone().try_acquire_owned() else { continue };
+                    let Some(slot) = take_slot() else { continue };
                     (job.state, job.attempts, job.awaits) =
                         (JobState::Running, job.attempts + 1, None);
                     (job.due_at, job.run.started_at) =
@@ -207,7 +210,7 @@ impl Workspace {
         Ok((running, parameters))
     }
 
-    async fn attempt(self: Arc<Self>, job: Job, slot: OwnedSemaphorePermit) {
+    async fn attempt(self: Arc<Self>, job: Job, slot: Share) {
         let call = async {
             let (running, parameters) = self.running(&job).await?;
             let claim = Claim::new(self.clone(), Bearer::Job(Arc::new(running)));

@@ -119,7 +119,8 @@ impl filtrera::Host for ComponentHost {
     fn query(&self, query: &Query, fits: Fits) -> Result<Value, QueryError> {
         let graph = self.graph.as_ref().expect("a query compiles only against a graph");
         let (authority, stop) = (&self.authority, &self.shift().stop);
-        let reader = graph::Reader { authority, caller: self.caller(), now: self.now, stop };
+        let party = self.memory.borrow().party();
+        let reader = graph::Reader { party, authority, caller: self.caller(), now: self.now, stop };
         let rows = match self.recall() {
             Some(Entry::Rows(rows)) => rows,
             Some(_) => astray(),

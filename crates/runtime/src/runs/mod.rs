@@ -30,7 +30,7 @@ impl ComponentHost {
         program: &Arc<Program>,
         arguments: &str,
         threads: &Threads,
-        commons: &Commons,
+        commons: &Arc<Commons>,
         limits: &Limits,
     ) -> Result<Output, String> {
         let limits = limits.of_a_run();
@@ -45,10 +45,10 @@ impl ComponentHost {
         let (arguments, party) = (Arc::<str>::from(arguments), self.memory.get_mut().party());
         self.journal.get_mut().keep_for(program, limits);
         loop {
-            let (program, arguments, cores) =
-                (program.clone(), arguments.clone(), commons.cores.clone());
+            let (program, arguments, commons) =
+                (program.clone(), arguments.clone(), commons.clone());
             let attempt = threads.run(party, move |stop| {
-                self.shift = Some(Shift::begin(cores, party, stop));
+                self.shift = Some(Shift::begin(commons, party, stop));
                 let output = program.run(&arguments, &self, limits);
                 self.shift = None;
                 (self, output)

@@ -1,17 +1,19 @@
 //! A run's time on a thread, during which it takes turns at the cores with all other runs.
 
 use std::cell::{Cell, RefCell};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Duration;
 
-use budget::{Budget, Party, Share};
+use budget::{Commons, Party, Share};
 use tokio::runtime::Handle;
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 const SLICE: Duration = Duration::from_millis(2);
 
 pub struct Shift {
     pub stop: CancellationToken,
-    cores: Budget,
+    commons: Arc<Commons>,
     party: Party,
     /// With when it began.
     turn: RefCell<Option<(Share, Instant)>>,
@@ -19,21 +21,26 @@ pub struct Shift {
 }
 
 impl Shift {
-    pub fn begin(cores: Budget, party: Party, stop: CancellationToken) -> Self {
-        let shift = Self { stop, cores, party, turn: None.into(), computed: Cell::default() };
+    pub fn begin(commons: Arc<Commons>, party: Party, stop: CancellationToken) -> Self {
+        let shift = Self { stop, commons, party, turn: None.into(), computed: Cell::default() };
         shift.aside(|| ());
         shift
     }
 
     /// Lets others have the core during `waiting`, and then waits for another turn.
     pub fn aside<T>(&self, waiting: impl FnOnce() -> T) -> T {
-        if let Some((_, began)) = self.turn.take() {
-            self.computed.update(|sum| sum + began.elapsed());
-        }
+        self.end_turn();
         let waited = waiting();
-        let turn = self.stop.run_until_cancelled(self.cores.turn(self.party, 1));
+        let turn = self.stop.run_until_cancelled(self.commons.turn_at_a_core(self.party));
         self.turn.replace(Handle::current().block_on(turn).map(|turn| (turn, Instant::now())));
         waited
+    }
+
+    fn end_turn(&self) {
+        if let Some((_, began)) = self.turn.take() {
+            self.computed.update(|sum| sum + began.elapsed());
+            self.commons.charge_since(self.party, began);
+        }
     }
 
     /// Up to its last pause.
@@ -46,5 +53,11 @@ impl Shift {
             self.aside(|| ());
         }
         self.stop.is_cancelled()
+    }
+}
+
+impl Drop for Shift {
+    fn drop(&mut self) {
+        self.end_turn();
     }
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use upstreams::Failure;
 
 use crate::dispatch::Permit;
-use crate::{CallError, Reply, off_thread};
+use crate::{CallError, Reply};
 
 const ROWS_MAX: usize = 100;
 const FOUND_DEFAULT: u64 = 8;
@@ -57,7 +57,8 @@ pub async fn run(tool: &BuiltIn, permit: Permit<'_>) -> Result<Reply, Failure> {
         }
         BuiltInAction::Search => {
             let (shared, query) = (catalog.clone(), text("query").to_owned());
-            let found = off_thread(move || shared.finder().find(&query)).await;
+            let found = permit.workspace().node.compute(move || shared.finder().find(&query)).await;
+            let found = found.ok_or_else(|| fail(&"its thread failed"))?;
             let found = found
                 .map(|index| &catalog.published[index])
                 .filter(|tool| permit.snapshot().lists(tool, authority));

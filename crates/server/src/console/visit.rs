@@ -7,7 +7,6 @@ use api::Operation;
 use axum::body::Body;
 use axum::extract::{FromRequestParts, Path};
 use axum::response::{IntoResponse, Response};
-use budget::tab;
 use http::request::Parts;
 use identity::Person;
 use model::{Error, PrincipalId, Via, WorkspaceId};
@@ -128,7 +127,7 @@ impl Visit {
         };
         let session = &requester.session;
         visitor.server.seat(&session.claim(), &session.identity, Via::Api).await?;
-        tab::give_way().await;
+
         Ok(Self {
             requester,
             workspaces: workspaces.map(|row| (row.name, address(&row.id))).collect(),
