@@ -110,7 +110,9 @@ fn patterns_and_programs_have_shares_that_their_successors_get() {
     let long = Vec::from_iter((0..9000).map(|index| read_tool(&format!("t{index}"))));
     let long = Fixture::http(&site, "long", &[]).with("tools", long);
     let light = Fixture::http(&site, "light", &["t"]);
-    let connections = json!({ "heavy": heavy.connection(), "light": light.connection(), "long": long.connection() });
+    let connections = json!({
+        "heavy": heavy.connection(), "light": light.connection(), "long": long.connection(),
+    });
     let gateway = site.serve(within("64 MiB", json!({ "connections": connections })));
     let operator = gateway.operator();
     operator.says("heavy_t0", json!({ "a": "é" }));
