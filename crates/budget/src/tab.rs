@@ -96,7 +96,7 @@ pub async fn give_way() {
     }
 }
 
-/// Waits until it holds at least `bytes`. Meanwhile it holds none, so no two wait for each other.
+/// Waits until it holds at least `bytes`. Meanwhile it holds none of them.
 pub async fn reserve(bytes: usize) {
     let held = take().filter(|share| share.amount() >= bytes);
     match (held, account()) {

@@ -45,6 +45,16 @@ impl Folder {
     /// Where commands keep the secrets that they take out of the configuration file.
     pub const SECRETS: &str = "secrets";
 
+    /// SQLite needs room to open a store. This keeps some while it is closed, so that receipts can be
+    /// read on a disk that has filled up meanwhile.
+    pub fn keep_room(&self, is_kept: bool) {
+        let path = self.0.join("room");
+        let _ = match is_kept {
+            true => platform::write_private(&path, vec![0; 256 << 10]),
+            false => std::fs::remove_file(path),
+        };
+    }
+
     pub fn load<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
         serde_json::from_slice(&std::fs::read(self.0.join(name)).ok()?).ok()
     }

@@ -86,8 +86,11 @@ impl<'a> Message<'a> {
     }
 }
 
+/// It is repeated in the answer, and kept while the call is under way.
 fn is_id(json: &str) -> bool {
-    json.starts_with('"') || json.bytes().all(|byte| byte == b'-' || byte.is_ascii_digit())
+    const BYTES_MAX: usize = 1024;
+    let is_integer = || json.bytes().all(|byte| byte == b'-' || byte.is_ascii_digit());
+    json.len() <= BYTES_MAX && (json.starts_with('"') || is_integer())
 }
 
 pub fn request(id: impl std::fmt::Display, method: &str, params: &str) -> String {

@@ -112,6 +112,8 @@ impl Gateway {
     }
 
     pub fn is_ready(&self) -> bool {
-        self.node.store_fault.lock().is_none() && self.default.writer.failure().is_none()
+        self.node.store_fault.lock().is_none()
+            && self.default.writer.failure().is_none()
+            && !self.default.snapshot().is_halted
     }
 }

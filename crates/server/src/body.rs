@@ -26,8 +26,8 @@ use crate::problem::Problem;
 /// A client that is still sending when its connection closes may never read the refusal.
 const LINGER: Duration = Duration::from_secs(2);
 
-/// Of a request's text on its way, besides the one in its parsed values.
-const COPIES: usize = 5;
+/// Of a request's text on its way, besides itself and its parsed values.
+const COPIES: usize = 4;
 
 impl Server {
     pub(crate) async fn read(&self, body: Body) -> Result<Bytes, Problem> {
@@ -61,28 +61,20 @@ impl Server {
         if announced > limit.0 {
             return Err(too_large());
         }
-        let room = [&self.buffers, &self.gateway.node.commons.memory]
-            .map(|budget| budget.open(tab::party()));
-        let (mut held, mut weight) =
-            (Held { bytes: Vec::with_capacity(announced as usize), room }, 0);
-
+        let budgets = [&self.buffers, &self.gateway.node.commons.memory];
+        let mut held = Held { bytes: Vec::new(), room: budgets.map(|one| one.open(tab::party())) };
+        let mut weight = announced as usize;
+        held.pay_for(weight)?;
+        held.bytes.reserve_exact(weight);
         while let Some(frame) = body.frame().await {
             let frame = frame.map_err(|_| Problem::invalid("the body broke off"))?;
             let Some(chunk) = frame.data_ref() else { continue };
             if (held.bytes.len() + chunk.len()) as u64 > limit.0 {
                 return Err(too_large());
             }
-            held.bytes.extend_from_slice(chunk);
             weight += chunk.len() * COPIES + mcp::parsed_bytes(chunk);
-            // Light requests take nothing, so heavy ones cannot starve them.
-            let mut shares = held.room.iter_mut().zip(["buffers", "node_memory"]);
-            if weight > tab::FREE_BYTES
-                && let Some(name) =
-                    shares.find_map(|(share, name)| (!share.resize(weight)).then_some(name))
-            {
-                let why = format!("this caller has its share of limits.{name} already");
-                return Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "BUSY", why));
-            }
+            held.pay_for(weight)?;
+            held.bytes.extend_from_slice(chunk);
         }
         if weight > tab::FREE_BYTES {
             // The work on it comes next.
@@ -98,6 +90,19 @@ struct Held {
     #[as_ref([u8])]
     bytes: Vec<u8>,
     room: [Share; 2],
+}
+
+impl Held {
+    /// Light requests take nothing, so heavy ones cannot starve them.
+    fn pay_for(&mut self, weight: usize) -> Result<(), Problem> {
+        for (share, name) in self.room.iter_mut().zip(["buffers", "node_memory"]) {
+            if weight > tab::FREE_BYTES && !share.resize(weight) {
+                let why = format!("this caller has its share of limits.{name} already");
+                return Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "BUSY", why));
+            }
+        }
+        Ok(())
+    }
 }
 
 pub fn json_pieces(pieces: [Bytes; 3]) -> Response {

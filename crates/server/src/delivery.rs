@@ -11,7 +11,7 @@ use http_body_util::BodyExt as _;
 
 use crate::problem::Problem;
 
-/// The socket takes so much at once. A call's reply that held no share does not grow past it.
+/// A call's reply that needed no share does not grow past this, and is sent in any case.
 const UNPAID_BYTES: usize = 4 * tab::FREE_BYTES;
 const REFUSAL: &str =
     "this caller has its share of limits.node_memory in answers that it has not read";
@@ -33,12 +33,12 @@ fn share_for(bytes: usize) -> (Option<Share>, bool) {
     let is_prepaid = prepaid.is_some();
     tab::put(prepaid);
     let is_covered = tab::cover(bytes);
-    (tab::take(), is_covered || is_prepaid)
+    (tab::take(), is_covered || is_prepaid || bytes <= UNPAID_BYTES)
 }
 
 pub fn paid_for(mut response: Response, method: &Method) -> Response {
     let length = response.body().size_hint().exact().map(|length| length as usize);
-    if length.is_some_and(|length| length <= UNPAID_BYTES)
+    if length.is_some_and(|length| length <= tab::FREE_BYTES)
         || response.extensions().get::<Shared>().is_some()
     {
         tab::take();
@@ -46,7 +46,7 @@ pub fn paid_for(mut response: Response, method: &Method) -> Response {
     }
     let Some(length) = length else {
         let pay = |piece: Result<Bytes, axum::Error>| match piece? {
-            bytes if bytes.len() <= UNPAID_BYTES => Ok(bytes),
+            bytes if bytes.len() <= tab::FREE_BYTES => Ok(bytes),
             bytes => match share_for(bytes.len()) {
                 (_share, true) => Ok(Bytes::from_owner(Paid { bytes, _share })),
                 (_, false) => Err(axum::Error::new(REFUSAL)),

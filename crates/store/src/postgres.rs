@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
+use parking_lot::Mutex;
 use sqlx::{AnyConnection, Connection as _, Executor as _};
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, timeout};
@@ -37,6 +38,8 @@ const ASYNCHRONOUS: &str = "SELECT COUNT(*) FROM pg_stat_replication
 /// The servers that a URL names.
 pub(crate) struct Cluster {
     urls: Vec<String>,
+    /// The highest that has been seen. A server on a lower one is an old primary.
+    timeline: Mutex<String>,
     /// For a backup, which only reads.
     takes_standby: bool,
     /// Rung at each new connection, as the server behind it may be another.
@@ -45,7 +48,12 @@ pub(crate) struct Cluster {
 
 impl Cluster {
     pub fn new(url: &str, takes_standby: bool, alarm: Arc<Notify>) -> Self {
-        Self { urls: outbound::postgres_servers(url), takes_standby, alarm }
+        Self {
+            urls: outbound::postgres_servers(url),
+            timeline: Mutex::default(),
+            takes_standby,
+            alarm,
+        }
     }
 
     /// Gives a server that is starting a while.
@@ -73,9 +81,16 @@ impl Cluster {
         };
         let answers = join_all(self.urls.iter().map(|url| timeout(ANSWER_WITHIN, ask(url)))).await;
         let (mut fit, mut causes) = (Vec::new(), Vec::new());
+        let mut highest = self.timeline.lock();
         for (url, answer) in self.urls.iter().zip(answers) {
             let cause = match answer {
+                Ok(Ok(timeline))
+                    if self.urls.len() > 1 && !timeline.is_empty() && timeline < *highest =>
+                {
+                    "another has been promoted since it; restart this node to use it even so".into()
+                }
                 Ok(Ok(timeline)) if self.takes_standby || !timeline.is_empty() => {
+                    *highest = timeline.clone().max(highest.clone());
                     fit.push((timeline, url == current, &**url));
                     continue;
                 }

@@ -46,6 +46,7 @@ pub struct RunningNode {
     closing: CancellationToken,
     reloader: Reloader,
     end: End,
+    folder: Folder,
     _lock: Option<FolderLock>,
 }
 
@@ -61,6 +62,7 @@ impl RunningNode {
 
         let folder = Folder(settings.data.clone());
         let mut lock = folder.lock(is_shared).await?;
+        folder.keep_room(false);
         let listen = overrides.listen.as_ref().unwrap_or(&settings.listen);
         let listener = TcpListener::bind(listen)
             .await
@@ -154,6 +156,7 @@ impl RunningNode {
             closing,
             reloader,
             end,
+            folder,
             _lock: lock,
         })
     }
@@ -179,6 +182,7 @@ impl RunningNode {
         // What is left is replies on their way out, and clients that never finish a request.
         let _ = tokio::time::timeout(Duration::from_secs(2), self.serving.join_all()).await;
         self.administration.gateway.stop().await;
+        self.folder.keep_room(true);
         if let Some(traces) = self.traces {
             traces.flush().await;
         }

@@ -50,6 +50,12 @@ fn with_a_synchronous_standby_a_failover_loses_nothing_and_needs_nobody() {
         let (_late, _) = (site.start("serve --data late"), gateway.agent("since"));
         assert_has(site.ok("token list --data late").out, "since");
     });
+    // It is not turned to while the new one is away.
+    standby.obey("stop");
+    eventually("it is not ready", || gateway.operator().get("/readyz").status == 503);
+    std::thread::sleep(std::time::Duration::from_secs(3));
+    standby.obey("start");
+    eventually("it is back", || gateway.operator().get("/readyz").status == 200);
     eventually("all is well", || site.signals().is_empty());
     load.audit(&site);
 }
@@ -129,6 +135,7 @@ fn a_failover_that_loses_writes_stops_every_node_until_one_command_records_the_g
     eventually("the new one knows", || site.run("receipts verify --data new").code == 1);
     for node in nodes.iter().chain([&new]) {
         assert_eq!(status(node, &kept), 503);
+        assert_eq!(node.operator().get("/readyz").status, 503);
     }
     assert_eq!(Agent::new(&new.url, &owner).send("POST", "/api/recovery", "").status, 403);
     assert_has(site.ok("recover --data new").out, "the gap is recorded");

@@ -125,3 +125,47 @@ fn patterns_and_programs_have_shares_that_their_successors_get() {
     assert_has(operator.try_put("components/a.hrc", of_bytes(900_000)).body, "limits.node_memory");
     (0..20).for_each(|round| drop(operator.put("components/a.hrc", of_bytes(10_000 + round))));
 }
+
+#[test]
+fn large_requests_leave_room_for_their_own_replies() {
+    let site = Site::new();
+    let up = Fixture::http(&site, "up", &["big"]);
+    let gateway = site.serve(within("64 MiB", up.alone()));
+    let arguments = json!({ "bytes": LARGE, "ballast": "x".repeat(300_000) });
+    let agent = gateway.agent("agent");
+    for answer in at_once(30, |_| agent.try_call("up_big", &arguments)) {
+        assert!(answer.status == 503 || answer.body.len() > LARGE, "{answer:?}");
+    }
+}
+
+#[test]
+fn what_a_request_announces_or_would_have_repeated_is_paid_for() {
+    let site = Site::on_sqlite();
+    let gateway = site.serve(within("16 MiB", json!({})));
+    let agent = gateway.agent("agent");
+    let token = &agent.token;
+    let head = format!("POST /mcp HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer {token}");
+    let _stalled = [(); 2].map(|()| {
+        let mut stream = TcpStream::connect(&gateway.url["http://".len()..]).unwrap();
+        write!(stream, "{head}\r\ncontent-length: 4000000\r\n\r\n{{").unwrap();
+        stream
+    });
+    let arguments = json!({ "text": "x".repeat(300_000) });
+    eventually("its share is taken", || agent.try_call("none", &arguments).status == 503);
+    let long_id = json!({ "jsonrpc": "2.0", "id": "x".repeat(2000), "method": "tools/list" });
+    assert_eq!(agent.post(long_id).status, 400);
+}
+
+#[test]
+fn escapes_and_searches_are_paid_for_beforehand() {
+    let site = Site::on_sqlite();
+    let text = "import 'text'\nimport 'json'\nparam unit: text\n\
+        let long = unit repeat 1000 implode '' repeat 1000 implode '' repeat 25 implode ''\n";
+    for (unit, result, limit) in [
+        ("\\u0001", "long asJsonText length", "limits.memory"),
+        ("a", "long is /[0-7].{200}[x-z]/", "limits.fuel"),
+    ] {
+        site.write("a.hrc", format!("{text}from {result}"));
+        assert_has(site.fails(&format!(r#"run a.hrc --args '{{"unit":"{unit}"}}'"#)), limit);
+    }
+}

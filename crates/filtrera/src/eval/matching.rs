@@ -49,8 +49,8 @@ impl Run<'_> {
                 Ok(self.is(value, base)? && self.is(value, condition)?)
             }
             (_, Is::Not(excluded)) => Ok(!self.is(value, excluded)?),
-            (Kind::Scalar(scalar), Is::Matching(_)) => {
-                self.spend_on(scalar).map(|()| tested.admits(scalar))
+            (Kind::Scalar(Scalar::Text(text)), Is::Matching(pattern)) => {
+                self.spend(pattern.0.steps_for(text)).map(|()| pattern.0.is_match(text))
             }
             (Kind::Scalar(scalar), Is::Literal(literal)) => {
                 self.note_comparison(scalar, literal).map(|()| scalar == literal)

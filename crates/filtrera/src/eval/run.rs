@@ -178,6 +178,8 @@ pub(crate) struct Run<'a> {
     host_calls: Cell<usize>,
     held_before: isize,
     granted: Cell<usize>,
+    /// It then fails for good: no program may come to depend on what else the node is doing.
+    was_refused: Cell<bool>,
 }
 
 impl<'a> Run<'a> {
@@ -194,6 +196,7 @@ impl<'a> Run<'a> {
             depth: Cell::new(0),
             host_calls: Cell::new(0),
             held_before: Held::reading(),
+            was_refused: Cell::new(false),
             granted: Cell::new(GRANT_MIN.min(limits.memory_bytes)),
         }
     }
@@ -209,7 +212,7 @@ impl<'a> Run<'a> {
     }
 
     #[cold]
-    fn look_at_limits(&self) -> Evaluated<()> {
+    pub fn look_at_limits(&self) -> Evaluated<()> {
         if self.steps.get() >= self.limits.steps {
             let message = format!("it took more than {} steps (limits.fuel)", self.limits.steps);
             return Err(Fault::new(FaultCode::OutOfFuel, message));
@@ -253,10 +256,12 @@ impl<'a> Run<'a> {
         let wanted = needed.saturating_add(needed / 4).min(limit);
         let message = if needed >= limit {
             format!("it needs more than {} MiB (limits.memory)", limit >> 20)
-        } else if self.host.grant(wanted) {
+        } else if !self.was_refused.get() && self.host.grant(wanted) {
             self.granted.set(wanted);
             return Ok(());
         } else {
+            self.was_refused.set(true);
+            self.granted.set(0);
             "it needs more than its caller's share of limits.node_memory".into()
         };
         Err(Fault::new(FaultCode::OutOfMemory, message))

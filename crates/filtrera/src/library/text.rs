@@ -14,10 +14,10 @@ pub const TEXT: &[Export] = &[
     filter("length", "text", "number", |run, text, _| Ok(read(run, text)?.chars().count().into())),
     filter("trim", "text", "text", |run, text, _| Ok(read(run, text)?.trim().into())),
     filter("asUpperCase", "text", "text", |run, text, _| {
-        Ok(read(run, text)?.to_uppercase().into())
+        Ok(to_recase(run, text)?.to_uppercase().into())
     }),
     filter("asLowerCase", "text", "text", |run, text, _| {
-        Ok(read(run, text)?.to_lowercase().into())
+        Ok(to_recase(run, text)?.to_lowercase().into())
     }),
     filter("asUrlEncoded", "text", "text", |run, text, _| {
         run.allocate(3 * text.as_text()?.len())?;
@@ -75,6 +75,12 @@ fn read<'v>(run: &Run, text: &'v Value) -> Evaluated<&'v str> {
     run.allocate(text.len()).map(|()| &**text)
 }
 
+/// A letter's other case can be three times as long.
+fn to_recase<'v>(run: &Run, text: &'v Value) -> Evaluated<&'v str> {
+    let text = read(run, text)?;
+    run.make_room(if text.is_ascii() { 0 } else { 3 * text.len() }).map(|()| text)
+}
+
 fn nonempty<'v>(run: &Run, text: &'v Value) -> Evaluated<&'v str> {
     let empty = || Fault::new(FaultCode::BadArgument, "the text to look for is empty");
     Some(read(run, text)?).filter(|text| !text.is_empty()).ok_or_else(empty)
@@ -86,11 +92,16 @@ fn explode(run: &Run, text: &Value, separator: &Value) -> Evaluated<Value> {
     parts.collect::<Evaluated<Vec<_>>>().map(Value::list)
 }
 
+const LONG_BYTES: usize = 64 << 10;
+
 fn replace(run: &Run, text: &Value, argument: &Value) -> Evaluated<Value> {
     let [sought, replacement] = argument.as_tuple()?;
     let (text, replacement) = (read(run, text)?, replacement.as_text()?);
     let found: Box<dyn Iterator<Item = std::ops::Range<usize>>> = match &sought.0 {
-        Kind::Regex(regex) => Box::new(regex.find_iter(text).map(|found| found.range())),
+        Kind::Regex(regex) => {
+            run.spend(regex.steps_for(text))?;
+            Box::new(regex.find_iter(text).map(|found| found.range()))
+        }
         _ => Box::new(text.match_indices(nonempty(run, sought)?).map(|(at, s)| at..at + s.len())),
     };
     let (mut result, mut position) = (String::new(), 0);
@@ -98,6 +109,9 @@ fn replace(run: &Run, text: &Value, argument: &Value) -> Evaluated<Value> {
         run.make_room(result.len() + replacement.len())?;
         // Finding one match of a regex can read on to the end, so the host is asked often.
         run.scan(replacement.len() + 256)?;
+        if text.len() > LONG_BYTES {
+            run.look_at_limits()?;
+        }
         result.extend([&text[position..range.start], replacement]);
         position = range.end;
     }

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use logos::Logos;
-use regex::{Regex, RegexBuilder, regex};
+use regex::{RegexBuilder, regex};
 use rust_decimal::Decimal;
 
 use super::{Afford, TOO_HEAVY};
 use crate::diagnostic::Span;
+use crate::value::Regex;
 use crate::value::{Scalar, ScalarType, Text, parse_number};
 
 const TAB_COLUMNS: usize = 4;
@@ -269,7 +270,7 @@ fn compile_regex(pattern: &str, flags: &str, afford: Afford) -> Result<Regex, St
         }
     };
     afford(2 * bytes).then_some(()).ok_or(TOO_HEAVY)?;
-    built.map_err(|error| {
+    built.map(Regex::new).map_err(|error| {
         let explanation = error.to_string();
         let cause = explanation.lines().last().unwrap_or_default().trim_start_matches("error: ");
         format!("this regex cannot be used: {cause}")

@@ -2,8 +2,6 @@
 
 use std::sync::{Arc, OnceLock};
 
-use regex::Regex;
-
 use crate::acts::{Signature, Verb};
 use crate::deep;
 use crate::diagnostic::Span;
@@ -11,6 +9,7 @@ use crate::graph::{Comparison, Measure};
 use crate::library::Export;
 use crate::resolve::Flow;
 use crate::types::Type;
+use crate::value::Regex;
 use crate::value::{Scalar, Text};
 
 #[derive(Clone)]

@@ -45,11 +45,15 @@ impl Host for Till {
     fn should_stop(&self) -> bool {
         false
     }
+    fn grant(&self, _: usize) -> bool {
+        false
+    }
 
     fn act(&self, request: Request) -> Result<Result<String, Setback>, Fault> {
         self.1.borrow_mut().push(request.arguments.clone());
         Ok(match &*request.arguments {
             r#"{"id":0}"# => Err(Setback { code: "TOOL_ERROR", message: "no".into() }),
+            r#"{"id":99}"# => Ok(json!({ "n": 1, "rows": vec![0; 100_000] }).to_string()),
             r#"{"id":13}"# => Ok(r#"{"n":"x"}"#.into()),
             _ => Ok(json!({ "n": self.1.borrow().len() }).to_string()),
         })
@@ -80,6 +84,13 @@ fn a_write_runs_once_and_only_where_the_code_comes_to_it() {
         let ids = till.1.take().join(",").replace(r#"{"id":"#, "").replace('}', "");
         assert_eq!((&*output.json, &*ids), (result, sent), "{code}");
     }
+}
+
+#[test]
+fn a_refusal_of_memory_cannot_be_caught() {
+    let program = compile("from ({ id = 99 } call 'look') is Error").unwrap();
+    let failure = program.run("{}", &Till::default(), Limits::default()).err().unwrap();
+    assert!(failure.to_string().contains("limits.node_memory"), "{failure}");
 }
 
 #[test]

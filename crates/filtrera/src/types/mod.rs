@@ -8,12 +8,13 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use indexmap::IndexSet;
-use regex::Regex;
+
 use strum::IntoEnumIterator as _;
 
 pub use schema::Direction;
 
 use crate::syntax::tree::Side;
+use crate::value::Regex;
 use crate::value::{Scalar, ScalarType, Text, Unit};
 
 const DEPTH_MAX: usize = 128;

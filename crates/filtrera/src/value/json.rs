@@ -55,7 +55,7 @@ impl Value {
     }
 
     fn write_json(&self, json: &mut Vec<u8>, run: &Run) -> Evaluated<()> {
-        let bytes = self.scalar().map_or(0, Scalar::text_bytes);
+        let bytes = self.scalar().map_or(0, Scalar::json_bytes);
         run.scan(bytes)?;
         run.make_room(json.len() + bytes)?;
         match &self.0 {
@@ -76,6 +76,7 @@ impl Value {
                 for (index, (key, value)) in record.fields.iter().enumerate() {
                     json.extend((index > 0).then_some(b','));
                     run.spend_on(key)?;
+                    run.make_room(json.len() + key.json_bytes())?;
                     write_string(key, json);
                     json.push(b':');
                     run.nested(|| value.write_json(json, run))?;
@@ -90,6 +91,17 @@ impl Value {
 impl Scalar {
     pub(crate) fn text_bytes(&self) -> usize {
         if let Self::Text(text) = self { text.len() } else { 0 }
+    }
+
+    /// At most so many, if it is a text.
+    fn json_bytes(&self) -> usize {
+        let Self::Text(text) = self else { return 0 };
+        let escaped = |byte| match byte {
+            b'"' | b'\\' | b'\n' | b'\r' | b'\t' => 2,
+            ..b' ' => 6,
+            _ => 1,
+        };
+        text.bytes().map(escaped).sum()
     }
 
     pub fn write_json(&self, json: &mut Vec<u8>) {

@@ -2,6 +2,7 @@
 
 mod json;
 mod memory;
+mod regex;
 mod scalar;
 mod text;
 mod time;
@@ -11,9 +12,10 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use regex::Regex;
+
 use rust_decimal::Decimal;
 
+pub use self::regex::Regex;
 pub(crate) use json::Reading;
 pub(crate) use memory::Held;
 pub use scalar::{Scalar, ScalarType, parse_number, round_number};

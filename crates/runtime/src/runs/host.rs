@@ -12,6 +12,7 @@ use filtrera::{Caller, Fault, FaultCode, Request, Value};
 use graph::{Fits, LiveGraph};
 use jiff::Timestamp;
 use model::Kind;
+use receipts::Digest;
 use tokio::runtime::Handle;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
@@ -41,7 +42,7 @@ pub struct ComponentHost {
     /// `None` while it runs in place.
     pub(super) shift: Option<Shift>,
     /// The call that the run has been given up to wait for.
-    pub(super) awaited: RefCell<Option<JoinHandle<Answer>>>,
+    pub(super) awaited: RefCell<Option<(Digest, JoinHandle<Answer>)>>,
 }
 
 impl ComponentHost {
@@ -82,6 +83,7 @@ impl ComponentHost {
     }
 }
 
+/// It ends the thread, and so the run fails.
 fn astray() -> ! {
     unreachable!("a program that is told the same asks the same")
 }
@@ -141,8 +143,9 @@ impl filtrera::Host for ComponentHost {
     fn act(&self, Request { verb, target, arguments, at }: Request) -> Result<Answer, Fault> {
         let offline = "only a gateway calls tools; use `app test`, or `app dev`";
         let claim = self.claim.clone().ok_or_else(|| Fault::new(FaultCode::Forbidden, offline))?;
+        let asked = Digest::of(format!("{verb:?} {target} {at:?} {arguments}"));
         match self.recall() {
-            Some(Entry::Answer(answer)) => return Ok(answer),
+            Some(Entry::Answer(then, answer)) if then == asked => return Ok(answer),
             Some(_) => astray(),
             None => {}
         }
@@ -160,12 +163,12 @@ impl filtrera::Host for ComponentHost {
             runtime.block_on(timeout(patience, &mut acting))
         });
         let Ok(answer) = answer else {
-            self.awaited.replace(Some(acting));
+            self.awaited.replace(Some((asked, acting)));
             return Err(stopped());
         };
         let answer = answer.map_err(|_| stopped())?;
         let bytes = answer.as_ref().map_or(0, String::len);
-        self.journal.borrow_mut().note(bytes, || Entry::Answer(answer.clone()));
+        self.journal.borrow_mut().note(bytes, || Entry::Answer(asked, answer.clone()));
         Ok(answer)
     }
 

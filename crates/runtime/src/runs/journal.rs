@@ -3,6 +3,7 @@
 use filtrera::graph::QueryError;
 use filtrera::{Effect, Limits, Program, Setback};
 use graph::Rows;
+use receipts::Digest;
 use uuid::Uuid;
 
 /// One part in so many of a run's memory. Past that the run keeps its thread, and needs no journal.
@@ -14,7 +15,8 @@ pub type Answer = Result<String, Setback>;
 pub enum Entry {
     Id(Uuid),
     Rows(Result<Rows, QueryError>),
-    Answer(Answer),
+    /// With the digest of what was asked.
+    Answer(Digest, Answer),
 }
 
 #[derive(Default)]
@@ -55,9 +57,9 @@ impl Journal {
     }
 
     /// However large the answer, as the run cannot do without it.
-    pub fn begin_again_after(&mut self, answer: Answer) {
+    pub fn begin_again_after(&mut self, asked: Digest, answer: Answer) {
         self.bytes += answer.as_ref().map_or(0, String::len);
-        self.entries.get_or_insert_default().push(Entry::Answer(answer));
+        self.entries.get_or_insert_default().push(Entry::Answer(asked, answer));
         self.recalled = 0;
     }
 }

@@ -55,12 +55,12 @@ impl ComponentHost {
             });
             let (host, output) = attempt.await.ok_or("its thread failed")?;
             self = host;
-            let Some(awaited) = self.awaited.get_mut().take() else {
+            let Some((asked, awaited)) = self.awaited.get_mut().take() else {
                 return output.map_err(|failure| failure.to_string());
             };
             self.hold_journal()?;
             let answer = awaited.await.map_err(|_| host::STOPPING)?;
-            self.journal.get_mut().begin_again_after(answer);
+            self.journal.get_mut().begin_again_after(asked, answer);
             self.hold_journal()?;
         }
     }
