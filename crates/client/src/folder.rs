@@ -45,8 +45,8 @@ impl Folder {
     /// Where commands keep the secrets that they take out of the configuration file.
     pub const SECRETS: &str = "secrets";
 
-    /// SQLite needs room to open a store. This keeps some while it is closed, so that receipts can be
-    /// read on a disk that has filled up meanwhile.
+    /// SQLite needs room to open a store. This keeps some while it is closed, so that receipts can
+    /// be read on a disk that has filled up meanwhile.
     pub fn keep_room(&self, is_kept: bool) {
         let path = self.0.join("room");
         let _ = match is_kept {

@@ -67,10 +67,10 @@ impl Trouble {
 }
 
 impl Deed {
-    /// A connection that breaks is made again.
+    /// A connection that breaks is made again, as soon as a browser would a stream.
     async fn keep_up(self, cast: Cast, answers: Answers) {
         while self.carry_out(&cast, &answers).await.is_err() {
-            sleep(Duration::from_secs(1)).await;
+            sleep(Duration::from_secs(3)).await;
         }
     }
 
