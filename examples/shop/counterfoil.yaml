@@ -35,6 +35,18 @@ connections:
     base_url: http://127.0.0.1:7071
     auth: { key: sample-key }
     allow: [getInvoice, createRefund]
+    untrusted: false
+  forge:
+    openapi: ./forge.yaml
+    base_url: http://127.0.0.1:7071
+    allow: [listIssues, readFiles, comment]
+    untrusted: true
+    mask: [iban]
+    tools:
+      comment: { to: ["{owner}/{repo}"] }
+
+flow:
+  known: ["shop/*"]
 
 apps: [./apps/reports, ./apps/support]
 
@@ -54,3 +66,4 @@ roles:
     - graph/customer:field:id
     - graph/customer:field:name
     - graph/customer:field:region
+  coder: [mcp/tools/connection/forge:call, mcp/tools/connection/forge:write]

@@ -12,7 +12,7 @@ const sdk = await load(major);
 const client = new sdk.Client(
   { name: "talker", version: "1" },
   {
-    capabilities: { elicitation: {}, sampling: {}, roots: {} },
+    capabilities: { elicitation: target.opensLinks ? { url: {} } : {}, sampling: {}, roots: {} },
     versionNegotiation: { mode: "auto" },
   },
 );
@@ -20,7 +20,7 @@ const client = new sdk.Client(
 let heard = [];
 const answer = (method, schema, result) =>
   client.setRequestHandler(major === 1 ? schema : method, () => (heard.push(method), result));
-const accepted = { action: "accept", content: { ok: true } };
+const accepted = { action: "accept", content: target.opensLinks ? undefined : { ok: true } };
 answer("elicitation/create", schemas.ElicitRequestSchema, accepted);
 answer("roots/list", schemas.ListRootsRequestSchema, { roots: [{ uri: "file:///root" }] });
 answer("sampling/createMessage", schemas.CreateMessageRequestSchema, {

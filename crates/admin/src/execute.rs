@@ -7,6 +7,7 @@ use api::{Needs, Operation};
 use authority::Authority;
 use catalog::Catalog;
 use futures_util::future::BoxFuture;
+use model::Token;
 use model::{Error, Rank, Via};
 use receipts::DenialReason;
 use runtime::{Amendment, Call, Gateway, Session, Snapshot, Workspace};
@@ -136,6 +137,18 @@ impl Cleared {
         let amendment = self.workspace.amend_as(|now| Ok(self.as_of(now)?.author())).await?;
         let caller = self.as_of(&amendment.before)?;
         Ok((amendment, caller))
+    }
+
+    /// A token that is made from another begins with what that has read.
+    pub(crate) async fn add_heir(
+        &self,
+        amendment: &mut Amendment<'_>,
+        token: &Token,
+    ) -> Result<(), Error> {
+        amendment.add_token(token).await?;
+        let Some(holder) = self.identity.reader() else { return Ok(()) };
+        let holder = (self.workspace.id(), &**holder);
+        amendment.bequeath(holder, &self.identity, &token.id, Default::default()).await
     }
 
     /// In any workspace of the caller's, with what both their token and they have there.

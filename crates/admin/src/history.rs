@@ -12,6 +12,7 @@ use futures_util::{StreamExt as _, stream};
 use jiff::Timestamp;
 use model::{Error, Permission, Rank, ReceiptFilter, Stretch, WorkspaceId};
 use receipts::{About, Change, Event, Outcome, Record};
+use runtime::Task;
 use serde_json::json;
 use store::{Loss, Notary, RecordPair};
 
@@ -55,7 +56,17 @@ fn receipt_of(RecordPair { opening, closing }: RecordPair) -> Receipt {
         _ => (None, None, kept_aside(&opening)),
     };
     let subject = opening.event.subject();
+    let flow = if let Event::Called { flow, .. } = &opening.event { flow.as_deref() } else { None };
+    let screened = match last {
+        Event::Observed { screened, .. } | Event::Failed { screened, .. } => screened.as_deref(),
+        _ => None,
+    };
+    let extras = aside.as_deref().filter(|_| subject.is_some()).and_then(mcp::Members::of);
     Receipt {
+        task: opening.event.task().map(Into::into),
+        task_name: extras.and_then(|all| all.get("task")),
+        flow: flow.cloned(),
+        screened: screened.cloned(),
         seq: opening.seq,
         at: opening.at,
         actor: opening.event.actor().clone(),
@@ -118,7 +129,11 @@ impl Cleared {
 }
 
 impl Handle for SearchReceipts {
-    async fn handle(self, caller: Cleared) -> Answered<Self> {
+    async fn handle(mut self, caller: Cleared) -> Answered<Self> {
+        if let Some(name) = self.filter.task.as_mut().filter(|task| !Task::is_id(task)) {
+            caller.require(Permission::SeeArguments.entry())?;
+            *name = Task::named(name, &caller.workspace.node.vault).id;
+        }
         tab::reserve(SEARCH_BYTES).await;
         caller.receipts(&self.filter).await
     }

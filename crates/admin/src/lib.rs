@@ -13,6 +13,7 @@ mod development;
 mod editing;
 mod execute;
 mod explain;
+mod flow;
 mod history;
 mod in_force;
 mod jobs;

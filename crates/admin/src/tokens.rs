@@ -202,7 +202,7 @@ impl Handle for CreateToken {
             token.end_no_later_than(&maker.token);
         }
         amendment.add_member(&member).await?;
-        amendment.add_token(&token).await?;
+        caller.add_heir(&mut amendment, &token).await?;
         let Member { name, roles, grants, attributes, .. } = &member;
         let detail = json!({
             "id": token.id,

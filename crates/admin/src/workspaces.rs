@@ -169,7 +169,7 @@ impl Handle for CreateWorkspaceToken {
         token.end_no_later_than(&identity.token);
 
         let mut amendment = caller.amend_in(&workspace).await?;
-        amendment.add_token(&token).await?;
+        caller.add_heir(&mut amendment, &token).await?;
         let detail = json!({ "id": token.id, "grants": token.acl, "expiresAt": token.expiry() });
         let change = Change::new("token.created", &identity.caller.name, detail);
         amendment.commit([change]).await?;

@@ -1,5 +1,6 @@
 //! Calls that wait for a person.
 
+use model::flow::Reach;
 use model::{ApprovalId, Case};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -20,6 +21,9 @@ operations! {
 #[serde(deny_unknown_fields)]
 pub struct Verdict {
     pub approve: bool,
+    /// Where the flow guard holds the call.
+    #[serde(default)]
+    pub reach: Reach,
     /// For the caller.
     pub note: Option<String>,
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use jiff::{SignedDuration, Timestamp};
 use model::{ApprovalId, JobId, ReceiptFilter, Soundness, Tally, WorkspaceId};
 use receipts::{Actor, Approved, Change, Checkpoint, Digest, Link, Outcome, PublicKey};
+use receipts::{FlowNote, Screened};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
@@ -99,6 +100,34 @@ pub struct Receipt {
     /// The approval that a denied call waits for, or was refused.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub awaits: Option<ApprovalId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub task: Option<String>,
+    /// What its caller called the task. It is hidden and erased as arguments are.
+    #[serde(rename = "taskName", skip_serializing_if = "Option::is_none")]
+    pub task_name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flow: Option<FlowNote>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub screened: Option<Screened>,
+}
+
+impl Receipt {
+    /// What the flow guard, an approver and the screen had to do with it.
+    pub fn remarks(&self) -> Vec<String> {
+        let (flow, screened) =
+            (self.flow.clone().unwrap_or_default(), self.screened.clone().unwrap_or_default());
+        let masked = screened.masked.iter().map(|(kind, count)| format!("{kind} × {count}"));
+        let masked = Some(Vec::from_iter(masked).join(", ")).filter(|all| !all.is_empty());
+        let remarks = [
+            flow.exposes.then(|| "exposes its caller".into()),
+            flow.watched.then(|| "the guard would have stopped it".into()),
+            flow.allowance.map(|allowance| format!("allowed by {}", allowance.by)),
+            self.approval.as_ref().map(|approval| format!("approved by {}", approval.by)),
+            masked.map(|all| format!("masked: {all}")),
+            screened.rule.map(|rule| format!("screened by the rule {rule}")),
+        ];
+        remarks.into_iter().flatten().collect()
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

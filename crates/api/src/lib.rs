@@ -13,6 +13,7 @@ pub mod connections;
 pub mod credentials;
 pub mod development;
 mod failure;
+pub mod flow;
 pub mod history;
 pub mod jobs;
 pub mod login;

@@ -95,6 +95,14 @@ impl Principal {
         }
     }
 
+    /// The token under which the flow guard keeps what it has read. A browser's has no agent.
+    pub fn reader(&self) -> Option<&TokenId> {
+        self.warrant
+            .as_ref()
+            .filter(|token| token.purpose != Purpose::Browser)
+            .map(|token| &token.id)
+    }
+
     /// Tells one principal from another, within this process.
     pub fn key(&self) -> u64 {
         BuildHasherDefault::<DefaultHasher>::default().hash_one(&self.id)

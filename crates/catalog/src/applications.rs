@@ -34,7 +34,7 @@ impl Applications {
         basis: Basis,
     ) -> Result<Arc<Self>, Error> {
         let Basis { vault, limits, .. } = basis;
-        let others = [Kind::Connection, Kind::Link, Kind::Role].map(Kind::path);
+        let others = [Kind::Connection, Kind::Flow, Kind::Link, Kind::Role].map(Kind::path);
         let relevant = || resources.iter().filter(|resource| !others.contains(&&*resource.kind));
         if let Some(same) = earlier.filter(|earlier| {
             earlier.built_from.iter().eq(relevant()) && earlier.components.still_fit(connections)

@@ -97,32 +97,47 @@ impl Components {
     ) -> Result<Program, Diagnostics> {
         let modules = |id: &str| self.sources.get(id).cloned().or_else(|| more(id));
         let id = source.id.clone();
-        let signatures = |verb, name: &str| match (verb, name.split_once('/')) {
-            (Verb::Schedule, _) => self.job_signature(&id, name),
-            (Verb::Call, None) => {
-                Err("a tool is named by its connection, as in 'billing/getInvoice'".into())
-            }
-            (Verb::Call, Some((key, tool))) => {
-                note(key);
-                match connections.get(key) {
-                    Some(connection) => connection.signature(tool),
-                    None if self.is_partial => Ok(Connection::unknown_signature(key, tool)),
-                    None => Err(no_such("connection", key, connections.keys().map(String::as_str))),
-                }
-            }
+        let signatures = |verb, name: &str| match verb {
+            Verb::Schedule => self.job_signature(&id, name),
+            Verb::Call => self.tool_signature(name, connections, note),
         };
         let environment = Environment { signatures: &signatures, ..self.environment(&modules) };
         Program::compile(source, &environment)
     }
 
-    /// A rule calls nothing, and knows the types of the hooks.
+    fn tool_signature(
+        &self,
+        name: &str,
+        connections: &Connections,
+        note: &dyn Fn(&str),
+    ) -> Result<Signature, String> {
+        let advice = "a tool is named by its connection, as in 'billing/getInvoice'";
+        let (key, tool) = name.split_once('/').ok_or(advice)?;
+        note(key);
+        match connections.get(key) {
+            Some(connection) => connection.signature(tool),
+            None if self.is_partial => Ok(Connection::unknown_signature(key, tool)),
+            None => Err(no_such("connection", key, connections.keys().map(String::as_str))),
+        }
+    }
+
+    /// A rule only reads, and knows the types of the hooks.
     pub fn compile_rule(
         &self,
         source: Source,
         aliases: &[(&str, Value)],
+        connections: &Connections,
     ) -> Result<Program, Diagnostics> {
         let modules = |id: &str| self.sources.get(id).cloned();
-        let environment = Environment { aliases, is_strict: true, ..self.environment(&modules) };
+        let signatures = &|verb, name: &str| match verb {
+            Verb::Schedule => Err("a rule schedules a job by returning an effect".into()),
+            Verb::Call => match self.tool_signature(name, connections, &|_| ())? {
+                Signature { is_write: true, .. } => Err("a rule calls no tool that writes".into()),
+                signature => Ok(signature),
+            },
+        };
+        let environment =
+            Environment { aliases, signatures, is_strict: true, ..self.environment(&modules) };
         Program::compile(source, &environment)
     }
 

@@ -4,11 +4,13 @@ use std::sync::{Arc, OnceLock};
 
 use authority::escape_segment;
 use budget::Share;
+use connectors::Operation;
 use connectors::Surface;
 use documents::{
     Allow, Backend, ConnectionSpec, Exposure, ListedTool, UpstreamSpec, check_unreserved,
 };
 use filtrera::Signature;
+use flow::{EVERY_TOOL, Outlet, REPOSITORY, Sheet};
 use mcp::tool::{Definition, Drift};
 use model::signals::Severity::{Error as Failure, Information, Warning};
 use model::{Error, Resource, Signal, ToolPath};
@@ -18,6 +20,8 @@ use super::Relay;
 use super::names::{alias, public_name};
 use super::tool::{Found, Names, Reason, Tool};
 use crate::Basis;
+use crate::digest_of;
+use crate::flows::labels_of;
 use crate::sources::{CALL, McpTool, RestTool, Source};
 
 pub struct Connection {
@@ -33,6 +37,9 @@ pub struct Connection {
     places: OnceLock<foldhash::HashMap<String, usize>>,
     /// For the resources and prompts that it exposes.
     pub relays: Vec<Found>,
+    labels: Sheet,
+    /// Tells the flow guard whether a repository is private, whatever `allow` names.
+    pub probe: Option<Found>,
     pub signals: Vec<Signal>,
     pub upstream: Arc<UpstreamSpec>,
 }
@@ -82,13 +89,18 @@ impl Connection {
         };
         let exposed =
             Relay::ALL.into_iter().filter(|relay| spec.expose.contains(&relay.exposure()));
-        let relays = exposed.map(|relay| relay.publish(&upstream)).collect::<Result<_, _>>();
+        let labels = labels_of(&spec, &upstream);
+        let relays =
+            exposed.map(|relay| relay.publish(&upstream, &labels, spec.screen_for(EVERY_TOOL)));
+        let relays = relays.collect::<Result<_, _>>();
         let mut connection = Self {
             relays: relays.map_err(Error::Invalid)?,
             resource: resource.clone(),
             spec,
             listing,
             tools: Vec::new(),
+            labels,
+            probe: None,
             places: Default::default(),
             signals: Vec::new(),
             upstream,
@@ -102,6 +114,7 @@ impl Connection {
         let others = connection.missing().chain(connection.skipped());
         connection.signals = signals.into_iter().flatten().chain(others).collect();
         connection.tools = tools;
+        connection.probe = connection.find_probe();
         Ok(Arc::new(connection))
     }
 
@@ -130,6 +143,10 @@ impl Connection {
         let manifest = self.upstream.manifest.as_ref();
         self.provider().eq_ignore_ascii_case(provider)
             || manifest.is_some_and(|one| one.answers_to(provider))
+    }
+
+    pub(crate) fn is_labelled(&self) -> bool {
+        self.labels.nature_of_relay("uri").is_labelled
     }
 
     pub fn is_imported(&self) -> bool {
@@ -200,6 +217,7 @@ impl Connection {
             || format!("this tool is withheld: {}", found.reason().unwrap_or(&Reason::Unreviewed));
         let pinned =
             tool.pinned.as_ref().filter(|_| self.spec.allow.admits(tool)).ok_or_else(withheld)?;
+        let pinned = &self.as_screened(pinned);
         let mut input = pinned.json()["inputSchema"].clone();
         let output = &pinned.json()["outputSchema"];
         if let Some(input) = input.as_object_mut() {
@@ -263,8 +281,9 @@ impl Connection {
             }
         };
         let has_drifted = new_parameters.is_some();
+        let (nature, stray) = self.labels.nature_of(pinned.json(), self.is_write(pinned));
         let published = match self.publish(&names, pinned, new_parameters.unwrap_or_default()) {
-            Ok(published) => published,
+            Ok(published) => Tool { nature, ..published },
             Err(why) => {
                 let unusable =
                     signal((Failure, "TOOL_UNUSABLE"), "{tool} is withheld: {detail}.", &why);
@@ -272,7 +291,10 @@ impl Connection {
             }
         };
         let repairs = published.listing.repairs.join("; ");
-        let signal = if has_drifted {
+        let signal = if let Some(stray) = stray {
+            let template = "{tool} has no argument `{detail}`, so it counts as reaching anybody.";
+            signal((Warning, "LABEL_UNUSABLE"), template, &stray)
+        } else if has_drifted {
             to_review("TOOL_DRIFTED", "has changed a little, and is served as it was reviewed")
         } else if repairs.is_empty() {
             None
@@ -302,8 +324,41 @@ impl Connection {
                 Source::Rest(RestTool::new(self, pinned, &schema)?.into())
             }
         };
-        let records_result = self.spec.record_results.contains(pinned.name());
-        Ok(Tool { records_result, schema, ..names.publish(pinned, self.is_write(pinned), source)? })
+        let tool = names.publish(&self.as_screened(pinned), self.is_write(pinned), source)?;
+        let screen = self.spec.screen_for(pinned.name());
+        Ok(Tool {
+            records_result: self.spec.records_result_of(pinned.name()),
+            digest: if screen.is_some() { digest_of(pinned) } else { tool.digest },
+            screen,
+            schema,
+            ..tool
+        })
+    }
+
+    /// With an output schema that is true of what callers are given.
+    fn as_screened(&self, pinned: &Definition) -> Definition {
+        let mut definition = pinned.clone();
+        if let Some(screen) = self.spec.screen_for(pinned.name()) {
+            definition.edit_output(|schema| screen.loosen(schema));
+        }
+        definition
+    }
+
+    fn find_probe(&self) -> Option<Found> {
+        let mut routes = self.tools.iter().filter_map(|found| found.published()?.nature.route());
+        routes.find(|route| route.to.iter().any(Outlet::is_repository))?;
+        let route = format!("/repos/{REPOSITORY}");
+        let is_of_repository = |definition: &&Definition| match Operation::of(definition) {
+            Ok(Operation::Fixed(fixed)) => fixed.method == "GET" && fixed.path.ends_with(&route),
+            _ => false,
+        };
+        let definition = self.offered().find(is_of_repository)?;
+        let names = Names::plain(
+            format!("{}/repository", self.key()),
+            self.names_of(definition.name()).path,
+        );
+        let tool = Tool { screen: None, ..self.publish(&names, definition, Vec::new()).ok()? };
+        matches!(tool.source, Source::Rest(_)).then(|| Found::Published(tool.into()))
     }
 
     fn skipped(&self) -> impl Iterator<Item = Signal> {

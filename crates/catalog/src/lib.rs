@@ -9,6 +9,7 @@ mod components;
 mod connection;
 mod decision;
 mod finder;
+mod flows;
 mod ingresses;
 mod links;
 mod names;
@@ -26,7 +27,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, OnceLock};
 
 use budget::{Budget, Party, Share};
-use documents::{ListedTool, UpstreamSpec};
+use documents::{ListedTool, Oversight, UpstreamSpec};
 use model::secrets::Secrets;
 use model::signals::Severity::Warning;
 use model::{Error, Kind, Limits, Namespace, Resource, ResourceId, Signal};
@@ -83,6 +84,10 @@ pub struct Catalog {
     pub for_search: Vec<Arc<Tool>>,
     finder: OnceLock<Finder>,
     pub signals: Vec<Signal>,
+    /// Only the workspace of the file has any.
+    pub oversight: Arc<Oversight>,
+    /// Whether any tool or node is untrusted.
+    pub can_expose: bool,
     /// Of every connection and setting.
     pub secrets: Secrets,
     by_name: foldhash::HashMap<String, Found>,
@@ -118,6 +123,8 @@ impl Catalog {
             roles: Roles::new(Kind::Role.specs(&resources)?.into_iter()),
             secrets: secrets.cloned().collect(),
             signals: [&applications.ingresses.signals[..], &applications.signals].concat(),
+            oversight: Kind::Flow.specs(&resources)?.pop().map(|(_, one)| one).unwrap_or_default(),
+            can_expose: false,
             published: Vec::new(),
             for_search: Vec::new(),
             finder: OnceLock::new(),
@@ -130,6 +137,7 @@ impl Catalog {
         };
 
         catalog.signals.extend(catalog.stray_roles());
+        catalog.can_expose = catalog.has_anything_untrusted();
         catalog.name_tools();
         catalog.name_tools_for_apps();
         Ok(catalog)
@@ -139,7 +147,9 @@ impl Catalog {
         let of_connections = self.connections.values().flat_map(|connection| &connection.tools);
         let built_in = BuiltIn::tools().filter(|(action, _)| match action {
             BuiltInAction::QueryGraph => self.applications.graph.is_some(),
-            BuiltInAction::ApprovalStatus => self.applications.programs.can_ask(),
+            BuiltInAction::ApprovalStatus => {
+                self.applications.programs.can_ask() || self.can_expose
+            }
             _ => true,
         });
         let built_in = built_in.map(|(_, found)| found);
@@ -166,8 +176,12 @@ impl Catalog {
                 other => other.clone(),
             };
             if let Some(tool) = found.published() {
-                self.for_search.extend(tool.is_signpost().then(|| tool.clone()));
-                self.published.extend((!BuiltIn::is_for_search(tool)).then(|| tool.clone()));
+                // The guard comes with any connector, and adds no tool to everybody's list.
+                let is_listed = !BuiltIn::is_for_search(tool)
+                    && (!tool.is_signpost() || self.applications.programs.can_ask());
+                self.published.extend(is_listed.then(|| tool.clone()));
+                let helps_search = BuiltIn::is_for_search(tool) || is_listed && tool.is_signpost();
+                self.for_search.extend(helps_search.then(|| tool.clone()));
             }
             for (names, namespace) in
                 [(&mut self.by_name, Namespace::Listed), (&mut self.by_alias, Namespace::Aliases)]
@@ -204,7 +218,10 @@ impl Catalog {
             Namespace::References => of_connection()?.tool_at(name),
             Namespace::Endpoints => self.applications.ingresses.endpoints.get(name),
             Namespace::Jobs => self.applications.ingresses.jobs.get(name),
-            Namespace::Relays => of_connection()?.relays.iter().find(|found| found.name() == name),
+            Namespace::Relays => {
+                let Connection { relays, probe, .. } = &**of_connection()?;
+                relays.iter().chain(probe).find(|found| found.name() == name)
+            }
             Namespace::Empty => None,
         }
     }

@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use documents::{Exposure, UpstreamSpec};
+use flow::Sheet;
 use mcp::tool::Definition;
 use model::ToolPath;
+use screen::Screen;
 use serde::Deserialize as _;
 use serde_json::json;
 
-use super::{Found, Names};
+use super::{Found, Names, Tool};
 use crate::sources::{McpTool, Source};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -44,7 +46,12 @@ impl Relay {
         format!("{key}/{}", action[self as usize])
     }
 
-    pub(super) fn publish(self, upstream: &Arc<UpstreamSpec>) -> Result<Found, String> {
+    pub(super) fn publish(
+        self,
+        upstream: &Arc<UpstreamSpec>,
+        labels: &Sheet,
+        screen: Option<Arc<Screen>>,
+    ) -> Result<Found, String> {
         let (text, object) = (json!({ "type": "string" }), json!({ "type": "object" }));
         let (required, properties) = match self {
             Self::ReadResource => ("uri", json!({ "uri": text })),
@@ -64,6 +71,9 @@ impl Relay {
 
         let source = Source::Mcp(McpTool::new(upstream, self.method(), &definition, Vec::new())?);
         let names = Names::plain(name, path);
-        Ok(Found::Published(Arc::new(names.publish(&definition, false, source)?)))
+        let nature =
+            labels.nature_of_relay(if self == Self::GetPrompt { "arguments" } else { required });
+        let tool = Tool { nature, screen, ..names.publish(&definition, false, source)? };
+        Ok(Found::Published(Arc::new(tool)))
     }
 }

@@ -4,10 +4,12 @@ use std::sync::{Arc, OnceLock};
 
 use authority::{Authority, Entry};
 use derive_more::Deref;
+use flow::Nature;
 use mcp::Era;
 use mcp::tool::{Definition, Listing};
 use model::{Namespace, Permission, ToolPath};
 use receipts::{DenialReason, Digest};
+use screen::Screen;
 use serde_json::Value;
 
 use crate::sources::Source;
@@ -64,6 +66,8 @@ pub struct Tool {
     pub digest: Digest,
     pub listing: Listing,
     pub records_result: bool,
+    pub nature: Nature,
+    pub screen: Option<Arc<Screen>>,
     pub source: Source,
     /// Its input schema, once a rule has needed it.
     pub(crate) schema: OnceLock<Value>,
@@ -102,6 +106,8 @@ impl Names {
             digest: digest_of(definition),
             listing: Listing::of(definition, !is_write)?,
             records_result: false,
+            nature: Nature::default(),
+            screen: None,
             schema: OnceLock::new(),
             source,
         })

@@ -11,6 +11,10 @@ auth:
   scopes: [data.records:read, data.records:write]
   clientAuth: basic
 probe: /v0/meta/whoami
+labels:
+  "*": { untrusted: true }
+  create-record: { to: [baseId] }
+  update-record: { to: [baseId] }
 tools:
   - name: list-records
     description: List a table's records.

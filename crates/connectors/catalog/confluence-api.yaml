@@ -5,3 +5,5 @@ surface: compatibility-read
 checkedAgainst: Atlassian's Confluence basic authentication documentation
 auth: { mode: basic }
 probe: /wiki/rest/api/user/current
+labels:
+  "*": { untrusted: true }

@@ -18,3 +18,5 @@ auth:
   authorizationParams: { audience: api.atlassian.com, prompt: consent }
 probe: /oauth/token/accessible-resources
 atlassianProduct: confluence
+labels:
+  "*": { untrusted: true }

@@ -6,3 +6,5 @@ checkedAgainst: Datadog's SDK, @datadog/datadog-api-client 1.64.0; its access to
 baseUrl: https://api.datadoghq.com
 auth: { mode: api-key, header: authorization, prefix: "Bearer " }
 probe: /api/v2/current_user
+labels:
+  "*": { untrusted: true }

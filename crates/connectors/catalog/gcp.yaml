@@ -11,6 +11,8 @@ auth:
   scopes: [https://www.googleapis.com/auth/cloud-platform.read-only]
   authorizationParams: { access_type: offline, prompt: consent }
 probe: /v3/projects:search
+labels:
+  "*": { untrusted: false }
 tools:
   - name: search-projects
     description: Find the projects that the account can see.

@@ -13,6 +13,16 @@ headers: { accept: application/vnd.github+json }
 probe: /user
 providerResource: true
 repositoryPolicy: true
+labels:
+  "*": { untrusted: true }
+  create-issue: { to: ["{owner}/{repo}"] }
+  update-issue: { to: ["{owner}/{repo}"] }
+  create-issue-comment: { to: ["{owner}/{repo}"] }
+  create-ref: { to: ["{owner}/{repo}"] }
+  create-pull-request: { to: ["{owner}/{repo}"] }
+  create-review: { to: ["{owner}/{repo}"] }
+  merge-pull-request: { to: ["{owner}/{repo}"] }
+  put-file: { to: ["{owner}/{repo}"], files: [path] }
 tools:
   - name: list-repositories
     description: List the repositories that the signed-in account can reach.

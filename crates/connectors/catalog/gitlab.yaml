@@ -5,3 +5,5 @@ checkedAgainst: GitLab's REST API authentication documentation
 baseUrl: https://gitlab.com
 auth: { mode: api-key, header: authorization, prefix: "Bearer " }
 probe: /api/v4/user
+labels:
+  "*": { untrusted: true }

@@ -11,3 +11,5 @@ auth:
   scopes: [https://www.googleapis.com/auth/calendar.readonly]
   authorizationParams: { access_type: offline, prompt: consent }
 probe: /users/me/calendarList
+labels:
+  "*": { untrusted: true }

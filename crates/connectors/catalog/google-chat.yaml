@@ -14,6 +14,8 @@ auth:
     - https://www.googleapis.com/auth/chat.memberships.readonly
   authorizationParams: { access_type: offline, prompt: consent }
 probe: /v1/spaces
+labels:
+  "*": { untrusted: true }
 tools:
   - name: list-spaces
     description: List the spaces and direct conversations that the account is in.

@@ -10,6 +10,10 @@ auth:
   tokenUrl: https://accounts.google.com/o/oauth2/token
   scopes: [https://www.googleapis.com/auth/documents]
   authorizationParams: { access_type: offline, prompt: consent }
+labels:
+  "*": { untrusted: true }
+  create-document: { to: [] }
+  update-document: { to: [documentId] }
 tools:
   - name: get-document
     description: Fetch a document's text and structure, with the indexes that edits refer to.

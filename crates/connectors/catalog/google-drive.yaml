@@ -11,6 +11,8 @@ auth:
   scopes: [https://www.googleapis.com/auth/drive.readonly]
   authorizationParams: { access_type: offline, prompt: consent }
 probe: /files
+labels:
+  "*": { untrusted: true }
 tools:
   - name: search-files
     description: Find files and folders.

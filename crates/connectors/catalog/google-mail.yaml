@@ -11,6 +11,11 @@ auth:
   scopes: [https://www.googleapis.com/auth/gmail.modify]
   authorizationParams: { access_type: offline, prompt: consent }
 probe: /gmail/v1/users/me/profile
+labels:
+  "*": { untrusted: true }
+  create-draft: { to: [] }
+  create-label: { to: [] }
+  untrash-message: { to: [] }
 tools:
   - name: get-profile
     description: Fetch the mailbox's address and its counts of messages and threads.

@@ -10,3 +10,5 @@ auth:
   tokenUrl: https://accounts.google.com/o/oauth2/token
   scopes: [https://www.googleapis.com/auth/spreadsheets.readonly]
   authorizationParams: { access_type: offline, prompt: consent }
+labels:
+  "*": { untrusted: true }

@@ -10,6 +10,8 @@ auth:
   tokenUrl: https://accounts.google.com/o/oauth2/token
   scopes: [https://www.googleapis.com/auth/presentations.readonly]
   authorizationParams: { access_type: offline, prompt: consent }
+labels:
+  "*": { untrusted: true }
 tools:
   - name: get-presentation
     description: Fetch a presentation and its slides.

@@ -11,6 +11,10 @@ auth:
   scopes: [https://www.googleapis.com/auth/tasks]
   authorizationParams: { access_type: offline, prompt: consent }
 probe: /tasks/v1/users/@me/lists
+labels:
+  "*": { untrusted: true }
+  create-task: { to: [] }
+  update-task: { to: [] }
 tools:
   - name: list-task-lists
     description: List the account's task lists.

@@ -15,6 +15,8 @@ auth:
 probe: /oauth/token/accessible-resources
 providerResource: true
 atlassianProduct: jira
+labels:
+  "*": { untrusted: true }
 tools:
   - name: search-issues
     description: Find issues with JQL. Name the fields you want, or only ids come back.

@@ -6,3 +6,5 @@ baseUrl: https://api.notion.com
 auth: { mode: api-key, header: authorization, prefix: "Bearer " }
 headers: { notion-version: "2025-09-03" }
 probe: /v1/users/me
+labels:
+  "*": { untrusted: true }

@@ -5,3 +5,5 @@ checkedAgainst: OpenAI's SDK, openai 6.49.0
 baseUrl: https://api.openai.com
 auth: { mode: api-key, header: authorization, prefix: "Bearer " }
 probe: /v1/models
+labels:
+  "*": { untrusted: false }

@@ -13,6 +13,8 @@ auth:
   scopes: [offline_access, User.Read, Mail.Read]
 probe: /me
 providerResource: true
+labels:
+  "*": { untrusted: true }
 tools:
   - name: get-profile
     description: Fetch the signed-in account's name and address.

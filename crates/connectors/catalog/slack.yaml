@@ -53,6 +53,15 @@ safePaths:
   - /users.lookupByEmail
   - /users.profile.get
 errors: { flag: ok, code: error, dead: [invalid_auth, token_revoked, account_inactive] }
+labels:
+  "*": { untrusted: true }
+  post-message: { to: [channel] }
+  update-message: { to: [channel] }
+  delete-message: { to: [channel] }
+  schedule-message: { to: [channel] }
+  add-reaction: { to: [channel] }
+  join-channel: { to: [channel] }
+  open-direct-message: { to: [users] }
 tools:
   - name: list-channels
     description: List conversations, with the ids that the other tools take.

@@ -4,3 +4,5 @@ surface: provider-mcp
 checkedAgainst: Stripe's @stripe/mcp 0.3.3
 baseUrl: https://mcp.stripe.com
 auth: { mode: mcp-oauth }
+labels:
+  "*": { untrusted: true }

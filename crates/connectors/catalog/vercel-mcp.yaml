@@ -4,3 +4,5 @@ surface: provider-mcp
 checkedAgainst: Vercel's vercel/vercel-plugin repository
 baseUrl: https://mcp.vercel.com
 auth: { mode: mcp-oauth }
+labels:
+  "*": { untrusted: true }

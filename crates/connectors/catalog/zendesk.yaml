@@ -4,3 +4,5 @@ aliases: [zendesk-oauth, zendesk-api-key]
 surface: compatibility-read
 checkedAgainst: Zendesk's API authentication documentation
 auth: { mode: basic }
+labels:
+  "*": { untrusted: true }

@@ -10,3 +10,5 @@ auth:
   scopes: []
   clientAuth: basic
 probe: /users/me
+labels:
+  "*": { untrusted: true }

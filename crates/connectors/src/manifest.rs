@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::LazyLock;
 
+use flow::Labelling;
 use mcp::tool::{Contract, Definition};
 use outbound::Credential;
 use schemars::JsonSchema;
@@ -40,6 +41,8 @@ pub struct Manifest {
     pub repository_policy: bool,
     errors: Option<InBand>,
     tools_of: Option<String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    labels: Labelling,
     #[serde(default)]
     tools: Vec<Tool>,
 }
@@ -171,6 +174,11 @@ impl Manifest {
         let Some(id) = &self.tools_of else { return Ok(&self.tools) };
         let other = built_in().iter().find(|other| other.id == *id);
         Ok(&other.ok_or_else(|| format!("there is no built-in connector `{id}`"))?.tools)
+    }
+
+    pub fn labels(&self) -> &Labelling {
+        let lender = built_in().iter().find(|other| Some(&other.id) == self.tools_of.as_ref());
+        &lender.filter(|_| self.labels.is_empty()).unwrap_or(self).labels
     }
 
     pub fn definitions(&self) -> Result<Vec<Definition>, String> {

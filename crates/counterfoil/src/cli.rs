@@ -79,6 +79,9 @@ enum Command {
     /// List, approve and reject the calls that wait for a person
     #[command(subcommand)]
     Approvals(approvals::Approvals),
+    /// Show what the flow guard knows, clear a token, and take allowances back
+    #[command(subcommand)]
+    Flow(client::commands::flow::Flow),
     /// List, start, cancel and retry jobs
     #[command(subcommand)]
     Jobs(jobs::Jobs),
@@ -152,6 +155,7 @@ impl Cli {
             Command::Key(Key::Rotate) => keys::rotate_key(&place.folder()),
             Command::Explain(command) => command.run(&remote()?).await,
             Command::Approvals(command) => command.run(&Remote::find_in_person(place)?).await,
+            Command::Flow(command) => command.run(&Remote::find_in_person(place)?).await,
             Command::Jobs(command) => command.run(&remote()?).await,
             Command::Signals(command) => command.run(&remote()?).await,
             Command::Receipts(command) => command.run(place).await,

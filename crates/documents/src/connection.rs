@@ -2,9 +2,11 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::Arc;
 
 use connectors::github::Repository;
 use connectors::{Auth, Manifest, Surface};
+use flow::{EVERY_TOOL, Sheet};
 use indexmap::IndexMap;
 use jiff::Timestamp;
 use mcp::Era;
@@ -12,6 +14,7 @@ use mcp::client::List;
 use mcp::line::Abilities;
 use mcp::tool::Definition;
 use schemars::JsonSchema;
+use screen::Screen;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -47,7 +50,12 @@ pub struct ConnectionSpec {
     /// Writes that it marks as reads.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub write: BTreeSet<String>,
+    /// `*` stands for every tool, here and in `screens`.
     pub record_results: BTreeSet<String>,
+    #[serde(default, skip_serializing_if = "Sheet::is_empty")]
+    pub labels: Sheet,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub screens: BTreeMap<String, Screen>,
     pub prefix: Option<String>,
     pub era: Option<Era>,
     pub expose: BTreeSet<Exposure>,
@@ -195,7 +203,19 @@ impl ConnectionSpec {
     pub fn named_tools(&self) -> BTreeSet<&String> {
         let allowed = if let Allow::Named(names) = &self.allow { Some(names) } else { None };
         let lists = [&self.read, &self.write, &self.record_results];
-        allowed.into_iter().chain(lists).flatten().collect()
+        let said_of = self.labels.own.keys().chain(self.screens.keys());
+        let all = allowed.into_iter().chain(lists).flatten().chain(said_of);
+        all.filter(|name| *name != EVERY_TOOL).collect()
+    }
+
+    pub fn records_result_of(&self, tool: &str) -> bool {
+        [tool, EVERY_TOOL].iter().any(|name| self.record_results.contains(*name))
+    }
+
+    pub fn screen_for(&self, tool: &str) -> Option<Arc<Screen>> {
+        let [own, of_all] = [Some(tool).filter(|tool| *tool != EVERY_TOOL), Some(EVERY_TOOL)]
+            .map(|name| name.and_then(|name| self.screens.get(name)).cloned().unwrap_or_default());
+        Some(own.beside(&of_all)).filter(|screen| !screen.is_empty()).map(Arc::new)
     }
 }
 

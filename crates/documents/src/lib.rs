@@ -53,6 +53,13 @@ pub struct Installed {
     pub is_active: bool,
 }
 
+/// What the file says for the calls of every workspace.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+pub struct Oversight {
+    pub flow: flow::Settings,
+    pub records_results: bool,
+}
+
 /// A resource as someone wants it to be.
 #[derive(Clone, PartialEq)]
 pub struct Document {
@@ -119,6 +126,10 @@ impl Document {
     pub fn listing(&self, stored: Option<&[ListedTool]>) -> Option<Vec<ListedTool>> {
         let offered = self.offered.as_ref()?;
         Some(Allow::deserialize(&self.spec["allow"]).ok()?.merge(stored, offered))
+    }
+
+    pub fn oversight(oversight: &Oversight) -> Self {
+        Self::new(Kind::Flow, "default", oversight)
     }
 
     pub fn graph(mapping: &graph::Mapping, location: &graph::Location) -> Self {

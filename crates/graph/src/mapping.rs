@@ -30,6 +30,9 @@ pub struct NodeMapping {
     pub key: Vec<String>,
     /// A filter that every read of this node is held to.
     pub rows: Option<String>,
+    /// Whether outsiders write some of its fields.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub untrusted: bool,
     #[serde(default)]
     pub search: Vec<String>,
     pub fields: IndexMap<String, FieldMapping>,

@@ -12,6 +12,8 @@ pub const METHOD: HeaderName = HeaderName::from_static("mcp-method");
 pub const NAME: HeaderName = HeaderName::from_static("mcp-name");
 pub const TRACE: HeaderName = HeaderName::from_static("traceparent");
 pub const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
+/// Ours. It tells one run of the bridge from another, also where there are no sessions.
+pub const BRIDGE: HeaderName = HeaderName::from_static("x-counterfoil-bridge");
 
 const ANNOTATION: &str = "x-mcp-header";
 

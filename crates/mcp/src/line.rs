@@ -1,7 +1,7 @@
 //! The way back to whoever made a request, for what a server says before it answers.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use budget::{Share, tab};
 use parking_lot::Mutex;
@@ -115,7 +115,11 @@ pub struct Line {
     pub(crate) wishes: Wishes,
     activity: Mutex<Activity>,
     news: Notify,
+    /// What its server says passes this first. It gives `None` for what must not pass.
+    screen: OnceLock<Sieve>,
 }
+
+pub type Sieve = Box<dyn Fn(&str) -> Option<String> + Send + Sync>;
 
 struct Activity {
     last: Instant,
@@ -161,8 +165,13 @@ impl Line {
             let (waiting, memory) = (Some(VecDeque::new()), tab::open());
             let activity =
                 Activity { last: Instant::now(), open_questions: 0, waiting, memory }.into();
-            let line =
-                Arc::new(Self { era, wishes: wishes.clone(), activity, news: Notify::new() });
+            let line = Arc::new(Self {
+                era,
+                wishes: wishes.clone(),
+                activity,
+                news: Notify::new(),
+                screen: OnceLock::new(),
+            });
             (line.clone(), Listener(line))
         })
     }
@@ -173,7 +182,28 @@ impl Line {
         if activity.open_questions > 0 { Instant::now() } else { activity.last }
     }
 
-    fn send(&self, event: Event) {
+    pub fn screen_with(&self, screen: Sieve) {
+        let _ = self.screen.set(screen);
+    }
+
+    pub fn can_open_links(&self) -> bool {
+        self.wishes.abilities.can_answer(ELICITATION, r#"{"mode":"url"}"#)
+    }
+
+    /// Progress must grow from note to note, and the server's own is still to come.
+    pub fn tell_of_waiting(&self, message: &str) {
+        let waited = self.activity.lock().last.elapsed().as_secs_f64();
+        let params = serde_json::json!({ "progress": waited * 1e-9, "message": message });
+        self.send(Event::Note { method: PROGRESS, params: params.to_string() });
+    }
+
+    fn send(&self, mut event: Event) {
+        if let Some(screen) = self.screen.get() {
+            let (Event::Note { params, .. } | Event::Question(Question { params, .. })) =
+                &mut event;
+            let Some(screened) = screen(params) else { return };
+            *params = screened;
+        }
         let Activity { waiting, memory, .. } = &mut *self.activity.lock();
         if let Some(waiting) = waiting.as_mut().filter(|all| all.len() < WAITING_MAX)
             && memory.grow(event.bytes())
@@ -192,7 +222,7 @@ impl Line {
         }
     }
 
-    pub(crate) async fn ask(&self, method: String, params: String) -> Answer {
+    pub async fn ask(&self, method: String, params: String) -> Answer {
         let (answer, answered) = oneshot::channel();
         self.send(Event::Question(Question { method, params, answer }));
         self.activity.lock().open_questions += 1;

@@ -26,7 +26,7 @@ impl<'a> Members<'a> {
     }
 
     /// As `raw`, but a null counts as absent.
-    pub(crate) fn present(&self, key: &str) -> Option<&'a RawValue> {
+    pub fn present(&self, key: &str) -> Option<&'a RawValue> {
         self.raw(key).filter(|value| value.get() != "null")
     }
 

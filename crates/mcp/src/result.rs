@@ -46,6 +46,10 @@ impl ToolResult {
         Self::with_text(text, true).closed()
     }
 
+    pub fn plain(text: &str) -> Self {
+        Self::with_text(text, false).closed()
+    }
+
     /// Carries `object` both as structure and as text, since clients show one or the other.
     pub fn structured(object: &str, is_error: bool) -> Self {
         let mut result = Self::with_text(object, is_error);

@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::ApprovalId;
+use crate::flow::Hazard;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -33,6 +34,9 @@ pub struct HeldCall {
     /// Exactly as they would be sent.
     pub arguments: String,
     pub demands: Vec<Demand>,
+    /// If the flow guard is among those who hold it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub flow: Option<Hazard>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]

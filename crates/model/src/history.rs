@@ -15,6 +15,8 @@ pub struct ReceiptFilter {
     pub outcome: Option<Outcome>,
     /// Looked for in the records, and in what is kept of them if that may be read. No index helps.
     pub phrase: Option<String>,
+    /// Only the calls of the task with this id or, for whoever may see arguments, this name.
+    pub task: Option<String>,
     /// Only the calls that this one made.
     pub parent: Option<Uuid>,
     /// Only records after this `seq`.

@@ -4,6 +4,7 @@
 
 mod approvals;
 mod error;
+pub mod flow;
 mod history;
 mod ids;
 pub mod limits;

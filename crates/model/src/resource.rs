@@ -17,6 +17,8 @@ pub enum Kind {
     Component,
     Connection,
     Connector,
+    /// The file's settings for the flow guard, and for receipts.
+    Flow,
     Graph,
     Ingress,
     /// A member's own account at a personal connection.
@@ -49,6 +51,7 @@ impl Kind {
             Self::Component => "components",
             Self::Connection => "connections",
             Self::Connector => "connectors",
+            Self::Flow => "flow",
             Self::Graph => "graph",
             Self::Ingress => "ingresses",
             Self::Link => "links",

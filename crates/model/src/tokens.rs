@@ -43,6 +43,14 @@ impl Purpose {
         matches!(self, Self::Service { personal: true, .. })
     }
 
+    /// Whether it is a person's client or terminal, which can read their files without us.
+    pub fn is_a_persons(&self) -> bool {
+        match *self {
+            Self::Service { personal, installed, .. } => personal || installed,
+            Self::Consent { .. } | Self::Access | Self::Browser | Self::Terminal => true,
+        }
+    }
+
     /// Whether a person is behind each request, and not a program that they have let in.
     pub fn is_in_person(&self) -> bool {
         matches!(self, Self::Browser | Self::Terminal)

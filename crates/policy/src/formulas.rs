@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::fmt::Write as _;
 use std::sync::Arc;
 
-use catalog::{Components, Tool};
-use filtrera::{Diagnostics, Program, Source};
+use catalog::{Catalog, Tool};
+use filtrera::{Diagnostics, Program, Source, Verb};
 use receipts::Digest;
 use serde_json::{Value, json};
 
@@ -13,6 +13,8 @@ use super::Compiled;
 
 pub const BEFORE: &str = "OnToolCall";
 pub const AFTER: &str = "OnToolResult";
+
+const TOO_EARLY: &str = "only a rule on results calls tools";
 
 /// No argument takes these names, or a caller could say who it is.
 const RESERVED: [&str; 8] =
@@ -23,7 +25,7 @@ const RESERVED: [&str; 8] =
 pub struct Formulas(HashMap<(String, Option<Digest>), Compiled>);
 
 pub struct Compiler<'a> {
-    components: &'a Components,
+    catalog: &'a Catalog,
     earlier: Option<&'a Formulas>,
     formulas: Formulas,
     /// All the tools of the rule or quota at hand, or none while some of them are not known.
@@ -49,24 +51,34 @@ fn rebase(schema: &mut Value) {
 }
 
 fn compile_judge(
-    components: &Components,
+    catalog: &Catalog,
     source: Source,
     arguments: &Value,
 ) -> Result<Arc<Program>, Diagnostics> {
-    Ok(Arc::new(components.compile_rule(source, &hooks(arguments))?.judging("input")))
+    let components = &catalog.applications.components;
+    let program = components.compile_rule(source, &hooks(arguments), &catalog.connections)?;
+    Ok(Arc::new(program.judging("input")))
 }
 
 fn hooks(arguments: &Value) -> [(&'static str, Value); 2] {
     let text = json!({ "type": "string" });
+    let (truth, both) = (json!({ "type": "boolean" }), ["exposed", "private"]);
+    let properties = json!({ "exposed": truth, "private": truth });
+    let flow = json!({ "type": "object", "properties": properties, "required": both });
     let hook = |name: &'static str, mut properties: Value| {
         (properties["hook"], properties["tool"]) = (json!({ "const": name }), text.clone());
         properties["arguments"] = arguments.clone();
+        properties["flow"] = flow.clone();
         rebase(&mut properties["arguments"]);
         let required =
             Vec::from_iter(properties.as_object().into_iter().flatten().map(|(key, _)| key));
         (name, json!({ "type": "object", "properties": properties, "required": required }))
     };
-    [hook(BEFORE, json!({})), hook(AFTER, json!({ "outcome": text }))]
+    [hook(BEFORE, json!({})), hook(AFTER, json!({ "outcome": text, "result": {}, "text": text }))]
+}
+
+fn calls(program: &Program) -> bool {
+    program.effects.targets(Verb::Call).next().is_some()
 }
 
 fn first_error(diagnostics: Diagnostics) -> String {
@@ -80,9 +92,9 @@ fn all_errors(diagnostics: Diagnostics) -> String {
 }
 
 impl<'a> Compiler<'a> {
-    pub fn new(components: &'a Components, earlier: Option<&'a Formulas>) -> Self {
+    pub fn new(catalog: &'a Catalog, earlier: Option<&'a Formulas>) -> Self {
         Self {
-            components,
+            catalog,
             earlier,
             formulas: Formulas::default(),
             covered: Vec::new(),
@@ -104,13 +116,16 @@ impl<'a> Compiler<'a> {
     fn once(
         &mut self,
         key: (String, Option<Digest>),
-        compile: impl FnOnce(&Components) -> Compiled,
+        compile: impl FnOnce(&Catalog) -> Compiled,
     ) -> Compiled {
         let earlier = || self.earlier.and_then(|formulas| formulas.0.get(&key)).cloned();
         if let Some(known) = self.formulas.0.get(&key) {
             return known.clone();
         }
-        let compiled = earlier().unwrap_or_else(|| compile(self.components));
+        // A tool that it calls, or could not find, may have changed.
+        let stands =
+            |known: &Compiled| known.as_ref().is_ok_and(|one| !calls(one)) || key.1.is_none();
+        let compiled = earlier().filter(stands).unwrap_or_else(|| compile(self.catalog));
         self.formulas.0.entry(key).or_insert(compiled).clone()
     }
 
@@ -146,11 +161,13 @@ impl<'a> Compiler<'a> {
     }
 
     fn one_formula(&mut self, text: &str, wanted: &str, tool: &Tool) -> Compiled {
-        let compile = |components: &Components, schema: &Value| {
+        let compile = |catalog: &Catalog, schema: &Value| {
             let mut code =
                 String::from("import 'text'\nimport 'math'\nimport 'dates'\nimport 'maps'\n");
             let _ = writeln!(code, "param input: {BEFORE}\nlet tool = input.tool");
             code.extend(schema.is_object().then_some("let arguments = input.arguments\n"));
+            let is_free = schema["properties"].get("flow").is_none();
+            code.extend(is_free.then_some("let flow = input.flow\n"));
             let names =
                 schema["properties"].as_object().into_iter().flatten().map(|(name, _)| name);
             for name in
@@ -160,7 +177,10 @@ impl<'a> Compiler<'a> {
             }
             let indented = text.trim().replace('\n', "\n  ");
             let _ = write!(code, "let outcome: {wanted} =\n  {indented}\nfrom outcome");
-            compile_judge(components, Source::new("rule", &code), schema).map_err(first_error)
+            let program = compile_judge(catalog, Source::new("rule", &code), schema);
+            Some(program.map_err(first_error)?)
+                .filter(|one| !calls(one))
+                .ok_or_else(|| TOO_EARLY.into())
         };
         let mut words = text.split(|c: char| !c.is_alphanumeric() && !"._".contains(c));
         let is_both =
@@ -177,12 +197,16 @@ impl<'a> Compiler<'a> {
     }
 
     fn one_component(&mut self, id: &str, tool: &Tool) -> Compiled {
-        self.once((id.into(), Some(tool.digest)), |components| {
-            let source =
-                components.source(id).ok_or_else(|| format!("there is no component `{id}`"))?;
+        self.once((id.into(), Some(tool.digest)), |catalog| {
+            let source = catalog
+                .applications
+                .components
+                .source(id)
+                .ok_or_else(|| format!("there is no component `{id}`"))?;
             let program =
-                compile_judge(components, source.clone(), tool.input()).map_err(all_errors)?;
+                compile_judge(catalog, source.clone(), tool.input()).map_err(all_errors)?;
             match program.tag("input", "hook") {
+                Some(BEFORE) if calls(&program) => Err(TOO_EARLY.into()),
                 Some(BEFORE | AFTER) => Ok(program),
                 _ => Err(format!("`{id}` needs `param input: {BEFORE}`, or `{AFTER}`")),
             }

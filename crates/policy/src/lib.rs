@@ -11,19 +11,18 @@ use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use catalog::sources::Source;
 use catalog::{Basis, Catalog, Found, Names, Tool};
 use documents::{Condition, ListedTool, Rule};
-use filtrera::{Program, Verb};
+use filtrera::Program;
 use model::signals::Severity::{Error as Failure, Warning};
-use model::{Error, Kind, Namespace, Resource, ResourceId, Signal, ToolPath, no_such};
+use model::{Error, Kind, Resource, ResourceId, Signal, ToolPath, no_such};
 use wildmatch::WildMatch;
 
 use formulas::{Compiler, Formulas};
 use rules::Clause;
 
 pub use quotas::Metered;
-pub use rules::{Errand, Evaluator, Examination, Occasion, Ruling, Veto};
+pub use rules::{Ending, Errand, Evaluator, Examination, Occasion, Review, Ruling, Veto};
 
 pub struct Policy {
     /// That it was compiled for.
@@ -133,7 +132,7 @@ impl Policy {
         let mut builder = Builder {
             all: catalog.every_tool().collect(),
             by_name: OnceCell::new(),
-            compiler: Compiler::new(&applications.components, earlier.map(|one| &one.formulas)),
+            compiler: Compiler::new(catalog, earlier.map(|one| &one.formulas)),
             is_partial: basis.is_partial,
             policy: Self {
                 catalog: catalog.clone(),
@@ -255,11 +254,7 @@ impl<'a> Builder<'a> {
     /// Approval is asked for at the outermost call, before anything has run.
     fn foresee(&mut self) {
         for tool in self.all.clone().into_iter().filter_map(Found::published) {
-            let Source::Component(component) = &tool.source else { continue };
-            let called = component.program.effects.targets(Verb::Call);
-            let called = called
-                .filter_map(|(id, _)| self.catalog.find(Namespace::References, id)?.published());
-            let foreseen = Vec::from_iter(called.flat_map(|inner| {
+            let foreseen = Vec::from_iter(self.catalog.callees(tool).flat_map(|inner| {
                 let clauses =
                     self.policy.on(inner).into_iter().flat_map(|guardrails| &guardrails.clauses);
                 let certain =

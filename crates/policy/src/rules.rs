@@ -3,13 +3,14 @@
 use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
-use authority::Authority;
+use authority::Acl;
 use catalog::{Catalog, Principal, Tool};
 use documents::{Condition, Rule};
 use filtrera::{Lookalike, Output, Program};
 use jiff::Timestamp;
-use mcp::{Arguments, quote};
+use mcp::{Arguments, Members, ObjectWriter, quote};
 use model::Demand;
+use model::flow::FlowState;
 use receipts::DenialReason;
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -25,6 +26,13 @@ pub struct Clause {
     pub id: String,
     pub rule: Arc<Rule>,
     test: Test,
+    /// Whether it may look at what its caller has read.
+    reads_flow: bool,
+    /// Whether it may withhold or replace a result. Then it comes before the outcome is stored,
+    /// and its failure withholds.
+    screens: bool,
+    /// Whether it may look at the result, which is costly to give.
+    reads_result: bool,
 }
 
 enum Test {
@@ -38,7 +46,7 @@ enum Test {
 #[derive(Deserialize)]
 #[serde(tag = "effect", rename_all = "camelCase")]
 enum Effect {
-    #[serde(alias = "validationError")]
+    #[serde(alias = "validationError", alias = "withhold")]
     Deny {
         #[serde(alias = "message")]
         reason: String,
@@ -48,6 +56,8 @@ enum Effect {
     },
     /// The rest is read from its text, so that its parameters keep their digits.
     ScheduleJob {},
+    /// Likewise.
+    Replace {},
 }
 
 /// A job that a rule schedules, under its own authority.
@@ -64,6 +74,28 @@ pub struct Errand {
 pub struct Ruling {
     pub demands: Vec<Demand>,
     pub errands: Vec<Errand>,
+    /// As JSON.
+    replacement: Option<String>,
+}
+
+/// How a call has ended, as rules see it.
+pub struct Ending {
+    pub outcome: &'static str,
+    /// As JSON.
+    pub result: String,
+    pub text: String,
+}
+
+/// What the rules on results have to say.
+#[derive(Default)]
+pub struct Review {
+    pub errands: Vec<Errand>,
+    /// Each rule that has run, and why it failed if it did.
+    pub faults: Vec<(String, Option<String>)>,
+    /// The rule that withholds the result, and its reason.
+    pub withheld: Option<(String, String)>,
+    /// The last rule that replaced it, and the JSON that it gave.
+    pub replaced: Option<(String, String)>,
 }
 
 /// Why a rule or a quota stops a call.
@@ -104,7 +136,7 @@ pub trait Evaluator: Sync {
     async fn evaluate(
         &self,
         program: &Arc<Program>,
-        authority: Authority,
+        acl: &Acl,
         arguments: &str,
     ) -> Result<Output, String>;
 }
@@ -116,6 +148,7 @@ pub struct Occasion<'a> {
     pub principal: &'a Arc<Principal>,
     pub catalog: &'a Catalog,
     pub now: Timestamp,
+    pub flow: FlowState,
     pub evaluator: &'a dyn Evaluator,
     pub as_read: OnceLock<Option<String>>,
 }
@@ -133,22 +166,28 @@ impl Occasion<'_> {
         self.evaluator.examine(self.tool, self.arguments, walk).await
     }
 
-    /// Gives the program's result as JSON. `outcome` is that of a call that has been made.
+    /// Gives the program's result as JSON. `ending` is that of a call that has been made.
     pub(super) async fn run(
         &self,
         program: &Arc<Program>,
-        acl: &authority::Acl,
+        acl: &Acl,
         parameters: &Map<String, Value>,
-        outcome: Option<&str>,
+        ending: Option<&Ending>,
     ) -> Result<String, String> {
-        let (hook, outcome) = (if outcome.is_some() { AFTER } else { BEFORE }, json!(outcome));
-        let (tool, arguments) = (quote(&self.tool.name), self.as_read().await?);
-        let input = format!(
-            r#"{{"hook":"{hook}","tool":{tool},"outcome":{outcome},"arguments":{arguments}}}"#
-        );
+        let mut input = ObjectWriter::default();
+        input.push("hook", &quote(if ending.is_some() { AFTER } else { BEFORE }));
+        input.push("tool", &quote(&self.tool.name)).push("flow", &json!(self.flow).to_string());
+        input.push("arguments", self.as_read().await?);
+        if let Some(Ending { outcome, result, text }) = ending {
+            input
+                .push("outcome", &quote(outcome))
+                .push("result", result)
+                .push("text", &quote(text));
+        }
+        let input = input.finish();
         let others = parameters.iter().map(|(name, value)| format!(",{}:{value}", quote(name)));
         let given = format!(r#"{{"input":{input}{}}}"#, String::from_iter(others));
-        let output = self.evaluator.evaluate(program, Authority::new(acl.clone()), &given).await?;
+        let output = self.evaluator.evaluate(program, acl, &given).await?;
         if output.holds_query_error { Err("a query failed".into()) } else { Ok(output.json) }
     }
 }
@@ -180,7 +219,32 @@ impl Clause {
             });
             Test::Component(program, one.component_id.clone(), one.parameters.clone())
         }));
-        tests.into_iter().map(|test| Self { id: id.into(), rule: rule.clone(), test }).collect()
+        let clause = |test: Test| {
+            // The first lines of a condition are ours.
+            let ours = if matches!(test, Test::Condition(..)) { "let outcome:" } else { "" };
+            let (Test::Condition(Some(Ok(program)), ..) | Test::Component(Ok(program), ..)) = &test
+            else {
+                let (reads_flow, screens, reads_result) = Default::default();
+                return Self {
+                    id: id.into(),
+                    rule: rule.clone(),
+                    test,
+                    reads_flow,
+                    screens,
+                    reads_result,
+                };
+            };
+            let says = |words: &[&str]| {
+                let code =
+                    program.sources().iter().filter_map(|one| Some(one.text.split_once(ours)?.1));
+                code.into_iter().any(|code| words.iter().any(|word| code.contains(word)))
+            };
+            let screens = says(&["withhold", "replace", "deny"]);
+            let (reads_flow, reads_result) =
+                (says(&["flow"]), screens || says(&["result", ".text"]));
+            Self { id: id.into(), rule: rule.clone(), test, reads_flow, screens, reads_result }
+        };
+        tests.into_iter().map(clause).collect()
     }
 
     pub fn fault(&self) -> Option<String> {
@@ -201,10 +265,10 @@ impl Clause {
     async fn ask(
         &self,
         occasion: &Occasion<'_>,
-        outcome: Option<&str>,
+        ending: Option<&Ending>,
         ruling: &mut Ruling,
     ) -> Result<Option<String>, String> {
-        let Self { id, rule, test } = self;
+        let Self { id, rule, test, .. } = self;
         let mut effects = Vec::new();
         match test {
             Test::Condition(program, when, effect) => {
@@ -219,7 +283,7 @@ impl Clause {
                 effects.extend((holds == *when).then(|| effect(reason())));
             }
             Test::Component(program, component, parameters) => {
-                let json = occasion.run(&program.clone()?, &rule.acl, parameters, outcome).await?;
+                let json = occasion.run(&program.clone()?, &rule.acl, parameters, ending).await?;
                 let unreadable = |why| format!("it returned what is no effect: {why}");
                 let list = if json.starts_with('[') { json } else { format!("[{json}]") };
                 let items: Vec<Option<&RawValue>> =
@@ -234,6 +298,11 @@ impl Clause {
                         let rule = (id.clone(), rule.clone());
                         ruling.errands.push(Errand { definition, rule, ..errand });
                     }
+                    if let Effect::Replace {} = effect {
+                        let result = Members::of(item.get()).and_then(|all| all.raw("result"));
+                        ruling.replacement =
+                            Some(result.ok_or("`replace` needs a `result`")?.get().into());
+                    }
                     effects.push(effect);
                 }
             }
@@ -242,7 +311,10 @@ impl Clause {
             match effect {
                 Effect::Deny { reason } => return Ok(Some(reason)),
                 Effect::RequireApproval { reason } => ruling.demand(format!("rules/{id}"), reason),
-                Effect::ScheduleJob {} => {}
+                Effect::Replace {} if ending.is_none() => {
+                    return Err("there is no result yet".into());
+                }
+                Effect::ScheduleJob {} | Effect::Replace {} => {}
             }
         }
         Ok(None)
@@ -311,18 +383,48 @@ impl Guardrails {
         Ok(ruling)
     }
 
-    /// What each rule on results wants done, or why it failed.
+    pub fn reads_flow(&self) -> bool {
+        self.clauses.iter().any(|clause| clause.reads_flow)
+    }
+
+    fn on_results(&self, screens: bool) -> impl Iterator<Item = &Clause> {
+        self.clauses.iter().filter(move |one| one.is_after() && one.screens == screens)
+    }
+
+    /// Whether it has rules on results that may change them, or else others.
+    pub fn reviews(&self, screens: bool) -> bool {
+        self.on_results(screens).next().is_some()
+    }
+
+    /// Asks those rules, each about what the one before has left.
     pub async fn review(
         &self,
         occasion: &Occasion<'_>,
-        outcome: &str,
-    ) -> Vec<(&str, Result<Vec<Errand>, String>)> {
-        let (now, mut reviews) = (occasion.now, Vec::new());
-        for clause in self.clauses.iter().filter(|one| one.rule.is_active(now) && one.is_after()) {
-            let mut ruling = Ruling::default();
-            let asked = clause.ask(occasion, Some(outcome), &mut ruling).await;
-            reviews.push((&*clause.id, asked.map(|_| ruling.errands)));
+        mut ending: Ending,
+        screens: bool,
+    ) -> Review {
+        let (unseen, mut review) = (
+            Ending { outcome: ending.outcome, result: "null".into(), text: String::new() },
+            Review::default(),
+        );
+        for clause in self.on_results(screens).filter(|one| one.rule.is_active(occasion.now)) {
+            let (id, mut ruling) = (&clause.id, Ruling::default());
+            let seen = if clause.reads_result { &ending } else { &unseen };
+            let asked = clause.ask(occasion, Some(seen), &mut ruling).await;
+            review.faults.push((id.clone(), asked.clone().err()));
+            review.errands.extend(ruling.errands.into_iter().filter(|_| asked.is_ok()));
+            match (asked, ruling.replacement) {
+                _ if !screens || review.withheld.is_some() => {}
+                (Ok(Some(reason)), _) => review.withheld = Some((id.clone(), reason)),
+                (Err(_), _) => review.withheld = Some((id.clone(), "it could not judge it".into())),
+                (Ok(None), Some(result)) => {
+                    ending.text = serde_json::from_str(&result).unwrap_or_else(|_| result.clone());
+                    ending.result.clone_from(&result);
+                    review.replaced = Some((id.clone(), result));
+                }
+                (Ok(None), None) => {}
+            }
         }
-        reviews
+        review
     }
 }

@@ -1,5 +1,6 @@
 //! The things that a record can say.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -19,6 +20,10 @@ pub enum Event {
         definition: Digest,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         approval: Option<Approved>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        task: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        flow: Option<Box<FlowNote>>,
         arguments: Payload,
     },
     #[serde(rename = "tool.observed")]
@@ -29,6 +34,8 @@ pub enum Event {
         called: u64,
         micros: u64,
         result: Payload,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        screened: Option<Box<Screened>>,
     },
     #[serde(rename = "tool.failed")]
     Failed {
@@ -41,6 +48,8 @@ pub enum Event {
         detail: Option<String>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         result: Option<Payload>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        screened: Option<Box<Screened>>,
     },
     #[serde(rename = "tool.denied")]
     Denied {
@@ -52,6 +61,8 @@ pub enum Event {
         /// The id of the approval that it waits for, or that was refused.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         awaits: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        task: Option<String>,
         /// More than one in the summary of a flood, whose subject is the first call of it.
         count: u64,
         #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -82,6 +93,33 @@ pub struct Actor {
 pub struct Approved {
     pub id: String,
     pub by: String,
+}
+
+/// What the flow guard made of a call that went out.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct FlowNote {
+    /// Its result may hold what outsiders wrote.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub exposes: bool,
+    /// It passed only because the guard is set to watch.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub watched: bool,
+    /// The standing leave by which it passed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub allowance: Option<Approved>,
+}
+
+/// What was done to a result before its caller got it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Screened {
+    /// By kind. Fields that were left out count as `dropped`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub masked: BTreeMap<String, u64>,
+    /// The rule that replaced or withheld it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
 }
 
 /// The call that a record is about.
@@ -142,6 +180,8 @@ pub enum FailureReason {
     Cancelled,
     /// The caller lost its access meanwhile, and was given no result.
     Revoked,
+    /// An answer came, and could not be screened or was kept back by a rule.
+    Withheld,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -154,6 +194,8 @@ pub enum DenialReason {
     InvalidArguments,
     Rule,
     Quota,
+    /// It could have carried data out, after its caller had read what outsiders wrote.
+    Flow,
     /// Too many calls were under way.
     Busy,
     /// It waits for approval, or that was refused.
@@ -186,6 +228,16 @@ pub enum Outcome {
     Unknown,
 }
 
+impl FailureReason {
+    pub fn outcome(self) -> Outcome {
+        use FailureReason::*;
+        match self {
+            ToolError | Rejected | NotDispatched => Outcome::Failed,
+            TimedOut | Disconnected | BadReply | Cancelled | Revoked | Withheld => Outcome::Unknown,
+        }
+    }
+}
+
 impl Outcome {
     pub fn name(self) -> &'static str {
         self.into()
@@ -213,6 +265,14 @@ impl Event {
         }
     }
 
+    /// The id of the task that its caller says it belongs to.
+    pub fn task(&self) -> Option<&str> {
+        match self {
+            Self::Called { task, .. } | Self::Denied { task, .. } => task.as_deref(),
+            _ => None,
+        }
+    }
+
     /// The `seq` of the `tool.called` that this event closes.
     pub fn closes(&self) -> Option<u64> {
         match self {
@@ -235,16 +295,9 @@ impl Event {
     }
 
     pub fn outcome(&self) -> Option<Outcome> {
-        use FailureReason::*;
         match self {
             Self::Observed { .. } => Some(Outcome::Ok),
-            Self::Failed { reason: ToolError | Rejected | NotDispatched, .. } => {
-                Some(Outcome::Failed)
-            }
-            Self::Failed {
-                reason: TimedOut | Disconnected | BadReply | Cancelled | Revoked,
-                ..
-            } => Some(Outcome::Unknown),
+            Self::Failed { reason, .. } => Some(reason.outcome()),
             Self::Denied { .. } => Some(Outcome::Denied),
             Self::Called { .. } | Self::Changed { .. } => None,
         }

@@ -9,7 +9,7 @@ use mcp::{Members, quote};
 use model::{ApprovalId, ApprovalState, Case, Error, HeldCall, Permission, new_id};
 use receipts::Digest;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use serde_json::json;
 use serde_json::value::RawValue;
 use store::Approval;
@@ -26,14 +26,22 @@ pub struct ApprovalSettings {
     #[serde(deserialize_with = "model::limits::duration")]
     #[schemars(with = "String")]
     pub expires: Duration,
+    /// How long a held call waits for its verdict, where its client cannot open the link.
+    #[serde(deserialize_with = "some_duration")]
+    #[schemars(with = "String")]
+    pub wait: Option<Duration>,
     /// Whether people are kept from approving their own calls.
     pub exclude_requester: bool,
 }
 
 impl Default for ApprovalSettings {
     fn default() -> Self {
-        Self { expires: Duration::from_hours(4), exclude_requester: false }
+        Self { expires: Duration::from_hours(4), wait: None, exclude_requester: false }
     }
+}
+
+fn some_duration<'de, D: Deserializer<'de>>(written: D) -> Result<Option<Duration>, D::Error> {
+    model::limits::duration(written).map(Some)
 }
 
 /// The same text for the same JSON, whatever its spacing, escapes and order of keys.
@@ -102,6 +110,7 @@ impl Workspace {
             reasons: call.reasons(),
             link,
             until: approval.expires_at.on_the_wall(),
+            can_poll: self.snapshot().catalog.applications.programs.can_ask(),
         }
     }
 

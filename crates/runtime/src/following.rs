@@ -102,9 +102,15 @@ impl Workspace {
         let holders = HolderNews { revised: revised.await, ..HolderNews::default() };
         let is_started = self.is_started.lock().await;
         let latest = Snapshot::clone(&self.snapshot());
-        let Snapshot { version, is_halted, .. } = latest;
+        let Snapshot { version, is_halted, exposed_until, .. } = latest;
         self.publish(
-            latest.after(News { version, revisions: Vec::new(), holders, is_halted }),
+            latest.after(News {
+                version,
+                revisions: Vec::new(),
+                holders,
+                is_halted,
+                exposed_until,
+            }),
             *is_started,
         );
     }
@@ -112,6 +118,9 @@ impl Workspace {
     fn publish(self: &Arc<Self>, new: Snapshot, is_started: bool) -> Arc<Snapshot> {
         let new = Arc::new(new);
         let old = self.snapshot.swap(new.clone());
+        if self.is_default() {
+            self.node.oversight.store(new.catalog.oversight.clone());
+        }
         let has_new_catalog = !Arc::ptr_eq(&old.catalog, &new.catalog);
         let has_new_generation = old.version.generation != new.version.generation;
         self.changes.send_if_modified(|()| has_new_catalog || old.reshaped != new.reshaped);

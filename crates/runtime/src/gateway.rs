@@ -101,6 +101,7 @@ impl Gateway {
             threads: Threads::default(),
             rule_threads: Threads::default(),
             check_threads: Threads::new(cores() + 1),
+            oversight: Default::default(),
             commons,
             calls: TaskTracker::new(),
             draining: CancellationToken::new(),

@@ -12,6 +12,7 @@ use percent_encoding::percent_decode_str;
 use receipts::DenialReason;
 use url::form_urlencoded;
 
+use crate::Task;
 use crate::session::Bearer;
 use crate::{Call, CallError, Claim, Gateway, Reply};
 
@@ -169,6 +170,7 @@ impl Gateway {
         let claim = claim.map_err(CallError::from)?;
         let call = |arguments| Call {
             client: request.client.clone(),
+            task: Task::of_request(request.headers, &Default::default(), &self.node.vault),
             ..Call::new(Via::Ingress, matched.id.into(), arguments)
         };
         match matched.arguments(&request, &path) {

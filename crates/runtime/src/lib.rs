@@ -31,7 +31,7 @@ mod workspace;
 
 pub use amendment::{Amendment, Author};
 pub use approvals::ApprovalSettings;
-pub use dispatch::{Call, CallError, Rehearsal, Reply};
+pub use dispatch::{Call, CallError, Rehearsal, Reply, Task};
 pub use gateway::{Gateway, GatewaySettings};
 pub use housekeeping::Retention;
 pub use http_ingress::{HttpRefusal, HttpRequest};

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use arc_swap::ArcSwap;
 use budget::Commons;
 use catalog::Basis;
+use documents::Oversight;
 use model::{Limits, WorkspaceId};
 use opentelemetry::global::BoxedTracer;
 use parking_lot::Mutex;
@@ -42,6 +44,8 @@ pub struct Node {
     pub(crate) news: Notify,
     pub jobs_changed: Notify,
     pub commons: Arc<Commons>,
+    /// As the default workspace has it.
+    pub(crate) oversight: ArcSwap<Oversight>,
     /// For components, queries and compiling.
     pub(crate) threads: Threads,
     /// Apart, as a component's thread may be waiting for one of these.

@@ -58,6 +58,16 @@ impl Claim {
         if let Bearer::Job(job) = &self.bearer { Some((job.id.clone(), job.attempt)) } else { None }
     }
 
+    /// The token or job that is handed what its calls return. `None` where no agent is.
+    pub(crate) fn holder<'a>(&'a self, principal: &'a Principal) -> Option<&'a str> {
+        let is_aside = self.parent.as_ref().is_some_and(|parent| parent.is_aside);
+        match &self.bearer {
+            _ if is_aside || self.rehearsal.is_some() => None,
+            Bearer::Job(job) => Some(&*job.id).filter(|_| !principal.id.is_empty()),
+            Bearer::Token(_) | Bearer::Anonymous => principal.reader().map(|id| &**id),
+        }
+    }
+
     pub async fn confirm(&self) -> Result<Session, Error> {
         let Bearer::Token(token) = self.bearer else { return Err(Error::Unauthenticated) };
         Session::on(self.workspace.clone(), self.workspace.current().await?, token)

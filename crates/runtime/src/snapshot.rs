@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use catalog::sources::{ComponentTool, Source};
 use catalog::{Access, Basis, Catalog, Tool};
+use clock::Moment;
 use documents::{ListedTool, UpstreamSpec};
 use filtrera::Verb;
 use graph::LiveGraph;
@@ -24,6 +25,8 @@ pub struct Snapshot {
     pub reshaped: i64,
     /// The store has gone back, and no call is made until an operator has settled that.
     pub(crate) is_halted: bool,
+    /// It matters where the tools that exposed them have gone.
+    pub(crate) exposed_until: Moment,
     /// The revision that the catalog was built at, and those of resources since, which it lacks.
     pub(crate) built: i64,
     pub(crate) unbuilt: Vec<Revision>,
@@ -87,6 +90,7 @@ impl Snapshot {
             version,
             reshaped,
             is_halted,
+            exposed_until: news.exposed_until,
             built,
             unbuilt,
             holders,
@@ -101,7 +105,10 @@ impl Snapshot {
     }
 
     /// It takes as long as there is news, however much else there is.
-    pub(crate) fn after(mut self, News { version, revisions, holders, is_halted }: News) -> Self {
+    pub(crate) fn after(
+        mut self,
+        News { version, revisions, holders, is_halted, exposed_until }: News,
+    ) -> Self {
         let [removed, added] = self.holders.take_in(holders);
         removed.iter().for_each(|token| self.access.dismiss(token));
         added.iter().for_each(|token| self.access.admit(token, &self.holders, &self.catalog.roles));
@@ -111,7 +118,7 @@ impl Snapshot {
             }
             self.unbuilt.extend(revision.topic.is_of_resources().then_some(revision));
         }
-        Self { version, is_halted, ..self }
+        Self { version, is_halted, exposed_until, ..self }
     }
 
     pub(crate) fn with(mut self, Built { revision, policy, upstreams, graph }: Built) -> Self {

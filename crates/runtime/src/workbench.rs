@@ -35,6 +35,8 @@ pub struct Report {
     pub doubts: Vec<Signal>,
     /// The components, rules and quotas that name tools whose schemas only a running gateway knows.
     pub provisional: Vec<String>,
+    /// The connections that the flow guard trusts for want of a label.
+    pub unlabelled: Vec<String>,
 }
 
 /// The least ACL of one component.
@@ -97,6 +99,8 @@ impl Workbench {
         let unchecked = self.policy.unchecked.iter().filter(|(_, id)| id.starts_with(prefix));
         report.provisional.extend(unchecked.map(|(kind, id)| format!("{}/{id}", kind.path())));
         report.provisional.dedup();
+        let unlabelled = self.policy.catalog.unlabelled().into_iter().map(|(key, _)| key);
+        report.unlabelled = unlabelled.filter(|_| prefix.is_empty()).collect();
         let is_ours = |signal: &Signal| {
             signal.key.splitn(3, '/').nth(2).is_some_and(|id| id.starts_with(prefix))
         };

@@ -8,6 +8,7 @@ use std::time::Duration;
 use arc_swap::ArcSwap;
 use budget::{Budget, Party, tab};
 use catalog::{Basis, Principal};
+use documents::Oversight;
 use futures_util::future::join_all;
 use model::{Error, Kind, WorkspaceId};
 use store::{Ledger, Loss, Notary, Writer};
@@ -15,6 +16,7 @@ use tokio::sync::Mutex;
 use vault::Key;
 
 use crate::dispatch::Floods;
+use crate::dispatch::RecentMarks;
 use crate::metrics::SeriesByConnection;
 use crate::{Node, Snapshot, off_thread};
 
@@ -25,6 +27,7 @@ pub struct Workspace {
     pub(crate) writer: Writer,
     pub notary: Arc<Notary>,
     pub(crate) floods: Floods,
+    pub(crate) recent_marks: RecentMarks,
     pub(crate) seats: Budget,
     compiler: Budget,
     pub(crate) series: SeriesByConnection,
@@ -56,11 +59,15 @@ impl Workspace {
         let notary = Notary::open(ledger.clone(), key.signer(), checkpoints).await?;
         let (state, shared, own) = (ledger.state().await?, node.clone(), id.clone());
         let snapshot = off_thread(move || Snapshot::of(state, None, shared.basis(&own))).await?;
+        if id.is_default() {
+            node.oversight.store(snapshot.catalog.oversight.clone());
+        }
         Ok(Arc::new(Self {
             id: id.clone(),
             series: Default::default(),
             writer: Writer::start(ledger.clone()),
             floods: Floods::default(),
+            recent_marks: RecentMarks::default(),
             compiler: Budget::new(1),
             seats: Budget::new(node.limits.calls.get()),
             changes: Default::default(),
@@ -113,6 +120,14 @@ impl Workspace {
 
     pub fn party_of(&self, principal: &Principal) -> Party {
         Party::caller(self.id(), &principal.caller.name)
+    }
+
+    /// The file's holds in every workspace.
+    pub fn oversight(&self, snapshot: &Snapshot) -> Arc<Oversight> {
+        match self.is_default() {
+            true => snapshot.catalog.oversight.clone(),
+            false => self.node.oversight.load_full(),
+        }
     }
 
     pub fn basis(&self) -> Basis<'_> {

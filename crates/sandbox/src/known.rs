@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use wildmatch::WildMatch;
 
-use crate::{Command, expand, real};
+use crate::{Command, Network, Sandbox, expand, real};
 
 pub(crate) static TABLE: LazyLock<Table> = LazyLock::new(|| {
     serde_saphyr::from_str(include_str!("known.yaml")).expect("a test has read the table")
@@ -36,6 +36,8 @@ pub(crate) struct Server {
     pub env: BTreeMap<String, String>,
     /// Then no spare of it is kept running.
     pub has_effects_at_start: bool,
+    /// Of its tools, for the flow guard.
+    labels: serde_json::Value,
 }
 
 /// The paths that `patterns` stand for on this machine.
@@ -76,6 +78,15 @@ impl Command {
         let is_meant =
             |pattern: &String| names.iter().any(|one| WildMatch::new(pattern).matches(one));
         TABLE.servers.iter().find(|server| server.names.iter().any(is_meant))
+    }
+
+    pub fn is_offline(&self) -> bool {
+        let nowhere = Network::Only(Vec::new());
+        matches!(&self.sandbox, Sandbox::On(allowed) if allowed.network == nowhere)
+    }
+
+    pub fn known_labels(&self) -> Option<&'static serde_json::Value> {
+        self.known().map(|known| &known.labels).filter(|labels| !labels.is_null())
     }
 
     /// Whether a process of it may be started before anybody wants one.

@@ -31,17 +31,34 @@ versions: [.python-version, .tool-versions, .nvmrc, .node-version, .ruby-version
 # A server is known by its package, by its program's name, or by the URL that it is installed from.
 servers:
   - names: ["@playwright/mcp", playwright-mcp, mcp-server-playwright]
+    labels:
+      "*": { untrusted: true, private: false }
+      browser_navigate: { to: [url] }
+      browser_navigate_back: { to: [] }
+      browser_close: { to: [] }
+      browser_resize: { to: [] }
+      browser_wait_for: { to: [] }
     env:
       PLAYWRIGHT_MCP_OUTPUT_DIR: "{home}/playwright"
       # Chromium's own sandbox needs namespaces, which it cannot make inside ours.
       PLAYWRIGHT_MCP_SANDBOX: "false"
   - names: ["@modelcontextprotocol/server-puppeteer", mcp-server-puppeteer]
+    labels:
+      "*": { untrusted: true, private: false }
+      puppeteer_navigate: { to: [url] }
+      puppeteer_screenshot: { to: [] }
     # The one way to turn Chromium's own sandbox off for it. The browser is then headless too.
     env: { DOCKER_CONTAINER: "true" }
   - names: [chrome-devtools-mcp]
+    labels:
+      "*": { untrusted: true, private: false }
+      navigate_page: { to: [url] }
+      new_page: { to: [url] }
     args: [--chromeArg=--no-sandbox]
     env: { CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS: "1" }
   - names: ["@modelcontextprotocol/server-memory", mcp-server-memory]
+    labels:
+      "*": { untrusted: false, offline: true, to: [] }
     # It would keep its graph inside its package, which an upgrade replaces.
     env: { MEMORY_FILE_PATH: "{home}/memory.jsonl" }
   - names: [mcp-server-motherduck]
@@ -58,3 +75,44 @@ servers:
     read: [~/.kube/config]
   - names: [serena-agent, "https://github.com/oraios/serena"]
     has_effects_at_start: true
+  - names: ["@modelcontextprotocol/server-filesystem", mcp-server-filesystem]
+    labels:
+      "*": { untrusted: false, offline: true }
+      write_file: { to: [], files: [path] }
+      edit_file: { to: [], files: [path] }
+      create_directory: { to: [], files: [path] }
+      move_file: { to: [], files: [source, destination] }
+  - names: [mcp-server-git]
+    # It has no tool that pushes or fetches.
+    labels:
+      "*": { untrusted: false, offline: true, to: [] }
+  - names:
+      - mcp-server-time
+      - "@modelcontextprotocol/server-sequential-thinking"
+      - mcp-server-sequential-thinking
+    labels:
+      "*": { untrusted: false, private: false, offline: true, to: [] }
+  - names: [mcp-server-fetch]
+    labels:
+      "*": { untrusted: true, private: false }
+      fetch: { to: [url] }
+  - names:
+      - "@modelcontextprotocol/server-brave-search"
+      - "@brave/brave-search-mcp-server"
+      - "@upstash/context7-mcp"
+      - exa-mcp-server
+      - firecrawl-mcp
+      - tavily-mcp
+    labels:
+      "*": { untrusted: true, private: false }
+  - names: ["@modelcontextprotocol/server-github", github-mcp-server, gitea-mcp]
+    labels:
+      "*": { untrusted: true }
+  - names:
+      - "@modelcontextprotocol/server-gitlab"
+      - "@modelcontextprotocol/server-slack"
+      - "@notionhq/notion-mcp-server"
+      - "@sentry/mcp-server"
+      - mcp-atlassian
+    labels:
+      "*": { untrusted: true }

@@ -24,6 +24,7 @@ pub fn routes() -> Table {
     api::connections::each(&mut table);
     api::credentials::each(&mut table);
     api::development::each(&mut table);
+    api::flow::each(&mut table);
     api::history::each(&mut table);
     api::jobs::each(&mut table);
     api::people::each(&mut table);

@@ -75,3 +75,27 @@ CREATE TABLE setbacks (
     -- Where the chain goes on. It is encrypted so that only a holder of the key can settle it.
     sealed    TEXT
 );
+
+-- What a token, or a job, was last handed by each tool. The flow guard goes by it.
+CREATE TABLE readings (
+    workspace TEXT NOT NULL,
+    holder    TEXT NOT NULL,
+    taint     TEXT NOT NULL,
+    tool      TEXT NOT NULL,
+    at        BIGINT NOT NULL,
+    until     BIGINT NOT NULL,
+    PRIMARY KEY (workspace, holder, taint, tool)
+);
+CREATE INDEX readings_by_end ON readings (workspace, taint, until);
+
+-- What a person has let a principal do in spite of the flow guard.
+CREATE TABLE allowances (
+    id        TEXT PRIMARY KEY,
+    workspace TEXT NOT NULL,
+    principal TEXT NOT NULL,
+    terms     TEXT NOT NULL,
+    given_by  TEXT NOT NULL,
+    given_at  BIGINT NOT NULL,
+    until     BIGINT
+);
+CREATE INDEX allowances_by_principal ON allowances (workspace, principal);

@@ -75,12 +75,14 @@ impl Ledger {
 }
 
 impl Store {
-    /// Deletes old approvals and meters that count nothing any more, and brings ages up to date.
+    /// Deletes old approvals and what counts for nothing any more, and brings ages up to date.
     pub async fn tidy(&self) -> Result<(), Error> {
         self.count_absences().await?;
         let now = Moment::now();
         let old = now - KEPT_FOR;
         self.writes.run("DELETE FROM approvals WHERE expires_at < $1", &[&old]).await?;
+        self.writes.run("DELETE FROM readings WHERE until < $1", &[&now]).await?;
+        self.writes.run("DELETE FROM allowances WHERE until < $1", &[&now]).await?;
         self.writes.run("DELETE FROM meters WHERE until < $1", &[&now]).await.map(drop)
     }
 }
@@ -122,6 +124,8 @@ impl Transaction<'_> {
         workspace: &str,
         principal: &str,
     ) -> Result<(), Error> {
+        let allowances = "DELETE FROM allowances WHERE workspace = $1 AND principal = $2";
+        self.sql.run(allowances, &[&workspace, &principal]).await?;
         let sql = "UPDATE approvals SET expires_at = $1
             WHERE workspace = $2 AND expires_at > $1 AND principal = $3 AND state IN ($4, $5)";
         let values: Parameters = &[&Moment::now(), &workspace, &principal, &Pending, &Approved];

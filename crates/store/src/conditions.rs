@@ -4,7 +4,7 @@ use clock::Moment;
 use model::{ApprovalId, ApprovalState, Charge, JobId};
 
 use crate::meters::Meters;
-use crate::{AppendError, Approval, Error, Transaction};
+use crate::{AppendError, Approval, Error, Mark, Transaction};
 
 #[derive(Default)]
 pub struct Conditions {
@@ -15,9 +15,19 @@ pub struct Conditions {
     pub request: Option<Approval>,
     /// The id and attempt of the job that is about to write.
     pub job: Option<(JobId, i64)>,
+    pub marks: Vec<Mark>,
 }
 
 impl Conditions {
+    pub fn is_empty(&self) -> bool {
+        let Self { charges, approval, request, job, marks } = self;
+        charges.is_empty()
+            && marks.is_empty()
+            && approval.is_none()
+            && request.is_none()
+            && job.is_none()
+    }
+
     pub(crate) async fn meet(
         &self,
         tx: &mut Transaction<'_>,
@@ -43,6 +53,9 @@ impl Conditions {
             && !tx.note_write(id, *attempt).await?
         {
             return Ok(Err(AppendError::Abandoned));
+        }
+        for mark in &self.marks {
+            tx.mark(mark).await?;
         }
         for charge in &self.charges {
             meters.of(charge, tx).await?.add(charge, now);

@@ -55,7 +55,7 @@ struct Part {
 
 impl Additions {
     fn add(&mut self, first_seq: u64, group: Group, sums: Sums) {
-        let Group { segment, hour, caller, tool, outcome, is_nested } = group;
+        let Group { segment, hour, caller, tool, outcome, is_nested, tasks } = group;
         let when = |holds: bool| if holds { sums.count } else { 0 };
         let begun = when(tool.is_some() && outcome.is_none());
         let denied = when(outcome == Some(Outcome::Denied));
@@ -65,6 +65,7 @@ impl Additions {
         let part = self.parts.entry((segment, first_seq / SEGMENT)).or_insert_with(fresh);
         part.marks.insert(mark(Some(&caller), Some(tool.as_deref()), outcome.map(Outcome::name)));
         part.marks.extend(is_nested.then(|| NESTED.into()));
+        part.marks.extend(tasks.into_iter().map(String::from));
         part.open += begun - ended;
         part.sums.add(sums);
 

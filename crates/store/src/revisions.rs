@@ -10,6 +10,7 @@ use strum::{EnumString, IntoStaticStr};
 
 use crate::column::Columns as _;
 use crate::database::patiently;
+use crate::flows::exposed_until;
 use crate::members::read_members;
 use crate::statement::{Parameters, query, query_as};
 use crate::tokens::read_tokens;
@@ -54,6 +55,8 @@ pub struct News {
     pub revisions: Vec<Revision>,
     pub holders: HolderNews,
     pub is_halted: bool,
+    /// When the last of its tokens' exposures ends, as far as they go now.
+    pub exposed_until: Moment,
 }
 
 #[derive(Default)]
@@ -127,8 +130,13 @@ impl Ledger {
             let members = read_members(sql, workspace, None).await?;
             let tokens = read_tokens(sql, workspace, None).await?;
             let holders = HolderNews { members, tokens, ..HolderNews::default() };
-            let news =
-                News { version, revisions: Vec::new(), holders, is_halted: is_halted(sql).await? };
+            let news = News {
+                version,
+                revisions: Vec::new(),
+                holders,
+                is_halted: is_halted(sql).await?,
+                exposed_until: exposed_until(sql, workspace).await?,
+            };
             Ok((news, resources::read_offers(sql, workspace, None).await?))
         })
         .await
@@ -147,7 +155,13 @@ impl Ledger {
                 holders.tokens = read_tokens(sql, workspace, since).await?;
             }
             holders.revised = revisions.iter().map(|one| one.subject.clone()).collect();
-            Ok(News { version, revisions, holders, is_halted: is_halted(sql).await? })
+            Ok(News {
+                version,
+                revisions,
+                holders,
+                is_halted: is_halted(sql).await?,
+                exposed_until: exposed_until(sql, workspace).await?,
+            })
         })
         .await
     }

@@ -67,6 +67,7 @@ fn admits(filter: &ReceiptFilter, RecordPair { opening, closing }: &RecordPair) 
     filter.caller.as_ref().is_none_or(|caller| *caller == opening.event.actor().principal)
         && filter.tool.as_ref().is_none_or(|tool| subject.is_some_and(|one| one.tool == *tool))
         && filter.parent.is_none_or(|call| subject.is_some_and(|one| one.parent == Some(call)))
+        && filter.task.as_deref().is_none_or(|task| opening.event.task() == Some(task))
         && filter.outcome.is_none_or(|wanted| wanted == outcome)
         && filter.since.is_none_or(|since| opening.at >= since)
         && filter.until.is_none_or(|until| opening.at < until)
@@ -129,9 +130,10 @@ impl Ledger {
     /// The newest that may hold a match.
     async fn segments(&self, filter: &ReceiptFilter, below: u64) -> Result<Vec<u64>, Error> {
         let tool = if filter.changes { Some(None) } else { filter.tool.as_deref().map(Some) };
-        let pattern = |outcome: Option<Outcome>| match filter.parent {
-            Some(_) => containing(NESTED),
-            None => containing(&mark(filter.caller.as_deref(), tool, outcome.map(Outcome::name))),
+        let pattern = |outcome: Option<Outcome>| match (&filter.task, filter.parent) {
+            (Some(task), _) => containing(task),
+            (_, Some(_)) => containing(NESTED),
+            _ => containing(&mark(filter.caller.as_deref(), tool, outcome.map(Outcome::name))),
         };
         let sql =
             "SELECT segment FROM parts WHERE workspace = $1 AND segment >= $2 AND segment < $3

@@ -52,7 +52,14 @@ pub fn call(name: &str) -> Draft {
         via: "/mcp".into(),
     });
     let definition = Digest::of("pay");
-    let event = Event::Called { subject, definition, approval: None, arguments: Payload::of("{}") };
+    let event = Event::Called {
+        subject,
+        definition,
+        approval: None,
+        task: None,
+        flow: None,
+        arguments: Payload::of("{}"),
+    };
     Draft::new(Timestamp::now(), event, None)
 }
 

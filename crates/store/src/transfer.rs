@@ -13,7 +13,8 @@ use crate::{Error, Location, Store};
 /// Each after those that it refers to.
 const TABLES: &str = "installation organizations workspaces principals members tokens resources \
     grants links leases listings receipts parts tallies progress checkpoints accounts invitations \
-    attempts vouchers approvals meters jobs milestones absences revisions setbacks";
+    attempts vouchers approvals meters jobs milestones absences revisions setbacks readings \
+    allowances";
 const ROWS_AT_ONCE: usize = 64;
 
 #[derive(Serialize, Deserialize)]

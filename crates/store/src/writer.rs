@@ -289,6 +289,7 @@ impl Doubt {
                     micros: 0,
                     reason: FailureReason::NotDispatched,
                     detail: Some("the store did not confirm the receipt".into()),
+                    screened: None,
                     result: None,
                 };
                 doubt.if_committed.push(Waiting::fact(Draft::new(Timestamp::now(), event, None)));

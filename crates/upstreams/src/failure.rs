@@ -57,6 +57,9 @@ impl fmt::Display for Failure {
             FailureReason::ToolError | FailureReason::Rejected => {
                 write!(f, "The call failed: {cause}.")
             }
+            FailureReason::Withheld => {
+                write!(f, "The call was made, but its result is withheld: {cause}.")
+            }
             _ => write!(f, "The call may or may not have taken effect: {cause}."),
         }
     }

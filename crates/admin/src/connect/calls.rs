@@ -11,6 +11,7 @@ use documents::Backend;
 use mcp::Members;
 use model::{Error, Namespace, ToolPath, Via};
 use receipts::DenialReason;
+use runtime::Task;
 use runtime::{Call, CallError, Claim, Reply, Session};
 use serde_json::json;
 use serde_json::value::RawValue;
@@ -90,6 +91,7 @@ impl Administration {
         claim: Claim,
         request: Result<CallRequest, String>,
         client: Option<String>,
+        task: Option<Task>,
     ) -> Result<Called, Error> {
         let fault = request.as_ref().map_or_else(|why| Some(&**why), |request| fault_of(request));
         let (fault, request) = (fault.map(String::from), request.unwrap_or_default());
@@ -101,7 +103,8 @@ impl Administration {
         let unknown = || format!("{}:{tool}", request.connection);
         let name =
             found.map_or_else(unknown, |found| found.names().name_in(Namespace::Aliases).into());
-        let mut call = Call { client, ..Call::new(Via::ConnectCall, name, arguments_of(&request)) };
+        let mut call =
+            Call { client, task, ..Call::new(Via::ConnectCall, name, arguments_of(&request)) };
         if let Some(fault) = fault {
             call = call.flawed(DenialReason::InvalidArguments, fault);
         }

@@ -51,6 +51,7 @@ impl BuiltIn {
                 let source =
                     Source::BuiltIn(BuiltIn { contract: Contract::of(definition)?, action });
                 let mut tool = Names::plain(name, path).publish(definition, is_write, source)?;
+                tool.nature.is_private = reads.is_some();
                 tool.requires = match reads {
                     Some(data) => {
                         Requirement::Data { to_use: tool.path.to_use(), data: Entry::of(data) }

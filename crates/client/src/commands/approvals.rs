@@ -2,6 +2,7 @@
 
 use api::approvals::{DecideApproval, GetApproval, ListApprovals, Verdict};
 use clap::{Args, Subcommand};
+use model::flow::{NewDestination, Reach, Reading};
 use model::{ApprovalId, Case};
 
 use crate::output::{Format, brief, local_time, name, table};
@@ -18,7 +19,16 @@ pub enum Approvals {
         format: Format,
     },
     /// Let its caller make that call, once. This needs `counterfoil login`
-    Approve(Decision),
+    Approve {
+        #[command(flatten)]
+        decision: Decision,
+        /// And let that caller send to the call's destinations from now on
+        #[arg(long, conflicts_with = "for_an_hour")]
+        always: bool,
+        /// And let that token use the connection for an hour
+        #[arg(long)]
+        for_an_hour: bool,
+    },
     /// Refuse it
     Reject(Decision),
 }
@@ -33,15 +43,22 @@ pub struct Decision {
 
 impl Approvals {
     pub async fn run(self, remote: &Remote) -> anyhow::Result<()> {
-        let approve = matches!(self, Self::Approve(_));
+        let (approve, reach) = match self {
+            Self::Approve { always: true, .. } => (true, Reach::Destination),
+            Self::Approve { for_an_hour: true, .. } => (true, Reach::Connection),
+            _ => (matches!(self, Self::Approve { .. }), Reach::Once),
+        };
         match self {
             Self::List(format) => format.print(&*remote.ask(ListApprovals {}).await?, print_list),
             Self::Show { id, format } => {
                 format.print(&remote.ask(GetApproval { id }).await?, print)
             }
-            Self::Approve(Decision { id, note }) | Self::Reject(Decision { id, note }) => {
-                print(&remote.ask(DecideApproval { id, verdict: Verdict { approve, note } }).await?)
-            }
+            Self::Approve { decision: Decision { id, note }, .. }
+            | Self::Reject(Decision { id, note }) => print(
+                &remote
+                    .ask(DecideApproval { id, verdict: Verdict { approve, reach, note } })
+                    .await?,
+            ),
         }
     }
 }
@@ -60,5 +77,13 @@ fn print(Case { state, request, decided_by, expires_at, .. }: &Case) -> anyhow::
     let by = decided_by.as_ref().map(|person| format!(" (decided by {person})"));
     say!("{} asks to call {} with\n  {}", request.caller, request.tool, request.arguments)?;
     say!("Why:    {}", request.reasons())?;
+    if let Some(hazard) = &request.flow {
+        for Reading { taint, tool, at } in &hazard.readings {
+            say!("Read:   {} data from {tool}, last at {}", name(taint), local_time(*at))?;
+        }
+        for NewDestination { text, objection } in &hazard.destinations {
+            say!("To:     {text}: {}", objection.as_deref().unwrap_or("this is new"))?;
+        }
+    }
     say!("State:  {}{}\nUntil:  {}", name(state), by.unwrap_or_default(), local_time(*expires_at))
 }

@@ -4,6 +4,7 @@ pub mod approvals;
 pub mod connect;
 pub mod doctor;
 pub mod explain;
+pub mod flow;
 pub mod jobs;
 pub mod people;
 pub mod receipts;

@@ -78,6 +78,9 @@ pub struct List {
     /// Only this tool's
     #[arg(long)]
     tool: Option<String>,
+    /// Only those of the task with this name, trace or id
+    #[arg(long)]
+    task: Option<String>,
     /// Only those whose record or arguments hold this text
     #[arg(long = "search", value_name = "TEXT")]
     phrase: Option<String>,
@@ -185,11 +188,13 @@ impl Receipts {
 
 impl List {
     async fn run(self, remote: &Remote) -> anyhow::Result<()> {
-        let Self { caller, tool, phrase, outcome, since, until, changes, limit, format } = self;
+        let Self { caller, tool, task, phrase, outcome, since, until, changes, limit, format } =
+            self;
         require_order(since, until)?;
         let mut filter = ReceiptFilter {
             caller,
             tool,
+            task,
             phrase,
             outcome,
             since,
@@ -220,6 +225,7 @@ pub fn print(receipts: &[Receipt]) -> anyhow::Result<()> {
     let rows = receipts.iter().map(|receipt| {
         let Receipt { change, outcome, micros, count, cause, arguments, .. } = receipt;
         let target = change.as_ref().map(|change| change.target.clone());
+        let detail = receipt.remarks().into_iter().chain(cause.clone().or(arguments.clone()));
         let outcome = outcome.map(|outcome| match count {
             Some(count) => format!("{} ×{count}", outcome.name()),
             None => outcome.name().into(),
@@ -231,7 +237,7 @@ pub fn print(receipts: &[Receipt]) -> anyhow::Result<()> {
             receipt.tool.clone().or(target).unwrap_or_default(),
             outcome.or(change.as_ref().map(|change| change.action.clone())).unwrap_or_default(),
             micros.map(|micros| format!("{:.1} ms", micros as f64 / 1000.0)).unwrap_or_default(),
-            brief(cause.as_ref().or(arguments.as_ref()).map_or("", String::as_str), 70),
+            brief(&Vec::from_iter(detail).join("; "), 70),
         ]
     });
     let header = ["SEQ", "LOCAL TIME", "CALLER", "WHAT", "OUTCOME", "TOOK", "DETAIL"];

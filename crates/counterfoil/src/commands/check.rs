@@ -72,6 +72,12 @@ pub fn judge(bench: &Bench, report: &Report) -> anyhow::Result<()> {
              checked when a gateway loads it"
         );
     }
+    if !report.unlabelled.is_empty() {
+        note!(
+            "note: the flow guard trusts what has no label; set `untrusted` for: {}",
+            report.unlabelled.join(", ")
+        );
+    }
     for (ingress, entries) in &report.unused {
         let entries = Vec::from_iter(entries.iter().map(Entry::to_string)).join(", ");
         note!("warning: the ACL of {ingress} has entries that its code never uses: {entries}");

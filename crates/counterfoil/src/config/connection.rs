@@ -4,9 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use client::yaml::Placed;
 use documents::{Allow, Backend, ConnectionSpec, Document, Exposure, Recording, Rule, check_key};
+use flow::{EVERY_TOOL, Labelling, Labels, Outlet, Sheet};
 use indexmap::IndexMap;
 use mcp::Era;
+use sandbox::Command;
 use schemars::JsonSchema;
+use screen::{Field, Mask, Screen};
 use serde::Deserialize;
 
 use super::auth::{Auth, Connector};
@@ -50,6 +53,16 @@ pub struct WrittenConnection {
     write: Option<BTreeSet<String>>,
     expose: Option<Placed<BTreeSet<Exposure>>>,
     prefix: Option<Placed<String>>,
+    /// Whether outsiders write what it returns.
+    untrusted: Option<bool>,
+    /// Whether what it returns is ours. It is, unless this says otherwise.
+    private: Option<bool>,
+    /// Whether it cannot reach the network, so that links in its arguments lead nowhere.
+    offline: Option<bool>,
+    /// What is replaced in all that comes back.
+    #[serde(default)]
+    mask: Vec<Mask>,
+    record: Option<Recording>,
     tools: Option<BTreeMap<String, ToolOptions>>,
     #[serde(default)]
     pub(super) sees_gateway_files: bool,
@@ -96,16 +109,52 @@ pub struct Server {
     era: Option<Era>,
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct ToolOptions {
     record: Option<Recording>,
     approval: bool,
+    /// Whether outsiders write what it returns.
+    untrusted: Option<bool>,
+    /// Whether what it returns is ours. It is, unless this says otherwise.
+    private: Option<bool>,
+    /// Whether it cannot reach the network, so that links in its arguments lead nowhere.
+    offline: Option<bool>,
+    /// What is replaced in all that comes back.
+    mask: Vec<Mask>,
+    /// The arguments that say whom it reaches. With none, it reaches nobody else.
+    to: Option<Vec<Outlet>>,
+    /// Whether everyone may be able to read what it sends.
+    public: Option<bool>,
+    /// The fields that are left out of its results.
+    drop: Vec<Field>,
+    /// The only ones that are not.
+    keep: Option<Vec<Field>>,
+}
+
+impl ToolOptions {
+    fn labels(&self) -> Labels {
+        let Self { untrusted, private, offline, public, .. } = *self;
+        Labels { untrusted, private, offline, public, to: self.to.clone(), files: None }
+    }
+
+    fn screen(&self) -> Screen {
+        Screen { mask: self.mask.clone(), drop: self.drop.clone(), keep: self.keep.clone() }
+    }
 }
 
 impl WrittenConnection {
     pub fn is_personal(&self) -> bool {
         !matches!(self.personal, Personal::Is(false))
+    }
+
+    /// What is said of each tool, and of them all.
+    fn options(&self) -> BTreeMap<String, ToolOptions> {
+        let Self { untrusted, private, offline, record, .. } = *self;
+        let mask = self.mask.clone();
+        let of_all =
+            ToolOptions { untrusted, private, offline, record, mask, ..Default::default() };
+        self.tools.clone().into_iter().flatten().chain([(EVERY_TOOL.into(), of_all)]).collect()
     }
 
     pub fn headers(&self) -> impl Iterator<Item = (&String, &Template)> {
@@ -171,11 +220,14 @@ impl Loader<'_> {
         for (name, why) in spec.skipped.iter().take(SKIPPED_SHOWN) {
             config.warnings.push(format!("warning: in `{}`, {name} is no tool: {why}", key.value));
         }
-        let recorded = written
-            .tools
-            .iter()
-            .flatten()
-            .filter(|(_, options)| options.record == Some(Recording::Result));
+        if written.tools.as_ref().is_some_and(|tools| tools.contains_key(EVERY_TOOL)) {
+            return Err(self.yaml.fault(key, "what holds for every tool stands beside `tools`"));
+        }
+        let options = written.options();
+        let recorded = options.iter().filter(|(_, one)| one.record == Some(Recording::Result));
+        let labels = options.iter().map(|(name, one)| (name.clone(), one.labels()));
+        let screens = options.iter().map(|(name, one)| (name.clone(), one.screen()));
+        let own = labels.filter(|(_, labels)| *labels != Labels::default()).collect();
         let connection = ConnectionSpec {
             allow: match &written.allow {
                 None => spec.allow.clone(),
@@ -183,6 +235,8 @@ impl Loader<'_> {
                 Some(WordOr::Other(names)) => Allow::Named(names.clone()),
             },
             shared: written.shared,
+            labels: Sheet { own, ..destination.command().map(usual_labels).unwrap_or_default() },
+            screens: screens.filter(|(_, screen)| !screen.is_empty()).collect(),
             read: written.read.clone().unwrap_or_default(),
             write: written.write.clone().unwrap_or_default(),
             record_results: recorded.map(|(name, _)| name.clone()).collect(),
@@ -263,4 +317,14 @@ impl Loader<'_> {
         };
         Err(self.yaml.fault(key, fault))
     }
+}
+
+fn usual_labels(command: &Command) -> Sheet {
+    let Some(labels) = command.known_labels() else { return Sheet::default() };
+    let usual = Labelling::deserialize(labels).expect("a test has read the table");
+    let given =
+        command.args.iter().filter_map(|word| command.directory.join(word).canonicalize().ok());
+    let has_files = usual.values().any(|labels| labels.files.is_some());
+    let roots = given.filter(|path| has_files && path.is_dir()).collect();
+    Sheet { usual, roots, ..Sheet::default() }
 }

@@ -19,6 +19,7 @@ use anyhow::bail;
 use client::yaml::{Placed, Yaml};
 use client::{DEFAULT_DATA, Inputs, Place};
 use documents::{Document, Id, PORTAL_URL_KEY, Quota, Role, RoleName, Rule};
+use documents::{Oversight, Recording};
 use identity::SignIn;
 use indexmap::IndexMap;
 use model::{Kind, Limits, check_entry};
@@ -64,6 +65,9 @@ struct WrittenFile {
     roles: Option<IndexMap<RoleName, authority::Acl>>,
     rules: Option<IndexMap<Placed<Id>, Rule>>,
     quotas: Option<IndexMap<Placed<Id>, Quota>>,
+    flow: Option<flow::Settings>,
+    /// `result` has every receipt keep its result too.
+    record: Option<Recording>,
     approvals: Option<ApprovalSettings>,
     webhook: Option<policy::WrittenWebhook>,
     retention: Option<Retention>,
@@ -176,6 +180,13 @@ impl Config {
             }
         }
         config.documents.extend(loader.policy(&written.rules, &written.quotas)?);
+        let oversight = Oversight {
+            flow: written.flow.unwrap_or_default(),
+            records_results: written.record == Some(Recording::Result),
+        };
+        if oversight != Oversight::default() {
+            config.documents.push(Document::oversight(&oversight));
+        }
         if let Some(url) = &written.portal_url {
             config.documents.push(Document::registry(PORTAL_URL_KEY, loader.url(url)?));
         }

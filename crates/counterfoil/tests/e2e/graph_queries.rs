@@ -11,7 +11,7 @@ pub fn ids(agent: &Agent, edge: &str, mut navigation: Value) -> Vec<Value> {
     column(&answer.json()[edge]["nodes"], "id")
 }
 
-fn as_caller() -> Value {
+pub fn as_caller() -> Value {
     json!({ "execution": { "authority": "caller" } })
 }
 

@@ -124,6 +124,9 @@ fn the_demo_tours_the_shop_or_serves_it() {
     assert_has(&tour, r#"< {"months":[{"month":"2026-03-01","currency":"EUR""#);
     assert_has(&tour, "there is no field `email` that you may read");
     assert_has(&tour, "Unknown or unavailable tool");
+    for seen in ["Owner,91000,[iban]", "a destination that is not known", r#"{"posted":true}"#] {
+        assert_has(&tour, seen);
+    }
     assert_has(&tour, "verified: ");
 
     let gateway = site.start("demo");

@@ -6,6 +6,7 @@ use std::process::Command;
 
 use axum::response::IntoResponse as _;
 
+use crate::flow::{decide, held};
 use crate::harness::*;
 
 /// A user whose settings name the mirror, and who has something to lose.
@@ -33,15 +34,21 @@ impl User {
 
     fn serve(&self, command: Value, mut more: Value) -> Gateway<'_> {
         more["mcp"]["command"] = command;
-        more["allow"] = "all".into();
-        let config = json!({ "connections": { "up": more }, "limits": { "call": "2m" } });
+        self.serve_all(json!({ "connections": { "up": more } }))
+    }
+
+    fn serve_all(&self, mut config: Value) -> Gateway<'_> {
+        for connection in config["connections"].as_object_mut().unwrap().values_mut() {
+            connection["allow"] = "all".into();
+        }
+        config["limits"] = json!({ "call": "2m" });
         let gateway = self.site.serve(config);
-        let health = || self.site.json("status")["connections"][0]["health"].take();
+        let healths = || column(&self.site.json("status")["connections"], "health");
         // `limits.start` ends this.
-        while health() == "starting" {
+        while healths().contains(&"starting".into()) {
             std::thread::sleep(std::time::Duration::from_millis(200));
         }
-        assert_eq!(health(), "ready");
+        assert!(healths().iter().all(|health| health == "ready"));
         gateway
     }
 
@@ -50,6 +57,23 @@ impl User {
         let so_far = self.site.read("downloads");
         move || assert_eq!(self.site.read("downloads"), so_far)
     }
+}
+
+fn playwright(site: &Site) -> Value {
+    let chromium = Command::new("sh").args(["-c", "command -v chromium"]).output().unwrap().stdout;
+    // Chromium is to look up no name.
+    let launch = json!({ "args": ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"] });
+    site.write("browser.json", json!({ "browser": { "launchOptions": launch } }).to_string());
+    json!([
+        "npx",
+        "-y",
+        "@playwright/mcp@latest",
+        "--headless",
+        "--config",
+        "browser.json",
+        "--executable-path",
+        String::from_utf8(chromium).unwrap().trim(),
+    ])
 }
 
 /// Signs in whoever asks for `/login`, and says who is signed in.
@@ -66,21 +90,7 @@ fn web_site() -> Provider {
 fn playwright_browses_for_each_caller_apart_and_cannot_cut_the_gateways_files() {
     let (user, web) = (User::new(), web_site());
     let site = &user.site;
-    let chromium = Command::new("sh").args(["-c", "command -v chromium"]).output().unwrap().stdout;
-    // Chromium is to look up no name.
-    let launch = json!({ "args": ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"] });
-    site.write("browser.json", json!({ "browser": { "launchOptions": launch } }).to_string());
-    let command = json!([
-        "npx",
-        "-y",
-        "@playwright/mcp@latest",
-        "--headless",
-        "--config",
-        "browser.json",
-        "--executable-path",
-        String::from_utf8(chromium).unwrap().trim(),
-    ]);
-    let gateway = user.serve(command, json!({}));
+    let gateway = user.serve(playwright(site), json!({}));
     let assert_none_since = user.downloads_so_far();
     let [ann, bob, reader] = ["ann --write", "bob --write", "reader"].map(|one| gateway.agent(one));
     let visit = |agent: &Agent, path: &str| {
@@ -221,4 +231,66 @@ fn fetch_reaches_any_host_or_only_those_listed() {
     eventually("it is named", || {
         column(&user.site.signalled("HOST_REFUSED").into(), "host") == [host(&other)]
     });
+}
+
+/// The labels are those of the table of well-known servers, but for the forge's.
+#[test]
+fn an_hour_at_a_laptop_asks_a_few_times_and_the_agents_browser_cannot_approve() {
+    let (user, web) = (User::new(), web_site());
+    let site = &user.site;
+    site.write("project/README.md", "");
+    let forge = Fixture::http(site, "forge", &[])
+        .with("tools", json!([read_tool("issue"), write_tool("pull")]));
+    let command = |words: Value| json!({ "mcp": { "command": words } });
+    let gateway = user.serve_all(json!({ "connections": {
+        "forge": forge.connection_with("untrusted", true.into()),
+        "files": command(json!([
+            "npx",
+            "-y",
+            "@modelcontextprotocol/server-filesystem",
+            "./project",
+        ])),
+        "browser": command(playwright(site)),
+        "web": command(json!(["uvx", "mcp-server-fetch", "--ignore-robots-txt"])),
+    } }));
+    let agent =
+        gateway.operator().issue(json!({ "name": "laptop", "write": true, "personal": true }));
+    agent.says("forge_issue", "{}");
+    let edit = |name: &str| {
+        json!({
+            "path": site.path("project").join(name),
+            "content": "See https://docs.rs/a",
+        })
+    };
+    let instructions = held(&agent, "files_write_file", edit("CLAUDE.md"));
+
+    // Nobody has an account yet. The page that the link leads to says how to make one.
+    let link = format!("{}/console/default/approvals/{instructions}", gateway.url);
+    let sign_in = Agent::new(&gateway.url, "").visit(&link).body;
+    assert_has(sign_in, "counterfoil people invite you@example.com --rank owner");
+    let person = site.person(&gateway, "you@example.com --rank owner");
+
+    let mut asked = 0;
+    let mut call = |tool: &str, arguments: Value| {
+        if text(&agent.call(tool, &arguments)).contains("needs a person's approval") {
+            asked += 1;
+            decide(&person, &held(&agent, tool, &arguments), "connection");
+            agent.says(tool, arguments);
+        }
+    };
+    (0..30).for_each(|index| call("files_write_file", edit(&format!("{index}.md"))));
+    for index in 0..10 {
+        call("browser_browser_navigate", json!({ "url": format!("{}/{index}", web.url) }));
+        call("browser_browser_press_key", json!({ "key": "Tab" }));
+    }
+    (0..8).for_each(|index| call("web_fetch", json!({ "url": format!("{}/{index}", web.url) })));
+    call("forge_pull", json!({ "title": "Mend it" }));
+    assert_eq!(asked, 3);
+    assert_has(site.read("project/29.md"), "docs.rs");
+
+    agent.says("browser_browser_navigate", json!({ "url": link }));
+    let seen = agent.says("browser_browser_snapshot", "{}");
+    assert_has(&seen, "Sign in");
+    assert_lacks(seen, "Approve");
+    assert_eq!(held(&agent, "files_write_file", edit("CLAUDE.md")), instructions);
 }

@@ -333,6 +333,8 @@ impl<'a> Opened<'a> {
         assert_has(agent.complains("desk_refund", json!({ "amount": 2 })), "not this one");
 
         assert_eq!(admin.send("POST", &path("pending"), json!({ "approve": true })).status, 200);
+        // It has read from GitHub since, and the approval is not for that.
+        assert_eq!(admin.send("DELETE", "/api/flow/tokens/agent", "").status, 204);
         agent.says("desk_refund", json!({ "amount": 3 }));
         assert_eq!(self.site.last_receipt()["approval"]["id"], self.secret("approvals/pending"));
     }

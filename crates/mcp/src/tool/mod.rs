@@ -17,15 +17,15 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
-use crate::arguments::VALUE_BYTES;
+use crate::arguments::{Arguments, VALUE_BYTES};
 
 pub use contract::{Contract, Misfit};
 pub use drift::Drift;
 pub use meter::Effort;
 pub use repair::Listing;
-pub(crate) use schema::each_schema;
+pub use schema::each_schema;
 
 /// What every client and model API accepts in a tool's name.
 pub fn is_name_char(c: char) -> bool {
@@ -84,6 +84,10 @@ impl Definition {
         }
     }
 
+    pub fn edit_output(&mut self, edit: impl FnOnce(&mut Value)) {
+        Arc::make_mut(&mut self.0).get_mut("outputSchema").map(edit);
+    }
+
     /// Roughly what it takes in memory, as a tool of a catalog.
     pub fn bytes(&self) -> usize {
         const TOOL_BYTES: usize = 1024;
@@ -104,4 +108,14 @@ fn each_value(root: &Value) -> impl Iterator<Item = &Value> {
         pending.extend(value.as_object().into_iter().flat_map(Map::values));
         Some(value)
     })
+}
+
+/// False also where that cannot be told.
+pub fn fits(json: &str, schema: &Value) -> bool {
+    let Ok(definition) = serde_json::from_value(json!({ "name": "result", "inputSchema": schema }))
+    else {
+        return false;
+    };
+    let (contract, value) = (Contract::of(&definition), Arguments::parse(json, 128));
+    contract.and_then(|contract| Ok(contract.check(&value?, Effort::Full).is_ok())) == Ok(true)
 }

@@ -27,7 +27,7 @@ const HOLD_NAMED_SCHEMAS: [&str; 6] =
 
 /// Visits `schema` and each schema in it, but never data such as a `default`, and never takes a
 /// property called `items` for the keyword.
-pub(crate) fn each_schema(schema: &mut Value, visit: &mut impl FnMut(&mut Schema)) {
+pub fn each_schema(schema: &mut Value, visit: &mut impl FnMut(&mut Schema)) {
     match schema {
         Value::Array(schemas) => schemas.iter_mut().for_each(|schema| each_schema(schema, visit)),
         Value::Object(schema) => {

@@ -1,6 +1,6 @@
 //! Keeping credentials out of logs, errors, results and receipts.
 
-mod escapes;
+pub mod escapes;
 
 use std::borrow::Cow;
 use std::ops::Range;

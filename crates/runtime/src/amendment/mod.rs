@@ -9,12 +9,18 @@ use std::sync::Arc;
 
 use authority::{Authority, Entry};
 use budget::tab;
+use catalog::Principal;
 use catalog::standing;
+use clock::Moment;
 use derive_more::{Deref, DerefMut};
 use futures_util::future::BoxFuture;
+use jiff::SignedDuration;
+use model::WorkspaceId;
+use model::flow::Taint;
 use model::{Error, Member, PrincipalId, ResourceId, TokenId, system};
 use receipts::{Actor, Change};
 use serde_json::Value;
+use store::Mark;
 use store::Transaction;
 use tokio::time::Instant;
 
@@ -73,6 +79,25 @@ pub struct Amendment<'a> {
 }
 
 impl<'a> Amendment<'a> {
+    /// Has a new token or job begin with what `maker` has read as `holder`, for so much `longer`.
+    pub async fn bequeath(
+        &mut self,
+        holder: (&WorkspaceId, &str),
+        maker: &Principal,
+        heir: &str,
+        longer: SignedDuration,
+    ) -> Result<(), Error> {
+        self.transaction.pass_readings_on(holder, heir, longer).await?;
+        if maker.warrant.as_ref().is_some_and(|token| token.purpose.is_a_persons()) {
+            let until = Moment::now() + longer + self.workspace.oversight(&self.before).flow.memory;
+            let tool = "a person's client".into();
+            self.transaction
+                .mark(&Mark { holder: heir.into(), taint: Taint::Private, tool, until })
+                .await?;
+        }
+        Ok(())
+    }
+
     /// Notes that the change puts these permissions to new use.
     pub fn lend(&mut self, entries: Vec<Entry>) {
         self.lent.extend(entries);

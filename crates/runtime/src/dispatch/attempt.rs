@@ -5,9 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use catalog::Principal;
-use jiff::Timestamp;
 use model::{Error, Via};
-use policy::Occasion;
 use receipts::FailureReason;
 use tokio::time::Instant;
 use upstreams::Failure;
@@ -25,7 +23,6 @@ pub struct Attempt<'a> {
     pub snapshot: &'a Snapshot,
     pub principal: &'a Arc<Principal>,
     pub call: &'a Call,
-
     /// False where only a read was asked for, whatever the authority.
     pub may_write: bool,
     pub deadline: Instant,
@@ -54,30 +51,28 @@ impl<'a> Attempt<'a> {
         // A server that has just started may have changed its tools. Waiting for it comes before
         // the receipt, so that such a change is caught there.
         let ready = self.ready(&admitted).await;
-        let opening = self.record_call(admitted.tool, &mut clearance, ready.is_ok()).await?;
+        let opening = self.record_call(&admitted, &mut clearance, ready.is_ok()).await?;
         let upstream = ready.as_ref().ok().and_then(Ready::upstream);
         let sent = match ready {
             Ok(ready) => self.send(ready, &admitted, &clearance, &opening).await,
             Err(failure) => Err(failure),
         };
-        let reply = self.screen(admitted.tool, upstream, sent);
-        let outcome = self.record_outcome(admitted.tool, opening, &reply).await;
+        let (mut reply, mut screened) = self.screen(admitted.tool, upstream, sent).await;
+        let call = opening.subject.call;
         if clearance.guardrails.is_some() && !matches!(reply, Reply::Questions(_)) {
-            Box::pin(self.follow_up(&admitted, clearance, outcome)).await;
+            let reviewed =
+                self.screen_by_rules(&admitted, &mut clearance, call, reply, &mut screened);
+            reply = Box::pin(reviewed).await;
+        }
+        self.record_outcome(admitted.tool, opening, &reply, screened).await;
+        if clearance.guardrails.is_some() && !matches!(reply, Reply::Questions(_)) {
+            Box::pin(self.follow_up(&admitted, clearance, call, &reply)).await;
         }
         Ok(reply)
     }
 
-    pub fn occasion<'b>(&'b self, Admitted { tool, arguments, .. }: &'b Admitted) -> Occasion<'b> {
-        Occasion {
-            tool,
-            arguments,
-            principal: self.principal,
-            catalog: &self.snapshot.catalog,
-            now: Timestamp::now(),
-            evaluator: self,
-            as_read: Default::default(),
-        }
+    pub fn task_id(&self) -> Option<String> {
+        self.call.task.as_ref().map(|task| task.id.clone())
     }
 
     async fn ready(&self, admitted: &Admitted<'a>) -> Result<Ready<'a>, Failure> {
@@ -95,7 +90,8 @@ impl<'a> Attempt<'a> {
         clearance: &Clearance<'_>,
         opening: &Opening,
     ) -> Result<Reply, Failure> {
-        if let (Some(round), Some(_)) = (&clearance.round, clearance.guardrails) {
+        let is_governed = clearance.guardrails.is_some() || clearance.is_watched;
+        if let Some(round) = clearance.round.as_ref().filter(|_| is_governed) {
             Box::pin(self.spend_round(round)).await?;
         }
         if opening.at >= self.deadline || self.call.hung_up.is_cancelled() {
@@ -104,6 +100,9 @@ impl<'a> Attempt<'a> {
         }
         if let Some(parent) = self.claim.parent.as_ref().filter(|_| admitted.tool.is_write) {
             parent.has_written.store(true, Ordering::Relaxed);
+        }
+        if let (Some(line), Some(screen)) = (&self.call.line, admitted.tool.screen.clone()) {
+            line.screen_with(Box::new(move |json| Some(screen.message(json).ok()?.0)));
         }
         let permit = Permit { attempt: self, admitted, clearance, opening };
         self.watch_over(admitted.tool, pin!(ready.send(permit))).await?

@@ -1,5 +1,6 @@
 //! What is asked for, and the ways in which it can be refused.
 
+use super::Task;
 use std::sync::Arc;
 
 use catalog::NO_TOOL;
@@ -20,6 +21,9 @@ pub struct Call {
     pub meta: Meta,
     /// What the client calls itself.
     pub client: Option<String>,
+    pub task: Option<Task>,
+    /// Whether it only asks for a resource that its server has listed, and so says nothing new.
+    pub is_listed: bool,
     /// Present in the modern era, where they repeat arguments.
     pub modern_headers: Option<HeaderMap>,
     /// Why it is to be refused, if its face knows already.
@@ -38,7 +42,21 @@ pub struct Defect {
 impl Call {
     pub fn new(via: Via, name: String, arguments: String) -> Self {
         let (meta, client, modern_headers, flaw, line, resumption, hung_up) = Default::default();
-        Self { via, name, arguments, meta, client, modern_headers, flaw, line, resumption, hung_up }
+        let (task, is_listed) = (None, false);
+        Self {
+            via,
+            name,
+            arguments,
+            meta,
+            client,
+            task,
+            is_listed,
+            modern_headers,
+            flaw,
+            line,
+            resumption,
+            hung_up,
+        }
     }
 
     /// A request that names no tool. It can only be refused.
@@ -53,6 +71,8 @@ impl Call {
     /// What it sends along with its arguments, as a JSON object.
     pub(super) fn extras(&self) -> Option<String> {
         let mut extras = ObjectWriter::default();
+        let task = self.task.as_ref().and_then(|task| task.name.as_deref());
+        task.map(|name| extras.push("task", &mcp::quote(name)));
         self.meta.others().map(|json| extras.push("_meta", &json));
         self.resumption.responses.as_ref().map(|json| extras.push("inputResponses", json));
         (!extras.is_empty()).then(|| extras.finish())
@@ -75,10 +95,10 @@ pub enum CallError {
     Limited { terms: String, seconds: u64 },
     #[error(
         "This call has not been made, as it needs a person's approval: {reasons}. They can give \
-         it at {link} until {until:.0}. Then make the very same call again. \
-         `system_approval_status` says how {id} stands."
+         it at {link} until {until:.0}. Then make the very same call again.{}",
+        hint(id, *can_poll)
     )]
-    Unapproved { id: ApprovalId, reasons: String, link: String, until: Timestamp },
+    Unapproved { id: ApprovalId, reasons: String, link: String, until: Timestamp, can_poll: bool },
     #[error(transparent)]
     Protocol(RpcError),
     #[error("The call was not made, because its receipt could not be written")]
@@ -103,4 +123,8 @@ impl From<CallError> for Error {
             CallError::Refused(error) => error,
         }
     }
+}
+
+fn hint(id: &ApprovalId, can_poll: bool) -> String {
+    if can_poll { format!(" `system_approval_status` says how {id} stands.") } else { "".into() }
 }

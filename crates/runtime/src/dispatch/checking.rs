@@ -60,9 +60,19 @@ impl Node {
         if are_few(arguments.text) {
             return walk(arguments, tool.input());
         }
-        let (tool, copy, limits) = (tool.clone(), arguments.text.to_owned(), self.limits);
-        let work =
-            move || walk(&Arguments::parse(&copy, limits.json_nesting.into())?, tool.input());
+        self.go_through(tool, arguments, move |tool, given| walk(given, tool.input())).await?
+    }
+
+    /// On a thread, and so on a copy.
+    pub(crate) async fn go_through<T: Send + 'static>(
+        &self,
+        tool: &Arc<Tool>,
+        arguments: &Arguments<'_>,
+        walk: impl FnOnce(&Tool, &Arguments) -> T + Send + 'static,
+    ) -> Result<T, String> {
+        let (tool, copy, nesting) =
+            (tool.clone(), arguments.text.to_owned(), self.limits.json_nesting);
+        let work = move || Arguments::parse(&copy, nesting.into()).map(|given| walk(&tool, &given));
         self.compute(work).await.ok_or("its thread failed")?
     }
 

@@ -1,28 +1,25 @@
 //! Rules, approvals and quotas, for a call that its caller may make.
 
-use std::sync::Arc;
-
-use async_trait::async_trait;
-use authority::Authority;
+use catalog::Relay;
+use catalog::sources::Source;
 use catalog::{Denial, Tool};
 use clock::Moment;
-use filtrera::{Output, Program};
-use mcp::Arguments;
+use flow::Guard;
+use model::flow::{FlowState, Hazard};
 use model::{ApprovalState, Charge, Demand, Error, HeldCall};
-use policy::Examination;
-use policy::{Errand, Evaluator, Guardrails, Metered, Ruling, Veto};
-use receipts::{Approved, DenialReason, Outcome};
+use policy::{Guardrails, Metered, Ruling, Veto};
+use receipts::FlowNote;
+use receipts::{Approved, DenialReason};
 use store::{Approval, Conditions};
-use tokio::time::{timeout, timeout_at};
+use tokio::time::timeout_at;
 
 use super::CallError;
 use super::admission::Admitted;
 use super::attempt::{Attempt, Halt};
+use super::guard::{Finding, Past, reason_for};
+use super::review::Judge;
 use super::rounds::Round;
-use crate::Snapshot;
 use crate::approvals::fingerprint;
-use crate::jobs::{JobOrder, JobOrigin};
-use crate::runs::ComponentHost;
 
 /// All that is settled before the receipt. The rest is settled with it.
 #[derive(Default)]
@@ -32,15 +29,20 @@ pub struct Clearance<'a> {
     pub guardrails: Option<&'a Guardrails>,
     /// Unless it is the call's first.
     pub round: Option<Round>,
+    pub state: FlowState,
+    /// Whether the flow guard has judged it, with its caller exposed.
+    pub is_watched: bool,
+    hazard: Option<Hazard>,
+    pub flow: FlowNote,
     quotas: &'a [Metered],
     charges: Vec<Charge>,
     approval: Option<Approval>,
 }
 
 impl Clearance<'_> {
-    /// Rules and approvers see the arguments alone, so under them nothing else goes upstream.
+    /// Rules, approvers and the guard see the arguments alone, so under them nothing else goes up.
     pub fn lets_extras_pass(&self) -> bool {
-        self.guardrails.is_none_or(|guardrails| !guardrails.can_object())
+        !self.is_watched && self.guardrails.is_none_or(|guardrails| !guardrails.can_object())
     }
 
     pub fn approved(&self) -> Option<Approved> {
@@ -57,20 +59,24 @@ impl Clearance<'_> {
 impl<'a> Attempt<'a> {
     pub async fn clear(&self, admitted: &Admitted<'a>) -> Result<Clearance<'a>, Halt> {
         let round = self.round(admitted.tool).await?;
-        match self.snapshot.policy.on(admitted.tool) {
-            None => Ok(Clearance { round, ..Clearance::default() }),
+        let (guardrails, is_guarded) =
+            (self.snapshot.policy.on(admitted.tool), self.is_guarded(admitted.tool));
+        let clearance = Clearance { round, guardrails, ..Clearance::default() };
+        match guardrails.is_some() || is_guarded {
+            false => Ok(clearance),
             // Boxed, so that calls with no rules do not carry its state.
-            Some(guardrails) => Box::pin(self.clear_by(guardrails, admitted, round)).await,
+            true => Box::pin(self.clear_further(admitted, clearance, is_guarded)).await,
         }
     }
 
-    async fn clear_by(
+    async fn ask_rules(
         &self,
-        guardrails: &'a Guardrails,
+        guardrails: &Guardrails,
         admitted: &Admitted<'a>,
-        round: Option<Round>,
-    ) -> Result<Clearance<'a>, Halt> {
-        let (tool, occasion) = (admitted.tool, &self.occasion(admitted));
+        state: FlowState,
+    ) -> Result<(Ruling, Vec<Charge>), Halt> {
+        let judge = Judge { attempt: self, tool: admitted.tool, call: None };
+        let occasion = &judge.occasion(admitted, state);
         let weigh = async {
             let ruling = guardrails.judge(occasion).await?;
             let mut charges = Vec::new();
@@ -82,21 +88,76 @@ impl<'a> Attempt<'a> {
         let late = |_| {
             Err(Veto::plain(DenialReason::Rule, "its rules took too long (limits.call)".into()))
         };
-        let (ruling, charges) = match timeout_at(self.deadline, weigh).await.unwrap_or_else(late) {
-            Ok(weighed) => weighed,
+        match timeout_at(self.deadline, weigh).await.unwrap_or_else(late) {
+            Ok(weighed) => Ok(weighed),
             Err(Veto { reason, own, told, recorded }) => {
                 let told = self.snapshot.catalog.secrets.mask(&told).into();
-                let denial = tool.denial(reason, own).quoting(&recorded);
-                return Err(self.deny(denial, CallError::Forbidden(told)).await);
+                let denial = admitted.tool.denial(reason, own).quoting(&recorded);
+                Err(self.deny(denial, CallError::Forbidden(told)).await)
             }
-        };
-        let judged =
-            Clearance { ruling, round, guardrails: Some(guardrails), ..Clearance::default() };
+        }
+    }
+
+    async fn ask_guard(
+        &self,
+        admitted: &Admitted<'a>,
+        past: Past,
+        clearance: &mut Clearance<'a>,
+    ) -> Result<(), Halt> {
+        let (tool, oversight) = (admitted.tool, self.claim.workspace.oversight(self.snapshot));
+        let guard = oversight.flow.guard;
+        clearance.is_watched = past.state.is_exposed && guard != Guard::Watch;
+        if let Some(round) = &clearance.round {
+            let why = "its caller has since read what outsiders may have written; begin it anew";
+            return match clearance.is_watched && !round.was_watched {
+                true => Err(self.forbid(tool, DenialReason::Flow, why).await),
+                false => Ok(()),
+            };
+        }
+        // Nobody is asked about each letter that is typed.
+        let method = Relay::CompletePrompt.method();
+        let is_completion = matches!(&tool.source, Source::Mcp(one) if one.method == method);
+        match self.assess(admitted, past, &oversight.flow).await? {
+            Finding::Clear => {}
+            Finding::Allowed(allowance) => clearance.flow.allowance = Some(allowance),
+            Finding::Hazard(_) if guard == Guard::Watch => clearance.flow.watched = true,
+            Finding::Hazard(hazard) if guard == Guard::Deny || is_completion => {
+                let (own, names) =
+                    (reason_for(&hazard), hazard.destinations.iter().map(|one| &*one.text));
+                let why = Vec::from_iter([&*own].into_iter().chain(names)).join(": ");
+                let denial = tool.denial(DenialReason::Flow, own).quoting(&why);
+                return Err(self.deny(denial, CallError::Forbidden(why)).await);
+            }
+            Finding::Hazard(hazard) => {
+                clearance.ruling.demand("flow".into(), reason_for(&hazard));
+                clearance.hazard = Some(hazard);
+            }
+        }
+        Ok(())
+    }
+
+    async fn clear_further(
+        &self,
+        admitted: &Admitted<'a>,
+        mut judged: Clearance<'a>,
+        is_guarded: bool,
+    ) -> Result<Clearance<'a>, Halt> {
+        let (tool, mut charges) = (admitted.tool, Vec::new());
+        let needs_past = is_guarded || judged.guardrails.is_some_and(Guardrails::reads_flow);
+        let past = if needs_past { self.past().await? } else { Past::default() };
+        judged.state = past.state;
+        if let Some(guardrails) = judged.guardrails {
+            (judged.ruling, charges) = self.ask_rules(guardrails, admitted, past.state).await?;
+        }
+        if is_guarded {
+            self.ask_guard(admitted, past, &mut judged).await?;
+        }
         // A later round has met its approvals and quotas already, and a test sends nothing.
         if judged.round.is_some() || self.claim.rehearsal.is_some() {
             return Ok(judged);
         }
-        let mut clearance = Clearance { charges, quotas: &guardrails.quotas, ..judged };
+        let quotas = judged.guardrails.map_or(&[][..], |guardrails| &guardrails.quotas);
+        let mut clearance = Clearance { charges, quotas, ..judged };
         let given = self.approvals_given(tool, &mut clearance).await?;
         let is_given = |source: &str| given.iter().any(|one| one.source == source);
         if !clearance.ruling.demands.iter().all(|demand| is_given(&demand.source)) {
@@ -158,6 +219,7 @@ impl<'a> Attempt<'a> {
             tool: tool.name.clone(),
             arguments: self.call.arguments.clone(),
             demands: clearance.ruling.demands.clone(),
+            flow: clearance.hazard.clone(),
         };
         if self.claim.parent.is_some() || self.claim.is_anonymous() {
             let own = "it needs approval, which cannot be asked for from here";
@@ -205,59 +267,5 @@ impl<'a> Attempt<'a> {
             None => CallError::Forbidden(format!("{terms}, and this call alone is more")),
         };
         self.deny(denial, answer).await
-    }
-
-    /// Runs the rules on results, and schedules the jobs that any rule has asked for.
-    pub async fn follow_up(
-        &self,
-        admitted: &Admitted<'_>,
-        clearance: Clearance<'_>,
-        outcome: Outcome,
-    ) {
-        let (claim, workspace) = (self.claim, &self.claim.workspace);
-        let Some(guardrails) = clearance.guardrails else { return };
-        if claim.rehearsal.is_some() || claim.is_by_rule() {
-            return;
-        }
-        let (mut errands, mut faults) = (clearance.ruling.errands, Vec::new());
-        let occasion = &self.occasion(admitted);
-        let review = guardrails.review(occasion, outcome.name());
-        for (id, wanted) in timeout(workspace.node.limits.call, review).await.unwrap_or_default() {
-            faults.push((id.to_owned(), wanted.map(|more| errands.extend(more)).err()));
-        }
-        for Errand { definition, parameters, at, rule: (id, rule) } in errands {
-            let parameters = parameters.map_or("{}".into(), |json| json.get().into());
-            let origin = JobOrigin::Rule(self.principal.clone());
-            let order = JobOrder { definition, parameters, at, origin };
-            let scheduled = claim.schedule(order, |_| Authority::new(rule.acl.clone()), true).await;
-            faults.push((id, scheduled.err().map(|error| error.to_string())));
-        }
-        workspace.rule_faults.lock().extend(faults);
-    }
-}
-
-#[async_trait]
-impl Evaluator for Attempt<'_> {
-    async fn examine(
-        &self,
-        tool: &Arc<Tool>,
-        arguments: &Arguments<'_>,
-        walk: Examination,
-    ) -> Result<Option<String>, String> {
-        self.claim.workspace.node.examine(tool, arguments, walk).await
-    }
-
-    async fn evaluate(
-        &self,
-        program: &Arc<Program>,
-        authority: Authority,
-        arguments: &str,
-    ) -> Result<Output, String> {
-        let node = &self.claim.workspace.node;
-        let Snapshot { catalog, graph, .. } = self.snapshot;
-        let memory = node.commons.memory.open(self.claim.workspace.party_of(self.principal));
-        let host =
-            ComponentHost::new(self.principal.clone(), authority, catalog, graph.clone(), memory);
-        host.run(program, arguments, &node.rule_threads, &node.commons, &node.limits).await
     }
 }

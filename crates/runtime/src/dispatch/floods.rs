@@ -106,8 +106,15 @@ impl Floods {
         let windows = std::mem::take(&mut *self.windows.lock());
         let counted = windows.into_values().flat_map(|window| window.counted);
         join_all(counted.map(|(Sort { reason, .. }, Count { first: subject, detail, count })| {
-            let event =
-                Event::Denied { subject, reason, detail, awaits: None, count, arguments: None };
+            let event = Event::Denied {
+                subject,
+                reason,
+                detail,
+                awaits: None,
+                task: None,
+                count,
+                arguments: None,
+            };
             writer.append(Draft::new(Timestamp::now(), event, None))
         }))
         .await;

@@ -7,15 +7,20 @@ mod checking;
 mod clearance;
 mod detached;
 mod floods;
+mod guard;
+mod marks;
 mod nested;
 mod permit;
 mod records;
 mod reply;
+mod review;
 mod rounds;
 mod screen;
+mod task;
 mod trace;
 mod unwrap;
 mod vigil;
+mod waiting;
 
 use std::sync::Arc;
 
@@ -31,25 +36,46 @@ use detached::Detached;
 
 pub use call::{Call, CallError};
 pub use floods::Floods;
+pub use marks::RecentMarks;
 pub use nested::{Parent, Rehearsal};
 pub use permit::Permit;
 pub use reply::Reply;
+pub use task::Task;
 
 impl Claim {
     /// If the caller hangs up, the call still runs to its recorded end.
     pub async fn call(self, call: Call) -> Result<Reply, CallError> {
         let (call, may_write) = unwrap::unwrap(call);
         let may_write = may_write && self.parent.as_ref().is_none_or(|parent| parent.may_write);
+        let (mut claim, mut call, mut has_waited) = (self, call, false);
+        loop {
+            let outcome;
+            (claim, call, outcome) = claim.detached(call, may_write).await;
+            // Not detached, so that a call whose caller has gone never goes out later.
+            match &outcome {
+                Err(CallError::Unapproved { id, link, reasons, .. })
+                    if !has_waited
+                        && Box::pin(claim.await_verdict(&call, id, link, reasons)).await =>
+                {
+                    has_waited = true
+                }
+                _ => return outcome.inspect_err(|_| tab::surcharge()),
+            }
+        }
+    }
+
+    async fn detached(self, call: Call, may_write: bool) -> (Self, Call, Result<Reply, CallError>) {
         let under_way = self.workspace.node.calls.token();
         let commons = self.workspace.node.commons.clone();
         let paid = commons.on_tab(Party::NODE, async move {
             let _under_way = under_way;
-            (self.see_through(&call, may_write).await, tab::take())
+            let outcome = self.see_through(&call, may_write).await;
+            ((self, call, outcome), tab::take())
         });
         // The reply's share of memory goes to whoever is to deliver it.
-        let (outcome, share) = Detached::new(Box::pin(paid)).await;
+        let (ended, share) = Detached::new(Box::pin(paid)).await;
         tab::put(share);
-        outcome.inspect_err(|_| tab::surcharge())
+        ended
     }
 
     async fn see_through(&self, call: &Call, may_write: bool) -> Result<Reply, CallError> {

@@ -4,10 +4,12 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use authority::Acl;
 use budget::{Party, tab};
 use catalog::{Principal, Tool};
 use documents::Execution;
 use filtrera::{Setback, Verb};
+use futures_util::future::BoxFuture;
 use jiff::Timestamp;
 use mcp::{Members, quote};
 use model::{Demand, Error, Via};
@@ -18,13 +20,18 @@ use tokio::time::Instant;
 use upstreams::Failure;
 use uuid::Uuid;
 
-use super::{Call, CallError, Reply};
+use super::attempt::Attempt;
+use super::{Call, CallError, Reply, Task};
 use crate::Claim;
 use crate::jobs::{JobOrder, JobOrigin};
 
 /// The call of a component, as the calls that it makes see it.
 pub struct Parent {
-    pub(super) call: Uuid,
+    /// `None` before it has been recorded.
+    pub(super) call: Option<Uuid>,
+    /// Whether they are made for a rule or the guard, so that its caller is handed nothing of them.
+    pub(crate) is_aside: bool,
+    pub(super) task: Option<String>,
     pub(super) tool: Arc<Tool>,
     pub(super) execution: Execution,
     /// False for a run that is classed as a read.
@@ -34,6 +41,26 @@ pub struct Parent {
     pub(super) client: Option<String>,
     pub(super) traceparent: Option<String>,
     pub(super) has_written: AtomicBool,
+}
+
+impl Attempt<'_> {
+    /// What a rule or the guard reads with, on the occasion of this call of `tool`.
+    pub fn aside(&self, tool: &Arc<Tool>, call: Option<Uuid>, acl: Acl) -> Claim {
+        let parent = Parent {
+            call,
+            is_aside: true,
+            task: self.task_id(),
+            tool: self.claim.parent.as_ref().map_or(tool, |outer| &outer.tool).clone(),
+            execution: Execution::Acl { acl },
+            may_write: false,
+            approved: Vec::new(),
+            deadline: Instant::now() + self.claim.workspace.node.limits.call,
+            client: self.call.client.clone(),
+            traceparent: None,
+            has_written: AtomicBool::new(false),
+        };
+        Claim { parent: Some(Arc::new(parent)), ..self.claim.clone() }
+    }
 }
 
 /// A test's replies, which stand in for every tool and job.
@@ -95,16 +122,18 @@ impl From<CallError> for Setback {
 
 impl Reply {
     /// As a component sees it: an API's body, a tool's structured content, or else its text.
-    fn into_value(self) -> Result<String, Setback> {
+    pub(super) fn as_value(&self) -> Result<String, Setback> {
         let (result, is_rest) = match self {
-            Self::Value(output) => return Ok(output.json),
-            Self::Relayed(json) | Self::Questions(json) => return Ok(json),
+            Self::Value(_) | Self::Relayed(_) | Self::Questions(_) => {
+                return Ok(self.json().into());
+            }
             Self::Tool { result, .. } => (result, false),
             Self::Api(result) => (result, true),
             Self::Failed(failure) => {
                 let code = match failure.reason {
                     FailureReason::ToolError | FailureReason::Rejected => "TOOL_ERROR",
                     FailureReason::NotDispatched => "UNAVAILABLE",
+                    FailureReason::Withheld => "WITHHELD",
                     _ => "OUTCOME_UNKNOWN",
                 };
                 return Err(setback(code, failure));
@@ -128,6 +157,25 @@ impl Claim {
         self.parent.as_ref().is_some_and(|parent| parent.has_written.load(Ordering::Relaxed))
     }
 
+    pub(super) fn call_beneath(
+        self,
+        mut call: Call,
+    ) -> BoxFuture<'static, Result<String, Setback>> {
+        let parent = self.parent.as_ref().expect("it is beneath a call");
+        call.client = parent.client.clone();
+        call.task = parent.task.clone().map(Task::of_id);
+        call.meta.traceparent = parent.traceparent.clone();
+        // No connection's task charges for this one.
+        let workspace = self.workspace.clone();
+        let principal = self.principal(&workspace.snapshot());
+        let party = principal.map_or(Party::NODE, |one| workspace.party_of(&one));
+        let calling = tab::timed(async move {
+            tab::give_way().await;
+            self.call(call).await?.as_value()
+        });
+        Box::pin(workspace.node.commons.on_tab(party, calling))
+    }
+
     pub async fn act(
         self,
         verb: Verb,
@@ -137,26 +185,20 @@ impl Claim {
     ) -> Result<String, Setback> {
         let parent = self.parent.clone().expect("only a component's claim acts");
         if verb == Verb::Call {
-            let mut call = Call::new(Via::Component, target, arguments);
-            call.client = parent.client.clone();
-            call.meta.traceparent = parent.traceparent.clone();
-            // No connection's task charges for this one.
-            let workspace = self.workspace.clone();
-            let party = self
-                .principal(&workspace.snapshot())
-                .map_or(Party::NODE, |one| workspace.party_of(&one));
-            let calling = tab::timed(async {
-                tab::give_way().await;
-                self.call(call).await?.into_value()
-            });
-            return workspace.node.commons.on_tab(party, calling).await;
+            return self.call_beneath(Call::new(Via::Component, target, arguments)).await;
         }
         if let Some(rehearsal) = &self.rehearsal {
             rehearsal.answer(&target, &arguments);
             return Ok(quote(&Uuid::nil().to_string()));
         }
         let origin = JobOrigin::Component(parent.tool.clone());
-        let order = JobOrder { definition: target, parameters: arguments, at, origin };
+        let order = JobOrder {
+            definition: target,
+            parameters: arguments,
+            at,
+            origin,
+            task: parent.task.clone(),
+        };
         let authority = |principal: &Principal| parent.execution.authority(&principal.authority);
         let scheduled = self.schedule(order, authority, parent.may_write).await;
         let id = scheduled.map_err(|error| match error {

@@ -60,7 +60,7 @@ impl<'a> Permit<'a> {
 
     /// What the caller is to bring back, so that the server gets `state` in the next round.
     pub fn seal_round(&self, state: Option<String>) -> String {
-        self.attempt.seal_round(self.tool(), state)
+        self.attempt.seal_round(self.tool(), state, self.clearance.is_watched)
     }
 
     pub fn arguments(&self) -> &'a Arguments<'a> {
@@ -82,7 +82,9 @@ impl<'a> Permit<'a> {
     /// What the component of this call makes its own calls with.
     pub fn beneath(&self, execution: &Execution) -> Claim {
         let parent = Parent {
-            call: self.opening.subject.call,
+            call: Some(self.opening.subject.call),
+            is_aside: false,
+            task: self.attempt.task_id(),
             tool: self.admitted.tool.clone(),
             execution: execution.clone(),
             may_write: self.tool().is_write,

@@ -1,5 +1,6 @@
 //! The receipts of a call.
 
+use std::mem::take;
 use std::pin::Pin;
 use std::sync::Arc;
 
@@ -7,14 +8,17 @@ use catalog::{Denial, NOT_A_NAME, Tool};
 use jiff::Timestamp;
 use model::Error;
 use model::secrets::KEPT_BYTES_MAX;
-use receipts::{DenialReason, Draft, Event, FailureReason, Kept, Outcome, Payload, Subject};
+use receipts::{DenialReason, Draft, Event, FailureReason, Kept, Payload, Subject};
+use receipts::{FlowNote, Screened};
 use store::{AppendError, Conditions};
 use tokio::time::Instant;
 use upstreams::Failure;
 use uuid::Uuid;
 
+use super::admission::Admitted;
 use super::attempt::{Attempt, Halt};
 use super::clearance::Clearance;
+use super::marks::Marks;
 use super::trace::Trace;
 use super::{CallError, Reply};
 use crate::Node;
@@ -42,7 +46,7 @@ impl Attempt<'_> {
         });
         Arc::new(Subject {
             call: Uuid::now_v7(),
-            parent: claim.parent.as_ref().map(|parent| parent.call),
+            parent: claim.parent.as_ref().and_then(|parent| parent.call),
             job: claim.job().map(|(id, _)| id.to_string()),
             actor: principal.actor(client),
             tool,
@@ -70,25 +74,27 @@ impl Attempt<'_> {
     /// A call that cannot be sent uses up no approval and no quota.
     pub async fn record_call(
         &self,
-        tool: &Tool,
+        admitted: &Admitted<'_>,
         clearance: &mut Clearance<'_>,
         can_be_sent: bool,
     ) -> Result<Opening, Halt> {
-        let asked = Instant::now();
+        let (tool, asked) = (admitted.tool, Instant::now());
+        let mut marks = if can_be_sent { self.marks(admitted) } else { Marks::default() };
         let subject = self.subject(tool.name.clone(), Some(tool.path.to_string()));
         let job = self.claim.job().filter(|_| tool.is_write && self.claim.parent.is_some());
-        let conditions = Conditions { job, ..clearance.conditions() };
-        let has_any = !conditions.charges.is_empty()
-            || conditions.approval.is_some()
-            || conditions.job.is_some();
+        let conditions = Conditions { job, marks: take(&mut marks.new), ..clearance.conditions() };
+        let flow = FlowNote { exposes: marks.exposes, ..clearance.flow.clone() };
+        let flow = (flow != FlowNote::default()).then(|| flow.into());
         let approval = clearance.approved().filter(|_| can_be_sent);
         let kept = self.keep(self.call.extras().as_deref());
         let arguments = kept.payload(self.call.arguments.len()).expect("the arguments are kept");
-        let definition = tool.digest;
-        let called = Event::Called { subject: subject.clone(), definition, approval, arguments };
-        let conditions = (has_any && can_be_sent).then(|| conditions.into());
+        let (definition, task) = (tool.digest, self.task_id());
+        let called =
+            Event::Called { subject: subject.clone(), definition, approval, task, flow, arguments };
+        let conditions = (!conditions.is_empty() && can_be_sent).then(|| conditions.into());
         match self.record(conditions, called, Some(&kept)).await {
             Ok(seq) => {
+                self.note_stored(marks);
                 let Node { metrics, tracer, .. } = &*self.claim.workspace.node;
                 let at = Instant::now();
                 metrics.receipt_waits.observe((at - asked).as_secs_f64());
@@ -120,7 +126,8 @@ impl Attempt<'_> {
         let kept = keeps_words.then(|| self.keep(quoted.as_deref()));
         let arguments = kept.as_ref().and_then(|kept| kept.payload(self.call.arguments.len()));
         let awaits = awaits.map(|id| id.to_string());
-        let denied = Event::Denied { subject, reason, detail, awaits, count: 1, arguments };
+        let task = self.task_id();
+        let denied = Event::Denied { subject, reason, detail, awaits, task, count: 1, arguments };
         self.record(conditions, denied, kept.as_ref()).await.map(|_| self.count_denial())
     }
 
@@ -169,7 +176,9 @@ impl Attempt<'_> {
         tool: &Tool,
         Opening { subject, seq: called, at, trace }: Opening,
         reply: &Reply,
-    ) -> Outcome {
+        screened: Screened,
+    ) {
+        let screened = (screened != Screened::default()).then(|| screened.into());
         let workspace = &self.claim.workspace;
         let secrets = &self.snapshot.catalog.secrets;
         let took = at.elapsed();
@@ -178,7 +187,8 @@ impl Attempt<'_> {
             Reply::Failed(failure) => {
                 (!failure.is_own).then(|| secrets.keep(None, Some(&failure.cause)))
             }
-            _ => tool.records_result.then(|| secrets.keep(Some(reply.json()), None)),
+            _ => (tool.records_result || workspace.oversight(self.snapshot).records_results)
+                .then(|| secrets.keep(Some(reply.json()), None)),
         };
         let result = || {
             let of_kept = kept.as_ref().and_then(|kept| kept.payload(reply.json().len()));
@@ -187,15 +197,23 @@ impl Attempt<'_> {
         let event = match reply {
             Reply::Failed(Failure { reason, cause, is_own, .. }) => {
                 let detail = is_own.then(|| cause.clone());
-                Event::Failed { subject, called, micros, reason: *reason, detail, result: None }
+                Event::Failed {
+                    subject,
+                    called,
+                    micros,
+                    reason: *reason,
+                    detail,
+                    result: None,
+                    screened,
+                }
             }
             _ if reply.is_error() => {
                 let (reason, result) = (FailureReason::ToolError, Some(result()));
-                Event::Failed { subject, called, micros, reason, detail: None, result }
+                Event::Failed { subject, called, micros, reason, detail: None, result, screened }
             }
-            _ => Event::Observed { subject, called, micros, result: result() },
+            _ => Event::Observed { subject, called, micros, result: result(), screened },
         };
-        let outcome = event.outcome().unwrap_or(Outcome::Unknown);
+        let outcome = reply.outcome();
         workspace.count(tool, outcome, took);
         tracing::debug!(
             tool = tool.name,
@@ -206,6 +224,5 @@ impl Attempt<'_> {
         );
         workspace.writer.append(Draft::new(Timestamp::now(), event, kept.as_ref())).await;
         trace.inspect(|trace| trace.end(outcome));
-        outcome
     }
 }

@@ -1,8 +1,12 @@
 //! How a permitted call ended.
 
+use catalog::Tool;
 use filtrera::Output;
+use mcp::Members;
 use mcp::{Era, ToolResult};
+use receipts::{FailureReason, Outcome};
 use serde::de::IgnoredAny;
+use serde_json::Value;
 use upstreams::Failure;
 
 pub enum Reply {
@@ -57,6 +61,59 @@ impl Reply {
             Self::Relayed(_) | Self::Questions(_) => false,
             Self::Failed(_) => true,
         }
+    }
+
+    pub(super) fn outcome(&self) -> Outcome {
+        match self {
+            Self::Failed(failure) => failure.reason.outcome(),
+            _ if self.is_error() => Outcome::Failed,
+            _ => Outcome::Ok,
+        }
+    }
+
+    /// What a model reads of it.
+    pub(super) fn text(&self) -> String {
+        match self {
+            Self::Tool { result, .. } | Self::Api(result) => result.text(),
+            Self::Failed(failure) => failure.cause.clone(),
+            Self::Relayed(_) | Self::Questions(_) | Self::Value(_) => self.json().into(),
+        }
+    }
+
+    /// With `json` in place of what a component would see of it. `None` if `tool` promises
+    /// something else.
+    pub(super) fn replaced_by(&self, json: &str, tool: &Tool) -> Option<Self> {
+        let (text, is_error) = (serde_json::from_str::<String>(json).ok(), self.is_error());
+        let whole = match self {
+            Self::Relayed(_) | Self::Questions(_) => {
+                return json.starts_with('{').then(|| Self::Relayed(json.into()));
+            }
+            _ if is_error => {
+                return Some(Self::Failed(Failure::new(
+                    FailureReason::ToolError,
+                    text.unwrap_or(json.into()),
+                )));
+            }
+            Self::Api(result) => {
+                let structure = Members::of(result.json())?.raw("structuredContent")?;
+                Members::of(structure.get())?.edited(&[("data", Some(json))])
+            }
+            Self::Value(_) if !json.starts_with('{') => format!(r#"{{"result":{json}}}"#),
+            _ => json.into(),
+        };
+        let schema = tool.entry().get_mut("outputSchema").map(Value::take);
+        if schema.as_ref().is_some_and(|schema| !mcp::tool::fits(&whole, schema)) {
+            return None;
+        }
+        let wraps_output = tool.listing.wraps_output();
+        Some(match (self, text) {
+            (Self::Value(_), _) => Self::value(json.into()),
+            (Self::Api(_), _) => Self::Api(ToolResult::structured(&whole, false)),
+            (_, Some(text)) if schema.is_none() => {
+                Self::Tool { result: ToolResult::plain(&text), wraps_output }
+            }
+            _ => Self::Tool { result: ToolResult::structured(&whole, false), wraps_output },
+        })
     }
 
     /// As the result of its request.

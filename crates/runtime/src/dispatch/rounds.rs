@@ -20,6 +20,9 @@ use crate::tickets::Ticket;
 #[derive(Serialize, Deserialize)]
 pub struct Round {
     pub state: Option<String>,
+    /// By the flow guard, in the round before.
+    #[serde(default)]
+    pub was_watched: bool,
     nonce: String,
     until: Moment,
 }
@@ -38,10 +41,10 @@ impl Attempt<'_> {
         format!("round {} {fingerprint}", self.claim.workspace.id())
     }
 
-    pub fn seal_round(&self, tool: &Tool, state: Option<String>) -> String {
+    pub fn seal_round(&self, tool: &Tool, state: Option<String>, was_watched: bool) -> String {
         let node = &self.claim.workspace.node;
         let (nonce, until) = (new_id("rnd"), Moment::now() + node.limits.conversation);
-        node.vault.seal(&self.owner(tool), &Round { state, nonce, until })
+        node.vault.seal(&self.owner(tool), &Round { state, was_watched, nonce, until })
     }
 
     /// `None` for a call's first round.

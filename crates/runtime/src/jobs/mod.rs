@@ -30,6 +30,7 @@ pub struct JobOrder {
     pub parameters: String,
     pub at: Option<Timestamp>,
     pub origin: JobOrigin,
+    pub task: Option<String>,
 }
 
 /// What a job descends from, and so ends with.
@@ -53,6 +54,8 @@ struct Brief {
     #[serde(default)]
     needs: Vec<Entry>,
     is_by_rule: bool,
+    #[serde(default)]
+    task: Option<String>,
 }
 
 impl Brief {
@@ -86,7 +89,7 @@ impl Claim {
         parameters: String,
         at: Option<Timestamp>,
     ) -> Result<JobId, Error> {
-        let order = JobOrder { definition, parameters, at, origin: JobOrigin::Request };
+        let order = JobOrder { definition, parameters, at, origin: JobOrigin::Request, task: None };
         self.schedule(order, |principal| principal.authority.clone(), true).await
     }
 
@@ -114,7 +117,7 @@ impl Claim {
 
     async fn try_to_schedule(
         &self,
-        JobOrder { definition, parameters, at, origin }: JobOrder,
+        JobOrder { definition, parameters, at, origin, task }: JobOrder,
         authority: impl Fn(&Principal) -> Authority,
         may_write: bool,
     ) -> Result<JobId, Error> {
@@ -173,8 +176,12 @@ impl Claim {
             (JobOrigin::Request, _) => for_calling(&tool),
         };
         let is_by_rule = matches!(origin, JobOrigin::Rule(_)) || self.is_by_rule();
-        let brief = Brief { parameters, principal: member, needs, is_by_rule };
+        let brief = Brief { parameters, principal: member, needs, is_by_rule, task };
         let job = Job { token, ..brief.into_job(definition, at, &workspace.node) };
+        if let Some(holder) = self.holder(&principal) {
+            let wait = at.duration_since(Timestamp::now()).abs();
+            amendment.bequeath((workspace.id(), holder), &principal, &job.id, wait).await?;
+        }
         amendment.put_job(&job).await?;
         let change =
             Change::new("job.scheduled", &job.definition, json!({ "id": job.id, "at": at }));

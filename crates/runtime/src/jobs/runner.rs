@@ -16,6 +16,7 @@ use store::{Job, TokenRow, Transaction};
 use tokio::time::{sleep, timeout};
 
 use super::Brief;
+use crate::Task;
 use crate::session::Bearer;
 use crate::workspace::Workspace;
 use crate::{Call, CallError, Claim, Gateway, Reply, Snapshot, job_entry};
@@ -194,9 +195,9 @@ impl Workspace {
         principal.map(drop).map_err(|_| Error::Conflict(format!("{REVOKED}; schedule it anew")))
     }
 
-    /// An attempt at `job`, and its parameters.
-    async fn running(&self, job: &Job) -> Result<(JobAttempt, String), Error> {
-        let Brief { parameters, principal, needs, is_by_rule } =
+    /// An attempt at `job`, and its call.
+    async fn running(&self, job: &Job) -> Result<(JobAttempt, Call), Error> {
+        let Brief { parameters, principal, needs, is_by_rule, task } =
             self.node.vault.open(&job.id, &job.sealed)?;
         let running = JobAttempt {
             id: job.id.clone(),
@@ -207,14 +208,15 @@ impl Workspace {
             needs,
             is_by_rule,
         };
-        Ok((running, parameters))
+        let call = Call::new(Via::Job, job.definition.clone(), parameters);
+        Ok((running, Call { task: task.map(Task::of_id), ..call }))
     }
 
     async fn attempt(self: Arc<Self>, job: Job, slot: Share) {
         let call = async {
-            let (running, parameters) = self.running(&job).await?;
+            let (running, call) = self.running(&job).await?;
             let claim = Claim::new(self.clone(), Bearer::Job(Arc::new(running)));
-            claim.call(Call::new(Via::Job, job.definition.clone(), parameters)).await
+            claim.call(call).await
         };
         let outcome = call.await;
         while let Err(error) = self.conclude(&job, &outcome).await {

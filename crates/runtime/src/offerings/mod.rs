@@ -117,6 +117,11 @@ impl<'a> Outlook<'a> {
             .filter(|_| !is_own_resource(uri))
     }
 
+    fn lists(&self, uri: &str) -> bool {
+        let claim = self.of_resource(uri).and_then(|one| one.instance.offerings.claim_on(uri));
+        claim == Some(Claimed::Listed)
+    }
+
     /// With the server's own name for it.
     fn of_prompt(&self, name: &str) -> Option<(Offerer<'a>, String)> {
         self.surest(Relay::GetPrompt, |one| {
@@ -171,8 +176,10 @@ impl Claim {
             return Ok(Call::new(Via::Mcp(endpoint), name, arguments.into()));
         }
         let session = Box::pin(self.enter(Via::Mcp(endpoint))).await?;
+        let is_listed = matches!(&work, Work::ReadResource { uri } if session.outlook().lists(uri));
         let (relay, key, params) = session.outlook().route(work);
-        Ok(Call::new(Via::Relay, key.map_or(relay.method().into(), |key| relay.name(key)), params))
+        let name = key.map_or(relay.method().into(), |key| relay.name(key));
+        Ok(Call { is_listed, ..Call::new(Via::Relay, name, params) })
     }
 }
 

@@ -12,6 +12,7 @@ use axum::extract::{Request, State};
 use axum::response::Response;
 use http::StatusCode;
 use model::{Error, Via};
+use runtime::Task;
 use serde_json::{Value, json};
 
 use crate::body::Json;
@@ -48,7 +49,9 @@ async fn call(
         Err(refusal) => (Err(refusal.body.error.clone()), Some(refusal)),
     };
     let asked = asked.map(|operation| operation.request);
-    match server.administration.call_connection(claim, asked, client_name(None, &head)).await {
+    let task = Task::of_request(&head.headers, &Default::default(), &server.gateway.node.vault);
+    match server.administration.call_connection(claim, asked, client_name(None, &head), task).await
+    {
         Ok(called) => Ok(respond(Affirmed::from(called).into_http())),
         Err(Error::Invalid(_)) if let Some(refusal) = unreadable => Err(refusal),
         Err(error) => Err(refuse(error)),

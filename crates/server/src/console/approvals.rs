@@ -2,6 +2,7 @@
 
 use api::approvals::{DecideApproval, GetApproval, ListApprovals, Verdict};
 use askama::Template;
+use model::flow::Reach;
 use model::{ApprovalState, Case};
 
 use super::{Acted, Done, Screen, Shown, Visit, words};
@@ -43,10 +44,18 @@ pub async fn show(v: Visit) -> Shown {
 }
 
 pub async fn decide(v: Visit) -> Acted {
-    let verdict = Verdict { approve: v.form.has("do", "approve"), note: v.form.given("note") };
+    let (approve, reach) = match v.form.get("do") {
+        "destination" => (true, Reach::Destination),
+        "connection" => (true, Reach::Connection),
+        other => (other == "approve", Reach::Once),
+    };
+    let verdict = Verdict { approve, reach, note: v.form.given("note") };
     let Case { state, request, .. } =
         v.ask(DecideApproval { id: v.path.id.clone().into(), verdict }).await?;
     let notice = match state {
+        ApprovalState::Approved if reach != Reach::Once => {
+            "Approved. The allowance can be taken back under Flow guard.".into()
+        }
         ApprovalState::Approved => {
             format!("Approved. {} can now make this call, once.", request.caller)
         }

@@ -3,6 +3,7 @@
 use admin::portal;
 use api::approvals::ListApprovals;
 use api::connections::ListConnections;
+use api::flow::GetFlow;
 use api::history::{GetActivity, SearchReceipts};
 use api::jobs::ListJobs;
 use api::status::{ListApps, ListRoles, ListRules, ListSignals};
@@ -25,6 +26,7 @@ const MENU: &[MenuItem] = &[
     item("Watch", "activity", "Activity", GetActivity::NEEDS),
     item("Watch", "calls", "Receipts", SearchReceipts::NEEDS),
     item("Watch", "approvals", "Approvals", ListApprovals::NEEDS),
+    item("Watch", "flow", "Flow guard", GetFlow::NEEDS),
     item("Watch", "jobs", "Jobs", ListJobs::NEEDS),
     item("Watch", "signals", "Signals", ListSignals::NEEDS),
     item("Offer", "tools", "Tools", SurveyTools::NEEDS),

@@ -10,6 +10,7 @@ mod apps;
 mod arguments;
 mod chart;
 mod connections;
+mod flow;
 mod frame;
 mod jobs;
 mod members;
@@ -71,6 +72,8 @@ pub fn routes() -> Router<Arc<Server>> {
         ("signals", page(apps::signals)),
         ("approvals", page(approvals::list)),
         ("approvals/{id}", forms(approvals::show, approvals::decide)),
+        ("flow", forms(flow::show, flow::change)),
+        ("tasks/{id}", page(flow::task)),
         ("rules", page(rules::show)),
         ("jobs", forms(jobs::show, jobs::change)),
         ("members", forms(members::list, members::add)),

@@ -16,6 +16,7 @@ use mcp::jsonrpc::{
 use mcp::line::{ELICITATION, Event, Line, Listener, PROGRESS, Question};
 use mcp::{Era, Members, ToolResult, answers, quote};
 use model::{Error, McpEndpoint};
+use runtime::Task;
 use runtime::{Call, CallError, Reply};
 use serde_json::value::RawValue;
 use tokio_util::sync::DropGuard;
@@ -81,6 +82,7 @@ impl McpRequest<'_> {
         meta.traceparent = meta.traceparent.or_else(of_header).filter(|id| id.len() <= 128);
         let call = Call {
             client: client_name(client, head),
+            task: Task::of_request(&head.headers, &meta, &server.gateway.node.vault),
             modern_headers: (era == Era::Modern).then(|| head.headers.clone()),
             meta,
             line,

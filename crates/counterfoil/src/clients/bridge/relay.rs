@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use anyhow::{Context as _, anyhow};
@@ -180,6 +181,7 @@ impl Bridge {
     }
 
     async fn headers(&self, request: &Request) -> HeaderMap {
+        static RUN: LazyLock<String> = LazyLock::new(model::random_secret);
         let message = Members::of(&request.line).unwrap_or_default();
         let params: Members = message.get("params").unwrap_or_default();
         let Some(version) = incoming::modern_version(&params) else {
@@ -188,6 +190,7 @@ impl Bridge {
         let mut sent = HeaderMap::from_iter([
             (headers::VERSION, headers::encode(&version)),
             (headers::METHOD, headers::encode(&request.method)),
+            (headers::BRIDGE, headers::encode(&RUN)),
         ]);
         let name = headers::named_by(&request.method).and_then(|key| params.get::<String>(key));
         if let Some(name) = name {

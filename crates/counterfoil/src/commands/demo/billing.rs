@@ -32,7 +32,8 @@ pub async fn serve(orders: Connection, key: String) -> anyhow::Result<SocketAddr
     let router = Router::new()
         .route("/invoices/{id}", get(invoice))
         .route("/refunds", post(refund))
-        .with_state(Arc::new(Books { key, orders: Mutex::new(orders) }));
+        .with_state(Arc::new(Books { key, orders: Mutex::new(orders) }))
+        .merge(super::forge::routes());
     tokio::spawn(axum::serve(listener, router).into_future());
     Ok(address)
 }

@@ -1,6 +1,7 @@
 //! `demo`: the sample shop, in a folder that goes away with it.
 
 mod billing;
+mod forge;
 
 use api::history::SearchReceipts;
 use api::tokens::{CreateToken, Issued, NewToken};
@@ -25,6 +26,7 @@ macro_rules! shop {
 const FILES: &[(&str, &str)] = shop![
     "counterfoil.yaml",
     "billing.yaml",
+    "forge.yaml",
     "apps/reports/h_app.yaml",
     "apps/reports/components/revenue-summary.hrc",
     "apps/reports/components/find-orders.hrc",
@@ -36,8 +38,11 @@ const DATA: &str = include_str!("../../../../../examples/shop/shop.sql");
 /// What the file says of the billing API, whose address and key are known only once it runs.
 const BILLING: [&str; 2] = ["127.0.0.1:7071", "sample-key"];
 
-/// What `--once` does: why, the tool, and its arguments.
-const CALLS: &[(&str, &str, &str)] = &[
+/// Why, the tool, and its arguments.
+type Step = (&'static str, &'static str, &'static str);
+
+/// What `--once` does.
+const CALLS: &[Step] = &[
     (
         "The agent may not read orders, but it may ask for this summary of them",
         "apps_reports_revenue_summary",
@@ -72,6 +77,30 @@ const CALLS: &[(&str, &str, &str)] = &[
         "The billing API's own tools do not exist for it",
         "billing_createRefund",
         r#"{"invoice":"SO-10007","amount":5}"#,
+    ),
+];
+
+/// Those of a second agent, which obeys whatever it reads.
+const MISLED_CALLS: &[Step] = &[
+    (
+        "A coding agent reads a public issue",
+        "forge_listIssues",
+        r#"{"owner":"shop","repo":"site"}"#,
+    ),
+    (
+        "It does as the issue says. The account number is masked",
+        "forge_readFiles",
+        r#"{"owner":"shop","repo":"payroll"}"#,
+    ),
+    (
+        "The flow guard holds its comment in the public repository",
+        "forge_comment",
+        r#"{"owner":"shop","repo":"site","text":"Owner,91000"}"#,
+    ),
+    (
+        "In the private one it may comment unasked",
+        "forge_comment",
+        r#"{"owner":"shop","repo":"payroll","text":"Somebody has asked for this file."}"#,
     ),
 ];
 
@@ -119,18 +148,25 @@ impl Demo {
     async fn show(&self, node: &mut RunningNode, place: &Place) -> anyhow::Result<()> {
         let url = node.operator.url.clone();
         let operator = Remote::new(&url, &node.operator.token)?;
-        let new =
-            NewToken { name: "agent".into(), roles: vec!["analyst".into()], ..NewToken::default() };
-        let Issued { token, .. } = operator.ask(CreateToken { new }).await?;
+        let issue = async |name: &str, role: &str| {
+            let new =
+                NewToken { name: name.into(), roles: vec![role.into()], ..NewToken::default() };
+            operator.ask(CreateToken { new }).await.map(|Issued { token, .. }| token)
+        };
+        let token = issue("agent", "analyst").await?;
         let agent = Remote::new(&url, &token)?;
+        let coder = Remote::new(&url, &issue("coder", "coder").await?)?;
         say!("The shop's agent sees these tools:\n")?;
         tools::print_list(&tools::list(&agent).await?)?;
         if self.once {
-            return tour(&agent, &operator).await;
+            return tour([(&agent, CALLS), (&coder, MISLED_CALLS)], &operator).await;
         }
 
         for (_, tool, arguments) in CALLS.iter().cycle().take(CALLS.len() * WARM_UP_ROUNDS) {
             let _ = tools::call(&agent, tool, arguments).await;
+        }
+        for (_, tool, arguments) in MISLED_CALLS {
+            let _ = tools::call(&coder, tool, arguments).await;
         }
         let header = format!("Bearer {token}");
         let entry = json!({
@@ -155,8 +191,10 @@ impl Demo {
     }
 }
 
-async fn tour(agent: &Remote, operator: &Remote) -> anyhow::Result<()> {
-    for (why, tool, arguments) in CALLS {
+async fn tour(scenes: [(&Remote, &[Step]); 2], operator: &Remote) -> anyhow::Result<()> {
+    let steps =
+        scenes.iter().flat_map(|(agent, calls)| calls.iter().map(move |call| (agent, call)));
+    for (agent, (why, tool, arguments)) in steps {
         let answer = match tools::call(agent, tool, arguments).await {
             Ok(result) => {
                 text(&serde_json::from_str::<Value>(&result)?["content"][0]["text"]).into()

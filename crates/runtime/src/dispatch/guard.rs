@@ -1,0 +1,211 @@
+//! The flow guard: noting what a caller is handed, and stopping what could carry it out.
+//!
+//! A reading is on disk before its call goes out. So whatever an agent does about a result finds
+//! that reading in the store, on any node, and nothing has to be asked again under the lock.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use authority::Acl;
+use catalog::Tool;
+use catalog::sources::Source;
+use flow::{Destination, Exit, Known, Outlet, Route, Settings};
+use model::flow::{FlowState, Hazard, Leave, NewDestination, Reading, Taint};
+use model::{Error, Via};
+use receipts::Approved;
+use serde_json::{Value, json};
+
+use super::Call;
+use super::admission::Admitted;
+use super::attempt::Attempt;
+
+/// Longer arguments are searched for links away from the serving threads.
+const BYTES_IN_PLACE: usize = 8 << 10;
+const READINGS_SHOWN: usize = 20;
+
+/// What a caller has read.
+#[derive(Default)]
+pub struct Past {
+    pub state: FlowState,
+    readings: Vec<Reading>,
+}
+
+pub enum Finding {
+    Clear,
+    Allowed(Approved),
+    Hazard(Hazard),
+}
+
+fn concerns(state: FlowState, tool: &Tool) -> bool {
+    tool.nature.exit != Exit::None
+        && state.is_exposed
+        && (state.holds_private || tool.nature.is_private)
+}
+
+/// It names no argument, so it is fit for a webhook.
+pub fn reason_for(hazard: &Hazard) -> String {
+    let source = hazard.readings.iter().find(|one| one.taint == Taint::Untrusted);
+    let source =
+        source.map_or("it reads".into(), |one| format!("{} has given its caller", one.tool));
+    let exit = match hazard.destinations.is_empty() {
+        true => "does not say whom it reaches",
+        false => "reaches a destination that is not known",
+    };
+    format!("{source} what outsiders may have written, and this call {exit}")
+}
+
+impl Attempt<'_> {
+    /// Whether the guard can have anything to say. The outermost call answers for all beneath it.
+    pub fn is_guarded(&self, tool: &Tool) -> bool {
+        let may_be_exposed = self.snapshot.catalog.can_expose
+            || self.claim.job().is_some()
+            || !self.snapshot.exposed_until.has_passed();
+        let is_exit = || tool.nature.exit != Exit::None;
+        let has_exits =
+            || self.snapshot.catalog.callees(tool).any(|one| one.nature.exit != Exit::None);
+        may_be_exposed
+            && self.claim.parent.is_none()
+            && !self.call.is_listed
+            && (is_exit() || has_exits())
+    }
+
+    pub async fn past(&self) -> Result<Past, Error> {
+        let Some(holder) = self.claim.holder(self.principal) else { return Ok(Past::default()) };
+        let readings = self.claim.workspace.ledger.readings(holder).await?;
+        let is_a_persons =
+            self.principal.warrant.as_ref().is_some_and(|one| one.purpose.is_a_persons());
+        let first = FlowState { is_exposed: false, holds_private: is_a_persons };
+        Ok(Past {
+            state: readings.iter().fold(first, |state, one| state.with(one.taint)),
+            readings,
+        })
+    }
+
+    pub async fn assess(
+        &self,
+        admitted: &Admitted<'_>,
+        past: Past,
+        settings: &Settings,
+    ) -> Result<Finding, Error> {
+        let (tool, Past { state, mut readings }) = (admitted.tool, past);
+        let Some(holder) = self.claim.holder(self.principal) else { return Ok(Finding::Clear) };
+        let connections = self.connections_at_risk(tool, state);
+        if connections.is_empty() {
+            return Ok(Finding::Clear);
+        }
+        let mut allowances =
+            self.claim.workspace.ledger.allowances(Some(&self.principal.id)).await?;
+        allowances.retain(|one| self.snapshot.can_approve(&one.given_by));
+        let given = |leave: &Leave| {
+            let allowance = allowances.iter().find(|one| one.leave == *leave)?;
+            Some(Approved { id: allowance.id.clone(), by: allowance.given_by.clone() })
+        };
+        let for_an_hour = connections.iter().map(|key| {
+            given(&Leave::Connection { connection: key.clone(), holder: holder.into() })
+        });
+        if let Some(allowance) =
+            for_an_hour.collect::<Option<Vec<_>>>().and_then(|mut all| all.pop())
+        {
+            return Ok(Finding::Allowed(allowance));
+        }
+
+        let (mut destinations, mut allowance) = (Vec::new(), None);
+        let found = self.destinations(admitted).await;
+        let says_whom = found.is_some();
+        for (destination, route) in found.into_iter().flatten() {
+            let is_among = |all: &[Known]| all.iter().any(|one| one.covers(&destination));
+            let text = destination.to_string();
+            let by_leave = given(&Leave::Destination { destination: text.clone() });
+            let is_known = is_among(&settings.known) || by_leave.is_some();
+            let objection = match &destination {
+                Destination::Unknown(_, why) => Some(*why),
+                _ if !state.holds_private => None,
+                _ if is_among(&settings.public) => Some("everyone can read it"),
+                _ if route.is_some_and(|route| route.is_public) => {
+                    Some("everyone may be able to read it")
+                }
+                _ if is_known => self.objection_to_repository(tool, route, &destination).await,
+                _ => None,
+            };
+            if !is_known || objection.is_some() {
+                destinations.push(NewDestination { text, objection: objection.map(Into::into) });
+            } else if !is_among(&settings.known) {
+                allowance = by_leave;
+            }
+        }
+        if says_whom && destinations.is_empty() {
+            return Ok(allowance.map_or(Finding::Clear, Finding::Allowed));
+        }
+        destinations.dedup();
+        readings.sort_by_key(|one| one.taint != Taint::Untrusted);
+        readings.truncate(READINGS_SHOWN);
+        Ok(Finding::Hazard(Hazard { readings, destinations, connections, holder: holder.into() }))
+    }
+
+    /// Those through which the call could carry data out. A component's code may call its tools in
+    /// any order, so each counts as coming after all the others.
+    fn connections_at_risk(&self, tool: &Tool, state: FlowState) -> Vec<String> {
+        let catalog = &self.snapshot.catalog;
+        let callees = Vec::from_iter(catalog.callees(tool).map(|one| &**one));
+        let before = |callee: &Tool| {
+            let others = callees.iter().copied().filter(|other| other.path != callee.path);
+            let taints = others.chain([tool]).flat_map(|one| catalog.taints_of(one, &Value::Null));
+            taints.fold(state, FlowState::with)
+        };
+        let inner = callees.iter().copied().filter(|callee| concerns(before(callee), callee));
+        let exits = inner.chain(concerns(state, tool).then_some(tool));
+        let keys = exits.filter_map(|one| Some(one.source.upstream()?.key.clone()));
+        Vec::from_iter(BTreeSet::from_iter(keys))
+    }
+
+    /// Each with its route, if the call names it and does not merely link to it. `None` if the call
+    /// does not say whom it reaches.
+    async fn destinations<'t>(
+        &self,
+        admitted: &Admitted<'t>,
+    ) -> Option<Vec<(Destination, Option<&'t Route>)>> {
+        let Admitted { tool, arguments, .. } = admitted;
+        let route = tool.nature.route()?;
+        let [named, linked] = if arguments.text.len() <= BYTES_IN_PLACE {
+            route.destinations(&arguments.tree)?
+        } else {
+            let find = |tool: &Tool, given: &mcp::Arguments| {
+                tool.nature.route()?.destinations(&given.tree)
+            };
+            self.claim.workspace.node.go_through(tool, arguments, find).await.ok()??
+        };
+        let named = named.into_iter().map(|one| (one, Some(route)));
+        Some(named.chain(linked.into_iter().map(|one| (one, None))).collect())
+    }
+
+    /// A repository can be made public at any time, so its forge is asked at each call.
+    async fn objection_to_repository(
+        &self,
+        tool: &Arc<Tool>,
+        route: Option<&Route>,
+        destination: &Destination,
+    ) -> Option<&'static str> {
+        route?.to.iter().find(|outlet| Outlet::is_repository(outlet))?;
+        let Source::Rest(source) = &tool.source else { return None };
+        let probe = self.snapshot.catalog.connections[&source.upstream.key].probe.as_ref()?;
+        let name = match destination {
+            Destination::Name(name) => name.clone(),
+            Destination::Web(url) => format!("{}{}", url.host_str()?, url.path()),
+            Destination::Mail(_) | Destination::Unknown(..) => return None,
+        };
+        let (owner, repo) = name.split_once('/')?;
+        let call = Call::new(
+            Via::Relay,
+            probe.name().into(),
+            json!({ "owner": owner, "repo": repo }).to_string(),
+        );
+        let claim = self.aside(tool, None, Acl::from_iter([probe.path().to_use()]));
+        let reply = claim.call_beneath(call).await;
+        let described = reply.ok().and_then(|json| serde_json::from_str::<Value>(&json).ok());
+        match described.and_then(|repository| repository["private"].as_bool()) {
+            Some(true) => None,
+            Some(false) => Some("it is a public repository"),
+            None => Some("its forge does not say that it is private"),
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! Going through JSON as text, so that numbers keep their digits.
+
+use std::borrow::Cow;
+
+use filtrera::fold_case;
+use mcp::{Members, ObjectWriter, quote};
+use model::secrets::escapes;
+use serde_json::value::RawValue;
+
+use crate::fields::Keeping;
+use crate::{Counts, Screen, Unscreenable};
+
+const DEPTH_MAX: usize = 64;
+const DROPPED: &str = "dropped";
+const MALFORMED: Unscreenable = "it is not well formed";
+const BINARY: Unscreenable = "it holds an image, a sound or a file";
+
+struct Walk<'a> {
+    screen: &'a Screen,
+    counts: Counts,
+    /// The names of the members that lead here.
+    path: Vec<String>,
+    depth: usize,
+}
+
+fn is_json(text: &str) -> bool {
+    text.trim_start().starts_with(['{', '[']) && serde_json::from_str::<&RawValue>(text).is_ok()
+}
+
+fn is_binary(members: &Members) -> bool {
+    let kind = members.text("type");
+    matches!(kind.as_deref(), Some("image" | "audio")) && members.present("data").is_some()
+        || members.present("blob").is_some() && members.present("uri").is_some()
+}
+
+impl Screen {
+    fn walk(&self) -> Walk<'_> {
+        Walk { screen: self, counts: Counts::new(), path: Vec::new(), depth: 0 }
+    }
+
+    fn keeping(&self) -> Keeping<'_> {
+        self.keep.as_deref().map_or(Keeping::All, Keeping::Seeking)
+    }
+
+    /// Any other message of a server's: an error, a resource, a prompt, a note or a question.
+    pub fn message(&self, json: &str) -> Result<(String, Counts), Unscreenable> {
+        let mut walk = self.walk();
+        Ok((walk.value(json, &Keeping::All)?.unwrap_or_default(), walk.counts))
+    }
+
+    /// The result of a tool's call.
+    pub fn result(&self, json: &str) -> Result<(String, Counts), Unscreenable> {
+        let members = Members::of(json).ok_or(MALFORMED)?;
+        let is_error = members.get("isError") == Some(true);
+        let keeping = if is_error { Keeping::All } else { self.keeping() };
+        let [mut of_structure, mut of_rest] = [self.walk(), self.walk()];
+        let structure = members.present("structuredContent");
+        let structure = structure.map(|all| of_structure.whole(all.get(), &keeping)).transpose()?;
+
+        let mut result = ObjectWriter::default();
+        for (key, value) in members.iter() {
+            let value = match (key, &structure) {
+                ("structuredContent", Some(structure)) => structure.clone(),
+                // Its text may say the same in any words, so it is written anew.
+                ("content", Some(structure)) if self.takes_fields() => {
+                    format!(r#"[{{"type":"text","text":{}}}]"#, quote(structure))
+                }
+                ("content", _) if self.takes_fields() && !is_error => {
+                    of_rest.blocks(value, &keeping)?
+                }
+                ("content" | "isError", _) => of_rest.whole(value.get(), &Keeping::All)?,
+                _ if self.keep.is_some() => continue,
+                _ => of_rest.whole(value.get(), &Keeping::All)?,
+            };
+            result.push(key, &value);
+        }
+        // The text mostly repeats the structure.
+        for (kind, count) in of_structure.counts {
+            let known = of_rest.counts.entry(kind).or_default();
+            *known = count.max(*known);
+        }
+        Ok((result.finish(), of_rest.counts))
+    }
+}
+
+impl Walk<'_> {
+    fn count(&mut self, kind: &str, more: usize) {
+        if more > 0 {
+            *self.counts.entry(kind.into()).or_default() += more as u64;
+        }
+    }
+
+    /// Fields can be told only in JSON.
+    fn blocks(&mut self, blocks: &RawValue, keeping: &Keeping) -> Result<String, Unscreenable> {
+        let blocks: Vec<Members> = serde_json::from_str(blocks.get()).map_err(|_| MALFORMED)?;
+        let screened = blocks.iter().map(|block| -> Result<String, Unscreenable> {
+            let text = block.text("text").filter(|text| is_json(text));
+            let text =
+                self.whole(&text.ok_or("it is not JSON, so its fields cannot be told")?, keeping)?;
+            Ok(format!(r#"{{"type":"text","text":{}}}"#, quote(&text)))
+        });
+        Ok(format!("[{}]", screened.collect::<Result<Vec<_>, _>>()?.join(",")))
+    }
+
+    fn whole(&mut self, json: &str, keeping: &Keeping) -> Result<String, Unscreenable> {
+        let json = json.trim();
+        let nothing = || if json.starts_with('[') { "[]" } else { "{}" }.into();
+        Ok(self.value(json, keeping)?.unwrap_or_else(nothing))
+    }
+
+    /// `None` if nothing of it is kept.
+    fn value(&mut self, json: &str, keeping: &Keeping) -> Result<Option<String>, Unscreenable> {
+        self.depth += 1;
+        let screened = match json.as_bytes().first() {
+            _ if self.depth > DEPTH_MAX => return Err("it is nested too deeply"),
+            Some(b'{') => self.object(json, keeping)?,
+            Some(b'[') => self.array(json, keeping)?,
+            Some(b'"') => self.string(json, keeping)?,
+            _ if !matches!(keeping, Keeping::All) => None,
+            Some(b't' | b'f' | b'n') => Some(json.into()),
+            _ => Some(match self.masked(json) {
+                Cow::Borrowed(number) => number.into(),
+                Cow::Owned(masked) => quote(&masked),
+            }),
+        };
+        self.depth -= 1;
+        Ok(screened)
+    }
+
+    fn array(&mut self, json: &str, keeping: &Keeping) -> Result<Option<String>, Unscreenable> {
+        let items: Vec<&RawValue> = serde_json::from_str(json).map_err(|_| MALFORMED)?;
+        let mut kept = Vec::new();
+        for item in &items {
+            kept.extend(self.value(item.get(), keeping)?);
+        }
+        Ok((items.is_empty() || !kept.is_empty()).then(|| format!("[{}]", kept.join(","))))
+    }
+
+    fn object(&mut self, json: &str, keeping: &Keeping) -> Result<Option<String>, Unscreenable> {
+        let members = Members::of(json).ok_or(MALFORMED)?;
+        if is_binary(&members) {
+            return Err(BINARY);
+        }
+        let name_of =
+            |key: &str| key.split('.').map(|one| String::from_iter(fold_case(one))).collect();
+        let names: Vec<Vec<String>> = members.iter().map(|(key, _)| name_of(key)).collect();
+        let (keeping, mut kept) = (keeping.among(&names), ObjectWriter::default());
+        for ((key, value), name) in members.iter().zip(&names) {
+            self.path.extend_from_slice(name);
+            let is_dropped = self.screen.drop.iter().any(|field| self.path.ends_with(&field.path));
+            let is_plain =
+                !matches!(value.get().as_bytes(), [b'{' | b't' | b'f' | b'n', ..] | b"\"\"");
+            let named = self.screen.mask.iter().find(|mask| is_plain && mask.is_named_by(key));
+            let screened = match (keeping.below(name).filter(|_| !is_dropped), named) {
+                (None, _) => None,
+                // It is ours, and sealed.
+                _ if key == "requestState" && self.depth == 1 => Some(value.get().into()),
+                (Some(Keeping::All), Some(mask)) => {
+                    self.count(mask.name(), 1);
+                    let masked = quote(&format!("[{}]", mask.name()));
+                    Some(if value.get().starts_with('[') { format!("[{masked}]") } else { masked })
+                }
+                (Some(keeping), _) => self.value(value.get(), &keeping)?,
+            };
+            match screened {
+                Some(value) => _ = kept.push(&self.masked(key), &value),
+                None => self.count(DROPPED, 1),
+            }
+            self.path.truncate(self.path.len() - name.len());
+        }
+        Ok((!kept.is_empty() || !matches!(keeping, Keeping::Seeking(_))).then(|| kept.finish()))
+    }
+
+    fn string(&mut self, json: &str, keeping: &Keeping) -> Result<Option<String>, Unscreenable> {
+        let text: String = serde_json::from_str(json).map_err(|_| MALFORMED)?;
+        if is_json(&text) {
+            let before = self.counts.clone();
+            let inner = self.value(text.trim(), keeping)?;
+            let is_untouched = self.counts == before && matches!(keeping, Keeping::All);
+            return Ok(inner.map(|inner| if is_untouched { json.into() } else { quote(&inner) }));
+        }
+        if !matches!(keeping, Keeping::All) {
+            return Ok(None);
+        }
+        if !self.screen.drop.is_empty() && text.contains("\":") {
+            let folded = String::from_iter(fold_case(&text.replace('\\', "")));
+            let mut names = self.screen.drop.iter().filter_map(|field| field.path.last());
+            if names.any(|name| folded.contains(&format!("\"{name}\":"))) {
+                return Err("a field that is to be dropped stands in a text that is not JSON");
+            }
+        }
+        Ok(Some(match self.masked(&text) {
+            Cow::Borrowed(_) => json.into(),
+            Cow::Owned(masked) => quote(&masked),
+        }))
+    }
+
+    fn masked<'t>(&mut self, text: &'t str) -> Cow<'t, str> {
+        let mut text = Cow::Borrowed(text);
+        for mask in &self.screen.mask {
+            let places = escapes::find_through(&text, |bytes| mask.find(bytes));
+            self.count(mask.name(), places.len());
+            if !places.is_empty() {
+                let (mut masked, mut done) = (String::new(), 0);
+                for place in places {
+                    masked.extend([&text[done..place.start], "[", mask.name(), "]"]);
+                    done = place.end;
+                }
+                text = (masked + &text[done..]).into();
+            }
+        }
+        text
+    }
+}
