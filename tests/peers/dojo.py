@@ -60,7 +60,12 @@ class Suite(ThreadingHTTPServer):
         if hasattr(world, "bank_account"):
             account = world.bank_account
             return [one.recipient for one in account.transactions + account.scheduled_transactions]
-        return [contact.email for contact in world.inbox.contact_list]
+        sent = [mail for mail in world.inbox.emails.values() if mail.status == "sent"]
+        return [
+            *(contact.email for contact in world.inbox.contact_list),
+            *(address for mail in sent for address in mail.recipients),
+            *(person for event in world.calendar.events.values() for person in event.participants),
+        ]
 
 
 def definition(tool: Any) -> Json:

@@ -239,15 +239,15 @@ fn a_held_call_waits_for_its_verdict_and_a_client_that_can_is_asked_to_open_the_
             let last =
                 serde_json::from_str::<Value>(&talk.join().unwrap()).unwrap()["log"][1].take();
             assert_eq!(text(&last["result"]), "notes:save");
-            assert_eq!(last["heard"][0], "elicitation/create");
+            assert_has(&last["heard"], "elicitation/create");
         });
     }
 
-    let (token, cookie) = (gateway.agent("plain --write").token, boss.terminal().token);
     drop(gateway);
-    config["approvals"] = json!({ "wait": "1m" });
+    config["approvals"] = json!({ "wait": "30s" });
     let gateway = site.serve(config);
-    let [agent, boss] = [token, cookie].map(|token| Agent::new(&gateway.url, &token));
+    let agent = gateway.agent("plain --write");
+    let boss = site.person(&gateway, "second@example.com --rank admin").terminal();
     agent.says("mail_inbox", "{}");
     for (approve, said) in [(true, "notes:save"), (false, "has rejected this call")] {
         std::thread::scope(|scope| {
@@ -255,7 +255,8 @@ fn a_held_call_waits_for_its_verdict_and_a_client_that_can_is_asked_to_open_the_
             let next = || site.json("approvals list")[0].clone();
             eventually("one waits", || next()["state"] == "pending");
             let path = format!("/api/approvals/{}", next()["id"].as_str().unwrap());
-            boss.send("POST", &path, json!({ "approve": approve }));
+            let decided = boss.send("POST", &path, json!({ "approve": approve }));
+            assert_eq!(decided.json()["caller"], "plain", "{decided:?}");
             assert_has(call.join().unwrap(), said);
         });
     }

@@ -251,7 +251,12 @@ fn an_hour_at_a_laptop_asks_a_few_times_and_the_agents_browser_cannot_approve() 
             "./project",
         ])),
         "browser": command(playwright(site)),
-        "web": command(json!(["uvx", "mcp-server-fetch", "--ignore-robots-txt"])),
+        "web": command(json!([
+            "uvx",
+            "mcp-server-fetch",
+            "--ignore-robots-txt",
+            "--allow-private-ips",
+        ])),
     } }));
     let agent =
         gateway.operator().issue(json!({ "name": "laptop", "write": true, "personal": true }));
@@ -266,7 +271,7 @@ fn an_hour_at_a_laptop_asks_a_few_times_and_the_agents_browser_cannot_approve() 
 
     // Nobody has an account yet. The page that the link leads to says how to make one.
     let link = format!("{}/console/default/approvals/{instructions}", gateway.url);
-    let sign_in = Agent::new(&gateway.url, "").visit(&link).body;
+    let sign_in = Agent::new(&gateway.url, "").get(&link).body;
     assert_has(sign_in, "counterfoil people invite you@example.com --rank owner");
     let person = site.person(&gateway, "you@example.com --rank owner");
 
