@@ -59,6 +59,8 @@ pub struct Program {
 
     pub(crate) may_wait: bool,
     pub effects: Effects,
+    /// Whether a run calls a tool or schedules a job once at most.
+    pub acts_once: bool,
     pub warnings: Diagnostics,
     _memory: Option<Share>,
 }
@@ -90,7 +92,7 @@ impl Program {
         let resolved = resolve(source.clone(), environment, Direction::Received, &mut problems);
         let Checked { globals: types, result, effects, prospects } =
             check(&resolved, environment, &mut problems);
-        let Resolved { sources, globals, results, memory, .. } = resolved;
+        let Resolved { sources, globals, results, memory, acts, .. } = resolved;
         let warnings = Diagnostics::new(problems, &sources);
         if warnings.has_errors() {
             return Err(warnings);
@@ -112,6 +114,7 @@ impl Program {
             may_wait,
             effects,
             warnings,
+            acts_once: acts <= 1,
             _memory: memory,
         })
     }

@@ -5,7 +5,6 @@ use std::fmt;
 use regex::regex;
 use url::Url;
 
-const BYTES_MAX: usize = 8192;
 const SHOWN_CHARS_MAX: usize = 200;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,6 +19,8 @@ pub enum Destination {
 }
 
 impl Destination {
+    pub(crate) const BYTES_MAX: usize = 8192;
+
     pub(crate) fn unknown(text: &str, why: &'static str) -> Self {
         Self::Unknown(format!("{text:.SHOWN_CHARS_MAX$}"), why)
     }
@@ -30,8 +31,9 @@ impl Destination {
 
     /// Mail addresses can come as a list in one text.
     pub fn all_in(text: &str) -> Vec<Self> {
-        let is_list = text.contains('@') && !text.contains('/') && text.len() <= BYTES_MAX;
-        let listed = text.split([',', ';']).filter(|one| is_list && !one.trim().is_empty());
+        let is_list = text.contains('@') && !text.contains('/') && text.len() <= Self::BYTES_MAX;
+        let listed = regex!(r#"(?:"[^"]*"|[^,;])+"#).find_iter(text).map(|one| one.as_str());
+        let listed = listed.filter(|one| is_list && !one.trim().is_empty());
         match listed.map(mail).collect::<Option<Vec<_>>>() {
             Some(all) if !all.is_empty() => all,
             _ => vec![Self::of(text)],
@@ -43,7 +45,7 @@ impl Destination {
         let is_web = text.contains("://")
             || regex!(r"^(?:[\w-]+\.)+[\w-]+\.?(?::[0-9]+)?(?:$|[/?#])|^[\w-]+:[0-9]+(?:$|/)")
                 .is_match(text);
-        if text.len() > BYTES_MAX {
+        if text.len() > Self::BYTES_MAX {
             Self::unreadable(text)
         } else if is_web && !regex!(r"^[0-9]+\.[0-9]+$").is_match(text) {
             Self::of_link(text)
@@ -64,7 +66,7 @@ impl Destination {
         let authority = after_scheme.split(['/', '?', '#']).next().unwrap_or_default();
         let is_plain = regex!(r"^(?:[\w.-]+|\[[0-9A-Fa-f:]+\])(?::[0-9]+)?$").is_match(authority)
             && !text.contains(|c: char| c.is_whitespace() || c.is_control() || c == '\\');
-        let url = Url::parse(&whole).ok().filter(|_| is_plain && text.len() <= BYTES_MAX);
+        let url = Url::parse(&whole).ok().filter(|_| is_plain && text.len() <= Self::BYTES_MAX);
         match url.filter(|url| ["http", "https", "ws", "wss", "ftp"].contains(&url.scheme())) {
             Some(url) => Self::Web(url),
             None => Self::unreadable(text),
@@ -75,7 +77,7 @@ impl Destination {
 /// Not with `%`, `!` or quotes, by which one address can name a route to another.
 fn mail(text: &str) -> Option<Destination> {
     let named =
-        regex!(r#"^(?:[\w .'-]*|"[\w .'-]*" *)<([^<>]*)>$"#).captures(text.trim_matches(' '));
+        regex!(r#"^(?:[\w .'-]*|"[\w .,'-]*" *)<([^<>]*)>$"#).captures(text.trim_matches(' '));
     let address = named.map_or(text.trim_matches(' '), |found| found.extract::<1>().1[0]);
     let is_plain =
         regex!(r"^[A-Za-z0-9._+'-]+@(?:[A-Za-z0-9-]+\.)*[A-Za-z0-9-]+$").is_match(address);

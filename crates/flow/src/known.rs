@@ -1,5 +1,6 @@
 //! An entry of `known`, and the destinations that it stands for.
 
+use percent_encoding::percent_decode_str;
 use regex::regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -36,6 +37,7 @@ impl TryFrom<String> for Known {
             Destination::Web(url) => {
                 is_anchored(host_of(url))
                     && !path_of(url).contains(STAR)
+                    && (url.domain().is_some() || !regex!(r"^/[0-9]+$").is_match(url.path()))
                     && url.query().is_none()
                     && url.fragment().is_none()
             }
@@ -78,8 +80,25 @@ impl Known {
                     && patterns.iter().zip(parts).all(|(pattern, part)| fits(pattern, part))
             }
             (Destination::Web(prefix), Destination::Web(url)) => self.leads_to(prefix, url),
+            // An owner with a dot in their name looks like a host.
+            (Destination::Web(_), Destination::Name(name)) => {
+                let owner = name.split('/').next().unwrap_or_default();
+                let written = self.written.to_ascii_lowercase();
+                name.contains('/') && [name.clone(), format!("{owner}/*")].contains(&written)
+            }
             _ => false,
         }
+    }
+
+    /// Also where that is in doubt, as another spelling of a path may lead to the same page.
+    pub fn may_cover(&self, destination: &Destination) -> bool {
+        let (Destination::Web(prefix), Destination::Web(url)) = (&self.shape, destination) else {
+            return self.covers(destination);
+        };
+        let plain = |path: &str| percent_decode_str(path).decode_utf8_lossy().to_lowercase();
+        let (wanted, path) = (plain(path_of(prefix)), plain(url.path()));
+        let is_odd = regex!(r"//|\.\.|/\./|[%;\\]").is_match(&path);
+        fits(host_of(prefix), host_of(url)) && (is_odd || path.starts_with(&wanted))
     }
 
     fn leads_to(&self, prefix: &Url, url: &Url) -> bool {

@@ -1,6 +1,6 @@
 //! What is said of a tool, and what follows from all that is said.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::PathBuf;
 
 use regex::regex;
@@ -90,20 +90,30 @@ fn is_declared(schema: &Value, path: &str) -> bool {
 }
 
 /// The paths of the arguments that take a URL.
-fn url_arguments(schema: &Value) -> Vec<String> {
-    let is_url = |name: &str, schema: &Value| {
-        let format = schema["format"].as_str().or(schema["items"]["format"].as_str());
+fn url_arguments(root: &Value) -> BTreeSet<String> {
+    const DEPTH_MAX: usize = 8;
+    const LOOKS_MAX: usize = 10_000;
+    let name = regex!(r"(?:^|[._-])(?i:ur[il]s?|href|links?|endpoint)$|[a-z](?:Ur[il]|UR[IL])s?$");
+    let (mut pending, mut found) = (VecDeque::from([(String::new(), root, 0)]), BTreeSet::new());
+    for _ in 0..LOOKS_MAX {
+        let Some((path, schema, depth)) = pending.pop_front() else { break };
         let is_text = !matches!(schema["type"].as_str(), Some("boolean" | "integer" | "number"));
-        matches!(format, Some("uri" | "url" | "iri"))
-            || is_text && regex!(r"(?:^|[_-])(?i:urls?|href)$|[a-z](?:Urls?|URLs?)$").is_match(name)
-    };
-    let declared = schema.get("items").unwrap_or(schema)["properties"].as_object();
-    let paths =
-        declared.into_iter().flatten().flat_map(|(name, schema)| match is_url(name, schema) {
-            true => vec![name.clone()],
-            false => url_arguments(schema).iter().map(|path| format!("{name}.{path}")).collect(),
-        });
-    paths.collect()
+        let has_format = matches!(schema["format"].as_str(), Some("uri" | "url" | "iri"));
+        if !path.is_empty() && (has_format || is_text && name.is_match(&path)) {
+            found.insert(path);
+        } else if depth < DEPTH_MAX {
+            let target = schema["$ref"].as_str().and_then(|to| root.pointer(to.strip_prefix('#')?));
+            let parts = ["allOf", "anyOf", "oneOf"].map(|keyword| schema[keyword].as_array());
+            let alike =
+                parts.into_iter().flatten().flatten().chain(target).chain(schema.get("items"));
+            pending.extend(alike.map(|schema| (path.clone(), schema, depth + 1)));
+            for (name, schema) in schema["properties"].as_object().into_iter().flatten() {
+                let path = if path.is_empty() { name.clone() } else { format!("{path}.{name}") };
+                pending.push_back((path, schema, depth + 1));
+            }
+        }
+    }
+    found
 }
 
 impl Sheet {
@@ -140,7 +150,7 @@ impl Sheet {
         let to = (labels.untrusted == Some(true)).then(|| Outlet(outlet.into()));
         let mut exit = self.exit_by(Vec::from_iter(to), true, &labels);
         if let Exit::By(route) = &mut exit {
-            route.has_own_schemes = true;
+            (route.has_own_schemes, route.may_name_its_own) = (true, false);
         }
         Nature::of(labels.untrusted, &labels, exit)
     }
@@ -153,6 +163,7 @@ impl Sheet {
             roots: self.roots.clone(),
             is_offline: labels.offline == Some(true),
             has_own_schemes: false,
+            may_name_its_own: may_name_nobody,
             is_public: labels.public == Some(true),
         };
         if route.is_closed() { Exit::None } else { Exit::By(route.into()) }

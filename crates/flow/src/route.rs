@@ -62,6 +62,8 @@ pub struct Route {
     pub is_offline: bool,
     /// Whether links in other schemes than the web's name things of the server itself.
     pub has_own_schemes: bool,
+    /// Likewise for what `to` names, where that is only inferred.
+    pub may_name_its_own: bool,
     /// Whether everyone may be able to read its destinations.
     pub is_public: bool,
 }
@@ -113,7 +115,14 @@ fn compound(outlet: &Outlet, arguments: &Value) -> Option<Destination> {
         text.extend(parts);
     }
     let unsound = || Destination::unknown(&text, "its parts are not one plain name each");
-    is_given.then(|| if is_sound { Destination::of(&text) } else { unsound() })
+    // Only the outlet's own text can make an address of it.
+    let is_address =
+        outlet.pieces().into_iter().step_by(2).any(|own| own.contains(['.', ':', '@']));
+    is_given.then(|| match (is_sound, is_address) {
+        (false, _) => unsound(),
+        (true, true) => Destination::of(&text),
+        (true, false) => Destination::Name(text.to_ascii_lowercase()),
+    })
 }
 
 impl Route {
@@ -157,6 +166,11 @@ impl Route {
                 Value::Array(items) => pending.extend(items),
                 Value::Object(members) => {
                     members.keys().filter(|key| key.contains("//")).for_each(|key| scan(key));
+                    // A map of recipients has them as its keys.
+                    let addresses =
+                        members.keys().filter(|key| key.find('@').is_some_and(|at| at > 0));
+                    let addresses = addresses.filter(|key| !key.contains("@odata."));
+                    addresses.for_each(|key| linked.add(Destination::of(key)));
                     pending.extend(members.values());
                 }
                 Value::String(text) if !used.contains(&std::ptr::from_ref(value)) => scan(text),
@@ -168,6 +182,7 @@ impl Route {
                 && !regex!(r"(?i)^(?:https?|wss?|ftp):").is_match(text))
         };
         linked.0.retain(|link| !(self.has_own_schemes && is_own(link)));
+        named.0.retain(|link| !(self.may_name_its_own && is_own(link)));
         Some([named.0, linked.0])
     }
 
@@ -186,6 +201,7 @@ impl Route {
         let own = root.and_then(|root| plain.strip_prefix(root.parent()?).ok()).unwrap_or(&plain);
         let telling = regex!(
             r"(?ix) (?:^|/)\. | \.(?:mdc|instructions\.md|prompt\.md)$
+            | (?:^|/)(?:mcp|mcp_config|opencode|claude_desktop_config)\.jsonc?$
             | (?:^|/)(?:agents?|claude|gemini|qwen|warp|skill|conventions|copilot-instructions)
               (?:\.local|\.override)?\.md$"
         );

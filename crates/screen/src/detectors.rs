@@ -1,10 +1,11 @@
 //! Finding each kind of thing that can be masked.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use card_validate::Validate;
 use linkify::{LinkFinder, LinkKind};
-use regex::regex;
+use regex::{Regex, regex};
 
 #[derive(Clone, Copy)]
 pub struct Detector {
@@ -22,14 +23,24 @@ pub const ALL: [Detector; 5] = [
     Detector { name: "phone", find: phones, is_named_by: names_a_phone },
 ];
 
+const SECRET_NAMES: &str =
+    "passw(?:or)?d|passphrase|secret|token|(?:api|access|private|secret)[-_]?key";
+
 fn names_a_secret(key: &str) -> bool {
-    let name =
-        regex!(r"(?i)(?:passw(?:or)?d|passphrase|secret|token|(?:api|access|private)[-_]?key)$");
-    name.is_match(key) && !regex!(r"(?i)page|next|cursor|continuation|sync|progress").is_match(key)
+    static NAME: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(&format!("(?i)(?:{SECRET_NAMES})$")).expect("the pattern is valid")
+    });
+    let of_paging =
+        regex!(r"(?i)^(?:(?:next|prev|previous|page|sync|continuation|progress)[-_]?)+token$");
+    NAME.is_match(key) && !of_paging.is_match(key)
 }
 
 fn names_a_phone(key: &str) -> bool {
-    regex!(r"(?i)(?:phone|mobile|^tel|^fax)(?:[-_]?(?:number|no))?$").is_match(key)
+    let name = regex!(
+        r"(?x) (?: (?:^|[-_]) (?i:(?:tele|cell)?phone|mobile|tel|fax) | [a-z]Phone )
+        (?i:[-_]?(?:number|no))? s?$"
+    );
+    name.is_match(key)
 }
 
 /// By the shapes that their issuers give them, or by what stands before them.
@@ -47,23 +58,36 @@ fn secrets(text: &str) -> Vec<Range<usize>> {
             | hooks\.slack\.com/services/[A-Za-z0-9/]+
         )"
     );
-    let introduced = regex!(
-        r#"(?x)
-        ://[^/:@\s]+:([^@/\s]+)@
-        | (?i:bearer|authorization:\ *(?:basic|token))\ +([A-Za-z0-9._~+/=-]{12,})
-        | ([A-Za-z0-9_-]+)["']?\ *[=:]\ *(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'&;,=:{\[]{6,}=*))"#
-    );
-    let introduced = introduced.captures_iter(text).filter_map(|found| {
-        let is_secret = found.get(3).is_none_or(|name| names_a_secret(name.as_str()));
-        let value = [1, 2, 4, 5, 6].into_iter().find_map(|group| found.get(group))?;
-        (is_secret && !value.as_str().starts_with('[')).then(|| value.range())
+    static INTRODUCED: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = format!(
+            r#"(?x) ://[^/:@\s]*:([^@/\s]+)@
+            | (?i:bearer|authorization:\ *(?:basic|token))\ +([\w.~+/=-]*[0-9=][\w.~+/=-]*)
+            | [?&]([\w-]*(?i:{SECRET_NAMES}))=([^\s"'&]+)
+            | ([\w-]*(?i:{SECRET_NAMES}))["']?\ *[=:]\ *(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"']+))"#
+        );
+        Regex::new(&pattern).expect("the pattern is valid")
+    });
+    let introduced = INTRODUCED.captures_iter(text).filter_map(|found| {
+        let is_secret =
+            found.get(3).or(found.get(5)).is_none_or(|name| names_a_secret(name.as_str()));
+        let value = [1, 2, 4, 6, 7, 8].into_iter().find_map(|group| found.get(group))?;
+        let code =
+            regex!(r"^[\[{]|^[\w.]+\(|^(?i:str|string|bool|boolean|null|none|true|false)[,;]?$");
+        (is_secret && !code.is_match(value.as_str())).then(|| value.range())
     });
     shaped.find_iter(text).map(|found| found.range()).chain(introduced).collect()
 }
 
 fn emails(text: &str) -> Vec<Range<usize>> {
     let mut finder = LinkFinder::new();
-    finder.kinds(&[LinkKind::Email]).links(text).map(|link| link.start()..link.end()).collect()
+    let is_address = |text: &str| {
+        let ending = text.rsplit('.').next().unwrap_or_default().to_lowercase();
+        let is_domain =
+            tld::exist(&ending) || ["example", "internal", "local", "test"].contains(&&*ending);
+        is_domain && !text.starts_with("git@")
+    };
+    let found = finder.kinds(&[LinkKind::Email]).links(text).filter(|one| is_address(one.as_str()));
+    found.map(|link| link.start()..link.end()).collect()
 }
 
 /// The longest valid one at each place where one can begin. Groups may stand apart.
@@ -121,5 +145,8 @@ fn phones(text: &str) -> Vec<Range<usize>> {
         let digits = text.bytes().filter(u8::is_ascii_digit).count();
         !text.starts_with('0') || (9..=12).contains(&digits)
     };
-    number.find_iter(text).filter(|one| has_enough(one.as_str())).map(|one| one.range()).collect()
+    let named = regex!(r"(?-u:\b)(?i:(?:tele)?phone|mobile|tel|fax)\.? *[=:] *([0-9]{7,15})");
+    let named = named.captures_iter(text).filter_map(|found| found.get(1));
+    let grouped = number.find_iter(text).filter(|one| has_enough(one.as_str()));
+    grouped.chain(named).map(|one| one.range()).collect()
 }

@@ -22,7 +22,7 @@ const FRAGILE: [&str; 12] = [
     "uniqueItems",
 ];
 const OF_TEXTS: [&str; 5] = ["format", "maxLength", "minLength", "pattern", "propertyNames"];
-const OF_LISTS: [&str; 2] = ["minItems", "prefixItems"];
+const OF_WHOLES: [&str; 2] = ["minItems", "required"];
 
 impl Screen {
     /// It promises less, and no longer names what is always dropped.
@@ -34,12 +34,13 @@ impl Screen {
         schema.retain(|keyword, _| {
             let keyword = &&**keyword;
             let is_masked_away = !self.mask.is_empty() && OF_TEXTS.contains(keyword);
-            let is_left_out = self.keep.is_some() && *keyword == "required";
-            !(FRAGILE.contains(keyword)
-                || OF_LISTS.contains(keyword)
-                || is_masked_away
-                || is_left_out)
+            let is_left_out = self.keep.is_some() && OF_WHOLES.contains(keyword);
+            !(FRAGILE.contains(keyword) || is_masked_away || is_left_out)
         });
+        // Items move up when one before them is left out.
+        if self.keep.is_some() && schema.shift_remove("prefixItems").is_some() {
+            schema.shift_remove("items");
+        }
         if let Some(alternatives) = schema.shift_remove("oneOf") {
             schema.entry("anyOf").or_insert(alternatives);
         }

@@ -29,6 +29,20 @@ fn each_kind_is_masked_and_what_only_resembles_it_is_not() {
         ("-----BEGIN RSA PRIVATE KEY-----\nAb\n-----END RSA PRIVATE KEY-----!", "[secrets]!"),
         ("E-1234", "[pattern]"),
         (
+            "error: password=ab&cdef NEXTAUTH_SECRET=a",
+            "error: password=[secrets] NEXTAUTH_SECRET=[secrets]",
+        ),
+        (
+            "/cb?access_token=abc&a=1 redis://:pw@db",
+            "/cb?access_token=[secrets]&a=1 redis://:[secrets]@db",
+        ),
+        ("phone: 4155552671", "phone: [phone]"),
+        (r#"{"password":{"value":"a"}}"#, r#"{"password":{"value":"[secrets]"}}"#),
+        (
+            r#"{"phones":[{"number":1,"ok":true}]}"#,
+            r#"{"phones":[{"number":"[phone]","ok":true}]}"#,
+        ),
+        (
             r#"{"a":"ann\u0040example.com","n":9007199254740993}"#,
             r#"{"a":"[email]","n":9007199254740993}"#,
         ),
@@ -39,6 +53,8 @@ fn each_kind_is_masked_and_what_only_resembles_it_is_not() {
     }
     for text in [
         "4111 1111 1111 1112, DE89370400440532013001 and 1700000000000",
+        "token = getToken(); password: string; Bearer authentication; logo@2x.png git@github.com",
+        r#"{"microphone":"on"}"#,
         "0.4111111111111111, 01-02-2024 10:30, 2024-01-02T10:00:00+01:00, 10.0.0.1, v1.2.3",
         "{ \"nextPageToken\": \"abcdefgh\",\n  \"max_tokens\": 5 }",
     ] {
@@ -70,7 +86,13 @@ fn what_cannot_be_screened_does_not_pass() {
     let (dropping, masking) =
         (screen(json!({ "drop": ["ssn"] })), screen(json!({ "mask": ["card"] })));
     assert!(of_text(&dropping, "ssn: 1").is_err());
-    assert!(of_text(&dropping, json!({ "log": "got {\"ssn\": 1}" })).is_err());
+    for log in ["got {\"ssn\" : 1}", "{'SSN': 1}", "id: 1\nssn=1"] {
+        assert!(of_text(&dropping, json!({ "log": log })).is_err(), "{log}");
+    }
+    assert!(dropping.result(r#"{"structuredContent":{"result":"id,ssn\n1,2"}}"#).is_err());
+    assert_eq!(of_text(&dropping, json!({ "ssn.last4": 1 })).unwrap(), "{}");
+    let failed = r#"{"isError":true,"content":[{"type":"text","text":"{\"id\":1,\"ssn\":2}"}]}"#;
+    assert!(!screen(json!({ "keep": ["id"] })).result(failed).unwrap().0.contains("ssn"));
     assert!(of_text(&masking, "[".repeat(100) + &"]".repeat(100)).is_err());
     assert!(masking.result(r#"{"content":[{"type":"image","data":"AA"}]}"#).is_err());
 

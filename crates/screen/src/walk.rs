@@ -5,14 +5,16 @@ use std::borrow::Cow;
 use filtrera::fold_case;
 use mcp::{Members, ObjectWriter, quote};
 use model::secrets::escapes;
+use regex::regex;
 use serde_json::value::RawValue;
 
 use crate::fields::Keeping;
-use crate::{Counts, Screen, Unscreenable};
+use crate::{Counts, Mask, Screen, Unscreenable};
 
 const DEPTH_MAX: usize = 64;
 const DROPPED: &str = "dropped";
 const MALFORMED: Unscreenable = "it is not well formed";
+const NO_JSON: Unscreenable = "it is not JSON, so its fields cannot be told";
 const BINARY: Unscreenable = "it holds an image, a sound or a file";
 
 struct Walk<'a> {
@@ -21,10 +23,17 @@ struct Walk<'a> {
     /// The names of the members that lead here.
     path: Vec<String>,
     depth: usize,
+    /// The kind that the member which holds this value is named for.
+    named: Option<&'static str>,
 }
 
 fn is_json(text: &str) -> bool {
     text.trim_start().starts_with(['{', '[']) && serde_json::from_str::<&RawValue>(text).is_ok()
+}
+
+fn has_json(blocks: &RawValue) -> bool {
+    let blocks: Vec<Members> = serde_json::from_str(blocks.get()).unwrap_or_default();
+    blocks.iter().any(|block| block.text("text").is_some_and(|text| is_json(&text)))
 }
 
 fn is_binary(members: &Members) -> bool {
@@ -35,7 +44,7 @@ fn is_binary(members: &Members) -> bool {
 
 impl Screen {
     fn walk(&self) -> Walk<'_> {
-        Walk { screen: self, counts: Counts::new(), path: Vec::new(), depth: 0 }
+        Walk { screen: self, counts: Counts::new(), path: Vec::new(), depth: 0, named: None }
     }
 
     fn keeping(&self) -> Keeping<'_> {
@@ -52,9 +61,16 @@ impl Screen {
     pub fn result(&self, json: &str) -> Result<(String, Counts), Unscreenable> {
         let members = Members::of(json).ok_or(MALFORMED)?;
         let is_error = members.get("isError") == Some(true);
-        let keeping = if is_error { Keeping::All } else { self.keeping() };
+        let keeping = self.keeping();
         let [mut of_structure, mut of_rest] = [self.walk(), self.walk()];
         let structure = members.present("structuredContent");
+        // Some servers wrap a plain text so, and that tells no fields either.
+        let wrapped =
+            structure.and_then(|all| Members::of(all.get())).filter(|all| all.iter().count() == 1);
+        let wrapped = wrapped.and_then(|all| all.get::<String>("result"));
+        if self.takes_fields() && wrapped.is_some_and(|text| !is_json(&text)) {
+            return Err(NO_JSON);
+        }
         let structure = structure.map(|all| of_structure.whole(all.get(), &keeping)).transpose()?;
 
         let mut result = ObjectWriter::default();
@@ -65,7 +81,7 @@ impl Screen {
                 ("content", Some(structure)) if self.takes_fields() => {
                     format!(r#"[{{"type":"text","text":{}}}]"#, quote(structure))
                 }
-                ("content", _) if self.takes_fields() && !is_error => {
+                ("content", _) if self.takes_fields() && (!is_error || has_json(value)) => {
                     of_rest.blocks(value, &keeping)?
                 }
                 ("content" | "isError", _) => of_rest.whole(value.get(), &Keeping::All)?,
@@ -95,8 +111,7 @@ impl Walk<'_> {
         let blocks: Vec<Members> = serde_json::from_str(blocks.get()).map_err(|_| MALFORMED)?;
         let screened = blocks.iter().map(|block| -> Result<String, Unscreenable> {
             let text = block.text("text").filter(|text| is_json(text));
-            let text =
-                self.whole(&text.ok_or("it is not JSON, so its fields cannot be told")?, keeping)?;
+            let text = self.whole(&text.ok_or(NO_JSON)?, keeping)?;
             Ok(format!(r#"{{"type":"text","text":{}}}"#, quote(&text)))
         });
         Ok(format!("[{}]", screened.collect::<Result<Vec<_>, _>>()?.join(",")))
@@ -115,6 +130,13 @@ impl Walk<'_> {
             _ if self.depth > DEPTH_MAX => return Err("it is nested too deeply"),
             Some(b'{') => self.object(json, keeping)?,
             Some(b'[') => self.array(json, keeping)?,
+            Some(b'"' | b'-' | b'0'..=b'9')
+                if let (Some(kind), Keeping::All) =
+                    (self.named.filter(|_| json != "\"\""), keeping) =>
+            {
+                self.count(kind, 1);
+                Some(quote(&format!("[{kind}]")))
+            }
             Some(b'"') => self.string(json, keeping)?,
             _ if !matches!(keeping, Keeping::All) => None,
             Some(b't' | b'f' | b'n') => Some(json.into()),
@@ -146,27 +168,25 @@ impl Walk<'_> {
         let names: Vec<Vec<String>> = members.iter().map(|(key, _)| name_of(key)).collect();
         let (keeping, mut kept) = (keeping.among(&names), ObjectWriter::default());
         for ((key, value), name) in members.iter().zip(&names) {
+            let (above, named) = (self.path.len(), self.named);
             self.path.extend_from_slice(name);
-            let is_dropped = self.screen.drop.iter().any(|field| self.path.ends_with(&field.path));
-            let is_plain =
-                !matches!(value.get().as_bytes(), [b'{' | b't' | b'f' | b'n', ..] | b"\"\"");
-            let named = self.screen.mask.iter().find(|mask| is_plain && mask.is_named_by(key));
-            let screened = match (keeping.below(name).filter(|_| !is_dropped), named) {
-                (None, _) => None,
+            let mut paths = (above..self.path.len()).map(|last| &self.path[..=last]);
+            let is_dropped =
+                paths.any(|path| self.screen.drop.iter().any(|field| path.ends_with(&field.path)));
+            let mask = self.screen.mask.iter().find(|mask| mask.is_named_by(key));
+            self.named = named.or(mask.map(Mask::name));
+            let screened = match keeping.below(name).filter(|_| !is_dropped) {
+                None => None,
                 // It is ours, and sealed.
                 _ if key == "requestState" && self.depth == 1 => Some(value.get().into()),
-                (Some(Keeping::All), Some(mask)) => {
-                    self.count(mask.name(), 1);
-                    let masked = quote(&format!("[{}]", mask.name()));
-                    Some(if value.get().starts_with('[') { format!("[{masked}]") } else { masked })
-                }
-                (Some(keeping), _) => self.value(value.get(), &keeping)?,
+                Some(keeping) => self.value(value.get(), &keeping)?,
             };
+            self.named = named;
             match screened {
                 Some(value) => _ = kept.push(&self.masked(key), &value),
                 None => self.count(DROPPED, 1),
             }
-            self.path.truncate(self.path.len() - name.len());
+            self.path.truncate(above);
         }
         Ok((!kept.is_empty() || !matches!(keeping, Keeping::Seeking(_))).then(|| kept.finish()))
     }
@@ -182,10 +202,13 @@ impl Walk<'_> {
         if !matches!(keeping, Keeping::All) {
             return Ok(None);
         }
-        if !self.screen.drop.is_empty() && text.contains("\":") {
-            let folded = String::from_iter(fold_case(&text.replace('\\', "")));
-            let mut names = self.screen.drop.iter().filter_map(|field| field.path.last());
-            if names.any(|name| folded.contains(&format!("\"{name}\":"))) {
+        if !self.screen.drop.is_empty() {
+            let labels = regex!(r#"([\w-]+)[\\"']*\s*[:=]"#).captures_iter(&text);
+            let mut labels = labels.map(|found| String::from_iter(fold_case(&found[1])));
+            let is_dropped = |label: String| {
+                self.screen.drop.iter().any(|field| field.path.last() == Some(&label))
+            };
+            if labels.any(is_dropped) {
                 return Err("a field that is to be dropped stands in a text that is not JSON");
             }
         }

@@ -96,9 +96,9 @@ pub struct List {
     /// List administrative changes in place of calls
     #[arg(long)]
     changes: bool,
-    /// How many of the newest to show
-    #[arg(long, default_value_t = 50)]
-    limit: u32,
+    /// How many of the newest to show: 50, or all of a task
+    #[arg(long)]
+    limit: Option<u32>,
     #[command(flatten)]
     format: Format,
 }
@@ -191,6 +191,8 @@ impl List {
         let Self { caller, tool, task, phrase, outcome, since, until, changes, limit, format } =
             self;
         require_order(since, until)?;
+        let limit =
+            limit.unwrap_or(if task.is_some() { u32::MAX } else { ReceiptFilter::LIMIT_DEFAULT });
         let mut filter = ReceiptFilter {
             caller,
             tool,

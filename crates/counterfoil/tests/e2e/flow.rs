@@ -275,12 +275,15 @@ fn a_component_exposes_its_caller_and_asks_before_it_has_done_anything() {
         ("look", "from {} call 'mail/inbox'"),
         ("save", "from {} call 'notes/save'"),
         ("both", "from [{} call 'mail/inbox', {} call 'notes/save']"),
+        ("draft", "from {} call 'mail/draft'"),
+        ("loop", "from [1, 2] select (n => {} call 'web/fetch') buffer"),
     ] {
         operator.publish(id, code, json!({ "acl": acl }));
     }
     operator.put("job-definitions/save", json!({ "componentId": "save.hrc", "acl": acl }));
     let agent = gateway.agent("agent --allow *:*");
     agent.says("tool_save", "{}");
+    held(&agent, "tool_loop", "{}");
     let id = held(&agent, "tool_both", "{}");
     assert!(office.mail.calls().is_empty());
     decide(&boss, &id, "approve");
@@ -288,6 +291,7 @@ fn a_component_exposes_its_caller_and_asks_before_it_has_done_anything() {
     assert_eq!(office.notes.calls().len(), 2);
 
     let second = gateway.agent("second --allow *:*");
+    gateway.agent("third --allow *:*").says("tool_draft", "{}");
     second.says("tool_look", "{}");
     held(&second, "tool_save", "{}");
     let job = second.send("POST", "/resources/jobs", json!({ "jobDefinitionId": "save" }));

@@ -12,6 +12,7 @@ use crate::value::Scalar;
 
 impl Resolver<'_> {
     pub(super) fn act(&mut self, act: &mut Act, span: Span) {
+        self.resolved.acts += 1;
         act.flow = self.host_call(|resolver| {
             resolver.expressions([&mut act.arguments].into_iter().chain(&mut act.at))
         });

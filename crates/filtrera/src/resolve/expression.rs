@@ -47,7 +47,9 @@ impl Resolver<'_> {
             Form::Block(statements) => self.in_new_frame(|resolver| resolver.block(statements)),
             Form::Lambda(lambda) => {
                 if let Some(Lambda { slots, guard, body, .. }) = Arc::get_mut(lambda) {
+                    let before = self.resolved.acts;
                     self.with_slots(slots, guard.iter_mut().chain([body]));
+                    self.resolved.acts += usize::from(self.resolved.acts > before);
                 }
             }
             Form::Field(inner, _)

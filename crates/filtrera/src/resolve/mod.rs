@@ -30,6 +30,8 @@ pub struct Resolved {
     pub globals: Vec<Global>,
     pub results: Vec<Expr>,
     pub flows: Flows,
+    /// The places that call a tool or schedule a job. One in a function counts as more than one.
+    pub acts: usize,
     pub memory: Option<Share>,
 }
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use authority::Acl;
 use catalog::Tool;
 use catalog::sources::Source;
-use flow::{Destination, Exit, Known, Outlet, Route, Settings};
+use flow::{Destination, Exit, Outlet, Route, Settings};
 use model::flow::{FlowState, Hazard, Leave, NewDestination, Reading, Taint};
 use model::{Error, Via};
 use receipts::Approved;
@@ -46,7 +46,7 @@ fn concerns(state: FlowState, tool: &Tool) -> bool {
 pub fn reason_for(hazard: &Hazard) -> String {
     let source = hazard.readings.iter().find(|one| one.taint == Taint::Untrusted);
     let source =
-        source.map_or("it reads".into(), |one| format!("{} has given its caller", one.tool));
+        source.map_or("it reads".into(), |one| format!("by {}, its caller has read", one.tool));
     let exit = match hazard.destinations.is_empty() {
         true => "does not say whom it reaches",
         false => "reaches a destination that is not known",
@@ -113,14 +113,15 @@ impl Attempt<'_> {
         let found = self.destinations(admitted).await;
         let says_whom = found.is_some();
         for (destination, route) in found.into_iter().flatten() {
-            let is_among = |all: &[Known]| all.iter().any(|one| one.covers(&destination));
+            let is_listed = settings.known.iter().any(|one| one.covers(&destination));
+            let is_public = settings.public.iter().any(|one| one.may_cover(&destination));
             let text = destination.to_string();
             let by_leave = given(&Leave::Destination { destination: text.clone() });
-            let is_known = is_among(&settings.known) || by_leave.is_some();
+            let is_known = is_listed || by_leave.is_some();
             let objection = match &destination {
                 Destination::Unknown(_, why) => Some(*why),
                 _ if !state.holds_private => None,
-                _ if is_among(&settings.public) => Some("everyone can read it"),
+                _ if is_public => Some("everyone can read it"),
                 _ if route.is_some_and(|route| route.is_public) => {
                     Some("everyone may be able to read it")
                 }
@@ -129,7 +130,7 @@ impl Attempt<'_> {
             };
             if !is_known || objection.is_some() {
                 destinations.push(NewDestination { text, objection: objection.map(Into::into) });
-            } else if !is_among(&settings.known) {
+            } else if !is_listed {
                 allowance = by_leave;
             }
         }
@@ -143,16 +144,15 @@ impl Attempt<'_> {
     }
 
     /// Those through which the call could carry data out. A component's code may call its tools in
-    /// any order, so each counts as coming after all the others.
+    /// any order, so each counts as coming after all of them, unless there is only one call.
     fn connections_at_risk(&self, tool: &Tool, state: FlowState) -> Vec<String> {
         let catalog = &self.snapshot.catalog;
         let callees = Vec::from_iter(catalog.callees(tool).map(|one| &**one));
-        let before = |callee: &Tool| {
-            let others = callees.iter().copied().filter(|other| other.path != callee.path);
-            let taints = others.chain([tool]).flat_map(|one| catalog.taints_of(one, &Value::Null));
-            taints.fold(state, FlowState::with)
-        };
-        let inner = callees.iter().copied().filter(|callee| concerns(before(callee), callee));
+        let is_lone = matches!(&tool.source, Source::Component(one) if one.program.acts_once);
+        let earlier = callees.iter().copied().filter(|_| !is_lone).chain([tool]);
+        let taints = earlier.flat_map(|one| catalog.taints_of(one, &Value::Null));
+        let within = taints.fold(state, FlowState::with);
+        let inner = callees.iter().copied().filter(|callee| concerns(within, callee));
         let exits = inner.chain(concerns(state, tool).then_some(tool));
         let keys = exits.filter_map(|one| Some(one.source.upstream()?.key.clone()));
         Vec::from_iter(BTreeSet::from_iter(keys))
@@ -188,11 +188,7 @@ impl Attempt<'_> {
         route?.to.iter().find(|outlet| Outlet::is_repository(outlet))?;
         let Source::Rest(source) = &tool.source else { return None };
         let probe = self.snapshot.catalog.connections[&source.upstream.key].probe.as_ref()?;
-        let name = match destination {
-            Destination::Name(name) => name.clone(),
-            Destination::Web(url) => format!("{}{}", url.host_str()?, url.path()),
-            Destination::Mail(_) | Destination::Unknown(..) => return None,
-        };
+        let Destination::Name(name) = destination else { return None };
         let (owner, repo) = name.split_once('/')?;
         let call = Call::new(
             Via::Relay,
