@@ -65,7 +65,11 @@ impl Additions {
         let part = self.parts.entry((segment, first_seq / SEGMENT)).or_insert_with(fresh);
         part.marks.insert(mark(Some(&caller), Some(tool.as_deref()), outcome.map(Outcome::name)));
         part.marks.extend(is_nested.then(|| NESTED.into()));
-        part.marks.extend(tasks.into_iter().map(String::from));
+        for task in tasks {
+            if !part.marks.contains(&*task) {
+                part.marks.insert(task.into());
+            }
+        }
         part.open += begun - ended;
         part.sums.add(sums);
 

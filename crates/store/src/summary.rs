@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::collections::BTreeSet;
 
 use receipts::{Draft, Outcome};
 use serde::{Deserialize, Serialize};
@@ -30,8 +29,8 @@ pub(crate) struct Group<'a> {
     #[serde(rename = "n")]
     pub is_nested: bool,
     /// Those that its calls belong to.
-    #[serde(rename = "k", default, skip_serializing_if = "BTreeSet::is_empty")]
-    pub tasks: BTreeSet<Cow<'a, str>>,
+    #[serde(rename = "k", default, skip_serializing_if = "Vec::is_empty")]
+    pub tasks: Vec<Cow<'a, str>>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -68,7 +67,7 @@ impl Sums {
 
 /// `first` is the `seq` of the first draft.
 pub(crate) fn summarise(first: u64, drafts: &[&Draft]) -> String {
-    let mut groups = BTreeMap::<Group, (Sums, BTreeSet<_>)>::new();
+    let mut groups = BTreeMap::<Group, (Sums, Vec<_>)>::new();
     for (seq, Draft { at, event, .. }) in (first..).zip(drafts) {
         let subject = event.subject();
         // A call's id holds the time at which it began, and all its records have that id.
@@ -84,18 +83,21 @@ pub(crate) fn summarise(first: u64, drafts: &[&Draft]) -> String {
             tool: subject.map(|subject| subject.tool.as_str().into()),
             outcome: event.outcome(),
             is_nested: subject.is_some_and(|subject| subject.parent.is_some()),
-            tasks: BTreeSet::new(),
+            tasks: Vec::new(),
         };
         let at = if event.closes().is_some() { began } else { at.as_microsecond() };
         let micros = event.micros().unwrap_or_default().cast_signed();
         let count = event.count().cast_signed();
         let sums = Sums { count, micros, max_micros: micros, first_at: at, last_at: at };
         let known = groups.entry(group).and_modify(|(known, _)| known.add(sums));
-        known.or_insert((sums, BTreeSet::new())).1.extend(event.task().map(Cow::from));
+        known.or_insert((sums, Vec::new())).1.extend(event.task().map(Cow::from));
     }
-    json(&Vec::from_iter(
-        groups.into_iter().map(|(group, (sums, tasks))| (Group { tasks, ..group }, sums)),
-    ))
+    let whole = groups.into_iter().map(|(group, (sums, mut tasks))| {
+        tasks.sort_unstable();
+        tasks.dedup();
+        (Group { tasks, ..group }, sums)
+    });
+    json(&Vec::from_iter(whole))
 }
 
 /// What the index notes of a group, or looks for. The caller stands at both ends, so that any two

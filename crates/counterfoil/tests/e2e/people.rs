@@ -216,6 +216,23 @@ fn refresh_tokens_rotate_and_every_way_of_ending_access_holds_at_once() {
 }
 
 #[test]
+fn what_a_client_has_read_outlasts_a_refresh_and_is_not_another_clients() {
+    let site = Site::new();
+    let up = Fixture::http(&site, "up", &[])
+        .with("tools", json!([read_tool("look"), write_tool("edit")]));
+    let mut config = up.alone();
+    config["connections"]["up"]["untrusted"] = true.into();
+    let gateway = site.serve(config);
+    let visit = Visit::of(&site, &gateway, "ann@example.com --rank admin");
+    let choice = json!({ "workspace": "default", "write": true });
+    let [first, second] =
+        [(); 2].map(|()| visit.redeem(&visit.decide(json!({}), choice.clone())["code"], json!({})));
+    visit.agent(&first).says("up_look", "{}");
+    crate::flow::held(&visit.agent(&visit.refresh(&first)), "up_edit", "{}");
+    visit.agent(&second).says("up_edit", r#"{"n":1}"#);
+}
+
+#[test]
 fn a_client_may_be_known_by_its_document_if_that_is_within_reach() {
     let host = Provider::start(|seen| {
         let id = format!("http://{}/client.json", seen.headers["host"].to_str().unwrap());
