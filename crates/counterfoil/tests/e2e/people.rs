@@ -224,7 +224,7 @@ fn what_a_client_has_read_outlasts_a_refresh_and_is_not_another_clients() {
     config["connections"]["up"]["untrusted"] = true.into();
     let gateway = site.serve(config);
     let visit = Visit::of(&site, &gateway, "ann@example.com --rank admin");
-    let choice = json!({ "workspace": "default", "write": true });
+    let choice = json!({ "workspace": model::DEFAULT_WORKSPACE, "write": true });
     let [first, second] =
         [(); 2].map(|()| visit.redeem(&visit.decide(json!({}), choice.clone())["code"], json!({})));
     visit.agent(&first).says("up_look", "{}");
