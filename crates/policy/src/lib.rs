@@ -3,6 +3,7 @@
 //! Does no I/O and reads no clock: the time, and what runs a program, come with the [`Occasion`].
 
 mod arguments;
+mod clause;
 mod formulas;
 mod quotas;
 mod rules;
@@ -18,8 +19,8 @@ use model::signals::Severity::{Error as Failure, Warning};
 use model::{Error, Kind, Resource, ResourceId, Signal, ToolPath, no_such};
 use wildmatch::WildMatch;
 
+use clause::Clause;
 use formulas::{Compiler, Formulas};
-use rules::Clause;
 
 pub use quotas::Metered;
 pub use rules::{Ending, Errand, Evaluator, Examination, Occasion, Review, Ruling, Veto};
