@@ -1,19 +1,23 @@
 //! What a provider answered, as a caller gets it.
 
+use std::borrow::Cow;
+
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use bytes::Bytes;
+use encoding_rs::Encoding;
 use http::header::CONTENT_TYPE;
 use http::{HeaderMap, StatusCode};
 use mcp::{ToolResult, quote};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
-const PASSED_HEADERS: [&str; 9] = [
+const PASSED_HEADERS: [&str; 10] = [
     "content-language",
     "content-type",
     "etag",
     "last-modified",
     "link",
+    "location",
     "retry-after",
     "x-ratelimit-limit",
     "x-ratelimit-remaining",
@@ -48,10 +52,10 @@ impl Answer {
         let is_opaque = ["image/", "audio/", "video/", "application/pdf", "application/octet"]
             .iter()
             .any(|kind| media_type.starts_with(kind));
-        let text = str::from_utf8(&body).map(|text| text.trim_start_matches('\u{feff}'));
-        let data = match text {
-            Ok("") => Data::Json("null".into()),
-            Ok(text) if !is_opaque && !text.contains('\0') => {
+        let text = decode(&body, declared);
+        let data = match text.as_deref().map(|text| text.trim_start_matches('\u{feff}')) {
+            Some("") => Data::Json("null".into()),
+            Some(text) if !is_opaque && !text.contains('\0') => {
                 let may_be_json = media_type.contains("json") || text.starts_with(['{', '[']);
                 let json = serde_json::from_str::<&RawValue>(text).ok().filter(|_| may_be_json);
                 Data::Json(json.map_or_else(|| quote(text), |json| json.get().into()))
@@ -61,7 +65,9 @@ impl Answer {
             }
             _ => Data::Binary { media_type, bytes: body },
         };
-        let is_error = !status.is_success() && status != StatusCode::NOT_MODIFIED;
+        // A 303 says that the work is done, and where its result is.
+        let is_error = !status.is_success()
+            && !matches!(status, StatusCode::NOT_MODIFIED | StatusCode::SEE_OTHER);
         Self { status, is_error, headers: passed.collect(), data }
     }
 
@@ -89,4 +95,14 @@ impl Answer {
         };
         ToolResult::with_block(&block.to_string(), &envelope, self.is_error)
     }
+}
+
+/// Java's servers call UTF-8 ISO-8859-1 unless told otherwise, so the label comes second.
+fn decode<'a>(body: &'a [u8], content_type: Option<&str>) -> Option<Cow<'a, str>> {
+    str::from_utf8(body).ok().map(Cow::from).or_else(|| {
+        let declared: mime::Mime = content_type?.parse().ok()?;
+        let encoding = Encoding::for_label(declared.get_param(mime::CHARSET)?.as_str().as_bytes())?;
+        let (text, _, is_malformed) = encoding.decode(body);
+        (!is_malformed).then_some(text)
+    })
 }

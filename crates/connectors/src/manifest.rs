@@ -89,14 +89,19 @@ pub enum Auth {
 }
 
 impl Auth {
-    /// How a pasted key or token is sent.
+    /// How a pasted key or token is sent. People paste it with its scheme as often as without.
     pub fn key(&self, key: String) -> Credential {
+        let after = |prefix: &str| match key.split_at_checked(prefix.len()) {
+            Some((head, rest)) if head.eq_ignore_ascii_case(prefix) => rest,
+            _ => &key,
+        };
         match self.clone() {
             Self::ApiKey { query: Some(name), .. } => Credential::Query { name, value: key },
             Self::ApiKey { header: Some(name), prefix, .. } => {
-                Credential::Header { name, value: prefix + &key, is_secret: true }
+                let value = format!("{prefix}{}", after(&prefix));
+                Credential::Header { name, value, is_secret: true }
             }
-            _ => Credential::Bearer(key),
+            _ => Credential::Bearer(after("Bearer ").into()),
         }
     }
 }

@@ -146,7 +146,8 @@ impl Destination {
         Self { backend, oauth }
     }
 
-    /// How a key would be sent that took the place of its own. A scheme such as `Token ` is kept.
+    /// How a key would be sent that took the place of its own. A scheme such as `Token ` is kept,
+    /// and so is the name of a cookie.
     pub fn auth(&self) -> Option<Auth> {
         let own = self.backend.credentials().iter().rfind(|one| !one.secrets().is_empty())?;
         let key =
@@ -154,6 +155,9 @@ impl Destination {
         Some(match own.clone() {
             Credential::Basic { .. } => Auth::Basic,
             Credential::Bearer(_) => key(None, None, ""),
+            Credential::Header { name, value, .. } if name.eq_ignore_ascii_case("cookie") => {
+                key(Some(name), None, value.find('=').map_or("", |end| &value[..=end]))
+            }
             Credential::Header { name, value, .. } => {
                 let scheme = value.split_once(' ').map(|(scheme, _)| scheme);
                 let scheme = scheme.filter(|word| word.chars().all(char::is_alphabetic));

@@ -21,8 +21,8 @@ const OWNER: &str = "oauth client";
 const METADATA_BYTES_MAX: usize = 2048;
 const DOCUMENT_MAX: ByteSize = ByteSize::kib(16);
 const DOCUMENT_PATIENCE: Duration = Duration::from_secs(5);
-/// Cursor registers this beside its other URIs, and cannot sign in if that is refused.
-const PRIVATE_SCHEME_URIS: [&str; 1] = ["cursor://anysphere.cursor-mcp/oauth/callback"];
+/// Like loopback, these lead to a program on the person's own machine.
+const EDITOR_SCHEMES: [&str; 4] = ["cursor", "vscode", "vscode-insiders", "windsurf"];
 
 #[derive(Serialize, Deserialize)]
 pub struct ClientMetadata {
@@ -44,11 +44,13 @@ pub struct OAuthClient {
 impl ClientMetadata {
     fn into_client(self) -> Result<OAuthClient, OAuthError> {
         let is_sound = |uri: &String| {
-            PRIVATE_SCHEME_URIS.contains(&&**uri)
-                || Url::parse(uri).is_ok_and(|url| connectors::check_base_url(&url).is_ok())
+            Url::parse(uri).is_ok_and(|url| {
+                EDITOR_SCHEMES.contains(&url.scheme()) || connectors::check_base_url(&url).is_ok()
+            })
         };
         if self.redirect_uris.is_empty() || !self.redirect_uris.iter().all(is_sound) {
-            return Err(refused("invalid_redirect_uri", "a redirect URI uses HTTPS, or loopback"));
+            let why = "a redirect URI uses HTTPS, loopback, or the scheme of a known editor";
+            return Err(refused("invalid_redirect_uri", why));
         }
         let name = self.client_name.unwrap_or("An unnamed client".into());
         let name =

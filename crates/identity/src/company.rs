@@ -120,6 +120,23 @@ impl Oidc {
             .then(|| Vec::from_iter(BTreeSet::from_iter(held.into_iter().flatten().cloned())))
     }
 
+    /// For somebody who gets no roles.
+    fn why_not(&self, claims: &Claims) -> &'static str {
+        // In place of more than 200 groups, Entra says where they could be looked up.
+        let elsewhere = claims.get("_claim_names").and_then(|all| all.get(&self.groups_claim));
+        match (self.is_of_company(claims), elsewhere) {
+            (true, None) => "you are in no group that may use this gateway",
+            (true, Some(_)) => {
+                "you are in too many groups for the provider to list; its admin can have it send \
+                only the groups that are assigned to this application"
+            }
+            (false, _) => {
+                "the provider does not vouch for an address or a tenant of yours that \
+                sign_in.oidc names"
+            }
+        }
+    }
+
     fn attributes(&self, claims: &Claims) -> BTreeMap<String, String> {
         let text = |claim: &String| match claims.get(claim)? {
             Value::String(text) => Some(text.clone()),
@@ -198,12 +215,7 @@ impl People {
                 shut_out(amendment, account, json!({ "why": "in no group", "revoked": revoked }))
                     .await?;
             }
-            return Err(Error::Forbidden(match oidc.is_of_company(claims) {
-                true => "you are in no group that may use this gateway".into(),
-                false => "the provider does not vouch for an address or a tenant of yours that \
-                    sign_in.oidc names"
-                    .into(),
-            }));
+            return Err(Error::Forbidden(oidc.why_not(claims).into()));
         };
         let (principal, email) = match known {
             Some(account) => (account.principal, account.email),

@@ -69,9 +69,13 @@ pub(super) struct Terms {
 pub(super) type Proof = (String, String);
 
 pub(super) fn audience(resource: &str, origin: &Url) -> Result<&'static str, OAuthError> {
-    let asked = Url::parse(resource.trim_end_matches('/')).ok();
-    let mut paths = McpEndpoint::ALL.into_iter().map(McpEndpoint::path);
-    let found = paths.find(|path| origin.join(&path[1..]).ok() == asked);
+    let bare = |url: Url| url.as_str().trim_end_matches('/').to_owned();
+    let asked = Url::parse(resource).ok().map(bare);
+    // Some clients name the gateway as a whole, and mean its main endpoint.
+    let places = McpEndpoint::ALL.into_iter().map(|one| (&one.path()[1..], one.path()));
+    let mut places = places.chain([("", McpEndpoint::Plain.path())]);
+    let found = places.find(|(place, _)| origin.join(place).ok().map(bare) == asked);
+    let found = found.map(|(_, path)| path);
     found.ok_or_else(|| {
         refused("invalid_target", "the resource is not an MCP endpoint of this gateway")
     })

@@ -9,7 +9,7 @@ use crate::members::ObjectWriter;
 
 pub const MODERN_VERSION: &str = "2026-07-28";
 /// The handshake revisions that we serve, newest first.
-pub const LEGACY_VERSIONS: [&str; 2] = ["2025-11-25", "2025-06-18"];
+pub const LEGACY_VERSIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 
 /// Keys of `_meta` with this prefix describe one hop and are never copied to the next.
 pub(crate) const HOP_PREFIX: &str = "io.modelcontextprotocol/";
@@ -28,9 +28,8 @@ pub enum Era {
     Modern,
 }
 
-/// Older revisions differ in nothing that tools need, so a peer that names one is understood.
 pub(crate) fn is_legacy(version: &str) -> bool {
-    LEGACY_VERSIONS.contains(&version) || ["2025-03-26", "2024-11-05"].contains(&version)
+    LEGACY_VERSIONS.contains(&version)
 }
 
 /// The members of a `_meta` object that travel end to end.

@@ -4,30 +4,50 @@ use budget::tab;
 use budget::tab::FREE_BYTES;
 use bytes::Bytes;
 use bytesize::ByteSize;
+use futures_util::TryStreamExt as _;
 use http_body_util::BodyExt as _;
 use hyper::body::{Body as _, Incoming};
 
-use crate::{Error, root_cause};
+use crate::coding::{Coding, Unpacked};
+use crate::{Error, Response, root_cause};
 
-pub struct Body {
-    pub(crate) incoming: Incoming,
+/// Limits apply to what it unpacks to.
+pub struct Body(Source);
+
+enum Source {
+    Plain(Incoming),
+    Packed(Unpacked),
 }
 
 impl Body {
+    /// We ask for no compression, but load balancers apply it all the same.
+    pub(crate) fn of(response: http::Response<Incoming>) -> Result<Response, Error> {
+        let (head, incoming) = response.into_parts();
+        let source = match Coding::of(&head.headers)? {
+            Some(coding) if !incoming.is_end_stream() => Source::Packed(coding.unpack(incoming)),
+            _ => Source::Plain(incoming),
+        };
+        Ok(Response::from_parts(head, Self(source)))
+    }
+
     /// The next piece of a stream, or `None` at its end.
     pub async fn chunk(&mut self) -> Result<Option<Bytes>, Error> {
-        while let Some(frame) = self.incoming.frame().await {
-            let frame = frame.map_err(|error| Error::Broken(root_cause(&error)))?;
-            if let Ok(data) = frame.into_data() {
-                return Ok(Some(data));
+        match &mut self.0 {
+            Source::Plain(incoming) => incoming.into_data_stream().try_next().await.map_err(broken),
+            Source::Packed(unpacked) => {
+                // One packet can unpack to thousands of pieces, with nothing to wait for.
+                tokio::task::coop::consume_budget().await;
+                unpacked.try_next().await.map_err(broken)
             }
         }
-        Ok(None)
     }
 
     /// All of the body, or an error: never a part of it.
     pub async fn whole(mut self, limit: ByteSize) -> Result<Bytes, Error> {
-        let announced = self.incoming.size_hint().lower();
+        let announced = match &self.0 {
+            Source::Plain(incoming) => incoming.size_hint().lower(),
+            Source::Packed(_) => 0,
+        };
         if announced > limit.as_u64() {
             return Err(Error::TooLarge(limit));
         }
@@ -57,4 +77,8 @@ impl Body {
 pub async fn wait_for_room(bytes: u64) {
     tab::reserve(bytes as usize).await;
     tab::give_way().await;
+}
+
+fn broken(error: impl std::error::Error + 'static) -> Error {
+    Error::Broken(root_cause(&error))
 }

@@ -144,7 +144,7 @@ impl Endpoint {
             headers.append(name, value.clone());
         }
         match self.client.request(outgoing).await {
-            Ok(response) => Ok(response.map(|incoming| Body { incoming })),
+            Ok(response) => Body::of(response),
             Err(error) if error.is_connect() => Err(Error::Unsent(format!(
                 "cannot connect to {}: {}",
                 self.url.origin().ascii_serialization(),

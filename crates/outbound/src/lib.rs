@@ -5,6 +5,7 @@
 //! providers put keys there.
 
 mod body;
+mod coding;
 mod credential;
 mod endpoint;
 mod guard;

@@ -152,6 +152,7 @@ impl Front {
         let began = Instant::now();
         let method = request.method().clone();
         let is_from_page = request.headers().contains_key(ORIGIN);
+        endpoint::forgive_slash(&mut request);
         let refusal = self.server.gate.refuse(request.uri().path(), request.headers());
         let mut response = if let Some(refusal) = refusal {
             refusal.into_response()

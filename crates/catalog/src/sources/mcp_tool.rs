@@ -27,7 +27,7 @@ impl McpTool {
         definition: &Definition,
         unreviewed: Vec<String>,
     ) -> Result<Self, String> {
-        let (name, contract) = (definition.name().into(), Contract::of(definition)?);
+        let (name, contract) = (definition.name().into(), Contract::of_server(definition)?);
         Ok(Self { upstream: upstream.clone(), method, name, contract, unreviewed })
     }
 

@@ -11,6 +11,8 @@ use url::Url;
 use super::{Client, ClientAuth, Guards, Registration};
 use crate::{Error, Result, check_base_url, json_request, read_json, send};
 
+type Parameters = std::collections::BTreeMap<String, String>;
+
 /// RFC 9728.
 #[derive(Deserialize)]
 struct Resource {
@@ -100,29 +102,37 @@ pub async fn discover(
 
     let named = resource.as_ref().and_then(|found| found.authorization_servers.first().cloned());
     let issuer = named.or(url.join("/").ok()).ok_or_else(|| refuse("the URL has no origin"))?;
-    let server = Server::of(&issuer, guards).await?;
+    let server = Server::of(&issuer, Server::places(&issuer), guards).await?;
     if !server.code_challenge_methods_supported.iter().any(|method| method == "S256") {
         return Err(refuse("the OAuth server does not offer PKCE"));
     }
 
     let offered = resource.as_ref().and_then(|found| found.scopes_supported.clone());
     let scopes = wanted.scopes.clone().or(scope.map(|scope| vec![scope])).or(offered);
+    let parameters = server.parameters(scopes.unwrap_or_default(), &wanted);
     let registration = match wanted.client_id {
         Some(_) => wanted,
-        None => server.register(redirect, wanted.client_auth, guards).await?.over(wanted),
+        None => {
+            let scope = parameters.get("scope");
+            server.register(redirect, wanted.client_auth, scope, guards).await?.over(wanted)
+        }
     };
     let resource = resource.map_or_else(|| url.to_string(), |found| found.resource);
-    Ok(Some(server.client(registration, scopes.unwrap_or_default(), Some(resource))))
+    Ok(Some(server.client(registration, parameters, Some(resource))))
 }
 
 impl Server {
-    pub async fn of(issuer: &Url, guards: Guards<'_>) -> Result<Self> {
+    /// Where it may describe itself: first as an OAuth server, and last as an OpenID provider.
+    pub fn places(issuer: &Url) -> [String; 3] {
         let tenant = issuer.path().trim_end_matches('/');
-        let places = [
+        [
             format!("/.well-known/oauth-authorization-server{tenant}"),
             format!("/.well-known/openid-configuration{tenant}"),
             format!("{tenant}/.well-known/openid-configuration"),
-        ];
+        ]
+    }
+
+    pub async fn of(issuer: &Url, places: [String; 3], guards: Guards<'_>) -> Result<Self> {
         let server: Server = first_of(issuer, &places, guards)
             .await?
             .ok_or_else(|| refuse("no OAuth server describes itself there"))?;
@@ -137,22 +147,28 @@ impl Server {
         Ok(server)
     }
 
+    /// What asks it for `scopes` and a refresh token.
+    pub fn parameters(&self, mut scopes: Vec<String>, registration: &Registration) -> Parameters {
+        let is_offered = self.scopes_supported.iter().any(|scope| scope == "offline_access");
+        scopes.extend(is_offered.then(|| "offline_access".into()));
+        let for_refresh: &[_] = match self.authorization_endpoint.host_str() {
+            Some("accounts.google.com") => &[("access_type", "offline"), ("prompt", "consent")],
+            // Entra would ask again for what an admin has granted, and refuse all but admins.
+            Some("login.microsoftonline.com") => &[],
+            _ if is_offered => &[("prompt", "consent")],
+            _ => &[],
+        };
+        let for_refresh = for_refresh.iter().map(|&(name, value)| (name.into(), value.into()));
+        let scope = (!scopes.is_empty()).then(|| ("scope".into(), scopes.join(" ")));
+        for_refresh.chain(scope).chain(registration.parameters.clone()).collect()
+    }
+
     pub fn client(
         self,
         registration: Registration,
-        mut scopes: Vec<String>,
+        parameters: Parameters,
         resource: Option<String>,
     ) -> Client {
-        let mut parameters = std::collections::BTreeMap::new();
-        if self.scopes_supported.iter().any(|scope| scope == "offline_access") {
-            scopes.push("offline_access".into());
-            // Entra would ask again for what an admin has granted, and refuse all but admins.
-            if self.authorization_endpoint.host_str() != Some("login.microsoftonline.com") {
-                parameters.insert("prompt".into(), "consent".into());
-            }
-        }
-        parameters.extend((!scopes.is_empty()).then(|| ("scope".into(), scopes.join(" "))));
-        parameters.extend(registration.parameters);
         let usual =
             if self.takes("client_secret_post") { ClientAuth::Post } else { ClientAuth::Basic };
         Client {
@@ -177,6 +193,7 @@ impl Server {
         &self,
         redirect: &Url,
         wanted: Option<ClientAuth>,
+        scope: Option<&String>,
         guards: Guards<'_>,
     ) -> Result<Registration> {
         let Some(url) = &self.registration_endpoint else {
@@ -188,7 +205,7 @@ impl Server {
             None => ["none", "client_secret_post"].into_iter().find(|method| self.takes(method)),
         };
         let is_local = matches!(redirect.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
-        let metadata = json!({
+        let mut metadata = json!({
             "client_name": "Counterfoil",
             "application_type": if is_local { "native" } else { "web" },
             "redirect_uris": [redirect],
@@ -196,6 +213,13 @@ impl Server {
             "response_types": ["code"],
             "token_endpoint_auth_method": method.unwrap_or("client_secret_basic"),
         });
+        // The Python SDK lets a client ask only for what it has registered. Others refuse to
+        // register a scope that is a resource's and not among their own.
+        let own = &self.scopes_supported;
+        let is_known = |name| own.is_empty() || own.iter().any(|one| one == name);
+        if let Some(scope) = scope.filter(|scope| scope.split(' ').all(is_known)) {
+            metadata["scope"] = scope.as_str().into();
+        }
         let response = send(url, guards(url), json_request(Method::POST, &metadata)).await?;
         let (status, body) = (response.status(), read_json(response).await?);
         let text = |name: &str| body[name].as_str().map(String::from);

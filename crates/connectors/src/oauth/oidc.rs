@@ -22,12 +22,16 @@ pub fn unguarded(_: &Url) -> Guard {
 
 impl OpenId {
     pub async fn discover(issuer: &Url, registration: Registration) -> Result<Self> {
-        let server = Server::of(issuer, &unguarded).await?;
+        // Okta's description as an OAuth server has no user-info endpoint, where the groups are.
+        let mut places = Server::places(issuer);
+        places.reverse();
+        let server = Server::of(issuer, places, &unguarded).await?;
         let mut scopes = ["openid", "email"].map(String::from).to_vec();
         scopes.extend(registration.scopes.clone().into_iter().flatten());
 
         let (issuer, userinfo) = (server.issuer.clone(), server.userinfo_endpoint.clone());
-        Ok(Self { client: server.client(registration, scopes, None), issuer, userinfo })
+        let parameters = server.parameters(scopes, &registration);
+        Ok(Self { client: server.client(registration, parameters, None), issuer, userinfo })
     }
 
     /// Those of the ID token and of the user-info endpoint together.

@@ -52,8 +52,6 @@ pub fn recorded(folder: &Folder) -> Vec<Taken> {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Server {
-    #[serde(rename = "type", alias = "transport")]
-    transport: String,
     command: Option<String>,
     args: Vec<Value>,
     env: IndexMap<String, Value>,
@@ -151,14 +149,11 @@ impl Server {
     fn of(entry: &Value) -> Result<Self, &'static str> {
         let server =
             Self::deserialize(entry).map_err(|_| "its entry has a value of an unexpected type")?;
-        let is_sse = server.transport == "sse"
-            || server.url.as_ref().is_some_and(|url| url.ends_with("/sse"));
+
         match (&server.command, &server.url) {
             _ if is_bridge(entry) => Err("it is this gateway"),
             _ if server.disabled || server.enabled == Some(false) => Err("it is disabled"),
-            _ if is_sse => {
-                Err("it uses the old SSE transport; give its streamable HTTP URL instead")
-            }
+
             (None, None) => Err("it has neither a command nor a URL"),
             _ => Ok(server),
         }

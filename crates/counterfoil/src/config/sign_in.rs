@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use connectors::oauth::{ClientAuth, Registration};
 use identity::{Oidc, SignIn};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -22,6 +23,7 @@ struct WrittenOidc {
     issuer: Template,
     client_id: Template,
     client_secret: Option<Template>,
+    client_auth: Option<ClientAuth>,
     scopes: Option<Vec<String>>,
     /// A claim with an address that people cannot choose.
     email_claim: Option<String>,
@@ -71,7 +73,7 @@ impl Loader<'_> {
         let registration = self.registration(Some(client_id), client_secret.as_ref(), scopes)?;
         Ok(Oidc {
             issuer,
-            registration,
+            registration: Registration { client_auth: written.client_auth, ..registration },
             domains,
             email_claim: written.email_claim.clone(),
             tenant: written.tenant.as_ref().map(|tenant| self.fill(tenant)).transpose()?,

@@ -56,7 +56,7 @@ fn two_commands_take_over_a_client_and_it_works_after_a_reboot() {
             "url": format!("{url}?key=canary4"),
             "headers": { "Authorization": "Bearer canary5" },
         },
-        "old": { "type": "sse", "url": url },
+        "old": { "url": url, "disabled": true },
         "broken": {
             "command": "no-such-program",
             "args": ["-p", "Canary6"],

@@ -144,3 +144,51 @@ fn groups_give_roles_and_the_provider_stays_the_judge() {
         reader.page("setup").assert_asks_to_sign_in();
     });
 }
+
+#[test]
+fn a_provider_is_taken_at_its_openid_description_and_asked_in_its_own_way() {
+    let provider = Provider::start(|seen| {
+        let origin = format!("http://{}", seen.headers["host"].to_str().unwrap());
+        let issuer = format!("{origin}/oauth2/default");
+        match &*seen.target {
+            "/token" => reply(200, json!({ "access_token": "a" })),
+            "/me" => {
+                let overage = json!({ "sub": "ann", "_claim_names": { "groups": "src1" } });
+                reply(200, verified("ann@example.com", overage))
+            }
+            place => {
+                let has_userinfo = place == "/oauth2/default/.well-known/openid-configuration";
+                reply(
+                    200,
+                    json!({
+                        "issuer": issuer,
+                        // Only a browser would go there.
+                        "authorization_endpoint": "https://accounts.google.com/o/oauth2/v2/auth",
+                        "token_endpoint": format!("{origin}/token"),
+                        "token_endpoint_auth_methods_supported": ["client_secret_post"],
+                        "userinfo_endpoint": has_userinfo.then(|| format!("{origin}/me")),
+                    }),
+                )
+            }
+        }
+    });
+    let site = Site::new();
+    let gateway = site.serve(json!({ "sign_in": { "oidc": {
+        "issuer": format!("{}/oauth2/default", provider.url),
+        "client_id": "gateway", "client_secret": "client-secret-canary", "client_auth": "basic",
+        "groups": { "sales": ["system:user"] },
+    } } }));
+    let browser = Agent::new(&gateway.url, "");
+    let sent = post(&browser, "/auth/oidc", json!({}));
+    let header = |name| sent.headers[name].to_str().unwrap();
+    let asked: Value =
+        serde_urlencoded::from_str(header("location").split_once('?').unwrap().1).unwrap();
+    assert_eq!([&asked["access_type"], &asked["prompt"]], ["offline", "consent"]);
+
+    let back = format!("/auth/oidc/callback?code=c&state={}", asked["state"].as_str().unwrap());
+    let page = browser.with("cookie", header("set-cookie").split(';').next().unwrap()).get(&back);
+    assert_has(page.body, "too many groups");
+    let redeemed = provider.seen().into_iter().find(|seen| seen.target == "/token").unwrap();
+    assert_has(redeemed.headers["authorization"].to_str().unwrap(), "Basic ");
+    assert_lacks(redeemed.body, "canary");
+}

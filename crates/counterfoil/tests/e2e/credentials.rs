@@ -285,3 +285,80 @@ fn one_refused_call_leaves_a_connection_without_a_probe_to_the_others() {
     assert_eq!(gateway.agent("other").read("plain", "/own").status, 200);
     assert_eq!(site.signals(), ["CREDENTIAL_REFUSED"]);
 }
+
+#[test]
+fn a_registration_names_the_scopes_that_will_be_asked_for_if_its_server_may_know_them() {
+    for (supported, registered) in [
+        (json!([]), json!("read")),
+        (json!(["read"]), json!("read")),
+        (json!(["openid"]), Value::Null),
+    ] {
+        let server = Provider::start(move |seen| {
+            let origin = format!("http://{}", seen.headers["host"].to_str().unwrap());
+            match &*seen.target {
+                "/.well-known/oauth-authorization-server" => reply(
+                    200,
+                    json!({
+                        "issuer": origin,
+                        "authorization_endpoint": format!("{origin}/authorize"),
+                        "token_endpoint": format!("{origin}/token"),
+                        "registration_endpoint": format!("{origin}/register"),
+                        "code_challenge_methods_supported": ["S256"],
+                        "scopes_supported": supported,
+                    }),
+                ),
+                "/register" => reply(201, json!({ "client_id": "new" })),
+                _ => reply(401, json!({})),
+            }
+        });
+        let site = Site::new();
+        let up = json!({
+            "mcp": { "url": server.url },
+            "auth": { "oauth": { "scopes": ["read"] } },
+        });
+        let gateway = site.serve(json!({ "connections": { "up": up } }));
+        let link = site.ok("connect up --no-wait").out;
+        let link = link.trim().strip_prefix(&gateway.url).unwrap();
+        assert_eq!(post(&Agent::new(&gateway.url, ""), link, json!({})).status, 303);
+        let sent = server.seen().into_iter().find(|seen| seen.target == "/register").unwrap();
+        assert_eq!(serde_json::from_str::<Value>(&sent.body).unwrap()["scope"], registered);
+    }
+}
+
+#[test]
+fn a_key_is_sent_the_same_way_after_it_is_connected_again() {
+    let in_header = json!({ "type": "apiKey", "in": "header", "name": "Authorization" });
+    let bearer = json!({ "type": "http", "scheme": "bearer" });
+    for (scheme, pasted, header, sent) in [
+        (in_header.clone(), "Bearer key", "authorization", "Bearer key"),
+        (in_header, "key", "authorization", "key"),
+        (bearer.clone(), "key", "authorization", "Bearer key"),
+        (bearer, "bearer key", "authorization", "Bearer key"),
+        (json!({ "type": "apiKey", "in": "cookie", "name": "sid" }), "key", "cookie", "sid=key"),
+    ] {
+        let provider = Provider::start(move |seen| {
+            reply(
+                200,
+                json!({
+                    "openapi": "3.0.3",
+                    "servers": [{ "url": format!("http://{}", seen.headers["host"].to_str().unwrap()) }],
+                    "paths": { "/a": { "get": { "operationId": "a" } } },
+                    "security": [{ "s": [] }],
+                    "components": { "securitySchemes": { "s": scheme } },
+                }),
+            )
+        });
+        let site = Site::new();
+        let gateway = site.serve(open_to_loopback());
+        let first = format!(
+            "connect openapi --name shop --openapi {0}/api.json --base-url {0} --stdin",
+            provider.url
+        );
+        for (round, line) in [&*first, "connect openapi-shop --stdin"].into_iter().enumerate() {
+            site.feed(line, &format!("{pasted}-canary-{round}"));
+            site.ok("connect allow openapi-shop a");
+            gateway.operator().gets("openapi-shop_a", "{}");
+            assert_eq!(provider.last().headers[header], format!("{sent}-canary-{round}"));
+        }
+    }
+}

@@ -15,8 +15,10 @@ fn the_legacy_handshake_has_no_session_and_takes_any_notification() {
     for (agent, capabilities) in
         [(agent.on("/mcp"), all.clone()), (agent.on("/connect/mcp"), only_tools)]
     {
-        for (asked, given) in
-            [("2025-06-18", "2025-06-18"), ("2025-11-25", "2025-11-25"), ("1999", "2025-11-25")]
+        for (asked, given) in ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"]
+            .map(|known| (known, known))
+            .into_iter()
+            .chain([("1999", "2025-11-25")])
         {
             let answer = agent.rpc("initialize", json!({ "protocolVersion": asked }));
             let result = &answer.json()["result"];

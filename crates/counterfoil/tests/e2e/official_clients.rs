@@ -17,7 +17,7 @@ pub fn client(sdk: &str, target: &Value, calls: &Value) -> Value {
     serde_json::from_slice(&output.stdout).unwrap()
 }
 
-fn published(name: &str) -> String {
+pub fn published(name: &str) -> String {
     peer(&format!("node_modules/@modelcontextprotocol/{name}/dist/index.js"))
 }
 

@@ -7,11 +7,11 @@ use axum::response::IntoResponse as _;
 use crate::harness::*;
 use crate::official_clients::client;
 
-fn document(paths: Value) -> Value {
+pub fn document(paths: Value) -> Value {
     json!({ "openapi": "3.0.3", "paths": paths })
 }
 
-fn serve<'a>(site: &'a Site, provider: &Provider, document: &Value) -> Gateway<'a> {
+pub fn serve<'a>(site: &'a Site, provider: &Provider, document: &Value) -> Gateway<'a> {
     site.write("api.json", document.to_string());
     let url = format!("{}/v1/", provider.url);
     let api = json!({ "openapi": "api.json", "base_url": url, "allow": "all", "prefix": "" });
@@ -234,4 +234,23 @@ fn the_published_examples_import_without_an_unusable_tool() {
         tools += column(&listed["tools"], "name").len();
     }
     assert!(tools > 500);
+}
+
+#[test]
+fn text_is_read_in_its_character_set_and_a_303_says_where_the_result_is() {
+    let provider = Provider::start(|seen| match &*seen.method {
+        "GET" => {
+            ([("content-type", "text/csv; charset=ISO-8859-1")], &b"M\xfcller"[..]).into_response()
+        }
+        _ => (http::StatusCode::SEE_OTHER, [("location", "/v1/orders/7")]).into_response(),
+    });
+    let paths = json!({
+        "/orders": { "get": { "operationId": "list" }, "post": { "operationId": "add" } },
+    });
+    let site = Site::new();
+    let gateway = serve(&site, &provider, &document(paths));
+    let agent = gateway.agent("agent --write");
+    assert_eq!(agent.gets("list", "{}")["data"], "Müller");
+    assert_eq!(agent.gets("add", "{}")["headers"]["location"], "/v1/orders/7");
+    assert_eq!(provider.seen().len(), 2);
 }

@@ -233,6 +233,36 @@ fn what_a_client_has_read_outlasts_a_refresh_and_is_not_another_clients() {
 }
 
 #[test]
+fn an_editor_may_use_its_own_scheme_and_name_the_gateway_as_a_whole() {
+    let site = Site::new();
+    let (gateway, _fixture) = serve(&site, json!({}));
+    let mut visit = Visit::of(&site, &gateway, "ann@example.com --rank admin");
+    let whole = json!({ "resource": gateway.url });
+    let back = visit.decide(whole.clone(), json!({ "workspace": model::DEFAULT_WORKSPACE }));
+    assert!(visit.works(&visit.redeem(&back["code"], whole)));
+
+    let register = |uri: &str| {
+        visit
+            .stranger
+            .send(
+                "POST",
+                "/oauth/register",
+                json!({
+                    "redirect_uris": [uri],
+                }),
+            )
+            .json()
+    };
+    for uri in ["javascript:alert(1)", "data:text/html,x", "file:///x", "ftp://example.com/"] {
+        assert_eq!(register(uri)["error"], "invalid_redirect_uri");
+    }
+    let uri = "vscode://some.extension/callback";
+    visit.client = register(uri);
+    let page = visit.browser.get(&visit.authorize_path(json!({ "redirect_uri": uri }))).body;
+    assert_has(page, "<code>some.extension</code> in <code>vscode</code>");
+}
+
+#[test]
 fn a_client_may_be_known_by_its_document_if_that_is_within_reach() {
     let host = Provider::start(|seen| {
         let id = format!("http://{}/client.json", seen.headers["host"].to_str().unwrap());

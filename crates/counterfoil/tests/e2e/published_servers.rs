@@ -101,10 +101,7 @@ fn playwright_browses_for_each_caller_apart_and_cannot_cut_the_gateways_files() 
     assert_has(visit(&ann, "/"), "Hello who=ann");
     assert_has(visit(&bob, "/"), "Hello nobody");
     assert_lacks(reader.says("up_browser_snapshot", "{}"), "Hello");
-    assert_has(
-        ann.call("up_browser_take_screenshot", json!({ "scale": "css", "type": "png" })),
-        "image/png",
-    );
+    assert_has(ann.call("up_browser_take_screenshot", "{}"), "image/png");
 
     for file in ["counterfoil.yaml", ".counterfoil/key"] {
         let before = site.read(file);

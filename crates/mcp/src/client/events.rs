@@ -8,7 +8,7 @@ use bytes::Bytes;
 use bytesize::ByteSize;
 use http::header::CONTENT_TYPE;
 use outbound::{Body, Response};
-use sse_core::{SseDecoder, SseEvent};
+use sse_core::{MessageEvent, SseDecoder, SseEvent};
 
 pub const EVENT_STREAM: &str = "text/event-stream";
 const RESUME_PAUSE: Duration = Duration::from_secs(1);
@@ -37,10 +37,14 @@ impl Events {
     }
 
     pub async fn next(&mut self) -> Result<Option<String>, outbound::Error> {
+        Ok(self.next_with_name().await?.map(|event| event.data))
+    }
+
+    pub(super) async fn next_with_name(&mut self) -> Result<Option<MessageEvent>, outbound::Error> {
         let mut read = 0;
         loop {
             match self.decoder.next(&mut self.unread) {
-                Some(Ok(SseEvent::Message(event))) => return Ok(Some(event.data)),
+                Some(Ok(SseEvent::Message(event))) => return Ok(Some(event)),
                 Some(Ok(SseEvent::Retry(millis))) => {
                     self.pause = Duration::from_millis(millis.into())
                 }

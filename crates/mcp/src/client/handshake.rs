@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{Client, Error, Http, Options, Outgoing, Stdio, Transport, Way};
+use super::{Client, Error, Http, Options, Outgoing, Transport, Way, is_turned_away, sse, stdio};
 use crate::jsonrpc::{self, HEADER_MISMATCH, MISSING_CAPABILITY, UNSUPPORTED_VERSION};
 use crate::revision::is_legacy;
 use crate::{Era, IDENTITY, LEGACY_VERSIONS, MODERN_VERSION, quote};
@@ -94,7 +94,11 @@ impl Client {
                 {
                     (Era::Modern, transport.discover().await?)
                 }
-                initialized => (Era::Legacy, initialized?),
+                Err(refusal) => {
+                    transport = Transport::of_2024(way, &options, refusal).await?;
+                    (Era::Legacy, transport.initialize().await?)
+                }
+                Ok(capabilities) => (Era::Legacy, capabilities),
             },
         };
         Ok(Self { transport, era, capabilities })
@@ -107,12 +111,24 @@ impl Transport {
             Way::Command(launch, listener) => {
                 let started = launch.start(listener.clone()).await;
                 let unsent = |error| Error::Unsent(format!("cannot start its keeper: {error}"));
-                Self::Stdio(Stdio::over(started.map_err(unsent)?, options))
+                Self::Stdio(stdio::over(started.map_err(unsent)?, options))
             }
             Way::Url(url, credentials) => {
                 Self::Http(Arc::new(Http::new(url.clone(), credentials, options)?))
             }
         })
+    }
+
+    /// A URL that refuses a POST may be that of a stream. If it is not, the refusal stands.
+    async fn of_2024(way: Way<'_>, options: &Options, refusal: Error) -> Result<Self, Error> {
+        match (way, refusal.status()) {
+            (Way::Url(url, credentials), Some(status))
+                if status.is_client_error() && !is_turned_away(status) =>
+            {
+                sse::open(url, credentials, options).await?.map(Self::Sse).ok_or(refusal)
+            }
+            _ => Err(refusal),
+        }
     }
 
     /// `None` means legacy. Servers refuse an unknown method in too many ways to list, so only the
@@ -133,10 +149,10 @@ impl Transport {
         {
             return self.discover().await.map(Some);
         }
-        let turned_away =
-            [StatusCode::UNAUTHORIZED, StatusCode::FORBIDDEN, StatusCode::TOO_MANY_REQUESTS];
         let is_no_verdict = match error.status() {
-            Some(status) => status.is_server_error() || turned_away.contains(&status),
+            // That is how the Java SDK refuses an unknown method.
+            Some(StatusCode::INTERNAL_SERVER_ERROR) => false,
+            Some(status) => status.is_server_error() || is_turned_away(status),
             None => !is_stdio && matches!(error, Error::Unsent(_) | Error::Disconnected(_)),
         };
         let is_modern = matches!(error.code(), Some(HEADER_MISMATCH | MISSING_CAPABILITY));
@@ -157,10 +173,10 @@ impl Transport {
     async fn initialize(&self) -> Result<Capabilities, Error> {
         match self {
             Self::Http(http) => http.initialize().await,
-            Self::Stdio(stdio) => {
+            Self::Stdio(duplex) | Self::Sse(duplex) => {
                 let request = Initialized::request(&self.board().options);
-                let reply = Initialized::parse(&stdio.request(request).await?)?;
-                stdio.send(Initialized::notification()).await?;
+                let reply = Initialized::parse(&duplex.request(request).await?)?;
+                duplex.send(Initialized::notification()).await?;
                 Ok(reply.capabilities)
             }
         }

@@ -275,7 +275,7 @@ fn is_session_lost(error: &Error) -> bool {
 }
 
 /// Reads a body to its end without making anyone wait: only then is its connection used again.
-fn release(mut body: Body) {
+pub(super) fn release(mut body: Body) {
     if !matches!(body.chunk().now_or_never(), Some(Ok(None))) {
         tokio::spawn(timeout(COURTESY_TIMEOUT, async move {
             while let Ok(Some(_)) = body.chunk().await {}

@@ -1,15 +1,16 @@
-//! A client for one upstream server, of either era, over stdio or streamable HTTP.
+//! A client for one upstream server, of either era, over stdio, streamable HTTP or HTTP+SSE.
 //!
 //! It sets no deadlines. Dropping a request's future cancels the request, in whatever way the
 //! transport and era call for. A request that may have arrived is never sent again.
 
 mod asking;
+mod duplex;
 mod events;
 mod handshake;
 mod http;
 mod lines;
 mod listing;
-
+mod sse;
 mod stdio;
 mod subscriptions;
 mod switchboard;
@@ -27,11 +28,10 @@ use tokio::sync::Notify;
 use url::Url;
 
 pub use self::asking::{Ask, Outcome};
+use self::duplex::Duplex;
 pub use self::events::Events;
 use self::http::Http;
 pub use self::listing::{List, Tools};
-
-use self::stdio::Stdio;
 pub use self::subscriptions::{Subscription, Subscriptions};
 pub use self::switchboard::Party;
 use self::switchboard::Switchboard;
@@ -119,6 +119,11 @@ impl From<outbound::Error> for Error {
     }
 }
 
+/// Such an answer says nothing of what a server speaks.
+fn is_turned_away(status: StatusCode) -> bool {
+    matches!(status.as_u16(), 401 | 403 | 429)
+}
+
 type Reply = Result<Box<RawValue>, Error>;
 
 pub struct Client {
@@ -128,7 +133,8 @@ pub struct Client {
 }
 
 enum Transport {
-    Stdio(Stdio),
+    Stdio(Duplex),
+    Sse(Duplex),
     Http(Arc<Http>),
 }
 
@@ -187,7 +193,7 @@ fn request_id(id: &RawValue) -> Option<u64> {
 impl Transport {
     fn board(&self) -> &Switchboard {
         match self {
-            Self::Stdio(stdio) => stdio.board(),
+            Self::Stdio(duplex) | Self::Sse(duplex) => duplex.board(),
             Self::Http(http) => &http.board,
         }
     }
@@ -195,7 +201,7 @@ impl Transport {
     async fn request(&self, mut request: Outgoing) -> Reply {
         let open = request.party.take().map(|party| self.board().open(request.id, party));
         let reply = match self {
-            Self::Stdio(stdio) => stdio.request(request).await,
+            Self::Stdio(duplex) | Self::Sse(duplex) => duplex.request(request).await,
             Self::Http(http) => http.request(request).await,
         };
         if let Some(mut open) = open {
@@ -210,10 +216,10 @@ impl Client {
         &self.transport.board().options
     }
 
-    /// False from the moment a child process is known to be gone.
+    /// False from the moment a child process or a stream is known to be gone.
     pub fn is_open(&self) -> bool {
         match &self.transport {
-            Transport::Stdio(stdio) => stdio.is_open(),
+            Transport::Stdio(duplex) | Transport::Sse(duplex) => duplex.is_open(),
             Transport::Http(_) => true,
         }
     }
@@ -224,14 +230,18 @@ impl Client {
 
     /// Whether a server at a URL may remember one request at the next.
     pub fn has_session(&self) -> bool {
-        matches!(&self.transport, Transport::Http(http) if http.has_session())
+        match &self.transport {
+            Transport::Stdio(_) => false,
+            Transport::Sse(_) => true,
+            Transport::Http(http) => http.has_session(),
+        }
     }
 
-    /// Listens for the server's changes, and returns only if its process ends.
+    /// Listens for the server's changes, and returns only if its process or its stream ends.
     pub async fn watch(&self) -> Error {
         match &self.transport {
-            Transport::Stdio(stdio) => tokio::select! {
-                reason = stdio.ended() => reason,
+            Transport::Stdio(duplex) | Transport::Sse(duplex) => tokio::select! {
+                reason = duplex.ended() => reason,
                 never = self.listen() => match never {},
             },
             Transport::Http(_) => match self.listen().await {},
@@ -241,7 +251,7 @@ impl Client {
     /// Ends the session, or the process and all that it started.
     pub async fn close(&self) {
         match &self.transport {
-            Transport::Stdio(stdio) => stdio.close().await,
+            Transport::Stdio(duplex) | Transport::Sse(duplex) => duplex.close().await,
             Transport::Http(http) => http.close().await,
         }
     }

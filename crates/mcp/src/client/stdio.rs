@@ -1,26 +1,21 @@
 //! One JSON message a line, over a child's stdin and stdout.
 
-use std::collections::HashMap;
-use std::sync::{Arc, LazyLock, Weak};
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use budget::{Trickle, tab};
-use futures_util::FutureExt as _;
-use parking_lot::Mutex;
+use budget::Trickle;
 use regex::bytes::Regex;
 use sandbox::{Pipes, Process};
 use tokio::io::AsyncWriteExt as _;
 use tokio::net::unix::pipe::{Receiver, Sender};
-use tokio::sync::{Notify, mpsc, oneshot, watch};
+use tokio::sync::mpsc;
 use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
+use super::Options;
+use super::duplex::{Duplex, Queued, Shared};
 use super::lines::{Line, Lines};
-use super::{Error, Options, Outgoing, Reply, Switchboard, cancellation, request_id};
-use crate::jsonrpc::Message;
-use crate::members::on_one_line;
 
-const QUEUED_LINES_MAX: usize = 256;
 const LOG_LINE_BYTES_MAX: u64 = 16 << 10;
 /// A child that writes more than this to stderr is slowed down. A line weighs more than its bytes.
 const LOG_READ_PER_SECOND: u32 = 4 << 20;
@@ -30,111 +25,8 @@ const LOG_PAUSE: Duration = Duration::from_millis(10);
 const LAST_WORDS: Duration = Duration::from_millis(100);
 const LAST_REPORT: Duration = Duration::from_secs(1);
 
-pub(super) struct Stdio {
-    shared: Arc<Shared>,
-    /// Dropping this ends the process.
-    task: Mutex<Option<AbortOnDropHandle<()>>>,
-}
-
-struct Shared {
-    /// Lines go through a queue so that a cancelled request cannot leave half of one in the pipe.
-    outbox: mpsc::Sender<Queued>,
-    pending: Mutex<HashMap<u64, oneshot::Sender<Reply>>>,
-    ended: watch::Sender<Option<String>>,
-    stop: Notify,
-    board: Switchboard,
-}
-
-enum Queued {
-    /// It is not kept for a child that has stopped reading, once nobody waits for its answer.
-    Request(Weak<Vec<u8>>),
-    Other(Vec<u8>),
-}
-
-impl Queued {
-    fn other(message: String) -> Self {
-        Self::Other(on_one_line(message))
-    }
-}
-
-impl Stdio {
-    pub(super) fn over((process, pipes): (Process, Pipes), options: &Options) -> Self {
-        let (outbox, lines) = mpsc::channel(QUEUED_LINES_MAX);
-        let shared = Arc::new(Shared {
-            outbox,
-            pending: Mutex::default(),
-            ended: watch::Sender::new(None),
-            stop: Notify::new(),
-            board: Switchboard::new(options),
-        });
-        let task = tokio::spawn(tab::for_the_same(Arc::clone(&shared).run(process, pipes, lines)));
-        Self { shared, task: Mutex::new(Some(AbortOnDropHandle::new(task))) }
-    }
-
-    pub(super) async fn request(&self, request: Outgoing) -> Reply {
-        let (answer, reply) = oneshot::channel();
-        self.shared.pending.lock().insert(request.id, answer);
-        let mut awaited = Awaited { shared: &self.shared, id: request.id, cancel: false };
-        let is_cancellable = request.is_cancellable();
-        let line = Arc::new(on_one_line(request.body));
-        self.queue(Queued::Request(Arc::downgrade(&line))).await?;
-        awaited.cancel = is_cancellable;
-        tokio::select! {
-            biased;
-            Ok(reply) = reply => reply,
-            reason = self.ended() => Err(reason),
-        }
-    }
-
-    pub(super) async fn send(&self, message: String) -> Result<(), Error> {
-        self.queue(Queued::other(message)).await
-    }
-
-    async fn queue(&self, line: Queued) -> Result<(), Error> {
-        match self.shared.outbox.send(line).await {
-            Ok(()) => Ok(()),
-            Err(_) => Err(Error::Unsent(self.ended().await.to_string())),
-        }
-    }
-
-    pub(super) fn board(&self) -> &Switchboard {
-        &self.shared.board
-    }
-
-    pub(super) fn is_open(&self) -> bool {
-        self.shared.ended.borrow().is_none()
-    }
-
-    pub(super) async fn ended(&self) -> Error {
-        let mut ended = self.shared.ended.subscribe();
-        let reason = ended.wait_for(Option::is_some).await.ok().and_then(|reason| reason.clone());
-        Error::Disconnected(reason.unwrap_or_default())
-    }
-
-    pub(super) async fn close(&self) {
-        self.shared.stop.notify_one();
-        let task = self.task.lock().take();
-        if let Some(task) = task {
-            let _ = task.await;
-        }
-    }
-}
-
-/// Cancels a request whose caller stopped waiting.
-struct Awaited<'a> {
-    shared: &'a Shared,
-    id: u64,
-    cancel: bool,
-}
-
-impl Drop for Awaited<'_> {
-    fn drop(&mut self) {
-        let was_unanswered = self.shared.pending.lock().remove(&self.id).is_some();
-        if was_unanswered && self.cancel {
-            // A child that has stopped reading would not see it anyway.
-            let _ = self.shared.outbox.try_send(Queued::other(cancellation(self.id)));
-        }
-    }
+pub(super) fn over((process, pipes): (Process, Pipes), options: &Options) -> Duplex {
+    Duplex::carried_by(options, |shared, lines| shared.run(process, pipes, lines))
 }
 
 impl Shared {
@@ -180,34 +72,6 @@ impl Shared {
         }
     }
 
-    fn receive(&self, line: &[u8]) {
-        match Message::parse(line) {
-            Ok(Message::Response { id, outcome }) => {
-                let reply = outcome.map(ToOwned::to_owned);
-                self.answer(
-                    id.and_then(request_id),
-                    reply.map_err(|error| Error::Rpc { error, status: None }),
-                );
-            }
-            Ok(message) => {
-                let Some(mut answer) = self.board.hear(&message, None) else { return };
-                if let Some(ready) = (&mut answer).now_or_never() {
-                    return drop(self.outbox.try_send(Queued::other(ready)));
-                }
-                let outbox = self.outbox.clone();
-                tokio::spawn(async move { outbox.send(Queued::other(answer.await)).await });
-            }
-            Err(_) => self.log_line(line),
-        }
-    }
-
-    /// A late reply finds nobody waiting and is dropped.
-    fn answer(&self, id: Option<u64>, reply: Reply) {
-        if let Some(caller) = id.and_then(|id| self.pending.lock().remove(&id)) {
-            let _ = caller.send(reply);
-        }
-    }
-
     /// A child blocks once its stderr is full, so this is always read.
     async fn log(self: Arc<Self>, stderr: Receiver) {
         let mut lines = Lines::new(stderr, LOG_LINE_BYTES_MAX);
@@ -224,20 +88,13 @@ impl Shared {
             }
         }
     }
-
-    fn log_line(&self, line: &[u8]) {
-        let line = String::from_utf8_lossy(line.trim_ascii());
-        if !line.is_empty() {
-            (self.board.options.log)(&line);
-        }
-    }
 }
 
 async fn write(mut stdin: Sender, mut lines: mpsc::Receiver<Queued>) {
     // After a failed write the queue stays open until the exit is seen, whose status says more.
     while let Some(line) = lines.recv().await {
         let line = match line {
-            Queued::Request(line) => line.upgrade().unwrap_or_default(),
+            Queued::Request(_, line) => line.upgrade().unwrap_or_default(),
             Queued::Other(line) => line.into(),
         };
         let _ = stdin.write_all(&line).await;

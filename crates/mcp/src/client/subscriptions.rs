@@ -104,7 +104,7 @@ impl Client {
         while self.era == Era::Legacy || self.capabilities.announces_changes() {
             let opened = Instant::now();
             let ended = match (&self.transport, self.era) {
-                (Transport::Stdio(_), Era::Legacy) => break,
+                (Transport::Stdio(_) | Transport::Sse(_), Era::Legacy) => break,
                 (Transport::Http(http), Era::Legacy) => http.listen().await,
                 (_, Era::Modern) => self.listen_by_request().await,
             };

@@ -9,7 +9,7 @@ use super::meter::{Effort, Metered, MeteredJson};
 use super::patterns::{self, Searched};
 use super::references::require_short_chains;
 use super::repair::sound_input;
-use super::schema::{each_schema, needs_draft_7};
+use super::schema::{each_schema, needs_draft_7, waive_defaults};
 use crate::Arguments;
 use crate::headers::Mirrored;
 
@@ -40,7 +40,18 @@ pub struct Contract {
 impl Contract {
     /// Built from the upstream's own schema, not from the looser one that clients may be shown.
     pub fn of(definition: &Definition) -> Result<Self, String> {
+        Self::to(sound_input(definition, &mut Vec::new())?)
+    }
+
+    /// For a server, which fills in its own defaults even where it calls them `required`.
+    pub fn of_server(definition: &Definition) -> Result<Self, String> {
         let mut schema = sound_input(definition, &mut Vec::new())?;
+        waive_defaults(&mut schema);
+        Self::to(schema)
+    }
+
+    fn to(mut schema: Value) -> Result<Self, String> {
+        patterns::respell_all(&mut schema);
         let searches_names = Searched::by(&mut schema).names;
         let validator =
             compile(&schema).map_err(|why| format!("its input schema is invalid: {why}"))?;

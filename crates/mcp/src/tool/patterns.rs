@@ -1,8 +1,12 @@
-//! What patterns cost: memory, and time where they look around or back.
+//! How patterns are read, and what they cost: memory, and time where they look around or back.
+
+use std::borrow::Cow;
 
 use jsonschema::json::Node;
 use jsonschema::{FancyRegex, Keyword, PatternOptions, ValidationError, Validator};
+use regex::Captures;
 use regex_syntax::ast::RepetitionRange::{AtLeast, Bounded, Exactly};
+use regex_syntax::ast::parse::Parser;
 use regex_syntax::ast::{Ast, RepetitionKind};
 use serde_json::{Value, json};
 
@@ -52,11 +56,63 @@ fn compiled_bytes(pattern: &str) -> usize {
     /// The engine refuses more.
     const MOST: usize = 20 << 20;
     const STATE: usize = 64;
-    let plain = regex::regex!(r"\(\?(?:[=!>]|<[=!])").replace_all(pattern, "(");
-    let plain = regex::regex!(r"\\[1-9kc]").replace_all(&plain, "x");
-    let parsed = regex_syntax::ast::parse::Parser::new().parse(&plain);
+    let plain = without_backtracking(&respelt(pattern));
+    let parsed = Parser::new().parse(&plain);
     let bytes = parsed.map_or(MOST, |ast| states(&ast, &plain).saturating_mul(STATE));
     LEAST + bytes.min(MOST)
+}
+
+/// With about as many states, for a parser that knows no looking around or back.
+fn without_backtracking(pattern: &str) -> String {
+    let plain = regex::regex!(r"\(\?(?:[=!>]|<[=!])").replace_all(pattern, "(");
+    regex::regex!(r"\\[1-9kc]").replace_all(&plain, "x").into()
+}
+
+pub(super) fn respell_all(schema: &mut Value) {
+    each_schema(schema, &mut |schema| {
+        if let Some(Value::String(pattern)) = schema.get_mut("pattern") {
+            *pattern = respelt(pattern);
+        }
+        if let Some(Value::Object(named)) = schema.get_mut("patternProperties") {
+            let all = std::mem::take(named).into_iter();
+            named.extend(all.map(|(pattern, schema)| (respelt(&pattern), schema)));
+        }
+    });
+}
+
+/// JavaScript takes a `-`, `[` or brace for itself where it can mean nothing else, and Go reads
+/// classes such as `[:alpha:]`. The validator does neither.
+fn respelt(pattern: &str) -> String {
+    let pattern = regex::regex!(r"\[:(?:al(?:num|pha)|blank|x?digit|lower|upper|space|word):\]")
+        .replace_all(pattern, |name: &Captures| {
+            let ranges =
+                regex_syntax::parse(&format!("[{}]", &name[0])).map(|class| class.to_string());
+            ranges.map_or(name[0].into(), |ranges| ranges[1..ranges.len() - 1].to_owned())
+        });
+    if Parser::new().parse(&without_backtracking(&pattern)).is_ok() {
+        return pattern.into();
+    }
+    let pieces = regex::regex!(
+        r"(?sx) \\[pPu]\{[^}]*\} | \\. | \{[0-9]+(?:,[0-9]*)?\} | [{}]
+              | \[ (?<class> (?:\\.|[^\]\\])* ) \]"
+    );
+    let respelt =
+        pieces.replace_all(&pattern, |piece: &Captures| match (&piece[0], piece.name("class")) {
+            ("[^]", _) => r"[\s\S]".into(),
+            (brace @ ("{" | "}"), _) => format!(r"\{brace}"),
+            (_, Some(class)) => format!("[{}]", respelt_class(class.as_str())),
+            (other, None) => other.into(),
+        });
+    respelt.into()
+}
+
+fn respelt_class(members: &str) -> Cow<'_, str> {
+    let pieces = regex::regex!(r"(?s)(?<set>-?\\[wdsWDS]-?)|\\.|(?<sign>[\[&~])");
+    pieces.replace_all(members, |piece: &Captures| match (piece.name("set"), piece.name("sign")) {
+        (Some(set), _) => set.as_str().replace('-', r"\-"),
+        (_, Some(sign)) => format!(r"\{}", sign.as_str()),
+        _ => piece[0].into(),
+    })
 }
 
 fn states(ast: &Ast, pattern: &str) -> usize {

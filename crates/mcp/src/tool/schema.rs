@@ -1,5 +1,7 @@
 //! Finding one's way in a JSON Schema.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Map, Value};
 
 pub(crate) type Schema = Map<String, Value>;
@@ -61,6 +63,27 @@ pub(super) fn needs_draft_7(schema: &mut Value) -> bool {
             schema.get("items").is_some_and(Value::is_array) || schema.contains_key("dependencies");
     });
     found
+}
+
+/// Takes out of `required` what has a default. It stays out of `not`, `if` and `oneOf`, where to
+/// ask less of a branch can be to refuse more.
+pub(super) fn waive_defaults(schema: &mut Value) {
+    let properties = schema["properties"].as_object().into_iter().flatten();
+    let waived = properties.filter(|(_, property)| property.get("default").is_some());
+    let waived = BTreeSet::from_iter(waived.map(|(name, _)| name.clone()));
+    for (keyword, value) in schema.as_object_mut().into_iter().flatten() {
+        match (&**keyword, value) {
+            ("required", Value::Array(names)) => {
+                names.retain(|name| name.as_str().is_none_or(|name| !waived.contains(name)))
+            }
+            ("properties", Value::Object(named)) => named.values_mut().for_each(waive_defaults),
+            ("allOf" | "anyOf" | "items" | "prefixItems", Value::Array(all)) => {
+                all.iter_mut().for_each(waive_defaults)
+            }
+            ("additionalProperties" | "items", inner) => waive_defaults(inner),
+            _ => {}
+        }
+    }
 }
 
 /// Replaces `allOf`, `anyOf` and `oneOf` at the root by plain properties that accept at least what

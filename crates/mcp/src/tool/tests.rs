@@ -196,3 +196,37 @@ fn many_faults_are_not_all_collected() {
     let refusal = check(schema, &json!({ "rows": vec![json!({}); 100_000] }).to_string());
     assert_eq!(refusal.unwrap_err(), r#"rows[0]: "field0" is a required property"#);
 }
+
+#[test]
+fn a_pattern_means_what_its_author_meant() {
+    for (pattern, fits, misfits) in [
+        (r"^[\w-.]+$", "a-b.c", "a/b"),
+        (r"^[+-\d]+$", "+-1", ","),
+        (r"^(?!x)[\w-\s]+$", "a -", "xa"),
+        (r"^[[(]a$", "[a", "a"),
+        (r"^{[a-z]{2}}$", "{ab}", "{abc}"),
+        (r"^a[^]b$", "a\nb", "ab"),
+        (r"^[[:alpha:]]+$", "xyz", "1"),
+        (r"^[_[:xdigit:][:space:]]+$", "_f 0\n", "g"),
+    ] {
+        let schema = json!({ "properties": { "a": { "pattern": pattern } } });
+        let fit = |text| check(schema.clone(), &json!({ "a": text }).to_string());
+        assert_eq!(fit(fits), Ok(()), "{pattern}");
+        assert!(fit(misfits).is_err(), "{pattern}");
+        assert!(tool(json!({ "inputSchema": schema })).patterns_bytes() < 1 << 20, "{pattern}");
+    }
+}
+
+#[test]
+fn a_server_is_left_to_fill_in_the_defaults_that_it_requires() {
+    let part = json!({ "properties": { "a": { "default": 1 }, "b": {} }, "required": ["a", "b"] });
+    let mut schema = part.clone();
+    schema["properties"]["list"] = json!({ "items": part });
+    let definition = tool(json!({ "inputSchema": schema }));
+    let fits = |contract: Result<Contract, String>, json| {
+        contract.unwrap().check(&Arguments::parse(json, 128).unwrap(), Effort::Full).is_ok()
+    };
+    assert!(fits(Contract::of_server(&definition), r#"{"b":1,"list":[{"b":1}]}"#));
+    assert!(!fits(Contract::of_server(&definition), r#"{"b":1,"list":[{"a":1}]}"#));
+    assert!(!fits(Contract::of(&definition), r#"{"b":1}"#));
+}

@@ -49,6 +49,15 @@ pub fn addressee(request: &Request) -> Option<McpEndpoint> {
     ROUTES.into_iter().find(|route| is_message && request.uri().path() == route.path())
 }
 
+/// Takes `/mcp/` for `/mcp`. A redirect would not do, as clients drop their token when they follow.
+pub fn forgive_slash(request: &mut Request) {
+    let Some(path) = request.uri().path().strip_suffix('/') else { return };
+    if McpEndpoint::ALL.into_iter().any(|route| route.path() == path) {
+        let query = request.uri().query().map(|query| format!("?{query}")).unwrap_or_default();
+        *request.uri_mut() = format!("{path}{query}").parse().unwrap_or_default();
+    }
+}
+
 pub fn routes() -> Table {
     ROUTES.into_iter().fold(Table::default(), |table, route| {
         let path = route.path();
