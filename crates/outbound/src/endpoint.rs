@@ -1,24 +1,26 @@
 //! A pool of connections to one origin.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::header::{ACCEPT_ENCODING, HOST, LOCATION, USER_AGENT};
+use cookie::Cookie;
+use http::header::{
+    ACCEPT_ENCODING, COOKIE, HOST, LOCATION, PROXY_AUTHORIZATION, SET_COOKIE, USER_AGENT,
+};
 use http::{HeaderMap, HeaderValue, Method, StatusCode, Uri};
 use http_body_util::Full;
-use hyper_rustls::{ConfigBuilderExt as _, HttpsConnector};
+use hyper_rustls::HttpsConnector;
 use hyper_util::client::legacy::Client;
-use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::rt::{TokioExecutor, TokioTimer};
-use rustls::{ClientConfig, ConfigBuilder, RootCertStore, WantsVerifier};
 use url::{Position, Url};
 
+use crate::route::Route;
+use crate::trust::tls_for;
 use crate::{Body, Credential, Error, Guard, Tokens, root_cause};
 
 /// For a response's head, and for what is read of a body that has to wait.
 const READ_BYTES: usize = 128 << 10;
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Node and uvicorn close an idle connection after five seconds. A request written at that moment
 /// fails with its outcome unknown, so we let go first.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(4);
@@ -51,7 +53,7 @@ impl From<Guard> for Safeguards {
 
 #[derive(Clone)]
 pub struct Endpoint {
-    client: Client<HttpsConnector<HttpConnector<Guard>>, Full<Bytes>>,
+    client: Client<HttpsConnector<Route>, Full<Bytes>>,
     url: Url,
     uri: Uri,
     /// Sent unless a request has its own header of that name.
@@ -81,18 +83,17 @@ impl Endpoint {
             }
         }
 
-        let mut tcp = HttpConnector::new_with_resolver(guard);
-        tcp.enforce_http(false);
-        tcp.set_nodelay(true);
-        tcp.set_connect_timeout(Some(CONNECT_TIMEOUT));
+        let (uri, tls) = (to_uri(url.clone(), &query)?, tls_for(&url)?);
+        let route = Route::to(&url, guard).map_err(Error::Unsent)?;
+        headers.extend(route.pass().map(|pass| (PROXY_AUTHORIZATION, pass.clone())));
 
         let client = Client::builder(TokioExecutor::new())
             .set_host(false)
             .http1_max_buf_size(READ_BYTES)
             .pool_timer(TokioTimer::new())
             .pool_idle_timeout(IDLE_TIMEOUT)
-            .build(HttpsConnector::from((tcp, tls_for(&url)?)));
-        Ok(Self { client, uri: to_uri(url.clone(), &query)?, url, headers, query, tokens })
+            .build(HttpsConnector::from((route, tls)));
+        Ok(Self { client, uri, url, headers, query, tokens })
     }
 
     /// A request that is turned away for its token was not carried out, so it is sent once more.
@@ -108,6 +109,20 @@ impl Endpoint {
                 return Ok(response);
             }
         }
+    }
+
+    /// The `Cookie` header that goes on from `response`, if that sets any. A load balancer keeps a
+    /// session with its server by it. An endpoint has no jar, as many callers may share it.
+    pub fn cookies_after(&self, response: &Response) -> Option<HeaderValue> {
+        let lines = response.headers().get_all(SET_COOKIE).iter().flat_map(HeaderValue::to_str);
+        let own = self.headers.get(COOKIE).and_then(|own| own.to_str().ok()).unwrap_or_default();
+        let own = Vec::from_iter(Cookie::split_parse(own).flatten());
+        let is_new = |set: &Cookie| own.iter().all(|own| own.name() != set.name());
+        let set = Vec::from_iter(lines.flat_map(Cookie::parse).filter(is_new));
+        let all = Vec::from_iter(own.iter().chain(&set).map(|one| one.stripped().to_string()));
+        let mut header = HeaderValue::try_from(all.join("; ")).ok().filter(|_| !set.is_empty())?;
+        header.set_sensitive(true);
+        Some(header)
     }
 
     /// Follows only redirects that keep both the method and the origin.
@@ -170,26 +185,4 @@ fn to_uri(mut url: Url, query: &[(String, String)]) -> Result<Uri, Error> {
         url.query_pairs_mut().extend_pairs(query);
     }
     url.as_str().parse().map_err(|error| Error::Unsent(format!("bad URL: {error}")))
-}
-
-fn tls() -> ConfigBuilder<ClientConfig, WantsVerifier> {
-    ClientConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into())
-        .with_safe_default_protocol_versions()
-        .expect("aws-lc supports the default protocol versions")
-}
-
-/// Reading the system's certificates takes milliseconds and megabytes, so plain HTTP does not.
-fn tls_for(url: &Url) -> Result<Arc<ClientConfig>, Error> {
-    static TRUSTING_THE_SYSTEM: LazyLock<Result<Arc<ClientConfig>, Error>> = LazyLock::new(|| {
-        let builder =
-            tls().with_native_roots().map_err(|error| Error::Unsent(error.to_string()))?;
-        Ok(Arc::new(builder.with_no_client_auth()))
-    });
-    match url.scheme() {
-        "https" => TRUSTING_THE_SYSTEM.clone(),
-        "http" => {
-            Ok(Arc::new(tls().with_root_certificates(RootCertStore::empty()).with_no_client_auth()))
-        }
-        _ => Err(Error::Unsent("the URL must start with http:// or https://".into())),
-    }
 }

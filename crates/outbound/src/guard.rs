@@ -78,6 +78,13 @@ impl Guard {
         if is_refused { Err(format!("{name} is refused: {REFUSAL}")) } else { Ok(()) }
     }
 
+    /// The addresses of `name` that it admits, of which there is at least one.
+    pub(crate) async fn resolve(&self, name: &str, port: u16) -> io::Result<Vec<SocketAddr>> {
+        let found = tokio::net::lookup_host((name, port)).await?;
+        let admitted = Vec::from_iter(found.filter(|found| self.admits(found.ip())));
+        if admitted.is_empty() { Err(io::Error::other(REFUSAL)) } else { Ok(admitted) }
+    }
+
     /// An address that is written out never reaches the resolver.
     pub(crate) fn check_literal(&self, url: &Url) -> Result<(), String> {
         let address = match url.host() {
@@ -102,15 +109,7 @@ impl tower_service::Service<Name> for Guard {
 
     fn call(&mut self, name: Name) -> Self::Future {
         let guard = self.clone();
-        Box::pin(async move {
-            let found = tokio::net::lookup_host((name.as_str(), 0)).await?;
-            let admitted = Vec::from_iter(found.filter(|found| guard.admits(found.ip())));
-            if admitted.is_empty() {
-                Err(io::Error::other(REFUSAL))
-            } else {
-                Ok(admitted.into_iter())
-            }
-        })
+        Box::pin(async move { Ok(guard.resolve(name.as_str(), 0).await?.into_iter()) })
     }
 }
 

@@ -10,6 +10,8 @@ mod credential;
 mod endpoint;
 mod guard;
 mod postgres;
+mod route;
+mod trust;
 
 use bytesize::ByteSize;
 

@@ -41,6 +41,7 @@ mod leaks;
 mod manual;
 mod memory;
 mod nango;
+mod networks;
 mod nodes;
 mod official_clients;
 mod older_peers;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use budget::tab;
 use bytes::Bytes;
 use futures_util::FutureExt as _;
-use http::header::{ACCEPT, CONTENT_TYPE};
+use http::header::{ACCEPT, CONTENT_TYPE, COOKIE};
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use outbound::{Body, Credential, Endpoint, Request, Response};
 use parking_lot::RwLock;
@@ -56,6 +56,7 @@ impl Http {
         let response = self.post(session.clone(), request.body.into()).await?;
         if let Some(id) = response.headers().get(headers::SESSION) {
             session.insert(headers::SESSION, id.clone());
+            session.extend(self.endpoint.cookies_after(&response).map(|all| (COOKIE, all)));
         }
         let reply =
             Initialized::parse(&self.read_reply(response, request.id, Some(&session)).await?)?;

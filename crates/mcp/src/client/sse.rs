@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use budget::tab;
-use http::header::ACCEPT;
-use http::{HeaderValue, Method};
+use http::header::{ACCEPT, COOKIE};
+use http::{HeaderMap, HeaderValue, Method};
 use outbound::{Credential, Endpoint, Request};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
@@ -28,6 +28,7 @@ const POSTS_AT_ONCE: usize = 256;
 struct Mailbox {
     endpoint: Endpoint,
     address: String,
+    headers: HeaderMap,
 }
 
 /// `None` if no such stream is there.
@@ -46,10 +47,12 @@ pub(super) async fn open(
     if !Events::are_in(&response) {
         return Ok(None);
     }
+    let mut headers = headers::for_post();
+    headers.extend(endpoint.cookies_after(&response).map(|all| (COOKIE, all)));
     let mut events = Events::new(response.into_body(), options.response_max);
     let mailbox = match timeout(PATIENCE, events.next_with_name()).await {
         Ok(Ok(Some(first))) if first.event == "endpoint" => {
-            Mailbox { endpoint, address: first.data }
+            Mailbox { endpoint, address: first.data, headers }
         }
         _ => return Ok(None),
     };
@@ -107,7 +110,7 @@ impl Mailbox {
     }
 
     async fn post(&self, body: Vec<u8>) -> Result<(), Error> {
-        let (path, headers) = (Some(self.address.clone()), headers::for_post());
+        let (path, headers) = (Some(self.address.clone()), self.headers.clone());
         let request = Request { method: Method::POST, path, headers, body: body.into() };
         let response = self.endpoint.send(request).await?;
         let status = response.status();
