@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use regex::regex;
 
+use crate::Network;
 use crate::{Command, expand};
 
 /// All that any command inherits. The gateway's own keys and other servers' secrets stay out.
@@ -21,6 +22,8 @@ const NAMING_MIRRORS: [&str; 11] = [
     "UV_INDEX", "UV_INDEX_URL", "UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL", "UV_NATIVE_TLS",
     "UV_SYSTEM_CERTS", "UV_PYTHON_INSTALL_MIRROR",
 ];
+const NAMING_PROXIES: [&str; 5] =
+    ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "NODE_USE_ENV_PROXY"];
 const SETTINGS: [&str; 4] =
     [".npmrc", ".config/pip/pip.conf", ".pip/pip.conf", ".config/uv/uv.toml"];
 /// Git reads this beneath `.gitconfig`, which is left to the command.
@@ -69,10 +72,15 @@ pub(crate) fn inherited() -> BTreeMap<String, String> {
     own_variables().filter(|(name, _)| INHERITED.contains(&&**name)).collect()
 }
 
-pub(crate) fn variables(reader: Reader) -> impl Iterator<Item = (String, String)> {
+/// With a list of hosts it could not reach a proxy, and is better off not knowing of one.
+pub(crate) fn variables(
+    reader: Reader,
+    network: &Network,
+) -> impl Iterator<Item = (String, String)> + use<> {
+    let proxies: &[_] = if *network == Network::All { &NAMING_PROXIES } else { &[] };
     let is_carried = move |name: &str| match reader {
         Reader::Fetch if concerns_fetching(name) => true,
-        _ => is_among(name, &NAMING_FILES) || is_among(name, &NAMING_MIRRORS),
+        _ => [proxies, &NAMING_FILES, &NAMING_MIRRORS].iter().any(|all| is_among(name, all)),
     };
     let carried = own_variables().filter(move |(name, _)| is_carried(name));
     carried.map(move |(name, value)| (name, reader.copy_of(&value)))

@@ -13,7 +13,7 @@ use crate::known::Server;
 use crate::packages::CACHES;
 use crate::paths::is_within;
 use crate::plan::Plan;
-use crate::{Bounds, Command, Grants, Home, Surroundings};
+use crate::{Bounds, Command, Grants, Home, Network, Surroundings};
 
 /// For an earlier process in the same home to end.
 const HANDOVER: Duration = Duration::from_secs(30);
@@ -86,9 +86,9 @@ impl Tenant<'_> {
     }
 
     pub fn plan(&self, bounds: Bounds) -> Plan {
-        let mut plan = Plan::of(self.command, self.environment(), bounds);
         let mut confinement =
             self.among.confinement(self.grants, &self.home.folder, &self.home.parts());
+        let mut plan = Plan::of(self.command, self.environment(&confinement.network), bounds);
         if let Some((store, package)) = self.store().zip(self.command.package()) {
             plan.args = package.arguments_to_run();
             confinement.read.push(store.workshop().path().join(PYTHONS));
@@ -110,9 +110,9 @@ impl Tenant<'_> {
         Plan { confinement: Some(confinement), ..plan }
     }
 
-    fn environment(&self) -> BTreeMap<String, String> {
+    fn environment(&self, network: &Network) -> BTreeMap<String, String> {
         let (mut env, home) = (carried::inherited(), text(self.home.path()));
-        env.extend(carried::variables(self.reader()));
+        env.extend(carried::variables(self.reader(), network));
         let mut set = |name: &str, value: String| {
             // npm takes its variables in either case.
             env.retain(|known, _| !known.eq_ignore_ascii_case(name));

@@ -336,12 +336,11 @@ fn a_key_is_sent_the_same_way_after_it_is_connected_again() {
         (bearer, "bearer key", "authorization", "Bearer key"),
         (json!({ "type": "apiKey", "in": "cookie", "name": "sid" }), "key", "cookie", "sid=key"),
     ] {
-        let provider = Provider::start(move |seen| {
+        let provider = Provider::start(move |_| {
             reply(
                 200,
                 json!({
                     "openapi": "3.0.3",
-                    "servers": [{ "url": format!("http://{}", seen.headers["host"].to_str().unwrap()) }],
                     "paths": { "/a": { "get": { "operationId": "a" } } },
                     "security": [{ "s": [] }],
                     "components": { "securitySchemes": { "s": scheme } },

@@ -113,3 +113,14 @@ fn a_session_keeps_the_cookie_of_its_balancer_and_no_other_sessions() {
     });
     assert_ne!(first, second);
 }
+
+#[test]
+fn a_command_that_may_go_anywhere_learns_of_the_proxy_but_not_its_password() {
+    let site = Site::on_sqlite().with_env("http_proxy", "http://ann:canary@127.0.0.1:1");
+    let gateway = site.serve(json!({ "connections": {
+        "all": python_connection(&site, &[], json!({})),
+        "none": python_connection(&site, &[], json!({ "sandbox": { "network": "none" } })),
+    } }));
+    let told = |key| Python(gateway.operator(), key).run("import os; os.getenv('http_proxy')");
+    assert_eq!([told("all"), told("none")], [json!("http://127.0.0.1:1"), Value::Null]);
+}
