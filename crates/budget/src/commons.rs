@@ -11,7 +11,6 @@ const RESIDENT_PART: usize = 4;
 pub struct Commons {
     /// In bytes, for requests, replies and runs.
     pub memory: Budget,
-    pub memory_bytes: usize,
     /// In bytes, for compiled programs and patterns. It is apart so that no load keeps a rule from
     /// compiling.
     pub resident: Budget,
@@ -24,7 +23,6 @@ impl Commons {
         let resident = bytes / RESIDENT_PART;
         Self {
             memory: Budget::new(bytes - resident),
-            memory_bytes: bytes - resident,
             resident: Budget::new(resident),
             // A slice can overrun, so no party has them all.
             cores: Budget::sparing(cores + 1),

@@ -59,6 +59,10 @@ impl Budget {
         books.has_room(party, amount).then(|| self.grant(books, party, amount))
     }
 
+    pub fn total(&self) -> usize {
+        self.0.lock().total
+    }
+
     /// A share of nothing, which can grow.
     pub fn open(&self, party: Party) -> Share {
         Share { budget: self.clone(), party, amount: 0 }

@@ -103,6 +103,11 @@ impl Principal {
             .map(|token| &token.id)
     }
 
+    /// Whether it acts through a person's client or terminal, which reads their files without us.
+    pub fn is_a_persons(&self) -> bool {
+        self.warrant.as_ref().is_some_and(|token| token.purpose.is_a_persons())
+    }
+
     /// Tells one principal from another, within this process.
     pub fn key(&self) -> u64 {
         BuildHasherDefault::<DefaultHasher>::default().hash_one(&self.id)

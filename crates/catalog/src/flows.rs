@@ -21,10 +21,10 @@ pub(crate) fn labels_of(spec: &ConnectionSpec, upstream: &UpstreamSpec) -> Sheet
         one.surface == Surface::ProviderMcp
             && one.base_url.as_ref().map(|url| url.origin()) == origin
     });
-    for manifest in upstream.manifest.as_deref().into_iter().chain(at_its_address) {
-        if sheet.usual.is_empty() {
-            sheet.usual = manifest.labels().clone();
-        }
+    if sheet.usual.is_empty() {
+        let manifests = upstream.manifest.as_deref().into_iter().chain(at_its_address);
+        let labels = manifests.map(|manifest| manifest.labels()).find(|all| !all.is_empty());
+        sheet.usual = labels.cloned().unwrap_or_default();
     }
     if upstream.destination.command().is_some_and(|command| command.is_offline()) {
         sheet.usual.entry(EVERY_TOOL.into()).or_default().offline = Some(true);

@@ -25,6 +25,11 @@ impl Destination {
         Self::Unknown(format!("{text:.SHOWN_CHARS_MAX$}"), why)
     }
 
+    /// Stands for those past a limit.
+    pub(crate) fn too_many() -> Self {
+        Self::unknown("and more", "there are too many to look at")
+    }
+
     fn unreadable(text: &str) -> Self {
         Self::unknown(text, "it cannot be read as one destination")
     }

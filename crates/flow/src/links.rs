@@ -37,7 +37,7 @@ fn each_marked(text: &str, found: &mut impl FnMut(Destination)) {
     for (count, start) in beginning.captures_iter(text).enumerate() {
         let Some(start) = start.name("link").or(start.name("relative")) else { continue };
         if count == LINKS_MAX {
-            return found(Destination::unknown("and more", "there are too many to look at"));
+            return found(Destination::too_many());
         }
         let rest = &text[start.start()..];
         let rest = &rest[..rest.floor_char_boundary(Destination::BYTES_MAX + 1)];

@@ -216,7 +216,7 @@ impl Collected {
     fn add(&mut self, destination: Destination) {
         self.0.insert(match self.0.len() < DESTINATIONS_MAX {
             true => destination,
-            false => Destination::unknown("and more", "there are too many to look at"),
+            false => Destination::too_many(),
         });
     }
 }

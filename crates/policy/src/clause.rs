@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use catalog::Tool;
 use documents::{Condition, Rule};
+use filtrera::Program;
 use mcp::Members;
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -51,6 +52,17 @@ enum Effect {
     Replace {},
 }
 
+impl Test {
+    fn program(&self) -> Option<&Program> {
+        match self {
+            Self::Condition(Some(Ok(program)), ..) | Self::Component(Ok(program), ..) => {
+                Some(program)
+            }
+            _ => None,
+        }
+    }
+}
+
 impl Clause {
     pub fn all(id: &str, rule: &Arc<Rule>, tool: &Tool, compiler: &mut Compiler) -> Vec<Self> {
         let deny: fn(String) -> Effect = |reason| Effect::Deny { reason };
@@ -81,22 +93,10 @@ impl Clause {
         let clause = |test: Test| {
             // The first lines of a condition are ours.
             let ours = if matches!(test, Test::Condition(..)) { "let outcome:" } else { "" };
-            let (Test::Condition(Some(Ok(program)), ..) | Test::Component(Ok(program), ..)) = &test
-            else {
-                let (reads_flow, screens, reads_result) = Default::default();
-                return Self {
-                    id: id.into(),
-                    rule: rule.clone(),
-                    test,
-                    reads_flow,
-                    screens,
-                    reads_result,
-                };
-            };
+            let sources = test.program().map_or(&[][..], Program::sources);
             let says = |words: &[&str]| {
-                let code =
-                    program.sources().iter().filter_map(|one| Some(one.text.split_once(ours)?.1));
-                code.into_iter().any(|code| words.iter().any(|word| code.contains(word)))
+                let mut code = sources.iter().filter_map(|one| Some(one.text.split_once(ours)?.1));
+                code.any(|code| words.iter().any(|word| code.contains(word)))
             };
             let screens = says(&["withhold", "replace", "deny"]);
             let (reads_flow, reads_result) =

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 use model::{Error, HolderNews};
-use store::{News, Version};
+use store::Version;
 
 use crate::snapshot::Built;
 use crate::{Call, Snapshot, Workspace, off_thread};
@@ -101,18 +101,9 @@ impl Workspace {
         });
         let holders = HolderNews { revised: revised.await, ..HolderNews::default() };
         let is_started = self.is_started.lock().await;
-        let latest = Snapshot::clone(&self.snapshot());
-        let Snapshot { version, is_halted, exposed_until, .. } = latest;
-        self.publish(
-            latest.after(News {
-                version,
-                revisions: Vec::new(),
-                holders,
-                is_halted,
-                exposed_until,
-            }),
-            *is_started,
-        );
+        let mut latest = Snapshot::clone(&self.snapshot());
+        latest.take_in(holders);
+        self.publish(latest, *is_started);
     }
 
     fn publish(self: &Arc<Self>, new: Snapshot, is_started: bool) -> Arc<Snapshot> {

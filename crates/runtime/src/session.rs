@@ -58,11 +58,15 @@ impl Claim {
         if let Bearer::Job(job) = &self.bearer { Some((job.id.clone(), job.attempt)) } else { None }
     }
 
+    /// Whether its calls are made for a rule or the guard.
+    pub(crate) fn is_aside(&self) -> bool {
+        self.parent.as_ref().is_some_and(|parent| parent.is_aside)
+    }
+
     /// The token or job that is handed what its calls return. `None` where no agent is.
     pub(crate) fn holder<'a>(&'a self, principal: &'a Principal) -> Option<&'a str> {
-        let is_aside = self.parent.as_ref().is_some_and(|parent| parent.is_aside);
         match &self.bearer {
-            _ if is_aside || self.rehearsal.is_some() => None,
+            _ if self.is_aside() || self.rehearsal.is_some() => None,
             Bearer::Job(job) => Some(&*job.id).filter(|_| !principal.id.is_empty()),
             Bearer::Token(_) | Bearer::Anonymous => principal.reader().map(|id| &**id),
         }

@@ -31,23 +31,23 @@ impl Workspace {
 
     async fn signals_of_the_store(&self) -> Vec<Signal> {
         let (store, mut signals) = (&self.node.store, Vec::new());
-        let mut raise = |subject, class, template, cause: Option<String>| {
-            signals.extend(
-                cause.map(|cause| Signal::new(subject, class, template, [("cause", cause.into())])),
-            );
-        };
         let fault = self.node.store_fault.lock().clone().or(self.writer.failure());
         let template = "The store takes no writes, so no call goes out: {cause}. If its disk is \
                         full, make room; service resumes by itself.";
-        raise("store/writes", (Failure, "STORE_UNWRITABLE"), template, fault);
+        signals.extend(caused("store/writes", (Failure, "STORE_UNWRITABLE"), template, fault));
 
         let template = "Some receipts cannot be trusted or read: {cause}. `counterfoil receipts \
                         export` gives all that can be read.";
-        raise("store/receipts", (Failure, "STORE_DAMAGED"), template, self.ledger.damage());
+        signals.extend(caused(
+            "store/receipts",
+            (Failure, "STORE_DAMAGED"),
+            template,
+            self.ledger.damage(),
+        ));
 
         let damage = self.notary.fault().await.map(|fault| fault.to_string());
         let template = "The receipt chain is damaged, and is no longer signed: {cause}";
-        raise("receipts", (Failure, "CHAIN_DAMAGED"), template, damage);
+        signals.extend(caused("receipts", (Failure, "CHAIN_DAMAGED"), template, damage));
 
         let setbacks = store.setbacks().await.unwrap_or_default();
         let setback = setbacks
@@ -60,14 +60,19 @@ impl Workspace {
         });
         let template = "The store has gone back in time, so no call goes out: {cause}. Look at \
                         `counterfoil receipts list --changes`, and run `counterfoil recover`.";
-        raise("store/setback", (Failure, "STORE_WENT_BACK"), template, cause);
+        signals.extend(caused("store/setback", (Failure, "STORE_WENT_BACK"), template, cause));
 
         let replicas = store.asynchronous_replicas().await.unwrap_or_default();
         let cause = (replicas > 0 && self.is_default()).then(|| replicas.to_string());
         let template = "PostgreSQL commits without waiting for {cause} of its replicas. A failover \
                         to one can lose receipts and revocations; name them in \
                         `synchronous_standby_names`.";
-        raise("store/replicas", (Warning, "REPLICA_ASYNCHRONOUS"), template, cause);
+        signals.extend(caused(
+            "store/replicas",
+            (Warning, "REPLICA_ASYNCHRONOUS"),
+            template,
+            cause,
+        ));
         signals
     }
 
@@ -90,27 +95,33 @@ impl Workspace {
         signals.extend(
             BTreeMap::from_iter(of_instances.map(|one| (one.key.clone(), one))).into_values(),
         );
-        let mut raise = |subject: &str, class, template: &str, cause: Option<String>| {
-            let signal =
-                |cause: String| Signal::new(subject, class, template, [("cause", cause.into())]);
-            signals.extend(cause.map(signal));
-        };
+        signals.extend(self.signals_of_the_store().await);
         for (key, connection) in &catalog.connections {
             let upstream = snapshot.upstream(&connection.upstream);
             let part = |name| format!("connections/{key}/{name}");
 
             let outage = upstream.outage().map(|cause| cause.to_string());
             let template = "The connection is down, and its tools are not listed: {cause}";
-            raise(&part("health"), (Failure, "CONNECTION_DOWN"), template, outage);
+            signals.extend(caused(&part("health"), (Failure, "CONNECTION_DOWN"), template, outage));
 
             let rebuff =
                 upstream.recent_rebuff().map(|(tool, at)| format!("for {tool} at {at:.0}"));
             let template = "The provider refused the credential {cause}. It may lack a scope; if \
                             other calls fail too, give the connection a new one.";
-            raise(&part("credential"), (Warning, "CREDENTIAL_REFUSED"), template, rebuff);
+            signals.extend(caused(
+                &part("credential"),
+                (Warning, "CREDENTIAL_REFUSED"),
+                template,
+                rebuff,
+            ));
 
             let faults = Some(upstream.faults().join("; ")).filter(|faults| !faults.is_empty());
-            raise(&part("listing"), (Warning, "LISTING_FAULTY"), "{cause}.", faults);
+            signals.extend(caused(
+                &part("listing"),
+                (Warning, "LISTING_FAULTY"),
+                "{cause}.",
+                faults,
+            ));
         }
         for id in catalog.applications.programs.rules.keys() {
             let fault = self.rule_faults.lock().get(id).cloned().flatten();
@@ -119,18 +130,42 @@ impl Workspace {
                 false => format!("its error takes `{}` to see", Permission::SeeArguments),
             });
             let template = "The rule failed after a call: {cause}";
-            raise(&format!("rules/{id}/result"), (Failure, "RULE_FAILED"), template, fault);
+            signals.extend(caused(
+                &format!("rules/{id}/result"),
+                (Failure, "RULE_FAILED"),
+                template,
+                fault,
+            ));
         }
         let mismatch = self.graph_fault().await;
-        raise("graph", (Failure, "GRAPH_UNUSABLE"), "The graph cannot be read: {cause}.", mismatch);
+        signals.extend(caused(
+            "graph",
+            (Failure, "GRAPH_UNUSABLE"),
+            "The graph cannot be read: {cause}.",
+            mismatch,
+        ));
 
         let fault = self.node.file_fault.lock().clone().filter(|_| self.is_default());
         let template =
             "The configuration file is not applied, and the last good one is serving: {cause}";
-        raise("configuration", (Failure, "CONFIGURATION_INVALID"), template, fault);
+        signals.extend(caused(
+            "configuration",
+            (Failure, "CONFIGURATION_INVALID"),
+            template,
+            fault,
+        ));
 
-        signals.extend(self.signals_of_the_store().await);
         signals.sort_by(|a, b| b.severity.cmp(&a.severity).then_with(|| a.key.cmp(&b.key)));
         signals
     }
+}
+
+/// The signal, if there is a cause for it.
+fn caused(
+    subject: &str,
+    class: (model::signals::Severity, &'static str),
+    template: &str,
+    cause: Option<String>,
+) -> Option<Signal> {
+    cause.map(|cause| Signal::new(subject, class, template, [("cause", cause.into())]))
 }

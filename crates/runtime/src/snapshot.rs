@@ -8,7 +8,7 @@ use clock::Moment;
 use documents::{ListedTool, UpstreamSpec};
 use filtrera::Verb;
 use graph::LiveGraph;
-use model::{Error, Holders, Kind, Limits, Member, PrincipalId, Resource, ResourceId};
+use model::{Error, HolderNews, Holders, Kind, Limits, Member, PrincipalId, Resource, ResourceId};
 use policy::{Guardrails, Policy};
 use store::{News, Offers, Revision, Topic, Version};
 use upstreams::Upstream;
@@ -109,9 +109,7 @@ impl Snapshot {
         mut self,
         News { version, revisions, holders, is_halted, exposed_until }: News,
     ) -> Self {
-        let [removed, added] = self.holders.take_in(holders);
-        removed.iter().for_each(|token| self.access.dismiss(token));
-        added.iter().for_each(|token| self.access.admit(token, &self.holders, &self.catalog.roles));
+        self.take_in(holders);
         for revision in revisions {
             if !matches!(revision.topic, Topic::Addition | Topic::Revocation) {
                 self.reshaped = revision.number;
@@ -119,6 +117,12 @@ impl Snapshot {
             self.unbuilt.extend(revision.topic.is_of_resources().then_some(revision));
         }
         Self { version, is_halted, exposed_until, ..self }
+    }
+
+    pub(crate) fn take_in(&mut self, news: HolderNews) {
+        let [removed, added] = self.holders.take_in(news);
+        removed.iter().for_each(|token| self.access.dismiss(token));
+        added.iter().for_each(|token| self.access.admit(token, &self.holders, &self.catalog.roles));
     }
 
     pub(crate) fn with(mut self, Built { revision, policy, upstreams, graph }: Built) -> Self {

@@ -36,6 +36,10 @@ fn has_json(blocks: &RawValue) -> bool {
     blocks.iter().any(|block| block.text("text").is_some_and(|text| is_json(&text)))
 }
 
+fn text_block(text: &str) -> String {
+    format!(r#"{{"type":"text","text":{}}}"#, quote(text))
+}
+
 fn is_binary(members: &Members) -> bool {
     let kind = members.text("type");
     matches!(kind.as_deref(), Some("image" | "audio")) && members.present("data").is_some()
@@ -79,7 +83,7 @@ impl Screen {
                 ("structuredContent", Some(structure)) => structure.clone(),
                 // Its text may say the same in any words, so it is written anew.
                 ("content", Some(structure)) if self.takes_fields() => {
-                    format!(r#"[{{"type":"text","text":{}}}]"#, quote(structure))
+                    format!("[{}]", text_block(structure))
                 }
                 ("content", _) if self.takes_fields() && (!is_error || has_json(value)) => {
                     of_rest.blocks(value, &keeping)?
@@ -112,7 +116,7 @@ impl Walk<'_> {
         let screened = blocks.iter().map(|block| -> Result<String, Unscreenable> {
             let text = block.text("text").filter(|text| is_json(text));
             let text = self.whole(&text.ok_or(NO_JSON)?, keeping)?;
-            Ok(format!(r#"{{"type":"text","text":{}}}"#, quote(&text)))
+            Ok(text_block(&text))
         });
         Ok(format!("[{}]", screened.collect::<Result<Vec<_>, _>>()?.join(",")))
     }

@@ -55,7 +55,7 @@ impl Server {
         let parking = endpoint::Parking::new(gateway.limits().conversation);
         let (is_ready, sessions) = Default::default();
         // The rest is for their replies, which would otherwise wait for them for ever.
-        let half = gateway.node.commons.memory_bytes / 2;
+        let half = gateway.node.commons.memory.total() / 2;
         let buffers = Budget::new(half.min(gateway.limits().buffers.0 as usize));
         let guests = Guests::new(gateway.limits().connections.get());
         Arc::new(Self {

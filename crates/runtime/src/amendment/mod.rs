@@ -88,7 +88,7 @@ impl<'a> Amendment<'a> {
         longer: SignedDuration,
     ) -> Result<(), Error> {
         self.transaction.pass_readings_on(holder, heir, longer).await?;
-        if maker.warrant.as_ref().is_some_and(|token| token.purpose.is_a_persons()) {
+        if maker.is_a_persons() {
             let until = Moment::now() + longer + self.workspace.oversight(&self.before).flow.memory;
             let tool = "a person's client".into();
             self.transaction

@@ -59,13 +59,14 @@ impl<'a> Attempt<'a> {
         };
         let (mut reply, mut screened) = self.screen(admitted.tool, upstream, sent).await;
         let call = opening.subject.call;
-        if clearance.guardrails.is_some() && !matches!(reply, Reply::Questions(_)) {
+        let is_reviewed = clearance.guardrails.is_some() && !matches!(reply, Reply::Questions(_));
+        if is_reviewed {
             let reviewed =
                 self.screen_by_rules(&admitted, &mut clearance, call, reply, &mut screened);
             reply = Box::pin(reviewed).await;
         }
         self.record_outcome(admitted.tool, opening, &reply, screened).await;
-        if clearance.guardrails.is_some() && !matches!(reply, Reply::Questions(_)) {
+        if is_reviewed {
             Box::pin(self.follow_up(&admitted, clearance, call, &reply)).await;
         }
         Ok(reply)

@@ -72,9 +72,7 @@ impl Attempt<'_> {
     pub async fn past(&self) -> Result<Past, Error> {
         let Some(holder) = self.claim.holder(self.principal) else { return Ok(Past::default()) };
         let readings = self.claim.workspace.ledger.readings(holder).await?;
-        let is_a_persons =
-            self.principal.warrant.as_ref().is_some_and(|one| one.purpose.is_a_persons());
-        let first = FlowState { is_exposed: false, holds_private: is_a_persons };
+        let first = FlowState { is_exposed: false, holds_private: self.principal.is_a_persons() };
         Ok(Past {
             state: readings.iter().fold(first, |state, one| state.with(one.taint)),
             readings,

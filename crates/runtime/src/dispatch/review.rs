@@ -84,7 +84,7 @@ impl Attempt<'_> {
         reply: &Reply,
         screens: bool,
     ) -> Option<Review> {
-        let is_aside = self.claim.parent.as_ref().is_some_and(|parent| parent.is_aside);
+        let is_aside = self.claim.is_aside();
         let guardrails = clearance.guardrails.filter(|one| one.reviews(screens) && !is_aside)?;
         let (workspace, judge) =
             (&self.claim.workspace, Judge { attempt: self, tool: admitted.tool, call: Some(call) });

@@ -51,7 +51,7 @@ impl Attempt<'_> {
     pub async fn round(&self, tool: &Tool) -> Result<Option<Round>, Halt> {
         let Some(sealed) = &self.call.resumption.state else { return Ok(None) };
         let opened = self.claim.workspace.node.vault.open::<Round>(&self.owner(tool), sealed);
-        if let Some(round) = opened.ok().filter(|round| Moment::now() < round.until) {
+        if let Some(round) = opened.ok().filter(|round| !round.until.has_passed()) {
             return Ok(Some(round));
         }
         let why = "the requestState is not of this call, or has expired";
