@@ -70,6 +70,21 @@ impl Program {
         <[_; 1]>::try_from(record.field(field)?.holds.text_literals()?).ok().map(|[only]| &**only)
     }
 
+    /// The texts that `field` can hold in its result, or in the items of that. `None` if its type
+    /// does not list them.
+    pub fn result_tags(&self, field: &str) -> Option<Vec<&str>> {
+        let (mut pending, mut tags) = (Vec::from_iter(self.result.members()), Vec::new());
+        while let Some(one) = pending.pop() {
+            match one.base() {
+                Is::List(items) => pending.extend(items.members()),
+                Is::Record(record) => tags.extend(record.field(field)?.holds.text_literals()?),
+                other if other == Type::nothing().kind() => {}
+                _ => return None,
+            }
+        }
+        Some(tags.into_iter().map(|tag| &**tag).collect())
+    }
+
     pub fn has_parameter(&self, name: &str) -> bool {
         self.parameter(name).is_some()
     }

@@ -52,6 +52,12 @@ enum Effect {
     Replace {},
 }
 
+/// An effect can also come from a parameter or a tool, and then only the type tells.
+fn may_change_a_result(program: &Program) -> bool {
+    let is_harmless = |effect: &&str| matches!(*effect, "scheduleJob" | "requireApproval");
+    program.result_tags("effect").is_none_or(|effects| !effects.iter().all(is_harmless))
+}
+
 impl Test {
     fn program(&self) -> Option<&Program> {
         match self {
@@ -98,7 +104,8 @@ impl Clause {
                 let mut code = sources.iter().filter_map(|one| Some(one.text.split_once(ours)?.1));
                 code.any(|code| words.iter().any(|word| code.contains(word)))
             };
-            let screens = says(&["withhold", "replace", "deny"]);
+            let screens = says(&["withhold", "replace", "deny"])
+                || test.program().is_some_and(may_change_a_result);
             let (reads_flow, reads_result) =
                 (says(&["flow"]), screens || says(&["result", ".text"]));
             Self { id: id.into(), rule: rule.clone(), test, reads_flow, screens, reads_result }

@@ -138,3 +138,28 @@ fn a_rule_has_a_result_scanned_and_withholds_or_replaces_it() {
         assert_has(operator.try_put("rules/other", rule("other.hrl")).body, why);
     }
 }
+
+#[test]
+fn a_rule_withholds_a_result_though_its_code_does_not_spell_the_effect() {
+    let site = Site::new();
+    let up = Fixture::http(&site, "up", &["reply"]);
+    let gateway = site.serve(up.alone());
+    let (operator, agent) = (gateway.operator(), gateway.agent("agent"));
+    for (result, is_withheld) in [
+        ("{ effect = action, reason = 'no' }", true),
+        ("[{ effect = action, reason = 'no' }]", true),
+        ("{ effect = 'validationError', message = 'no' }", true),
+        // One that can only schedule has no say, even if it fails.
+        ("[{ effect = 'scheduleJob', definition = 'none' }]", false),
+    ] {
+        let code = format!("param input: OnToolResult\nparam action: text\nfrom {result}");
+        operator.put("components/judge.hrl", json!({ "code": code }));
+        let component =
+            json!({ "componentId": "judge.hrl", "parameters": { "action": "withhold" } });
+        operator.put("rules/judge", json!({ "tools": ["up_reply"], "components": [component] }));
+        let said = agent.call("up_reply", of_text("canary")).to_string();
+        assert_eq!(said.contains("canary"), !is_withheld, "{result}: {said}");
+        operator.send("DELETE", "/resources/rules/judge", "");
+        operator.send("DELETE", "/resources/components/judge.hrl", "");
+    }
+}
