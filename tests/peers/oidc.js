@@ -1,11 +1,14 @@
 // A real OpenID provider (oidc-provider). Whoever `state.next` names is signed in without a form.
+import { generateKeyPairSync } from "node:crypto";
 import http from "node:http";
 import Provider from "oidc-provider";
 
 const server = http.createServer();
 await new Promise((listening) => server.listen(0, "127.0.0.1", listening));
 const origin = `http://127.0.0.1:${server.address().port}`;
-const state = { people: {}, next: "", down: false };
+const state = { people: {}, next: "", down: false, forged: false };
+const { publicKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
+const otherKeys = { keys: [publicKey.export({ format: "jwk" })] };
 
 const provider = new Provider(origin, {
   clients: [{
@@ -31,6 +34,7 @@ server.on("request", async (request, response) => {
     Object.assign(state, JSON.parse(Buffer.concat(await request.toArray())));
     return response.end();
   }
+  if (state.forged && request.url === "/jwks") return response.end(JSON.stringify(otherKeys));
   if (state.down === "client") return response.writeHead(401).end('{"error":"invalid_client"}');
   if (state.down) return response.writeHead(503).end();
   if (!request.url.startsWith("/interaction/")) return serveOidc(request, response);

@@ -60,11 +60,13 @@ impl Edit {
             return Err(owned_elsewhere(stored));
         }
         // Tokens, and what was learnt of a credential, belong to the secret that they came with.
-        let keeps_secret = document.has_secret_of(stored, &node.vault)?;
+        let keeps_credential = document.has_credential_of(stored, &node.vault)?;
         let mut resource = document.to_resource(stored.uid.clone(), from_file, &node.vault);
-        resource.validity = stored.validity.filter(|_| keeps_secret);
-        let is_same = keeps_secret && stored.spec == resource.spec && listing.is_none();
-        let grant = (is_connection && !keeps_secret).then_some(None);
+        resource.validity = stored.validity.filter(|_| keeps_credential);
+        let is_same = document.has_secret_of(stored, &node.vault)?
+            && stored.spec == resource.spec
+            && listing.is_none();
+        let grant = (is_connection && !keeps_credential).then_some(None);
         Ok((!is_same).then_some(Self { action: Action::Updated, resource, listing, grant }))
     }
 
@@ -143,8 +145,24 @@ impl Edit {
         if resource.kind == Kind::Role.path() && self.action != Action::Updated {
             transaction.unassign_role(&resource.id).await?;
         }
+        if resource.kind == Kind::Workload.path() {
+            self.dismiss_subjects(transaction).await?;
+        }
         if resource.kind == Kind::Quota.path() {
             self.recount(transaction).await?;
+        }
+        Ok(())
+    }
+
+    /// Whoever a workload's earlier terms let in must show a JWT that fits the new ones.
+    async fn dismiss_subjects(&self, transaction: &mut Amendment<'_>) -> Result<(), Error> {
+        let (Resource { id, spec, .. }, before) = (&self.resource, transaction.before.clone());
+        let old = before.catalog.resource(Kind::Workload, id);
+        if self.action == Action::Deleted || old.is_some_and(|old| old.spec != *spec) {
+            for held in before.access.named(id).filter(|one| one.token.purpose.subject().is_some())
+            {
+                transaction.revoke_token(&held.token.id).await?;
+            }
         }
         Ok(())
     }

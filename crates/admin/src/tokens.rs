@@ -78,6 +78,7 @@ fn info_of(Identity { member, token, principal }: &Identity, snapshot: &Snapshot
         grants,
         attributes,
         created_at,
+        last_used_at: None,
         expires_at,
     }
 }
@@ -86,6 +87,15 @@ impl Cleared {
     /// A client's consent stands for its access tokens.
     fn listed_tokens(&self) -> impl Iterator<Item = &Identity> {
         self.snapshot.access.oldest_first().filter(|one| one.token.purpose != Purpose::Access)
+    }
+
+    async fn with_uses(&self, tokens: Vec<&Identity>) -> Result<Vec<TokenInfo>, Error> {
+        let uses = self.workspace.node.uses.last_in(&self.workspace.ledger).await?;
+        let info = |one: &Identity| TokenInfo {
+            last_used_at: uses.get(&one.token.id).copied(),
+            ..info_of(one, &self.snapshot)
+        };
+        Ok(tokens.into_iter().map(info).collect())
     }
 
     fn own_tokens(&self) -> impl Iterator<Item = &Identity> {
@@ -220,13 +230,13 @@ impl Handle for CreateToken {
 
 impl Handle for ListTokens {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
-        Ok(caller.listed_tokens().map(|one| info_of(one, &caller.snapshot)).collect())
+        caller.with_uses(caller.listed_tokens().collect()).await
     }
 }
 
 impl Handle for ListOwnTokens {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
-        Ok(caller.own_tokens().map(|one| info_of(one, &caller.snapshot)).collect())
+        caller.with_uses(caller.own_tokens().collect()).await
     }
 }
 

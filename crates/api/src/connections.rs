@@ -88,6 +88,8 @@ pub struct SessionRequest {
     pub base_url: Option<Url>,
     /// For `openapi`: the document's text, or its URL.
     pub openapi: Option<String>,
+    /// For Jira and Confluence: which of the account's sites, by its name, URL or id.
+    pub site: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

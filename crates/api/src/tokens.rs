@@ -101,6 +101,8 @@ pub struct TokenInfo {
     #[schemars(with = "String")]
     pub created_at: Timestamp,
     #[schemars(with = "Option<String>")]
+    pub last_used_at: Option<Timestamp>,
+    #[schemars(with = "Option<String>")]
     pub expires_at: Option<Timestamp>,
 }
 

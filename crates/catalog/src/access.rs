@@ -63,6 +63,8 @@ pub struct Principal {
     pub first_token: Option<TokenId>,
     /// The token that its work ends with. A client's consent stands for its hourly access tokens.
     pub warrant: Option<Arc<Token>>,
+    /// Of a workload.
+    pub subject: Option<String>,
     pub authority: Authority,
 }
 
@@ -76,6 +78,7 @@ impl Principal {
             token_id,
             first_token: None,
             warrant: None,
+            subject: None,
             authority: Authority::new(Acl::default()),
         }
     }
@@ -91,6 +94,7 @@ impl Principal {
             token_id: None,
             first_token: None,
             warrant: None,
+            subject: None,
             authority,
         }
     }
@@ -115,7 +119,7 @@ impl Principal {
 
     pub fn actor(&self, client: Option<String>) -> Actor {
         let token = self.token_id.as_deref().map(Into::into);
-        Actor { principal: self.caller.name.clone(), token, client }
+        Actor { principal: self.caller.name.clone(), token, client, subject: self.subject.clone() }
     }
 }
 
@@ -161,6 +165,7 @@ impl Identity {
         let own = held.narrow(&Authority::new(token.acl.clone()));
         let warrant =
             parent.filter(|_| token.purpose == Purpose::Access).map_or(token, |one| &one.token);
+        let subject = warrant.purpose.subject().cloned();
         let (token_id, warrant) = (Some(token.id.clone()), Some(warrant.clone()));
         let (authority, first_token) = match parent {
             Some(parent) => (own.narrow(&parent.authority), parent.first_token.clone()),
@@ -170,7 +175,8 @@ impl Identity {
         let installer = token.maker.as_ref().filter(|_| is_installed);
         let owner = installer.map_or(&member.id, |maker| &maker.id).clone();
         let holder = Principal::of(&member, authority);
-        let principal = Arc::new(Principal { owner, token_id, first_token, warrant, ..holder });
+        let principal =
+            Arc::new(Principal { owner, token_id, first_token, warrant, subject, ..holder });
         Some(Self { principal, member, token: token.clone() })
     }
 
@@ -232,7 +238,7 @@ fn live_among<'a>(
 impl Access {
     pub fn new(holders: &Holders, roles: &Roles) -> Self {
         let mut tokens = Vec::from_iter(holders.tokens.values());
-        tokens.sort_by_key(|token| token.issued);
+        tokens.sort_by_key(|token| (token.issued, token.parent.is_some()));
         let mut access = Self::default();
         tokens.into_iter().for_each(|token| access.admit(token, holders, roles));
         access

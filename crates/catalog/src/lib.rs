@@ -27,7 +27,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, OnceLock};
 
 use budget::{Budget, Party, Share};
-use documents::{ListedTool, Oversight, UpstreamSpec};
+use documents::{ListedTool, Oversight, UpstreamSpec, Workload};
 use model::secrets::Secrets;
 use model::signals::Severity::Warning;
 use model::{Error, Kind, Limits, Namespace, Resource, ResourceId, Signal};
@@ -74,6 +74,7 @@ impl Basis<'_> {
 pub struct Catalog {
     pub resources: Vec<Resource>,
     pub roles: Roles,
+    pub workloads: Vec<Workload>,
     pub connections: Connections,
     /// Members' own accounts at personal connections, by their ids.
     pub links: HashMap<String, Arc<LinkedAccount>>,
@@ -119,7 +120,9 @@ impl Catalog {
         let upstreams = shared.chain(links.values().map(|link| &link.upstream));
         let secrets =
             upstreams.flat_map(|one| &one.secrets).chain(&applications.registry.secrets.values);
+        let workloads = Kind::Workload.among(&resources).map(|one| Workload::of(one, basis.vault));
         let mut catalog = Self {
+            workloads: workloads.collect::<Result<_, _>>()?,
             roles: Roles::new(Kind::Role.specs(&resources)?.into_iter()),
             secrets: secrets.cloned().collect(),
             signals: [&applications.ingresses.signals[..], &applications.signals].concat(),

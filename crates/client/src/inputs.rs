@@ -6,11 +6,13 @@ use std::time::Duration;
 
 use anyhow::{Context as _, bail};
 use bytesize::ByteSize;
+use connectors::openapi::Document;
 use filtrera::{Diagnostic, Diagnostics};
 use model::Error;
 use platform::Stamp;
 use regex::regex;
 use tokio::time::sleep;
+use url::Url;
 
 const FILE_MAX: ByteSize = ByteSize::mib(64);
 const POLL: Duration = Duration::from_millis(200);
@@ -58,6 +60,35 @@ impl Inputs {
         let text = std::fs::read_to_string(path)
             .with_context(|| format!("cannot read {}", path.display()))?;
         Ok(text.trim_start_matches('\u{feff}').into())
+    }
+
+    /// With the files that it refers to, in its own folder or in `project`. A stranger may have
+    /// written it, so it is given none that could hold secrets.
+    pub fn read_openapi(&mut self, path: &Path, project: &Path) -> anyhow::Result<Document> {
+        let document = Document::parse(&self.read(path)?).map_err(anyhow::Error::msg)?;
+        let path = path.canonicalize()?;
+        let folders = [path.with_file_name(""), project.join(".").canonicalize()?];
+        let place = Url::from_file_path(&path).ok().context("its path is no URL")?;
+        Ok(document.with_neighbours(&place, |url| {
+            let named = url
+                .to_file_path()
+                .ok()
+                .filter(|_| url.scheme() == "file")
+                .ok_or("it is no file")?;
+            self.watch(&named);
+            let file = named.canonicalize().map_err(|error| error.to_string())?;
+            let within = folders.iter().find_map(|folder| file.strip_prefix(folder).ok()?.to_str());
+            let is_fit = |name: &str| {
+                regex!(r"(?i)\.(json|ya?ml)$").is_match(name)
+                    && !regex!(r"(^|/)(\.|counterfoil\.)").is_match(name)
+            };
+            if !within.is_some_and(is_fit) {
+                return Err(
+                    "only JSON and YAML files in the project are read, and no hidden ones".into()
+                );
+            }
+            self.read(&file).map_err(|error| format!("{error:#}"))
+        }))
     }
 
     /// Fills in `${NAME}`, `${NAME:-default}` and `${file:PATH}`. `$${` is a plain `${`.

@@ -16,7 +16,7 @@ use serde_saphyr::{Error, Location, Spanned};
 use super::Inputs;
 
 // A value with its place in the file. A doc comment would describe each of them in the schema.
-#[derive(derive_more::Deref, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, derive_more::Deref, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(transparent)]
 pub struct Placed<T>(#[schemars(with = "T")] Spanned<T>);
 

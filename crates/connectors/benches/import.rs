@@ -15,8 +15,8 @@ fn peak_memory() -> Option<String> {
 fn main() -> std::io::Result<()> {
     for path in std::env::args().skip(1).filter(|argument| !argument.starts_with("--")) {
         let began = Instant::now();
-        let mut import = match openapi::import(&std::fs::read_to_string(&path)?) {
-            Ok(import) => import,
+        let mut import = match openapi::Document::parse(&std::fs::read_to_string(&path)?) {
+            Ok(document) => document.import(None),
             Err(cause) => {
                 println!("{path}: refused: {cause}");
                 continue;

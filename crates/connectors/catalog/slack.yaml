@@ -24,6 +24,7 @@ auth:
     - chat:write
     - reactions:write
   scopeSeparator: ","
+  refusesPkce: true
 probe: /auth.test
 providerResource: true
 safePaths:

@@ -2,7 +2,11 @@ id: zendesk
 label: Zendesk
 aliases: [zendesk-oauth, zendesk-api-key]
 surface: compatibility-read
-checkedAgainst: Zendesk's API authentication documentation
-auth: { mode: basic }
+checkedAgainst: Zendesk's OAuth documentation
+auth:
+  mode: oauth
+  authorizationUrl: /oauth/authorizations/new
+  tokenUrl: /oauth/tokens
+  scopes: [read]
 labels:
   "*": { untrusted: true }

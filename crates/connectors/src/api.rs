@@ -26,6 +26,8 @@ pub struct Quirks {
     /// A path that any live credential may GET.
     pub probe: Option<String>,
     pub atlassian_product: Option<String>,
+    /// The only one of that product's that is reached, by its name, URL or id.
+    pub site: Option<String>,
     pub errors: Option<InBand>,
 }
 
@@ -87,12 +89,18 @@ impl Api {
     }
 
     pub async fn send(&self, mut request: Outgoing) -> Result<Answer> {
-        if let Some(product) = &self.quirks.atlassian_product
-            && !request.path.starts_with(&format!("/ex/{product}/"))
-            && request.path != ATLASSIAN_SITES
+        if let Some(product) =
+            self.quirks.atlassian_product.as_ref().filter(|_| request.path != ATLASSIAN_SITES)
         {
-            let site = self.site(product).await?;
-            request.path = format!("/ex/{product}/{site}{}", request.path);
+            let names_a_site = request.path.starts_with(&format!("/ex/{product}/"));
+            if !names_a_site || self.quirks.site.is_some() {
+                let prefix = format!("/ex/{product}/{}", self.site().await?);
+                if !names_a_site {
+                    request.path.insert_str(0, &prefix);
+                } else if !request.path.starts_with(&format!("{prefix}/")) {
+                    return Err(Error::Ambiguous("this connection is held to another site".into()));
+                }
+            }
         }
         self.send_as_it_is(request).await
     }
@@ -103,13 +111,14 @@ impl Api {
     }
 
     async fn exchange(&self, request: Outgoing) -> Result<Answer, outbound::Error> {
-        let Outgoing { method, mut path, query, headers, body } = request;
+        let Outgoing { method, up, mut path, query, headers, body } = request;
         if !query.is_empty() {
             path = format!("{path}?{}", query.join("&"));
         }
         let request = |path| Request { method, path: Some(path), headers, body };
         let response = match &self.route {
             Route::Direct { endpoint, base_path } => {
+                let base_path = base_path.rsplitn(up + 1, '/').last().unwrap_or_default();
                 endpoint.send(request(format!("{base_path}{path}"))).await?
             }
             Route::Nango(proxy) => proxy.send(request(path)).await?,
@@ -159,23 +168,36 @@ impl Api {
         serde_json::from_str(answer.json()).ok().filter(|_| !answer.is_error).ok_or_else(failed)
     }
 
-    async fn site(&self, product: &str) -> Result<&str> {
+    async fn site(&self) -> Result<&str> {
         if let Some(site) = self.site.get() {
             return Ok(site);
         }
         // A site is listed once for each of its products.
         let listed = self.get_json(ATLASSIAN_SITES).await?;
-        let ids = BTreeSet::from_iter(items(&listed).filter_map(|site| site["id"].as_str()));
-        let label = &self.quirks.label;
+        let chosen = items(&listed)
+            .filter(|site| self.quirks.site.as_ref().is_none_or(|one| is_called(site, one)));
+        let ids = BTreeSet::from_iter(chosen.filter_map(|site| site["id"].as_str()));
+        let (label, product) =
+            (&self.quirks.label, self.quirks.atlassian_product.as_deref().unwrap_or_default());
         match Vec::from_iter(ids)[..] {
             [id] => Ok(self.site.get_or_init(|| encoded(id))),
+            [] if self.quirks.site.is_some() => Err(Error::Provider(format!(
+                "this account has no such site as the {label} connection names"
+            ))),
             [] => Err(Error::Provider(format!(
                 "{label} connection did not expose an accessible Atlassian site"
             ))),
             _ => Err(Error::Ambiguous(format!(
                 "{label} connection exposes multiple Atlassian sites; call the explicit \
-                 /ex/{product}/{{cloudId}}/... path"
+                 /ex/{product}/{{cloudId}}/... path, or give the connection a `site`"
             ))),
         }
     }
+}
+
+fn is_called(site: &Value, wanted: &str) -> bool {
+    let wanted = wanted.trim_start_matches("https://").trim_end_matches('/');
+    let host = site["url"].as_str().map(|url| url.trim_start_matches("https://"));
+    let names = [site["id"].as_str(), site["name"].as_str(), host];
+    names.into_iter().flatten().any(|name| name.eq_ignore_ascii_case(wanted))
 }

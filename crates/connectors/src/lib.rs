@@ -12,7 +12,7 @@ pub mod openapi;
 mod operation;
 pub mod resource;
 
-use outbound::{Endpoint, Guard, Request, Response};
+use outbound::{Endpoint, Request, Response, Safeguards};
 use serde_json::Value;
 use url::Url;
 
@@ -40,8 +40,12 @@ fn items(list: &Value) -> impl Iterator<Item = &Value> + Clone {
 }
 
 /// Sends a request to `url` itself, with no credential but what the request holds.
-async fn send(url: &Url, guard: Guard, request: Request) -> Result<Response, outbound::Error> {
-    Endpoint::new(url.clone(), &[], guard)?.send(request).await
+async fn send(
+    url: &Url,
+    safeguards: Safeguards,
+    request: Request,
+) -> Result<Response, outbound::Error> {
+    Endpoint::new(url.clone(), &[], safeguards)?.send(request).await
 }
 
 /// A provider's reply that we read ourselves, and so do not want to be large.

@@ -71,10 +71,14 @@ pub enum Auth {
         prefix: String,
     },
     Basic,
-    /// The client-credentials grant if there is no `authorization_url`.
+    /// The client-credentials grant if there is no `authorization_url`. Either URL may be a path at
+    /// the connection's base URL.
     Oauth {
-        authorization_url: Option<Url>,
-        token_url: Box<Url>,
+        authorization_url: Option<String>,
+        token_url: String,
+        /// Whether it refuses PKCE from a client that has a secret.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        refuses_pkce: bool,
         #[serde(default)]
         scopes: Vec<String>,
         scope_separator: Option<String>,
@@ -89,6 +93,10 @@ pub enum Auth {
 }
 
 impl Auth {
+    pub fn has_tenants(&self) -> bool {
+        matches!(self, Self::Oauth { token_url, .. } if token_url.contains("/common/"))
+    }
+
     /// How a pasted key or token is sent. People paste it with its scheme as often as without.
     pub fn key(&self, key: String) -> Credential {
         let after = |prefix: &str| match key.split_at_checked(prefix.len()) {
@@ -137,6 +145,10 @@ pub fn built_in() -> &'static [Manifest] {
     &ALL
 }
 
+fn is_path(url: &str) -> bool {
+    url.starts_with('/') && !url[1..].starts_with(['/', '\\'])
+}
+
 /// Credentials travel in the clear only within this machine.
 pub fn check_base_url(url: &Url) -> Result<(), String> {
     let is_local = match url.host() {
@@ -163,11 +175,16 @@ impl Manifest {
     pub fn quirks(&self) -> Quirks {
         Quirks {
             has_one_caller: false,
+            site: None,
             label: self.label.clone(),
             probe: self.probe.clone(),
             atlassian_product: self.atlassian_product.clone(),
             errors: self.errors.clone(),
         }
+    }
+
+    pub fn has_sites(&self) -> bool {
+        self.atlassian_product.is_some()
     }
 
     pub fn fixed_headers(&self) -> impl Iterator<Item = Credential> {
@@ -211,11 +228,12 @@ impl Manifest {
         if self.surface == Surface::ResourceAwareGet && self.atlassian_product.is_none() {
             return Err(("surface", "`resource-aware-get` needs an `atlassianProduct`".into()));
         }
-        let mut urls = Vec::from_iter(self.base_url.iter().map(|url| ("baseUrl", url)));
+        self.base_url.iter().try_for_each(check_base_url).map_err(|why| ("baseUrl", why))?;
         if let Auth::Oauth { authorization_url, token_url, .. } = &self.auth {
-            urls.extend(authorization_url.iter().chain([&**token_url]).map(|url| ("auth", url)));
+            let mut whole = authorization_url.iter().chain([token_url]).filter(|url| !is_path(url));
+            let check = |url: &String| check_base_url(&url.parse().map_err(|_| "this is no URL")?);
+            whole.try_for_each(check).map_err(|why| ("auth", why))?;
         }
-        urls.into_iter().try_for_each(|(word, url)| check_base_url(url).map_err(|e| (word, e)))?;
         let mut names = HashSet::from([resource::TOOL]);
         self.tools.iter().try_for_each(|tool| {
             let is_new = names.insert(&tool.name).then_some(()).ok_or("this name is taken".into());
@@ -265,15 +283,21 @@ impl Tool {
                 has_body = true;
             }
         }
-        let media_type = "application/json".to_owned();
-        let operation = Operation::Fixed(Fixed {
+        let body = Body {
+            media_type: "application/json".into(),
+            encoding: Encoding::Json,
+            argument: None,
+            part_types: BTreeMap::new(),
+        };
+        let operation = Operation::Fixed(Box::new(Fixed {
             method: method.clone(),
             path: path.replace("{+", "{"),
             parameters,
             accept: None,
-            body: has_body.then_some(Body { media_type, encoding: Encoding::Json, argument: None }),
+            body: has_body.then_some(body),
+            up: 0,
             is_strict: true,
-        });
+        }));
         let tool = json!({ "name": name, "description": description, "inputSchema": input_schema });
         operation.define(tool, self.access == Access::Read)
     }

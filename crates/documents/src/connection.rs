@@ -42,6 +42,9 @@ pub struct ConnectionSpec {
     pub shared: bool,
     /// For GitHub: the only repositories that it reaches.
     pub repositories: Option<Vec<Repository>>,
+    /// For Jira and Confluence: the only site that it reaches.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub site: Option<String>,
     /// The operations of its OpenAPI document that are no tools, with the reason.
     pub skipped: BTreeMap<String, String>,
     pub allow: Allow,
@@ -198,6 +201,13 @@ impl ConnectionSpec {
             return Err("a prefix is made of letters, digits, `-` and `_`".into());
         }
         check_unreserved(&prefix)
+    }
+
+    pub fn check_site(&self) -> Result<(), String> {
+        match self.site.is_none() || self.connector().is_some_and(|manifest| manifest.has_sites()) {
+            true => Ok(()),
+            false => Err("only `jira-oauth` and `confluence-oauth` take a `site`".into()),
+        }
     }
 
     pub fn named_tools(&self) -> BTreeSet<&String> {

@@ -5,7 +5,7 @@ use connectors::oauth::{Client, Registration};
 use connectors::{Auth, Manifest, Surface};
 use mcp::client::Target;
 use model::secrets;
-use outbound::{Credential, Guard};
+use outbound::{Certificates, Credential, Guard, Safeguards};
 use sandbox::Command;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -18,6 +18,8 @@ pub(crate) const OWN_KEY: &str = "apiKey";
 pub struct Destination {
     pub backend: Backend,
     pub oauth: Option<OAuth>,
+    #[serde(default, skip_serializing_if = "Certificates::is_empty")]
+    pub certificates: Certificates,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -51,16 +53,22 @@ pub struct Connector {
 
 impl From<Backend> for Destination {
     fn from(backend: Backend) -> Self {
-        Self { backend, oauth: None }
+        Self { backend, oauth: None, certificates: Certificates::default() }
     }
 }
 
 impl OAuth {
     /// How a connector signs in, if it can with what is at hand.
-    pub fn of(auth: &Auth, registration: Option<Registration>) -> Option<Self> {
+    pub fn of(
+        auth: &Auth,
+        registration: Option<Registration>,
+        base_url: Option<&Url>,
+    ) -> Option<Self> {
         match auth {
             connectors::Auth::McpOauth => Some(Self::Discover(registration)),
-            auth => Client::of(auth, registration?).map(|client| Self::Client(client.into())),
+            auth => {
+                Client::of(auth, registration?, base_url).map(|client| Self::Client(client.into()))
+            }
         }
     }
 
@@ -143,7 +151,7 @@ impl Destination {
             Backend::Api { base_url, .. } => Backend::Api { base_url, credentials, document: None },
             _ => Backend::Bundle(json!({ OWN_KEY: key })),
         };
-        Self { backend, oauth }
+        Self { backend, oauth, certificates: self.certificates.clone() }
     }
 
     /// How a key would be sent that took the place of its own. A scheme such as `Token ` is kept,
@@ -177,9 +185,14 @@ impl Destination {
     }
 
     /// Only the file can name a private host. One that a server names in its turn is guarded.
-    pub fn guard(&self, url: &Url, is_from_file: bool, otherwise: &Guard) -> Guard {
+    pub fn safeguards(&self, url: &Url, is_from_file: bool, otherwise: &Guard) -> Safeguards {
         let is_named = is_from_file && self.urls().any(|named| named.host() == url.host());
-        if is_named { Guard::Open } else { otherwise.clone() }
+        let mut certificates = self.certificates.clone();
+        let is_its_own = self.backend.url().is_some_and(|own| own.origin() == url.origin());
+        certificates.pinned.take_if(|_| !is_its_own);
+        certificates.identity.take_if(|_| !is_named);
+        let guard = if is_named { Guard::Open } else { otherwise.clone() };
+        Safeguards { guard, certificates, tokens: None }
     }
 
     pub(crate) fn secrets(&self) -> Vec<String> {

@@ -17,6 +17,7 @@ mod shown;
 mod spelling;
 mod upstream;
 mod view;
+mod workload;
 
 use connectors::oauth::Registration;
 use mcp::tool::Definition;
@@ -45,6 +46,7 @@ pub use rule::{Condition, Rule};
 pub use shown::{IngressState, Provenance, RegistryEntry};
 pub use upstream::UpstreamSpec;
 pub use view::{PORTAL_URL_KEY, View};
+pub use workload::{Attribute, Workload, WorkloadSpec};
 
 /// An app as it is stored.
 #[derive(Serialize, Deserialize)]
@@ -126,6 +128,11 @@ impl Document {
     pub fn listing(&self, stored: Option<&[ListedTool]>) -> Option<Vec<ListedTool>> {
         let offered = self.offered.as_ref()?;
         Some(Allow::deserialize(&self.spec["allow"]).ok()?.merge(stored, offered))
+    }
+
+    /// Its keys are kept apart from its terms, so that new ones end nobody's access.
+    pub fn workload(name: &str, spec: &WorkloadSpec, keys: Option<Value>) -> Self {
+        Self::new(Kind::Workload, name, spec).sealing(keys)
     }
 
     pub fn oversight(oversight: &Oversight) -> Self {
@@ -219,6 +226,16 @@ impl Document {
     pub fn has_secret_of(&self, stored: &Resource, vault: &Vault) -> Result<bool, Error> {
         let secret = stored.sealed.as_ref().map(|_| stored.secret::<Value>(vault)).transpose()?;
         Ok(secret == self.secret)
+    }
+
+    /// Likewise, but for a connection's certificates, which are renewed as a matter of routine.
+    pub fn has_credential_of(&self, stored: &Resource, vault: &Vault) -> Result<bool, Error> {
+        let secret = stored.sealed.as_ref().map(|_| stored.secret::<Value>(vault)).transpose()?;
+        let [old, new] = [secret, self.secret.clone()].map(|mut secret| {
+            secret.as_mut().and_then(Value::as_object_mut).map(|all| all.remove("certificates"));
+            secret
+        });
+        Ok(old == new)
     }
 }
 

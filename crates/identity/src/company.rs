@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use connectors::oauth::{Client, Grant, OpenId, Registration, unguarded};
+use connectors::oauth::{Claims, Client, Grant, OpenId, Registration, unguarded};
 use jiff::SignedDuration;
 use model::{Error, Member, PrincipalId, Rank, random_secret};
 use receipts::Change;
 use runtime::{Amendment, Node, Ticket};
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use store::Account;
 use tokio::time::sleep;
 use url::Url;
@@ -72,8 +72,6 @@ impl Ticket for Errand {
 
 const REVIEW_PAUSE: Duration = Duration::from_secs(5);
 const RETRY_AFTER: SignedDuration = SignedDuration::from_mins(2);
-
-type Claims = Map<String, Value>;
 
 impl Oidc {
     /// A `sub` is unique only at its issuer.

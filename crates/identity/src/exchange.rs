@@ -21,7 +21,9 @@ use super::consent::{Proof, Terms, audience};
 use super::{OAuthError, refused};
 use crate::People;
 
-const ACCESS_LIFETIME: SignedDuration = SignedDuration::from_hours(1);
+pub const TOKEN_EXCHANGE: &str = "urn:ietf:params:oauth:grant-type:token-exchange";
+const JWT_BEARER: &str = "urn:ietf:params:oauth:grant-type:jwt-bearer";
+pub(super) const ACCESS_LIFETIME: SignedDuration = SignedDuration::from_hours(1);
 /// Clients refresh from several processes at once, so for this long a repeat is no sign of theft.
 const GRACE: SignedDuration = SignedDuration::from_mins(2);
 
@@ -36,6 +38,9 @@ pub struct TokenRequest {
     redirect_uri: String,
     refresh_token: String,
     resource: Option<String>,
+    /// A workload's JWT.
+    #[serde(alias = "assertion")]
+    subject_token: String,
     /// The one to revoke.
     token: String,
 }
@@ -45,8 +50,24 @@ pub struct Tokens {
     access_token: String,
     token_type: String,
     expires_in: i64,
-    refresh_token: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    refresh_token: Option<String>,
     scope: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    issued_token_type: Option<String>,
+}
+
+impl Tokens {
+    fn bearing(access_token: String, life: SignedDuration) -> Self {
+        Self {
+            access_token,
+            token_type: "Bearer".into(),
+            expires_in: life.as_secs(),
+            refresh_token: None,
+            scope: "mcp".into(),
+            issued_token_type: None,
+        }
+    }
 }
 
 fn invalid_grant() -> OAuthError {
@@ -76,6 +97,11 @@ impl People {
         request: TokenRequest,
         origin: &Url,
     ) -> Result<Tokens, OAuthError> {
+        if [TOKEN_EXCHANGE, JWT_BEARER].contains(&&*request.grant_type) {
+            let secret = self.exchange_jwt(request.subject_token.trim()).await?;
+            let issued_token_type = Some("urn:ietf:params:oauth:token-type:access_token".into());
+            return Ok(Tokens { issued_token_type, ..Tokens::bearing(secret, ACCESS_LIFETIME) });
+        }
         self.authenticate(&request.client_id, request.client_secret.as_deref())?;
         let (secret, proof) = request.voucher()?;
         let workspace =
@@ -116,12 +142,10 @@ impl People {
 
         let ends = consent.expires_at.unwrap_or(Moment::NEVER);
         let expires_at = ends.min(now + ACCESS_LIFETIME);
+        let refresh_token = secret_in("cfr", workspace.id());
         let tokens = Tokens {
-            access_token: secret_in(ACCESS_PREFIX, workspace.id()),
-            token_type: "Bearer".into(),
-            expires_in: expires_at.since(now).as_secs(),
-            refresh_token: secret_in("cfr", workspace.id()),
-            scope: "mcp".into(),
+            refresh_token: Some(refresh_token.clone()),
+            ..Tokens::bearing(secret_in(ACCESS_PREFIX, workspace.id()), expires_at.since(now))
         };
         let access = Token {
             parent: Some(consent.id.clone()),
@@ -132,7 +156,7 @@ impl People {
         amendment.add_token(&access).await?;
         let next =
             Voucher { terms: json!(Terms { proof: None, ..terms }), expires_at: ends, ..voucher };
-        amendment.add_voucher(Digest::of(&tokens.refresh_token), &next).await?;
+        amendment.add_voucher(Digest::of(&refresh_token), &next).await?;
         amendment.use_voucher(digest, &self.node.vault.seal(&digest.to_string(), &tokens)).await?;
         let change = Change::new("token.created", &consent.id, json!({ "id": access.id }));
         amendment.commit([change]).await?;

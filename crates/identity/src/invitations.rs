@@ -78,7 +78,7 @@ impl People {
         let password = hash(password).await?;
 
         // Whoever invited them was held to what they have, and `invitation` holds them to it still.
-        let actor = Actor { principal: email.clone(), token: None, client: None };
+        let actor = Actor::named(&email);
         let mut amendment = self.home.amend_as(|_| Ok(Author::gateway(actor))).await?;
         let Invitation { rank, roles, .. } = self.invitation(secret).await?;
         let store = &self.node.store;

@@ -1,5 +1,5 @@
 //! People: their accounts, their browsers' sessions, and the OAuth server that lets their MCP
-//! clients in.
+//! clients in. And workloads, which show what another issuer has signed.
 //!
 //! Knows nothing of tools.
 
@@ -10,16 +10,19 @@ mod consent;
 mod devices;
 mod exchange;
 mod invitations;
+mod issuers;
 mod sessions;
+mod workloads;
 
 pub use accounts::normal_email;
 pub use clients::{ClientMetadata, OAuthClient};
 pub use company::{Callback, Oidc};
 pub use consent::{Authorization, AuthorizeRequest, Choice};
 pub use devices::{Device, Poll};
-pub use exchange::{TokenRequest, Tokens};
+pub use exchange::{TOKEN_EXCHANGE, TokenRequest, Tokens};
 pub use invitations::{draft_invitation, invitation_path};
 pub use sessions::{Person, end_session, pass_path};
+pub use workloads::is_jwt;
 
 use std::sync::Arc;
 
@@ -32,6 +35,7 @@ pub struct People {
     node: Arc<Node>,
     /// Its members are the organization's.
     home: Arc<Workspace>,
+    issuers: issuers::Issuers,
     /// Each person is asked about under one of these.
     turns_at_provider: [tokio::sync::Mutex<()>; 32],
 }
@@ -39,7 +43,8 @@ pub struct People {
 impl People {
     pub fn new(gateway: Arc<Gateway>, sign_in: SignIn) -> Arc<Self> {
         let (node, home) = (gateway.node.clone(), gateway.default.clone());
-        Arc::new(Self { sign_in, gateway, node, home, turns_at_provider: Default::default() })
+        let (issuers, turns_at_provider) = Default::default();
+        Arc::new(Self { sign_in, gateway, node, home, issuers, turns_at_provider })
     }
 }
 

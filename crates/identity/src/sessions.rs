@@ -122,6 +122,7 @@ impl People {
         let (workspace, own) = self.browser_session(id, session).await?;
 
         if let Some(own) = own {
+            self.node.uses.note(&own.identity);
             return Ok(own);
         }
         workspace.snapshot().member(&person.id).ok_or(Error::NotMember)?;

@@ -57,6 +57,11 @@ impl PrincipalId {
         Self(new_id("usr"))
     }
 
+    /// The same for all who are alike in this.
+    pub fn for_workload(likeness: receipts::Digest) -> Self {
+        Self(format!("wkl_{}", likeness.short(32)))
+    }
+
     pub fn for_service() -> Self {
         Self(new_id("svc"))
     }

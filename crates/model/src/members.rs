@@ -111,7 +111,7 @@ pub struct KeptAccount {
 
 /// The gateway, acting on its own account.
 pub fn system(part: &str) -> Actor {
-    Actor { principal: format!("system:{part}"), token: None, client: None }
+    Actor::named(format!("system:{part}"))
 }
 
 impl Rank {

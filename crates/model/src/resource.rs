@@ -28,6 +28,7 @@ pub enum Kind {
     Registry,
     Role,
     Rule,
+    Workload,
 }
 
 impl Kind {
@@ -60,6 +61,7 @@ impl Kind {
             Self::Rule => "rules",
             Self::Registry => "registry",
             Self::Role => "iam/roles",
+            Self::Workload => "workloads",
         }
     }
 

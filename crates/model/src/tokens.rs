@@ -28,7 +28,11 @@ pub enum Purpose {
     Consent {
         client: String,
     },
-    /// Made from a consent, for an hour.
+    /// Stands for one subject of a workload, likewise.
+    Workload {
+        subject: String,
+    },
+    /// Made from a consent or a workload's token, for a short while.
     Access,
     Browser,
     Terminal,
@@ -39,6 +43,10 @@ impl Purpose {
         matches!(self, Self::Service { .. })
     }
 
+    pub fn subject(&self) -> Option<&String> {
+        if let Self::Workload { subject } = self { Some(subject) } else { None }
+    }
+
     pub fn is_personal(&self) -> bool {
         matches!(self, Self::Service { personal: true, .. })
     }
@@ -47,6 +55,7 @@ impl Purpose {
     pub fn is_a_persons(&self) -> bool {
         match *self {
             Self::Service { personal, installed, .. } => personal || installed,
+            Self::Workload { .. } => false,
             Self::Consent { .. } | Self::Access | Self::Browser | Self::Terminal => true,
         }
     }

@@ -9,10 +9,14 @@ use http_body_util::BodyExt as _;
 use hyper::body::{Body as _, Incoming};
 
 use crate::coding::{Coding, Unpacked};
+use crate::pool::Lane;
 use crate::{Error, Response, root_cause};
 
 /// Limits apply to what it unpacks to.
-pub struct Body(Source);
+pub struct Body {
+    source: Source,
+    _lane: Lane,
+}
 
 enum Source {
     Plain(Incoming),
@@ -21,18 +25,18 @@ enum Source {
 
 impl Body {
     /// We ask for no compression, but load balancers apply it all the same.
-    pub(crate) fn of(response: http::Response<Incoming>) -> Result<Response, Error> {
+    pub(crate) fn of(response: http::Response<Incoming>, lane: Lane) -> Result<Response, Error> {
         let (head, incoming) = response.into_parts();
         let source = match Coding::of(&head.headers)? {
             Some(coding) if !incoming.is_end_stream() => Source::Packed(coding.unpack(incoming)),
             _ => Source::Plain(incoming),
         };
-        Ok(Response::from_parts(head, Self(source)))
+        Ok(Response::from_parts(head, Self { source, _lane: lane }))
     }
 
     /// The next piece of a stream, or `None` at its end.
     pub async fn chunk(&mut self) -> Result<Option<Bytes>, Error> {
-        match &mut self.0 {
+        match &mut self.source {
             Source::Plain(incoming) => incoming.into_data_stream().try_next().await.map_err(broken),
             Source::Packed(unpacked) => {
                 // One packet can unpack to thousands of pieces, with nothing to wait for.
@@ -44,7 +48,7 @@ impl Body {
 
     /// All of the body, or an error: never a part of it.
     pub async fn whole(mut self, limit: ByteSize) -> Result<Bytes, Error> {
-        let announced = match &self.0 {
+        let announced = match &self.source {
             Source::Plain(incoming) => incoming.size_hint().lower(),
             Source::Packed(_) => 0,
         };

@@ -1,7 +1,6 @@
-//! A pool of connections to one origin.
+//! Requests to one origin.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use bytes::Bytes;
 use cookie::Cookie;
@@ -11,20 +10,15 @@ use http::header::{
 use http::{HeaderMap, HeaderValue, Method, StatusCode, Uri};
 use http_body_util::Full;
 use hyper_rustls::HttpsConnector;
-use hyper_util::client::legacy::Client;
-use hyper_util::rt::{TokioExecutor, TokioTimer};
 use url::{Position, Url};
 
+use crate::pool::{Pool, was_turned_back};
 use crate::route::Route;
-use crate::trust::tls_for;
-use crate::{Body, Credential, Error, Guard, Tokens, root_cause};
+use crate::{Body, Certificates, Credential, Error, Guard, Tokens, root_cause};
 
-/// For a response's head, and for what is read of a body that has to wait.
-const READ_BYTES: usize = 128 << 10;
-/// Node and uvicorn close an idle connection after five seconds. A request written at that moment
-/// fails with its outcome unknown, so we let go first.
-const IDLE_TIMEOUT: Duration = Duration::from_secs(4);
 const REDIRECTS_MAX: usize = 3;
+/// Of a request that the server turns back unread.
+const TRIES_MAX: usize = 20;
 const AGENT: &str = concat!("counterfoil/", env!("CARGO_PKG_VERSION"));
 
 pub type Response = http::Response<Body>;
@@ -42,18 +36,19 @@ pub struct Request {
 #[derive(Clone)]
 pub struct Safeguards {
     pub guard: Guard,
+    pub certificates: Certificates,
     pub tokens: Option<Arc<dyn Tokens>>,
 }
 
 impl From<Guard> for Safeguards {
     fn from(guard: Guard) -> Self {
-        Self { guard, tokens: None }
+        Self { guard, certificates: Certificates::default(), tokens: None }
     }
 }
 
 #[derive(Clone)]
 pub struct Endpoint {
-    client: Client<HttpsConnector<Route>, Full<Bytes>>,
+    pool: Arc<Pool>,
     url: Url,
     uri: Uri,
     /// Sent unless a request has its own header of that name.
@@ -68,11 +63,12 @@ impl Endpoint {
         credentials: &[Credential],
         safeguards: impl Into<Safeguards>,
     ) -> Result<Self, Error> {
-        let Safeguards { guard, tokens } = safeguards.into();
+        let Safeguards { guard, certificates, tokens } = safeguards.into();
         guard.check_literal(&url).map_err(Error::Unsent)?;
         let (mut headers, mut query) = (HeaderMap::new(), Vec::new());
-        let host = HeaderValue::from_str(&url[Position::BeforeHost..Position::AfterPort]);
-        headers.insert(HOST, host.map_err(|error| Error::Unsent(format!("bad URL: {error}")))?);
+        // Made once and not for each request, where that can be: HTTP/2 has no such header.
+        let host = HeaderValue::from_str(&url[Position::BeforeHost..Position::AfterPort]).ok();
+        headers.extend(host.filter(|_| url.scheme() == "http").map(|host| (HOST, host)));
         headers.insert(USER_AGENT, HeaderValue::from_static(AGENT));
         headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
         for credential in credentials {
@@ -83,17 +79,13 @@ impl Endpoint {
             }
         }
 
-        let (uri, tls) = (to_uri(url.clone(), &query)?, tls_for(&url)?);
+        let uri = to_uri(url.clone(), &query)?;
+        let tls = certificates.tls_for(&url).map_err(Error::Unsent)?;
         let route = Route::to(&url, guard).map_err(Error::Unsent)?;
         headers.extend(route.pass().map(|pass| (PROXY_AUTHORIZATION, pass.clone())));
 
-        let client = Client::builder(TokioExecutor::new())
-            .set_host(false)
-            .http1_max_buf_size(READ_BYTES)
-            .pool_timer(TokioTimer::new())
-            .pool_idle_timeout(IDLE_TIMEOUT)
-            .build(HttpsConnector::from((route, tls)));
-        Ok(Self { client, uri, url, headers, query, tokens })
+        let pool = Pool::new(HttpsConnector::from((route, tls))).into();
+        Ok(Self { pool, uri, url, headers, query, tokens })
     }
 
     /// A request that is turned away for its token was not carried out, so it is sent once more.
@@ -131,7 +123,7 @@ impl Endpoint {
             request.path.as_deref().map(|path| self.join(&self.url, path)).transpose()?;
         for _ in 0..=REDIRECTS_MAX {
             let uri = target.clone().map(|url| to_uri(url, &self.query)).transpose()?;
-            let response = self.send_once(uri.unwrap_or_else(|| self.uri.clone()), request).await?;
+            let response = self.deliver(uri.as_ref().unwrap_or(&self.uri), request).await?;
             let status = response.status();
             let repeats =
                 matches!(status, StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT)
@@ -147,7 +139,7 @@ impl Endpoint {
         Err(Error::Redirected("the server keeps redirecting".into()))
     }
 
-    async fn send_once(&self, uri: Uri, request: &Request) -> Result<Response, Error> {
+    fn outgoing(&self, uri: Uri, request: &Request) -> http::Request<Full<Bytes>> {
         let mut outgoing = http::Request::new(Full::new(request.body.clone()));
         *outgoing.method_mut() = request.method.clone();
         *outgoing.uri_mut() = uri;
@@ -158,15 +150,24 @@ impl Endpoint {
         for (name, value) in own.chain(&request.headers) {
             headers.append(name, value.clone());
         }
-        match self.client.request(outgoing).await {
-            Ok(response) => Body::of(response),
-            Err(error) if error.is_connect() => Err(Error::Unsent(format!(
-                "cannot connect to {}: {}",
-                self.url.origin().ascii_serialization(),
-                root_cause(&error)
-            ))),
-            Err(error) => Err(Error::Broken(root_cause(&error))),
+        outgoing
+    }
+
+    async fn deliver(&self, uri: &Uri, request: &Request) -> Result<Response, Error> {
+        let lane = self.pool.lane();
+        for _ in 0..TRIES_MAX {
+            return match lane.request(self.outgoing(uri.clone(), request)).await {
+                Ok(response) => Body::of(response, lane),
+                Err(error) if was_turned_back(&error) => continue,
+                Err(error) if error.is_connect() => Err(Error::Unsent(format!(
+                    "cannot connect to {}: {}",
+                    self.url.origin().ascii_serialization(),
+                    root_cause(&error)
+                ))),
+                Err(error) => Err(Error::Broken(root_cause(&error))),
+            };
         }
+        Err(Error::Unsent("the server keeps turning the request back".into()))
     }
 
     fn join(&self, base: &Url, reference: &str) -> Result<Url, Error> {

@@ -9,6 +9,7 @@ mod coding;
 mod credential;
 mod endpoint;
 mod guard;
+mod pool;
 mod postgres;
 mod route;
 mod trust;
@@ -21,6 +22,7 @@ pub use endpoint::{Endpoint, Request, Response, Safeguards};
 pub use guard::Guard;
 pub use ipnet::IpNet;
 pub use postgres::{postgres_host, postgres_servers, verified_postgres};
+pub use trust::{Certificates, certificates_in};
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {

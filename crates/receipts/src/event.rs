@@ -86,6 +86,15 @@ pub struct Actor {
     /// What the client calls itself. Unverified.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub client: Option<String>,
+    /// Of a workload: who its issuer says that it is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub subject: Option<String>,
+}
+
+impl Actor {
+    pub fn named(principal: impl Into<String>) -> Self {
+        Self { principal: principal.into(), token: None, client: None, subject: None }
+    }
 }
 
 /// The approval that a call used up.

@@ -15,7 +15,7 @@ fn called(tool: &str) -> Draft {
         text: Some(r#"{"order":17}"#.into()),
         aside: Some("by the way".into()),
     };
-    let actor = Actor { principal: "ci".into(), token: None, client: None };
+    let actor = Actor::named("ci");
     let subject = Subject {
         parent: None,
         job: None,

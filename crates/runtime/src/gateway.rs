@@ -90,6 +90,7 @@ impl Gateway {
             site,
             file_fault: Mutex::default(),
             operator: Mutex::default(),
+            uses: Default::default(),
             approvals: settings.approvals,
             webhook: settings.webhook,
             retention: settings.retention,
@@ -229,6 +230,7 @@ impl Gateway {
                 }
             }
         }
+        let _ = self.node.uses.save(&self.node.store).await;
         // So that what has expired by now stays so, whatever the clock says at the next start.
         let _ = self.node.store.probe().await;
         self.node.store.close().await;

@@ -47,6 +47,10 @@ impl Gateway {
     pub async fn keep_house(self: Arc<Self>) {
         for tick in 0_usize.. {
             sleep(TICK).await;
+            if (tick + 1) % QUIET_TICKS == 0 {
+                // They are kept for the next time if the store takes no writes.
+                let _ = self.node.uses.save(&self.node.store).await;
+            }
             for (index, workspace) in self.open_workspaces().into_iter().enumerate() {
                 if (tick + index) % QUIET_TICKS == 0 || !workspace.is_quiet().await {
                     workspace.tick().await;

@@ -25,6 +25,7 @@ mod snapshot;
 mod sources;
 mod threads;
 mod tickets;
+mod uses;
 mod webhook;
 mod workbench;
 mod workspace;

@@ -20,6 +20,7 @@ use vault::Vault;
 
 use crate::metrics::Metrics;
 use crate::threads::Threads;
+use crate::uses::Uses;
 use crate::{ApprovalSettings, Retention, Webhook};
 
 const NODE_MEMORY_MIN: u64 = 96 << 20;
@@ -33,6 +34,7 @@ pub struct Node {
     pub file_fault: Mutex<Option<String>>,
     /// Of the token in this node's data folder.
     pub operator: Mutex<Option<Digest>>,
+    pub uses: Uses,
     pub approvals: ApprovalSettings,
     pub(crate) webhook: Option<Webhook>,
     pub(crate) retention: Retention,

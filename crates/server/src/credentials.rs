@@ -24,7 +24,7 @@ pub fn token(request: &Parts) -> Option<&str> {
     // URLs end up in logs, so a token that was put in one is not honoured in a header either.
     let query = url::form_urlencoded::parse(request.uri.query().unwrap_or_default().as_bytes());
     let mut tokens = query.filter(|(name, _)| matches!(&**name, "token" | "access_token"));
-    if tokens.any(|(_, value)| value.starts_with("cf")) {
+    if tokens.any(|(_, value)| value.starts_with("cf") || identity::is_jwt(&value)) {
         return None;
     }
     let bearer =
@@ -39,7 +39,10 @@ impl Server {
     /// From here on the request, and its connection, count as its holder's.
     pub(crate) async fn claim(&self, request: &Parts, via: Via) -> Result<Claim, Error> {
         let token = token(request).ok_or(Error::Unauthenticated)?;
-        let claim = self.gateway.claim(request.uri.path(), token).await?;
+        let claim = match identity::is_jwt(token) {
+            true => Box::pin(self.administration.people.claim_of_workload(token)).await?,
+            false => self.gateway.claim(request.uri.path(), token).await?,
+        };
         let Ok(principal) = claim.principal(&claim.workspace.snapshot()) else { return Ok(claim) };
         self.seat(&claim, &principal, via).await.map(|()| claim)
     }
@@ -50,6 +53,7 @@ impl Server {
         principal: &Principal,
         via: Via,
     ) -> Result<(), Error> {
+        self.gateway.node.uses.note(principal);
         if self.guests.seat(claim.workspace.party_of(principal))
             || principal.caller.name == OPERATOR
         {

@@ -99,3 +99,6 @@ CREATE TABLE allowances (
     until     BIGINT
 );
 CREATE INDEX allowances_by_principal ON allowances (workspace, principal);
+
+-- When a node last saw it, as far as that has told the store.
+ALTER TABLE tokens ADD COLUMN used_at BIGINT;

@@ -4,9 +4,10 @@
 use receipts::{Draft, Line, Link};
 use sqlx::any::{AnyArguments, AnyRow};
 use sqlx::query::Query;
-use sqlx::{Any, AnyConnection, AnyExecutor, Row as _};
+use sqlx::{Any, AnyExecutor, Row as _};
 
 use crate::column::Columns as _;
+use crate::connection::SqlConnection;
 use crate::statement::{query, scalar};
 use crate::summary::summarise;
 use crate::{Error, Ledger, Transaction};
@@ -82,7 +83,7 @@ pub(crate) async fn head(sql: impl AnyExecutor<'_>, workspace: &str) -> Result<L
 
 /// Whether a commit has ended at `link`. One that has been pruned is taken to have.
 pub(crate) async fn holds(
-    sql: &mut AnyConnection,
+    sql: &mut SqlConnection,
     workspace: &str,
     link: Link,
 ) -> Result<bool, Error> {

@@ -1,5 +1,6 @@
 //! Rust values in the two column types that both databases share.
 
+use crate::connection::SqlConnection;
 use std::str::FromStr;
 
 use clock::Moment;
@@ -9,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use sqlx::any::{AnyRow, AnyTypeInfo, AnyValueRef};
 use sqlx::error::BoxDynError;
-use sqlx::{Any, AnyConnection, AssertSqlSafe, Decode, Row as _, Type};
+use sqlx::{Any, AssertSqlSafe, Decode, Row as _, Type};
 
 pub(crate) fn json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("stored values have only text keys")
@@ -18,7 +19,7 @@ pub(crate) fn json(value: &impl Serialize) -> String {
 /// Inserts `rows`, which are arrays of text, numbers and nulls, several to a statement. `target`
 /// and `ending` are SQL.
 pub(crate) async fn insert_all(
-    sql: &mut AnyConnection,
+    sql: &mut SqlConnection,
     target: &str,
     rows: &[Value],
     ending: &str,

@@ -8,15 +8,17 @@ use std::time::Duration;
 use arc_swap::ArcSwap;
 use jiff::Timestamp;
 use model::{DEFAULT_ORGANIZATION, DEFAULT_WORKSPACE};
-use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
+
 use receipts::PublicKey;
 use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
-use sqlx::{Any, AnyPool, Executor as _, SqlSafeStr as _};
+use sqlx::sqlite::SqliteConnectOptions;
+use sqlx::{Executor as _, SqlSafeStr as _, Sqlite};
 use tokio::sync::{Notify, Semaphore};
 
 use crate::Error;
 use crate::append::Appender;
-use crate::pools::{Pools, Setup};
+use crate::connection::SqlPool;
+use crate::pools::{Pools, pool_of};
 use crate::postgres::Cluster;
 use crate::writes::Writes;
 
@@ -39,10 +41,6 @@ const SQLITE_SETUP: &str = "
     PRAGMA fullfsync = ON;
     PRAGMA secure_delete = FAST";
 
-const POSTGRES_SNAPSHOT: &str = "
-    BEGIN ISOLATION LEVEL REPEATABLE READ;
-    SET LOCAL idle_in_transaction_session_timeout = 0";
-
 pub enum Location {
     Sqlite(PathBuf),
     Postgres(String),
@@ -62,8 +60,7 @@ pub struct Store {
     pub(crate) cluster: Option<Arc<Cluster>>,
     pub(crate) alarm: Arc<Notify>,
     pub(crate) appender: Appender,
-    /// Begins a transaction that sees one moment throughout.
-    snapshot: &'static str,
+
     /// In microseconds.
     pub(crate) probed_at_uptime: Arc<AtomicI64>,
 }
@@ -81,7 +78,6 @@ impl Store {
     }
 
     pub(crate) async fn connect(location: &Location, intent: Intent) -> Result<Self, Error> {
-        sqlx::any::install_default_drivers();
         let alarm = Arc::<Notify>::default();
         let (appender, cluster, pools) = match location {
             Location::Sqlite(path) => {
@@ -91,10 +87,15 @@ impl Store {
                         Error::Corrupt(said) => Error::Unopenable { path: path.clone(), said },
                         other => other,
                     })?;
-                let name = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
-                let setup: Setup =
-                    Arc::new(|sql| Box::pin(async { sql.execute(SQLITE_SETUP).await.map(drop) }));
-                (appender, None, Pools::new(&format!("sqlite:{name}"), [4, 1], setup)?)
+                let pool = |size| {
+                    let pool = pool_of::<Sqlite>(size).after_connect(|sql, _| {
+                        Box::pin(async { sql.execute(SQLITE_SETUP).await.map(drop) })
+                    });
+                    SqlPool::Sqlite(
+                        pool.connect_lazy_with(SqliteConnectOptions::new().filename(path)),
+                    )
+                };
+                (appender, None, Pools { url: None, reads: pool(4), writes: pool(1) })
             }
             Location::Postgres(url) => {
                 let cluster = Cluster::new(url, intent == Intent::Read, alarm.clone());
@@ -103,21 +104,14 @@ impl Store {
             }
         };
         // SQLite's one connection takes turns with the appender's. PostgreSQL locks rows.
-        let (at_once, snapshot) = match cluster {
-            None => (1, "BEGIN"),
-            Some(_) => (Semaphore::MAX_PERMITS, POSTGRES_SNAPSHOT),
-        };
+        let at_once = if cluster.is_some() { Semaphore::MAX_PERMITS } else { 1 };
         let pools = Arc::new(ArcSwap::from_pointee(pools));
         let (writes, probed_at_uptime) = (Writes::new(pools.clone(), at_once), Arc::default());
-        Ok(Self { writes, pools, cluster, alarm, appender, snapshot, probed_at_uptime })
+        Ok(Self { writes, pools, cluster, alarm, appender, probed_at_uptime })
     }
 
-    pub(crate) fn reads(&self) -> AnyPool {
+    pub(crate) fn reads(&self) -> SqlPool {
         self.pools.load().reads.clone()
-    }
-
-    pub(crate) async fn read_at_one_moment(&self) -> sqlx::Result<sqlx::Transaction<'static, Any>> {
-        self.reads().begin_with(self.snapshot).await
     }
 
     pub async fn close(&self) {
@@ -132,8 +126,8 @@ impl Store {
         let migrations = (1..=schema).zip(MIGRATIONS).map(|(version, sql)| {
             Migration::new(version, "".into(), MigrationType::Simple, sql.into_sql_str(), false)
         });
-        let mut sql = self.writes.take().await?;
-        match Migrator::with_migrations(migrations.collect()).run(&mut *sql).await {
+        let migrator = Migrator::with_migrations(migrations.collect());
+        match self.writes.take().await?.migrate(migrator).await {
             Err(MigrateError::VersionMissing(_)) => Err(Error::Newer),
             migrated => Ok(migrated?),
         }

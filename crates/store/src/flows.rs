@@ -4,10 +4,11 @@ use clock::Moment;
 use jiff::{SignedDuration, Timestamp};
 use model::flow::{Allowance, Reading, Taint};
 use model::{PrincipalId, WorkspaceId};
+use sqlx::Row as _;
 use sqlx::any::AnyRow;
-use sqlx::{AnyConnection, Row as _};
 
 use crate::column::{Columns as _, Json};
+use crate::connection::SqlConnection;
 use crate::statement::{Parameters, query};
 use crate::{Error, Ledger, Topic, Transaction};
 
@@ -26,7 +27,7 @@ fn reading(row: &AnyRow) -> sqlx::Result<Reading> {
 
 /// When the last of the workspace's exposures ends.
 pub(crate) async fn exposed_until(
-    sql: &mut AnyConnection,
+    sql: &mut SqlConnection,
     workspace: &str,
 ) -> sqlx::Result<Moment> {
     let select = "SELECT MAX(until) AS until FROM readings WHERE workspace = $1 AND taint = $2";

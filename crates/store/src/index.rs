@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use receipts::{Line, Outcome};
 use serde_json::json;
-use sqlx::AnyConnection;
 
 use crate::column::insert_all;
+use crate::connection::SqlConnection;
 use crate::statement::{query_as, scalar};
 use crate::summary::{Group, NESTED, SEGMENT, Sums, mark};
 use crate::{Error, Ledger};
@@ -90,7 +90,7 @@ impl Additions {
         }
     }
 
-    async fn save(self, sql: &mut AnyConnection, workspace: &str) -> Result<(), Error> {
+    async fn save(self, sql: &mut SqlConnection, workspace: &str) -> Result<(), Error> {
         let mut parts = Vec::new();
         for ((segment, part), Part { mut marks, open, sums }) in self.parts {
             let stored =

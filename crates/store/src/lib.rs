@@ -1,6 +1,7 @@
 //! The only truth at run time: tables, migrations and the receipt writer.
 //!
-//! One text of SQL serves SQLite and PostgreSQL; they differ only in `database` and `append`.
+//! One text of SQL serves SQLite and PostgreSQL; they differ in how they are reached, and in
+//! `append`.
 //! Decides nothing: it does not know what an entry allows or what a resource means.
 
 #![allow(clippy::disallowed_methods, reason = "they are kept from the crates above this one")]
@@ -10,6 +11,7 @@ mod approvals;
 mod chain;
 mod column;
 mod conditions;
+mod connection;
 mod database;
 mod export;
 mod flows;

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use model::{DEFAULT_WORKSPACE, KeptAccount, Member, PrincipalId, Rank, TokenId};
 use sqlx::any::AnyRow;
-use sqlx::{AnyConnection, AssertSqlSafe, Row as _};
+use sqlx::{AssertSqlSafe, Row as _};
 
 use crate::column::{Columns as _, Json, ids};
+use crate::connection::SqlConnection;
 use crate::revisions::SUBJECTS;
 use crate::statement::{Parameters, query, query_as, scalar};
 use crate::{Error, Gift, TokenRow, Topic, Transaction};
@@ -15,7 +16,7 @@ use crate::{Error, Gift, TokenRow, Topic, Transaction};
 ///
 /// The organization's owners and admins hold that rank, and only that, in every workspace.
 pub(crate) async fn read_members(
-    sql: &mut AnyConnection,
+    sql: &mut SqlConnection,
     workspace: &str,
     since: Option<i64>,
 ) -> sqlx::Result<Vec<Member>> {

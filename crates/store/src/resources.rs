@@ -6,16 +6,17 @@ use clock::Moment;
 use jiff::Timestamp;
 use model::{Resource, ResourceId};
 use sqlx::any::AnyRow;
-use sqlx::{AnyConnection, AssertSqlSafe, Row as _};
+use sqlx::{AssertSqlSafe, Row as _};
 
 use crate::column::{Columns as _, Json, ids};
+use crate::connection::SqlConnection;
 use crate::revisions::{SUBJECTS, read_version};
 use crate::statement::{Parameters, query, query_as, scalar};
 use crate::{Error, Ledger, Offers, Topic, Transaction};
 
 /// With all listings, or those revised `since`.
 pub(crate) async fn read_offers(
-    sql: &mut AnyConnection,
+    sql: &mut SqlConnection,
     workspace: &str,
     since: Option<i64>,
 ) -> sqlx::Result<Offers> {
@@ -26,7 +27,7 @@ pub(crate) async fn read_offers(
     })
 }
 
-async fn all(sql: &mut AnyConnection, workspace: &str) -> sqlx::Result<Vec<Resource>> {
+async fn all(sql: &mut SqlConnection, workspace: &str) -> sqlx::Result<Vec<Resource>> {
     let select = "SELECT kind, id, uid, from_file, spec, sealed, verdict, created_at, updated_at
         FROM resources WHERE workspace = $1";
     let resource = |row: AnyRow| {
@@ -50,7 +51,7 @@ async fn all(sql: &mut AnyConnection, workspace: &str) -> sqlx::Result<Vec<Resou
 
 /// By the connection's `uid`.
 async fn listings(
-    sql: &mut AnyConnection,
+    sql: &mut SqlConnection,
     workspace: &str,
     since: Option<i64>,
 ) -> sqlx::Result<HashMap<ResourceId, String>> {

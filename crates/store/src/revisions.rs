@@ -4,11 +4,12 @@ use std::collections::HashMap;
 
 use clock::Moment;
 use model::{HolderNews, Resource, ResourceId};
+use sqlx::Row as _;
 use sqlx::any::AnyRow;
-use sqlx::{AnyConnection, Row as _};
 use strum::{EnumString, IntoStaticStr};
 
 use crate::column::Columns as _;
+use crate::connection::SqlConnection;
 use crate::database::patiently;
 use crate::flows::exposed_until;
 use crate::members::read_members;
@@ -89,7 +90,7 @@ impl Revision {
 }
 
 pub(crate) async fn read_version(
-    sql: &mut AnyConnection,
+    sql: &mut SqlConnection,
     workspace: &str,
 ) -> sqlx::Result<Version> {
     let select =
@@ -100,7 +101,7 @@ pub(crate) async fn read_version(
 
 /// `None` if the store has gone back, and never came by `known`.
 pub(crate) async fn read_revisions(
-    sql: &mut AnyConnection,
+    sql: &mut SqlConnection,
     workspace: &str,
     known: i64,
 ) -> sqlx::Result<Option<Vec<Revision>>> {
@@ -116,7 +117,7 @@ pub(crate) async fn read_revisions(
     Ok(has_come_by.then_some(all))
 }
 
-async fn is_halted(sql: &mut AnyConnection) -> sqlx::Result<bool> {
+async fn is_halted(sql: &mut SqlConnection) -> sqlx::Result<bool> {
     let select = query("SELECT id FROM setbacks WHERE sealed IS NULL LIMIT 1", &[]);
     Ok(select.fetch_optional(sql).await?.is_some())
 }
@@ -125,7 +126,7 @@ impl Ledger {
     /// All that the workspace holds except its receipts.
     pub async fn state(&self) -> Result<(News, Offers), Error> {
         patiently(async {
-            let (sql, workspace) = (&mut *self.store.read_at_one_moment().await?, &*self.workspace);
+            let (sql, workspace) = (&mut *self.store.reads().snapshot().await?, &*self.workspace);
             let version = read_version(sql, workspace).await?;
             let members = read_members(sql, workspace, None).await?;
             let tokens = read_tokens(sql, workspace, None).await?;
@@ -144,7 +145,7 @@ impl Ledger {
 
     pub async fn news_since(&self, known: Version) -> Result<News, Error> {
         patiently(async {
-            let (sql, workspace) = (&mut *self.store.read_at_one_moment().await?, &*self.workspace);
+            let (sql, workspace) = (&mut *self.store.reads().snapshot().await?, &*self.workspace);
             let version = read_version(sql, workspace).await?;
             let revisions = read_revisions(sql, workspace, known.revision).await?;
             let revisions = revisions.ok_or_else(|| self.store.raise_alarm())?;
@@ -168,7 +169,7 @@ impl Ledger {
 
     pub async fn offers_since(&self, revision: i64) -> Result<Offers, Error> {
         patiently(async {
-            let mut sql = self.store.read_at_one_moment().await?;
+            let mut sql = self.store.reads().snapshot().await?;
             Ok(resources::read_offers(&mut sql, &self.workspace, Some(revision)).await?)
         })
         .await
@@ -177,7 +178,7 @@ impl Ledger {
 
 /// Notes a revision in workspaces that are not locked yet: one, or all but the one that is.
 pub(crate) async fn revise_elsewhere(
-    sql: &mut AnyConnection,
+    sql: &mut SqlConnection,
     (only, locked): (Option<&str>, &str),
     topic: Topic,
     subject: &str,

@@ -9,12 +9,13 @@ use model::{WorkspaceId, new_id};
 use receipts::{Change, Draft, Event, Fault, Line, Link, Problem};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use sqlx::Row as _;
 use sqlx::any::AnyRow;
-use sqlx::{AnyConnection, Row as _};
 use vault::Vault;
 
 use crate::chain::{self, holds};
 use crate::column::{Columns as _, Json};
+use crate::connection::SqlConnection;
 use crate::database::patiently;
 use crate::ledger::Witness;
 use crate::revisions::revise_elsewhere;
@@ -106,7 +107,7 @@ impl Ledger {
     pub(crate) async fn look_back(
         &self,
         witness: &mut Witness,
-        sql: &mut AnyConnection,
+        sql: &mut SqlConnection,
     ) -> Result<(), Error> {
         if witness.loss.is_none() && !holds(sql, &self.workspace, witness.last).await? {
             let found = chain::head(sql, &self.workspace).await?.seq;

@@ -14,10 +14,11 @@ use serde::Serialize;
 use sqlx::any::{AnyArguments, AnyRow};
 use sqlx::error::BoxDynError;
 use sqlx::query::{Query, QueryAs, QueryScalar};
-use sqlx::{Any, AnyConnection, Arguments as _, FromRow, SqlSafeStr};
+use sqlx::{Any, Arguments as _, FromRow, SqlSafeStr};
 
 use crate::Error;
 use crate::column::{Json, json};
+use crate::connection::SqlConnection;
 use crate::writes::{InTurn, Writes};
 
 pub(crate) trait Parameter: Sync {
@@ -89,7 +90,7 @@ where
     sqlx::query_scalar_with(sql, arguments(with))
 }
 
-impl<T: DerefMut<Target = AnyConnection>> InTurn<T> {
+impl<T: DerefMut<Target = SqlConnection>> InTurn<T> {
     /// Gives how many rows it has changed.
     pub async fn run(&mut self, sql: &'static str, with: Parameters<'_>) -> Result<u64, Error> {
         Ok(query(sql, with).execute(&mut **self).await?.rows_affected())

@@ -36,17 +36,13 @@ pub async fn records(ledger: &Ledger) -> Vec<Record> {
     lines.lines().map(|line| Line::read(line).unwrap()).collect()
 }
 
-fn actor(name: &str) -> Actor {
-    Actor { principal: name.into(), token: None, client: None }
-}
-
 /// A call that is known by its caller's name.
 pub fn call(name: &str) -> Draft {
     let subject = Arc::new(Subject {
         call: Uuid::now_v7(),
         parent: None,
         job: None,
-        actor: actor(name),
+        actor: Actor::named(name),
         tool: "pay".into(),
         path: None,
         via: "/mcp".into(),
@@ -66,5 +62,5 @@ pub fn call(name: &str) -> Draft {
 /// A fact that is known likewise.
 pub fn fact(name: &str) -> Draft {
     let change = Change::new("noted", name, serde_json::Value::Null);
-    Draft::new(Timestamp::now(), Event::Changed { actor: actor(name), change }, None)
+    Draft::new(Timestamp::now(), Event::Changed { actor: Actor::named(name), change }, None)
 }

@@ -1,15 +1,16 @@
 //! Tokens, and what each descends from.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use clock::Moment;
 use jiff::Timestamp;
 use model::{KeptAccount, Maker, PrincipalId, Purpose, Token, TokenId, WorkspaceId};
 use receipts::Digest;
 use sqlx::any::AnyRow;
-use sqlx::{AnyConnection, AnyExecutor, AssertSqlSafe, Row as _};
+use sqlx::{AnyExecutor, AssertSqlSafe, Row as _};
 
 use crate::column::{Columns as _, Json};
+use crate::connection::SqlConnection;
 use crate::revisions::SUBJECTS;
 use crate::statement::{Parameters, query, query_as, scalar};
 use crate::{Error, Gift, Ledger, Store, Topic, Transaction};
@@ -62,6 +63,19 @@ impl Store {
         TokenRow::kept_by(&self.reads(), person).await
     }
 
+    pub async fn note_uses(&self, uses: &[(TokenId, Timestamp)]) -> Result<(), Error> {
+        const AT_ONCE: usize = 100;
+        let sql = "UPDATE tokens SET used_at = $2 WHERE id = $1 AND COALESCE(used_at, 0) < $2";
+        for uses in uses.chunks(AT_ONCE) {
+            let mut transaction = self.writes.begin().await?;
+            for (id, at) in uses {
+                transaction.run(sql, &[id, at]).await?;
+            }
+            transaction.commit().await?;
+        }
+        Ok(())
+    }
+
     /// Whether `principal` is `maker`, or has a token that they made, however many steps back.
     pub async fn descends_from(
         &self,
@@ -78,6 +92,16 @@ impl Store {
 }
 
 impl Ledger {
+    /// Of the tokens that have not been revoked.
+    pub async fn last_uses(&self) -> Result<HashMap<TokenId, Timestamp>, Error> {
+        let sql = "SELECT id, used_at FROM tokens
+            WHERE workspace = $1 AND revoked_at IS NULL AND used_at IS NOT NULL";
+        let read = |row: AnyRow| Ok((row.parsed("id")?, row.time("used_at")?.unwrap_or_default()));
+        let uses =
+            query(sql, &[&self.workspace]).try_map(read).fetch_all(&self.store.reads()).await?;
+        Ok(uses.into_iter().collect())
+    }
+
     /// By its id or its digest.
     pub async fn token(&self, key: &str) -> Result<Option<TokenRow>, Error> {
         let sql = "SELECT tokens.*, name FROM tokens JOIN principals ON principals.id = principal
@@ -92,7 +116,7 @@ impl Ledger {
 
 /// The live ones, oldest first: all, or those that may be otherwise `since` some revision.
 pub(crate) async fn read_tokens(
-    sql: &mut AnyConnection,
+    sql: &mut SqlConnection,
     workspace: &str,
     since: Option<i64>,
 ) -> sqlx::Result<Vec<Token>> {
@@ -115,7 +139,7 @@ pub(crate) async fn read_tokens(
             (SELECT id FROM tokens p WHERE id = tokens.parent AND workspace = $1) AS parent_here
         FROM {source} AND workspace = $1
             AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $3)
-        ORDER BY issued"
+        ORDER BY issued, parent IS NOT NULL"
     ));
     let token = |row: AnyRow| {
         Ok(Token {
@@ -142,7 +166,7 @@ pub(crate) async fn read_tokens(
 
 /// Of a token and all that were made from it. Gives the id and the workspace of each.
 pub(crate) async fn set_keeper(
-    sql: &mut AnyConnection,
+    sql: &mut SqlConnection,
     token: &str,
     keeper: Option<&str>,
 ) -> sqlx::Result<Vec<(String, String)>> {
@@ -169,7 +193,7 @@ impl Transaction<'_> {
         self.revise(Topic::Addition, &token.id).await?;
         self.gifts.push(Gift::Token(token.clone()));
         let sql = "INSERT INTO tokens
-            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, NULL, $11, $12, $13)";
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, NULL, $11, $12, $13, NULL)";
         let values: Parameters = &[
             &token.id,
             &self.workspace,
@@ -186,6 +210,26 @@ impl Transaction<'_> {
             &token.stated_expiry,
         ];
         self.sql.run(sql, values).await.map(drop)
+    }
+
+    /// `None` if the principal has never had a token. Otherwise when one of theirs that descends
+    /// from no other was last revoked.
+    pub async fn last_revocation(
+        &mut self,
+        principal: &PrincipalId,
+    ) -> Result<Option<Option<Timestamp>>, Error> {
+        let sql = "SELECT MAX(revoked_at) AS last FROM tokens
+            WHERE principal = $1 AND parent IS NULL GROUP BY principal";
+        let found = query(sql, &[principal]).try_map(|row: AnyRow| row.time("last"));
+        Ok(found.fetch_optional(&mut *self.sql).await?)
+    }
+
+    pub async fn prolong(&mut self, token: &TokenId, until: Moment) -> Result<(), Error> {
+        self.revise(Topic::Holder, token).await?;
+        self.sql
+            .run("UPDATE tokens SET expires_at = $2 WHERE id = $1", &[token, &until])
+            .await
+            .map(drop)
     }
 
     /// It no longer descends from anything but `keeper`.

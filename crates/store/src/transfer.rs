@@ -4,9 +4,10 @@ use futures_util::TryStreamExt as _;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use sqlx::any::AnyRow;
-use sqlx::{Any, AssertSqlSafe, Column as _, Row as _};
+use sqlx::{AssertSqlSafe, Column as _, Row as _};
 
 use crate::column::insert_all;
+use crate::connection::OpenTransaction;
 use crate::database::Intent;
 use crate::{Error, Location, Store};
 
@@ -25,7 +26,7 @@ pub struct Row {
 
 /// A store as it was at one moment, however it changes while it is read.
 pub struct Source {
-    sql: sqlx::Transaction<'static, Any>,
+    sql: OpenTransaction,
     /// How many migrations it has had.
     pub schema: i64,
 }
@@ -41,7 +42,7 @@ pub struct Sink {
 
 impl Source {
     pub async fn open(location: &Location) -> Result<Self, Error> {
-        let mut sql = Store::connect(location, Intent::Read).await?.read_at_one_moment().await?;
+        let mut sql = Store::connect(location, Intent::Read).await?.reads().snapshot().await?;
         let schema = sqlx::query_scalar("SELECT MAX(version) FROM _sqlx_migrations")
             .fetch_one(&mut *sql)
             .await?;

@@ -4,16 +4,16 @@ use std::sync::Arc;
 
 use arc_swap::ArcSwap;
 use derive_more::{Deref, DerefMut};
-use sqlx::pool::PoolConnection;
-use sqlx::{Any, AnyPool};
+
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::Error;
+use crate::connection::{OpenTransaction, SqlConnection, SqlPool};
 use crate::database::PATIENCE;
 use crate::pools::Pools;
 
 pub(crate) type Turn = OwnedSemaphorePermit;
-pub(crate) type SqlTransaction = InTurn<sqlx::Transaction<'static, Any>>;
+pub(crate) type SqlTransaction = InTurn<OpenTransaction>;
 
 #[derive(Clone)]
 pub(crate) struct Writes {
@@ -41,7 +41,7 @@ impl Writes {
         turn.ok().and_then(Result::ok).ok_or(Error::TimedOut)
     }
 
-    pub async fn take(&self) -> Result<InTurn<PoolConnection<Any>>, Error> {
+    pub async fn take(&self) -> Result<InTurn<Box<SqlConnection>>, Error> {
         Ok(InTurn { _turn: self.turn().await?, sql: self.pool().acquire().await? })
     }
 
@@ -49,7 +49,7 @@ impl Writes {
         Ok(InTurn { _turn: self.turn().await?, sql: self.pool().begin().await? })
     }
 
-    fn pool(&self) -> AnyPool {
+    fn pool(&self) -> SqlPool {
         self.pools.load().writes.clone()
     }
 }

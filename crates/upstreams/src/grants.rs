@@ -9,7 +9,7 @@ use connectors::oauth::Grant;
 use documents::OAuth;
 use futures_util::future::BoxFuture;
 use model::Error;
-use outbound::{Guard, Safeguards, Tokens};
+use outbound::{Safeguards, Tokens};
 use store::SealedGrant;
 use tokio::time::{Instant, sleep, timeout};
 use url::Url;
@@ -68,16 +68,17 @@ impl Tokens for Supervisor {
 }
 
 impl Supervisor {
-    pub(crate) fn guard(&self, url: &Url) -> Guard {
-        let upstream = &self.upstream;
-        upstream.spec.destination.guard(url, upstream.spec.is_from_file, &self.site().guard)
+    pub(crate) fn safeguards_for(&self, url: &Url) -> Safeguards {
+        let spec = &self.upstream.spec;
+        spec.destination.safeguards(url, spec.is_from_file, &self.site().guard)
     }
 
+    /// For the server or the API itself.
     pub(crate) fn safeguards(&self) -> Safeguards {
         let destination = &self.upstream.spec.destination;
-        let guard = destination.backend.url().map(|url| self.guard(url));
+        let own = destination.backend.url().map(|url| self.safeguards_for(url));
         let tokens = destination.oauth.as_ref().map(|_| Arc::new(self.clone()) as Arc<dyn Tokens>);
-        Safeguards { guard: guard.unwrap_or_else(|| self.site().guard.clone()), tokens }
+        Safeguards { tokens, ..own.unwrap_or_else(|| self.site().guard.clone().into()) }
     }
 
     async fn renew(
@@ -127,7 +128,7 @@ impl Supervisor {
     }
 
     async fn ask_provider(&self, grant: Option<&Grant>) -> Result<Grant, String> {
-        let guards = |url: &Url| self.guard(url);
+        let guards = |url: &Url| self.safeguards_for(url);
         let asking = async {
             match (grant, &self.upstream.spec.destination.oauth) {
                 _ if self.upstream.is_dead() => Err(connectors::Error::Dead),

@@ -6,6 +6,7 @@ use budget::tab;
 use connectors::github::{self, Repository};
 use connectors::{Answer, Api, Outgoing};
 use documents::Backend;
+use outbound::Endpoint;
 use receipts::FailureReason;
 use tokio::time::{sleep, timeout};
 use url::Url;
@@ -72,6 +73,7 @@ impl Supervisor {
         let (manifest, site) = (self.upstream.spec.manifest.as_deref(), self.site());
         let mut quirks = manifest.map(connectors::Manifest::quirks).unwrap_or_default();
         quirks.has_one_caller = self.upstream.spec.linked_at.is_some();
+        quirks.site = self.upstream.spec.site.clone();
         let api = match &self.upstream.spec.destination.backend {
             Backend::Api { base_url, credentials, .. } => {
                 Api::direct(base_url, credentials, self.safeguards(), quirks, site.limits.response)
@@ -133,8 +135,18 @@ impl Supervisor {
 
     /// Gives what could not be imported.
     async fn import(&self, url: &Url) -> Result<Vec<String>, String> {
-        let text = self.site().fetch_document(url, self.guard(url)).await?;
-        let import = self.site().import_document(text).await?;
+        let backend = &self.upstream.spec.destination.backend;
+        let endpoint = match backend.url().is_some_and(|own| own.origin() == url.origin()) {
+            true => Endpoint::new(url.clone(), backend.credentials(), self.safeguards()),
+            false => Endpoint::new(url.clone(), &[], self.safeguards_for(url)),
+        };
+        let endpoint = endpoint.map_err(|error| error.to_string())?;
+        let import = self.site().fetch_document(endpoint, url, backend.url().cloned()).await;
+        let mut import = import.map_err(|error| error.to_string())?;
+        // A document that is made for its reader may have their key among its examples.
+        for tool in &mut import.definitions {
+            tool.edit_texts(|text| self.upstream.secrets().mask_data(text));
+        }
         self.record_tools(&import.definitions).await.map_err(|error| error.to_string())?;
         Ok(import.skipped.iter().map(|(name, why)| format!("{name} is no tool: {why}")).collect())
     }

@@ -3,16 +3,17 @@
 use std::sync::Arc;
 
 use crate::Roster;
-use budget::{Commons, tab};
+use budget::{Commons, Share, tab};
 use connectors::nango::Nango;
-use connectors::openapi;
+use connectors::openapi::{self, Document, FetchError, Import};
 use model::{Error, Limits};
-use outbound::Guard;
+use outbound::{Endpoint, Guard};
 use sandbox::{Machine, Surroundings};
 use store::Store;
+use tokio::runtime::Handle;
 use tokio::sync::watch;
 use tokio::task::spawn_blocking;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use url::Url;
@@ -55,27 +56,67 @@ impl Site {
         self.in_time(nango.integrations()).await
     }
 
+    /// With the files that it refers to at its own origin. `endpoint` is for that origin.
     pub async fn fetch_document(
         &self,
+        endpoint: Endpoint,
         url: &Url,
-        guard: outbound::Guard,
-    ) -> Result<String, String> {
-        let fetched = timeout(self.limits.call, openapi::fetch(url, guard)).await;
-        fetched.map_err(|_| "the document did not come in time (limits.call)")?
+        base_url: Option<Url>,
+    ) -> Result<Import, FetchError> {
+        let (deadline, place) = (Instant::now() + self.limits.call, url.clone());
+        let fetch = async move |url: &Url| {
+            let late =
+                |_| FetchError::Failed("the document did not come in time (limits.call)".into());
+            timeout_at(deadline, openapi::fetch(&endpoint, url)).await.map_err(late)?
+        };
+        let text = fetch(url).await?;
+        let import = within_memory(move |memory| {
+            let document = Document::parse(&paid_for(text, memory)?)?;
+            let mut outage = None;
+            let document = document.with_neighbours(&place, |url| {
+                if url.origin() != place.origin() {
+                    return Err("it is at another origin".into());
+                }
+                match Handle::current().block_on(fetch(url)) {
+                    Ok(text) => paid_for(text, memory),
+                    Err(FetchError::Refused(status)) if status.is_client_error() => {
+                        Err(status.to_string())
+                    }
+                    // Its operations are not gone for that.
+                    Err(cause) => Err(outage.insert(cause.to_string()).clone()),
+                }
+            });
+            outage.map_or_else(|| Ok(document.import(base_url.as_ref())), Err)
+        });
+        import.await.map_err(FetchError::Failed)
     }
 
-    pub async fn import_document(&self, text: String) -> Result<openapi::Import, String> {
-        const TREE_FACTOR: usize = 10;
-        let mut memory = tab::open();
-        if !memory.grow(text.len() * TREE_FACTOR) {
-            return Err("it takes more than its share of limits.node_memory".into());
-        }
-        let import = spawn_blocking(move || (openapi::import(&text), memory).0).await;
-        import.map_err(|panic| panic.to_string())?
+    pub async fn import_document(
+        &self,
+        text: String,
+        base_url: Option<Url>,
+    ) -> Result<Import, String> {
+        within_memory(move |memory| {
+            Ok(Document::parse(&paid_for(text, memory)?)?.import(base_url.as_ref()))
+        })
+        .await
     }
 
     /// Runs `work` until the node stops.
     pub fn background(&self, work: impl Future<Output = ()> + Send + 'static) {
         self.tasks.spawn(self.stopping.clone().run_until_cancelled_owned(work));
     }
+}
+
+fn paid_for(text: String, memory: &mut Share) -> Result<String, String> {
+    const TREE_FACTOR: usize = 10;
+    let has_room = memory.grow(text.len() * TREE_FACTOR);
+    has_room.then_some(text).ok_or("it takes more than its share of limits.node_memory".into())
+}
+
+async fn within_memory(
+    import: impl FnOnce(&mut Share) -> Result<Import, String> + Send + 'static,
+) -> Result<Import, String> {
+    let mut memory = tab::open();
+    spawn_blocking(move || import(&mut memory)).await.map_err(|panic| panic.to_string())?
 }

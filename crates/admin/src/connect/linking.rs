@@ -180,14 +180,18 @@ impl Cleared {
         let is_at_home = base_url.is_none() || *base_url == manifest.base_url;
         let mut offers = self.administration().offers().await?.into_iter();
         let offer = offers.find(|offer| is_at_home && offer.manifest == *manifest);
-        let oauth = OAuth::of(&manifest.auth, offer.and_then(|offer| offer.registration));
+        let oauth = OAuth::of(
+            &manifest.auth,
+            offer.and_then(|offer| offer.registration),
+            manifest.base_url.as_ref(),
+        );
         let oauth = oauth.filter(|_| credential.is_none());
         let mut backend =
             Backend::of(manifest, base_url.clone(), credential).map_err(Error::Invalid)?;
         if let Backend::Api { document, .. } = &mut backend {
             document.clone_from(&plan.document);
         }
-        Ok(Destination { backend, oauth })
+        Ok(Destination { oauth, ..backend.into() })
     }
 
     /// How a pasted credential is sent, if one is taken.
@@ -343,9 +347,11 @@ impl Administration {
             return Err(Error::Conflict(fault.into()));
         }
         let credential = auth.as_ref().and_then(|auth| match auth {
-            Auth::Basic | Auth::Aws => {
-                (!username.is_empty()).then_some(Credential::Basic { username, password })
+            // Many providers take a password as well as what their document or connector names.
+            _ if !username.is_empty() && *auth != Auth::None => {
+                Some(Credential::Basic { username, password })
             }
+            Auth::Basic | Auth::Aws => None,
             _ => (!token.is_empty()).then(|| auth.key(token)),
         });
         credential.as_ref().map(Credential::header).transpose().map_err(Error::Invalid)?;
@@ -357,8 +363,9 @@ impl Administration {
         if needs_one && destination.oauth.is_none() {
             return Err(missing());
         }
-        let guards =
-            |url: &Url| destination.guard(url, cleared.is_from_file(&pending), &self.site().guard);
+        let guards = |url: &Url| {
+            destination.safeguards(url, cleared.is_from_file(&pending), &self.site().guard)
+        };
         let client = match (&destination.oauth, destination.backend.url()) {
             _ if matches!(&pending, Pending::New(plan) if !plan.needs_credential()) => None,
             (Some(OAuth::Client(client)), _) => Some((**client).clone()),
@@ -412,7 +419,7 @@ impl Administration {
             _ => false,
         };
         is_still_meant.then_some(()).ok_or_else(gone)?;
-        let guards = |url: &Url| destination.guard(url, is_from_file, &self.site().guard);
+        let guards = |url: &Url| destination.safeguards(url, is_from_file, &self.site().guard);
         let grant = self.site().in_time(client.redeem(code, verifier, callback, &guards)).await?;
         cleared.complete(link.pending, destination, Some(grant)).await
     }

@@ -6,10 +6,12 @@ use api::connections::{
 };
 use catalog::Connection;
 use connectors::oauth::Registration;
+use connectors::openapi::FetchError;
 use connectors::{Auth, Manifest, Surface, check_base_url};
 use documents::{Backend, ConnectionSpec, Connector, key_for, normal_name};
 use mcp::tool::Definition;
 use model::{Error, Kind, ResourceId, random_secret};
+use outbound::Endpoint;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -32,6 +34,17 @@ impl Blueprint {
     /// A personal connection needs one of its own only to ask a server for its tools.
     pub fn needs_credential(&self) -> bool {
         self.spec.personal.is_none() || self.manifest.surface == Surface::ProviderMcp
+    }
+
+    /// Its document is fetched once it has a credential, which is a bearer token or a password.
+    fn behind_its_token(self) -> Result<Self, Error> {
+        if self.base_url.as_ref().map(Url::origin) != self.document.as_ref().map(Url::origin) {
+            let advice = "the document needs a credential, which goes only to the API's own \
+                origin; give a base URL there, or the document as a file";
+            return Err(Error::Invalid(advice.into()));
+        }
+        let auth = Auth::ApiKey { header: None, query: None, prefix: String::new() };
+        Ok(Self { manifest: Manifest::bare("This API", Surface::TypedProxy, auth), ..self })
     }
 
     fn make_personal(&mut self) -> Result<(), Error> {
@@ -163,16 +176,27 @@ impl Cleared {
         mut plan: Blueprint,
         openapi: Option<String>,
     ) -> Result<Blueprint, Error> {
-        let mut text = openapi
+        let text = openapi
             .ok_or_else(|| Error::Invalid("`openapi` needs a document or its URL".into()))?;
         plan.document = Url::parse(&text).ok().filter(|url| url.scheme().starts_with("http"));
-        if let Some(url) = &plan.document {
-            let site = self.site();
-            text = site.fetch_document(url, site.guard.clone()).await.map_err(Error::Invalid)?;
-        }
-        let import = self.site().import_document(text).await;
-        let import = import
-            .map_err(|cause| Error::Invalid(format!("the document cannot be read: {cause}")))?;
+        let (site, base_url) = (self.site(), plan.base_url.clone());
+        let import = match &plan.document {
+            Some(url) => {
+                let endpoint = Endpoint::new(url.clone(), &[], site.guard.clone());
+                let endpoint = endpoint.map_err(|error| Error::Invalid(error.to_string()))?;
+                site.fetch_document(endpoint, url, base_url).await
+            }
+            None => site.import_document(text, base_url).await.map_err(FetchError::Failed),
+        };
+        let import = match import {
+            Ok(import) => import,
+            Err(FetchError::Refused(status)) if matches!(status.as_u16(), 401 | 403) => {
+                return plan.behind_its_token();
+            }
+            Err(cause) => {
+                return Err(Error::Invalid(format!("the document cannot be read: {cause}")));
+            }
+        };
         let server = Url::options()
             .base_url(plan.document.as_ref())
             .parse(import.server.as_deref().unwrap_or("/"));
@@ -214,6 +238,7 @@ impl Handle for BeginConnecting {
                 let is_plain = is_rest
                     && !request.personal
                     && request.base_url.is_none()
+                    && request.site.is_none()
                     && request.openapi.is_none();
                 is_plain && caller.site().integrations().await?.iter().any(|live| live == id)
             }
@@ -234,6 +259,9 @@ impl Handle for BeginConnecting {
                     let base_url = request.base_url.or(known.clone());
                     let mut plan = caller.plan(id, &offers, base_url, request.openapi).await?;
                     plan.spec.name = Some(name.into());
+                    plan.spec.site =
+                        request.site.or(existing.and_then(|one| one.spec.site.clone()));
+                    plan.spec.check_site().map_err(Error::Invalid)?;
                     plan.replaces = existing.map(|one| one.resource.uid.clone());
                     // What was reviewed and allowed is that server's, and must not pass to another.
                     if known.is_some() && plan.base_url != known {

@@ -125,7 +125,7 @@ impl World {
             ..ConnectionSpec::of(&manifest, false)
         };
         let backend = Backend::of(&manifest, None, None).unwrap();
-        let destination = Destination { backend, oauth: None };
+        let destination = Destination::from(backend);
         let document = Document::connection("bank", &connection, &destination, None);
         self.administration.apply_file(vec![document], When::Now).await?;
         self.prefix = prefix;

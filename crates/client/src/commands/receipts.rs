@@ -235,7 +235,10 @@ pub fn print(receipts: &[Receipt]) -> anyhow::Result<()> {
         [
             receipt.seq.to_string(),
             local_time(receipt.at),
-            receipt.actor.principal.clone(),
+            match &receipt.actor.subject {
+                Some(subject) => format!("{} ({subject})", receipt.actor.principal),
+                None => receipt.actor.principal.clone(),
+            },
             receipt.tool.clone().or(target).unwrap_or_default(),
             outcome.or(change.as_ref().map(|change| change.action.clone())).unwrap_or_default(),
             micros.map(|micros| format!("{:.1} ms", micros as f64 / 1000.0)).unwrap_or_default(),

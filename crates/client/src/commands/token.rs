@@ -108,7 +108,7 @@ impl Token {
                 Ok(())
             }
             Self::List(format) => format.print(&remote.ask(ListTokens {}).await?, |tokens| {
-                let header = ["NAME", "ID", "MADE BY", "CREATED", "EXPIRES", "HOLDS"];
+                let header = ["NAME", "ID", "MADE BY", "CREATED", "LAST USED", "EXPIRES", "HOLDS"];
                 table(header, tokens.iter().map(row), "There are no tokens.")
             }),
             Self::Adopt { name } => {
@@ -125,22 +125,24 @@ impl Token {
     }
 }
 
-fn row(token: &TokenInfo) -> [String; 6] {
+fn row(token: &TokenInfo) -> [String; 7] {
     let roles = token.roles.iter().map(|role| format!("role {role}"));
     let attributes = token.attributes.iter().map(|(key, value)| format!("{key}={value}"));
     let holder = match &token.purpose {
         Purpose::Service { .. } | Purpose::Access => None,
         Purpose::Consent { client } => Some(format!("through {client}")),
+        Purpose::Workload { .. } => Some("as a workload".into()),
         Purpose::Browser => Some("in a browser".into()),
         Purpose::Terminal => Some("at a terminal".into()),
     };
     let grants = token.grants.entries().iter().map(Entry::to_string);
     let holds = Vec::from_iter(holder.into_iter().chain(roles).chain(grants).chain(attributes));
     let created = local_time(token.created_at);
+    let used = token.last_used_at.map_or("-".into(), local_time);
     let expires = token.expires_at.map_or("never".into(), local_time);
     let mut maker = token.maker.clone().unwrap_or_default();
     if let Some(keeper) = token.keeper.as_ref().filter(|keeper| **keeper != maker) {
         maker += &format!(", kept by {keeper}");
     }
-    [token.name.clone(), token.id.to_string(), maker, created, expires, holds.join(", ")]
+    [token.name.clone(), token.id.to_string(), maker, created, used, expires, holds.join(", ")]
 }

@@ -26,6 +26,7 @@ struct Resource {
 pub(super) struct Server {
     pub issuer: String,
     pub userinfo_endpoint: Option<Url>,
+    pub jwks_uri: Option<Url>,
     authorization_endpoint: Url,
     token_endpoint: Url,
     registration_endpoint: Option<Url>,
@@ -43,7 +44,7 @@ fn refuse(why: &str) -> Error {
 }
 
 /// The first of these places, relative to `base`, that holds a `T`.
-async fn first_of<T: DeserializeOwned>(
+pub(super) async fn first_of<T: DeserializeOwned>(
     base: &Url,
     places: &[String],
     guards: Guards<'_>,
@@ -180,6 +181,7 @@ impl Server {
             issuer: Some(self.issuer),
             always_names_issuer: self.authorization_response_iss_parameter_supported,
             authorization_url: Some(self.authorization_endpoint),
+            skips_pkce: false,
             token_url: self.token_endpoint,
         }
     }
@@ -225,7 +227,10 @@ impl Server {
         let text = |name: &str| body[name].as_str().map(String::from);
         let client_id = text("client_id").ok_or_else(|| {
             let code = body["error"].as_str().unwrap_or_default();
-            Error::Provider(format!("its OAuth server refused to register us: {status} {code:.64}"))
+ Error::Provider(format!(
+ "its OAuth server refused to register us: {status} {code:.64}. Register an app there \
+                 with the redirect URI {redirect}, and give its `client_id`"
+ ))
         })?;
         let method = body["token_endpoint_auth_method"].as_str().or(method);
         let is_basic = method.is_none_or(|method| method == "client_secret_basic");

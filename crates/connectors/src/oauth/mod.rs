@@ -1,6 +1,7 @@
 //! Being a provider's OAuth client: client credentials, the code flow with PKCE, and refreshing.
 
 mod discovery;
+mod keys;
 mod oidc;
 
 use std::collections::BTreeMap;
@@ -9,7 +10,7 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
 use http::header::CONTENT_TYPE;
 use http::{HeaderValue, Method};
 use jiff::{SignedDuration, Timestamp};
-use outbound::{Credential, Guard};
+use outbound::{Credential, Safeguards};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -17,14 +18,15 @@ use sha2::{Digest as _, Sha256};
 use url::Url;
 
 pub use discovery::discover;
+pub use keys::{Claims, KeySet, unverified_claims};
 pub use oidc::{OpenId, unguarded};
 
 use crate::{Error, Result, encoded, json_request, read_json, send};
 
 const FORM: &str = "application/x-www-form-urlencoded";
 
-/// The guard for each URL that comes up.
-pub type Guards<'a> = &'a (dyn Fn(&Url) -> Guard + Send + Sync);
+/// The safeguards for each URL that comes up.
+pub type Guards<'a> = &'a (dyn Fn(&Url) -> Safeguards + Send + Sync);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -47,6 +49,9 @@ pub struct Registration {
     pub scopes: Option<Vec<String>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub client_auth: Option<ClientAuth>,
+    /// In place of `common`, in the URLs of Microsoft's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tenant: Option<String>,
     /// Sent when access is first asked for.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub parameters: BTreeMap<String, String>,
@@ -68,6 +73,8 @@ pub struct Client {
     pub issuer: Option<String>,
     /// Whether an answer that names no issuer is not from it either.
     pub always_names_issuer: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub skips_pkce: bool,
 }
 
 /// Tokens, with the client that can renew them.
@@ -106,6 +113,7 @@ impl Registration {
             client_secret,
             scopes: self.scopes.or(general.scopes),
             client_auth: self.client_auth.or(general.client_auth),
+            tenant: self.tenant.or(general.tenant),
             parameters: general.parameters.into_iter().chain(self.parameters).collect(),
         }
     }
@@ -113,7 +121,11 @@ impl Registration {
 
 impl Client {
     /// `None` unless `auth` names its endpoints, and `registration` a client.
-    pub fn of(auth: &crate::Auth, registration: Registration) -> Option<Self> {
+    pub fn of(
+        auth: &crate::Auth,
+        registration: Registration,
+        base_url: Option<&Url>,
+    ) -> Option<Self> {
         let crate::Auth::Oauth {
             authorization_url,
             token_url,
@@ -121,6 +133,7 @@ impl Client {
             scope_separator,
             authorization_params: mut parameters,
             client_auth,
+            refuses_pkce,
         } = auth.clone()
         else {
             return None;
@@ -129,12 +142,17 @@ impl Client {
         let scope = scope.join(scope_separator.as_deref().unwrap_or(" "));
         parameters.extend((!scope.is_empty()).then(|| ("scope".into(), scope)));
         parameters.extend(registration.parameters);
+        let tenant = format!("/{}/", encoded(registration.tenant.as_deref().unwrap_or("common")));
+        let whole = |url: String| {
+            Url::options().base_url(base_url).parse(&url.replacen("/common/", &tenant, 1))
+        };
         Some(Self {
             id: registration.client_id?,
+            skips_pkce: refuses_pkce && registration.client_secret.is_some(),
             secret: registration.client_secret,
             auth: registration.client_auth.unwrap_or(client_auth),
-            token_url: *token_url,
-            authorization_url,
+            token_url: whole(token_url).ok()?,
+            authorization_url: authorization_url.map(whole).transpose().ok()?,
             parameters,
             resource: None,
             issuer: None,
@@ -161,11 +179,11 @@ impl Client {
             ("response_type", "code"),
             ("client_id", &self.id),
             ("state", state),
-            ("code_challenge", &challenge),
-            ("code_challenge_method", "S256"),
             ("redirect_uri", redirect.as_str()),
         ];
-        url.query_pairs_mut().extend_pairs(own).extend_pairs(self.asked());
+        let proof = [("code_challenge", &*challenge), ("code_challenge_method", "S256")];
+        let proof = proof.into_iter().filter(|_| !self.skips_pkce);
+        url.query_pairs_mut().extend_pairs(own).extend_pairs(proof).extend_pairs(self.asked());
         Some((url, verifier))
     }
 
@@ -179,9 +197,9 @@ impl Client {
         let mut form = vec![
             ("grant_type", "authorization_code"),
             ("code", &code),
-            ("code_verifier", &verifier),
             ("redirect_uri", redirect.as_str()),
         ];
+        form.extend((!self.skips_pkce).then_some(("code_verifier", &*verifier)));
         form.extend(self.bound());
         self.request(form, guards).await
     }

@@ -1,23 +1,23 @@
 //! Asking an OpenID provider who somebody is.
 
-use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
-use outbound::{Credential, Endpoint, Guard, Request};
-use serde_json::{Map, Value};
+use outbound::{Credential, Endpoint, Guard, Request, Safeguards};
+use serde_json::Value;
 use url::Url;
 
 use super::discovery::Server;
-use super::{Client, Grant, Registration};
+use super::{Claims, Client, Grant, KeySet, Registration, unverified_claims};
 use crate::{Error, Result, items, read_json};
 
 pub struct OpenId {
     pub client: Client,
     issuer: String,
     userinfo: Option<Url>,
+    keys: Option<Url>,
 }
 
 /// The operator names the provider, which may well be on a private network.
-pub fn unguarded(_: &Url) -> Guard {
-    Guard::Open
+pub fn unguarded(_: &Url) -> Safeguards {
+    Guard::Open.into()
 }
 
 impl OpenId {
@@ -30,13 +30,17 @@ impl OpenId {
         scopes.extend(registration.scopes.clone().into_iter().flatten());
 
         let (issuer, userinfo) = (server.issuer.clone(), server.userinfo_endpoint.clone());
+        let keys = server.jwks_uri.clone();
         let parameters = server.parameters(scopes, &registration);
-        Ok(Self { client: server.client(registration, parameters, None), issuer, userinfo })
+        Ok(Self { client: server.client(registration, parameters, None), issuer, userinfo, keys })
     }
 
     /// Those of the ID token and of the user-info endpoint together.
-    pub async fn claims(&self, grant: &Grant) -> Result<Map<String, Value>> {
-        let mut claims = grant.id_token.as_ref().map(|token| self.read(token)).transpose()?;
+    pub async fn claims(&self, grant: &Grant) -> Result<Claims> {
+        let mut claims = match &grant.id_token {
+            Some(token) => Some(self.read(token).await?),
+            None => None,
+        };
         let Some(url) = &self.userinfo else { return claims.ok_or(Error::Dead) };
         let token = [Credential::Bearer(grant.access_token.clone())];
         let response =
@@ -54,20 +58,26 @@ impl OpenId {
         Ok(claims.unwrap_or_default())
     }
 
-    /// It came straight from the token endpoint, whose TLS vouches for it in place of its
-    /// signature (OpenID Connect Core, 3.1.3.7).
-    fn read(&self, token: &str) -> Result<Map<String, Value>> {
-        let payload =
-            token.split('.').nth(1).and_then(|part| BASE64_URL_SAFE_NO_PAD.decode(part).ok());
-        let claims: Value =
-            payload.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
-        let mut audiences = items(&claims["aud"]).chain([&claims["aud"]]);
-        let is_ours =
-            claims["iss"] == self.issuer && audiences.any(|audience| *audience == self.client.id);
+    async fn read(&self, token: &str) -> Result<Claims> {
+        let claims = Value::from(unverified_claims(token).unwrap_or_default());
+        let is_for_us =
+            items(&claims["aud"]).chain([&claims["aud"]]).any(|one| *one == self.client.id);
+        let is_ours = claims["iss"] == self.issuer && is_for_us;
+        // Before the signature, as the key of an old one may be gone.
         if is_ours && claims["exp"].as_i64() <= Some(jiff::Timestamp::now().as_second()) {
             return Err(Error::Dead);
         }
-        let foreign = || Error::Provider("its ID token is for someone else".into());
-        claims.as_object().filter(|_| is_ours).cloned().ok_or_else(foreign)
+        // OpenID Connect Core, 10.1: a provider may sign with the client's secret.
+        let by_secret = self.client.secret.as_deref().map(KeySet::of_secret).unwrap_or_default();
+        let is_signed = match &self.keys {
+            _ if by_secret.has_signed(token) => true,
+            Some(url) => KeySet::fetch(url).await?.has_signed(token),
+            None => false,
+        };
+        match claims {
+            _ if !is_signed => Err(Error::Provider("its ID token is not signed by it".into())),
+            Value::Object(claims) if is_ours => Ok(claims),
+            _ => Err(Error::Provider("its ID token is for someone else".into())),
+        }
     }
 }

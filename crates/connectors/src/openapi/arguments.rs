@@ -7,6 +7,7 @@ use serde::Deserialize as _;
 use serde_json::{Map, Value, json};
 
 use super::schema::{Detail, Purpose, Writer, is_file, shortened};
+use super::servers::Detour;
 use super::{Document, items, members};
 use crate::operation::{Body, Encoding, Fixed, Location, Operation, Parameter, Style, file_schema};
 use crate::resource::is_forbidden_header;
@@ -54,6 +55,14 @@ fn is_json(media_type: &str) -> bool {
     essence.ends_with("/json") || essence.ends_with("+json")
 }
 
+/// Twilio has `DateSent`, `DateSent<` and `DateSent>`, which a model must be able to tell apart.
+fn argument_for(name: &str) -> String {
+    let signs = [("<=", "_lte"), (">=", "_gte"), ("<", "_lt"), (">", "_gt")];
+    let spelt =
+        signs.iter().find_map(|(sign, word)| Some([name.strip_suffix(sign)?, word].concat()));
+    spelt.as_deref().unwrap_or(name).replace(|c| !is_argument_char(c), "_")
+}
+
 fn styled(mut parameter: Parameter, written: &Value) -> Parameter {
     parameter.style = Style::deserialize(&written["style"]).unwrap_or(parameter.style);
     parameter.explode = written["explode"].as_bool().unwrap_or(parameter.style == Style::Form);
@@ -65,7 +74,7 @@ impl Document {
         &self,
         name: &str,
         method: &str,
-        path: &str,
+        (detour, path): (Detour, &str),
         item: &Value,
         operation: &Value,
     ) -> Result<Definition, String> {
@@ -112,8 +121,9 @@ impl Document {
         }
         let accept = reply.map(|(kind, _)| kind.clone());
         let parameters = sources.into_iter().map(|source| source.parameter).collect();
-        let fixed = Fixed { method, path: path.into(), parameters, body, accept, is_strict: false };
-        Operation::Fixed(fixed).define(tool, is_read)
+        let (up, path) = (detour.up, detour.down + path);
+        let fixed = Fixed { method, up, path, parameters, body, accept, is_strict: false };
+        Operation::Fixed(fixed.into()).define(tool, is_read)
     }
 
     fn parameters<'d>(
@@ -157,7 +167,7 @@ impl Document {
             if content.is_some_and(|(kind, _)| is_json(kind)) {
                 parameter.style = Style::Json;
             }
-            let clean = name.replace(|c| !is_argument_char(c), "_");
+            let clean = argument_for(name);
             let clean =
                 Some(clean.trim_matches('_')).filter(|clean| !clean.is_empty()).unwrap_or(place);
             let names = [format!("{clean:.ARGUMENT_CHARS_MAX$}"), format!("{clean:.50}_{place}")];
@@ -179,7 +189,9 @@ impl Document {
         for (kind, media) in members(&request["content"]) {
             let (schema, essence) = (self.resolve(&media["schema"])?, kind.to_ascii_lowercase());
             let is_opaque = schema.get("properties").is_none() && schema["type"] != "object";
-            let (rank, encoding) = if is_json(&essence) || kind == "*/*" && !is_file(schema) {
+            let (rank, encoding) = if is_json(&essence)
+                || ["*/*", ""].contains(&&**kind) && !is_file(schema)
+            {
                 (0, Encoding::Json)
             } else if essence.starts_with("application/x-www-form-urlencoded") {
                 let fields = members(&media["encoding"])
@@ -196,18 +208,37 @@ impl Document {
                 (3, Encoding::Text)
             } else if is_opaque && schema.get("allOf").is_none() && schema["type"] != "array" {
                 (4, Encoding::File)
+            } else if essence.contains("xml") {
+                (5, Encoding::Xml(self.xml_layout(&media["schema"])?.into()))
+            } else if essence.contains("yaml") {
+                // JSON is a spelling of YAML.
+                (6, Encoding::Json)
+            } else if essence.contains("text") {
+                (7, Encoding::Text)
             } else {
-                continue;
+                (8, Encoding::File)
             };
-            let is_vague = rank == 0 && kind.contains('*');
+            let is_vague = rank == 0 && (kind.contains('*') || kind.is_empty());
             let media_type = if is_vague { "application/json".into() } else { kind.clone() };
-            offered.push((rank, Body { media_type, encoding, argument: None }, schema));
+            let declared =
+                members(&media["encoding"]).filter(|_| rank == 2).filter_map(|(name, one)| {
+                    let kind = one["contentType"].as_str()?.split(',').next()?.trim();
+                    let is_definite = !kind.contains('*') && !kind.contains(char::is_control);
+                    is_definite.then(|| (name.clone(), kind.into()))
+                });
+            let part_types = declared.collect();
+            offered.push((rank, Body { media_type, encoding, argument: None, part_types }, schema));
+            // Nothing is better, and what follows need not even be readable.
+            if rank == 0 {
+                break;
+            }
         }
-        let Some((first, _)) = members(&request["content"]).next() else { return Ok(None) };
         let best = offered.into_iter().min_by_key(|(rank, ..)| *rank);
-        let (_, body, schema) =
-            best.ok_or_else(|| format!("its body is {first:.100}, which is not supported"))?;
-        Ok(Some(Content { body, schema, is_required: request["required"] == true }))
+        Ok(best.map(|(_, body, schema)| Content {
+            body,
+            schema,
+            is_required: request["required"] == true,
+        }))
     }
 
     /// The schema, and whether it was written without running out of steps.

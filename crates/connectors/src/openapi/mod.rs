@@ -1,20 +1,25 @@
 //! From an OpenAPI or Swagger document to tools.
 //!
-//! Reads only the text that it is given. A reference to another file or URL is never followed.
+//! Reads nothing itself. Whoever has the document decides which of its neighbours may be read.
 
 mod arguments;
+mod layout;
+mod neighbours;
 mod schema;
+mod servers;
 mod swagger;
 
 use std::collections::{BTreeMap, HashSet};
 
 use bytesize::ByteSize;
+use http::StatusCode;
 use mcp::tool::Definition;
-use outbound::{Guard, Request};
+use outbound::{Endpoint, Request};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 use url::Url;
 
+use self::servers::{Detour, servers_of};
 use crate::{Auth, items, members};
 
 pub const DOCUMENT_MAX: ByteSize = ByteSize::mib(64);
@@ -32,23 +37,34 @@ pub struct Import {
     pub auth: Auth,
 }
 
-struct Document(Value);
+#[derive(serde::Serialize)]
+pub struct Document(Value);
 
-pub async fn fetch(url: &Url, guard: Guard) -> Result<String, String> {
+#[derive(Debug, thiserror::Error)]
+pub enum FetchError {
+    #[error("fetching the document gave {0}")]
+    Refused(StatusCode),
+    #[error("{0}")]
+    Failed(String),
+}
+
+/// A document, or a neighbour of one, at the origin of `endpoint`.
+pub async fn fetch(endpoint: &Endpoint, url: &Url) -> Result<String, FetchError> {
     let fetch = async {
-        let response = crate::send(url, guard, Request::default()).await?;
+        let response =
+            endpoint.send(Request { path: Some(url.to_string()), ..Request::default() }).await?;
         Ok((response.status(), response.into_body().whole(DOCUMENT_MAX).await?))
     };
-    match fetch.await {
-        Ok((status, body)) if status.is_success() => {
-            String::from_utf8(body.into()).map_err(|_| "the document is not UTF-8".into())
-        }
-        Ok((status, _)) => Err(format!("fetching the document gave {status}")),
-        Err(outbound::Error::TooLarge(limit)) => {
-            Err(format!("the document is larger than {limit}"))
-        }
-        Err(error) => Err(error.to_string()),
-    }
+    let cause = match fetch.await {
+        Ok((status, body)) if status.is_success() => match String::from_utf8(body.into()) {
+            Ok(text) => return Ok(text),
+            Err(_) => "the document is not UTF-8".into(),
+        },
+        Ok((status, _)) => return Err(FetchError::Refused(status)),
+        Err(outbound::Error::TooLarge(limit)) => format!("the document is larger than {limit}"),
+        Err(error) => error.to_string(),
+    };
+    Err(FetchError::Failed(cause))
 }
 
 fn parse(text: &str) -> Result<Value, String> {
@@ -69,39 +85,62 @@ fn parse(text: &str) -> Result<Value, String> {
     serde_saphyr::from_str_with_options(text, options).map_err(|e| format!("it is not YAML: {e}"))
 }
 
-pub fn import(text: &str) -> Result<Import, String> {
-    let mut root = parse(text)?;
-    let version = |key: &str| root[key].to_string().trim_matches('"').to_owned();
-    if version("swagger").starts_with('2') {
-        root = swagger::upgrade(root);
-    } else if !version("openapi").starts_with('3') {
-        return Err("it is neither Swagger 2.0 nor OpenAPI 3: it names no such version".into());
-    }
-    let document = Document(root);
-    let server = server_of(&document.0).or_else(|| {
-        document.operations().find_map(|(_, _, item, one)| server_of(one).or(server_of(item)))
-    });
-    let mut import = Import { auth: document.auth(), server, ..Import::default() };
-    let mut names = HashSet::new();
-    for (path, method, item, operation) in document.operations() {
-        let is_free = |name: &&str| !name.trim().is_empty() && !names.contains(*name);
-        let id = operation["operationId"].as_str().filter(is_free).map(String::from);
-        let name = id.unwrap_or_else(|| name_for(method, path, &names));
-        names.insert(name.clone());
-        let own_server = server_of(operation).or(server_of(item));
-        let defined = match own_server.filter(|own| Some(own) != import.server.as_ref()) {
-            Some(own) => Err(format!("it is served elsewhere, at {own:.200}")),
-            None => document.tool(&name, method, path, item, operation),
-        };
-        match defined {
-            Ok(definition) => import.definitions.push(definition),
-            Err(reason) => drop(import.skipped.insert(name, reason)),
+impl Document {
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let document = Self(parse(text)?);
+        match document.is_of("swagger", '2') || document.is_of("openapi", '3') {
+            true => Ok(document),
+            false => {
+                Err("it is neither Swagger 2.0 nor OpenAPI 3: it names no such version".into())
+            }
         }
     }
-    for (path, item) in members(&document.0["paths"]) {
-        import.skipped.extend(document.resolve(item).err().map(|reason| (path.clone(), reason)));
+
+    fn is_of(&self, format: &str, major: char) -> bool {
+        self.0[format].to_string().trim_matches('"').starts_with(major)
     }
-    Ok(import)
+
+    /// `base_url` is where its requests will go, if that is known and not left to the document.
+    pub fn import(self, base_url: Option<&Url>) -> Import {
+        let document = if self.is_of("swagger", '2') { swagger::upgrade(self) } else { self };
+        let server = servers_of(&document.0).next().or_else(|| {
+            document
+                .operations()
+                .find_map(|(_, _, item, one)| servers_of(one).chain(servers_of(item)).next())
+        });
+        let mut import = Import { auth: document.auth(), server, ..Import::default() };
+        let mut names = HashSet::new();
+        for (path, method, item, operation) in document.operations() {
+            let is_free = |name: &&str| !name.trim().is_empty() && !names.contains(*name);
+            let id = operation["operationId"].as_str().filter(is_free).map(String::from);
+            let name = id.unwrap_or_else(|| name_for(method, path, &names));
+            names.insert(name.clone());
+            let holder = if servers_of(operation).next().is_some() { operation } else { item };
+            let main = import.server.as_deref().unwrap_or_default();
+            let detour = match servers_of(holder).next() {
+                Some(first) if first != main => {
+                    servers_of(holder).find_map(|own| Detour::to(&own, main, base_url)).ok_or_else(
+                        || format!("it is served at {first:.200}, so it needs that `base_url`"),
+                    )
+                }
+                _ => Ok(Detour::default()),
+            };
+            match detour
+                .and_then(|detour| document.tool(&name, method, (detour, path), item, operation))
+            {
+                Ok(definition) => import.definitions.push(definition),
+                Err(reason) => drop(import.skipped.insert(name, reason)),
+            }
+        }
+        for (path, item) in members(&document.0["paths"]) {
+            let parts =
+                [item].into_iter().chain(METHODS.iter().filter_map(|method| item.get(method)));
+            import.skipped.extend(
+                parts.filter_map(|part| Some((path.clone(), document.resolve(part).err()?))),
+            );
+        }
+        import
+    }
 }
 
 fn name_for(method: &str, path: &str, taken: &HashSet<String>) -> String {
@@ -110,23 +149,16 @@ fn name_for(method: &str, path: &str, taken: &HashSet<String>) -> String {
     if taken.contains(&name) { format!("{name}_{}", taken.len()) } else { name }
 }
 
-fn server_of(holder: &Value) -> Option<String> {
-    let server = &holder["servers"][0];
-    let mut url = server["url"].as_str()?.to_owned();
-    for (name, variable) in members(&server["variables"]) {
-        url = url.replace(&format!("{{{name}}}"), variable["default"].as_str().unwrap_or_default());
-    }
-    Some(url.trim_end_matches('/').into())
-}
-
 impl Document {
     /// Path, method, path item and operation.
     fn operations(&self) -> impl Iterator<Item = (&str, &str, &Value, &Value)> {
         let paths = members(&self.0["paths"]).filter(|(path, _)| path.starts_with('/'));
-        paths.flat_map(|(path, item)| {
+        paths.flat_map(move |(path, item)| {
             let item = self.resolve(item).unwrap_or(&Value::Null);
             let operations = members(item).filter(|(method, _)| METHODS.contains(&method.as_str()));
-            operations.map(move |(method, operation)| (&**path, &**method, item, operation))
+            operations.filter_map(move |(method, one)| {
+                Some((&**path, &**method, item, self.resolve(one).ok()?))
+            })
         })
     }
 
@@ -136,6 +168,9 @@ impl Document {
             let pointer = reference.strip_prefix('#').ok_or_else(|| {
                 format!("it refers to `{reference:.200}`, outside the document; bundle that in")
             })?;
+            if let Some(fault) = self.fault_at(pointer) {
+                return Err(fault.into());
+            }
             let target = self.0.pointer(&percent_decode_str(pointer).decode_utf8_lossy());
             value = target
                 .ok_or_else(|| format!("it refers to `{reference:.200}`, which is missing"))?;

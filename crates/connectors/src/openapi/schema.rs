@@ -131,6 +131,14 @@ impl<'d> Writer<'d> {
                 "maximum" if source["exclusiveMaximum"] == true => "exclusiveMaximum",
                 key => key,
             };
+            // Many documents quote their numbers.
+            let is_bound = key.to_ascii_lowercase().ends_with("mum") || COUNTS.contains(&key);
+            let unquoted = value
+                .as_str()
+                .filter(|_| is_bound)
+                .and_then(|text| text.trim().parse().ok())
+                .map(Value::Number);
+            let value = unquoted.as_ref().unwrap_or(value);
             let is_kept = match key {
                 "enum" => value.as_array().is_some_and(|all| {
                     (1..=self.detail.enum_values).contains(&all.len()) && all.iter().all(fits)

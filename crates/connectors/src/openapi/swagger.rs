@@ -7,15 +7,17 @@ use super::{Document, METHODS, items, members};
 const FORM: &str = "application/x-www-form-urlencoded";
 const MULTIPART: &str = "multipart/form-data";
 
-pub fn upgrade(root: Value) -> Value {
-    let document = Document(root);
+pub fn upgrade(document: Document) -> Document {
     let mut paths = Map::new();
     for (path, item) in members(&document.0["paths"]) {
+        let Ok(item) = document.resolve(item) else {
+            paths.insert(path.clone(), item.clone());
+            continue;
+        };
         let operations = members(item).filter(|(method, _)| METHODS.contains(&method.as_str()));
         let operations = operations.filter(|(_, operation)| operation.is_object());
         let upgraded = operations.map(|(method, one)| (method, operation(&document, item, one)));
-        let is_elsewhere = item.get("$ref").is_some();
-        paths.insert(path.clone(), if is_elsewhere { item.clone() } else { upgraded.collect() });
+        paths.insert(path.clone(), upgraded.collect());
     }
 
     let Document(mut root) = document;
@@ -26,7 +28,7 @@ pub fn upgrade(root: Value) -> Value {
     root["servers"] = json!([{ "url": url }]);
     root["components"] = json!({ "securitySchemes": root["securityDefinitions"] });
     root["paths"] = paths.into();
-    root
+    Document(root)
 }
 
 fn operation(document: &Document, item: &Value, old: &Value) -> Value {

@@ -5,9 +5,10 @@ use mcp::{Members, quote};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
+use std::collections::BTreeMap;
 
 use super::style::{Shape, plain};
-use super::{Location, Parameter, Style};
+use super::{Location, Parameter, Style, XmlLayout};
 
 const OCTETS: &str = "application/octet-stream";
 
@@ -17,6 +18,9 @@ pub struct Body {
     pub encoding: Encoding,
     /// The argument that is the body. Without one, all that are no parameters are its members.
     pub argument: Option<String>,
+    /// The media type of each part of a multipart body that has one of its own.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub part_types: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,6 +33,7 @@ pub enum Encoding {
     Multipart(Vec<String>),
     Text,
     File,
+    Xml(Box<XmlLayout>),
 }
 
 /// How a caller gives a file.
@@ -96,6 +101,7 @@ impl Body {
         let bytes = match &self.encoding {
             Encoding::Json => whole.get().into(),
             Encoding::Text => plain(whole).into(),
+            Encoding::Xml(layout) => layout.write(whole)?.into(),
             Encoding::Form(styled) => {
                 let pairs = fields()?.flat_map(|(name, value)| form_field(styled, &name, value));
                 Vec::from_iter(pairs).join("&").into()
@@ -109,7 +115,7 @@ impl Body {
             Encoding::Multipart(files) => {
                 let boundary = hex::encode(rand::random::<[u8; 16]>());
                 media_type = format!("multipart/form-data; boundary={boundary}");
-                multipart(fields()?, files, &boundary)?
+                multipart(fields()?, files, &self.part_types, &boundary)?
             }
         };
         Ok(Some((media_type, bytes)))
@@ -129,6 +135,7 @@ fn form_field(styled: &[Parameter], name: &str, value: &RawValue) -> Vec<String>
 fn multipart<'a>(
     fields: impl Iterator<Item = (String, &'a RawValue)>,
     files: &[String],
+    types: &BTreeMap<String, String>,
     boundary: &str,
 ) -> Result<Vec<u8>, String> {
     // As browsers do it, so that a name cannot end its header.
@@ -137,17 +144,26 @@ fn multipart<'a>(
     };
     let mut body = Vec::new();
     for (name, value) in fields {
-        let parts = if let Shape::List(items) = Shape::of(value) { items } else { vec![value] };
+        let declared = types.get(&name).map(String::as_str);
+        let is_json = declared.is_some_and(|kind| kind.contains("json")) && !files.contains(&name);
+        let parts = match Shape::of(value) {
+            Shape::List(items) if !is_json => items,
+            _ => vec![value],
+        };
         for part in parts {
             let (head, content) = if files.contains(&name) {
                 let (file, content) = File::read(&name, part)?;
                 let filename = escaped(file.filename.as_ref().unwrap_or(&name));
-                let kind = file.media_type.as_deref().unwrap_or(OCTETS);
+                let kind = file.media_type.as_deref().or(declared).unwrap_or(OCTETS);
                 (format!("; filename=\"{filename}\"\r\nContent-Type: {kind}"), content)
             } else if matches!(Shape::of(part), Shape::Scalar) {
-                (String::new(), plain(part).into())
+                (
+                    declared.map(|kind| format!("\r\nContent-Type: {kind}")).unwrap_or_default(),
+                    plain(part).into(),
+                )
             } else {
-                ("\r\nContent-Type: application/json".into(), part.get().into())
+                let kind = declared.filter(|_| is_json).unwrap_or("application/json");
+                (format!("\r\nContent-Type: {kind}"), part.get().into())
             };
             let disposition =
                 format!("Content-Disposition: form-data; name=\"{}\"", escaped(&name));

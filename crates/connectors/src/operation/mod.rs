@@ -2,6 +2,7 @@
 
 mod body;
 mod style;
+mod xml;
 
 use bytes::Bytes;
 use http::header::{ACCEPT, CONTENT_TYPE, COOKIE};
@@ -15,6 +16,7 @@ use serde_json::{Value, json};
 
 pub use body::{Body, Encoding, file_schema};
 pub use style::{Location, Parameter, Style};
+pub use xml::{Node, Slot, XmlLayout};
 
 use crate::resource;
 
@@ -23,7 +25,7 @@ use crate::resource;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Operation {
-    Fixed(Fixed),
+    Fixed(Box<Fixed>),
     /// A GET of whatever path the caller names.
     Resource,
 }
@@ -32,6 +34,9 @@ pub enum Operation {
 #[serde(default)]
 pub struct Fixed {
     pub method: String,
+    /// How many segments of the base URL it leaves off.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub up: usize,
     /// With `{name}` for each path parameter.
     pub path: String,
     pub parameters: Vec<Parameter>,
@@ -43,10 +48,16 @@ pub struct Fixed {
     pub is_strict: bool,
 }
 
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
+
 /// A request whose path is still relative to the provider's base URL. Path and query are encoded.
 #[derive(Clone, Debug, Default)]
 pub struct Outgoing {
     pub method: Method,
+    /// As in [`Fixed`].
+    pub up: usize,
     pub path: String,
     pub query: Vec<String>,
     pub headers: HeaderMap,
@@ -99,7 +110,7 @@ impl Operation {
 
 impl Fixed {
     fn request(&self, arguments: &Members) -> Result<Outgoing, String> {
-        let mut request = Outgoing::get(&self.path);
+        let mut request = Outgoing { up: self.up, ..Outgoing::get(&self.path) };
         request.method = self.method.parse().map_err(|_| "its method is malformed")?;
         let mut cookies = Vec::new();
         for parameter in &self.parameters {

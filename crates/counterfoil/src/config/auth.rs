@@ -55,6 +55,8 @@ pub struct WrittenConnector {
     client_id: Option<Template>,
     client_secret: Option<Template>,
     scopes: Option<Vec<String>>,
+    /// For Outlook: the tenant of an app that is not open to all.
+    tenant: Option<Template>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -124,6 +126,7 @@ impl Loader<'_> {
         &mut self,
         auth: &Placed<Auth>,
         connector: &Connector,
+        base_url: Option<&Url>,
     ) -> anyhow::Result<(Option<Credential>, Option<OAuth>)> {
         let credential = match &auth.value {
             Auth::None => return Ok((None, None)),
@@ -141,7 +144,9 @@ impl Loader<'_> {
                 let password = password.as_ref().map_or(Ok(String::new()), |one| self.fill(one))?;
                 self.credential(username, |username| Credential::Basic { username, password })
             }
-            Auth::Oauth(written) => return Ok((None, Some(self.oauth(auth, written, connector)?))),
+            Auth::Oauth(written) => {
+                return Ok((None, Some(self.oauth(auth, written, connector, base_url)?)));
+            }
         };
         Ok((Some(credential?), None))
     }
@@ -152,6 +157,7 @@ impl Loader<'_> {
         place: &Placed<Auth>,
         written: &WrittenOAuth,
         connector: &Connector,
+        base_url: Option<&Url>,
     ) -> anyhow::Result<OAuth> {
         let WrittenOAuth { client_id, client_secret, scopes, client_auth, parameters, .. } =
             written;
@@ -172,7 +178,7 @@ impl Loader<'_> {
         let auth = self.endpoints(written, &connector.manifest.auth)?;
         let fault = "`oauth` needs a `client_id` here, and a `token_url` unless its connector has \
             one";
-        OAuth::of(&auth, registration).ok_or_else(|| self.yaml.fault(place, fault))
+        OAuth::of(&auth, registration, base_url).ok_or_else(|| self.yaml.fault(place, fault))
     }
 
     /// `known`, with the URLs that are written in place of its own.
@@ -182,8 +188,10 @@ impl Loader<'_> {
         known: &connectors::Auth,
     ) -> anyhow::Result<connectors::Auth> {
         use connectors::Auth::Oauth;
-        let sign_in = written.authorization_url.as_ref().map(|url| self.url(url)).transpose()?;
-        let token = written.token_url.as_ref().map(|url| self.url(url)).transpose()?;
+        let mut text = |url: &Option<Template>| {
+            url.as_ref().map(|url| self.url(url).map(String::from)).transpose()
+        };
+        let (sign_in, token) = (text(&written.authorization_url)?, text(&written.token_url)?);
         let mut auth = known.clone();
         match (&mut auth, token, &written.authorization_url) {
             (_, None, None) => {}
@@ -192,12 +200,13 @@ impl Loader<'_> {
                 authorization_params
                     .retain(|_, _| sign_in.is_some() || authorization_url.is_none());
                 *authorization_url = sign_in;
-                **token_url = token.unwrap_or(Url::clone(token_url));
+                *token_url = token.unwrap_or(token_url.clone());
             }
             (_, Some(token), _) => {
                 auth = Oauth {
                     authorization_url: sign_in,
-                    token_url: token.into(),
+                    token_url: token,
+                    refuses_pkce: false,
                     scopes: Vec::new(),
                     scope_separator: None,
                     authorization_params: Default::default(),
@@ -236,9 +245,11 @@ impl Loader<'_> {
         written: &IndexMap<Placed<String>, WrittenConnector>,
     ) -> anyhow::Result<Vec<Connector>> {
         let read = |(id, written): (&Placed<String>, &WrittenConnector)| {
-            let WrittenConnector { file, client_id, client_secret, scopes } = written;
-            let registration =
-                self.registration(client_id.as_ref(), client_secret.as_ref(), scopes)?;
+            let WrittenConnector { file, client_id, client_secret, scopes, tenant } = written;
+            let registration = Registration {
+                tenant: tenant.as_ref().map(|tenant| self.secret(tenant)).transpose()?,
+                ..self.registration(client_id.as_ref(), client_secret.as_ref(), scopes)?
+            };
             let connector = match file {
                 Some(file) => self.own_connector(id, file)?,
                 None => self.connector(id, &[])?,
@@ -246,7 +257,10 @@ impl Loader<'_> {
             let fault = match &connector.manifest.auth {
                 _ if registration == Registration::default() => return Ok(connector),
                 connectors::Auth::Oauth { .. } if client_id.is_none() => {
-                    "`scopes` go with a `client_id`"
+                    "`scopes` and `tenant` go with a `client_id`"
+                }
+                auth if tenant.is_some() && !auth.has_tenants() => {
+                    "only Microsoft's connectors take a `tenant`"
                 }
                 connectors::Auth::Oauth { .. } | connectors::Auth::McpOauth => {
                     return Ok(Connector { registration: Some(registration), ..connector });

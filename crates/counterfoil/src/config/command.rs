@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use client::yaml::Placed;
 use connectors::Auth;
 use documents::{Backend, ConnectionSpec};
+use indexmap::IndexMap;
 use mcp::client::Target;
 use model::secrets::looks_secret;
 use sandbox::{Allowance, Command, Network, Peer, Sandbox, expand, paths_in, real};
@@ -64,12 +65,17 @@ impl Word for AllOrNone {
 }
 
 /// All of a command that takes a reload to change, before anything is filled in.
-fn spelling(server: &Server, written: &WrittenConnection, key_variable: Option<&String>) -> String {
+fn spelling(
+    server: &Server,
+    env: &IndexMap<String, Template>,
+    written: &WrittenConnection,
+    key_variable: Option<&String>,
+) -> String {
     let texts = |all: Option<&Vec<Template>>| {
         Vec::from_iter(all.into_iter().flatten().map(|one| one.value.clone()))
     };
-    let Server { command, env, directory, .. } = server;
-    let env = Vec::from_iter(env.iter().flatten().map(|(name, value)| (name, &value.value)));
+    let Server { command, directory, .. } = server;
+    let env = Vec::from_iter(env.iter().map(|(name, value)| (name, &value.value)));
     let sandbox = written.sandbox.as_ref().map(|sandbox| match &sandbox.value {
         WordOr::Word(Off::Off) => None,
         WordOr::Other(WrittenSandbox { read, write, sockets, network }) => {
@@ -119,9 +125,12 @@ impl Loader<'_> {
             }
             args.push(argument);
         }
-        let env = env.iter().flatten().map(|(name, value)| Ok((name.clone(), self.fill(value)?)));
+        let env = IndexMap::from_iter(
+            self.env.clone().into_iter().chain(env.clone().into_iter().flatten()),
+        );
+        let filled = env.iter().map(|(name, value)| Ok((name.clone(), self.fill(value)?)));
         let command = Command {
-            env: env.collect::<anyhow::Result<_>>()?,
+            env: filled.collect::<anyhow::Result<_>>()?,
             program: self.fill(program)?,
             args,
             directory,
@@ -129,7 +138,7 @@ impl Loader<'_> {
             key_variable: key_variable(&server.value, written)
                 .map_err(|why| self.yaml.fault(key, why))?,
         };
-        let spelling = spelling(&server.value, written, command.key_variable.as_ref());
+        let spelling = spelling(&server.value, &env, written, command.key_variable.as_ref());
         config.commands.insert(spelling, command.clone());
         let by_key = Auth::ApiKey { header: None, query: None, prefix: String::new() };
         let spec = ConnectionSpec {

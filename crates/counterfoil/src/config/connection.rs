@@ -15,6 +15,7 @@ use serde::Deserialize;
 use super::auth::{Auth, Connector};
 use super::command::{Off, WrittenSandbox};
 use super::provider::Described;
+use super::tls::ConnectionTls;
 use super::words::{Word, WordOr};
 use super::{Config, Loader, Template};
 
@@ -33,7 +34,10 @@ pub struct WrittenConnection {
     pub base_url: Option<Template>,
     pub auth: Option<Placed<Auth>>,
     headers: Option<IndexMap<String, Template>>,
+    pub(super) tls: Option<Placed<ConnectionTls>>,
     pub repositories: Option<Vec<Placed<String>>>,
+    /// For Jira and Confluence: which of the account's sites, by its name, URL or id.
+    site: Option<String>,
     /// Whether its credential can be handed out.
     #[serde(default)]
     export: bool,
@@ -207,6 +211,10 @@ impl Loader<'_> {
                 return Err(self.yaml.fault(key, fault));
             }
         };
+        let is_https = destination.backend.url().is_some_and(|url| url.scheme() == "https");
+        if let Some(tls) = written.tls.as_ref().filter(|_| !is_https) {
+            return Err(self.yaml.fault(tls, "`tls` goes with a URL that begins with https://"));
+        }
         if destination.command().is_none() {
             self.refuse_command_keys(key, written, destination.backend.url().is_some())?;
         }
@@ -235,6 +243,7 @@ impl Loader<'_> {
                 Some(WordOr::Other(names)) => Allow::Named(names.clone()),
             },
             shared: written.shared,
+            site: written.site.clone(),
             labels: Sheet { own, ..destination.command().map(usual_labels).unwrap_or_default() },
             screens: screens.filter(|(_, screen)| !screen.is_empty()).collect(),
             read: written.read.clone().unwrap_or_default(),
@@ -246,6 +255,7 @@ impl Loader<'_> {
             expose: written.expose.as_ref().map(|all| all.value.clone()).unwrap_or_default(),
             ..spec
         };
+        connection.check_site().map_err(|fault| self.yaml.fault(key, fault))?;
         if let Some(both) = connection.read.intersection(&connection.write).next() {
             return Err(self.yaml.fault(key, format!("`{both}` is under both `read` and `write`")));
         }

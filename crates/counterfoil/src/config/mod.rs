@@ -11,6 +11,7 @@ mod schema;
 mod sign_in;
 mod tls;
 mod words;
+mod workload;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -57,6 +58,8 @@ struct WrittenFile {
     nango: Option<auth::WrittenNango>,
     sign_in: Option<sign_in::WrittenSignIn>,
     limits: Option<Limits>,
+    /// Variables for every command, under those of its own.
+    env: Option<IndexMap<String, Template>>,
     connectors: Option<IndexMap<Placed<String>, auth::WrittenConnector>>,
     connections: Option<IndexMap<Placed<String>, connection::WrittenConnection>>,
     graph: Option<graph::WrittenGraph>,
@@ -109,6 +112,8 @@ pub struct Config {
 struct Loader<'a> {
     yaml: &'a Yaml,
     inputs: &'a mut Inputs,
+    /// Of every command.
+    env: IndexMap<String, Template>,
 }
 
 impl Config {
@@ -131,7 +136,7 @@ impl Config {
         }
         let yaml = Yaml::read(&place.config, &mut inputs)?;
         let written: WrittenFile = yaml.parse()?;
-        Loader { yaml: &yaml, inputs: &mut inputs }.database(&written)
+        Loader { yaml: &yaml, inputs: &mut inputs, env: IndexMap::new() }.database(&written)
     }
 
     fn load_part(place: &Place, inputs: &mut Inputs, is_whole: bool) -> anyhow::Result<Self> {
@@ -145,11 +150,12 @@ impl Config {
         let yaml = Yaml::read(&place.config, inputs)?;
         let written = match yaml.parse()? {
             whole if is_whole => whole,
-            WrittenFile { graph, apps, limits, connections, .. } => {
-                WrittenFile { graph, apps, limits, connections, ..WrittenFile::default() }
+            WrittenFile { graph, apps, limits, env, connections, .. } => {
+                WrittenFile { graph, apps, limits, env, connections, ..WrittenFile::default() }
             }
         };
-        let mut loader = Loader { yaml: &yaml, inputs };
+        let mut loader =
+            Loader { yaml: &yaml, inputs, env: written.env.clone().unwrap_or_default() };
         let settings = loader.settings(&written, place)?;
         let mut config = Self {
             settings,
@@ -164,6 +170,9 @@ impl Config {
         let is_unknown = |role: &&String| !role.starts_with("system:") && !known.contains(role);
         for role in mapped.flatten().filter(is_unknown) {
             config.warnings.push(yaml.warning_about(role, "this file has no such role"));
+        }
+        for (name, workload) in written.sign_in.iter().flat_map(|sign_in| &sign_in.workloads) {
+            config.documents.push(loader.workload(name, workload, &known)?);
         }
         for (name, acl) in written.roles.into_iter().flatten() {
             for entry in acl.entries() {

@@ -2,7 +2,7 @@
 
 use client::yaml::Placed;
 use connectors::github::Repository;
-use connectors::{Auth, Manifest, Surface, openapi};
+use connectors::{Auth, Manifest, Surface};
 use documents::{Backend, ConnectionSpec, Destination, OAuth};
 use mcp::tool::Definition;
 use model::secrets::{holds_secret, looks_secret};
@@ -46,8 +46,9 @@ impl Loader<'_> {
         mut spec: ConnectionSpec,
     ) -> anyhow::Result<Described> {
         let url = written.base_url.as_ref().map(|url| self.origin(url)).transpose()?.or(url);
+        let base_url = url.as_ref().or(connector.manifest.base_url.as_ref());
         let (credential, oauth) = match &written.auth {
-            Some(auth) => self.auth(auth, connector)?,
+            Some(auth) => self.auth(auth, connector, base_url)?,
             None if written.mcp.is_some()
                 || written.headers().next().is_some()
                 || connector.manifest.auth == Auth::None =>
@@ -55,7 +56,8 @@ impl Loader<'_> {
                 (None, None)
             }
             None => {
-                let oauth = OAuth::of(&connector.manifest.auth, connector.registration.clone());
+                let oauth =
+                    OAuth::of(&connector.manifest.auth, connector.registration.clone(), base_url);
                 let fault = "this needs a credential, such as `auth: { key: \"${API_KEY}\" }`, or \
                              else `auth: none`";
                 if oauth.is_none() && !written.is_personal() {
@@ -84,7 +86,9 @@ impl Loader<'_> {
                 credentials.insert(0, header?);
             }
         }
-        let destination = Destination { backend, oauth };
+        let certificates = written.tls.as_ref().map(|tls| self.certificates(tls)).transpose()?;
+        let destination =
+            Destination { backend, oauth, certificates: certificates.unwrap_or_default() };
         spec.personal = written
             .is_personal()
             .then(|| destination.auth().unwrap_or(connector.manifest.auth.clone()));
@@ -141,10 +145,11 @@ impl Loader<'_> {
             return Ok(described);
         }
         let path = self.path(source)?;
-        let text = self.inputs.read(&path).map_err(|error| format!("{error:#}"));
-        let import = text.and_then(|text| openapi::import(&text));
-        let import = import
-            .map_err(|cause| self.yaml.fault(source, format!("cannot import this: {cause}")))?;
+        let document = self.inputs.read_openapi(&path, self.yaml.folder());
+        let document = document
+            .map_err(|cause| self.yaml.fault(source, format!("cannot import this: {cause:#}")))?;
+        let base_url = written.base_url.as_ref().map(|url| self.origin(url)).transpose()?;
+        let import = document.import(base_url.as_ref());
         let server = import.server.and_then(|url| Url::parse(&url).ok());
         let server = server.filter(|url| connectors::check_base_url(url).is_ok());
         spec.skipped = import.skipped;

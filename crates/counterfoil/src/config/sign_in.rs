@@ -2,11 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use client::yaml::Placed;
 use connectors::oauth::{ClientAuth, Registration};
 use identity::{Oidc, SignIn};
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::workload::WrittenWorkload;
 use super::{Loader, Template};
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -15,6 +18,8 @@ pub struct WrittenSignIn {
     local: Option<bool>,
     client_documents: Option<bool>,
     oidc: Option<WrittenOidc>,
+    #[serde(default)]
+    pub workloads: IndexMap<Placed<String>, WrittenWorkload>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -50,8 +55,7 @@ impl Loader<'_> {
     }
 
     fn oidc(&mut self, written: &WrittenOidc) -> anyhow::Result<Oidc> {
-        let issuer = self.url(&written.issuer)?;
-        connectors::check_base_url(&issuer).map_err(|why| self.yaml.fault(&written.issuer, why))?;
+        let issuer = self.trusted_url(&written.issuer)?;
         let is_bounded = written.tenant.is_some() || !written.domains.is_empty();
         if written.groups.contains_key("*") && !is_bounded && !written.anyone {
             let fault = "the group \"*\" would let in whoever has an account at this provider; \

@@ -192,3 +192,23 @@ fn a_provider_is_taken_at_its_openid_description_and_asked_in_its_own_way() {
     assert_has(redeemed.headers["authorization"].to_str().unwrap(), "Basic ");
     assert_lacks(redeemed.body, "canary");
 }
+
+#[test]
+fn an_id_token_that_the_providers_keys_have_not_signed_admits_nobody() {
+    let process = spawn_server(&[&peer("oidc.js")]);
+    let issuer = format!("http://127.0.0.1:{}", process.port);
+    let (provider, people) =
+        (Agent::new(&issuer, ""), json!({ "ann": verified("ann@example.com", json!({})) }));
+    provider.send("POST", "/state", json!({ "people": people, "forged": true }));
+    let oidc = json!({
+        "issuer": issuer,
+        "client_id": "gateway",
+        "client_secret": "client-secret-canary",
+        "anyone": true,
+        "groups": { "*": ["system:user"] },
+    });
+    let site = Site::new();
+    let gateway = site.serve(json!({ "sign_in": { "oidc": oidc } }));
+    assert_has(sign_in(&gateway, &provider, "ann").0.body, "not signed by it");
+    assert_eq!(column(&site.json("token list"), "name"), ["operator"]);
+}

@@ -5,6 +5,7 @@ use std::process::Command;
 use axum::response::IntoResponse as _;
 
 use crate::harness::*;
+use crate::official_clients::published;
 use crate::older_peers::{answer_to, at};
 use crate::openapi::document;
 
@@ -123,4 +124,140 @@ fn a_command_that_may_go_anywhere_learns_of_the_proxy_but_not_its_password() {
     } }));
     let told = |key| Python(gateway.operator(), key).run("import os; os.getenv('http_proxy')");
     assert_eq!([told("all"), told("none")], [json!("http://127.0.0.1:1"), Value::Null]);
+}
+
+/// A server of HTTP/2 whose certificate is for `name`, and a configuration that reaches it.
+fn secure_api(site: &Site, name: &str, tls: Value) -> (Server, Value) {
+    let issued = "-CA ca.pem -CAkey ca.key -addext basicConstraints=CA:FALSE";
+    certify(site, "ca", "-subj /CN=Company");
+    certify(site, "server", &format!("-subj /CN=api -addext subjectAltName={name} {issued}"));
+    certify(site, "me", &format!("-subj /CN=first {issued}"));
+    certify(site, "next", &format!("-subj /CN=second {issued}"));
+    let [key, certificate, ca] =
+        ["server.key", "server.pem", "ca.pem"].map(|name| site.path(name).display().to_string());
+    let server = spawn_server(&[&peer("secure.js"), &key, &certificate, &ca]);
+    let count = json!([{ "name": "n", "in": "query" }]);
+    let paths = json!({
+        "/gather": { "get": { "operationId": "gather", "parameters": count } },
+        "/busy": { "post": { "operationId": "busy" } },
+    });
+    site.write("api.json", document(paths).to_string());
+    let url = format!("https://127.0.0.1:{}", server.port);
+    let api = json!({ "openapi": "api.json", "base_url": url, "allow": "all", "tls": tls });
+    (server, json!({ "connections": { "api": api } }))
+}
+
+#[test]
+fn http2_is_spoken_with_a_client_certificate_that_can_be_renewed_meanwhile() {
+    let site = Site::on_sqlite();
+    let tls = json!({ "ca": "ca.pem", "certificate": "me.pem", "key": "me.key" });
+    let (_server, config) = secure_api(&site, "IP:127.0.0.1", tls);
+    let gateway = site.serve(config);
+    let agent = gateway.agent("agent --write");
+    let client = || agent.gets("api_gather", "{}")["data"]["client"].take();
+    assert_eq!(client(), "first");
+    assert_eq!(agent.gets("api_busy", "{}")["data"]["turnedBack"], 3);
+    // More than the server takes on one connection.
+    at_once(130, |_| agent.says("api_gather", r#"{"n":130}"#));
+
+    assert_lacks(site.stored(), site.read("me.key").lines().nth(1).unwrap());
+    ["pem", "key"]
+        .iter()
+        .for_each(|end| site.write(&format!("me.{end}"), site.read(&format!("next.{end}"))));
+    eventually("the new one is shown", || client() == "second");
+}
+
+#[test]
+fn a_pinned_certificate_is_the_only_one_believed_whatever_it_says() {
+    for (trust, said) in [
+        (json!({ "pin": "server.pem" }), "first"),
+        (json!({ "ca": "ca.pem" }), "not valid for name"),
+        (json!({ "pin": "ca.pem", "ca": "ca.pem" }), "not the pinned one"),
+    ] {
+        let (site, mut tls) = (Site::new(), trust);
+        (tls["certificate"], tls["key"]) = ("me.pem".into(), "me.key".into());
+        let (_server, config) = secure_api(&site, "DNS:appliance.test", tls);
+        assert_has(site.serve(config).agent("agent").call("api_gather", "{}"), said);
+    }
+}
+
+#[test]
+fn a_mistake_under_tls_is_named() {
+    let site = Site::on_sqlite();
+    let (_server, mut config) = secure_api(&site, "DNS:api.test", json!({}));
+    for (tls, said) in [
+        (json!({ "ca": "me.key" }), "no certificate in PEM"),
+        (json!({ "certificate": "me.pem" }), "no key in PEM"),
+        (json!({ "key": "me.key" }), "goes with a `certificate`"),
+        (json!({ "certificate": "me.pem", "key": "next.key" }), "does not go with"),
+    ] {
+        config["connections"]["api"]["tls"] = tls;
+        site.configure(config.clone());
+        assert_has(site.fails("check"), said);
+    }
+}
+
+/// PgBouncer at its defaults but for the mode. It has two servers, and takes them by turns.
+fn behind_pgbouncer(site: &Site, url: &str) -> (Server, String) {
+    let (mut url, port) = (url::Url::parse(url).unwrap(), free_port());
+    let settings = format!(
+        "[databases]\n* = host=127.0.0.1 port={} user=postgres\n[pgbouncer]\n\
+         listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any\n\
+         pool_mode = transaction\ndefault_pool_size = 2\nserver_round_robin = 1\n",
+        url.port().unwrap()
+    );
+    site.write("pgbouncer.ini", settings);
+    let mut command = Command::new(peer(".tools/usr/sbin/pgbouncer"));
+    command.args(["-q", "pgbouncer.ini"]).current_dir(site.path(""));
+    if rustix::process::getuid().is_root() {
+        command.args(["-u", "nobody"]);
+    }
+    let pooler = Server::of(&mut command, port);
+    eventually("it listens", || std::net::TcpStream::connect(("127.0.0.1", port)).is_ok());
+    url.set_port(Some(port)).unwrap();
+    (pooler, url.into())
+}
+
+#[test]
+fn behind_a_pooler_the_graph_is_read_and_each_commit_is_synced_all_the_same() {
+    let (site, store) = (Site::with_shared_key(), Database::create());
+    let name = store.rsplit('/').next().unwrap();
+    sql(&store, &format!("ALTER DATABASE {name} SET synchronous_commit = off"));
+    sql(&store, &format!("ALTER DATABASE {name} SET default_transaction_isolation = serializable"));
+    let mut config = site.shop(Engine::Postgres);
+    let (_first, graph) = behind_pgbouncer(&site, config["graph"]["database"].as_str().unwrap());
+    let (_second, pooled) = behind_pgbouncer(&site, &store);
+    (config["graph"]["database"], config["database"]) = (graph.into(), pooled.into());
+
+    site.configure(config);
+    let nodes = at_once(2, |node| site.start(["serve", "serve --data second"][node]));
+
+    sql(
+        &store,
+        "CREATE FUNCTION insist() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+            ASSERT current_setting('synchronous_commit') = 'on';
+            RETURN NEW;
+         END $$;
+         CREATE TRIGGER synced BEFORE INSERT ON receipts FOR EACH ROW EXECUTE FUNCTION insist()",
+    );
+    let token = nodes[0].agent("agent --allow '*:*'").token;
+    let query = json!({ "queries": [{ "edge": "orders", "node": { "fields": ["reference"] } }] });
+    let agents = [0, 1].map(|node| Agent::new(&nodes[node].url, &token));
+    at_once(40, |n| assert_has(agents[n % 2].says("system_graph_query", &query), "A-1"));
+    assert_eq!(site.json("receipts verify")["calls"], 40);
+    site.ok("backup all.backup");
+}
+
+#[test]
+fn a_variable_for_all_commands_yields_to_a_commands_own() {
+    let site = Site::new();
+    let server = |env: Value| {
+        let command = json!(["node", published("server-everything")]);
+        json!({ "mcp": { "command": command, "env": env }, "allow": ["get-env"] })
+    };
+    let connections = json!({ "a": server(json!({})), "b": server(json!({ "REGION": "own" })) });
+    let gateway = site.serve(json!({ "env": { "REGION": "common" }, "connections": connections }));
+    let agent = gateway.agent("agent --write");
+    let regions = ["a_get-env", "b_get-env"].map(|tool| agent.gets(tool, "{}")["REGION"].take());
+    assert_eq!(regions, ["common", "own"]);
 }

@@ -85,7 +85,7 @@ fn bodies_arrive_whole_and_what_cannot_be_sent_is_reported() {
         "/notes": posting("note", "application/json", named("Note")),
         "/sms": posting("sms", "application/x-www-form-urlencoded", sms),
         "/files": posting("upload", "multipart/form-data", upload),
-        "/xml": posting("xml", "application/xml", named("Note")),
+
         "/far": posting("far", "application/json", far),
     }));
     api["paths"]["/notes"]["post"]["responses"]["200"]["content"]["application/json"]["schema"] =
@@ -103,7 +103,7 @@ fn bodies_arrive_whole_and_what_cannot_be_sent_is_reported() {
     let agent = gateway.agent("agent --write");
     assert_eq!(agent.names(), ["folder", "cycle", "note", "sms", "upload"]);
     assert!(gateway.agent("reader").names().is_empty() && provider.seen().is_empty());
-    assert_has(site.ok("check").err, "xml is no tool: its body is application/xml");
+    assert_has(site.ok("check").err, "far is no tool: it refers to");
     assert_has(site.ok("signals").out, "outside the document");
     let sent = |tool: &str, arguments: &Value| (agent.says(tool, arguments), provider.last()).1;
 
@@ -253,4 +253,181 @@ fn text_is_read_in_its_character_set_and_a_303_says_where_the_result_is() {
     assert_eq!(agent.gets("list", "{}")["data"], "Müller");
     assert_eq!(agent.gets("add", "{}")["headers"]["location"], "/v1/orders/7");
     assert_eq!(provider.seen().len(), 2);
+}
+
+#[test]
+fn an_xml_body_is_laid_out_as_the_document_says_and_text_stays_text() {
+    let named = |name: &str| json!({ "$ref": format!("#/components/schemas/{name}") });
+    let mut api = document(json!({ "/pets": posting("add", "application/xml", named("Pet")) }));
+    let tags = json!({
+        "type": "array",
+        "xml": { "wrapped": true },
+        "items": { "type": "string", "xml": { "name": "tag" } },
+    });
+    api["components"]["schemas"]["Pet"] = json!({
+        "type": "object",
+        "xml": { "prefix": "p", "namespace": "urn:pets" },
+        "additionalProperties": true,
+        "properties": {
+            "id": { "type": "string", "xml": { "attribute": true } },
+            "name": { "allOf": [{ "type": "string" }, { "xml": { "name": "Name" } }] },
+            "tags": tags,
+            "kid": { "type": "array", "items": named("Pet") },
+        },
+    });
+    let (site, provider) = (Site::new(), Provider::echo());
+    let gateway = serve(&site, &provider, &api);
+    let agent = gateway.agent("agent --write");
+    agent.says(
+        "add",
+        json!({ "kid": [{ "id": "2" }], "tags": ["a", "b"], "name": "</Name>&", "id": "\"\n" }),
+    );
+    let expected = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\
+        <p:Pet xmlns:p=\"urn:pets\" id=\"&quot;&#10;\"><Name>&lt;/Name&gt;&amp;</Name>\
+        <tags><tag>a</tag><tag>b</tag></tags><p:kid xmlns:p=\"urn:pets\" id=\"2\"></p:kid></p:Pet>";
+    assert_eq!(provider.last().body, expected);
+    assert_eq!(provider.last().headers["content-type"], "application/xml");
+    assert_has(agent.complains("add", json!({ "a><b": 1 })), "not fit for an element");
+    assert_has(agent.complains("add", json!({ "name": "\u{1}" })), "control character");
+}
+
+#[test]
+fn what_real_documents_say_of_servers_parts_bounds_and_names_is_kept() {
+    let at =
+        |id: &str, url: &str| json!({ "get": { "operationId": id, "servers": [{ "url": url }] } });
+    let query =
+        |name: &str, schema: Value| json!({ "name": name, "in": "query", "schema": schema });
+    let fields =
+        json!({ "properties": { "file": { "format": "binary" }, "ids": { "type": "array" } } });
+    let mut api = document(json!({
+        "/a": at("beta", "https://api.test/v1beta/"),
+        "/b": at("below", "//api.test/v1/more"),
+        "/c": at("away", "https://upload.test/v1"),
+        "/files": posting("upload", "multipart/form-data", fields),
+        "/list": { "get": { "operationId": "list", "parameters": [
+            query("Sent<", json!({})),
+            query("Sent>", json!({})),
+            query("size", json!({ "type": "integer", "maximum": "50" })),
+        ] } },
+    }));
+    api["servers"] = json!([{ "url": "https://api.test/v1" }]);
+    let content = &mut api["paths"]["/files"]["post"]["requestBody"]["content"];
+    content["multipart/form-data"]["encoding"] = json!({
+        "file": { "contentType": "image/png, image/gif" },
+        "ids": { "contentType": "application/json" },
+    });
+    let (site, provider) = (Site::new(), Provider::echo());
+    let gateway = serve(&site, &provider, &api);
+    let agent = gateway.agent("agent --write");
+    let target = |tool, arguments: &str| agent.gets(tool, arguments)["data"]["target"].take();
+    assert_eq!([target("beta", "{}"), target("below", "{}")], ["/v1beta/a", "/v1/more/b"]);
+    assert_has(site.ok("check").err, "away is no tool: it is served at https://upload.test/v1");
+    assert_eq!(target("list", r#"{"Sent_lt":1,"Sent_gt":2}"#), "/v1/list?Sent%3C=1&Sent%3E=2");
+    assert_has(agent.complains("list", r#"{"size":51}"#), "50");
+    agent.says("upload", json!({ "file": { "text": "x" }, "ids": [1, 2] }));
+    assert_has(provider.last().body, "Content-Type: image/png\r\n\r\nx");
+    assert_has(provider.last().body, "Content-Type: application/json\r\n\r\n[1,2]");
+}
+
+/// A document whose parts are in two more files, by their paths.
+fn in_three_files(secret: &str) -> [(&'static str, Value); 3] {
+    let body =
+        |reference: &str| posting(reference, "application/json", json!({ "$ref": reference }));
+    let paths = json!({ "/notes": { "$ref": "parts/notes.json" }, "/secret": body(secret) });
+    let notes = posting("add", "application/json", json!({ "$ref": "../types.json#/Note" }));
+    let types = json!({
+        "Note": { "type": "object", "properties": { "title": { "$ref": "#/Title" } } },
+        "Title": { "type": "string", "maxLength": 3 },
+    });
+    [("api.json", document(paths)), ("parts/notes.json", notes), ("types.json", types)]
+}
+
+#[test]
+fn files_beside_a_document_are_read_but_not_the_gateways_own() {
+    for secret in [".counterfoil/operator.json", "counterfoil.yaml", "../other.json"] {
+        let (site, provider, files) = (Site::new(), Provider::echo(), in_three_files(secret));
+        files.iter().for_each(|(path, tree)| site.write(path, tree.to_string()));
+        let gateway = serve(&site, &provider, &files[0].1);
+        let agent = gateway.agent("agent --write");
+        assert_eq!(agent.tool("add")["inputSchema"]["properties"]["title"]["maxLength"], 3);
+        assert_eq!(agent.names(), ["add"]);
+        assert_has(site.ok("check").err, &format!("it refers to `{secret}`, outside the document"));
+    }
+}
+
+#[test]
+fn a_document_behind_its_apis_token_is_fetched_with_it_and_no_other_origin_is() {
+    let elsewhere = Provider::echo();
+    let files = in_three_files(&elsewhere.url);
+    let provider = Provider::start(move |seen| {
+        let file = files.iter().find(|(path, _)| seen.target.ends_with(path));
+        match seen.headers.get("authorization").is_some_and(|key| *key == format!("Bearer {KEY}")) {
+            true => reply(200, file.map(|(_, tree)| tree.clone()).unwrap_or_default()),
+            false => reply(401, json!({})),
+        }
+    });
+    let (site, url, mut config) =
+        (Site::new(), format!("{}/api.json", provider.url), open_to_loopback());
+    let at = |base: &str| {
+        json!({
+            "openapi": url,
+            "base_url": base,
+            "auth": { "bearer": KEY },
+            "allow": "all",
+        })
+    };
+    config["connections"] = json!({ "own": at(&provider.url), "foreign": at(&elsewhere.url) });
+    let gateway = site.serve(config);
+    site.connect(&format!("openapi --name made --openapi {url}"), &provider);
+    site.ok("connect allow openapi-made add");
+    assert_eq!(gateway.agent("agent --write").names(), ["openapi-made_add", "own_add"]);
+    assert_has(site.run("signals").out, "401");
+    assert!(elsewhere.seen().is_empty());
+}
+
+#[test]
+fn every_kind_of_security_scheme_is_added_revoked_and_connected_again() {
+    let key = |place: &str, name: &str| json!({ "type": "apiKey", "in": place, "name": name });
+    let (site, provider) = (Site::new(), Provider::echo());
+    let gateway = site.serve(open_to_loopback());
+    let agent = gateway.agent("agent");
+    for (scheme, sent) in [
+        (key("header", "X-Key"), "x-key: KEY"),
+        (key("header", "Authorization"), "authorization: KEY"),
+        (key("query", "key"), "/a?key=KEY"),
+        (key("cookie", "sid"), "cookie: sid=KEY"),
+        (json!({ "type": "http", "scheme": "Bearer" }), "authorization: Bearer KEY"),
+        (json!({ "type": "http", "scheme": "basic" }), "authorization: Basic KEY"),
+        (json!({ "type": "oauth2", "flows": {} }), "authorization: Bearer KEY"),
+        (json!({ "type": "openIdConnect" }), "authorization: Bearer KEY"),
+    ] {
+        let mut api = document(json!({ "/a": { "get": { "operationId": "a" } } }));
+        api["components"]["securitySchemes"]["one"] = scheme;
+        site.write("api.json", api.to_string());
+        let (user, keys) = match sent.contains("Basic") {
+            true => ("--username me", ["bWU6Zmlyc3Qta2V5", "bWU6c2Vjb25kLWtleQ=="]),
+            false => ("", ["first-key", "second-key"]),
+        };
+        let assert_sends = |key: &str| {
+            agent.says("openapi_a", "{}");
+            let seen = provider.last();
+            let headers = seen
+                .headers
+                .iter()
+                .map(|(name, value)| format!("{name}: {}", value.to_str().unwrap()));
+            let all = Vec::from_iter(headers.chain([seen.target.clone()]));
+            assert!(all.contains(&sent.replace("KEY", key)), "{sent}: {all:?}");
+        };
+        let add = format!(
+            "connect openapi --openapi api.json --base-url {} --stdin {user}",
+            provider.url
+        );
+        site.feed(&add, "first-key");
+        site.ok("connect allow openapi a");
+        assert_sends(keys[0]);
+        site.feed(&format!("connect openapi --stdin {user}"), "second-key");
+        assert_sends(keys[1]);
+        site.ok("connect disconnect openapi");
+        agent.assert_hidden("openapi_a");
+    }
 }

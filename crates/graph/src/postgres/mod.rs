@@ -26,7 +26,9 @@ impl Postgres {
         let pool = PgPoolOptions::new()
             .max_connections(limits.connections)
             .acquire_timeout(limits.time / 2);
-        Self(pool.connect_lazy_with(options.clone().application_name("counterfoil")))
+        // PgBouncer refuses a client that names this as it connects.
+        let options = options.clone().extra_float_digits(None);
+        Self(pool.connect_lazy_with(options.application_name("counterfoil")))
     }
 
     /// Settings are made for each transaction, which also holds behind a connection pooler.

@@ -53,7 +53,7 @@ impl Author {
     ) -> Result<Self, Error> {
         let member = snapshot.holders.member(id).ok_or(Error::NotMember)?.clone();
         let authority = Authority::new(snapshot.catalog.roles.held_by(&member));
-        let actor = Actor { principal: member.name.clone(), token: None, client };
+        let actor = Actor { client, ..Actor::named(&member.name) };
         Ok(Self { actor, means: Some(Means { member, authority }) })
     }
 

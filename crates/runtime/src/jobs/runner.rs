@@ -74,7 +74,8 @@ impl JobAttempt {
         }
         let first_token = identity.and_then(|one| one.first_token.clone());
         let owner = identity.map_or(id, |one| &one.owner).clone();
-        Ok(Principal { owner, token_id, first_token, ..Principal::of(member, authority) })
+        let subject = identity.and_then(|one| one.subject.clone());
+        Ok(Principal { owner, token_id, first_token, subject, ..Principal::of(member, authority) })
     }
 
     pub fn former_principal(&self) -> Principal {

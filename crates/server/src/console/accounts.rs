@@ -40,8 +40,11 @@ pub fn holder(token: &TokenInfo) -> &str {
 }
 
 pub async fn tokens(v: Visit) -> Shown {
-    let (services, personal) =
-        v.ask(ListTokens {}).await?.into_iter().partition(|one| one.purpose.is_service());
+    let (services, personal) = v
+        .ask(ListTokens {})
+        .await?
+        .into_iter()
+        .partition(|one| one.purpose.is_service() || one.purpose.subject().is_some());
     let roles = v.ask(ListRoles {}).await?;
     Ok(Screen::new("Tokens", TokensPage { v: &v, services, personal, roles }))
 }

@@ -190,6 +190,7 @@ pub async fn add(v: Visit) -> Acted {
         base_url: v.form.parsed("address")?,
         openapi: v.form.given("document"),
         end_user_email: None,
+        site: v.form.given("site"),
     };
     begin(&v, request).await
 }

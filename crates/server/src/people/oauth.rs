@@ -42,7 +42,7 @@ pub fn routes() -> Table {
         .add("GET /.well-known/oauth-authorization-server", "Describe the OAuth server", describe)
         .add("POST /oauth/register", "Register a client (RFC 7591)", register)
         .noting(|route| route.answers_with(StatusCode::CREATED, "application/json"))
-        .add("POST /oauth/token", "Exchange a code or a refresh token (RFC 6749)", token)
+        .add("POST /oauth/token", "Exchange a code, a refresh token or a JWT", token)
         .add("POST /oauth/revoke", "End a client's access (RFC 7009)", revoke)
 }
 
@@ -72,7 +72,7 @@ async fn describe(visitor: Visitor) -> Json<Value> {
         "registration_endpoint": format!("{issuer}/oauth/register"),
         "revocation_endpoint": format!("{issuer}/oauth/revoke"),
         "response_types_supported": ["code"],
-        "grant_types_supported": ["authorization_code", "refresh_token"],
+        "grant_types_supported": ["authorization_code", "refresh_token", identity::TOKEN_EXCHANGE],
         "code_challenge_methods_supported": ["S256"],
         "token_endpoint_auth_methods_supported": methods,
         "revocation_endpoint_auth_methods_supported": methods,

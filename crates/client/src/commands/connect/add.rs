@@ -1,5 +1,6 @@
 //! `connect PROVIDER`.
 
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Context as _;
@@ -33,6 +34,9 @@ pub struct Add {
     /// For `openapi`: the document, as a file or a URL
     #[arg(long, value_name = "DOCUMENT")]
     openapi: Option<String>,
+    /// For Jira and Confluence: which of the account's sites
+    #[arg(long)]
+    site: Option<String>,
     /// Read the key, token or password from standard input, in place of a browser
     #[arg(long)]
     stdin: bool,
@@ -72,13 +76,16 @@ impl Add {
     pub async fn run(self, remote: &Remote) -> anyhow::Result<()> {
         let openapi = self.openapi.clone().map(|source| match source.contains("://") {
             true => Ok(source),
-            false => Inputs::default().read(source.as_ref()),
+            false => anyhow::Ok(serde_json::to_string(
+                &Inputs::default().read_openapi(source.as_ref(), Path::new("."))?,
+            )?),
         });
         let request = SessionRequest {
             provider: self.provider.clone(),
             name: self.name.clone(),
             personal: self.personal,
             end_user_email: None,
+            site: self.site.clone(),
             base_url: self.base_url.clone(),
             openapi: openapi.transpose()?,
         };
