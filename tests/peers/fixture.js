@@ -45,15 +45,21 @@ function page(cursor) {
 async function result({ method, params = {} }, context) {
   const isModern = settings().era === "modern";
   const capabilities = { tools: { listChanged: transport === "stdio" && !isModern } };
+  const { instructions, prompts } = settings();
+  const about = { capabilities: { ...capabilities, prompts: prompts && {} }, instructions };
   const hasEnvelope = "io.modelcontextprotocol/protocolVersion" in (params._meta ?? {});
   if (hasEnvelope !== isModern) {
     throw { code: -32601, message: "Method not found" };
   }
   switch (method) {
     case "initialize":
-      return { protocolVersion: "2025-11-25", capabilities, serverInfo: { name: "fixture" } };
+      return { protocolVersion: "2025-11-25", serverInfo: { name: "fixture" }, ...about };
     case "server/discover":
-      return { supportedVersions: [MODERN], capabilities };
+      return { supportedVersions: [MODERN], ...about };
+    case "prompts/list":
+      return { prompts };
+    case "prompts/get":
+      return { messages: [] };
     case "tools/list":
       return page(params.cursor);
     case "tools/call": {

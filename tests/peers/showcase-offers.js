@@ -23,8 +23,8 @@ const asking = (requests) => async ({ ask }) => say(await ask(requests));
 const options = ["a", "b", "c"];
 const titled = options.map((option) => ({ const: option, title: option.toUpperCase() }));
 
-const changing = (list, all) => ({ announce }) => {
-  all[`extra_${Object.keys(all).length}`] = () => say("extra");
+const changing = (list, change) => ({ announce }) => {
+  change();
   announce(`notifications/${list}/list_changed`);
   return say("changed");
 };
@@ -105,8 +105,16 @@ export const tools = {
   app: () => say("shown"),
   mirrored: ({ args }) => say(args),
 };
-tools.test_trigger_tool_change = changing("tools", tools);
-tools.test_trigger_prompt_change = changing("prompts", prompts);
+tools.test_trigger_tool_change = changing("tools", () => {
+  tools[`extra_${Object.keys(tools).length}`] = () => say("extra");
+});
+// It comes and goes, as a prompt that was never reviewed would reach no client.
+const spare = () => chat(words("Spare"));
+prompts.spare = spare;
+tools.test_trigger_prompt_change = changing("prompts", () => {
+  if (prompts.spare) delete prompts.spare;
+  else prompts.spare = spare;
+});
 
 const APP = "ui://showcase/app.html";
 const URIS = ["test://static-text", "test://static-binary", "test://watched-resource"];

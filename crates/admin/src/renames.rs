@@ -80,7 +80,7 @@ impl Renames {
         for (old, new) in successions(before, after) {
             if new.key() != old.key() || new.spec.prefix(new.key()) != old.spec.prefix(old.key()) {
                 renames.keys.insert(old.key().into(), new.key().into());
-                let names = old.stored().iter().map(|tool| &tool.name);
+                let names = old.listed().map(|(tool, _)| &tool.name);
                 renames.tools.extend(names.map(|name| (old.names_of(name), new.names_of(name))));
             }
         }

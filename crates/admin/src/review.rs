@@ -34,7 +34,7 @@ fn review_of(connection: &Connection, snapshot: &Snapshot) -> Review {
         pending.extend(state.zip(tool.offered.as_ref()).map(|(state, offered)| PendingTool {
             tool: tool.name.clone(),
             state,
-            is_write: connection.is_write(offered),
+            is_write: tool.is_tool() && connection.is_write(offered),
             pinned: tool.pinned.as_ref().map(|pinned| pinned.sorted()),
             offered: offered.sorted(),
         }));

@@ -7,7 +7,7 @@ use budget::Share;
 use connectors::Operation;
 use connectors::Surface;
 use documents::{
-    Allow, Backend, ConnectionSpec, Exposure, ListedTool, UpstreamSpec, check_unreserved,
+    Allow, Backend, ConnectionSpec, Exposure, ListedTool, UpstreamSpec, Wording, check_unreserved,
 };
 use filtrera::Signature;
 use flow::{EVERY_TOOL, Outlet, REPOSITORY, Sheet};
@@ -31,7 +31,7 @@ pub struct Connection {
     pub spec: ConnectionSpec,
     /// What is stored of its server's tools. `None` until the first complete listing.
     pub listing: Option<Arc<[ListedTool]>>,
-    /// One for each of `listing`, in its order.
+    /// One for each tool of `listing`, in its order.
     pub tools: Vec<Found>,
     /// Each one's place in `tools`, once a component has asked for one.
     places: OnceLock<foldhash::HashMap<String, usize>>,
@@ -110,8 +110,8 @@ impl Connection {
             connection.listing = Some(connection.fixed_tools().map_err(Error::Invalid)?.into());
         }
         let (tools, signals): (_, Vec<_>) =
-            connection.stored().iter().map(|tool| connection.offer(tool)).unzip();
-        let others = connection.missing().chain(connection.skipped());
+            connection.stored_tools().map(|tool| connection.offer(tool)).unzip();
+        let others = connection.missing().chain(connection.skipped()).chain(connection.reworded());
         connection.signals = signals.into_iter().flatten().chain(others).collect();
         connection.tools = tools;
         connection.probe = connection.find_probe();
@@ -153,9 +153,9 @@ impl Connection {
         self.spec.imported.is_some()
     }
 
-    /// What its server lists now.
+    /// The tools that its server lists now.
     pub fn offered(&self) -> impl Iterator<Item = &Definition> {
-        self.stored().iter().filter_map(|tool| tool.offered.as_ref())
+        self.stored_tools().filter_map(|tool| tool.offered.as_ref())
     }
 
     /// Whether it is there for its credential alone.
@@ -186,9 +186,17 @@ impl Connection {
         self.listing.as_deref().unwrap_or_default()
     }
 
+    fn stored_tools(&self) -> impl Iterator<Item = &ListedTool> + Clone {
+        self.stored().iter().filter(|one| one.is_tool())
+    }
+
+    pub fn pinned(&self, wording: Wording) -> Option<&Definition> {
+        self.stored().iter().rfind(|one| one.name == wording.name())?.pinned.as_ref()
+    }
+
     /// Each stored tool, with what has become of it.
     pub fn listed(&self) -> impl Iterator<Item = (&ListedTool, &Found)> {
-        self.stored().iter().zip(&self.tools)
+        self.stored_tools().zip(&self.tools)
     }
 
     /// The URIs of the MCP Apps that its reviewed tools have attached, if those can be read.
@@ -209,8 +217,10 @@ impl Connection {
     /// One of its tools as it was reviewed, for a component to call.
     pub fn signature(&self, name: &str) -> Result<Signature, String> {
         let unknown = Self::unknown_signature(self.key(), name);
-        let Some(listing) = &self.listing else { return Ok(unknown) };
-        let known = || listing.iter().map(|tool| &*tool.name);
+        if self.listing.is_none() {
+            return Ok(unknown);
+        }
+        let known = || self.stored_tools().map(|tool| &*tool.name);
         let named = self.listed().find(|(tool, _)| tool.name == name);
         let (tool, found) = named.ok_or_else(|| model::no_such("tool", name, known()))?;
         let withheld =
@@ -238,9 +248,11 @@ impl Connection {
 
     /// Of the tool that its server calls `tool`.
     pub fn names_of(&self, tool: &str) -> Names {
-        let key = self.key();
+        let (key, prefix) = (self.key(), self.spec.prefix(self.key()));
+        let name = public_name(&prefix, tool);
         Names {
-            name: public_name(&self.spec.prefix(key), tool),
+            uncut: Some(prefix + tool).filter(|whole| *whole != name),
+            name,
             alias: alias(&self.resource.uid, self.provider(), self.name(), tool),
             path: ToolPath::of_connection(key, tool),
         }
@@ -361,6 +373,22 @@ impl Connection {
         matches!(tool.source, Source::Rest(_)).then(|| Found::Published(tool.into()))
     }
 
+    fn reworded(&self) -> impl Iterator<Item = Signal> {
+        let waits = |one: &&ListedTool| {
+            !one.is_tool() && one.offered.is_some() && one.offered != one.pinned
+        };
+        self.stored().iter().filter(waits).map(|one| {
+            let what = one.name.trim_start_matches(':');
+            Signal::new(
+                &format!("connections/{}/{what}", self.key()),
+                (Warning, "WORDING_UNREVIEWED"),
+                "The {what} of {connection} are new or have changed, and are relayed only as they \
+                 were reviewed; see `counterfoil tools review {connection}`.",
+                [("what", what.into()), ("connection", self.key().into())],
+            )
+        })
+    }
+
     fn skipped(&self) -> impl Iterator<Item = Signal> {
         self.spec.skipped.iter().map(|(name, why)| {
             Signal::new(
@@ -374,7 +402,7 @@ impl Connection {
 
     /// A name in the configuration that the server has never offered is probably a slip.
     fn missing(&self) -> impl Iterator<Item = Signal> {
-        let offered = || self.stored().iter().map(|tool| &*tool.name);
+        let offered = || self.stored_tools().map(|tool| &*tool.name);
         let is_missing =
             move |name: &&String| self.listing.is_some() && offered().all(|known| known != *name);
         self.spec.named_tools().into_iter().filter(is_missing).map(move |name| {

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use receipts::Digest;
 use sha2::{Digest as _, Sha256};
 
-/// Clients add a prefix of their own, and model APIs stop at 64.
-const NAME_MAX: usize = 48;
+/// Model APIs stop at 64, and Claude Code puts `mcp__counterfoil__` in front.
+const NAME_MAX: usize = 46;
 const NAME_DIGEST_DIGITS: usize = 8;
 const ALIAS_MAX: usize = 128;
 const ALIAS_DIGEST_BYTES: usize = 10;

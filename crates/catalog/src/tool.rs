@@ -77,6 +77,8 @@ pub struct Tool {
 #[derive(Clone)]
 pub struct Names {
     pub name: String,
+    /// What its name would be, if that has had to be cleaned or cut.
+    pub uncut: Option<String>,
     pub alias: String,
     pub path: ToolPath,
 }
@@ -84,7 +86,12 @@ pub struct Names {
 impl Names {
     /// Of a tool that goes by one name everywhere.
     pub fn plain(name: String, path: ToolPath) -> Self {
-        Self { alias: name.clone(), name, path }
+        Self { alias: name.clone(), uncut: None, name, path }
+    }
+
+    /// All that a rule or a quota may call it.
+    pub fn in_rules(&self) -> impl Iterator<Item = &str> {
+        self.path.names_in_rules(&self.name).into_iter().chain(self.uncut.as_deref())
     }
 
     pub fn name_in(&self, namespace: Namespace) -> &str {
@@ -132,7 +139,11 @@ impl Tool {
 
     /// With all that a call can hold, on any route.
     pub fn input(&self) -> &Value {
-        self.schema.get_or_init(|| self.entry()["inputSchema"].take())
+        self.schema.get_or_init(|| {
+            let mut schema = self.entry()["inputSchema"].take();
+            self.listing.aliases.undo_in(&mut schema);
+            schema
+        })
     }
 
     /// Whether it only leads to the caller's other tools.

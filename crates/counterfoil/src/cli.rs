@@ -131,7 +131,7 @@ impl Cli {
         let remote = || Remote::find(place);
         match self.command {
             Command::Demo(command) => command.run().await,
-            Command::Init(command) => command.run(place),
+            Command::Init(command) => command.run(place).await,
             Command::Serve(command) => command.run(place).await,
             Command::Check(command) => command.run(place).await,
             Command::Run(command) => command.run(place).await,

@@ -1,5 +1,6 @@
 //! A connection's policy. Where it leads, and with what credential, is stored apart and sealed.
 
+use crate::Wording;
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
@@ -107,7 +108,7 @@ pub enum Allow {
     Named(BTreeSet<String>),
 }
 
-/// One tool of a connection.
+/// One tool of a connection, or a [`Wording`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ListedTool {
     pub name: String,
@@ -115,11 +116,15 @@ pub struct ListedTool {
     pub offered: Option<Definition>,
     /// What was reviewed. It outlasts the tool's absence, so that a changed return is noticed.
     pub pinned: Option<Definition>,
-    /// Whether it was in the connection's first complete listing.
+    /// Whether it was in the connection's first complete listing, or the first that had its kind.
     pub original: bool,
 }
 
 impl ListedTool {
+    pub fn is_tool(&self) -> bool {
+        Wording::named(&self.name).is_none()
+    }
+
     pub fn stored(all: &[Self]) -> String {
         serde_json::to_string(all).expect("definitions have only text keys")
     }
@@ -129,6 +134,7 @@ impl Allow {
     /// Whether the tool is published once it is reviewed.
     pub fn admits(&self, tool: &ListedTool) -> bool {
         match self {
+            _ if !tool.is_tool() => true,
             Self::Approved | Self::All => true,
             Self::Reads => tool.pinned.as_ref().is_some_and(Definition::says_read_only),
             Self::Named(names) => names.contains(&tool.name),
@@ -138,10 +144,13 @@ impl Allow {
     /// Pins the tools that count as reviewed by being allowed. No pin is ever replaced here.
     pub fn pin(&self, tools: &mut [ListedTool]) {
         for tool in tools.iter_mut().filter(|tool| tool.pinned.is_none()) {
-            let is_reviewed = match self {
-                Self::Approved | Self::Reads => false,
-                Self::All => tool.original,
-                Self::Named(names) => names.contains(&tool.name),
+            let is_silent = tool.offered.as_ref().and_then(Wording::instructions_in).is_none();
+            let is_reviewed = match (self, Wording::named(&tool.name)) {
+                (Self::Approved | Self::Reads, Some(Wording::Instructions)) => is_silent,
+                // To `expose` prompts is to allow them.
+                (Self::All, _) | (_, Some(_)) => tool.original,
+                (Self::Approved | Self::Reads, None) => false,
+                (Self::Named(names), None) => names.contains(&tool.name),
             };
             tool.pinned = tool.offered.clone().filter(|_| is_reviewed);
         }
@@ -164,7 +173,7 @@ impl Allow {
             name: name.into(),
             offered: Some(definition.clone()),
             pinned: None,
-            original: stored.is_none(),
+            original: stored.is_none() || Wording::named(name).is_some(),
         }));
         self.pin(&mut tools);
         tools.retain(|tool| tool.offered.is_some() || tool.pinned.is_some());

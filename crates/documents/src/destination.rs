@@ -134,6 +134,13 @@ impl Destination {
         if let Backend::Mcp(Target::Stdio(command)) = &self.backend { Some(command) } else { None }
     }
 
+    /// Whether it is a server at a URL that is shown nothing.
+    pub fn is_anonymous(&self) -> bool {
+        matches!(self.backend, Backend::Mcp(Target::Http { .. }))
+            && self.oauth.is_none()
+            && self.secrets().is_empty()
+    }
+
     pub fn client(&self) -> Option<&Client> {
         if let Some(OAuth::Client(client)) = &self.oauth { Some(client) } else { None }
     }

@@ -17,6 +17,7 @@ mod shown;
 mod spelling;
 mod upstream;
 mod view;
+mod wording;
 mod workload;
 
 use connectors::oauth::Registration;
@@ -46,6 +47,7 @@ pub use rule::{Condition, Rule};
 pub use shown::{IngressState, Provenance, RegistryEntry};
 pub use upstream::UpstreamSpec;
 pub use view::{PORTAL_URL_KEY, View};
+pub use wording::Wording;
 pub use workload::{Attribute, Workload, WorkloadSpec};
 
 /// An app as it is stored.

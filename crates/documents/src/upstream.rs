@@ -82,11 +82,19 @@ impl UpstreamSpec {
         self.manifest.as_ref().map_or(&self.key, |manifest| &manifest.label)
     }
 
-    pub fn reconnect_advice(&self) -> String {
-        let mending = match &self.linked_at {
+    /// How it gets a new credential.
+    pub fn mending(&self) -> String {
+        match &self.linked_at {
             Some(page) => format!("Link it again at {page}"),
             None => format!("Run `counterfoil connect {}`", self.key),
-        };
-        format!("Your {} connection is no longer valid. {mending}, then retry", self.label())
+        }
+    }
+
+    pub fn reconnect_advice(&self) -> String {
+        format!(
+            "Your {} connection is no longer valid. {}, then retry",
+            self.label(),
+            self.mending()
+        )
     }
 }

@@ -55,7 +55,7 @@ impl People {
         if issuer.has_signed(jwt, FRESH) {
             return Ok(true);
         }
-        let fault = self.fetch_keys(issuer.clone(), place).await;
+        let fault = self.fetch_keys(issuer.clone(), place, jwt.into()).await;
         match (issuer.has_signed(jwt, BEARABLE), fault) {
             (false, Some(_)) => Err(Error::Provider(
                 "the keys of this token's issuer cannot be fetched; the gateway's log says why"
@@ -67,11 +67,17 @@ impl People {
 
     /// All who ask during one fetch share the next. It goes on without them, or else a stranger who
     /// hangs up would have it begun again at once.
-    async fn fetch_keys(&self, issuer: Arc<Issuer>, (url, keys_url): Place) -> Option<String> {
+    async fn fetch_keys(
+        &self,
+        issuer: Arc<Issuer>,
+        (url, keys_url): Place,
+        jwt: String,
+    ) -> Option<String> {
         let (asked, node) = (Instant::now(), self.node.clone());
         let fetching = self.node.site.tasks.spawn(async move {
             let mut last_try = issuer.last_try.lock().await;
             match &*last_try {
+                _ if issuer.has_signed(&jwt, FRESH) => return None,
                 Some((began, fault)) if *began > asked => return fault.clone(),
                 Some((began, _)) => sleep_until(*began + GAP).await,
                 None => {}

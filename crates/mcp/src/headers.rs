@@ -83,6 +83,17 @@ impl Mirrored {
         Ok(mirrored)
     }
 
+    /// For such an argument a null means that there is no header.
+    pub(crate) fn admit_null(input_schema: &mut Value) {
+        crate::tool::each_schema(input_schema, &mut |schema| {
+            if schema.contains_key(ANNOTATION)
+                && let Some(kind) = schema.get_mut("type")
+            {
+                *kind = Value::from([kind.take(), "null".into()]);
+            }
+        });
+    }
+
     fn collect(&mut self, schema: &Value, path: &mut Vec<String>) -> Result<(), String> {
         for (key, property) in schema["properties"].as_object().into_iter().flatten() {
             path.push(key.clone());

@@ -11,6 +11,7 @@ pub mod incoming;
 pub mod jsonrpc;
 pub mod line;
 mod members;
+pub mod older;
 mod result;
 mod revision;
 mod text;

@@ -119,6 +119,20 @@ pub struct Line {
     screen: OnceLock<Sieve>,
 }
 
+/// When a server last reported progress on a request, whether or not its caller listens.
+#[derive(Clone, Default)]
+pub struct Pulse(Arc<Mutex<Option<Instant>>>);
+
+impl Pulse {
+    pub(crate) fn beat(&self) {
+        *self.0.lock() = Some(Instant::now());
+    }
+
+    pub fn last(&self) -> Option<Instant> {
+        *self.0.lock()
+    }
+}
+
 pub type Sieve = Box<dyn Fn(&str) -> Option<String> + Send + Sync>;
 
 struct Activity {
@@ -176,7 +190,7 @@ impl Line {
         })
     }
 
-    /// When there was last progress, or a question that a person may be pondering.
+    /// When there was last a question that a person may be pondering.
     pub fn last_active(&self) -> Instant {
         let activity = self.activity.lock();
         if activity.open_questions > 0 { Instant::now() } else { activity.last }
@@ -214,9 +228,6 @@ impl Line {
     }
 
     pub(crate) fn note(&self, method: &'static str, params: String) {
-        if method == PROGRESS {
-            self.activity.lock().last = Instant::now();
-        }
         if params.len() <= NOTE_BYTES_MAX {
             self.send(Event::Note { method, params });
         }

@@ -22,6 +22,9 @@ pub enum Credential {
 pub trait Tokens: Send + Sync {
     /// One that should work. `rejected` is one that the server has just turned away.
     fn token<'a>(&'a self, rejected: Option<&'a str>) -> BoxFuture<'a, Result<String, Error>>;
+
+    /// A server has answered 403, with this `WWW-Authenticate`.
+    fn note_challenge(&self, challenge: &str);
 }
 
 impl Credential {

@@ -6,6 +6,7 @@ use bytes::Bytes;
 use cookie::Cookie;
 use http::header::{
     ACCEPT_ENCODING, COOKIE, HOST, LOCATION, PROXY_AUTHORIZATION, SET_COOKIE, USER_AGENT,
+    WWW_AUTHENTICATE,
 };
 use http::{HeaderMap, HeaderValue, Method, StatusCode, Uri};
 use http_body_util::Full;
@@ -97,6 +98,10 @@ impl Endpoint {
             let header = Credential::Bearer(token.clone()).header().map_err(Error::Unsent)?;
             request.headers.extend(HeaderMap::from_iter(header));
             let response = self.follow(&request).await?;
+            if response.status() == StatusCode::FORBIDDEN {
+                let challenges = response.headers().get_all(WWW_AUTHENTICATE).iter();
+                challenges.flat_map(HeaderValue::to_str).for_each(|one| tokens.note_challenge(one));
+            }
             if response.status() != StatusCode::UNAUTHORIZED || rejected.replace(token).is_some() {
                 return Ok(response);
             }

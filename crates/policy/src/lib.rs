@@ -93,7 +93,7 @@ pub fn selects(pattern: &str, tool: &Names) -> bool {
 }
 
 fn is_matched(tool: &Names, glob: &WildMatch) -> bool {
-    tool.path.names_in_rules(&tool.name).iter().any(|name| glob.matches(name))
+    tool.in_rules().any(|name| glob.matches(name))
 }
 
 /// With the nearest pattern that would match, going by its first `fixed` bytes.
@@ -196,7 +196,7 @@ impl<'a> Builder<'a> {
         let by_name = self.by_name.get_or_init(|| {
             let mut by_name = foldhash::HashMap::<_, Vec<_>>::default();
             for &found in &self.all {
-                for name in found.path().names_in_rules(found.name()) {
+                for name in found.names().in_rules() {
                     by_name.entry(name).or_default().push(found);
                 }
             }
@@ -227,9 +227,8 @@ impl<'a> Builder<'a> {
             if named.is_empty() && self.may_yet_come(pattern) {
                 self.policy.unchecked.push((kind, id.into()));
             } else if named.is_empty() {
-                let known = Vec::from_iter(
-                    self.all.iter().flat_map(|found| found.path().names_in_rules(found.name())),
-                );
+                let known =
+                    Vec::from_iter(self.all.iter().flat_map(|found| found.names().in_rules()));
                 let (cause, flaw) = match pattern.find(['*', '?']) {
                     Some(fixed) => (no_match(pattern, fixed, &known), Flaw::Idle),
                     None => (no_such("tool", pattern, known), Flaw::Stray),

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use authority::Authority;
 use bytes::Bytes;
-use catalog::Tool;
+use catalog::{Connection, Found, Tool};
+use documents::Wording;
 use mcp::Era;
 use model::{McpEndpoint, Namespace, Purpose};
 use parking_lot::Mutex;
@@ -52,6 +53,20 @@ impl Session {
         tools.iter().filter(move |tool| {
             self.snapshot.lists(tool, authority) && !(searches && tool.is_write && !can_write())
         })
+    }
+
+    /// What the servers of this caller's tools say of them, as it was reviewed.
+    pub fn instructions(&self) -> String {
+        let of = |connection: &Arc<Connection>| {
+            let text = Wording::instructions_in(connection.pinned(Wording::Instructions)?)?;
+            let mut tools = connection.tools.iter().filter_map(Found::published);
+            tools.find(|tool| tool.is_permitted(&self.identity.authority))?;
+            let (key, prefix) = (connection.key(), connection.spec.prefix(connection.key()));
+            let naming = (!prefix.is_empty())
+                .then(|| format!(", whose tools have `{prefix}` before their names here,"));
+            Some(format!("\n\nThe server `{key}`{} says:\n{text}", naming.unwrap_or_default()))
+        };
+        self.snapshot.catalog.connections.values().filter_map(of).collect()
     }
 
     /// The tools that this caller may use, as a JSON array.

@@ -29,7 +29,21 @@ pub struct Wallet {
     failure: Option<(Instant, String)>,
 }
 
+impl Wallet {
+    pub(crate) fn scopes(&self) -> Vec<String> {
+        let asked = self.grant.iter().filter_map(|grant| grant.client.parameters.get("scope"));
+        asked.flat_map(|all| all.split(' ')).map(Into::into).collect()
+    }
+}
+
 impl Tokens for Supervisor {
+    fn note_challenge(&self, challenge: &str) {
+        let lacking = connectors::oauth::lacking_scopes(challenge);
+        if !lacking.is_empty() {
+            *self.upstream.lacking_scopes.lock() = lacking;
+        }
+    }
+
     fn token<'a>(
         &'a self,
         rejected: Option<&'a str>,

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use budget::{Share, tab};
-use documents::Exposure;
+use documents::{Exposure, Wording};
 use mcp::client::{self, Client, List, Options, Target, Way};
 use mcp::tool::Definition;
 use parking_lot::Mutex;
@@ -276,11 +276,14 @@ impl Supervisor {
             };
             let mut of_others = tab::open();
             let (mut faults, has_others_changed) = self.list_others(client, &mut of_others).await;
-            let definitions = self.without_particulars(tools.definitions);
+            let mut definitions = self.without_particulars(tools.definitions);
+            let reserved = definitions.extract_if(.., |tool| Wording::named(tool.name()).is_some());
+            faults.extend(reserved.map(|tool| format!("no tool can be called {}", tool.name())));
             if self.is_lead() {
                 faults.extend(tools.faults.iter().map(|fault| upstream.safe(fault)));
                 *upstream.faults.lock() = faults;
-                let recorded = self.record_tools(&definitions).await;
+                let offered = [definitions.clone(), self.wordings(client)].concat();
+                let recorded = self.record_tools(&offered).await;
                 recorded.map_err(|error| format!("its tools cannot be recorded: {error}"))?;
             }
             let listing = Listing::of(definitions);
@@ -318,6 +321,14 @@ impl Supervisor {
             sleep(rest.clamp(RELIST_GAP, RELIST_EVERY)).await;
             let _ = timeout(RELIST_EVERY, instance.relist.notified()).await;
         }
+    }
+
+    fn wordings(&self, client: &Client) -> Vec<Definition> {
+        let lists = self.instance.offerings.lists.load();
+        let prompts =
+            lists.get(&List::Prompts).map(|all| Wording::of_prompts(all.clone().into_iter()));
+        let instructions = Wording::of_instructions(client.instructions());
+        self.without_particulars([instructions].into_iter().chain(prompts).collect())
     }
 
     /// Makes what the lead has found the measure of the callers' instances.

@@ -58,6 +58,8 @@ pub struct Upstream {
     /// With the OAuth tokens in use.
     pub(crate) secrets: ArcSwap<Secrets>,
     pub(crate) wallet: Arc<tokio::sync::Mutex<Wallet>>,
+    /// Those for want of which its server last refused a call.
+    pub(crate) lacking_scopes: Mutex<Vec<String>>,
     pub(crate) is_dead: AtomicBool,
     /// What was wrong with its last listing.
     pub(crate) faults: Mutex<Vec<String>>,
@@ -100,6 +102,7 @@ impl Upstream {
             log_room: Trickle::new(LOG_BURST_BYTES, LOG_BYTES_PER_SECOND).into(),
             secrets: ArcSwap::from_pointee(spec.secrets.iter().cloned().collect()),
             wallet: Arc::default(),
+            lacking_scopes: Mutex::default(),
             is_dead: spec.is_dead.into(),
             faults: Mutex::default(),
             rebuff: Mutex::default(),
@@ -226,6 +229,21 @@ impl Upstream {
 
     pub fn recent_rebuff(&self) -> Option<(String, Timestamp)> {
         self.rebuff.lock().clone().filter(|(_, at)| Timestamp::now() < *at + REBUFF_SHOWN_FOR)
+    }
+
+    /// What the next sign-in is to ask for, if its server has wanted more than was granted.
+    pub async fn wanted_scopes(&self) -> Vec<String> {
+        let lacking = self.lacking_scopes.lock().clone();
+        if lacking.is_empty() {
+            return lacking;
+        }
+        [self.wallet.lock().await.scopes(), lacking].concat()
+    }
+
+    /// For a call that its server has answered with 403.
+    pub fn scope_advice(&self) -> Option<String> {
+        let scopes = Some(self.lacking_scopes.lock().join(" ")).filter(|all| !all.is_empty())?;
+        Some(format!("It may lack the scopes {scopes}. {}, then retry", self.spec.mending()))
     }
 
     /// Whatever went wrong, a dead credential is what must be mended.

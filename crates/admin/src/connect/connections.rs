@@ -135,8 +135,7 @@ impl Handle for SaveAllowlist {
                     connection.key()
                 )));
             }
-            let offered = Vec::from_iter(connection.offered().cloned());
-            let is_offered = |name: &str| offered.iter().any(|tool| tool.name() == name);
+            let is_offered = |name: &str| connection.offered().any(|tool| tool.name() == name);
             if let Some(name) = names.iter().find(|name| !is_offered(name)) {
                 let fault = format!("integration action '{name}' is not available");
                 return Err(Error::Invalid(fault));
@@ -144,7 +143,8 @@ impl Handle for SaveAllowlist {
             let spec =
                 ConnectionSpec { allow: Allow::Named(names.clone()), ..connection.spec.clone() };
             let listing = connection.listing.as_deref().filter(|_| !connection.has_fixed_tools());
-            let listing = listing.map(|stored| spec.allow.merge(Some(stored), &offered));
+            let mut listing = listing.map(<[_]>::to_vec);
+            spec.allow.pin(listing.as_deref_mut().unwrap_or_default());
             Ok(Edit { listing, ..Edit::amend(&connection.resource, &spec) })
         });
         let uid = saved.await?;

@@ -205,6 +205,22 @@ impl Cleared {
         })
     }
 
+    async fn wanted_scopes(&self, pending: &Pending) -> Vec<String> {
+        let uid = match pending {
+            Pending::New(plan) => plan.replaces.as_ref(),
+            Pending::Renewal(uid) | Pending::Personal(uid) => Some(uid),
+        };
+        let Some(connection) = uid.and_then(|uid| self.catalog().select(uid).ok()) else {
+            return Vec::new();
+        };
+        let own = self
+            .catalog()
+            .link(connection.key(), &self.identity.id)
+            .filter(|_| matches!(pending, Pending::Personal(_)));
+        let spec = own.map_or(&connection.upstream, |link| &link.upstream);
+        self.snapshot.upstream(spec).wanted_scopes().await
+    }
+
     fn is_from_file(&self, pending: &Pending) -> bool {
         match pending {
             Pending::New(_) => false,
@@ -371,7 +387,8 @@ impl Administration {
             (Some(OAuth::Client(client)), _) => Some((**client).clone()),
             (Some(OAuth::Discover(known)), Some(url)) => {
                 let wanted = known.clone().unwrap_or_default();
-                self.site().in_time(oauth::discover(url, wanted, callback, &guards)).await?
+                let more = cleared.wanted_scopes(&pending).await;
+                self.site().in_time(oauth::discover(url, wanted, &more, callback, &guards)).await?
             }
             _ => None,
         };

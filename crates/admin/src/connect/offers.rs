@@ -249,6 +249,13 @@ impl Handle for BeginConnecting {
             caller.begin_at_nango(id, name, held, &request).await?
         } else {
             let pending = match existing.filter(|one| one.resource.from_file) {
+                Some(connection) if connection.upstream.destination.is_anonymous() => {
+                    return Err(Error::Conflict(format!(
+                        "`{}` has no credential in counterfoil.yaml; to sign in to it, add \
+                         `auth: {{ oauth: {{}} }}` there",
+                        connection.key()
+                    )));
+                }
                 Some(connection) => Pending::Renewal(connection.resource.uid.clone()),
                 None if let Some(plan) = existing.and_then(|one| as_before(one, &request)) => {
                     Pending::New(plan.into())

@@ -8,10 +8,16 @@ use http::Method;
 use model::signals::Health;
 use serde::Serialize;
 use serde::de::IgnoredAny;
+use std::time::Duration;
+use tokio::time::{Instant, sleep};
 
 use crate::output::{Format, counted};
 use crate::remote::Remote;
 use crate::{Place, Reported};
+
+/// A server that crashes at each start is taken to be starting for its first few tries.
+const STARTING: Duration = Duration::from_secs(20);
+const POLL: Duration = Duration::from_millis(250);
 
 #[derive(Default, Serialize)]
 struct Findings(Vec<Finding>);
@@ -51,11 +57,19 @@ impl Findings {
                 .iter()
                 .any(|one| one.key == key && one.summary.status == CredentialStatus::Expired)
         };
-        for connection in remote.ask(GetStatus {}).await.ok()?.connections {
+        let deadline = Instant::now() + STARTING;
+        let mut connections = remote.ask(GetStatus {}).await.ok()?.connections;
+        while connections.iter().any(|one| one.health == Health::Starting)
+            && Instant::now() < deadline
+        {
+            sleep(POLL).await;
+            connections = remote.ask(GetStatus {}).await.ok()?.connections;
+        }
+        for connection in connections {
             let outcome = match (connection.outage, connection.health) {
                 (Some(cause), _) => Err(anyhow::Error::msg(cause)),
                 _ if has_expired(&connection.key) => Err(anyhow!("it has expired")),
-                (_, Health::Starting) => Ok("still starting".into()),
+                (_, Health::Starting) => Err(anyhow!("it has not started in {STARTING:?}")),
                 _ => Ok(counted(connection.published, "tool")),
             };
             self.note(&format!("connection {}", connection.key), outcome);

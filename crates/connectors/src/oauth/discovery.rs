@@ -37,6 +37,8 @@ pub(super) struct Server {
     token_endpoint_auth_methods_supported: Option<Vec<String>>,
     #[serde(default)]
     authorization_response_iss_parameter_supported: bool,
+    #[serde(default)]
+    client_id_metadata_document_supported: bool,
 }
 
 fn refuse(why: &str) -> Error {
@@ -60,6 +62,39 @@ pub(super) async fn first_of<T: DeserializeOwned>(
     Ok(None)
 }
 
+fn challenged(header: &str, wanted: &str) -> Option<String> {
+    let challenges = http_auth::parse_challenges(header).ok()?;
+    let mut parameters = challenges.iter().flat_map(|challenge| &challenge.params);
+    parameters.find(|(name, _)| *name == wanted).map(|(_, value)| value.to_unescaped())
+}
+
+/// Those that a `WWW-Authenticate` header says a token lacks. Only what may be a scope is taken.
+pub fn lacking_scopes(header: &str) -> Vec<String> {
+    const SCOPES_MAX: usize = 32;
+    let is_lack = challenged(header, "error").is_some_and(|error| error == "insufficient_scope");
+    let scopes = challenged(header, "scope").filter(|_| is_lack).unwrap_or_default();
+    let scopes = scopes.split(' ').filter(|one| regex::regex!(r"^[\w:./@-]{1,200}$").is_match(one));
+    scopes.take(SCOPES_MAX).map(Into::into).collect()
+}
+
+/// How the gateway describes itself to an OAuth server, which sends people back to `redirect`.
+pub fn client_metadata(redirect: &Url) -> Value {
+    let is_local = matches!(redirect.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
+    json!({
+           "client_name": "Counterfoil",
+           "application_type": if is_local { "native" } else { "web" },
+           "redirect_uris": [redirect],
+           "grant_types": ["authorization_code", "refresh_token"],
+           "response_types": ["code"],
+           "token_endpoint_auth_method": "none",
+    })
+}
+
+/// Where the gateway serves that, which is its id at a server that fetches it.
+pub fn client_document_beside(redirect: &Url) -> Url {
+    redirect.join("client.json").expect("an HTTP URL can be a base")
+}
+
 /// The `resource_metadata` and `scope` of the server's challenge, if it makes one.
 async fn challenge(url: &Url, guards: Guards<'_>) -> Result<Option<[Option<String>; 2]>> {
     let ping = json!({ "jsonrpc": "2.0", "id": 0, "method": "ping" });
@@ -67,19 +102,22 @@ async fn challenge(url: &Url, guards: Guards<'_>) -> Result<Option<[Option<Strin
         Request { headers: mcp::headers::for_post(), ..json_request(Method::POST, &ping) };
     let response = send(url, guards(url), request).await?;
     let header = response.headers().get(WWW_AUTHENTICATE).and_then(|value| value.to_str().ok());
-    let challenges = http_auth::parse_challenges(header.unwrap_or_default()).unwrap_or_default();
-    let found = ["resource_metadata", "scope"].map(|wanted| {
-        let mut parameters = challenges.iter().flat_map(|challenge| &challenge.params);
-        parameters.find(|(name, _)| *name == wanted).map(|(_, value)| value.to_unescaped())
-    });
+    let found =
+        ["resource_metadata", "scope"].map(|name| challenged(header.unwrap_or_default(), name));
     Ok((response.status() == 401).then_some(found))
 }
 
+pub async fn wants_a_token(url: &Url) -> Result<bool> {
+    Ok(challenge(url, &super::unguarded).await?.is_some())
+}
+
 /// Registers the gateway there, unless `wanted` names a client.
+/// `more` are scopes that it has asked for since.
 /// `None` for a server that wants no token.
 pub async fn discover(
     url: &Url,
     wanted: Registration,
+    more: &[String],
     redirect: &Url,
     guards: Guards<'_>,
 ) -> Result<Option<Client>> {
@@ -109,8 +147,11 @@ pub async fn discover(
     }
 
     let offered = resource.as_ref().and_then(|found| found.scopes_supported.clone());
-    let scopes = wanted.scopes.clone().or(scope.map(|scope| vec![scope])).or(offered);
-    let parameters = server.parameters(scopes.unwrap_or_default(), &wanted);
+    let named = scope.map(|scope| scope.split(' ').map(String::from).collect()).or(offered);
+    let named =
+        indexmap::IndexSet::<_>::from_iter(named.into_iter().flatten().chain(more.to_vec()));
+    let scopes = wanted.scopes.clone().unwrap_or(named.into_iter().collect());
+    let parameters = server.parameters(scopes, &wanted);
     let registration = match wanted.client_id {
         Some(_) => wanted,
         None => {
@@ -151,6 +192,7 @@ impl Server {
     /// What asks it for `scopes` and a refresh token.
     pub fn parameters(&self, mut scopes: Vec<String>, registration: &Registration) -> Parameters {
         let is_offered = self.scopes_supported.iter().any(|scope| scope == "offline_access");
+        scopes.retain(|scope| !is_offered || scope != "offline_access");
         scopes.extend(is_offered.then(|| "offline_access".into()));
         let for_refresh: &[_] = match self.authorization_endpoint.host_str() {
             Some("accounts.google.com") => &[("access_type", "offline"), ("prompt", "consent")],
@@ -198,7 +240,12 @@ impl Server {
         scope: Option<&String>,
         guards: Guards<'_>,
     ) -> Result<Registration> {
+        // Registering comes first, as it works also where the server cannot reach the gateway.
         let Some(url) = &self.registration_endpoint else {
+            if self.client_id_metadata_document_supported && redirect.scheme() == "https" {
+                let client_id = Some(client_document_beside(redirect).into());
+                return Ok(Registration { client_id, ..Registration::default() });
+            }
             return Err(refuse("its OAuth server takes no registrations; give a `client_id`"));
         };
         let method = match wanted {
@@ -206,15 +253,8 @@ impl Server {
             Some(ClientAuth::Basic) => None,
             None => ["none", "client_secret_post"].into_iter().find(|method| self.takes(method)),
         };
-        let is_local = matches!(redirect.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
-        let mut metadata = json!({
-            "client_name": "Counterfoil",
-            "application_type": if is_local { "native" } else { "web" },
-            "redirect_uris": [redirect],
-            "grant_types": ["authorization_code", "refresh_token"],
-            "response_types": ["code"],
-            "token_endpoint_auth_method": method.unwrap_or("client_secret_basic"),
-        });
+        let mut metadata = client_metadata(redirect);
+        metadata["token_endpoint_auth_method"] = method.unwrap_or("client_secret_basic").into();
         // The Python SDK lets a client ask only for what it has registered. Others refuse to
         // register a scope that is a resource's and not among their own.
         let own = &self.scopes_supported;

@@ -17,7 +17,9 @@ use serde_json::Value;
 use sha2::{Digest as _, Sha256};
 use url::Url;
 
-pub use discovery::discover;
+pub use discovery::{
+    client_document_beside, client_metadata, discover, lacking_scopes, wants_a_token,
+};
 pub use keys::{Claims, KeySet, unverified_claims};
 pub use oidc::{OpenId, unguarded};
 

@@ -2,7 +2,7 @@
 
 use http::HeaderName;
 use indexmap::IndexMap;
-use mcp::tool::Definition;
+use mcp::tool::{Definition, is_parameter_char, spelt_out};
 use serde::Deserialize as _;
 use serde_json::{Map, Value, json};
 
@@ -45,22 +45,9 @@ struct Content<'d> {
     is_required: bool,
 }
 
-/// What model APIs take in the name of an argument.
-fn is_argument_char(c: char) -> bool {
-    c.is_ascii_alphanumeric() || "_.-".contains(c)
-}
-
 fn is_json(media_type: &str) -> bool {
     let essence = media_type.split(';').next().unwrap_or_default().trim();
     essence.ends_with("/json") || essence.ends_with("+json")
-}
-
-/// Twilio has `DateSent`, `DateSent<` and `DateSent>`, which a model must be able to tell apart.
-fn argument_for(name: &str) -> String {
-    let signs = [("<=", "_lte"), (">=", "_gte"), ("<", "_lt"), (">", "_gt")];
-    let spelt =
-        signs.iter().find_map(|(sign, word)| Some([name.strip_suffix(sign)?, word].concat()));
-    spelt.as_deref().unwrap_or(name).replace(|c| !is_argument_char(c), "_")
 }
 
 fn styled(mut parameter: Parameter, written: &Value) -> Parameter {
@@ -167,9 +154,8 @@ impl Document {
             if content.is_some_and(|(kind, _)| is_json(kind)) {
                 parameter.style = Style::Json;
             }
-            let clean = argument_for(name);
-            let clean =
-                Some(clean.trim_matches('_')).filter(|clean| !clean.is_empty()).unwrap_or(place);
+            let clean = spelt_out(name);
+            let clean = Some(&*clean).filter(|clean| !clean.is_empty()).unwrap_or(place);
             let names = [format!("{clean:.ARGUMENT_CHARS_MAX$}"), format!("{clean:.50}_{place}")];
             let free = names.into_iter().find(|name| !taken.contains(name));
             parameter.argument = free.unwrap_or_else(|| format!("{clean:.50}_{}", taken.len()));
@@ -278,7 +264,7 @@ impl Document {
             }
             let is_free = |name: &String| {
                 name.len() <= ARGUMENT_CHARS_MAX
-                    && name.chars().all(is_argument_char)
+                    && name.chars().all(is_parameter_char)
                     && !properties.contains_key(name)
             };
             let has_fields =

@@ -6,6 +6,7 @@ use anyhow::ensure;
 use clap::Args;
 use client::output::counted;
 use client::{Folder, Inputs, Place, note};
+use model::Limits;
 
 use crate::clients::takeover;
 use crate::config::{Config, Schema};
@@ -35,27 +36,54 @@ pub struct Init {
 }
 
 impl Init {
-    pub fn run(self, place: &Place) -> anyhow::Result<()> {
+    pub async fn run(self, place: &Place) -> anyhow::Result<()> {
         let file = place.config.display();
         ensure!(
             !place.config.exists(),
             "{file} is already there; edit it, or name another with --config"
         );
-        let taken = self.from.map(|source| takeover::read(&source, place)).transpose()?;
-        let connections = taken.as_ref().map_or(EXAMPLES, |taken| &taken.yaml);
-        Schema::Config.write_with(&place.config, &[HEAD, connections].concat())?;
-
-        let Some(taken) = taken else {
+        let Some(source) = self.from else {
+            Schema::Config.write_with(&place.config, &[HEAD, EXAMPLES].concat())?;
             note!("Wrote {file}. Add a connection to it, then run `counterfoil serve`.");
             return Ok(());
         };
-        let connections = counted(taken.keys.len(), "connection");
-        note!("Wrote {file} with {connections}: {}.", taken.keys.join(", "));
-        if taken.secrets > 0 {
+        let taken = takeover::read(&source, place).await?;
+        let (mut yaml, mut keys) = (HEAD.to_owned(), Vec::new());
+        for (key, lines) in &taken.connections {
+            match fault_in(lines, place)? {
+                None => {
+                    yaml += lines;
+                    keys.push(&**key);
+                }
+                Some(fault) => {
+                    note!("Left out `{key}`, which stands in the file as a comment:\n{fault}");
+                    yaml.extend(lines.lines().map(|line| format!("  # {}\n", &line[2..])));
+                }
+            }
+        }
+        let (usual, Limits { call, start, .. }) = (Limits::default(), taken.limits);
+        if (call, start) != (usual.call, usual.start) {
+            yaml += &format!(
+                "\nlimits: {{ call: {}s, start: {}s }}\n",
+                call.as_secs(),
+                start.as_secs()
+            );
+        }
+        Schema::Config.write_with(&place.config, &yaml)?;
+
+        note!("Wrote {file} with {}: {}.", counted(keys.len(), "connection"), keys.join(", "));
+        if taken.secrets() > 0 {
             let folder = place.folder().0.join(Folder::SECRETS);
-            note!("Kept {} out of it, in {}.", counted(taken.secrets, "secret"), folder.display());
+            note!(
+                "Kept {} out of it, in {}.",
+                counted(taken.secrets(), "secret"),
+                folder.display()
+            );
         }
         note!("Secrets are told by their names and shapes, so read it once before you share it.");
+        for key in &taken.awaiting {
+            note!("Once the gateway runs, sign in with `counterfoil connect {key}`.");
+        }
         if let Err(error) = Config::load(place, &mut Inputs::default()) {
             note!("Before it can be served:\n{error:#}");
         }
@@ -65,4 +93,13 @@ impl Init {
         );
         Ok(())
     }
+}
+
+/// What would keep the whole file from loading, other than a variable that is still to be set.
+fn fault_in(connection: &str, place: &Place) -> anyhow::Result<Option<String>> {
+    Schema::Config.write_with(&place.config, &[HEAD, connection].concat())?;
+    let fault = Config::load(place, &mut Inputs::default()).err().map(|fault| format!("{fault:#}"));
+    std::fs::remove_file(&place.config)?;
+    let gist = fault.as_deref().and_then(|fault| fault.lines().next());
+    Ok(gist.filter(|gist| !gist.ends_with("is not set")).map(Into::into))
 }

@@ -83,7 +83,7 @@ fn each_kind_of_refusal_leaves_one_receipt_in_its_callers_name() {
     let malformed = |tool| ["narrow", tool, "invalid_arguments"];
     leaves(&|| narrow.with("mcp-session-id", "gone").post(&call), malformed("other_get"));
     leaves(&|| narrow.post(call.replace(r#""id":1,"#, "")), malformed("other_get"));
-    leaves(&|| narrow.post(format!("[{call}]")), malformed("(none)"));
+    leaves(&|| narrow.post(format!("[[{call}]]")), malformed("(none)"));
     leaves(&|| narrow.rpc("prompts/get", "{}"), malformed("(none)"));
     let path = ["narrow", "(not a name)", "unknown_tool"];
     leaves(&|| narrow.direct("other", "/users/4711", json!({})), path);

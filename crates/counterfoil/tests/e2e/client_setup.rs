@@ -216,3 +216,49 @@ fn the_bridge_never_borrows_the_operators_token_and_turns_failures_into_errors()
     assert_eq!([&not_json["error"]["code"], &pong["result"]], [&json!(-32700), &json!({})]);
     assert_has(&talk("cf_wrong")[1]["error"]["message"], "refuses the token");
 }
+
+#[test]
+fn each_server_is_taken_over_as_its_client_ran_it_or_is_named() {
+    let site = Site::on_sqlite();
+    let hosted = Provider::start(|_| reply(401, json!({})));
+    let servers = json!({
+        "time": { "command": "uvx time --local-timezone=UTC", "env": null, "timeout": 90000 },
+        "off": { "command": "x" },
+        "hosted": { "type": "http", "url": hosted.url, "headersHelper": "./headers.sh" },
+        "own": { "url": hosted.url, "oauth": { "clientId": "me", "clientSecret": "Canary-1234" } },
+        "files": { "command": "x", "args": ["${workspaceFolder}"] },
+        "editor": { "command": "${config:python.path}", "args": ["a"] },
+        "dotenv": { "command": "x", "args": [null], "envFile": ".env", "env_vars": ["UNSET"] },
+    });
+    site.write(".mcp.json", json!({ "mcpServers": servers }).to_string());
+    site.write(".env", "API_KEY='Canary-5678'\n");
+    site.write(".claude/settings.local.json", r#"{"disabledMcpjsonServers":["off"]}"#);
+    let said = site.ok("init --from .mcp.json").err;
+    for part in [
+        "with 4 connections: time, hosted, own, dotenv.",
+        "`off`: it is disabled",
+        "`hosted` has `headersHelper`",
+        "`counterfoil connect hosted`",
+        "Left out `files`",
+        "only its editor knows `${config:python.path}`",
+    ] {
+        assert_has(&said, part);
+    }
+    let file = site.read("counterfoil.yaml");
+    for part in [r#""time", "--local-timezone=UTC"]"#, "oauth: {}", "call: 90s", "API_KEY"] {
+        assert_has(&file, part);
+    }
+    assert_lacks(&file, "Canary");
+    assert_lacks(&file, "null");
+    site.ok("check");
+}
+
+#[test]
+fn doctor_and_connect_do_not_call_well_what_is_not() {
+    let (site, hosted) = (Site::new(), Provider::start(|_| reply(401, json!({}))));
+    let crashing = json!({ "mcp": { "command": ["sh", "-c", "sleep 1; exit 3"] } });
+    let connections = json!({ "crashing": crashing, "hosted": { "mcp": { "url": hosted.url } } });
+    let _gateway = site.serve(json!({ "connections": connections }));
+    assert_has(site.run("doctor").out, "FAILED  connection crashing");
+    assert_has(site.fails("connect hosted --no-wait"), "auth: { oauth: {} }");
+}

@@ -80,7 +80,7 @@ fn every_route_holds_to_its_scope_and_check_for_every_rank() {
     let described = owner.get("/openapi.json").json()["paths"].take();
     let ours =
         described.as_object().unwrap().iter().filter(|(path, _)| path.starts_with("/connect/"));
-    assert_eq!(ours.map(|(_, item)| item.as_object().unwrap().len()).sum::<usize>(), 26);
+    assert_eq!(ours.map(|(_, item)| item.as_object().unwrap().len()).sum::<usize>(), 27);
     // It fits every route, and changes nothing.
     let body = json!({
         "name": "", "role": "member", "connection": "none", "provider": "none", "token": "",

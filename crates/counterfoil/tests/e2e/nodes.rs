@@ -44,8 +44,17 @@ fn a_node_that_learns_of_tokens_a_few_at_a_time_knows_what_a_new_node_does() {
     children.iter().for_each(|child| drop(child.says("up_t", "{}")));
 
     let _third = site.start("serve --data third");
-    let listed = site.json("token list --data third");
-    assert_eq!(listed, site.json("token list --data second"));
+    let [listed, known] = ["third", "second"].map(|node| {
+        let mut tokens = site.json(&format!("token list --data {node}"));
+        // Each node tells the others of these once a minute.
+        tokens
+            .as_array_mut()
+            .unwrap()
+            .iter_mut()
+            .for_each(|token| drop(token["lastUsedAt"].take()));
+        tokens
+    });
+    assert_eq!(listed, known);
     let made = listed.as_array().unwrap().iter().filter(|token| token["parent"].is_string());
     assert_eq!(Vec::from_iter(made.map(|token| &token["name"])), ["one", "two"]);
 

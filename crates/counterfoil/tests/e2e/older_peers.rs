@@ -82,3 +82,85 @@ fn a_slash_after_the_endpoint_changes_nothing() {
     assert_ne!(got["results"][0]["isError"], true);
     assert_eq!(Agent::new(&gateway.url, "").on("/mcp/").rpc("ping", "{}").status, 401);
 }
+
+#[test]
+fn a_client_of_2025_03_26_may_send_a_batch_and_gets_only_blocks_that_it_knows() {
+    let site = Site::new();
+    let up = Fixture::stdio(&site, "up", &["reply", "echo"]);
+    let gateway = site.serve(up.alone());
+    let agent = gateway.agent("agent");
+    let hello = json!({
+        "protocolVersion": "2025-03-26",
+        "capabilities": {},
+        "clientInfo": { "name": "old" },
+    });
+    let opened = agent.rpc("initialize", hello);
+    let old = agent.with("mcp-session-id", opened.headers["mcp-session-id"].to_str().unwrap());
+    let call = |id: u32, tool: &str, arguments: Value| {
+        let params = json!({ "name": tool, "arguments": arguments });
+        json!({ "jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params })
+    };
+    let link = json!({ "type": "resource_link", "uri": "file:///a", "name": "a" });
+    let note = json!({ "jsonrpc": "2.0", "method": "notifications/initialized" });
+    let batch = json!([
+        call(1, "up_reply", json!({ "result": { "content": [link] } })),
+        note,
+        call(2, "up_echo", json!({ "n": 1 })),
+        call(3, "unknown", json!({})),
+    ]);
+    let answers = old.post(&batch).json();
+    assert_eq!(column(&answers, "id"), [1, 2, 3]);
+    assert_has(text(&answers[0]["result"]), "file:///a");
+    assert_eq!(text(&answers[1]["result"]), r#"{"n":1}"#);
+    assert_eq!(answers[2]["error"]["code"], -32602);
+    assert_eq!(column(&site.json("receipts list"), "tool"), ["up_reply", "up_echo", "unknown"]);
+    assert_eq!(old.post(json!([note])).status, 202);
+    assert_eq!(agent.with("mcp-protocol-version", "2025-06-18").post(&batch).status, 400);
+    assert_eq!(agent.call("up_reply", &batch[0]["params"]["arguments"])["content"], json!([link]));
+}
+
+#[test]
+fn what_a_models_api_would_refuse_is_listed_otherwise_and_sent_as_the_server_has_it() {
+    let site = Site::new();
+    let properties = json!({
+        "page[size]": { "type": "integer", "minimum": 0, "exclusiveMinimum": true },
+        "page_size": { "type": "array", "items": [{ "type": "string" }], "additionalItems": false },
+        "Sent<": {},
+    });
+    let mut echo = read_tool("echo");
+    echo["inputSchema"] = json!({
+        "type": "object",
+        "properties": properties,
+        "required": ["page[size]"],
+    });
+    let long = "list_repository_security_advisories_by_owner";
+    let up = Fixture::stdio(&site, "up", &[]).with("tools", json!([echo, read_tool(long)]));
+    let mut config = up.alone();
+    config["rules"]["owners"] = json!({ "tools": [format!("up_{long}")], "deny": "true" });
+    let gateway = site.serve(config);
+    let agent = gateway.agent("agent");
+    let tuple = json!({ "type": "array", "items": {}, "prefixItems": [{ "type": "string" }] });
+    let listed = json!({
+        "page_size_1": { "type": "integer", "exclusiveMinimum": 0 },
+        "page_size": tuple,
+        "Sent_lt": {},
+    });
+    let schema = json!({ "type": "object", "properties": listed, "required": ["page_size_1"] });
+    assert_eq!(agent.tool("up_echo")["inputSchema"], schema);
+
+    let own = r#"{"page[size]":5,"Sent<":1.10}"#;
+    for given in [r#"{"page_size_1":5,"Sent_lt":1.10}"#, own] {
+        assert_has(agent.try_call("up_echo", given).body, own);
+        assert_eq!(site.last_receipt()["arguments"], own);
+    }
+    for unfit in [
+        r#"{"page_size_1":0}"#,
+        r#"{"page_size_1":1,"page[size]":2}"#,
+        r#"{"page_size_1":1,"page_size":["a","b"]}"#,
+    ] {
+        assert_has(agent.complains("up_echo", unfit), "Invalid arguments");
+    }
+    let cut = agent.names()[1].as_str().unwrap().to_owned();
+    assert_eq!(format!("mcp__counterfoil__{cut}").len(), 64);
+    assert_has(agent.complains(&cut, "{}"), "Refused");
+}

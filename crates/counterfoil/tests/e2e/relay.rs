@@ -228,7 +228,8 @@ fn progress_earns_a_call_more_time() {
             )
             .body
     });
-    assert_has(&bodies[0], "timed out");
+    assert_has(&bodies[0], "done");
+    assert_lacks(&bodies[0], "progress");
     assert_has(&bodies[1], r#""progressToken":"mine""#);
     assert_has(&bodies[1], "done");
 }

@@ -76,10 +76,8 @@ impl Client {
             (super::next_id(), ObjectWriter::default(), ask.meta.clone());
         let wishes = ask.party.line.as_ref().map(|line| &line.wishes);
         ask.params.iter().for_each(|(key, json)| _ = params.push(key, json));
-        // Callers' own tokens would collide.
-        if wishes.is_some_and(|wishes| wishes.progress_token.is_some()) {
-            meta.push("progressToken", &id.to_string());
-        }
+        // Callers' own tokens would collide. And only progress tells a long call from a stuck one.
+        meta.push("progressToken", &id.to_string());
 
         let mut sent = HeaderMap::new();
         if self.era == Era::Modern {

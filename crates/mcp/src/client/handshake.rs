@@ -16,17 +16,24 @@ use crate::{Era, IDENTITY, LEGACY_VERSIONS, MODERN_VERSION, quote};
 /// Some legacy stdio servers ignore a method that they do not know.
 const PROBE_SILENCE: Duration = Duration::from_secs(2);
 
+/// What a server says of itself, in either era.
 #[derive(Default, Deserialize)]
-pub(super) struct Capabilities(Value);
+#[serde(default)]
+pub(super) struct Introduction {
+    capabilities: Value,
+    instructions: Value,
+}
 
-impl Capabilities {
+impl Introduction {
     pub(super) fn has(&self, capability: &str) -> bool {
-        self.0[capability].is_object()
+        self.capabilities[capability].is_object()
     }
 
     pub(super) fn announces_changes(&self) -> bool {
-        ["tools", "prompts", "resources"].iter().any(|list| self.0[list]["listChanged"] == true)
-            || self.0["resources"]["subscribe"] == true
+        ["tools", "prompts", "resources"]
+            .iter()
+            .any(|list| self.capabilities[list]["listChanged"] == true)
+            || self.capabilities["resources"]["subscribe"] == true
     }
 }
 
@@ -34,16 +41,16 @@ impl Capabilities {
 #[serde(rename_all = "camelCase")]
 struct Discovered {
     supported_versions: Vec<String>,
-    #[serde(default)]
-    capabilities: Capabilities,
+    #[serde(flatten)]
+    introduction: Introduction,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Initialized {
     pub(super) protocol_version: String,
-    #[serde(default)]
-    pub(super) capabilities: Capabilities,
+    #[serde(flatten)]
+    pub(super) introduction: Introduction,
 }
 
 impl Initialized {
@@ -74,6 +81,10 @@ impl Initialized {
 }
 
 impl Client {
+    pub fn instructions(&self) -> &str {
+        self.introduction.instructions.as_str().unwrap_or_default()
+    }
+
     pub async fn connect(way: Way<'_>, options: Options) -> Result<Self, Error> {
         let mut transport = Transport::open(way, &options).await?;
         let modern = match options.era {
@@ -85,8 +96,8 @@ impl Client {
             // The probe itself can bring a legacy server down.
             transport = Transport::open(way, &options).await?;
         }
-        let (era, capabilities) = match modern {
-            Some(capabilities) => (Era::Modern, capabilities),
+        let (era, introduction) = match modern {
+            Some(introduction) => (Era::Modern, introduction),
             None => match transport.initialize().await {
                 // A slow starter that answered the probe after we gave up is now set on modern.
                 Err(error)
@@ -98,10 +109,10 @@ impl Client {
                     transport = Transport::of_2024(way, &options, refusal).await?;
                     (Era::Legacy, transport.initialize().await?)
                 }
-                Ok(capabilities) => (Era::Legacy, capabilities),
+                Ok(introduction) => (Era::Legacy, introduction),
             },
         };
-        Ok(Self { transport, era, capabilities })
+        Ok(Self { transport, era, introduction })
     }
 }
 
@@ -133,11 +144,11 @@ impl Transport {
 
     /// `None` means legacy. Servers refuse an unknown method in too many ways to list, so only the
     /// failures that say nothing about the era are errors.
-    async fn probe(&self) -> Result<Option<Capabilities>, Error> {
+    async fn probe(&self) -> Result<Option<Introduction>, Error> {
         let is_stdio = matches!(self, Self::Stdio(_));
         let error = tokio::select! {
             discovered = self.discover() => match discovered {
-                Ok(capabilities) => return Ok(Some(capabilities)),
+                Ok(introduction) => return Ok(Some(introduction)),
                 Err(error) => error,
             },
             () = tokio::time::sleep(PROBE_SILENCE), if is_stdio => return Ok(None),
@@ -159,25 +170,25 @@ impl Transport {
         if is_no_verdict || is_modern { Err(error) } else { Ok(None) }
     }
 
-    async fn discover(&self) -> Result<Capabilities, Error> {
+    async fn discover(&self) -> Result<Introduction, Error> {
         let result = self.request(Outgoing::plain(Era::Modern, "server/discover", &[])).await?;
         serde_json::from_str::<Discovered>(result.get())
             .ok()
             .filter(|reply| {
                 reply.supported_versions.iter().any(|version| version == MODERN_VERSION)
             })
-            .map(|reply| reply.capabilities)
+            .map(|reply| reply.introduction)
             .ok_or_else(|| Error::BadReply(format!("it does not offer revision {MODERN_VERSION}")))
     }
 
-    async fn initialize(&self) -> Result<Capabilities, Error> {
+    async fn initialize(&self) -> Result<Introduction, Error> {
         match self {
             Self::Http(http) => http.initialize().await,
             Self::Stdio(duplex) | Self::Sse(duplex) => {
                 let request = Initialized::request(&self.board().options);
                 let reply = Initialized::parse(&duplex.request(request).await?)?;
                 duplex.send(Initialized::notification()).await?;
-                Ok(reply.capabilities)
+                Ok(reply.introduction)
             }
         }
     }

@@ -15,7 +15,7 @@ use tokio::time::timeout;
 use url::Url;
 
 use super::events::{EVENT_STREAM, Events};
-use super::handshake::{Capabilities, Initialized};
+use super::handshake::{Initialized, Introduction};
 use super::{Error, Options, Outgoing, Reply, Switchboard, cancellation, request_id};
 use crate::jsonrpc::Message;
 use crate::{Era, MODERN_VERSION, headers};
@@ -50,7 +50,7 @@ impl Http {
         })
     }
 
-    pub(super) async fn initialize(self: &Arc<Self>) -> Result<Capabilities, Error> {
+    pub(super) async fn initialize(self: &Arc<Self>) -> Result<Introduction, Error> {
         let request = Initialized::request(&self.board.options);
         let mut session = headers::for_post();
         let response = self.post(session.clone(), request.body.into()).await?;
@@ -63,7 +63,7 @@ impl Http {
         session.insert(headers::VERSION, headers::encode(&reply.protocol_version));
         self.tell(&session, Initialized::notification()).await?;
         *self.session.write() = session.into();
-        Ok(reply.capabilities)
+        Ok(reply.introduction)
     }
 
     pub(super) async fn request(self: &Arc<Self>, mut request: Outgoing) -> Reply {

@@ -57,7 +57,7 @@ impl Client {
         let each = |tool: &RawValue| faults.extend(add(&mut by_name, tool).err());
         match self.pages("tools/list", "tools", memory, each).await {
             Err(error)
-                if error.code() == Some(METHOD_NOT_FOUND) && !self.capabilities.has("tools") => {}
+                if error.code() == Some(METHOD_NOT_FOUND) && !self.introduction.has("tools") => {}
             Err(error) => return Err(error),
             Ok(true) => {}
             Ok(false) => faults
@@ -82,7 +82,7 @@ impl Client {
                 entries.insert(key.to_owned(), entry);
             }
         };
-        if !self.capabilities.has(list.method().split('/').next().unwrap_or_default()) {
+        if !self.introduction.has(list.method().split('/').next().unwrap_or_default()) {
             return Ok(IndexMap::new());
         }
         match self.pages(list.method(), list.member(), memory, each).await {

@@ -129,7 +129,7 @@ type Reply = Result<Box<RawValue>, Error>;
 pub struct Client {
     transport: Transport,
     era: Era,
-    capabilities: handshake::Capabilities,
+    introduction: handshake::Introduction,
 }
 
 enum Transport {

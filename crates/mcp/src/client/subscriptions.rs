@@ -101,7 +101,7 @@ impl Client {
     async fn keep_stream_open(&self) -> Infallible {
         let mut pause = PAUSE_MIN;
         // A legacy server may ask its questions there, whatever it has declared.
-        while self.era == Era::Legacy || self.capabilities.announces_changes() {
+        while self.era == Era::Legacy || self.introduction.announces_changes() {
             let opened = Instant::now();
             let ended = match (&self.transport, self.era) {
                 (Transport::Stdio(_) | Transport::Sse(_), Era::Legacy) => break,
@@ -110,7 +110,7 @@ impl Client {
             };
             if ended.is_err_and(|error| {
                 error.status() == Some(StatusCode::METHOD_NOT_ALLOWED)
-                    || error.status().is_some() && !self.capabilities.announces_changes()
+                    || error.status().is_some() && !self.introduction.announces_changes()
                     || error.code() == Some(METHOD_NOT_FOUND)
             }) {
                 break;

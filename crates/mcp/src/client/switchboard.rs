@@ -16,7 +16,7 @@ use tokio::time::Instant;
 use super::{Options, request_id};
 use crate::Members;
 use crate::jsonrpc::{self, Message, RpcError};
-use crate::line::{LOG, Level, Line, PROGRESS};
+use crate::line::{LOG, Level, Line, PROGRESS, Pulse};
 
 const ELICITED: &str = "notifications/elicitation/complete";
 /// How long a server may go on working at a request that was given up.
@@ -30,6 +30,7 @@ pub struct Party {
     /// Tells one principal from another.
     pub who: u64,
     pub line: Option<Arc<Line>>,
+    pub pulse: Pulse,
 }
 
 pub(super) struct Switchboard {
@@ -156,6 +157,7 @@ impl Switchboard {
         match method {
             PROGRESS => {
                 let request = request_id(members.raw("progressToken")?)?;
+                self.calls.lock().open.get(&request)?.pulse.beat();
                 self.line(Some(request), false)?.note(PROGRESS, params.into());
             }
             LOG => {

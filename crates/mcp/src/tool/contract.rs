@@ -40,29 +40,27 @@ pub struct Contract {
 impl Contract {
     /// Built from the upstream's own schema, not from the looser one that clients may be shown.
     pub fn of(definition: &Definition) -> Result<Self, String> {
-        Self::to(sound_input(definition, &mut Vec::new())?)
+        let schema = sound_input(definition, &mut Vec::new())?;
+        Self::to(Mirrored::of(&schema)?, schema)
     }
 
     /// For a server, which fills in its own defaults even where it calls them `required`.
     pub fn of_server(definition: &Definition) -> Result<Self, String> {
         let mut schema = sound_input(definition, &mut Vec::new())?;
         waive_defaults(&mut schema);
-        Self::to(schema)
+        let mirrored = Mirrored::of(&schema)?;
+        Mirrored::admit_null(&mut schema);
+        Self::to(mirrored, schema)
     }
 
-    fn to(mut schema: Value) -> Result<Self, String> {
+    fn to(mirrored: Mirrored, mut schema: Value) -> Result<Self, String> {
         patterns::respell_all(&mut schema);
         let searches_names = Searched::by(&mut schema).names;
         let validator =
             compile(&schema).map_err(|why| format!("its input schema is invalid: {why}"))?;
         let explainer = with_alternatives_sealed(&schema)
             .map(|sealed| compile(&sealed).or_else(|_| compile(&true.into())));
-        Ok(Self {
-            validator,
-            searches_names,
-            explainer: explainer.transpose()?,
-            mirrored: Mirrored::of(&schema)?,
-        })
+        Ok(Self { validator, searches_names, explainer: explainer.transpose()?, mirrored })
     }
 
     pub fn check(&self, arguments: &Arguments<'_>, effort: Effort) -> Result<(), Misfit> {

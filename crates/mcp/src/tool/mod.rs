@@ -3,6 +3,7 @@
 //! One malformed definition can make a client drop the whole listing, or a model's API refuse the
 //! whole conversation. So each is repaired, or refused, by itself.
 
+mod aliases;
 mod contract;
 mod drift;
 mod meter;
@@ -21,6 +22,7 @@ use serde_json::{Map, Value, json};
 
 use crate::arguments::{Arguments, VALUE_BYTES};
 
+pub use aliases::{Aliases, is_parameter_char, spelt_out};
 pub use contract::{Contract, Misfit};
 pub use drift::Drift;
 pub use meter::Effort;

@@ -2,9 +2,9 @@
 
 use serde_json::{Map, Value, json};
 
-use super::Definition;
 use super::contract::compile;
 use super::schema::{allows_type, each_schema, flatten_root, needs_draft_7};
+use super::{Aliases, Definition};
 use crate::{Era, quote};
 
 const DESCRIPTION_CHARS_MAX: usize = 4096;
@@ -18,6 +18,7 @@ pub struct Listing {
     modern: String,
     /// Present where the legacy era needs the output schema wrapped in an object.
     legacy: Option<String>,
+    pub aliases: Aliases,
     /// What was changed, for the operator.
     pub repairs: Repairs,
 }
@@ -34,7 +35,12 @@ impl Listing {
         if flatten_root(&mut input) {
             repairs.push("flattened allOf, anyOf or oneOf at the root of the input schema");
         }
+        suit_models(&mut input, &mut repairs);
         spell_out(&mut input, &mut repairs);
+        let aliases = Aliases::given_to(&mut input);
+        if !aliases.is_empty() {
+            repairs.push("gave a parameter a name that models' APIs take");
+        }
 
         let mut tool = source.as_object().cloned().unwrap_or_default();
         tool.retain(|key, value| !matches!(&**key, "name" | "execution") && !value.is_null());
@@ -60,7 +66,7 @@ impl Listing {
         let legacy = needs_wrapping.map(|schema| entry(wrapped(schema.clone())));
         repairs.sort_unstable();
         repairs.dedup();
-        Ok(Self { modern: entry(output), legacy, repairs })
+        Ok(Self { modern: entry(output), legacy, aliases, repairs })
     }
 
     pub fn write(&self, name: &str, era: Era, out: &mut String) {
@@ -89,7 +95,56 @@ pub(super) fn sound_input(definition: &Definition, repairs: &mut Repairs) -> Res
     }
     let mut schema = schema.into();
     drop_nulls(&mut schema, repairs);
+    update_draft_4(&mut schema, repairs);
     Ok(schema)
+}
+
+/// Schemas that are made from OpenAPI 3.0 have these, whatever dialect they name.
+fn update_draft_4(schema: &mut Value, repairs: &mut Repairs) {
+    each_schema(schema, &mut |schema| {
+        for (flag, bound) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {
+            let Some(&Value::Bool(is_set)) = schema.get(flag) else { continue };
+            schema.shift_remove(flag);
+            let limit = is_set.then(|| schema.shift_remove(bound)).flatten();
+            schema.extend(limit.map(|limit| (flag.to_owned(), limit)));
+            repairs.push("wrote an exclusive bound as a number");
+        }
+        if schema.get("required").is_some_and(Value::is_boolean) {
+            schema.shift_remove("required");
+            repairs.push("dropped a `required` that was no list");
+        }
+        if schema.get("$schema").and_then(Value::as_str).is_some_and(|uri| uri.contains("draft-04"))
+        {
+            schema.shift_remove("$schema");
+        }
+    });
+}
+
+/// Anthropic's API takes only what is valid in 2020-12, and OpenAI's only a plain object at the
+/// root. Calls are still held to the schema as it was.
+fn suit_models(input: &mut Value, repairs: &mut Repairs) {
+    let mut has_tuples = false;
+    each_schema(input, &mut |schema| {
+        if schema.get("items").is_some_and(Value::is_array) {
+            has_tuples = true;
+            let rest = schema.shift_remove("additionalItems").filter(Value::is_object);
+            let tuple = schema.insert("items".into(), rest.unwrap_or(json!({})));
+            schema.extend(tuple.map(|tuple| ("prefixItems".to_owned(), tuple)));
+        }
+    });
+    let Some(root) = input.as_object_mut() else { return };
+    if has_tuples {
+        root.shift_remove("$schema");
+        repairs.push("wrote a tuple with `prefixItems`");
+    }
+    if ["not", "enum", "const"]
+        .map(|keyword| root.shift_remove(keyword))
+        .iter()
+        .any(Option::is_some)
+    {
+        repairs.push("left `not`, `enum` or `const` out of the root of the input schema");
+    }
+    root.entry("properties").or_insert(json!({}));
 }
 
 /// Servers written in Go and Java send an empty list or map as null.
@@ -107,7 +162,7 @@ fn drop_nulls(schema: &mut Value, repairs: &mut Repairs) {
 /// Writes out two shorthands that clients choke on. Neither changes what the schema accepts.
 fn spell_out(schema: &mut Value, repairs: &mut Repairs) {
     each_schema(schema, &mut |schema| {
-        if allows_type(schema, "array") && !schema.contains_key("items") {
+        if allows_type(schema, "array") && schema.get("items").is_none_or(Value::is_boolean) {
             schema.insert("items".into(), json!({}));
             repairs.push("gave an array `items`");
         }

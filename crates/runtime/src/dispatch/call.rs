@@ -3,11 +3,11 @@
 use super::Task;
 use std::sync::Arc;
 
-use catalog::NO_TOOL;
+use catalog::{Catalog, Found, NO_TOOL};
 use http::HeaderMap;
 use jiff::Timestamp;
 use mcp::jsonrpc::RpcError;
-use mcp::line::{Line, Resumption};
+use mcp::line::{Line, Pulse, Resumption};
 use mcp::{Meta, ObjectWriter};
 use model::{ApprovalId, Error, Via};
 use receipts::DenialReason;
@@ -29,6 +29,7 @@ pub struct Call {
     /// Why it is to be refused, if its face knows already.
     pub flaw: Option<Box<Defect>>,
     pub line: Option<Arc<Line>>,
+    pub pulse: Pulse,
     pub resumption: Resumption,
     /// Cancels the call. Merely dropping it does not.
     pub hung_up: CancellationToken,
@@ -54,6 +55,7 @@ impl Call {
             modern_headers,
             flaw,
             line,
+            pulse: Pulse::default(),
             resumption,
             hung_up,
         }
@@ -66,6 +68,15 @@ impl Call {
 
     pub fn flawed(self, reason: DenialReason, why: impl ToString) -> Self {
         Self { flaw: Some(Defect { reason, why: why.to_string() }.into()), ..self }
+    }
+
+    /// From here on, rules, approvers and the receipt see the names that are sent.
+    pub(super) fn resolve_aliases(&mut self, catalog: &Catalog) {
+        let tool = catalog.find(self.via.namespace(), &self.name).and_then(Found::published);
+        if let Some(resolved) = tool.and_then(|tool| tool.listing.aliases.resolve(&self.arguments))
+        {
+            self.arguments = resolved;
+        }
     }
 
     /// What it sends along with its arguments, as a JSON object.

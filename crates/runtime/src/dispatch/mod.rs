@@ -64,12 +64,16 @@ impl Claim {
         }
     }
 
-    async fn detached(self, call: Call, may_write: bool) -> (Self, Call, Result<Reply, CallError>) {
+    async fn detached(
+        self,
+        mut call: Call,
+        may_write: bool,
+    ) -> (Self, Call, Result<Reply, CallError>) {
         let under_way = self.workspace.node.calls.token();
         let commons = self.workspace.node.commons.clone();
         let paid = commons.on_tab(Party::NODE, async move {
             let _under_way = under_way;
-            let outcome = self.see_through(&call, may_write).await;
+            let outcome = self.see_through(&mut call, may_write).await;
             ((self, call, outcome), tab::take())
         });
         // The reply's share of memory goes to whoever is to deliver it.
@@ -78,7 +82,7 @@ impl Claim {
         ended
     }
 
-    async fn see_through(&self, call: &Call, may_write: bool) -> Result<Reply, CallError> {
+    async fn see_through(&self, call: &mut Call, may_write: bool) -> Result<Reply, CallError> {
         let own_deadline = || Instant::now() + self.workspace.node.limits.call;
         let deadline = self.parent.as_ref().map_or_else(own_deadline, |parent| parent.deadline);
         let mut snapshot = self.workspace.snapshot();
@@ -94,6 +98,7 @@ impl Claim {
                 },
             };
             tab::pass_to(self.workspace.party_of(&principal));
+            call.resolve_aliases(&snapshot.catalog);
             let attempt = Attempt {
                 claim: self,
                 principal: &principal,

@@ -46,7 +46,8 @@ impl<'a> Permit<'a> {
     }
 
     pub fn party(&self) -> Party {
-        Party { who: self.principal().key(), line: self.attempt.call.line.clone() }
+        let call = self.attempt.call;
+        Party { who: self.principal().key(), line: call.line.clone(), pulse: call.pulse.clone() }
     }
 
     pub fn resumption(&self) -> Resumption {

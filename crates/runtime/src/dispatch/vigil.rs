@@ -88,7 +88,8 @@ impl Attempt<'_> {
     /// A call that shows signs of life gets `limits.call` anew, up to `limits.conversation` in all.
     fn extended_deadline(&self) -> Option<Instant> {
         let Node { limits, draining, .. } = &*self.claim.workspace.node;
-        let renewed = self.call.line.as_ref()?.last_active() + limits.call;
+        let of_line = self.call.line.as_ref().map(|line| line.last_active());
+        let renewed = of_line.max(self.call.pulse.last())? + limits.call;
         let latest = self.deadline + limits.conversation.saturating_sub(limits.call);
         Some(renewed.min(latest))
             .filter(|until| *until > Instant::now() && !draining.is_cancelled())

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use catalog::{Connection, Relay, public_name};
+use documents::Wording;
 use futures_util::future::join_all;
 use indexmap::IndexMap;
 use mcp::client::List;
@@ -79,9 +80,13 @@ impl<'a> Outlook<'a> {
         {
             let lists = offerer.instance.offerings.lists.load();
             for (key, entry) in lists.get(&list).into_iter().flatten() {
-                let key =
-                    if list == List::Prompts { offerer.prompt_name(key) } else { key.clone() };
-                let mut entry = entry.clone();
+                let (key, mut entry) = match list {
+                    List::Prompts => match offerer.as_reviewed(key, entry) {
+                        Some(pinned) => (offerer.prompt_name(key), pinned.clone()),
+                        None => continue,
+                    },
+                    _ => (key.clone(), entry.clone()),
+                };
                 entry[list.key()] = key.clone().into();
                 let entry = Some(entry).filter(|_| !is_own_resource(&key));
                 merged.entry(key).and_modify(|taken| *taken = None).or_insert(entry);
@@ -126,8 +131,9 @@ impl<'a> Outlook<'a> {
     fn of_prompt(&self, name: &str) -> Option<(Offerer<'a>, String)> {
         self.surest(Relay::GetPrompt, |one| {
             let lists = one.instance.offerings.lists.load();
-            let own = lists.get(&List::Prompts)?.keys().find(|own| one.prompt_name(own) == name)?;
-            Some((Claimed::Listed, own.clone()))
+            let (own, entry) =
+                lists.get(&List::Prompts)?.iter().find(|(own, _)| one.prompt_name(own) == name)?;
+            one.as_reviewed(own, entry).map(|_| (Claimed::Listed, own.clone()))
         })
     }
 
@@ -164,6 +170,10 @@ impl<'a> Outlook<'a> {
 }
 
 impl Offerer<'_> {
+    fn as_reviewed(&self, prompt: &str, entry: &Value) -> Option<&Value> {
+        Wording::prompt_in(self.connection.pinned(Wording::Prompts)?, prompt, entry)
+    }
+
     fn prompt_name(&self, own: &str) -> String {
         public_name(&self.connection.spec.prefix(self.connection.key()), own)
     }

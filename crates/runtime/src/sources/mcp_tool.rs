@@ -94,7 +94,10 @@ impl<'a> Server<'a> {
                 | client::Error::Rpc { .. }
                 | client::Error::Unanswered(_) => FailureReason::Rejected,
             };
-            let cause = format!("{}: {}", upstream.spec.key, error);
+            let mut cause = format!("{}: {}", upstream.spec.key, error);
+            if error.status() == Some(http::StatusCode::FORBIDDEN) {
+                cause.extend(upstream.scope_advice().map(|advice| format!(". {advice}")));
+            }
             let said = match error {
                 client::Error::Rpc { error, .. } => {
                     upstream.hear_complaint(instance, &error.message);

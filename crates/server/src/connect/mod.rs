@@ -10,6 +10,7 @@ use api::{Affirmed, Answer as _, Description, Operation as _, Wire};
 use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::response::Response;
+use connectors::oauth::{client_document_beside, client_metadata};
 use http::StatusCode;
 use model::{Error, Via};
 use runtime::Task;
@@ -31,6 +32,8 @@ pub fn routes() -> Table {
         .add("POST /connect/mcp", "MCP, with opaque tool names", endpoint::connect)
         .noting(|route| route.add_needs(CallConnection::NEEDS))
         .add("POST /connect/nango/webhook", "Take Nango's signed notice of a change", webhook)
+        .noting(Description::open_to_all)
+        .add("GET /connect/oauth/client.json", "Describe the gateway as an OAuth client", describe)
         .noting(Description::open_to_all);
     table.add_operation::<CallConnection>(erased(call));
     table
@@ -68,4 +71,11 @@ async fn webhook(visitor: Visitor, body: Body) -> Result<Json<Value>, ConnectRef
         None => json!({ "ok": true }),
         Some(why) => json!({ "ok": true, "ignored": true, "reason": why }),
     }))
+}
+
+async fn describe(visitor: Visitor) -> Json<Value> {
+    let redirect = visitor.at("connect/oauth/callback");
+    let mut metadata = client_metadata(&redirect);
+    metadata["client_id"] = client_document_beside(&redirect).as_str().into();
+    Json(metadata)
 }

@@ -61,7 +61,7 @@ enum Step {
 
 impl McpRequest<'_> {
     pub(super) async fn work(self, request: Request<'_>) -> Result<Response, Error> {
-        let Self { server, route, head, claim, legacy } = self;
+        let Self { server, route, head, claim, legacy, is_in_batch } = self;
         let Request { id, era, client, wishes, method } = request;
         let Method::Work { work, mut meta, resumption } = method else {
             unreachable!("only work is a call")
@@ -75,8 +75,9 @@ impl McpRequest<'_> {
             Some(legacy) => legacy.wishes(wishes.progress_token),
             None => wishes,
         };
-        let (line, events) =
-            Line::open(era, &wishes).filter(|_| route != McpEndpoint::Connect).unzip();
+        let (line, events) = Line::open(era, &wishes)
+            .filter(|_| route != McpEndpoint::Connect && !is_in_batch)
+            .unzip();
         let client = client.as_deref().or(legacy.as_ref().and_then(|one| one.client.as_deref()));
         let of_header = || Some(head.headers.get(mcp::headers::TRACE)?.to_str().ok()?.into());
         meta.traceparent = meta.traceparent.or_else(of_header).filter(|id| id.len() <= 128);
@@ -221,7 +222,14 @@ impl Asker {
                 }
                 _ => internal(&failure),
             },
-            Ok(reply) => return succeed(&reply.into_mcp(era)),
+            Ok(reply) => {
+                let result = reply.into_mcp(era);
+                let for_older = self
+                    .legacy
+                    .as_ref()
+                    .and_then(|legacy| mcp::older::result(&result, &legacy.version));
+                return succeed(&for_older.unwrap_or(result));
+            }
             Err(hidden @ (CallError::Hidden | CallError::NeedsWrite)) => {
                 let of_tool = || RpcError::new(INVALID_PARAMS, hidden.to_string());
                 self.unknown.clone().unwrap_or_else(of_tool)

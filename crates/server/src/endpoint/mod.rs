@@ -1,5 +1,6 @@
 //! `/mcp`, `/mcp/search` and `/connect/mcp`: one handler for both eras.
 
+mod batch;
 mod exchange;
 mod parking;
 mod sessions;
@@ -87,12 +88,15 @@ fn failure(status: StatusCode, id: Option<&RawValue>, code: i64, message: &str) 
 }
 
 /// One request, from somebody whose token is known.
+#[derive(Clone)]
 struct McpRequest<'a> {
     server: &'a Arc<Server>,
     route: McpEndpoint,
     head: &'a Parts,
     claim: Claim,
     legacy: Option<Arc<Legacy>>,
+    /// Then its answer is one piece of JSON, with nothing before it.
+    is_in_batch: bool,
 }
 
 async fn handle(
@@ -125,10 +129,18 @@ async fn handle(
             return Ok(failure(problem.status, None, INVALID_REQUEST, &problem.message));
         }
     };
-    let mut visit = McpRequest { server, route, head, claim, legacy: None };
-    let message = incoming::read(&head.headers, &body, visit.offer());
+    let visit = McpRequest { server, route, head, claim, legacy: None, is_in_batch: false };
+    match batch::messages_in(head, &body).filter(|_| route != McpEndpoint::Connect) {
+        Some(messages) => Box::pin(visit.take_all(messages)).await,
+        None => take(visit, &body).await,
+    }
+}
 
-    let refuse = async |claim: &Claim, why: &str| match attempted(route, head, &body) {
+async fn take(mut visit: McpRequest<'_>, body: &[u8]) -> Result<Response, Error> {
+    let McpRequest { server, route, head, .. } = visit;
+    let message = incoming::read(&head.headers, body, visit.offer());
+
+    let refuse = async |claim: &Claim, why: &str| match attempted(route, head, body) {
         Some(asked) => Box::pin(claim.refuse(asked, DenialReason::InvalidArguments, why)).await,
         None => Ok(()),
     };
@@ -219,13 +231,17 @@ impl McpRequest<'_> {
     async fn respond(&self, session: Session, request: incoming::Request<'_>) -> Response {
         let incoming::Request { id, era, method, client, wishes } = request;
         let (offer, done, mut opened) = (self.offer(), || Ok("{}".to_owned()), None);
+        let instructions = || match offer {
+            Offer::Tools => INSTRUCTIONS.into(),
+            Offer::Everything => INSTRUCTIONS.to_owned() + &session.instructions(),
+        };
         let answer = match (method, &self.legacy) {
             (Method::Initialize { version }, _) => {
-                opened =
-                    (offer == Offer::Everything).then(|| Legacy::new_id(wishes.abilities, client));
-                Ok(answers::initialized(version, offer, INSTRUCTIONS))
+                opened = (offer == Offer::Everything)
+                    .then(|| Legacy::new_id(version, wishes.abilities, client));
+                Ok(answers::initialized(version, offer, &instructions()))
             }
-            (Method::Discover, _) => Ok(answers::discovered(offer, INSTRUCTIONS)),
+            (Method::Discover, _) => Ok(answers::discovered(offer, &instructions())),
             (Method::ListTools, _) => {
                 // The array is shared and can be large, so it is sent from where it lies.
                 let [before, after] = answers::around_list(era, "tools");

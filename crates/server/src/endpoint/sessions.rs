@@ -15,6 +15,7 @@ use mcp::jsonrpc::{INVALID_PARAMS, RpcError};
 use mcp::line::{Abilities, Answer, Level, Wishes};
 use parking_lot::Mutex;
 use runtime::Session;
+use serde::{Deserialize, Serialize};
 use tokio::sync::{oneshot, watch};
 use tokio_util::sync::CancellationToken;
 
@@ -22,14 +23,16 @@ const ID_BYTES_MAX: usize = 1024;
 /// Past these, whoever has most that are idle loses their log levels and subscriptions.
 const KEPT_MAX: usize = 10_000;
 
-/// A random part, what the client can answer, and its name.
-type Id = (String, Abilities, Option<String>);
+/// A random part, what the client can answer, its name, and its revision.
+#[derive(Serialize, Deserialize)]
+struct Id(String, Abilities, Option<String>, #[serde(default)] String);
 
 #[derive(Default)]
 pub struct Sessions(Mutex<HashMap<(u64, HeaderValue), Arc<Legacy>>>);
 
 pub struct Legacy {
     pub client: Option<String>,
+    pub version: String,
     abilities: Abilities,
     pub filter: watch::Sender<Filter>,
     pub ended: CancellationToken,
@@ -67,7 +70,7 @@ impl Sessions {
         // A copy, as a header keeps the whole buffer of its request alive.
         let copy =
             HeaderValue::from_bytes(id.as_bytes()).ok().filter(|id| id.len() <= ID_BYTES_MAX)?;
-        let (_, abilities, client): Id =
+        let Id(_, abilities, client, version) =
             serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(id).ok()?).ok()?;
         let filter = watch::Sender::new(Filter {
             tools_list_changed: true,
@@ -77,20 +80,20 @@ impl Sessions {
         });
         let (ended, state) = Default::default();
         let memory = tab::open().into();
-        let legacy = Arc::new(Legacy { client, abilities, filter, ended, state, memory });
+        let legacy = Arc::new(Legacy { client, version, abilities, filter, ended, state, memory });
         Some(all.entry((principal, copy)).or_insert(legacy).clone())
     }
 }
 
 impl Legacy {
-    pub fn new_id(abilities: Abilities, client: Option<String>) -> String {
+    pub fn new_id(version: &str, abilities: Abilities, client: Option<String>) -> String {
         let encoded = |id: Id| BASE64_URL_SAFE_NO_PAD.encode(serde_json::json!(id).to_string());
         let (random, client) = (model::random_secret(), client.map(|name| format!("{name:.64}")));
-        let whole = encoded((random.clone(), abilities, client));
+        let whole = encoded(Id(random.clone(), abilities, client, version.into()));
         if whole.len() <= ID_BYTES_MAX {
             whole
         } else {
-            encoded((random, Abilities::default(), None))
+            encoded(Id(random, Abilities::default(), None, version.into()))
         }
     }
 
