@@ -115,7 +115,7 @@ fn resources_and_prompts_need_exposure_and_permission_and_leave_receipts() {
     assert_has(sampler.complains("up_test_sampling", "{}"), "`expose` does not allow");
 
     site.configure(alone(showcase.connection("modern")));
-    eventually("they are exposed", || listed(&agent) == [5, 3]);
+    eventually("they are exposed", || listed(&agent) == [6, 3]);
     assert_eq!((listed(&narrow), [read(&narrow, WATCHED), get(&narrow)]), ([0, 0], unknown));
     assert_eq!(site.last_reason(), "not_permitted");
     assert_eq!(
