@@ -1,6 +1,7 @@
 // Runs the official conformance suite, which needs Node 22, and exits as it does.
 //
 // Usage: node conformance.js server URL TOKEN REVISION
+//        COUNTERFOIL=BINARY node conformance.js client REVISION
 //        node conformance.js authorization URL CLIENT PORT '{"email","password"}'
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
@@ -34,6 +35,12 @@ if (mode === "server") {
   await once(proxy.listen(0, "127.0.0.1"), "listening");
   const own = `http://127.0.0.1:${proxy.address().port}/mcp`;
   run(["--url", own, "--requirements", revision, ...more]);
+} else if (mode === "client") {
+  const [revision, ...more] = process.argv.slice(3);
+  // The suite hands this to a shell. With `exec`, its signal at a timeout reaches the driver.
+  const command = `exec "${node}" "${here("conformance-client.js")}"`;
+  // It starts all scenarios at once, each with a gateway.
+  run(["--command", command, "--requirements", revision, "--timeout", "120000", ...more]);
 } else {
   const [client, port, person] = rest;
   run(["--url", url, "--client-id", client, "--port", port], (output) => {
