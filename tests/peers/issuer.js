@@ -1,5 +1,5 @@
 // Signs JWTs as a CI system or a cluster does, none of which can run here.
-// POST /sign {claims, key} gives one. POST /state says which keys are published, or that it is down.
+// POST /sign {claims, key} gives one. POST /state says which keys are out, or that it is down.
 import { generateKeyPairSync, sign } from "node:crypto";
 import http from "node:http";
 

@@ -38,6 +38,7 @@ pub struct TokenRequest {
     redirect_uri: String,
     refresh_token: String,
     resource: Option<String>,
+    scope: Option<String>,
     /// A workload's JWT.
     #[serde(alias = "assertion")]
     subject_token: String,
@@ -98,6 +99,13 @@ impl People {
         origin: &Url,
     ) -> Result<Tokens, OAuthError> {
         if [TOKEN_EXCHANGE, JWT_BEARER].contains(&&*request.grant_type) {
+            request.resource.as_ref().map(|one| audience(one, origin)).transpose()?;
+            if request.scope.is_some_and(|scope| !["", "mcp"].contains(&&*scope)) {
+                return Err(refused(
+                    "invalid_scope",
+                    "a workload has its roles, and no narrower scope",
+                ));
+            }
             let secret = self.exchange_jwt(request.subject_token.trim()).await?;
             let issued_token_type = Some("urn:ietf:params:oauth:token-type:access_token".into());
             return Ok(Tokens { issued_token_type, ..Tokens::bearing(secret, ACCESS_LIFETIME) });

@@ -50,6 +50,9 @@ impl<'a> Applicant<'a> {
     fn of(jwt: &str, snapshot: &'a Snapshot) -> Result<Self, OAuthError> {
         let claims = Some(jwt).filter(|jwt| jwt.len() <= JWT_BYTES_MAX).and_then(unverified_claims);
         let claims = Value::from(claims.ok_or_else(|| invalid("it is no JWT"))?);
+        if claims.get("cnf").is_some() {
+            return Err(invalid("it is bound to a key (`cnf`), and only bearer tokens are taken"));
+        }
         let all = snapshot.catalog.workloads.iter().filter(|one| one.is_issuer_of(&claims));
         let mut fitting =
             Vec::from_iter(all.filter_map(|one| Some((one, one.judge(&claims).ok()?))));
@@ -195,7 +198,10 @@ impl People {
         let (Some(first), Some(mut names)) = (all.first(), names) else { return Ok(None) };
         names.sort_unstable();
         names.dedup();
-        let why = format!("no workload takes it, as this claim differs: {}", names.join(", or "));
+        let why = format!(
+            "no workload takes it, as this claim is missing or differs: {}",
+            names.join(", or ")
+        );
         Ok(self.is_signed_for(first, jwt).await?.then(|| invalid(&why)))
     }
 }

@@ -40,6 +40,8 @@ const FOLDER_WORDS: [&str; 5] = ["dir", "folder", "path", "root", "home"];
 pub(crate) enum Role {
     /// A script, or the folder of one. It comes with its project.
     Code,
+    /// Of `python -m`, which finds it by listing the folder that it is in.
+    Module,
     Program,
     /// Code is found there.
     SearchPath,
@@ -127,7 +129,7 @@ fn mentions_in(program: &str, args: &[String], mentions: &mut Vec<Mention>) {
         if is_module {
             let package = word.split('.').next().unwrap_or_default();
             let both = format!("{package},{package}.py");
-            mentions.push(Mention::of_argument(option, &both, role));
+            mentions.push(Mention::of_argument(option, &both, Some(Role::Module)));
         }
         let label = Some(option).filter(|option| option.starts_with('-')).unwrap_or_default();
         mentions.push(Mention::of_argument(label, word, role));
@@ -203,7 +205,7 @@ impl Command {
             }
         }
         // As in `npm start`, or `uv run server`.
-        let has_script = named.iter().any(|one| one.role == Role::Code);
+        let has_script = named.iter().any(|one| matches!(one.role, Role::Code | Role::Module));
         if !has_script && is_among(&self.program, &BUILDERS) && self.package().is_none() {
             named.push(Named { path: self.directory.clone(), role: Role::Code });
         }

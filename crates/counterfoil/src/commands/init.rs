@@ -71,6 +71,10 @@ impl Init {
         }
         Schema::Config.write_with(&place.config, &yaml)?;
 
+        ensure!(
+            !keys.is_empty(),
+            "{file} has no connection yet; mend those that are comments in it"
+        );
         note!("Wrote {file} with {}: {}.", counted(keys.len(), "connection"), keys.join(", "));
         if taken.secrets() > 0 {
             let folder = place.folder().0.join(Folder::SECRETS);

@@ -262,3 +262,73 @@ fn doctor_and_connect_do_not_call_well_what_is_not() {
     assert_has(site.run("doctor").out, "FAILED  connection crashing");
     assert_has(site.fails("connect hosted --no-wait"), "auth: { oauth: {} }");
 }
+
+#[test]
+fn what_a_client_switched_off_stays_off_and_its_spellings_are_understood() {
+    let (a, url) = (json!({ "command": "x" }), "http://127.0.0.1:1/s/k3j4h5g6f7d8s9a0/mcp");
+    let keys = json!({ "A": "{env:T}", "B": "{file:./key}" });
+    let passwords = json!({ "command": "x", "args": ["-p", "hunter22", "-phunter22"] });
+    let cases: [(&str, Value, &[&str], &[&str]); 5] = [
+        (
+            ".mcp.json",
+            json!({
+                "@aws/docs": { "command": "docker" },
+            }),
+            &["\"aws-docs\"", "sockets:"],
+            &[],
+        ),
+        (
+            ".gemini/settings.json",
+            json!({
+                "mcpServers": {
+                    "a": { "command": "x", "args": ["$T/x"], "timeout": 3000 }, "off": a,
+                },
+                "mcp": { "excluded": ["off"] }, "excludeTools": ["drop"],
+            }),
+            &["`off`: it is disabled", "${T:-}/x"],
+            &["allow: all", "3000s"],
+        ),
+        (
+            "opencode.json",
+            json!({
+                "mcp": { "a": { "command": ["x"], "environment": keys } },
+                "tools": { "a_delete*": false },
+            }),
+            &["${T:-}", "/key}"],
+            &["allow: all"],
+        ),
+        (
+            ".zed/settings.json",
+            json!({ "context_servers": { "a": { "command": { "path": "x", "args": ["y"] } } } }),
+            &[r#"["x", "y"]"#],
+            &[],
+        ),
+        (
+            "mcp.json",
+            json!({ "mcpServers": {
+                "a": passwords, "b": { "url": url },
+                "c": { "command": "x", "env": { "DB_PW": "hunter", "PORT": "8089" } },
+            } }),
+            &["8089"],
+            &["hunter", "k3j4"],
+        ),
+    ];
+    for (file, settings, present, absent) in cases {
+        let site = Site::new();
+        site.write("key", "Canary-1234");
+        site.write(file, settings.to_string());
+        let said = site.ok(&format!("init --from {file}")).err + &site.read("counterfoil.yaml");
+        present.iter().for_each(|part| assert_has(&said, part));
+        absent.iter().for_each(|part| assert_lacks(&said, part));
+        site.ok("check");
+    }
+}
+
+#[test]
+fn a_python_module_beside_the_configuration_starts() {
+    let site = Site::new();
+    site.write("pkg/server.py", std::fs::read(peer("obedient.py")).unwrap());
+    let connection = json!({ "mcp": { "command": [PYTHON, "-m", "pkg.server"] }, "allow": "all" });
+    let gateway = site.serve(json!({ "connections": { "py": connection } }));
+    Python(gateway.operator(), "py").cannot(&[("EACCES", "get('counterfoil.yaml')")]);
+}

@@ -6,6 +6,11 @@ fn suite(arguments: &[&str]) -> String {
     node("conformance.js", arguments)
 }
 
+fn passed(report: &str) -> usize {
+    let (summary, unscored) = report.split_once("Not scored for").unwrap();
+    summary.matches("\n✓").count() - unscored.matches('✓').count()
+}
+
 #[test]
 fn every_scored_server_scenario_passes() {
     for (era, revision, scored) in [("legacy", "2025-11-25", 30), ("modern", "2026-07-28", 37)] {
@@ -15,10 +20,16 @@ fn every_scored_server_scenario_passes() {
         let gateway = site.serve(json!({ "connections": { "up": connection } }));
         let (url, token) = (format!("{}/mcp", gateway.url), gateway.agent("suite").token);
         let report = suite(&["server", &url, &token, revision]);
-        let (summary, unscored) = report.split_once("Not scored for").unwrap();
-        assert_eq!(summary.matches("\n✓").count() - unscored.matches('✓').count(), scored);
-        assert_lacks(unscored, "✗ http-");
+        assert_eq!(passed(&report), scored);
+        assert_lacks(report, "✗ http-");
         site.ok("receipts verify");
+    }
+}
+
+#[test]
+fn every_scored_client_scenario_passes() {
+    for (revision, scored) in [("2025-11-25", 18), ("2026-07-28", 32)] {
+        assert_eq!(passed(&suite(&["client", revision])), scored);
     }
 }
 

@@ -94,6 +94,7 @@ fn only_a_jwt_that_fits_is_let_in_and_receipts_name_its_subject() {
         (issuer.sign("old", json!({ "exp": null })), "no end"),
         (issuer.sign("old", json!({ "nbf": soon })), "not valid yet"),
         ("ey.x".into(), "no JWT"),
+        (issuer.sign("old", json!({ "cnf": { "jkt": "x" } })), "bound to a key"),
     ] {
         assert_eq!(status(&gateway, &token), 401, "{why}");
         assert_has(exchange(&gateway, &token), why);

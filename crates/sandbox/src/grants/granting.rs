@@ -114,6 +114,10 @@ impl<'a> Granting<'a> {
         match role {
             Role::Program => self.add_program(path),
             Role::Code => self.add_script(&path),
+            Role::Module => {
+                self.add_script(&path);
+                self.grants.listed.extend(path.parent().and_then(|folder| self.resolve(folder)));
+            }
             Role::SearchPath => self.add_search_path(&path),
             Role::Setting => self.add_file(&path, false),
             Role::Folder => {

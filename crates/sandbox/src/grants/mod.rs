@@ -49,6 +49,8 @@ pub struct Grants {
     /// What it names, and is not given for that.
     pub withheld: BTreeSet<Withheld>,
     pub(crate) toolchain: BTreeSet<PathBuf>,
+    /// Folders of which it sees only the names that are in them.
+    listed: BTreeSet<PathBuf>,
     /// What stays read-only within a folder that is writable only for being named.
     code: BTreeSet<PathBuf>,
     /// Of `write`, what the file or the table grants in so many words.
@@ -138,7 +140,7 @@ impl Surroundings {
         Confinement {
             read: [ambient.whole, read.whole].concat(),
             write: [&write.whole, &TABLE.devices, inside].concat(),
-            list: read.split,
+            list: read.split.into_iter().chain(grants.listed.iter().cloned()).collect(),
             sockets: grants.sockets.iter().cloned().collect(),
             network: grants.network.clone(),
             own: own.into(),

@@ -84,7 +84,14 @@ fn without_nulls(value: &Value) -> Value {
 impl Entry {
     /// Or why it cannot be taken over.
     pub fn of(written: &Value) -> Result<Self, String> {
-        let entry: Self = serde_json::from_value(without_nulls(written))
+        let mut flat = without_nulls(written);
+        // Zed has had `args` and `env` within `command`.
+        if let Some(Value::Object(inner)) = flat.get("command").cloned() {
+            for (key, value) in inner {
+                flat[if key == "path" { "command" } else { &key }] = value;
+            }
+        }
+        let entry: Self = serde_json::from_value(flat)
             .map_err(|_| "its entry has a value of an unexpected type")?;
         let reason = match (entry.words(), &entry.url) {
             _ if is_bridge(written) => "it is this gateway",
@@ -131,10 +138,39 @@ impl Entry {
         })
     }
 
+    pub fn refuses_sign_in(&self) -> bool {
+        self.oauth == false || self.oauth["enabled"] == false
+    }
+
     /// Cline counts its `timeout` in seconds, up to an hour, and the others in milliseconds.
-    pub fn call_seconds(&self) -> Option<f64> {
-        let in_seconds = |timeout: f64| if timeout > 3600.0 { timeout / 1000.0 } else { timeout };
+    pub fn call_seconds(&self, is_in_milliseconds: bool) -> Option<f64> {
+        let in_seconds = |timeout: f64| match is_in_milliseconds || timeout > 3600.0 {
+            true => timeout / 1000.0,
+            false => timeout,
+        };
         self.tool_timeout_sec.or(self.timeout.map(in_seconds))
+    }
+
+    /// Takes in what Gemini and opencode switch off outside a server's entry.
+    pub fn narrowed(mut self, name: &str, settings: &Value) -> Result<Self, String> {
+        let texts = |list: &Value| Vec::from_iter(list.as_array().into_iter().flatten().map(plain));
+        let has_it = |list: &Value| texts(list).iter().any(|one| one == name);
+        let allowed = [&settings["mcp"]["allowed"], &settings["allowMCPServers"]];
+        if [&settings["mcp"]["excluded"], &settings["excludeMCPServers"]].into_iter().any(has_it)
+            || allowed.into_iter().any(|list| list.is_array() && !has_it(list))
+        {
+            return Err("it is disabled".into());
+        }
+        let switches = settings["tools"].as_object().into_iter().flatten();
+        let may_be_ours = |tool: &&String| {
+            tool.starts_with(name)
+                || tool.split_once('*').is_some_and(|(stem, _)| name.starts_with(stem))
+        };
+        let off = switches.filter(|(_, is_on)| **is_on == false).map(|(tool, _)| tool);
+        self.disabled_tools.extend(off.filter(may_be_ours).cloned());
+        self.disabled_tools.extend(texts(&settings["excludeTools"]));
+        self.disabled_tools.extend(texts(&settings["tools"]["exclude"]));
+        Ok(self)
     }
 
     /// The keys that would have an effect under the client, and have none here.

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use self::entry::{Entry, SignIn, plain};
-use self::values::{Values, reference};
+use self::values::{Values, has_a_random_part, reference};
 use super::settings::ClientSettings;
 
 const PROBING: Duration = Duration::from_secs(5);
@@ -74,6 +74,7 @@ pub struct Takeover {
     pub awaiting: Vec<String>,
     values: Values,
     is_elsewhere: bool,
+    counts_milliseconds: bool,
 }
 
 /// The project that a settings file belongs to, unless it is the user's own.
@@ -118,7 +119,11 @@ pub async fn read(source: &Path, place: &Place) -> anyhow::Result<Takeover> {
     let off = if is_claudes { switched_off(&value, &project) } else { Vec::new() };
 
     let here = project.to_string_lossy().into_owned();
-    let sections: [&[&str]; 7] = [
+    let is_entry = |one: &Value| one["command"].is_string() || one["url"].is_string();
+    // A plugin's file has its servers at the top.
+    let is_bare = value.as_object().is_some_and(|all| all.values().all(is_entry));
+    let sections: [&[&str]; 8] = [
+        if is_bare { &[] } else { &[""] },
         &["mcpServers"],
         &["servers"],
         &["mcp", "servers"],
@@ -133,6 +138,7 @@ pub async fn read(source: &Path, place: &Place) -> anyhow::Result<Takeover> {
         for (name, written) in entries.filter(|(_, written)| written.is_object()) {
             let is_off = off.iter().any(|one| one == name);
             let entry = if is_off { Err("it is disabled".into()) } else { Entry::of(written) };
+            let entry = entry.and_then(|entry| entry.narrowed(name, &value));
             let keys = section.iter().map(|key| key.to_string()).chain([name.clone()]).collect();
             let digest = Digest::of(written.to_string());
             found.push((Taken { file: file.clone(), key: String::new(), keys, digest }, entry));
@@ -149,7 +155,9 @@ pub async fn read(source: &Path, place: &Place) -> anyhow::Result<Takeover> {
         secrets: 0,
     };
     let (connections, awaiting, limits) = Default::default();
-    let mut takeover = Takeover { connections, awaiting, limits, values, is_elsewhere };
+    let counts_milliseconds = values.has_bare_variables || value["mcp"].is_object();
+    let mut takeover =
+        Takeover { connections, awaiting, limits, values, is_elsewhere, counts_milliseconds };
     let mut taken = Vec::new();
     for ((record, entry), asks) in found.into_iter().zip(answers) {
         let name = record.name();
@@ -173,7 +181,8 @@ impl Takeover {
     }
 
     fn free_key(&self, name: &str) -> String {
-        let cleaned = format!("{:.48}", name.replace(|c| !mcp::tool::is_name_char(c), "-"));
+        let cleaned = name.replace(|c| !mcp::tool::is_name_char(c), "-");
+        let cleaned = format!("{:.48}", cleaned.trim_matches('-'));
         let is_free = |key: &String| {
             !key.is_empty()
                 && self.connections.iter().all(|(taken, _)| taken != key)
@@ -203,12 +212,19 @@ impl Takeover {
                 Value::from(disabled.clone())
             ),
         };
+        let program = entry.words().into_iter().next().unwrap_or_default();
+        if Path::new(&program).ends_with("docker") {
+            note!(
+                "`{name}` runs Docker, whose socket gives all of this machine. To allow that, add \
+                 `sandbox: {{ sockets: [/var/run/docker.sock] }}` to `{key}`."
+            );
+        }
         let mut yaml = format!("  {}:\n    mcp:\n", quote(&key));
         yaml.extend(server.iter().map(|line| format!("      {line}\n")));
         yaml.extend(auth.iter().chain([&allow]).map(|line| format!("    {line}\n")));
         self.connections.push((key.clone(), yaml));
 
-        let wanted = [entry.call_seconds(), entry.startup_timeout_sec];
+        let wanted = [entry.call_seconds(self.counts_milliseconds), entry.startup_timeout_sec];
         for (limit, seconds) in
             [&mut self.limits.call, &mut self.limits.start].into_iter().zip(wanted)
         {
@@ -260,7 +276,7 @@ impl Takeover {
         entry: &Entry,
         asks: Option<bool>,
     ) -> anyhow::Result<(Vec<String>, Option<String>)> {
-        let is_secret = !self.values.is_plain(url);
+        let is_secret = !self.values.is_plain(url) || has_a_random_part(url);
         let mut lines = vec![format!("url: {}", self.values.value("url", url, is_secret)?)];
         let given = entry.headers.iter().map(|(name, value)| (name.clone(), plain(value)));
         // Codex sends no header for a variable that is not set.
@@ -274,7 +290,8 @@ impl Takeover {
         let has_key = headers.iter().any(|(name, _)| model::secrets::looks_secret(name));
         lines.extend(self.values.table("headers", headers.into_iter())?);
 
-        let sign_in = entry.sign_in().or((asks == Some(true) && !has_key).then(SignIn::default));
+        let is_asked = asks == Some(true) && !has_key && !entry.refuses_sign_in();
+        let sign_in = entry.sign_in().or(is_asked.then(SignIn::default));
         let Some(SignIn { client_id, client_secret, scopes }) = sign_in else {
             let advice = "# If it asks people to sign in, add `auth: { oauth: {} }`.";
             return Ok((lines, (asks.is_none() && !has_key).then(|| advice.into())));

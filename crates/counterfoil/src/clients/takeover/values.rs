@@ -30,6 +30,12 @@ fn is_word(text: &str) -> bool {
     regex!(r"^([A-Z]{1,12}|([A-Z]?[a-z]{1,12}[/_-]?){1,3})$").is_match(text)
 }
 
+/// Some hosted servers have their key as a part of the path.
+pub fn has_a_random_part(url: &str) -> bool {
+    let mut parts = regex!(r"[A-Za-z0-9]{16,}").find_iter(url).map(|part| part.as_str());
+    parts.any(|part| part.contains(char::is_numeric) && part.contains(char::is_alphabetic))
+}
+
 impl Values {
     pub fn words(&mut self, words: &[String]) -> anyhow::Result<Vec<String>> {
         let mut written = Vec::new();
@@ -40,6 +46,9 @@ impl Values {
             let is_secret = match joined.or(before.map(|option| (option, &**word))) {
                 _ if index == 0 => false,
                 Some((option, value)) if looks_secret(option) => !value.starts_with("--"),
+                // These give some programs a password, and others a port or a package.
+                Some(("-p", value)) => regex!(r"^\w*[A-Za-z]\w*\d\w*$").is_match(value),
+                _ if regex!(r"^-p\w*[A-Za-z]\w*\d").is_match(word) => true,
                 Some((option, value)) if option.starts_with("--") => {
                     !is_word(value) && !self.is_plain(value)
                 }
@@ -58,7 +67,8 @@ impl Values {
 
     /// A key in Base64 can begin with a slash too, but not with a folder that systems have.
     fn is_path(&self, text: &str) -> bool {
-        let start = regex!(r"^(~|\.\.?|/(Users|Volumes|home|mnt|opt|srv|tmp|usr|var)|\$\{.*\})/");
+        let start =
+            regex!(r"^(~|\.\.?|/(Users|Volumes|home|mnt|opt|srv|tmp|usr|var)|\$?\{.*\}|\$\w+)/");
         self.project.join(text).exists() || start.is_match(text) && !holds_secret(text)
     }
 
@@ -70,12 +80,9 @@ impl Values {
     ) -> anyhow::Result<Vec<String>> {
         let mut lines = Vec::new();
         for (index, (name, text)) in entries.enumerate() {
-            let is_short = text.len() < 8 && text.chars().all(char::is_alphabetic);
-            let is_plain = !looks_secret(&name) && (is_short || self.is_path(&text));
-            let text = match self.has_bare_variables {
-                true => regex!(r"\$([A-Za-z_]\w*)").replace_all(&text, "$${env:$1}").into(),
-                false => text,
-            };
+            let is_short = regex!(r"^([A-Za-z]{0,7}|\d{1,5}|localhost|utf-8)$").is_match(&text);
+            let is_secret = looks_secret(&name) || regex!("(?i)(pass|pw)$").is_match(&name);
+            let is_plain = !is_secret && (is_short || self.is_path(&text));
             lines.extend((index == 0).then(|| format!("{title}:")));
             let value = self.value(&name, &text, !is_plain && !text.is_empty())?;
             lines.push(format!("  {}: {value}", quote(&name)));
@@ -85,9 +92,15 @@ impl Values {
 
     /// `text` as a YAML string. A file that takes it is called after `name`.
     pub fn value(&mut self, name: &str, text: &str, is_secret: bool) -> anyhow::Result<String> {
-        let variable = regex!(r"\$\{(?:(\w+):)?([\w/][\w/. -]*?)(?::-([^}]*))?\}");
+        // As opencode and Gemini spell them.
+        let mut text =
+            regex!(r"\$?\{((?:env|file):[^}]*)\}").replace_all(text, "$${$1}").into_owned();
+        if self.has_bare_variables {
+            text = regex!(r"\$([A-Za-z_]\w*)").replace_all(&text, "$${env:$1}").into();
+        }
+        let variable = regex!(r"\$\{(?:(\w+):)?([\w/~.][\w/. -]*?)(?::-([^}]*))?\}");
         let (mut written, mut rest) = (String::new(), 0);
-        for found in variable.captures_iter(text) {
+        for found in variable.captures_iter(&text) {
             written += &self.literal(name, &text[rest..found.get_match().start()], is_secret)?;
             written += &self.variable(&found, is_secret)?;
             rest = found.get_match().end();
@@ -103,6 +116,10 @@ impl Values {
                 return Ok(self.project.file_name().unwrap_or_default().to_string_lossy().into());
             }
             (None, "/" | "pathSeparator") => return Ok("/".into()),
+            (Some("file"), path) => {
+                let path = sandbox::expand(path, &self.project, std::env::home_dir().as_deref());
+                return Ok(format!("${{file:{}}}", path.display()));
+            }
             (None, "userHome") => "HOME".into(),
             (Some("input"), id) => {
                 id.replace(|c: char| !c.is_ascii_alphanumeric(), "_").to_uppercase()

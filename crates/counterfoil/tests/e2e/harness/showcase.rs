@@ -29,8 +29,13 @@ impl Showcase {
 /// Runs a script of `tests/peers` that must succeed, and gives what it printed.
 #[track_caller]
 pub fn node(script: &str, arguments: &[&str]) -> String {
-    let output =
-        std::process::Command::new("node").arg(peer(script)).args(arguments).output().unwrap();
+    let mut node = std::process::Command::new("node");
+    let output = node
+        .arg(peer(script))
+        .args(arguments)
+        .env("COUNTERFOIL", env!("CARGO_BIN_EXE_counterfoil"))
+        .output()
+        .unwrap();
     let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     assert!(output.status.success(), "{script}:\n{out}{err}");
     out
