@@ -2,15 +2,16 @@
 
 use api::NoContent;
 use api::resources::{
-    DescribeGraph, DescribeNode, GraphNodes, ListRegistry, Navigate, Precondition, ReadRegistry,
-    RegistryEntries, SearchType, SetRegistry, UnsetRegistry,
+    DescribeGraph, DescribeNode, DescribeTables, GraphNodes, ListRegistry, Navigate, Precondition,
+    ReadRegistry, RegistryEntries, RunSql, SearchType, SetRegistry, Tables, UnsetRegistry,
 };
+use catalog::sources::{SQL, SQL_TABLES};
 use documents::RegistryEntry;
 use graph::Navigation;
-use model::{Error, Kind, Permission};
-use runtime::Session;
-use serde_json::json;
+use model::{Error, Kind, Permission, Via};
+use runtime::{Call, CallError, Session};
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
 use crate::{Answered, Cleared, Handle};
 
@@ -28,6 +29,35 @@ impl Handle for Navigate {
         let navigations = navigations.map_err(|why| Error::Invalid(why.to_string()))?;
         Ok(RawValue::from_string(navigate(&caller, navigations).await?)
             .expect("the graph writes JSON"))
+    }
+}
+
+impl Cleared {
+    /// As a call, so that it leaves a receipt and meets the rules. Gives the text of the result.
+    async fn call_built_in(&self, tool: &str, arguments: Value) -> Result<String, Error> {
+        let call = Call::new(Via::Sql, tool.into(), arguments.to_string());
+        match self.claim().call(call).await {
+            Ok(reply) if reply.is_error() => Err(Error::Invalid(reply.text())),
+            Ok(reply) => Ok(reply.text()),
+            Err(CallError::Hidden) => Err(Error::Forbidden(format!(
+                "you cannot use `{tool}`; `counterfoil explain {tool}` says why"
+            ))),
+            Err(refusal) => Err(refusal.into()),
+        }
+    }
+}
+
+impl Handle for DescribeTables {
+    async fn handle(self, caller: Cleared) -> Answered<Self> {
+        Ok(Tables { ddl: caller.call_built_in(SQL_TABLES, json!(self.search)).await? })
+    }
+}
+
+impl Handle for RunSql {
+    async fn handle(self, caller: Cleared) -> Answered<Self> {
+        let answer = caller.call_built_in(SQL, json!(self.select)).await?;
+        serde_json::from_str(&answer)
+            .map_err(|_| Error::Forbidden(format!("a rule has replaced the rows: {answer}")))
     }
 }
 

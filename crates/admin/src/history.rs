@@ -56,7 +56,10 @@ fn receipt_of(RecordPair { opening, closing }: RecordPair) -> Receipt {
         _ => (None, None, kept_aside(&opening)),
     };
     let subject = opening.event.subject();
-    let flow = if let Event::Called { flow, .. } = &opening.event { flow.as_deref() } else { None };
+    let (flow, touched) = match &opening.event {
+        Event::Called { flow, touched, .. } => (flow.as_deref(), touched.as_deref()),
+        _ => (None, None),
+    };
     let screened = match last {
         Event::Observed { screened, .. } | Event::Failed { screened, .. } => screened.as_deref(),
         _ => None,
@@ -66,6 +69,7 @@ fn receipt_of(RecordPair { opening, closing }: RecordPair) -> Receipt {
         task: opening.event.task().map(Into::into),
         task_name: extras.and_then(|all| all.get("task")),
         flow: flow.cloned(),
+        touched: touched.cloned(),
         screened: screened.cloned(),
         seq: opening.seq,
         at: opening.at,

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use jiff::{SignedDuration, Timestamp};
 use model::{ApprovalId, JobId, ReceiptFilter, Soundness, Tally, WorkspaceId};
+use receipts::Touched;
 use receipts::{Actor, Approved, Change, Checkpoint, Digest, Link, Outcome, PublicKey};
 use receipts::{FlowNote, Screened};
 use schemars::JsonSchema;
@@ -109,16 +110,24 @@ pub struct Receipt {
     pub flow: Option<FlowNote>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub screened: Option<Screened>,
+    /// The fields that a query in SQL read, by node.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub touched: Option<Touched>,
 }
 
 impl Receipt {
-    /// What the flow guard, an approver and the screen had to do with it.
+    /// What it read, and what the flow guard, an approver and the screen had to do with it.
     pub fn remarks(&self) -> Vec<String> {
         let (flow, screened) =
             (self.flow.clone().unwrap_or_default(), self.screened.clone().unwrap_or_default());
         let masked = screened.masked.iter().map(|(kind, count)| format!("{kind} × {count}"));
         let masked = Some(Vec::from_iter(masked).join(", ")).filter(|all| !all.is_empty());
+        let read = self.touched.iter().flatten().map(|(node, fields)| {
+            format!("{node} ({})", Vec::from_iter(fields.iter().map(String::as_str)).join(", "))
+        });
+        let read = Some(Vec::from_iter(read).join(", ")).filter(|all| !all.is_empty());
         let remarks = [
+            read.map(|all| format!("reads {all}")),
             flow.exposes.then(|| "exposes its caller".into()),
             flow.watched.then(|| "the guard would have stopped it".into()),
             flow.allowance.map(|allowance| format!("allowed by {}", allowance.by)),

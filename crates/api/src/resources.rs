@@ -57,6 +57,12 @@ operations! {
     /// Query the graph with a list of navigations
     Navigate(body navigations: Box<RawValue>) -> Box<RawValue>,
         POST "/resources/graph", Seeing(QueryGraph);
+    /// Describe the tables that SQL can read, by calling `system_sql_tables`
+    DescribeTables(query search: TableSearch) -> Tables,
+        GET "/resources/sql", PartOf(QueryGraph);
+    /// Run one SELECT, by calling `system_sql`
+    RunSql(body select: Select) -> Selected,
+        POST "/resources/sql", PartOf(QueryGraph);
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -159,4 +165,43 @@ pub enum RegistryEntries {
 #[derive(Serialize, JsonSchema)]
 pub struct GraphNodes {
     pub nodes: Vec<NodeDescription>,
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct TableSearch {
+    /// Only the tables that have any of these in a name or a comment.
+    pub words: String,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Tables {
+    /// `CREATE TABLE` statements.
+    pub ddl: String,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Select {
+    pub query: String,
+    /// The most rows to give. Without it, a result is cut at 1000 rows or 128 KiB.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub limit: Option<usize>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Selected {
+    pub columns: Vec<String>,
+    pub rows: Vec<Vec<Box<RawValue>>>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_more: bool,
+}
+
+impl Selected {
+    /// Each row as people read it: a text without its quotes, and a number with all its digits.
+    pub fn texts(&self) -> impl Iterator<Item = Vec<String>> {
+        let text = |json: &str| serde_json::from_str(json).unwrap_or_else(|_| json.to_owned());
+        self.rows.iter().map(move |row| row.iter().map(|cell| text(cell.get())).collect())
+    }
 }

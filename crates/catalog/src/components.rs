@@ -125,7 +125,7 @@ impl Components {
     pub fn compile_rule(
         &self,
         source: Source,
-        aliases: &[(&str, Value)],
+        (aliases, unknown_fields): (&[(&str, Value)], &[&str]),
         connections: &Connections,
     ) -> Result<Program, Diagnostics> {
         let modules = |id: &str| self.sources.get(id).cloned();
@@ -136,8 +136,13 @@ impl Components {
                 signature => Ok(signature),
             },
         };
-        let environment =
-            Environment { aliases, signatures, is_strict: true, ..self.environment(&modules) };
+        let environment = Environment {
+            aliases,
+            unknown_fields,
+            signatures,
+            is_strict: true,
+            ..self.environment(&modules)
+        };
         Program::compile(source, &environment)
     }
 

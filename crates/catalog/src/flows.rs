@@ -61,21 +61,28 @@ impl Catalog {
                 Source::BuiltIn(BuiltIn { action: BuiltInAction::QueryGraph, .. }) => {
                     self.leads_to_an_untrusted_node(&arguments.to_string())
                 }
+                Source::BuiltIn(BuiltIn { action: BuiltInAction::Sql, .. }) => {
+                    self.names_an_untrusted_set(arguments["query"].as_str().unwrap_or_default())
+                }
                 _ => tool.nature.is_untrusted,
             };
         let private = tool.nature.is_private.then_some(Taint::Private);
         is_untrusted.then_some(Taint::Untrusted).into_iter().chain(private)
     }
 
+    fn names_an_untrusted_set(&self, query: &str) -> bool {
+        let nodes = self.applications.graph.iter().flat_map(|graph| graph.mapping.nodes.values());
+        let query = query.to_lowercase();
+        nodes.filter(|node| node.untrusted).any(|node| query.contains(&node.set().to_lowercase()))
+    }
+
     /// A query reaches a node only by naming its set, or an edge to it.
     fn leads_to_an_untrusted_node(&self, query: &str) -> bool {
         let Some(graph) = &self.applications.graph else { return false };
         let nodes = &graph.mapping.nodes;
-        let edges = nodes.values().flat_map(|node| &node.edges);
-        let edges = edges.filter(|(_, edge)| nodes[&edge.node].untrusted).map(|(name, _)| &**name);
-        let sets = nodes.values().filter(|node| node.untrusted).map(|node| node.set());
-        let query = query.to_lowercase();
-        sets.chain(edges).any(|name| query.contains(&name.to_lowercase()))
+        let mut edges = nodes.values().flat_map(|node| &node.edges);
+        edges.any(|(name, edge)| nodes[&edge.node].untrusted && query.contains(name))
+            || self.names_an_untrusted_set(query)
     }
 
     /// The tools that its code names, if it is a component.

@@ -19,6 +19,7 @@ mod registry;
 mod relay;
 mod select;
 pub mod sources;
+mod sql;
 mod stray_entries;
 mod tool;
 mod views;
@@ -149,15 +150,24 @@ impl Catalog {
     fn name_tools(&mut self) {
         let of_connections = self.connections.values().flat_map(|connection| &connection.tools);
         let built_in = BuiltIn::tools().filter(|(action, _)| match action {
-            BuiltInAction::QueryGraph => self.applications.graph.is_some(),
+            BuiltInAction::QueryGraph | BuiltInAction::Sql | BuiltInAction::SqlTables => {
+                self.applications.graph.is_some()
+            }
             BuiltInAction::ApprovalStatus => {
                 self.applications.programs.can_ask() || self.can_expose
             }
             _ => true,
         });
-        let built_in = built_in.map(|(_, found)| found);
+        let bypassed = self.bypassed_by_sql();
+        let built_in = Vec::from_iter(built_in.map(|(action, found)| match action {
+            BuiltInAction::Sql | BuiltInAction::SqlTables if !bypassed.is_empty() => {
+                found.names().clone().withhold(Reason::Ungoverned)
+            }
+            _ => found.clone(),
+        }));
+        self.signals.extend(bypassed);
         let of_ingresses = self.applications.ingresses.tools.iter();
-        let offered = Vec::from_iter(of_ingresses.chain(of_connections).chain(built_in));
+        let offered = Vec::from_iter(of_ingresses.chain(of_connections).chain(&built_in));
         let published = offered.iter().filter_map(|found| found.published());
         let rivals = names::rivals(published.map(|tool| (&*tool.name, tool.path.as_str())));
         for (name, paths) in &rivals {

@@ -174,6 +174,8 @@ pub enum Reason {
     Invalid,
     #[error("its app is not active")]
     Inactive,
+    #[error("a rule or quota on the graph does not cover it; `counterfoil signals` says which")]
+    Ungoverned,
     #[error("{0}")]
     Unusable(String),
 }

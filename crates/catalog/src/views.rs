@@ -18,7 +18,8 @@ pub fn attachment() -> Value {
 }
 
 fn check(view: &View, graph: Option<&Graph>) -> Result<(), String> {
-    let nodes = &graph.ok_or("the workspace has no graph")?.schema.nodes;
+    let schema = &graph.ok_or("the workspace has no graph")?.schema;
+    let nodes = &schema.nodes;
     let node = nodes.get(&view.node);
     let node = node.ok_or_else(|| no_such("node", &view.node, nodes.keys().map(String::as_str)))?;
     let fields = Vec::from_iter(node.fields.keys().map(String::as_str));
@@ -27,7 +28,7 @@ fn check(view: &View, graph: Option<&Graph>) -> Result<(), String> {
     }
     let filter = view.filter.as_deref().unwrap_or_default();
     let order = Order::parse(view.order_by.as_deref().unwrap_or_default(), &fields);
-    let checked = Condition::parse(filter, node, Default::default(), None).and(order);
+    let checked = Condition::parse(filter, (node, schema), Default::default(), None).and(order);
     checked.map(drop).map_err(|error| error.message)
 }
 

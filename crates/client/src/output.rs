@@ -68,9 +68,19 @@ pub fn table<const N: usize>(
     rows: impl IntoIterator<Item = [String; N]>,
     if_empty: &str,
 ) -> anyhow::Result<()> {
+    grid(&header, rows.into_iter().map(Vec::from), if_empty)
+}
+
+/// A table whose columns are not known beforehand.
+pub fn grid(
+    header: &[impl AsRef<str>],
+    rows: impl Iterator<Item = Vec<String>>,
+    if_empty: &str,
+) -> anyhow::Result<()> {
+    let line = |cell: &str| visible(cell).replace('\n', " ");
     let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_header(header);
-    table.add_rows(rows.into_iter().map(|row| row.map(|cell| visible(&cell).replace('\n', " "))));
+    table.load_style(presets::NOTHING).set_header(header.iter().map(|name| line(name.as_ref())));
+    table.add_rows(rows.map(|row| Vec::from_iter(row.iter().map(|cell| line(cell)))));
     table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
     if table.is_empty() {
         note!("{if_empty}");

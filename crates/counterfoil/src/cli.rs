@@ -1,6 +1,7 @@
 //! The commands, and where each is carried out.
 
 use clap::{CommandFactory as _, Parser, Subcommand};
+use client::commands::sql;
 use client::commands::{
     approvals, connect, doctor, explain, jobs, people, receipts, recover, resources, signals,
     status, token, tools, workspace,
@@ -38,6 +39,8 @@ enum Command {
     /// Map a database, and query it
     #[command(subcommand)]
     Graph(graph::Graph),
+    /// Ask the database in SQL, as far as your token may read it
+    Sql(sql::Sql),
     /// Make, develop, test, pack and install apps
     #[command(subcommand, alias = "apps")]
     App(app::App),
@@ -136,6 +139,7 @@ impl Cli {
             Command::Check(command) => command.run(place).await,
             Command::Run(command) => command.run(place).await,
             Command::Graph(command) => command.run(place).await,
+            Command::Sql(command) => command.run(&remote()?).await,
             Command::App(command) => command.run(place).await,
             Command::Apply(command) => command.run(place).await,
             Command::Get(command) => command.get(place).await,

@@ -19,6 +19,7 @@ pub fn main() -> ExitCode {
     if let Some(code) = sandbox::take_over() {
         return code;
     }
+    graph::meter_sqlite();
     let cli = cli::Cli::parse();
     let log = cli.logging().to_stderr();
     let outcome = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {

@@ -243,5 +243,6 @@ impl Document {
 
 pub fn graph_limits(limits: &Limits) -> graph::Limits {
     let connections = limits.query_connections.get().into();
-    graph::Limits { time: limits.query, rows: limits.query_rows, connections }
+    let memory = limits.memory.0 as usize;
+    graph::Limits { time: limits.query, rows: limits.query_rows, connections, memory }
 }

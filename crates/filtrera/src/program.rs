@@ -12,7 +12,7 @@ use crate::graph::Schema;
 use crate::resolve::{Global, Resolved, is_module, resolve};
 use crate::syntax::tree::Expr;
 use crate::types::{Direction, Type};
-use crate::value::{Kind, Scalar, Text};
+use crate::value::{Kind, Scalar, Text, Value};
 
 /// What a component is compiled against.
 #[derive(Clone)]
@@ -24,6 +24,8 @@ pub struct Environment<'a> {
     pub signatures: &'a dyn Fn(Verb, &str) -> Result<Signature, String>,
     /// Types of the host's own, as JSON Schemas.
     pub aliases: &'a [(&'a str, serde_json::Value)],
+    /// The fields of those types of which nothing is known, so that any use of them passes.
+    pub unknown_fields: &'a [&'a str],
     /// Whether a test that can never hold is an error.
     pub is_strict: bool,
     pub source_bytes: usize,
@@ -38,6 +40,7 @@ impl Default for Environment<'_> {
             modules: &|_| None,
             signatures: &|_, _| Err("nothing can be called or scheduled from here".into()),
             aliases: &[],
+            unknown_fields: &[],
             is_strict: false,
             source_bytes: 1 << 20,
             memory: None,
@@ -155,17 +158,18 @@ impl Program {
     pub fn run(&self, arguments: &str, host: &dyn Host, limits: Limits) -> Result<Output, Failure> {
         let run = Run::new(self, host, limits);
         run.take_arguments(arguments)?;
-        let output = run.result().and_then(|value| {
-            let json = value.to_json(&run)?;
+        let written = |value: Value| value.to_json(&run).map(|json| (value, json));
+        let passed_on = |fault| run.passed_on.take().ok_or(fault).and_then(written);
+        let output = run.result().and_then(written).or_else(passed_on).map(|(value, json)| {
             let failed_query = run.failed_query_in(&json);
             let mut errors = value.field("error").into_iter().chain(&failed_query);
             let code = errors.find_map(|error| error.field("code")?.scalar());
-            Ok(Output {
+            Output {
                 json,
                 holds_query_error: failed_query.is_some(),
                 is_object: matches!(value.0, Kind::Record(_)),
                 error: code.filter(|code| matches!(code, Scalar::Text(_))).map(Scalar::to_string),
-            })
+            }
         });
         let output = output.map_err(|fault| self.failure(fault))?;
         run.lookalike().map_or(Ok(output), |lookalike| Err(Failure::Lookalike(lookalike)))

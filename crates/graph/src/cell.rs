@@ -8,12 +8,12 @@ use std::hash::{Hash, Hasher};
 use std::sync::LazyLock;
 
 use filtrera::{Instant, Scalar, ScalarType, round_number};
-use jiff::Timestamp;
-use jiff::civil::Date;
-use regex::Regex;
+use jiff::civil::{Date, DateTime};
+use jiff::fmt::temporal::Pieces;
+use jiff::{SignedDuration, Timestamp};
+use regex::{Regex, regex};
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 use uuid::Uuid;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -94,21 +94,34 @@ impl Cell<'_> {
             (ScalarType::Uuid, _) => self.uuid().map(Scalar::from),
             (ScalarType::Instant, _) => self.instant().map(Scalar::from),
             (ScalarType::Date, _) => self.date().map(Scalar::from),
-            (ScalarType::DateTime, _) => {
-                Some(Scalar::DateTime(Instant::from(self.instant()?.moment).clock()))
-            }
+            (ScalarType::DateTime, _) => self.clock().map(Scalar::DateTime),
         }
     }
 
-    /// The elements of a JSON array.
-    pub fn list(&self, kind: ScalarType) -> Option<Vec<Scalar>> {
-        let elements: Vec<&RawValue> = serde_json::from_str(self.text()).ok()?;
-        let element = |json: &RawValue| {
-            let text = serde_json::from_str::<Option<String>>(json.get())
-                .unwrap_or(Some(json.get().into()))?;
-            Cell::from(text).scalar(kind).filter(|scalar| *scalar != Scalar::Nothing)
-        };
-        elements.into_iter().map(element).collect()
+    /// For a value that a database can hold and `kind` cannot, the closest that it can. That is
+    /// `nothing` for what is not a number, and there is none for a number that is too large.
+    pub fn nearest(&self, kind: ScalarType) -> Option<Option<Scalar>> {
+        if kind == ScalarType::Number {
+            return Some(self.float()?.is_nan().then_some(Scalar::Nothing));
+        }
+        let is_late = self.microseconds()? > 0;
+        Some(Some(match (kind, is_late) {
+            (ScalarType::Date, true) => Date::MAX.into(),
+            (ScalarType::Date, false) => Date::MIN.into(),
+            (ScalarType::DateTime, true) => Scalar::DateTime(DateTime::MAX),
+            (ScalarType::DateTime, false) => Scalar::DateTime(DateTime::MIN),
+            (ScalarType::Instant, true) => Instant::from(Timestamp::MAX).into(),
+            (ScalarType::Instant, false) => Instant::from(Timestamp::MIN).into(),
+            _ => return None,
+        }))
+    }
+
+    pub fn float(&self) -> Option<f64> {
+        match *self {
+            Self::Integer(integer) => Some(integer as f64),
+            Self::Real(real) => Some(real),
+            _ => self.text().trim().parse().ok(),
+        }
     }
 
     /// A float is read as the shortest decimal that stands for it, which is the one that was
@@ -146,7 +159,31 @@ impl Cell<'_> {
 
     /// The day as it is written, whatever the offset.
     pub fn date(&self) -> Option<Date> {
-        self.instant().map(|instant| instant.clock().date())
+        self.instant()
+            .map(Instant::clock)
+            .or_else(|| self.written_clock())
+            .map(|clock| clock.date())
+    }
+
+    /// In UTC.
+    pub fn clock(&self) -> Option<DateTime> {
+        let of_instant = self.instant().map(|instant| Instant::from(instant.moment).clock());
+        of_instant.or_else(|| self.written_clock())
+    }
+
+    /// Instants end before the last day of 9999, which often stands for "never".
+    fn written_clock(&self) -> Option<DateTime> {
+        let pieces = Pieces::parse(self.text().trim()).ok()?;
+        Some(pieces.date().to_datetime(pieces.time().unwrap_or_default()))
+    }
+
+    /// Since 1970. Times beyond the calendar's ends have the least and the greatest count.
+    pub fn microseconds(&self) -> Option<i64> {
+        self.clock().map(microseconds_at).or_else(|| match self.text() {
+            text if regex!(r"(?i)^-infinity$|^\d{4}-.* BC$").is_match(text) => Some(i64::MIN),
+            text if regex!(r"(?i)^infinity$|^\d{5,7}-\d\d-").is_match(text) => Some(i64::MAX),
+            _ => None,
+        })
     }
 
     /// A time with no offset is in UTC.
@@ -178,6 +215,16 @@ impl Cell<'_> {
         };
         moment.ok().map(Instant::from)
     }
+}
+
+const EPOCH: DateTime = jiff::civil::datetime(1970, 1, 1, 0, 0, 0, 0);
+
+pub fn microseconds_at(clock: DateTime) -> i64 {
+    clock.duration_since(EPOCH).as_micros() as i64
+}
+
+pub fn clock_at(microseconds: i64) -> Option<DateTime> {
+    EPOCH.checked_add(SignedDuration::from_micros(microseconds)).ok()
 }
 
 /// A day and month that could be either way round are never guessed at.

@@ -1,5 +1,6 @@
 //! What the two databases have in common: a way to read, and a dialect of SQL to say it in.
 
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use budget::{Budget, Party};
@@ -13,6 +14,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::cell::Cell;
 use crate::postgres::Postgres;
+use crate::select::{Exposed, Statement};
 use crate::sqlite::Sqlite;
 use crate::{FieldType, Limits, Result};
 
@@ -117,10 +119,19 @@ pub fn unavailable(cause: impl std::fmt::Display) -> QueryError {
 
 pub type RowReader<'a> = &'a mut dyn FnMut(&[Cell]) -> Result<()>;
 
+/// A row that is too long to be fetched is `None`.
+pub type JsonReader<'a> = &'a mut dyn FnMut(Option<Vec<String>>) -> ControlFlow<()>;
+
 pub trait Connection {
     fn dialect(&self) -> &'static dyn Dialect;
 
     fn rows(&mut self, sql: &str, parameters: &Parameters, each: RowReader) -> Result<()>;
+
+    /// A field as a caller's SQL sees it.
+    fn expose(&mut self, table: &Table, column: &Column) -> Result<Exposed>;
+
+    /// Runs a caller's query, and hands over its rows as JSON for as long as `each` wants more.
+    fn select(&mut self, statement: &Statement, each: JsonReader) -> Result<()>;
 
     /// The range of a column's values, where that lets a filter on it use an index.
     fn extremes(&mut self, _: &Table, _: &StoredColumn) -> Result<Option<Extremes>> {
@@ -146,12 +157,14 @@ pub trait Connection {
             is_required: row[3].count() > 0,
             key_position: row[4].count(),
             is_indexed: row[5].count() > 0,
+            collation: row[6].text().into(),
         });
         let columns = IndexMap::from_iter(columns.map(|column| (column.name.clone(), column)));
         if columns.is_empty() {
             return Err(QueryError::new("MAPPING", format!("the database has no table `{name}`")));
         }
-        Ok(Table { name: name.into(), sql: dialect.table(name), columns })
+        let is_view = rows[0][7].count() > 0;
+        Ok(Table { name: name.into(), sql: dialect.table(name), is_view, columns })
     }
 }
 
@@ -160,9 +173,11 @@ pub type Extremes = [Cell<'static>; 2];
 pub struct Table {
     pub name: String,
     pub sql: String,
+    pub is_view: bool,
     pub columns: IndexMap<String, StoredColumn>,
 }
 
+#[derive(Clone, Default)]
 pub struct StoredColumn {
     pub name: String,
     /// The name of its type.
@@ -174,6 +189,7 @@ pub struct StoredColumn {
     pub key_position: usize,
     /// It comes first in an index.
     pub is_indexed: bool,
+    pub collation: String,
 }
 
 impl Table {
@@ -198,7 +214,8 @@ pub struct Column {
     /// With its table's alias.
     pub sql: String,
     pub kind: ScalarType,
-    pub stored: String,
+    pub is_list: bool,
+    pub stored: StoredColumn,
     pub is_nullable: bool,
     /// `node.field`, for messages.
     pub label: String,
@@ -237,28 +254,35 @@ pub struct Term {
 
 #[derive(Clone, Copy)]
 pub enum Sought<'a> {
+    /// These two are in lower case, and so is the text that they are looked for in.
     Part(&'a str),
     Whole(&'a str),
+    Exactly(&'a str),
 }
 
 /// Each method gives a piece of SQL. No value that it is given is `nothing`.
 pub trait Dialect {
-    /// Selects the name of each table and view.
+    /// Selects the name of each table and view, and why it is not to be mapped, if it is not.
     fn tables(&self) -> &'static str;
-    /// Selects the members of [`StoredColumn`].
+    /// Selects the members of [`StoredColumn`], and whether the table is a view.
     fn columns(&self, table: &str, parameters: &mut Parameters) -> String;
-    /// Selects the table, column, target table and target column of each one-column foreign key.
+    /// Selects each foreign key's table, columns, target table, target column, and width.
     fn foreign_keys(&self) -> &'static str;
+    /// Selects a column's name, its comment, and its only values as a JSON list. A row with no name
+    /// has the table's comment.
+    fn notes(&self, table: &str, parameters: &mut Parameters) -> String;
     /// The type that suits a column, given some of its values.
     fn guess(&self, column: &StoredColumn, samples: &[Cell]) -> Option<FieldType>;
 
     fn table(&self, name: &str) -> String;
     /// Makes an expression fit to be selected.
     fn selected(&self, sql: &str) -> String;
-    /// A column as [`Cell::scalar`] or [`Cell::list`] reads it.
-    fn output(&self, column: &Column, is_list: bool) -> String;
+    /// A column as [`Datum::read`](crate::rows::Datum::read) reads it.
+    fn output(&self, column: &Column) -> String;
     /// A column's values, in their order and with one spelling each.
     fn term(&self, column: &Column) -> Term;
+    /// A column's values, as they compare with those of another.
+    fn comparable(&self, column: &Column) -> String;
     /// A value that was read from `term`.
     fn recalled(&self, term: &Term, cell: &Cell, parameters: &mut Parameters) -> String;
     /// Never `Unequal`.
@@ -272,7 +296,7 @@ pub trait Dialect {
     fn among(&self, column: &Column, values: &[&Scalar], parameters: &mut Parameters) -> String;
     /// A table of a list's elements, and their column.
     fn elements(&self, list: &Column) -> (String, Column);
-    /// Whether a column's text, in lower case, has what is sought.
+    /// Whether a column's text has what is sought.
     fn mentions(&self, column: &Column, sought: Sought, parameters: &mut Parameters) -> String;
     /// What to group or sort by, and what to select.
     fn measure(&self, column: &Column, measure: Measure) -> (String, String);

@@ -20,7 +20,7 @@ const SENSITIVE: [&str; 5] = ["password", "passwd", "secret", "token", "api_key"
 
 pub struct Discovery {
     pub mapping: Mapping,
-    /// Each table or column that was left out, and why.
+    /// Each table, column or foreign key that was left out, and why.
     pub left_out: Vec<String>,
 }
 
@@ -33,6 +33,10 @@ pub fn discover(location: &Location, limits: Limits) -> Result<Discovery> {
         let mut tables = HashMap::new();
         for row in connection.all(dialect.tables(), &none)? {
             let name = row[0].text();
+            if !row[1].is_absent() {
+                discovery.left_out.push(format!("{name}: {}", row[1].text()));
+                continue;
+            }
             let table = connection.table(name);
             match table.and_then(|table| Ok((discovery.node(connection, &table)?, table))) {
                 Ok((Some(node), table)) => drop(tables.insert(name.to_owned(), (node, table))),
@@ -43,13 +47,20 @@ pub fn discover(location: &Location, limits: Limits) -> Result<Discovery> {
         for key in &keys {
             let [table, column, target, target_column] =
                 [0, 1, 2, 3].map(|index| key[index].text());
-            if let (Some((node, table)), Some((target, _))) =
-                (tables.get(table), tables.get(target))
-            {
-                let rivals =
-                    keys.iter().filter(|other| other[0] == key[0] && other[2] == key[2]).count();
-                discovery.edges((node, table.column(column)?), (target, target_column), rivals > 1);
-            }
+            let why = match (tables.get(table), tables.get(target)) {
+                _ if key[4].count() > 1 => "an edge follows one column, but SQL can join on all",
+                (Some((node, table)), Some((target, _))) if !target_column.is_empty() => {
+                    let is_rival = |other: &&Vec<_>| other[0] == key[0] && other[2] == key[2];
+                    let has_rivals = keys.iter().filter(is_rival).count() > 1;
+                    let from = (&**node, table.column(column)?);
+                    discovery.edges(from, (target, target_column), has_rivals);
+                    continue;
+                }
+                _ => "one of its ends is not mapped",
+            };
+            discovery
+                .left_out
+                .push(format!("the foreign key {table} ({column}) to {target}: {why}"));
         }
         Ok(discovery)
     })
@@ -101,15 +112,14 @@ impl Discovery {
             let field = name(&column.name, |name| {
                 !node.fields.contains_key(name) && !["not", "true", "false"].contains(&name)
             });
-            if holds == (FieldType { kind: ScalarType::Text, is_list: false })
-                && SEARCHED.iter().any(|end| words.ends_with(end))
-            {
+            if holds == FieldType::TEXT && SEARCHED.iter().any(|end| words.ends_with(end)) {
                 node.search.push(field.clone());
             }
             let nullable = !column.is_required
                 || holds.kind != ScalarType::Text && cells().any(Cell::is_absent);
             let column = Some(column.name.clone()).filter(|column| *column != field);
-            node.fields.insert(field, FieldMapping { column, holds, nullable });
+            let mapped = FieldMapping { column, holds, nullable, mask: false, description: None };
+            node.fields.insert(field, mapped);
         }
         if node.fields.is_empty() {
             return Ok(None);

@@ -88,7 +88,7 @@ impl<'c> Fetcher<'c> {
         let mut selection = Selection::default();
         for name in &plan.fields {
             let (column, field) = (self.writer.column(scope, name)?, plan.node.fields[name]);
-            selection.sql.push(dialect.output(&column, field.is_list));
+            selection.sql.push(dialect.output(&column));
             selection.fields.push((column.label, field));
         }
         for (edge, _) in plan.children.iter().filter_map(|child| child.edge) {
@@ -99,8 +99,7 @@ impl<'c> Fetcher<'c> {
     }
 
     pub fn root(&mut self, plan: &Plan) -> Result<Level> {
-        let (scope, options, dialect) =
-            (Scope { plan, depth: 0 }, &plan.options, self.writer.dialect);
+        let (scope, options, dialect) = (Scope::of(plan), &plan.options, self.writer.dialect);
         if plan.summary.is_some() {
             return self.summary(scope);
         }
@@ -156,13 +155,13 @@ impl<'c> Fetcher<'c> {
     }
 
     fn edge(&mut self, parent: &Plan, plan: &Plan, keys: IndexSet<Cell<'static>>) -> Result<Level> {
-        let (scope, dialect) = (Scope { plan, depth: 0 }, self.writer.dialect);
+        let (scope, dialect) = (Scope::of(plan), self.writer.dialect);
         let (edge, _) = plan.edge.expect("a child is reached by an edge");
         let mut groups = Vec::from_iter(keys.iter().map(|_| Group::default()));
         let (mut selection, terms) = (self.selection(scope)?, self.writer.order(scope)?);
 
-        let ours = self.writer.table(parent)?;
-        let theirs = self.writer.table(plan)?;
+        let ours = self.writer.table(parent.mapping)?;
+        let theirs = self.writer.table(plan.mapping)?;
         let to = self.writer.bare(scope, &edge.to)?;
         let from = ours.column(parent.mapping.column(&edge.from))?;
         let stored = theirs.column(plan.mapping.column(&edge.to))?;

@@ -1,7 +1,7 @@
 //! A read-only view of the user's own SQLite or PostgreSQL database, as nodes and edges.
 //!
 //! Knows nothing of tools, tokens or HTTP. Only names from the mapping become identifiers in SQL,
-//! and every value is bound. Its calls block, so they belong on a thread of their own.
+//! and every value is bound or quoted here. Its calls block, so they need a thread of their own.
 
 mod cell;
 mod database;
@@ -13,6 +13,7 @@ mod navigation;
 mod plan;
 mod postgres;
 mod rows;
+mod select;
 mod sql;
 mod sqlite;
 
@@ -34,6 +35,8 @@ pub use mapping::{
 };
 pub use navigation::{Navigation, Page, Selected};
 pub use plan::{all_rows_entry, field_entry, query_entry};
+pub use select::Extent;
+pub use sqlite::meter_sqlite;
 
 use database::Address;
 
@@ -46,6 +49,8 @@ pub struct Limits {
     /// That one query may read.
     pub rows: usize,
     pub connections: u32,
+    /// That SQLite, which runs in this process, may take for a caller's SQL.
+    pub memory: usize,
 }
 
 /// Says whether the rows of a query may take so many bytes.

@@ -47,12 +47,9 @@ impl LiveGraph {
         self.database.read(Party::NODE, stop, |connection| {
             nodes.iter().try_for_each(|(name, node)| {
                 let table = connection.table(&node.table)?;
-                let edges = nodes.values().flat_map(|from| from.edges.values());
-                let arriving = edges.filter(|edge| edge.node == *name).map(|edge| &*edge.to);
-                let leaving = node.edges.values().map(|edge| &*edge.from);
-                let columns = node.fields.keys().chain(&node.key).map(|name| node.column(name));
-                let joined = leaving.chain(arriving).map(|name| node.column(name));
-                columns.chain(joined).try_for_each(|column| table.column(column).map(drop))
+                let own = node.fields.keys().chain(&node.key).map(String::as_str);
+                let mut names = own.chain(self.graph.mapping.links_of(name));
+                names.try_for_each(|name| table.column(node.column(name)).map(drop))
             })
         })
     }

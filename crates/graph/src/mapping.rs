@@ -24,6 +24,9 @@ pub struct NodeMapping {
     pub table: String,
     /// The name that a query starts from. The default is the table's.
     pub set: Option<String>,
+    /// Shown to callers beside its name, in place of the database's own comment.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
     /// The fields or columns that tell rows apart. A view may have none.
     #[serde(default, deserialize_with = "one_or_more")]
     #[schemars(with = "OneOrMore<String>")]
@@ -50,6 +53,12 @@ pub struct FieldMapping {
     pub holds: FieldType,
     #[serde(default)]
     pub nullable: bool,
+    /// Whether every caller gets `[masked]` for it, or null if it is no text.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub mask: bool,
+    /// Shown to callers beside its name, in place of the database's own comment.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
 }
 
 /// `text`, or `[text]` for a list.
@@ -57,6 +66,10 @@ pub struct FieldMapping {
 pub struct FieldType {
     pub kind: ScalarType,
     pub is_list: bool,
+}
+
+impl FieldType {
+    pub(crate) const TEXT: Self = Self { kind: ScalarType::Text, is_list: false };
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -93,7 +106,8 @@ impl Mapping {
         let nodes = self.nodes.iter().map(|(name, node)| {
             let fields = node.fields.iter().map(|(name, field)| {
                 let FieldType { kind, is_list } = field.holds;
-                (name.clone(), Field { kind, is_list, is_nullable: field.nullable })
+                let is_nullable = field.nullable || field.mask && field.holds != FieldType::TEXT;
+                (name.clone(), Field { kind, is_list, is_nullable })
             });
             let edges = node.edges.iter().map(|(name, edge)| {
                 let is_nullable = edge.nullable
@@ -106,6 +120,13 @@ impl Mapping {
             (name.clone(), Node { name: name.clone(), set, fields, edges })
         });
         Schema { nodes: nodes.collect() }
+    }
+
+    /// The fields or columns of the node `name` that edges leave or arrive by.
+    pub(crate) fn links_of<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
+        let edges = self.nodes.values().flat_map(|from| from.edges.values());
+        let arriving = edges.filter(move |edge| edge.node == name).map(|edge| &*edge.to);
+        self.nodes[name].edges.values().map(|edge| &*edge.from).chain(arriving)
     }
 
     /// Checks what needs no database. A fault comes with the text that it concerns.
@@ -144,8 +165,15 @@ impl Mapping {
                     return Err((edge_name, fault));
                 }
             }
+            let mut linking = self.links_of(name).chain(node.key.iter().map(String::as_str));
+            if let Some((field, _)) =
+                linking.find_map(|one| node.field_of(one).filter(|(_, field)| field.mask))
+            {
+                let why = "as a key or an edge would give its values away";
+                return Err((field, format!("`{field}` cannot be masked, {why}")));
+            }
             let Some(rows) = node.rows.as_deref() else { continue };
-            Condition::parse(rows, &schema.nodes[name], Default::default(), None)
+            Condition::parse(rows, (&schema.nodes[name], &schema), Default::default(), None)
                 .map_err(|error| (rows, format!("in `rows`, {error}")))?;
             if rows.trim().is_empty() {
                 return Err((name, "`rows` is blank; leave it out to allow all".into()));

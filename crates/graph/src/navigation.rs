@@ -68,7 +68,7 @@ fn invalid(message: impl Into<String>) -> QueryError {
     QueryError::new("INVALID", message)
 }
 
-fn unknown<'a>(
+pub(crate) fn unknown<'a>(
     kind: &str,
     name: &str,
     known: impl Iterator<Item = &'a String> + Clone,
@@ -125,8 +125,9 @@ impl<'g> Planner<'g, '_> {
         let sortable = Vec::from_iter(
             node.fields.iter().filter(|(_, field)| !field.is_list).map(|(name, _)| &**name),
         );
+        let subject = (&node, &self.visible);
         let written =
-            Condition::parse(filter.as_deref().unwrap_or_default(), &node, now, Some(caller));
+            Condition::parse(filter.as_deref().unwrap_or_default(), subject, now, Some(caller));
         let mut filter = written.map_err(hidden)?;
         for (name, text) in &navigation.equal {
             let field = node.fields.get(name).filter(|field| !field.is_list);

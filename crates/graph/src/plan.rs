@@ -3,6 +3,7 @@
 
 use authority::Entry;
 use filtrera::graph::{self, Column, Condition, Order, Query, QueryError};
+use std::collections::HashMap;
 
 use crate::cell::Cell;
 use crate::{EdgeMapping, Graph, NodeMapping, Reader, Result};
@@ -51,12 +52,15 @@ pub struct Search {
 
 pub struct Plan<'g> {
     pub name: String,
+    pub graph: &'g Graph,
     pub node: &'g graph::Node,
     pub mapping: &'g NodeMapping,
     /// How it is reached from its parent, and whether that may find nothing.
     pub edge: Option<(&'g EdgeMapping, bool)>,
     pub fields: Vec<String>,
     pub filter: Condition,
+    /// The `rows` that hold for this reader, of its node and of those that its filter crosses to.
+    pub own_rows: HashMap<&'g str, Condition>,
     pub order: Vec<Order>,
     pub summary: Option<Vec<Column>>,
     pub search: Option<Search>,
@@ -68,6 +72,19 @@ pub fn forbidden(message: impl Into<String>) -> QueryError {
     QueryError::new("FORBIDDEN", message)
 }
 
+impl Graph {
+    fn own_rows(&self, node: &graph::Node, reader: Reader) -> Result<Option<Condition>> {
+        let name = &node.name;
+        let rows = self.mapping.nodes[name].rows.as_deref();
+        let rows = rows.filter(|_| !reader.authority.allows(&all_rows_entry(name)));
+        let read =
+            |rows| Condition::parse(rows, (node, &self.schema), reader.now, Some(reader.caller));
+        rows.map(read).transpose().map_err(|error| {
+            forbidden(format!("`{name}` is limited to the caller's own rows, and {error}"))
+        })
+    }
+}
+
 impl<'g> Plan<'g> {
     /// The root has a `depth` of 1.
     pub fn of_query(query: &Query, graph: &'g Graph, reader: Reader, depth: usize) -> Result<Self> {
@@ -77,6 +94,19 @@ impl<'g> Plan<'g> {
             plan.adopt(&child.edge, child.filter != Condition::TRUE, planned);
         }
         Ok(plan)
+    }
+
+    /// All that `reader` may read of these fields.
+    pub fn of_fields(
+        node: &str,
+        fields: Vec<String>,
+        graph: &'g Graph,
+        reader: Reader,
+    ) -> Result<Self> {
+        let (edge, node, filter) = (node.into(), node.into(), Condition::TRUE);
+        let (order, summary, children) = Default::default();
+        let query = Query { edge, node, fields, filter, order, summary, children };
+        Self::of_query(&query, graph, reader, 1)
     }
 
     /// Plans `query` without its children.
@@ -96,22 +126,20 @@ impl<'g> Plan<'g> {
             query.order.iter().map(|order| &*order.field).filter(|_| query.summary.is_none());
         let summed = query.summary.iter().flatten().filter_map(|column| column.field.as_deref());
         let selected = query.fields.iter().map(String::as_str);
-        let touched = selected.chain(query.filter.fields()).chain(sorted).chain(summed);
-        let mut needed = vec![query_entry(&node.name)];
-        needed.extend(touched.map(|field| field_entry(&node.name, field)));
+        let subject = (node, &*graph.schema);
+        let touched = selected.chain(sorted).chain(summed).map(|field| (node, field));
+        let touched = touched.chain(query.filter.fields(subject));
+        let nodes = [vec![node], query.filter.nodes(subject)].concat();
+        let mut needed = Vec::from_iter(nodes.iter().map(|node| query_entry(&node.name)));
+        needed.extend(touched.map(|(node, field)| field_entry(&node.name, field)));
         if let Some(entry) = reader.authority.lacks(&needed) {
             return Err(forbidden(format!("this needs the permission `{entry}`")));
         }
 
-        let mut filter = vec![query.filter.clone()];
-        if let Some(rows) = &mapping.rows
-            && !reader.authority.allows(&all_rows_entry(&node.name))
-        {
-            let own = Condition::parse(rows, node, reader.now, Some(reader.caller));
-            filter.push(own.map_err(|error| {
-                let name = &node.name;
-                forbidden(format!("`{name}` is limited to the caller's own rows, and {error}"))
-            })?);
+        let mut own_rows = HashMap::new();
+        for node in nodes {
+            let node = &graph.schema.nodes[&node.name];
+            own_rows.extend(graph.own_rows(node, reader)?.map(|rows| (&*node.name, rows)));
         }
         let phrase = options.phrase.as_deref().map(str::trim).filter(|phrase| !phrase.is_empty());
         let search =
@@ -120,7 +148,9 @@ impl<'g> Plan<'g> {
             name: options.alias.clone().unwrap_or_else(|| query.edge.clone()),
             edge: None,
             fields: query.fields.clone(),
-            filter: Condition::All(filter),
+            filter: query.filter.clone(),
+            own_rows,
+            graph,
             order: query.order.clone(),
             summary: query.summary.clone(),
             children: Vec::new(),

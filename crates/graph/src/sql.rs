@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use filtrera::Scalar;
-use filtrera::graph::{Comparison, Condition, Field};
+use filtrera::graph::{Comparison, Condition, Field, Node};
 
-use crate::Result;
 use crate::cell::Cell;
 use crate::database::*;
 use crate::plan::{Plan, Search};
+use crate::{EdgeMapping, FieldType, NodeMapping, Result};
 
 /// Writes statements for one connection, asking it how each table is stored.
 pub struct Writer<'c> {
@@ -22,14 +22,25 @@ pub struct Writer<'c> {
     extremes: HashMap<String, Option<Extremes>>,
 }
 
-/// A plan's table under an alias.
+/// A table under an alias: a plan's own, or one that its filters cross to.
 #[derive(Clone, Copy)]
 pub struct Scope<'p> {
     pub plan: &'p Plan<'p>,
-    pub depth: usize,
+    node: &'p Node,
+    depth: usize,
+    /// Within `rows`, which the mapping's author wrote, nothing is masked or left out.
+    is_authored: bool,
 }
 
-impl Scope<'_> {
+impl<'p> Scope<'p> {
+    pub fn of(plan: &'p Plan<'p>) -> Self {
+        Self { plan, node: plan.node, depth: 0, is_authored: false }
+    }
+
+    fn mapping(self) -> &'p NodeMapping {
+        &self.plan.graph.mapping.nodes[&self.node.name]
+    }
+
     fn qualified(self, column: &StoredColumn) -> String {
         format!("t{}.{}", self.depth, quoted(&column.name))
     }
@@ -60,6 +71,15 @@ fn not(test: String) -> String {
     format!("(({test}) IS NOT TRUE)")
 }
 
+fn masked(column: Column) -> Column {
+    let Column { sql, kind, is_list, .. } = &column;
+    if (FieldType { kind: *kind, is_list: *is_list }) == FieldType::TEXT {
+        let sql = format!("(CASE WHEN {sql} IS NOT NULL THEN '[masked]' END)");
+        return Column { sql, stored: StoredColumn::default(), ..column };
+    }
+    Column { sql: format!("(CASE WHEN FALSE THEN {sql} END)"), extremes: None, ..column }
+}
+
 pub fn order_by(terms: &[Sorted]) -> String {
     let terms = terms.iter().map(|Sorted { term, is_descending }| {
         let direction = if *is_descending { " DESC" } else { "" };
@@ -80,8 +100,8 @@ impl<'c> Writer<'c> {
         self.connection.rows(sql, &std::mem::take(&mut self.parameters), each)
     }
 
-    pub fn table(&mut self, plan: &Plan) -> Result<Rc<Table>> {
-        let name = &plan.mapping.table;
+    pub fn table(&mut self, mapping: &NodeMapping) -> Result<Rc<Table>> {
+        let name = &mapping.table;
         if !self.tables.contains_key(name) {
             self.tables.insert(name.clone(), Rc::new(self.connection.table(name)?));
         }
@@ -89,32 +109,80 @@ impl<'c> Writer<'c> {
     }
 
     pub fn from(&mut self, scope: Scope) -> Result<String> {
-        Ok(format!("{} t{}", self.table(scope.plan)?.sql, scope.depth))
+        Ok(format!("{} t{}", self.table(scope.mapping())?.sql, scope.depth))
     }
 
     /// A column as it is stored, by its own name or its field's.
     pub fn bare(&mut self, scope: Scope, name: &str) -> Result<String> {
-        Ok(scope.qualified(self.table(scope.plan)?.column(scope.plan.mapping.column(name))?))
+        Ok(scope.qualified(self.table(scope.mapping())?.column(scope.mapping().column(name))?))
     }
 
     pub fn column(&mut self, scope: Scope, name: &str) -> Result<Column> {
-        let Plan { node, mapping, .. } = scope.plan;
-        let table = self.table(scope.plan)?;
+        let (node, mapping) = (scope.node, scope.mapping());
+        let table = self.table(scope.mapping())?;
         let stored = table.column(mapping.column(name))?;
-        let Field { kind, is_nullable, .. } = node.fields[name];
+        let Field { kind, is_nullable, is_list } = node.fields[name];
         let label = format!("{}.{name}", node.name);
         if kind.is_time() && !self.extremes.contains_key(&label) {
             self.extremes.insert(label.clone(), self.connection.extremes(&table, stored)?);
         }
         let extremes = self.extremes.get(&label).cloned().flatten();
         let sql = scope.qualified(stored);
-        Ok(Column { sql, kind, stored: stored.stored.clone(), is_nullable, label, extremes })
+        let stored = stored.clone();
+        let column = Column { sql, kind, is_list, stored, is_nullable, label, extremes };
+        let is_masked = mapping.fields[name].mask && !scope.is_authored;
+        Ok(if is_masked { masked(column) } else { column })
+    }
+
+    /// The test of the node's `rows`, if the reader is held to it.
+    pub fn own_rows(&mut self, scope: Scope) -> Result<Option<String>> {
+        let rows = scope.plan.own_rows.get(&*scope.node.name).filter(|_| !scope.is_authored);
+        rows.map(|rows| self.condition(Scope { is_authored: true, ..scope }, rows)).transpose()
+    }
+
+    /// Whether `edge` leads to a row of `inner` that passes `test`.
+    fn exists(
+        &mut self,
+        scope: Scope,
+        edge: &EdgeMapping,
+        inner: Scope,
+        test: String,
+    ) -> Result<String> {
+        let link = format!("{} = {}", self.bare(inner, &edge.to)?, self.bare(scope, &edge.from)?);
+        Ok(format!("EXISTS (SELECT 1 FROM {} WHERE {link} AND {test})", self.from(inner)?))
+    }
+
+    fn across(&mut self, scope: Scope, edge: &str, condition: &Condition) -> Result<String> {
+        let edge = &scope.mapping().edges[edge];
+        let node = &scope.plan.graph.schema.nodes[&edge.node];
+        let inner = Scope { node, depth: scope.depth + 1, ..scope };
+        let test =
+            all(self.own_rows(inner)?.into_iter().chain([self.condition(inner, condition)?]));
+        let exists = self.exists(scope, edge, inner, test)?;
+        // Left bare, a test of `rows` could become a join, and come after the caller's own joins.
+        Ok(if scope.is_authored { format!("(({exists}) IS TRUE)") } else { exists })
+    }
+
+    fn relate(
+        &mut self,
+        scope: Scope,
+        fields: [&str; 2],
+        comparison: Comparison,
+    ) -> Result<String> {
+        let [left, right] = fields.map(|field| self.column(scope, field));
+        let [left, right] = [left?, right?].map(|column| self.dialect.comparable(&column));
+        Ok(match comparison {
+            Comparison::Equal => format!("({left} IS NOT DISTINCT FROM {right})"),
+            Comparison::Unequal => format!("({left} IS DISTINCT FROM {right})"),
+            _ => format!("{left} {} {right}", comparison.symbol()),
+        })
     }
 
     /// All that a row must pass: the filter, the phrase, and each edge that is required.
     pub fn conditions(&mut self, scope: Scope) -> Result<String> {
         let plan = scope.plan;
-        let mut tests = vec![self.condition(scope, &plan.filter)?];
+        let mut tests = Vec::from_iter(self.own_rows(scope)?);
+        tests.push(self.condition(scope, &plan.filter)?);
         if let Some(search) = &plan.search {
             for word in search.phrase.split_whitespace() {
                 tests.push(self.mentions(scope, search, Sought::Part(word))?);
@@ -122,12 +190,9 @@ impl<'c> Writer<'c> {
         }
         for child in plan.children.iter().filter(|child| child.options.is_required) {
             let Some((edge, _)) = child.edge else { continue };
-            let inner = Scope { plan: child, depth: scope.depth + 1 };
-            let link =
-                format!("{} = {}", self.bare(inner, &edge.to)?, self.bare(scope, &edge.from)?);
-            let from = self.from(inner)?;
+            let inner = Scope { depth: scope.depth + 1, ..Scope::of(child) };
             let conditions = self.conditions(inner)?;
-            tests.push(format!("EXISTS (SELECT 1 FROM {from} WHERE {link} AND {conditions})"));
+            tests.push(self.exists(scope, edge, inner, conditions)?);
         }
         Ok(all(tests))
     }
@@ -155,7 +220,17 @@ impl<'c> Writer<'c> {
             Condition::Compare(field, Comparison::Equal, Scalar::Nothing) => {
                 self.is_absent(scope, field)?
             }
-            Condition::Compare(_, _, Scalar::Nothing) => "FALSE".into(),
+            Condition::Compare(_, _, Scalar::Nothing) | Condition::Contains(_, Scalar::Nothing) => {
+                "FALSE".into()
+            }
+            Condition::Contains(field, part) => {
+                let (column, part) = (self.column(scope, field)?, part.to_string());
+                self.dialect.mentions(&column, Sought::Exactly(&part), &mut self.parameters)
+            }
+            Condition::Relate(left, comparison, right) => {
+                self.relate(scope, [left, right], *comparison)?
+            }
+            Condition::Across(edge, inner) => self.across(scope, edge, inner)?,
             Condition::Compare(field, comparison, value) => {
                 let column = self.column(scope, field)?;
                 self.dialect.compare(&column, *comparison, value, &mut self.parameters)
@@ -170,14 +245,16 @@ impl<'c> Writer<'c> {
 
     fn is_absent(&mut self, scope: Scope, field: &str) -> Result<String> {
         let column = self.column(scope, field)?;
-        let is_list = scope.plan.node.fields[field].is_list;
-        Ok(format!("{} IS NULL", if is_list { column.sql } else { self.dialect.term(&column).sql }))
+        Ok(format!(
+            "{} IS NULL",
+            if column.is_list { column.sql } else { self.dialect.term(&column).sql }
+        ))
     }
 
     fn any_of(&mut self, scope: Scope, field: &str, values: &[Scalar]) -> Result<String> {
         let column = self.column(scope, field)?;
         let present = Vec::from_iter(values.iter().filter(|value| **value != Scalar::Nothing));
-        if scope.plan.node.fields[field].is_list {
+        if column.is_list {
             let (elements, element) = self.dialect.elements(&column);
             let test = self.dialect.among(&element, &present, &mut self.parameters);
             return Ok(format!("EXISTS (SELECT 1 FROM {elements} WHERE {test})"));
@@ -202,7 +279,7 @@ impl<'c> Writer<'c> {
             let term = self.dialect.term(&self.column(scope, &order.field)?);
             terms.push(Sorted { term, is_descending: order.is_descending });
         }
-        let table = self.table(scope.plan)?;
+        let table = self.table(scope.mapping())?;
         for key in &mapping.key {
             let stored = table.column(mapping.column(key))?;
             let sql = scope.qualified(stored);

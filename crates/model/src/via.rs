@@ -56,6 +56,8 @@ pub enum Via {
     /// The route that names one connection.
     ConnectCall,
     Ingress,
+    /// The route that takes SQL.
+    Sql,
     Console,
     Component,
     Job,
@@ -72,6 +74,7 @@ impl Via {
             Self::Relay => McpEndpoint::Plain.path(),
             Self::ConnectCall => "/connect/call",
             Self::Ingress => "/ingress",
+            Self::Sql => "/resources/sql",
             Self::Console => "/console",
             Self::Component => "component",
             Self::Job => "job",
@@ -83,7 +86,7 @@ impl Via {
     pub fn namespace(self) -> Namespace {
         match self {
             Self::Mcp(endpoint) => endpoint.namespace(),
-            Self::Console | Self::Test => Namespace::Listed,
+            Self::Sql | Self::Console | Self::Test => Namespace::Listed,
             Self::ConnectCall => Namespace::Aliases,
             Self::Component => Namespace::References,
             Self::Ingress => Namespace::Endpoints,

@@ -81,9 +81,12 @@ impl Clause {
             Vec::from_iter(conditions.into_iter().filter_map(|(condition, when, effect)| {
                 Some(match condition.as_ref()? {
                     Condition::Fixed(truth) => Test::Condition(None, *truth == when, effect),
-                    Condition::Written(text) => {
-                        Test::Condition(Some(compiler.formula(text, "boolean", tool)), when, effect)
-                    }
+                    Condition::Written(text) => match compiler.formula(text, "boolean", tool) {
+                        Err(_) if compiler.cannot_hold(text, tool) => {
+                            Test::Condition(None, !when, effect)
+                        }
+                        compiled => Test::Condition(Some(compiled), when, effect),
+                    },
                 })
             }));
         tests.extend(rule.components.iter().map(|one| {

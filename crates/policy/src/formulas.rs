@@ -1,13 +1,16 @@
 //! Compiling a condition, a sum or a rule's component for one tool.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt::Write as _;
 use std::sync::Arc;
 
 use catalog::{Catalog, Tool};
 use filtrera::{Diagnostics, Program, Source, Verb};
+use indexmap::IndexMap;
+use model::ToolPath;
 use receipts::Digest;
-use serde_json::{Value, json};
+use regex::regex;
+use serde_json::{Map, Value, json};
 
 use super::Compiled;
 
@@ -30,8 +33,12 @@ pub struct Compiler<'a> {
     formulas: Formulas,
     /// All the tools of the rule or quota at hand, or none while some of them are not known.
     covered: Vec<Arc<Tool>>,
+    /// Those of its tools that a pattern stands for. They need not all have the same arguments.
+    matched: IndexMap<ToolPath, Arc<Tool>>,
     /// For each of its formulas, whether the values that it tests for are possible for some tool.
     verdicts: HashMap<String, Result<(), String>>,
+    /// For each of its formulas, the arguments that it names and any of `matched` has.
+    lenders: HashMap<String, Map<String, Value>>,
 }
 
 /// A schema's references point from its own root, which a hook has under `arguments`.
@@ -56,7 +63,8 @@ fn compile_judge(
     arguments: &Value,
 ) -> Result<Arc<Program>, Diagnostics> {
     let components = &catalog.applications.components;
-    let program = components.compile_rule(source, &hooks(arguments), &catalog.connections)?;
+    let program =
+        components.compile_rule(source, (&hooks(arguments), &[]), &catalog.connections)?;
     Ok(Arc::new(program.judging("input")))
 }
 
@@ -75,6 +83,24 @@ fn hooks(arguments: &Value) -> [(&'static str, Value); 2] {
         (name, json!({ "type": "object", "properties": properties, "required": required }))
     };
     [hook(BEFORE, json!({})), hook(AFTER, json!({ "outcome": text, "result": {}, "text": text }))]
+}
+
+fn words_of(code: &str) -> impl Iterator<Item = &str> {
+    code.split(|c: char| !c.is_alphanumeric() && c != '_')
+}
+
+/// `None` unless it is a rule's component. No tool is at hand, so any use of an argument passes.
+pub fn compile_for_any_tool(
+    catalog: &Catalog,
+    source: &Source,
+) -> Option<Result<Program, Diagnostics>> {
+    words_of(&source.text).find(|word| [BEFORE, AFTER].contains(word))?;
+    let hooks = hooks(&json!({ "type": "object" }));
+    Some(catalog.applications.components.compile_rule(
+        source.clone(),
+        (&hooks, &["arguments"]),
+        &catalog.connections,
+    ))
 }
 
 fn calls(program: &Program) -> bool {
@@ -98,13 +124,22 @@ impl<'a> Compiler<'a> {
             earlier,
             formulas: Formulas::default(),
             covered: Vec::new(),
+            matched: IndexMap::new(),
             verdicts: HashMap::new(),
+            lenders: HashMap::new(),
         }
     }
 
     /// Begins a rule or quota on these tools. A value that one tool lacks may be another's, so
     /// none is refused unless these are all of them.
-    pub fn cover<'t>(&mut self, tools: impl Iterator<Item = &'t Arc<Tool>>, is_complete: bool) {
+    pub fn cover<'t>(
+        &mut self,
+        tools: impl Iterator<Item = &'t Arc<Tool>>,
+        matched: Vec<Arc<Tool>>,
+        is_complete: bool,
+    ) {
+        self.matched = matched.into_iter().map(|tool| (tool.path.clone(), tool)).collect();
+        self.lenders.clear();
         self.covered = tools.filter(|_| is_complete).cloned().collect();
         self.verdicts.clear();
     }
@@ -127,6 +162,61 @@ impl<'a> Compiler<'a> {
             |known: &Compiled| known.as_ref().is_ok_and(|one| !calls(one)) || key.1.is_none();
         let compiled = earlier().filter(stands).unwrap_or_else(|| compile(self.catalog));
         self.formulas.0.entry(key).or_insert(compiled).clone()
+    }
+
+    /// The arguments that `code` names, and that only other tools of the same pattern have.
+    fn lacking(&mut self, code: &str, tool: &Tool) -> Map<String, Value> {
+        if !self.matched.contains_key(&tool.path) {
+            return Map::new();
+        }
+        let named = self.lenders.entry(code.into()).or_insert_with(|| {
+            let words = HashSet::<&str>::from_iter(words_of(code));
+            let all = self.matched.values().filter_map(|one| one.input()["properties"].as_object());
+            let named = all
+                .flatten()
+                .filter(|(name, _)| words.contains(&***name) && !RESERVED.contains(&&***name));
+            // A reference would lead nowhere in another schema.
+            let whole = |schema: &Value| {
+                if schema.to_string().contains("\"$ref\"") { json!({}) } else { schema.clone() }
+            };
+            named
+                .filter(|(name, _)| *name != "flow")
+                .map(|(name, schema)| (name.clone(), whole(schema)))
+                .collect()
+        });
+        let own = &tool.input()["properties"];
+        named.clone().into_iter().filter(|(name, _)| own.get(name).is_none()).collect()
+    }
+
+    /// Compiles against the tool's schema or, failing that, as if what it lacks were optional.
+    fn for_tool(
+        &mut self,
+        (key, code): (&str, &str),
+        tool: &Tool,
+        compile: impl Fn(&Catalog, &Value) -> Compiled,
+    ) -> Compiled {
+        self.once((key.into(), Some(tool.digest)), |all| compile(all, tool.input())).or_else(
+            |fault| {
+                let lacking = self.lacking(code, tool);
+                if lacking.is_empty() {
+                    return Err(fault);
+                }
+                self.once((format!("{key} {}", json!(lacking)), Some(tool.digest)), |all| {
+                    let mut schema = tool.input().clone();
+                    lacking.into_iter().for_each(|(name, one)| schema["properties"][name] = one);
+                    compile(all, &schema)
+                })
+            },
+        )
+    }
+
+    /// Whether a condition needs an argument that `tool` lacks, and has no other way to hold.
+    pub fn cannot_hold(&mut self, text: &str, tool: &Tool) -> bool {
+        let has_a_way = words_of(text).any(|word| ["or", "not", "match"].contains(&word));
+        let names = regex!(r#"'[^']*'|"[^"]*"|\.\w+"#)
+            .replace_all(&text.replace("arguments.", ""), " ")
+            .into_owned();
+        !has_a_way && !self.lacking(&names, tool).is_empty()
     }
 
     /// An expression of the type `wanted`, in which each argument goes by its name.
@@ -193,18 +283,14 @@ impl<'a> Compiler<'a> {
         // One that reads no argument serves every tool.
         let key = format!("{wanted} {text}");
         let general = self.once((key.clone(), None), |all| compile(all, &Value::Null));
-        general.or_else(|_| self.once((key, Some(tool.digest)), |all| compile(all, tool.input())))
+        general.or_else(|_| self.for_tool((&key, text), tool, compile))
     }
 
     fn one_component(&mut self, id: &str, tool: &Tool) -> Compiled {
-        self.once((id.into(), Some(tool.digest)), |catalog| {
-            let source = catalog
-                .applications
-                .components
-                .source(id)
-                .ok_or_else(|| format!("there is no component `{id}`"))?;
-            let program =
-                compile_judge(catalog, source.clone(), tool.input()).map_err(all_errors)?;
+        let source = self.catalog.applications.components.source(id);
+        let source = source.ok_or_else(|| format!("there is no component `{id}`"))?;
+        self.for_tool((id, &source.text), tool, |catalog, schema| {
+            let program = compile_judge(catalog, source.clone(), schema).map_err(all_errors)?;
             match program.tag("input", "hook") {
                 Some(BEFORE) if calls(&program) => Err(TOO_EARLY.into()),
                 Some(BEFORE | AFTER) => Ok(program),

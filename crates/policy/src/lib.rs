@@ -22,6 +22,7 @@ use wildmatch::WildMatch;
 use clause::Clause;
 use formulas::{Compiler, Formulas};
 
+pub use formulas::compile_for_any_tool;
 pub use quotas::Metered;
 pub use rules::{Ending, Errand, Evaluator, Examination, Occasion, Review, Ruling, Veto};
 
@@ -211,7 +212,7 @@ impl<'a> Builder<'a> {
 
     fn select(&mut self, kind: Kind, id: &str, patterns: &[String]) -> Vec<&'a Arc<Tool>> {
         let mut chosen = indexmap::IndexMap::new();
-        let mut is_complete = true;
+        let (mut is_complete, mut matched) = (true, Vec::new());
         for pattern in patterns {
             let is_glob = pattern.contains(['*', '?']);
             let named = if is_glob {
@@ -219,9 +220,9 @@ impl<'a> Builder<'a> {
             } else {
                 self.called(pattern)
             };
-            chosen.extend(
-                named.iter().filter_map(|found| found.published()).map(|tool| (&tool.path, tool)),
-            );
+            let tools = named.iter().filter_map(|found| found.published());
+            chosen.extend(tools.clone().map(|tool| (&tool.path, tool)));
+            matched.extend(tools.filter(|_| is_glob).cloned());
             let may_grow = (is_glob || named.is_empty()) && self.may_yet_come(pattern);
             is_complete &= !may_grow && named.iter().all(|found| found.published().is_some());
             if named.is_empty() && self.may_yet_come(pattern) {
@@ -236,7 +237,7 @@ impl<'a> Builder<'a> {
                 self.note((kind, id), cause, flaw);
             }
         }
-        self.compiler.cover(chosen.values().copied(), is_complete);
+        self.compiler.cover(chosen.values().copied(), matched, is_complete);
         chosen.into_values().collect()
     }
 

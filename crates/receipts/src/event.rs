@@ -1,6 +1,6 @@
 //! The things that a record can say.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -24,6 +24,8 @@ pub enum Event {
         task: Option<String>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         flow: Option<Box<FlowNote>>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        touched: Option<Box<Touched>>,
         arguments: Payload,
     },
     #[serde(rename = "tool.observed")]
@@ -252,6 +254,9 @@ impl Outcome {
         self.into()
     }
 }
+
+/// The fields that a query in SQL reads, by node.
+pub type Touched = BTreeMap<String, BTreeSet<String>>;
 
 impl Event {
     pub fn actor(&self) -> &Actor {

@@ -15,7 +15,7 @@ pub use chain::{Draft, Line, Link, Record};
 pub use digest::{Digest, Kept, Payload};
 pub use event::{
     Actor, Approved, Change, DenialReason, Event, FailureReason, FlowNote, Outcome, Screened,
-    Subject,
+    Subject, Touched,
 };
 pub use signed::{About, Checkpoint, Period, PublicKey, Signer, Trailer};
 pub use verify::{Fault, Problem, Verified, Verifier, Walk};

@@ -27,8 +27,15 @@ fn called(tool: &str) -> Draft {
     };
     let arguments = kept.payload(12).unwrap();
     let (subject, definition) = (subject.into(), Digest::of(tool));
-    let event =
-        Event::Called { subject, approval: None, task: None, flow: None, definition, arguments };
+    let event = Event::Called {
+        subject,
+        approval: None,
+        task: None,
+        flow: None,
+        touched: None,
+        definition,
+        arguments,
+    };
     Draft::new(Timestamp::UNIX_EPOCH, event, Some(&kept))
 }
 

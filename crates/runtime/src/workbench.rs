@@ -122,6 +122,11 @@ impl Workbench {
         Threads::default().run(Party::NODE, move |stop| graph.verify(&stop)).await?.err()
     }
 
+    /// `None` unless it is a rule's component.
+    pub fn compile_rule(&self, source: &Source) -> Option<Result<Program, Diagnostics>> {
+        policy::compile_for_any_tool(&self.policy.catalog, source)
+    }
+
     pub fn compile(
         &self,
         source: Source,

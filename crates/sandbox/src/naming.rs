@@ -97,6 +97,12 @@ pub(crate) fn is_script(path: &Path) -> bool {
     ends_in(path, &CODE_ENDINGS)
 }
 
+/// Only its last part is missing, and it is not at the top, as the path of a URL would be.
+fn is_new_folder(folder: &Path) -> bool {
+    !folder.exists()
+        && folder.parent().is_some_and(|above| above.is_dir() && above.parent().is_some())
+}
+
 fn is_among(program: &str, names: &[&str]) -> bool {
     let name = program.rsplit('/').next().unwrap_or_default();
     names.contains(&name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
@@ -172,6 +178,9 @@ impl Mention {
             // What is not there yet must leave no doubt that it is a path, and one to be made.
             Err(_) if self.role.is_some() || is_setting || is_script(path) => None,
             Err(_) if written.contains([':', ',', '=']) => None,
+            Err(_) if has_ending && is_spelt_as_path && is_new_folder(path.parent()?) => {
+                Some(Role::Data)
+            }
             Err(_) if !path.parent()?.is_dir() || path.parent()?.parent().is_none() => None,
             Err(_) if !is_spelt_as_path => {
                 (has_ending && says(&self.label, &FILE_WORDS)).then_some(Role::Data)

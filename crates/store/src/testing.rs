@@ -54,6 +54,7 @@ pub fn call(name: &str) -> Draft {
         approval: None,
         task: None,
         flow: None,
+        touched: None,
         arguments: Payload::of("{}"),
     };
     Draft::new(Timestamp::now(), event, None)

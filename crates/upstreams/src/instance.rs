@@ -31,6 +31,8 @@ pub struct Instance {
     pub(crate) state: watch::Sender<State>,
     /// The bound that it went past the last time, in words for its caller.
     pub(crate) excess: Mutex<Option<String>>,
+    /// The last line of its log that tells of a file that it could not open.
+    pub(crate) logged_refusal: Mutex<Option<String>>,
     /// Asks its supervisor to list the tools or, if it is down, to try it again.
     pub(crate) relist: Arc<Notify>,
     /// Asks a lead to end its process until it is needed.
@@ -102,6 +104,7 @@ impl Instance {
             home: OnceLock::new(),
             state: watch::Sender::new(state),
             excess: Mutex::default(),
+            logged_refusal: Mutex::default(),
             relist: Arc::default(),
             make_way: Notify::new(),
             has_made_way: Notify::new(),

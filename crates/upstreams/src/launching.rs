@@ -122,8 +122,13 @@ impl Upstream {
     }
 
     /// Takes note of what a command gives as the reason why a call has failed.
-    pub fn hear_complaint(&self, instance: &Arc<Instance>, said: &str) {
-        match self.advice_on(instance, said) {
+    pub fn hear_complaint(&self, instance: &Arc<Instance>, said: &str, arguments: &str) {
+        // Some name the path only in their log, and some leave it to the call.
+        let logged = instance.logged_refusal.lock().take();
+        let of_call = speaks_of_a_refusal(said)
+            .then(|| format!("EACCES {}", arguments.replace("file://", "")));
+        let mut accounts = [Some(said.to_owned()), logged, of_call].into_iter().flatten();
+        match accounts.find_map(|account| self.advice_on(instance, &account)) {
             Some(want) => self.note(Mishap::Wanted(want)),
             None if self.grants().is_some() && speaks_of_a_refusal(said) => {
                 self.note(Mishap::Denied)

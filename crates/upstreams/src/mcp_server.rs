@@ -179,6 +179,7 @@ impl Supervisor {
         let (masking, logging) = (upstream.clone(), upstream.clone());
         // Asking can take seconds, and a server seldom changes its era between two instances.
         let known_era = upstream.known.load().as_ref().filter(|_| is_first).map(|known| known.era);
+        let speaker = Arc::downgrade(instance);
         Options {
             abilities: Exposure::abilities(&upstream.spec.expose),
             subscriptions: instance.subscriptions.clone(),
@@ -188,6 +189,11 @@ impl Supervisor {
             safeguards: self.safeguards(),
             relist: instance.relist.clone(),
             log: Arc::new(move |line| {
+                if let Some(speaker) =
+                    speaker.upgrade().filter(|_| line.contains("ermission denied"))
+                {
+                    *speaker.logged_refusal.lock() = Some(line.into());
+                }
                 logging.log(line);
                 output.note(line.into());
             }),

@@ -11,6 +11,9 @@ use crate::{Found, Names, Requirement, Tool};
 
 pub const CALL_READ: &str = "system_call_read_tool";
 pub const CALL_WRITE: &str = "system_call_write_tool";
+pub const GRAPH_QUERY: &str = "system_graph_query";
+pub const SQL: &str = "system_sql";
+pub const SQL_TABLES: &str = "system_sql_tables";
 
 pub struct BuiltIn {
     pub contract: Contract,
@@ -20,6 +23,8 @@ pub struct BuiltIn {
 #[derive(Clone, Copy, PartialEq)]
 pub enum BuiltInAction {
     QueryGraph,
+    Sql,
+    SqlTables,
     ListKeys,
     GetValue,
     ApprovalStatus,
@@ -37,7 +42,9 @@ impl BuiltIn {
             let tools = definitions.iter().map(|definition| {
                 let name = definition.name().to_owned();
                 let (action, reads) = match &*name {
-                    "system_graph_query" => (BuiltInAction::QueryGraph, Some("graph/*:query")),
+                    GRAPH_QUERY => (BuiltInAction::QueryGraph, Some("graph/*:query")),
+                    SQL => (BuiltInAction::Sql, Some("graph/*:query")),
+                    SQL_TABLES => (BuiltInAction::SqlTables, Some("graph/*:query")),
                     "system_list_registry_keys" => (BuiltInAction::ListKeys, Some("registry:read")),
                     "system_get_registry_value" => (BuiltInAction::GetValue, Some("registry:read")),
                     "system_approval_status" => (BuiltInAction::ApprovalStatus, None),

@@ -14,7 +14,7 @@ use mcp::jsonrpc::RpcError;
 use mcp::tool::{Effort, Misfit};
 use model::{Limits, Via};
 
-pub use built_in::{BuiltIn, BuiltInAction, CALL_READ, CALL_WRITE};
+pub use built_in::{BuiltIn, BuiltInAction, CALL_READ, CALL_WRITE, GRAPH_QUERY, SQL, SQL_TABLES};
 pub use mcp_tool::{CALL, McpTool};
 pub use rest::RestTool;
 

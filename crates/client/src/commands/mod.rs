@@ -12,6 +12,7 @@ pub mod recover;
 pub mod resources;
 pub mod review;
 pub mod signals;
+pub mod sql;
 pub mod status;
 pub mod token;
 pub mod tools;

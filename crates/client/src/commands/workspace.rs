@@ -129,11 +129,15 @@ impl Workspace {
                 say!("Deleted {}", row(chosen))
             }
             Self::Members(format) => format.print(&remote.ask(ListMembers { id }).await?, |all| {
-                let rows = all
-                    .members
-                    .iter()
-                    .map(|one| [one.name.clone(), one.role.to_string(), one.user_id.to_string()]);
-                table(["NAME", "RANK", "ID"], rows, "")
+                let rows = all.members.iter().map(|one| {
+                    [
+                        one.name.clone(),
+                        one.role.to_string(),
+                        one.roles.join(", "),
+                        one.user_id.to_string(),
+                    ]
+                });
+                table(["NAME", "RANK", "ROLES", "ID"], rows, "")
             }),
             Self::Grant { member, rank, roles } => {
                 let user = member_of(&remote, WorkspaceId::home(), &member).await?;

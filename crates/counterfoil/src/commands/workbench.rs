@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use client::note;
 use client::{FILE_NAME, Inputs, Place};
 use documents::{App, Document};
 use filtrera::{Program, Source};
@@ -79,6 +80,10 @@ impl Bench {
             Some(Source::new(id, &Inputs::default().read(path.as_ref()).ok()?).named(&path))
         };
         let source = Source::new(&id, &text).named(&file.to_string_lossy());
-        self.workbench.compile(source, &on_disk).map_err(|faults| self.inputs.explain(faults))
+        let as_rule = self.workbench.compile_rule(&source).inspect(|_| {
+            note!("note: what it reads of `input.arguments` is checked with the rule that uses it");
+        });
+        let compiled = as_rule.unwrap_or_else(|| self.workbench.compile(source, &on_disk));
+        compiled.map_err(|faults| self.inputs.explain(faults))
     }
 }

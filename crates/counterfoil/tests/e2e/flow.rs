@@ -329,7 +329,8 @@ fn an_untrusted_node_exposes_whoever_reaches_it() {
     config["connections"] = json!({ "notes": office.notes.connection() });
     let gateway = site.serve(config);
     gateway.operator().publish("names", "from query customers(name)", as_caller());
-    let [asking, running] = ["a", "b"].map(|name| gateway.agent(&format!("{name} --allow *:*")));
+    let [asking, running, selecting] =
+        ["a", "b", "c"].map(|name| gateway.agent(&format!("{name} --allow *:*")));
     let ask = |node| {
         asking
             .says("system_graph_query", json!({ "queries": [{ "edge": "orders", "node": node }] }))
@@ -338,6 +339,10 @@ fn an_untrusted_node_exposes_whoever_reaches_it() {
     asking.says("notes_save", "{}");
     ask(json!({ "navigate": [{ "edge": "customer", "node": { "fields": ["name"] } }] }));
     held(&asking, "notes_save", "{}");
+    crate::sql::ask(&selecting, "SELECT id FROM orders");
+    selecting.says("notes_save", "{}");
+    crate::sql::ask(&selecting, "SELECT 1 FROM orders WHERE id IN (SELECT id FROM CUSTOMERS)");
+    held(&selecting, "notes_save", "{}");
     running.says("tool_names", "{}");
     held(&running, "notes_save", "{}");
 }

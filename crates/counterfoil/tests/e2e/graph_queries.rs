@@ -400,3 +400,39 @@ fn one_callers_slow_queries_leave_a_connection_for_another() {
         assert!(slow.iter().all(|query| !query.is_finished()));
     });
 }
+
+#[test]
+fn a_filter_compares_fields_looks_into_text_and_crosses_edges_as_far_as_the_caller_may() {
+    on_each_engine(|engine| {
+        let site = Site::new();
+        let mut config = site.shop(engine);
+        config["graph"]["nodes"]["customer"]["rows"] = "id != 2".into();
+        let gateway = site.serve(config);
+        let (owner, held) =
+            (gateway.operator(), gateway.agent("held --allow graph:query --allow graph:field"));
+        for (agent, set, filter, expected) in [
+            (&owner, "orders", "id == customerId", &[1][..]),
+            (&owner, "orders", "id != customerId and total < id", &[2]),
+            (&owner, "customers", "name contains '0%' or name contains 'two'", &[2]),
+            (&owner, "orders", "customer.name contains 'Bolt'", &[3, 4]),
+            (&owner, "customers", "not orders.paid == false", &[1, 3]),
+            (&owner, "orders", "customer.orders.total > 20", &[3, 4]),
+            (&held, "orders", "customer.name contains 'Bolt'", &[]),
+        ] {
+            assert_eq!(ids(agent, set, json!({ "filter": filter })), expected, "{filter}");
+        }
+        let clerk = gateway.agent("clerk --allow graph/order:query --allow graph:field");
+        let crossing = json!({ "edge": "orders", "filter": "customer.id == 1" });
+        assert_has(clerk.navigate(crossing).body, "there is no field `customer`");
+
+        let code = "let bolts = query? orders(id) filter 'customer.name contains \"Bolt\"'
+let all = query orders(id)
+from { bolts = bolts count, all = all? count }";
+        owner.publish("q", code, json!({ "acl": ["graph:*"] }));
+        assert_eq!(owner.gets("tool_q", "{}"), json!({ "bolts": 2, "all": 5 }));
+        owner.publish("r", code, json!({ "acl": ["graph/order:*"] }));
+        assert_eq!(owner.fails("tool_r", "{}")["error"]["code"], "FORBIDDEN");
+        site.write("q.hrc", code);
+        assert_has(site.ok("check q.hrc").out, "graph/customer:field:name");
+    });
+}

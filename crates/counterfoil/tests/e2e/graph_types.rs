@@ -262,3 +262,89 @@ fn every_spelling_of_a_time_in_sqlite_is_the_same_time() {
         assert_has(failed.out, "`event.at` holds a value that cannot be read as instant");
     }
 }
+
+#[test]
+fn one_odd_value_fails_no_query() {
+    on_each_engine(|engine| {
+        let site = site();
+        let huge = "123456789012345678901234567890123456789";
+        let (lists, number) = match engine {
+            Engine::Sqlite => (["TEXT", "'[1,null]'", "'[[1],[2]]'"], "TEXT"),
+            Engine::Postgres => (["int[]", "'{1,NULL}'", "'{{1},{2}}'"], "NUMERIC"),
+        };
+        let [list, with_null, nested] = lists;
+        let url = site.database(
+            engine,
+            &format!(
+            "CREATE TABLE things (id INTEGER, day DATE, at TIMESTAMPTZ, n {number}, list {list});
+             INSERT INTO things VALUES
+                 (1, '2031-01-01', '2031-01-01 00:00:00Z', '1', NULL),
+                 (2, '9999-12-31', '9999-12-31 23:59:59Z', '{huge}', {with_null}),
+                 (3, 'infinity', '-infinity', 'NaN', {nested})"
+        ),
+        );
+        let field = |kind| json!({ "type": kind, "nullable": true });
+        let fields = json!({
+            "id": field("number"), "day": field("date"), "at": field("instant"),
+            "n": field("number"), "list": field("[number]"),
+        });
+        let nodes = json!({ "thing": { "table": "things", "key": "id", "fields": fields } });
+        let gateway = site.serve(json!({ "graph": { "database": url, "nodes": nodes } }));
+        let owner = gateway.operator();
+        let all = owner.navigate(
+            json!({ "edge": "things", "node": { "fields": ["day", "at", "n", "list"] } }),
+        );
+        assert_has(
+            &all.body,
+            &format!(
+                r#"{{"day":"9999-12-31","at":"9999-12-31T23:59:59Z","n":{huge},"list":[1,null]}}"#
+            ),
+        );
+        assert_has(&all.body, r#"{"day":"infinity","at":"-infinity","n":"NaN","list":[[1],[2]]}"#);
+        for (filter, expected) in [
+            ("day > 2040-01-01", &[2, 3][..]),
+            ("day == 9999-12-31", &[2]),
+            ("at >= 9999-12-31", &[2]),
+            ("at < 2031-06-01", &[1, 3]),
+            ("n < 5", &[1]),
+            ("list anyof [2]", &[3]),
+        ] {
+            assert_eq!(ids(&owner, "things", json!({ "filter": filter })), expected, "{filter}");
+        }
+        let rows =
+            crate::sql::ask(&owner, "SELECT day, at, list FROM things WHERE id > 1 ORDER BY day");
+        let expected = json!([
+            ["9999-12-31", "9999-12-31T23:59:59Z", [1, null]],
+            ["infinity", "-infinity", [[1], [2]]]
+        ]);
+        assert_eq!(rows["rows"], expected);
+        site.write("q.hrc", "from query things(day, n, list) filter 'id == 3'");
+        assert_eq!(
+            site.json("run q.hrc #"),
+            json!([{ "day": "9999-12-31", "n": null, "list": [1, 2] }])
+        );
+    });
+}
+
+#[test]
+fn init_follows_the_keys_of_partitions_and_names_what_it_leaves_out_and_enums_keep_their_order() {
+    let site = site();
+    let url = site.database(
+        Engine::Postgres,
+        "CREATE TYPE size AS ENUM ('small', 'medium', 'large');
+         CREATE TABLE shops (id int PRIMARY KEY, floor int, size size, UNIQUE (id, floor));
+         CREATE TABLE sales (shop_id int, day date) PARTITION BY RANGE (day);
+         CREATE TABLE old PARTITION OF sales (shop_id REFERENCES shops)
+             FOR VALUES FROM (MINVALUE) TO ('2031-01-01');
+         CREATE TABLE new PARTITION OF sales (shop_id REFERENCES shops) DEFAULT;
+         CREATE TABLE tills (a int, b int, FOREIGN KEY (a, b) REFERENCES shops (id, floor));
+         INSERT INTO shops VALUES (1, 0, 'large'), (2, 0, 'small'), (3, 0, 'medium')",
+    );
+    assert_has(site.ok(&format!("graph init {url}")).err, "the foreign key tills (a, b) to shops");
+    assert_eq!(site.read("counterfoil.yaml").matches("shop: { node: shop,").count(), 1);
+    let gateway = site.start("serve --listen 127.0.0.1:0");
+    let found = |options| ids(&gateway.operator(), "shops", options);
+    assert_eq!(found(json!({ "orderBy": "size" })), [2, 3, 1]);
+    assert_eq!(found(json!({ "filter": "size > 'small' or size == 'none'" })), [1, 3]);
+    assert_eq!(found(json!({ "filter": "size anyof ['small', 'none']" })), [2]);
+}

@@ -66,5 +66,7 @@ mod rule_arguments;
 mod sandbox;
 mod screening;
 mod search;
+mod sql;
+mod sql_barrier;
 mod upstream_faults;
 mod workloads;

@@ -163,3 +163,37 @@ fn a_number_that_cannot_be_held_denies_only_where_it_is_read() {
     agent.says("up_t", json!({ "cost": 1, "samples": vec![1; 20_000] }));
     assert_eq!(up.calls().len(), 4);
 }
+
+#[test]
+fn a_rule_over_a_pattern_holds_wherever_there_is_its_argument() {
+    let site = Site::new();
+    let mut with = object(json!({ "repo": { "type": "string" } }));
+    with["required"] = json!(["repo"]);
+    let up = upstream(&site, json!({ "read": with, "whoami": object(json!({})) }));
+    let gateway = site.serve(up.alone());
+    let agent = gateway.operator();
+    let code = "param input: OnToolCall
+from input.arguments.repo == 'payroll' match
+  true |> { effect = 'deny', reason = 'No' }";
+    site.write("r.hrl", code);
+    agent.put("components/r.hrl", json!({ "code": code }));
+    for mut rule in [
+        json!({ "deny": "repo == 'payroll'" }),
+        json!({ "deny": "repo startsWith 'pay'" }),
+        json!({ "deny": "arguments is { repo: 'payroll' }" }),
+        json!({ "deny": "arguments->'repo' == 'payroll'" }),
+        json!({ "components": [{ "componentId": "r.hrl" }] }),
+    ] {
+        rule["tool"] = "up_*".into();
+        agent.put("rules/r", rule);
+        agent.complains("up_read", json!({ "repo": "payroll" }));
+        agent.says("up_read", json!({ "repo": "site" }));
+        agent.says("up_whoami", "{}");
+    }
+    for faulty in ["rpeo == 'payroll'", "repo startsWith 'pay' or tool == 'up_whoami'"] {
+        assert_eq!(agent.try_put("rules/r", json!({ "tool": "up_*", "deny": faulty })).status, 400);
+    }
+    site.ok("check r.hrl");
+    site.write("r.hrl", "param input: OnToolCall\nfrom input.argumnets");
+    assert_has(site.fails("check r.hrl"), "did you mean `arguments`?");
+}

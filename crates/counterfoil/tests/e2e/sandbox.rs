@@ -421,3 +421,24 @@ fn a_mistake_in_a_sandbox_is_named() {
     site.configure(json!({ "connections": { "far": remote } }));
     assert_has(site.fails("check"), "only a `command`");
 }
+
+#[test]
+fn a_data_files_folder_is_made_and_a_refused_path_is_found_in_the_log_or_the_call() {
+    let site = Site::new();
+    let connection = python_connection(&site, &["--db-path", "./db/a.db"], json!({}));
+    let gateway = site.serve(json!({ "connections": { "py": connection } }));
+    let python = Python(gateway.operator(), "py");
+    python.can(&["put('db/a.db', 'x')"]);
+    let [logged, asked] = ["logged", "asked"].map(|name| {
+        site.write(name, "x");
+        site.path(name).display().to_string()
+    });
+    let log = format!("print('Permission denied: {logged}', file=sys.stderr, flush=True)");
+    let code = format!("{log}; __import__('time').sleep(0.5); 1 / 0");
+    python.0.complains("py_fail", json!({ "code": code }));
+    let code = "raise Exception('Permission denied')";
+    python.0.complains("py_fail", json!({ "code": code, "uri": format!("file://{asked}") }));
+    let lines = json!(site.signalled("PATH_REFUSED"));
+    assert_has(&lines, &logged);
+    assert_has(&lines, &asked);
+}

@@ -47,6 +47,8 @@ struct Checker<'a> {
     generics: Vec<call::Generic>,
     effects: effects::Collector,
     prospects: Prospects,
+    /// Whether a `?` can end the run.
+    passes_on: bool,
     work: usize,
     depth: usize,
 }
@@ -77,6 +79,7 @@ pub fn check(
         generics: Vec::new(),
         effects: effects::Collector::new(resolved.flows.reachable(Flows::RESULT)),
         prospects: Prospects::default(),
+        passes_on: false,
         work: 0,
         depth: 0,
     };
@@ -90,7 +93,8 @@ pub fn check(
         });
     }
     let result = Type::unnamed_tuple(checker.exprs(&resolved.results, &top));
-    let Checker { globals, effects, prospects, .. } = checker;
+    let Checker { globals, effects, prospects, passes_on, .. } = checker;
+    let result = if passes_on { Type::union([result, library_type("Error")]) } else { result };
     Checked { globals, result, effects: effects.finish(), prospects }
 }
 
@@ -211,6 +215,7 @@ impl Checker<'_> {
             }
             Form::Beside(left, right) => self.beside(left, right, context),
             Form::Named(value, _) => self.expr(value, context),
+            Form::PassOn(operand) => self.pass_on(operand, context),
             Form::Negate(operand) => self.negate(operand, context),
             Form::Arithmetic(operator, left, right) => {
                 self.arithmetic(*operator, left, right, context)
@@ -245,6 +250,22 @@ impl Checker<'_> {
         }
     }
 
+    fn pass_on(&mut self, operand: &Expr, context: &Context) -> Type {
+        let found = self.expr(operand, context);
+        let errors = any_error();
+        if !self.may_relate(&found, &errors, operand.span) || found.is_invalid() {
+            return Type::invalid();
+        }
+        if found.intersect(&errors).is_never() {
+            let problem =
+                Problem::new(operand.span, format!("this is `{found}`, and so never an error"));
+            return self
+                .fail(problem.hint("`?` follows a call or a name; for a query, write `query? …`"));
+        }
+        self.passes_on = true;
+        found.without(&errors)
+    }
+
     fn map(&mut self, entries: &[(Expr, Expr)], context: &Context) -> Type {
         let scalar = Type::union(ScalarType::ALL.map(Type::from));
         let keys = entries.iter().map(|(key, _)| self.expect(key, &scalar, "a key is", context));
@@ -269,13 +290,19 @@ impl Checker<'_> {
     }
 }
 
+/// What `?` passes on, as a pattern.
+pub fn any_error() -> Type {
+    Type::union(["Error", "QueryError"].map(library_type)).as_pattern()
+}
+
 /// Adds the likely way out when a value is used before `match` has narrowed it.
 fn advise(problem: Problem, found: &Type) -> Problem {
     let has = |member: &Type| found.members().len() > 1 && found.members().contains(member);
     if has(&library_type("QueryError")) {
-        problem.hint("a query can fail: `match` its result, with an arm `QueryError |> …` first")
+        problem
+            .hint("a query can fail: write `query? …` to pass that on, or `match` on `QueryError`")
     } else if has(&library_type("Error")) {
-        problem.hint("a call can fail: `match` its result, with an arm `Error |> …` first")
+        problem.hint("a call can fail: put `?` after it to pass that on, or `match` on `Error`")
     } else if found.members().contains(&Kind::Value.into()) {
         problem.hint("find out what it is with `match`, as in `(t: text) |> …`")
     } else if has(&Type::nothing()) {

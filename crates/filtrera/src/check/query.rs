@@ -11,8 +11,8 @@ use crate::syntax::tree::*;
 use crate::types::{Kind, Type};
 use crate::value::{Hole, Instant, Part, Scalar, ScalarType, Text};
 
-/// Reads a clause, and gives the fields that it names.
-type Reader<'a> = &'a dyn Fn(&[Part]) -> Result<Vec<String>, Unreadable>;
+/// Reads a clause, and gives what it touches.
+type Reader<'a> = &'a dyn Fn(&[Part]) -> Result<Vec<Effect>, Unreadable>;
 
 /// The node that one navigation of a query is at.
 #[derive(Clone, Copy)]
@@ -47,8 +47,13 @@ impl Checker<'_> {
         let node = site.node;
         self.effects.note(site.flow, Effect::Query { node: node.name.clone() });
         if let Some(filter) = &navigation.filter {
+            let subject = (node, &*self.environment.graph);
             let read = |parts: &[Part]| {
-                Ok(Condition::sketch(parts, node)?.fields().map(Into::into).collect())
+                let condition = Condition::sketch(parts, subject)?;
+                let crossed = condition.nodes(subject).into_iter();
+                let crossed = crossed.map(|node| Effect::Query { node: node.name.clone() });
+                let fields = condition.fields(subject).into_iter();
+                Ok(crossed.chain(fields.map(|(node, field)| field_effect(node, field))).collect())
             };
             self.clause(filter, &read, site, true);
         }
@@ -63,7 +68,10 @@ impl Checker<'_> {
                 false => node.fields.keys().map(String::as_str).collect(),
             };
             let read = |parts: &[Part]| {
-                Ok(Order::read(parts, &known)?.into_iter().map(|o| o.field).collect())
+                Ok(Order::read(parts, &known)?
+                    .into_iter()
+                    .map(|o| field_effect(node, &o.field))
+                    .collect())
             };
             self.clause(order_by, &read, site, !is_summary);
         }
@@ -167,11 +175,7 @@ impl Checker<'_> {
                     self.fail(Problem::new(clause.text.span, format!("{message} ({code})")));
                 }
                 _ if !names_fields => {}
-                Ok(fields) => {
-                    for field in fields {
-                        self.effects.note(flow, field_effect(node, &field));
-                    }
-                }
+                Ok(effects) => effects.into_iter().for_each(|one| self.effects.note(flow, one)),
                 Err(Unreadable::UntilRun) => self.note_mentions(clause, &choices, node, flow),
             }
         }

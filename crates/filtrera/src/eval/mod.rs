@@ -24,6 +24,7 @@ pub(crate) use run::{Evaluated, Run};
 pub(crate) use spelling::FoldedKeys;
 pub use spelling::{Lookalike, fold_case};
 
+use crate::check::any_error;
 use crate::library::Meaning;
 use crate::scope::Scope;
 use crate::syntax::tree::*;
@@ -97,6 +98,7 @@ impl Run<'_> {
             Form::Negate(operand) => {
                 self.arithmetic(Operator::Multiply, &eval(operand)?, &(-1_i64).into())
             }
+            Form::PassOn(operand) => self.pass_on(eval(operand)?),
             Form::Not(operand) => Ok((!self.test(operand, locals)?).into()),
             Form::Arithmetic(operator, a, b) => self.arithmetic(*operator, &eval(a)?, &eval(b)?),
             Form::Compare(comparison, a, b) => {
@@ -113,6 +115,18 @@ impl Run<'_> {
             Form::Query(root, _) => self.query(root, locals),
             Form::Registry(key, _) => self.registry(eval(key)?.as_text()?),
         }
+    }
+
+    /// The run is left as it is after a fault, and the error is kept for its result.
+    fn pass_on(&self, value: Value) -> Evaluated<Value> {
+        if !self.is(&value, &any_error())? {
+            return Ok(value);
+        }
+        let has_code = value.field("error").is_some_and(|error| error.field("code").is_some());
+        let error = if has_code { value } else { Value::record([("error", value)]) };
+        // A rule has no result that could stand for an error, so it fails.
+        self.passed_on.replace(Some(error).filter(|_| !self.is_judging()));
+        Err(Fault::new(FaultCode::BadArgument, "`?` met an error"))
     }
 
     fn name(&self, place: Place, locals: &Locals) -> Evaluated<Value> {

@@ -52,8 +52,9 @@ impl Run<'_> {
             self.spend(text.as_text()?.len())?;
             Ok(Some(text.as_text()?.as_operand()))
         };
+        let subject = (node, &*self.program.graph);
         let (now, caller) = (self.host.now(), Some(self.host.caller()));
-        let filter = Condition::read(parts(&navigation.filter)?.as_slice(), node, now, caller)?;
+        let filter = Condition::read(parts(&navigation.filter)?.as_slice(), subject, now, caller)?;
         let summary = navigation.summary.as_ref().map(|columns| {
             Vec::from_iter(columns.iter().map(|column| graph::Column {
                 name: column.name.text.to_string(),

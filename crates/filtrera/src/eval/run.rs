@@ -170,6 +170,8 @@ pub(crate) struct Run<'a> {
     pub globals: Vec<OnceCell<Value>>,
     /// The value of each query that failed.
     pub failed_queries: RefCell<Vec<Value>>,
+    /// The error that a `?` has ended the run with.
+    pub passed_on: RefCell<Option<Value>>,
     pub(super) spellings: RefCell<Spellings>,
     limits: Limits,
     steps: Cell<usize>,
@@ -189,6 +191,7 @@ impl<'a> Run<'a> {
             host,
             globals: vec![OnceCell::new(); program.globals.len()],
             failed_queries: RefCell::default(),
+            passed_on: RefCell::default(),
             spellings: RefCell::default(),
             limits,
             steps: Cell::new(0),

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use logos::Logos;
 
 use super::holes::{Bound, Parsed, Separated, Unreadable, malformed, refuse};
-use super::{Comparison, Condition, Node, Order, QueryError};
+use super::{Comparison, Condition, Field, Node, Order, QueryError, Schema, Subject};
 use crate::diagnostic::suggestion;
 use crate::eval::Caller;
 use crate::value::{Duration, Instant, Part, Scalar, ScalarType, Text, Unit};
@@ -15,6 +15,7 @@ use crate::value::{Duration, Instant, Part, Scalar, ScalarType, Text, Unit};
 const NESTING_MAX: usize = 32;
 /// Databases bound the size of an expression and the number of its parameters.
 const TESTS_MAX: usize = 500;
+const EDGES_MAX: usize = 4;
 const VALUES_MAX: usize = 10_000;
 
 #[derive(Logos, Clone, Copy, PartialEq)]
@@ -40,6 +41,7 @@ struct Parser<'a> {
     tokens: Peekable<IntoIter<(Result<Token, ()>, &'a str)>>,
     values: IntoIter<Bound>,
     node: &'a Node,
+    schema: &'a Schema,
     now: Timestamp,
     caller: Option<&'a Caller>,
     /// The last field read, to say where a mistake is.
@@ -62,21 +64,21 @@ impl Condition {
     /// Without a caller, `caller.x` is only checked.
     pub fn parse(
         text: &str,
-        node: &Node,
+        subject: Subject,
         now: Timestamp,
         caller: Option<&Caller>,
     ) -> Result<Self, QueryError> {
-        Ok(Self::read(&[Part::Source(text.into())], node, now, caller)?)
+        Ok(Self::read(&[Part::Source(text.into())], subject, now, caller)?)
     }
 
     /// Reads a filter for its structure, before its values are known.
-    pub(crate) fn sketch(parts: &[Part], node: &Node) -> Parsed<Self> {
-        Self::read(parts, node, Timestamp::UNIX_EPOCH, None)
+    pub(crate) fn sketch(parts: &[Part], subject: Subject) -> Parsed<Self> {
+        Self::read(parts, subject, Timestamp::UNIX_EPOCH, None)
     }
 
     pub(crate) fn read(
         parts: &[Part],
-        node: &Node,
+        subject: Subject,
         now: Timestamp,
         caller: Option<&Caller>,
     ) -> Parsed<Self> {
@@ -84,8 +86,9 @@ impl Condition {
         let tokens = Token::lexer(&syntax).spanned().map(|(token, range)| (token, &syntax[range]));
         let tokens = Vec::from_iter(tokens).into_iter().peekable();
         let values = values.into_iter();
+        let ((node, schema), (last_field, tests, listed)) = (subject, Default::default());
         let mut parser =
-            Parser { tokens, values, node, now, caller, last_field: None, tests: 0, listed: 0 };
+            Parser { tokens, values, node, schema, now, caller, last_field, tests, listed };
         if parser.tokens.peek().is_none() {
             return Ok(Self::TRUE);
         }
@@ -192,15 +195,45 @@ impl<'a> Parser<'a> {
                 return Ok(condition);
             }
         }
-        match self.eat_token(Token::Word) {
-            Some(name) => self.test(name),
-            None => self.expected("a field"),
+        self.path(0)
+    }
+
+    /// A test of a field, after the edges that lead to it.
+    fn path(&mut self, edges: usize) -> Parsed<Condition> {
+        let Some(name) = self.eat_token(Token::Word) else { return self.expected("a field") };
+        let Some(edge) = self.node.edges.get(name) else { return self.test(name) };
+        self.last_field = Some(name);
+        if !self.eat(".") {
+            return self.expected("`.` and a field of the row that this edge leads to,");
         }
+        self.tests += 1;
+        if edges == EDGES_MAX {
+            return refuse("FILTER_TOO_LARGE", format!("a test crosses at most {EDGES_MAX} edges"));
+        }
+        let outer = std::mem::replace(&mut self.node, &self.schema.nodes[&edge.node]);
+        let inner = self.path(edges + 1)?;
+        self.node = outer;
+        if let Condition::Relate(..) = inner {
+            return unsuited(
+                "two fields are compared only within one row, with no edge before them",
+            );
+        }
+        Ok(Condition::Across(name.into(), Box::new(inner)))
+    }
+
+    /// The field that stands where a value would. The words that are values stay so.
+    fn other_field(&mut self) -> Option<(&'a str, Field)> {
+        let is_field = |word: &str| {
+            self.node.fields.contains_key(word) && !["caller", "nothing", "now"].contains(&word)
+        };
+        let (_, name) = self.tokens.next_if(|(_, word)| is_field(word))?;
+        Some((name, self.node.fields[name]))
     }
 
     fn test(&mut self, name: &'a str) -> Parsed<Condition> {
         let Some(&field) = self.node.fields.get(name) else {
-            return unknown_field(name, self.node.fields.keys().map(String::as_str));
+            let known = self.node.fields.keys().chain(self.node.edges.keys());
+            return unknown_field(name, known.map(String::as_str));
         };
         self.last_field = Some(name);
         if self.eat("anyof") {
@@ -209,15 +242,31 @@ impl<'a> Parser<'a> {
         if self.eat("allof") {
             return Ok(Condition::AllOf(name.into(), self.list(name, field.kind)?));
         }
+        if self.eat("contains") {
+            let part = suit(self.value()?, name, field.kind)?;
+            return match field.kind {
+                _ if field.is_list => Ok(Condition::AnyOf(name.into(), vec![part])),
+                ScalarType::Text => Ok(Condition::Contains(name.into(), part)),
+                _ => unsuited(format!("`{name}` is neither text nor a list, so contains nothing")),
+            };
+        }
         let Some(comparison) = Comparison::ALL.into_iter().find(|c| self.eat(c.symbol())) else {
             return match field.kind {
                 _ if self.eat("->") => unsuited(format!("`{name}` is not a map")),
                 ScalarType::Boolean if !field.is_list => {
                     Ok(Condition::Compare(name.into(), Comparison::Equal, true.into()))
                 }
-                _ => self.expected("a comparison, `anyof` or `allof`"),
+                _ => self.expected("a comparison, `contains`, `anyof` or `allof`"),
             };
         };
+        if let Some((other, theirs)) = self.other_field() {
+            let is_alike =
+                field.kind == theirs.kind || field.kind.is_time() && theirs.kind.is_time();
+            if !is_alike || field.is_list || theirs.is_list {
+                return unsuited(format!("`{name}` and `{other}` are not values of one type"));
+            }
+            return Ok(Condition::Relate(name.into(), comparison, other.into()));
+        }
         let value = suit(self.value()?, name, field.kind)?;
         if field.is_list && value != Scalar::Nothing {
             return unsuited(format!("`{name}` is a list: test it with `anyof` or `allof`"));
@@ -310,7 +359,7 @@ impl<'a> Parser<'a> {
             _ => None,
         };
         let Some(scalar) = scalar else {
-            return self.expected("a value (text goes in quotes, and a field is no value)");
+            return self.expected("a value or a field (text goes in quotes)");
         };
         self.tokens.next();
         Ok(Bound::One(scalar))
@@ -341,6 +390,12 @@ fn suit(value: Bound, field: &str, kind: ScalarType) -> Parsed<Scalar> {
             let suited = match (scalar.kind(), kind) {
                 (Some(found), _) if found == kind => Some(scalar.clone()),
                 (Some(Text), Boolean) => None,
+                // The last day of 9999 is past the last instant, so the backend gets the date.
+                (Some(Date | Text), DateTime | ScalarType::Instant)
+                    if scalar.convert(ScalarType::Instant).is_none() =>
+                {
+                    scalar.convert(Date).or_else(|| scalar.convert(DateTime))
+                }
                 // A clock time is compared with the time in UTC.
                 (Some(Text | Date | ScalarType::Instant), DateTime) => {
                     let instant = scalar.convert(ScalarType::Instant).and_then(|s| s.as_instant());

@@ -35,6 +35,9 @@ pub struct Node {
     pub edges: IndexMap<String, Edge>,
 }
 
+/// What a filter is read against. Its edges lead to the other nodes of the schema.
+pub type Subject<'a> = (&'a Node, &'a Schema);
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Field {
     pub kind: ScalarType,
@@ -81,27 +84,51 @@ pub enum Condition {
     Any(Vec<Condition>),
     Not(Box<Condition>),
     Compare(String, Comparison, Scalar),
+    /// Two fields of one row.
+    Relate(String, Comparison, String),
+    /// A text has this part.
+    Contains(String, Scalar),
     AnyOf(String, Vec<Scalar>),
     AllOf(String, Vec<Scalar>),
+    /// Some row that this edge leads to passes the test.
+    Across(String, Box<Condition>),
 }
 
 impl Condition {
     pub const TRUE: Self = Self::All(Vec::new());
     pub const FALSE: Self = Self::Any(Vec::new());
 
-    pub fn fields(&self) -> impl Iterator<Item = &str> {
-        let mut pending = vec![self];
-        std::iter::from_fn(move || {
-            loop {
-                match pending.pop()? {
-                    Self::All(parts) | Self::Any(parts) => pending.extend(parts),
-                    Self::Not(inner) => pending.push(inner),
-                    Self::Compare(field, ..) | Self::AnyOf(field, _) | Self::AllOf(field, _) => {
-                        return Some(&**field);
-                    }
-                }
+    /// The nodes that its edges lead to.
+    pub fn nodes<'a>(&'a self, (node, schema): Subject<'a>) -> Vec<&'a Node> {
+        match self {
+            Self::All(parts) | Self::Any(parts) => {
+                parts.iter().flat_map(|part| part.nodes((node, schema))).collect()
             }
-        })
+            Self::Not(inner) => inner.nodes((node, schema)),
+            Self::Across(edge, inner) => {
+                let target = &schema.nodes[&node.edges[edge].node];
+                [vec![target], inner.nodes((target, schema))].concat()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// Each field that it tests, with its node.
+    pub fn fields<'a>(&'a self, (node, schema): Subject<'a>) -> Vec<(&'a Node, &'a str)> {
+        match self {
+            Self::All(parts) | Self::Any(parts) => {
+                parts.iter().flat_map(|part| part.fields((node, schema))).collect()
+            }
+            Self::Not(inner) => inner.fields((node, schema)),
+            Self::Across(edge, inner) => {
+                inner.fields((&schema.nodes[&node.edges[edge].node], schema))
+            }
+            Self::Relate(left, _, right) => vec![(node, left), (node, right)],
+            Self::Compare(field, ..)
+            | Self::Contains(field, _)
+            | Self::AnyOf(field, _)
+            | Self::AllOf(field, _) => vec![(node, field)],
+        }
     }
 }
 

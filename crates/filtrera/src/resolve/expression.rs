@@ -55,6 +55,7 @@ impl Resolver<'_> {
             Form::Field(inner, _)
             | Form::Named(inner, _)
             | Form::Negate(inner)
+            | Form::PassOn(inner)
             | Form::Not(inner) => {
                 self.expression(inner);
             }

@@ -208,7 +208,8 @@ impl Resolver<'_> {
         let mut imported = Frame::default();
         imported.add_library(library::ALWAYS_IMPORTED);
         for (name, schema) in self.environment.aliases {
-            imported.add_alias(name, Type::of_schema(schema, self.direction));
+            let alias = Type::of_schema(schema, self.direction);
+            imported.add_alias(name, alias.not_knowing(self.environment.unknown_fields));
         }
         for item in items {
             match item {

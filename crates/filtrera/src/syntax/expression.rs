@@ -135,6 +135,8 @@ impl Parser<'_> {
                 let Label { text, span } = self.name()?;
                 let target = TypeExpr { kind: Box::new(TypeForm::Name(text)), span }.into();
                 self.extend(value, |value| Form::Convert(value, target))
+            } else if self.eat("?") {
+                self.extend(value, Form::PassOn)
             } else if self.at_term() {
                 let next = self.function_or_term()?;
                 self.extend(value, |value| Form::Beside(value, next))
@@ -163,6 +165,9 @@ impl Parser<'_> {
             value = if self.eat(".") {
                 let member = self.member()?;
                 self.extend(value, |value| Form::Field(value, member))
+            } else if !matches!(*value.kind, Form::Literal(_)) && self.eat("?") {
+                // After a tool's name it is for the whole call, and so is left to the chain.
+                self.extend(value, Form::PassOn)
             } else if self.eat("->") {
                 let key = self.primary()?;
                 self.extend(value, |value| Form::Index(value, key))

@@ -11,7 +11,7 @@ const CLAUSES: [&str; 4] = ["filter", "orderBy", "navigate", "summarize"];
 
 impl Parser<'_> {
     pub fn at_query(&self) -> bool {
-        let set = self.ahead(1);
+        let set = self.ahead(if self.is_ahead(1, "?") { 2 } else { 1 });
         let names_set = matches!(set.lexeme, Lexeme::Name(_)) && !set.starts_line;
         self.peek().is_some() && self.is_ahead(0, "query") && names_set
     }
@@ -19,8 +19,9 @@ impl Parser<'_> {
     pub fn query(&mut self) -> Parsed<Expr> {
         let indent = self.ahead(0).indent;
         let start = self.advance();
-        let root = self.navigation(indent)?;
-        Ok(Expr::new(self.since(start), Form::Query(root, Flow::default())))
+        let (passes_on, root) = (self.eat("?"), self.navigation(indent)?);
+        let query = Expr::new(self.since(start), Form::Query(root, Flow::default()));
+        Ok(if passes_on { self.extend(query, Form::PassOn) } else { query })
     }
 
     /// An edge and its clauses: those on its line, and on lines indented at least to `margin`.

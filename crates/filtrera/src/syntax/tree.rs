@@ -81,6 +81,8 @@ pub enum Form {
     Named(Expr, Label),
     Negate(Expr),
     Not(Expr),
+    /// `x?`, which ends the run with `x` if that is an error.
+    PassOn(Expr),
     Arithmetic(Operator, Expr, Expr),
     Compare(Comparison, Expr, Expr),
     And(Expr, Expr),

@@ -65,6 +65,12 @@ fn a_write_runs_once_and_only_where_the_code_comes_to_it() {
     let pay = "let pay = id => { id = id } call 'pay'\n";
     for (code, result, sent) in [
         ("let r = { id = 1, note = nothing } call 'pay'\nfrom [r, r]", r#"[{"n":1},{"n":1}]"#, "1"),
+        ("let r = { id = 1 } call 'pay'?\nfrom r.n + 1", "2", "1"),
+        (
+            &format!("{pay}from [pay(0)?.n, pay(1)?.n]"),
+            r#"{"error":{"code":"TOOL_ERROR","message":"no"}}"#,
+            "0",
+        ),
         ("let r = { id = 1 } call 'pay'\nfrom 1 match\n  2 |> r\n  |> 0", "0", ""),
         (&format!("{pay}from ([1, 2] select pay) buffer first"), r#"{"n":1}"#, "1,2"),
         (&format!("{pay}from [1, 2]\n  select i => pay(i)\n  buffer\n  count"), "2", "1,2"),

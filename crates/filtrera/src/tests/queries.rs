@@ -86,6 +86,9 @@ fn written(condition: &Condition) -> String {
         Condition::Any(parts) => joined(parts, " or "),
         Condition::Not(inner) => format!("not {}", written(inner)),
         Condition::Compare(field, test, value) => format!("{field} {} <{value}>", test.symbol()),
+        Condition::Relate(left, test, right) => format!("{left} {} {right}", test.symbol()),
+        Condition::Contains(field, part) => format!("{field} contains <{part}>"),
+        Condition::Across(edge, inner) => format!("{edge}.{}", written(inner)),
         Condition::AnyOf(field, values) | Condition::AllOf(field, values) => {
             format!(
                 "{field} in {}",

@@ -37,6 +37,16 @@ impl Type {
         Reader { root: schema, direction, nodes_left, choices_left, entered: Vec::new() }
             .read(schema, 0)
     }
+
+    /// A record in which these fields can be used in any way.
+    pub fn not_knowing(self, names: &[&str]) -> Self {
+        let Kind::Record(record) = self.kind() else { return self };
+        let mut record = record.clone();
+        for field in record.fields.iter_mut().filter(|field| names.contains(&&*field.name)) {
+            field.holds = Type::invalid();
+        }
+        Kind::Record(record).into()
+    }
 }
 
 fn items(list: &Json) -> impl Iterator<Item = &Json> {

@@ -11,8 +11,9 @@ use crate::database::*;
 pub struct Postgres;
 
 /// The expression for a column's value, and its SQL type.
-fn reading(Column { sql, kind, stored, .. }: &Column) -> (String, &str) {
+pub fn reading(column: &Column) -> (String, &str) {
     use ScalarType::*;
+    let Column { sql, kind, stored: StoredColumn { stored, cast: own, .. }, .. } = column;
     let cast = |to: &'static str| (format!("{sql}::{to}"), to);
     let is_integer = matches!(&**stored, "int2" | "int4" | "int8");
     let counted = || {
@@ -22,6 +23,7 @@ fn reading(Column { sql, kind, stored, .. }: &Column) -> (String, &str) {
     match (kind, &**stored) {
         (Number, _) if is_integer => (sql.clone(), "int8"),
         (Text, "varchar" | "name") => (sql.clone(), "text"),
+        (Text, "enum") => (sql.clone(), own),
         (Number, "numeric" | "float4" | "float8")
         | (Text, "text" | "bpchar" | "citext")
         | (Boolean, "bool")
@@ -62,19 +64,35 @@ fn is_storable(value: &Scalar) -> bool {
     !matches!(value, Scalar::Text(text) if text.contains('\0'))
 }
 
+fn is_enum(column: &Column) -> bool {
+    column.stored.stored == "enum" && column.kind == ScalarType::Text
+}
+
+/// A cast would fail on a text that is none of its labels.
+fn labels(column: &Column) -> String {
+    format!("SELECT label FROM unnest(enum_range(NULL::{})) label", column.stored.cast)
+}
+
 fn as_json(Column { sql, stored, .. }: &Column) -> String {
-    if stored.starts_with('_') { format!("to_jsonb({sql})") } else { format!("{sql}::jsonb") }
+    if stored.stored.starts_with('_') {
+        format!("to_jsonb({sql})")
+    } else {
+        format!("{sql}::jsonb")
+    }
 }
 
 impl Dialect for Postgres {
     fn tables(&self) -> &'static str {
         "SELECT CASE WHEN pg_table_is_visible(c.oid) AND c.relname NOT LIKE '%.%'
-                     THEN c.relname::text ELSE n.nspname || '.' || c.relname END
+                     THEN c.relname::text ELSE n.nspname || '.' || c.relname END,
+                CASE WHEN NOT (has_schema_privilege(n.oid, 'USAGE')
+                               AND has_table_privilege(c.oid, 'SELECT'))
+                     THEN 'this role may not read all of it'
+                     WHEN EXISTS (SELECT FROM pg_depend WHERE objid = c.oid AND deptype = 'e')
+                     THEN 'it belongs to an extension' END
          FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
          WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT c.relispartition
            AND n.nspname <> 'information_schema' AND n.nspname NOT LIKE 'pg\\_%'
-           AND has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT')
-           AND NOT EXISTS (SELECT FROM pg_depend WHERE objid = c.oid AND deptype = 'e')
          ORDER BY 1"
     }
 
@@ -85,7 +103,9 @@ impl Dialect for Postgres {
                     CASE WHEN t.typtype = 'e' THEN 'enum'
                          ELSE COALESCE(b.typname, t.typname)::text END,
                     format_type(COALESCE(b.oid, t.oid), -1), a.attnotnull::int::text,
-                    (array_position(i.indkey::int2[], a.attnum) + 1)::text, '0'
+                    (array_position(i.indkey::int2[], a.attnum) + 1)::text, '0',
+                    a.attcollation::text,
+                    (SELECT (relkind = 'v')::int::text FROM pg_class WHERE oid = a.attrelid)
              FROM pg_attribute a JOIN pg_type t ON t.oid = a.atttypid
              LEFT JOIN pg_type b ON b.oid = t.typbasetype
              LEFT JOIN pg_index i ON i.indrelid = a.attrelid AND i.indisprimary
@@ -100,13 +120,29 @@ impl Dialect for Postgres {
                                 THEN c.relname::text ELSE n.nspname || '.' || c.relname END AS name
              FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
          )
-         SELECT ours.name, a.attname::text, theirs.name, b.attname::text
+         SELECT ours.name, a.names, theirs.name, b.attname::text, cardinality(k.conkey)::text
          FROM pg_constraint k
-         JOIN names ours ON ours.oid = k.conrelid JOIN names theirs ON theirs.oid = k.confrelid
-         JOIN pg_attribute a ON (a.attrelid, a.attnum) = (k.conrelid, k.conkey[1])
-         JOIN pg_attribute b ON (b.attrelid, b.attnum) = (k.confrelid, k.confkey[1])
-         WHERE k.contype = 'f' AND cardinality(k.conkey) = 1
-         ORDER BY 1, a.attnum"
+         JOIN names ours ON ours.oid = COALESCE(pg_partition_root(k.conrelid), k.conrelid)
+         JOIN names theirs ON theirs.oid = COALESCE(pg_partition_root(k.confrelid), k.confrelid)
+         JOIN pg_attribute b ON (b.attrelid, b.attnum) = (k.confrelid, k.confkey[1]),
+         LATERAL (
+             SELECT string_agg(attname, ', ' ORDER BY attnum) AS names FROM pg_attribute
+             WHERE attrelid = k.conrelid AND attnum = ANY (k.conkey)
+         ) a
+         WHERE k.contype = 'f' GROUP BY 1, 2, 3, 4, 5 ORDER BY 1, min(k.conkey[1])"
+    }
+
+    fn notes(&self, table: &str, parameters: &mut Parameters) -> String {
+        let table = parameters.one(self.table(table));
+        format!(
+            "SELECT a.attname::text, col_description(a.attrelid, a.attnum), (
+                 SELECT json_agg(enumlabel ORDER BY enumsortorder)::text FROM pg_enum
+                 WHERE enumtypid IN (t.oid, t.typbasetype, t.typelem)
+             )
+             FROM pg_attribute a JOIN pg_type t ON t.oid = a.atttypid
+             WHERE a.attrelid = to_regclass(${table}) AND a.attnum > 0
+             UNION ALL SELECT NULL, obj_description(to_regclass(${table}), 'pg_class'), NULL"
+        )
     }
 
     fn guess(&self, column: &StoredColumn, _: &[Cell]) -> Option<FieldType> {
@@ -133,13 +169,18 @@ impl Dialect for Postgres {
         format!("({sql})::text")
     }
 
-    fn output(&self, column: &Column, is_list: bool) -> String {
-        self.selected(&if is_list { as_json(column) } else { reading(column).0 })
+    fn output(&self, column: &Column) -> String {
+        self.selected(&if column.is_list { as_json(column) } else { reading(column).0 })
     }
 
     fn term(&self, column: &Column) -> Term {
         let (sql, cast) = reading(column);
         Term { sql, cast: cast.into(), is_nullable: column.is_nullable }
+    }
+
+    fn comparable(&self, column: &Column) -> String {
+        let (sql, _) = reading(column);
+        if is_enum(column) { format!("{sql}::text") } else { sql }
     }
 
     fn recalled(&self, term: &Term, cell: &Cell, parameters: &mut Parameters) -> String {
@@ -175,6 +216,13 @@ impl Dialect for Postgres {
                     format!("({clock})::{cast}")
                 }
             }
+            (None, _) if is_enum(column) => {
+                format!(
+                    "({} WHERE label::text = ${})",
+                    labels(column),
+                    parameters.one(as_text(value))
+                )
+            }
             (None, cast) => format!("${}::{cast}", parameters.one(as_text(value))),
         };
         format!("{sql} {} {value}", comparison.symbol().replace("==", "="))
@@ -184,18 +232,33 @@ impl Dialect for Postgres {
         let (sql, cast) = reading(column);
         let list = parameters
             .many(values.iter().filter(|value| is_storable(value)).map(|value| as_text(value)));
+        if is_enum(column) {
+            return format!("{sql} IN ({} WHERE label::text = ANY (${list}))", labels(column));
+        }
         format!("{sql} = ANY (${list}::{}[])", cast_for(cast, values))
     }
 
     fn elements(&self, list: &Column) -> (String, Column) {
-        let table = format!("jsonb_array_elements_text({}) AS element (value)", as_json(list));
-        (table, Column { sql: "element.value".into(), stored: "text".into(), ..list.clone() })
+        let table = format!(
+            "(SELECT item #>> '{{}}' AS value FROM jsonb_path_query({}, 'strict $.**') item
+              WHERE jsonb_typeof(item) <> 'array') element",
+            as_json(list)
+        );
+        (table, Column { sql: "element.value".into(), stored: Default::default(), ..list.clone() })
     }
 
     fn mentions(&self, column: &Column, sought: Sought, parameters: &mut Parameters) -> String {
         let text = format!("lower({}::text COLLATE \"C\")", column.sql);
         match sought {
-            Sought::Part(word) | Sought::Whole(word) if word.contains('\0') => "FALSE".into(),
+            Sought::Part(word) | Sought::Whole(word) | Sought::Exactly(word)
+                if word.contains('\0') =>
+            {
+                "FALSE".into()
+            }
+            Sought::Exactly(part) => {
+                let part = parameters.one(part.to_owned());
+                format!("strpos({}::text COLLATE \"C\", ${part}) > 0", column.sql)
+            }
             Sought::Whole(word) => format!("{text} = ${}", parameters.one(word.to_owned())),
             Sought::Part(word) => {
                 format!("strpos({text}, ${}) > 0", parameters.one(word.to_owned()))

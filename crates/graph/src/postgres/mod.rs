@@ -1,6 +1,9 @@
 //! PostgreSQL. Values travel as text in both directions, so no digit is lost on the way.
 
 mod dialect;
+mod select;
+
+use std::ops::ControlFlow;
 
 use filtrera::graph::QueryError;
 use futures_util::TryStreamExt as _;
@@ -9,6 +12,7 @@ use sqlx::{AssertSqlSafe, PgPool, Row as _, Transaction};
 
 use crate::cell::Cell;
 use crate::database::*;
+use crate::select::{Exposed, Statement};
 use crate::{Limits, Result};
 
 const QUERY_CANCELLED: &str = "57014";
@@ -72,6 +76,26 @@ impl Connection for Reading {
     }
 
     fn rows(&mut self, sql: &str, parameters: &Parameters, each: RowReader) -> Result<()> {
+        self.run(sql, parameters, explain, |row| each(row).map(ControlFlow::Continue))
+    }
+
+    fn expose(&mut self, _: &Table, column: &Column) -> Result<Exposed> {
+        Ok(select::expose(column))
+    }
+
+    fn select(&mut self, statement: &Statement, each: JsonReader) -> Result<()> {
+        select::run(self, statement, each)
+    }
+}
+
+impl Reading {
+    fn run(
+        &mut self,
+        sql: &str,
+        parameters: &Parameters,
+        explain: impl Fn(sqlx::Error) -> QueryError + Copy,
+        mut each: impl FnMut(&[Cell]) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
         // Not kept prepared, so that each is planned for its own values.
         let query = sqlx::query(AssertSqlSafe(sql)).persistent(false);
         let query = parameters.0.iter().fold(query, |query, parameter| match parameter {
@@ -85,7 +109,9 @@ impl Connection for Reading {
                     let text: Option<&str> = row.try_get(index).map_err(explain)?;
                     Ok(text.map_or(Cell::Null, |text| Cell::Text(text.into())))
                 };
-                each(&(0..row.len()).map(cell).collect::<Result<Vec<_>>>()?)?;
+                if each(&(0..row.len()).map(cell).collect::<Result<Vec<_>>>()?)?.is_break() {
+                    break;
+                }
             }
             Ok(())
         })?

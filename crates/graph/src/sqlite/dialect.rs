@@ -7,8 +7,9 @@ use jiff::SignedDuration;
 use rust_decimal::prelude::ToPrimitive as _;
 
 use crate::FieldType;
-use crate::cell::{Cell, magnitude};
+use crate::cell::{Cell, magnitude, microseconds_at};
 use crate::database::*;
+use crate::rows::Datum;
 
 pub struct Sqlite;
 
@@ -31,14 +32,14 @@ fn affinity(declared: &str) -> Affinity {
 }
 
 /// Whether the column as it is compares rightly with a value of its field's type.
-fn is_native(column: &Column) -> bool {
+pub fn is_native(column: &Column) -> bool {
     matches!(
-        (column.kind, affinity(&column.stored)),
+        (column.kind, affinity(&column.stored.stored)),
         (ScalarType::Number, Affinity::Numeric) | (ScalarType::Text, Affinity::Text)
     )
 }
 
-fn call(function: &str, Column { sql, label, .. }: &Column) -> String {
+pub fn call(function: &str, Column { sql, label, .. }: &Column) -> String {
     format!("{function}({sql}, '{label}')")
 }
 
@@ -56,10 +57,12 @@ fn normal(column: &Column) -> String {
 
 /// A value as [`normal`] would spell it.
 fn bound(column: &Column, value: &Scalar) -> Cell<'static> {
-    match (value, value.as_instant()) {
-        (_, Some(instant)) => Cell::Integer(instant.moment.as_microsecond()),
-        (Scalar::Boolean(truth), _) => Cell::Integer((*truth).into()),
-        (Scalar::Number(number), _) if is_native(column) => {
+    match value {
+        Scalar::Instant(instant) => Cell::Integer(instant.moment.as_microsecond()),
+        Scalar::DateTime(clock) => Cell::Integer(microseconds_at(*clock)),
+        Scalar::Date(date) => Cell::Integer(microseconds_at((*date).into())),
+        Scalar::Boolean(truth) => Cell::Integer((*truth).into()),
+        Scalar::Number(number) if is_native(column) => {
             match number.to_i64().filter(|_| number.is_integer()) {
                 Some(integer) => Cell::Integer(integer),
                 None => value.to_string().parse().map_or(Cell::Null, Cell::Real),
@@ -67,6 +70,12 @@ fn bound(column: &Column, value: &Scalar) -> Cell<'static> {
         }
         _ => value.to_string().into(),
     }
+}
+
+/// Given `column = constant`, SQLite puts the constant for the column in every other test, even in
+/// one that runs first. That would undo a guard, and this form prevents it.
+pub fn opaque(constant: &str) -> String {
+    format!("(SELECT {constant})")
 }
 
 /// The ways in which programs store a UUID.
@@ -148,8 +157,8 @@ fn guess_time(samples: &[Cell], if_there_are_none: ScalarType) -> ScalarType {
 
 impl Dialect for Sqlite {
     fn tables(&self) -> &'static str {
-        r"SELECT name FROM pragma_table_list
-          WHERE schema = 'main' AND type IN ('table', 'view')
+        r"SELECT name, iif(type = 'virtual', 'it is a virtual table', NULL) FROM pragma_table_list
+          WHERE schema = 'main' AND type <> 'shadow'
             AND name NOT LIKE 'sqlite\_%' ESCAPE '\'
           ORDER BY name"
     }
@@ -160,23 +169,33 @@ impl Dialect for Sqlite {
             "SELECT c.name, upper(c.type), '', c.\"notnull\" OR c.pk > 0, c.pk, EXISTS (
                  SELECT 1 FROM pragma_index_list(?{table}) i, pragma_index_xinfo(i.name) k
                  WHERE NOT i.partial AND k.seqno = 0 AND k.name = c.name AND k.coll = 'BINARY'
-             )
+             ), '', (SELECT type = 'view' FROM pragma_table_list(?{table}))
              FROM pragma_table_xinfo(?{table}) c WHERE c.hidden <> 1 ORDER BY c.cid"
         )
     }
 
     fn foreign_keys(&self) -> &'static str {
-        r#"SELECT t.name, k."from", target.name,
-                  COALESCE(k."to", (SELECT name FROM pragma_table_info(target.name) WHERE pk = 1))
+        r#"SELECT t.name, group_concat(k."from", ', '), COALESCE(target.name, k."table"),
+                  COALESCE(k."to", (SELECT name FROM pragma_table_info(target.name) WHERE pk = 1)),
+                  count(*)
            FROM sqlite_schema t, pragma_foreign_key_list(t.name) k
-           JOIN sqlite_schema target ON target.name = k."table" COLLATE NOCASE
-           WHERE t.type = 'table' GROUP BY t.name, k.id HAVING count(*) = 1 ORDER BY t.name, -k.id"#
+           LEFT JOIN sqlite_schema target ON target.name = k."table" COLLATE NOCASE
+           WHERE t.type = 'table' GROUP BY t.name, k.id ORDER BY t.name, -k.id"#
+    }
+
+    fn notes(&self, table: &str, parameters: &mut Parameters) -> String {
+        let table = parameters.one(table.to_owned());
+        format!(
+            "SELECT c.name, NULL, choices(t.sql, c.name)
+             FROM sqlite_schema t, pragma_table_info(t.name) c
+             WHERE t.name = ?{table} COLLATE NOCASE"
+        )
     }
 
     fn guess(&self, column: &StoredColumn, samples: &[Cell]) -> Option<FieldType> {
         use ScalarType::*;
         let declares = |parts: &[&str]| parts.iter().any(|part| column.stored.contains(part));
-        let fit = |kind| samples.iter().all(|cell| cell.scalar(kind).is_some());
+        let fit = |kind| samples.iter().all(|cell| Datum::one(cell, kind, "").is_some());
         let all = |test: &dyn Fn(&Cell) -> bool| !samples.is_empty() && samples.iter().all(test);
         let is_recent = |cell: &Cell| {
             cell.instant().is_some_and(|time| (1990..2100).contains(&time.clock().year()))
@@ -223,7 +242,7 @@ impl Dialect for Sqlite {
         sql.into()
     }
 
-    fn output(&self, column: &Column, _: bool) -> String {
+    fn output(&self, column: &Column) -> String {
         let is_cast = column.kind == ScalarType::Text && !is_native(column);
         if is_cast { normal(column) } else { column.sql.clone() }
     }
@@ -233,6 +252,13 @@ impl Dialect for Sqlite {
             column.is_nullable && column.kind == ScalarType::Number && is_native(column);
         let sql = if may_be_blank { format!("nullif({}, '')", column.sql) } else { normal(column) };
         Term { sql, cast: String::new(), is_nullable: column.is_nullable }
+    }
+
+    fn comparable(&self, column: &Column) -> String {
+        match column.kind {
+            ScalarType::Number => format!("{} COLLATE as_number", call("as_number", column)),
+            _ => normal(column),
+        }
     }
 
     fn recalled(&self, _: &Term, cell: &Cell, parameters: &mut Parameters) -> String {
@@ -248,7 +274,11 @@ impl Dialect for Sqlite {
     ) -> String {
         let mut tests = for_the_index(column, comparison, value, parameters);
         let number = parameters.one(bound(column, value));
-        tests.push(format!("{} {} ?{number}", normal(column), comparison.symbol()));
+        let value = match comparison {
+            Comparison::Equal => opaque(&format!("?{number}")),
+            _ => format!("?{number}"),
+        };
+        tests.push(format!("{} {} {value}", normal(column), comparison.symbol()));
         format!("({})", tests.join(" AND "))
     }
 
@@ -263,14 +293,17 @@ impl Dialect for Sqlite {
     }
 
     fn elements(&self, list: &Column) -> (String, Column) {
-        let sql = "element.value".into();
-        let element = Column { sql, stored: String::new(), extremes: None, ..list.clone() };
-        (format!("json_each(nullif({}, '')) AS element", list.sql), element)
+        let sql = "element.atom".into();
+        let element = Column { sql, stored: Default::default(), extremes: None, ..list.clone() };
+        (format!("json_tree(nullif({}, '')) AS element", list.sql), element)
     }
 
     fn mentions(&self, column: &Column, sought: Sought, parameters: &mut Parameters) -> String {
         let text = format!("lower({})", column.sql);
         match sought {
+            Sought::Exactly(part) => {
+                format!("instr({}, ?{}) > 0", column.sql, parameters.one(part.to_owned()))
+            }
             Sought::Whole(word) => format!("{text} = ?{}", parameters.one(word.to_owned())),
             Sought::Part(word) => {
                 format!("instr({text}, ?{}) > 0", parameters.one(word.to_owned()))

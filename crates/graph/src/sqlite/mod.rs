@@ -2,19 +2,28 @@
 
 mod dialect;
 mod functions;
+mod memory;
+mod select;
 
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Duration;
 
 use filtrera::graph::QueryError;
+use parking_lot::Mutex;
 use rusqlite::types::{Value, ValueRef};
 use rusqlite::{ErrorCode, OpenFlags};
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 use crate::cell::Cell;
 use crate::database::*;
+use crate::select::{Exposed, Statement};
 use crate::{Limits, Result};
+
+pub use dialect::opaque;
+pub use memory::meter_sqlite;
+pub use select::{as_compared, needle};
 
 const STEPS_BETWEEN_LOOKS: i32 = 100_000;
 const WAIT_FOR_A_WRITER: Duration = Duration::from_secs(5);
@@ -22,22 +31,31 @@ const WAIT_FOR_A_WRITER: Duration = Duration::from_secs(5);
 pub struct Sqlite {
     path: PathBuf,
     connections: Semaphore,
+    memory: usize,
+    survey: Mutex<select::Survey>,
 }
 
 pub struct Reading<'a> {
     connection: rusqlite::Connection,
+    source: &'a Sqlite,
+    /// Of what the transaction sees, if that can be told.
+    version: Option<select::Version>,
+    bounds: Bounds,
     _permit: Option<SemaphorePermit<'a>>,
 }
 
 impl Sqlite {
     pub fn new(path: &Path, limits: Limits) -> Self {
-        Self { path: path.into(), connections: Semaphore::new(limits.connections as usize) }
+        let connections = Semaphore::new(limits.connections as usize);
+        Self { path: path.into(), connections, memory: limits.memory, survey: Mutex::default() }
     }
 
     /// Opening is quick, and a file that was replaced is then the one that is read.
     pub fn begin(&self, bounds: Bounds) -> Result<Reading<'_>> {
         let _permit = bounds.wait(self.connections.acquire())?.ok();
+        let version = select::Version::of(&self.path);
         let open = || {
+            let bounds = bounds.clone();
             let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
             let mut connection = rusqlite::Connection::open_with_flags(&self.path, flags)?;
             connection.busy_timeout(WAIT_FOR_A_WRITER)?;
@@ -53,7 +71,8 @@ impl Sqlite {
                 Some(ErrorCode::CannotOpen) => unavailable("its file is missing or unreadable"),
                 _ => unavailable(error),
             })?;
-        Ok(Reading { connection, _permit })
+        let version = version.filter(|before| select::Version::of(&self.path) == Some(*before));
+        Ok(Reading { connection, source: self, version, bounds, _permit })
     }
 }
 
@@ -87,12 +106,14 @@ fn explain(error: rusqlite::Error) -> QueryError {
     }
 }
 
-impl Connection for Reading<'_> {
-    fn dialect(&self) -> &'static dyn Dialect {
-        &dialect::Sqlite
-    }
-
-    fn rows(&mut self, sql: &str, parameters: &Parameters, each: RowReader) -> Result<()> {
+impl Reading<'_> {
+    fn run(
+        &self,
+        sql: &str,
+        parameters: &Parameters,
+        explain: impl Fn(rusqlite::Error) -> QueryError + Copy,
+        mut each: impl FnMut(&[Cell]) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
         let mut statement = self.connection.prepare(sql).map_err(explain)?;
         for (number, parameter) in (1..=statement.parameter_count()).zip(&parameters.0) {
             match parameter {
@@ -106,9 +127,29 @@ impl Connection for Reading<'_> {
         let mut rows = statement.raw_query();
         while let Some(row) = rows.next().map_err(explain)? {
             let cells = (0..columns).map(|index| row.get_ref(index).map(cell).map_err(explain));
-            each(&cells.collect::<Result<Vec<_>>>()?)?;
+            if each(&cells.collect::<Result<Vec<_>>>()?)?.is_break() {
+                break;
+            }
         }
         Ok(())
+    }
+}
+
+impl Connection for Reading<'_> {
+    fn dialect(&self) -> &'static dyn Dialect {
+        &dialect::Sqlite
+    }
+
+    fn rows(&mut self, sql: &str, parameters: &Parameters, each: RowReader) -> Result<()> {
+        self.run(sql, parameters, explain, |row| each(row).map(ControlFlow::Continue))
+    }
+
+    fn expose(&mut self, table: &Table, column: &Column) -> Result<Exposed> {
+        select::expose(self, table, column)
+    }
+
+    fn select(&mut self, statement: &Statement, each: JsonReader) -> Result<()> {
+        select::run(self, statement, each)
     }
 
     fn extremes(&mut self, table: &Table, column: &StoredColumn) -> Result<Option<Extremes>> {

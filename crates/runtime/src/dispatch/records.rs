@@ -4,10 +4,12 @@ use std::mem::take;
 use std::pin::Pin;
 use std::sync::Arc;
 
+use catalog::sources::{BuiltIn, BuiltInAction, Source};
 use catalog::{Denial, NOT_A_NAME, Tool};
 use jiff::Timestamp;
 use model::Error;
 use model::secrets::KEPT_BYTES_MAX;
+use receipts::Touched;
 use receipts::{DenialReason, Draft, Event, FailureReason, Kept, Payload, Subject};
 use receipts::{FlowNote, Screened};
 use store::{AppendError, Conditions};
@@ -71,6 +73,19 @@ impl Attempt<'_> {
         self.claim.workspace.writer.append_if(generation, conditions, draft).await
     }
 
+    /// `None` for a query that is refused before it reads anything.
+    async fn touched_by_sql(&self, admitted: &Admitted<'_>) -> Option<Box<Touched>> {
+        let graph = self.snapshot.catalog.applications.graph.clone()?;
+        let (query, principal) =
+            (admitted.arguments.tree["query"].as_str()?.to_owned(), self.principal.clone());
+        let surveying = self
+            .claim
+            .workspace
+            .node
+            .compute(move || graph.touched_by(&query, &principal.authority));
+        surveying.await?.ok().map(Box::new)
+    }
+
     /// A call that cannot be sent uses up no approval and no quota.
     pub async fn record_call(
         &self,
@@ -78,6 +93,12 @@ impl Attempt<'_> {
         clearance: &mut Clearance<'_>,
         can_be_sent: bool,
     ) -> Result<Opening, Halt> {
+        let touched = match admitted.tool.source {
+            Source::BuiltIn(BuiltIn { action: BuiltInAction::Sql, .. }) => {
+                Box::pin(self.touched_by_sql(admitted)).await
+            }
+            _ => None,
+        };
         let (tool, asked) = (admitted.tool, Instant::now());
         let mut marks = if can_be_sent { self.marks(admitted) } else { Marks::default() };
         let subject = self.subject(tool.name.clone(), Some(tool.path.to_string()));
@@ -89,8 +110,15 @@ impl Attempt<'_> {
         let kept = self.keep(self.call.extras().as_deref());
         let arguments = kept.payload(self.call.arguments.len()).expect("the arguments are kept");
         let (definition, task) = (tool.digest, self.task_id());
-        let called =
-            Event::Called { subject: subject.clone(), definition, approval, task, flow, arguments };
+        let called = Event::Called {
+            subject: subject.clone(),
+            definition,
+            approval,
+            task,
+            flow,
+            touched,
+            arguments,
+        };
         let conditions = (!conditions.is_empty() && can_be_sent).then(|| conditions.into());
         match self.record(conditions, called, Some(&kept)).await {
             Ok(seq) => {

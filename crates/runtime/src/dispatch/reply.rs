@@ -72,7 +72,7 @@ impl Reply {
     }
 
     /// What a model reads of it.
-    pub(super) fn text(&self) -> String {
+    pub fn text(&self) -> String {
         match self {
             Self::Tool { result, .. } | Self::Api(result) => result.text(),
             Self::Failed(failure) => failure.cause.clone(),

@@ -2,6 +2,7 @@
 
 use catalog::Tool;
 use catalog::sources::{BuiltIn, BuiltInAction, CALL_READ, CALL_WRITE};
+use mcp::ToolResult;
 use model::Namespace;
 use receipts::FailureReason;
 use serde::Deserialize as _;
@@ -34,6 +35,23 @@ pub async fn run(tool: &BuiltIn, permit: Permit<'_>) -> Result<Reply, Failure> {
                 principal.clone(),
             );
             return answer.await.map(Reply::value).map_err(|error| fail(&error));
+        }
+        BuiltInAction::Sql => {
+            let limit = arguments["limit"].as_f64().map(|limit| limit as usize);
+            let asked = (arguments["query"].as_str().unwrap_or_default().into(), limit);
+            let answer =
+                Box::pin(permit.workspace().select(permit.snapshot(), asked, principal.clone()));
+            return answer.await.map(Reply::value).map_err(|error| fail(&error));
+        }
+        BuiltInAction::SqlTables => {
+            let (words, workspace) = (text("words").to_owned(), permit.workspace());
+            let tables = workspace.read_graph(
+                permit.snapshot(),
+                principal.clone(),
+                move |graph, reader, _| graph.tables(&words, reader),
+            );
+            let result = ToolResult::plain(&Box::pin(tables).await.map_err(|error| fail(&error))?);
+            return Ok(Reply::Tool { result, wraps_output: false });
         }
         BuiltInAction::ListKeys => {
             let readable = applications.registry.readable(text("prefix"), authority);

@@ -100,7 +100,7 @@ impl<'a> Server<'a> {
             }
             let said = match error {
                 client::Error::Rpc { error, .. } => {
-                    upstream.hear_complaint(instance, &error.message);
+                    upstream.hear_complaint(instance, &error.message, arguments.text);
                     Some(error.into())
                 }
                 _ => None,
@@ -121,8 +121,13 @@ impl<'a> Server<'a> {
                     Failure::new(FailureReason::BadReply, format!("{}: {why}", upstream.spec.key))
                 };
                 let result = ToolResult::parse(result.get()).map_err(malformed)?;
-                if result.is_error() && upstream.spec.destination.command().is_some() {
-                    upstream.hear_complaint(instance, &result.text());
+                // Some servers give a failure as an ordinary result.
+                let sounds_failed =
+                    || result.json().len() < 1024 && result.json().contains(r#"":"Failed to "#);
+                if upstream.spec.destination.command().is_some()
+                    && (result.is_error() || sounds_failed())
+                {
+                    upstream.hear_complaint(instance, &result.text(), arguments.text);
                 }
                 if upstream.spec.expose.contains(&Exposure::Resources) {
                     instance.offerings.note_links(&upstream.secrets().mask_data(result.json()));

@@ -6,6 +6,7 @@ use api::connections::ListConnections;
 use api::flow::GetFlow;
 use api::history::{GetActivity, SearchReceipts};
 use api::jobs::ListJobs;
+use api::resources::RunSql;
 use api::status::{ListApps, ListRoles, ListRules, ListSignals};
 use api::tokens::{ListOwnTokens, ListTokens};
 use api::tools::{ListReviews, SurveyTools};
@@ -39,6 +40,7 @@ const MENU: &[MenuItem] = &[
     item("Govern", "tokens", "Tokens", ListTokens::NEEDS),
     item("Govern", "workspaces", "Workspaces", CreateWorkspace::NEEDS),
     item("You", "portal", "Portal", Needs::AnyToken),
+    item("You", "sql", "SQL", RunSql::NEEDS),
     item("You", "setup", "Set-up", ListOwnTokens::NEEDS),
 ];
 

@@ -19,6 +19,7 @@ mod receipts;
 mod review;
 mod rules;
 mod setup;
+mod sql;
 mod tools;
 mod visit;
 mod words;
@@ -62,6 +63,7 @@ pub fn routes() -> Router<Arc<Server>> {
         ("calls/{id}", page(receipts::show)),
         ("tools", page(tools::list)),
         ("tools/{id}", forms(tools::show, tools::call)),
+        ("sql", forms(sql::show, sql::run)),
         ("review", forms(review::show, review::approve)),
         ("connections", page(connections::list)),
         ("connections/{id}", forms(connections::show, connections::change)),

@@ -19,7 +19,7 @@ pub use browser::{Browser, PASSWORD, chromium, post};
 pub use fixture::{Fixture, Server, read_tool, spawn_server, write_tool};
 pub use load::Load;
 pub use manual::{blocks, sections, shipped};
-pub use postgres::{Database, sql};
+pub use postgres::{Database, fetch, rounded, sql};
 pub use provider::{KEY, Provider, open_to_loopback, reply};
 pub use python::{PYTHON, Python, python_connection};
 pub use serde_json::{Value, json};

@@ -110,3 +110,40 @@ pub fn sql(url: &str, statements: &str) {
     })
     .unwrap();
 }
+
+/// The rows that the database itself gives for `query`.
+pub fn fetch(url: &str, query: &str) -> Value {
+    use sqlx::Row as _;
+    sqlx::any::install_default_drivers();
+    let is_sqlite = url.starts_with("sqlite:");
+    let query = match is_sqlite {
+        true => query.to_owned(),
+        false => format!(
+            "SELECT (SELECT json_agg(value) FROM json_each(to_json(q)))::text FROM ({query}) q"
+        ),
+    };
+    let rows = block_on(async {
+        let mut connection = sqlx::AnyConnection::connect(url).await?;
+        sqlx::raw_sql(AssertSqlSafe(query)).fetch_all(&mut connection).await
+    });
+    let cell = |row: &sqlx::any::AnyRow, at: usize| -> Value {
+        let number = row.try_get::<i64, _>(at).map(Value::from);
+        let number = number.or_else(|_| row.try_get::<f64, _>(at).map(Value::from));
+        number.unwrap_or_else(|_| row.get::<Option<String>, _>(at).into())
+    };
+    let values = rows.unwrap().into_iter().map(|row| match is_sqlite {
+        true => (0..row.len()).map(|at| cell(&row, at)).collect(),
+        false => serde_json::from_str::<Value>(row.get(0)).unwrap(),
+    });
+    values.collect()
+}
+
+/// With every number as a float of twelve digits, and no text padded, so that two answers compare.
+pub fn rounded(rows: &Value) -> Value {
+    match rows {
+        Value::Array(all) => all.iter().map(rounded).collect(),
+        Value::Number(number) => format!("{:.11e}", number.as_f64().unwrap()).into(),
+        Value::String(text) => text.trim_end().into(),
+        other => other.clone(),
+    }
+}
