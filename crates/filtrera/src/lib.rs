@@ -33,6 +33,6 @@ pub use syntax::is_name;
 pub use value::{Instant, Scalar, ScalarType, Text, Value, round_number};
 
 /// Runs one level of a recursion whose depth the input decides, on more stack if need be.
-pub fn deep<T>(level: impl FnOnce() -> T) -> T {
+fn deep<T>(level: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(256 * 1024, 2 * 1024 * 1024, level)
 }

@@ -210,6 +210,11 @@ fn there_is_no_way_to_write_lock_wait_or_read_anything_else() {
                 json!({ "query": format!("SELECT {}1{}", start.repeat(1300), end.repeat(1300)) }),
             );
         }
+        assert_has(
+            refusal(&owner, &format!("SELECT 1 FROM orders{}", " JOIN".repeat(350))),
+            "100 joins",
+        );
+        refusal(&owner, &format!("SELECT id FROM orders{}", " JOIN orders".repeat(100)));
         let endless =
             "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n";
         assert_has(refusal(&owner, endless), "did not answer in time");

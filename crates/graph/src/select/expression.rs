@@ -76,7 +76,7 @@ impl Translator<'_> {
     }
 
     pub fn expr(&mut self, expr: &Expr) -> Result<Piece> {
-        filtrera::deep(|| match expr {
+        match expr {
             Expr::Identifier(name) => Ok(self.column(std::slice::from_ref(name))?.piece),
             Expr::CompoundIdentifier(parts) => Ok(self.column(parts)?.piece),
             Expr::Value(value) => self.literal(value),
@@ -119,7 +119,7 @@ impl Translator<'_> {
                 self.subscripted(root, access_chain)
             }
             _ => self.test(expr),
-        })
+        }
     }
 
     fn test(&mut self, test: &Expr) -> Result<Piece> {

@@ -58,7 +58,9 @@ impl Graph {
 
     /// Needs no database. Fails as the query itself would.
     pub fn touched_by(&self, sql: &str, authority: &Authority) -> Result<Touched> {
-        self.survey(&*parse::query(sql, self.engine())?, &self.visible(authority))
+        parse::with_room(|| {
+            self.survey(&*parse::query(sql, self.engine())?, &self.visible(authority))
+        })
     }
 
     fn survey(&self, query: &sqlparser::ast::Query, visible: &Schema) -> Result<Touched> {
@@ -77,6 +79,10 @@ impl Graph {
 impl LiveGraph {
     /// Answers with a JSON object of `columns` and `rows`, and `hasMore` if it was cut.
     pub fn select(&self, sql: &str, reader: Reader, extent: Extent) -> Result<String> {
+        parse::with_room(|| self.answer(sql, reader, extent))
+    }
+
+    fn answer(&self, sql: &str, reader: Reader, extent: Extent) -> Result<String> {
         let graph = &*self.graph;
         let (query, visible) =
             (parse::query(sql, graph.engine())?, graph.visible(reader.authority));

@@ -3,6 +3,7 @@
 use filtrera::graph::QueryError;
 use sqlparser::ast::Query;
 use sqlparser::dialect::{Dialect, PostgreSqlDialect, SQLiteDialect};
+use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Token, Tokenizer};
 
@@ -12,6 +13,16 @@ use crate::Result;
 const BYTES_MAX: usize = 64 << 10;
 /// Bounds how deep a tree can get. The items of a list do not deepen it, and do not count.
 const WORDS_MAX: usize = 4000;
+
+/// The parser takes those that have no `ON` to be nested, and does not count that depth.
+const JOINS_MAX: usize = 100;
+/// For the deepest tree within these bounds. Only the part that is used takes memory.
+const STACK_BYTES: usize = 128 << 20;
+
+/// Runs all that walks a query's tree, or drops it.
+pub fn with_room<T>(work: impl FnOnce() -> T) -> T {
+    stacker::grow(STACK_BYTES, work)
+}
 
 fn malformed(message: impl Into<String>) -> QueryError {
     QueryError::new("SQL_SYNTAX", message)
@@ -32,8 +43,9 @@ fn explain(error: ParserError) -> QueryError {
 }
 
 pub fn query(sql: &str, engine: Engine) -> Result<Box<Query>> {
-    let too_long =
-        || malformed(format!("a query has at most 64 KiB, and {WORDS_MAX} words and signs"));
+    let too_long = || {
+        malformed(format!("a query has at most 64 KiB, {WORDS_MAX} words and {JOINS_MAX} joins"))
+    };
     if sql.len() > BYTES_MAX {
         return Err(too_long());
     }
@@ -48,7 +60,10 @@ pub fn query(sql: &str, engine: Engine) -> Result<Box<Query>> {
         use Token::*;
         !matches!(token, Whitespace(_) | Comma | Number(..) | SingleQuotedString(_))
     };
-    if tokens.iter().filter(|one| is_word(&one.token)).count() > WORDS_MAX {
+    let is_join =
+        |token: &Token| matches!(token, Token::Word(word) if word.keyword == Keyword::JOIN);
+    let count = |test: fn(&Token) -> bool| tokens.iter().filter(|one| test(&one.token)).count();
+    if count(is_word) > WORDS_MAX || count(is_join) > JOINS_MAX {
         return Err(too_long());
     }
     let mut parser = Parser::new(dialect).with_tokens_with_locations(tokens);

@@ -71,14 +71,14 @@ impl Translator<'_> {
         };
         let outer = self.common_tables.len();
         let with = with.as_ref().map(|with| self.with(with)).transpose()?.unwrap_or_default();
-        let rows = filtrera::deep(|| match &**body {
-            SetExpr::Select(select) => self.select(select, order),
+        let rows = match &**body {
+            SetExpr::Select(select) => self.select(select, order)?,
             compound => {
                 let rows = self.set(compound, defining)?;
                 let terms = self.order(order, |this, term| this.place_in(&rows.columns, term))?;
-                Ok(Rows { sql: rows.sql + &clause("ORDER BY", &terms), ..rows })
+                Rows { sql: rows.sql + &clause("ORDER BY", &terms), ..rows }
             }
-        })?;
+        };
         let limit = self.limit(limit_clause.as_ref(), fetch.as_ref())?;
         self.common_tables.truncate(outer);
         Ok(Rows { sql: format!("{with}{}{limit}", rows.sql), ..rows })
@@ -143,7 +143,7 @@ impl Translator<'_> {
             SetQuantifier::Distinct | SetQuantifier::None => "",
             other => return self.unsupported(other),
         };
-        let mut left = filtrera::deep(|| self.set(left, defining))?;
+        let mut left = self.set(left, defining)?;
         if let Some(index) = defining {
             let unknown = |one: &Named| Named { piece: Piece::default(), ..one.clone() };
             self.define(index, left.columns.iter().map(unknown).collect())?;
