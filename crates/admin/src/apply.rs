@@ -83,7 +83,7 @@ async fn apply(
         when == When::Now || when == When::IfFirst && !was_configured
     };
     let (steps, swings, is_applied) = change(workspace, author, plan, proceeds).await?;
-    Ok(Plan { steps, swings, is_applied })
+    Ok(Plan { steps, swings, is_applied, replay: None })
 }
 
 impl Administration {

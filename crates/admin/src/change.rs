@@ -195,7 +195,7 @@ pub fn owned_elsewhere(Resource { kind, id, from_file, .. }: &Resource) -> Error
 
 /// The policy and catalog as they would be after `edits`, once each allowlist has had its effect.
 /// Fails if a component that they bring does not compile.
-fn preview(edits: &[Edit], before: &Policy, basis: Basis) -> Result<Policy, Error> {
+pub fn preview(edits: &[Edit], before: &Policy, basis: Basis) -> Result<Policy, Error> {
     let catalog = &before.catalog;
     let touched = HashSet::<_>::from_iter(edits.iter().map(|edit| &edit.resource.uid));
     let written =
@@ -206,7 +206,7 @@ fn preview(edits: &[Edit], before: &Policy, basis: Basis) -> Result<Policy, Erro
     for resource in written().filter(|resource| resource.kind == Kind::Connection.path()) {
         let known = catalog.connections.get(&resource.id).and_then(|one| one.listing.as_deref());
         if let Some(mut tools) = known.map(<[_]>::to_vec) {
-            resource.spec::<ConnectionSpec>()?.allow.pin(&mut tools);
+            resource.spec::<ConnectionSpec>()?.pin(&mut tools);
             listings.insert(resource.uid.clone(), tools.into());
         }
     }

@@ -56,9 +56,11 @@ fn receipt_of(RecordPair { opening, closing }: RecordPair) -> Receipt {
         _ => (None, None, kept_aside(&opening)),
     };
     let subject = opening.event.subject();
-    let (flow, touched) = match &opening.event {
-        Event::Called { flow, touched, .. } => (flow.as_deref(), touched.as_deref()),
-        _ => (None, None),
+    let (flow, touched, watched) = match &opening.event {
+        Event::Called { flow, touched, watched, .. } => {
+            (flow.as_deref(), touched.as_deref(), watched.clone())
+        }
+        _ => (None, None, Vec::new()),
     };
     let screened = match last {
         Event::Observed { screened, .. } | Event::Failed { screened, .. } => screened.as_deref(),
@@ -70,6 +72,7 @@ fn receipt_of(RecordPair { opening, closing }: RecordPair) -> Receipt {
         task_name: extras.and_then(|all| all.get("task")),
         flow: flow.cloned(),
         touched: touched.cloned(),
+        watched,
         screened: screened.cloned(),
         seq: opening.seq,
         at: opening.at,

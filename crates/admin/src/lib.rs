@@ -21,10 +21,13 @@ mod lending;
 mod people;
 pub mod portal;
 mod renames;
+mod replay;
 mod review;
 mod status;
 mod survey;
+mod suspensions;
 mod tokens;
+mod usage;
 mod workspaces;
 
 use std::sync::Arc;

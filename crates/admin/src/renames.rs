@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use catalog::{Catalog, Connection, Names};
-use documents::{Backend, Per};
+use documents::{Backend, Per, Suspended};
 use mcp::client::Target;
 use model::{Error, Kind};
 use policy::selects;
@@ -62,11 +62,12 @@ pub fn carry_reviews(edits: &mut [Edit], before: &Catalog, after: &Catalog) -> b
         let edit = edits.iter_mut().find(|edit| edit.resource.uid == new.resource.uid);
         if let (Some(edit), Some(reviewed)) = (edit, old.listing.as_deref())
             && new.key() != old.key()
+            && new.spec.lock.is_none()
             && lead_alike(old, new)
         {
             let tools = edit.listing.as_deref().unwrap_or(reviewed);
             let offered = Vec::from_iter(tools.iter().filter_map(|tool| tool.offered.clone()));
-            edit.listing = Some(new.spec.allow.merge(Some(reviewed), &offered));
+            edit.listing = Some(new.spec.merge(Some(reviewed), &offered));
             is_carried = true;
         }
     }
@@ -89,6 +90,14 @@ impl Renames {
 
     /// Fails with each rule and quota that would let go of a tool, though it names the same ones.
     pub fn require_followed(&self, before: &Catalog, after: &Catalog) -> Result<(), Error> {
+        let is_suspended = |key: &String| before.is_suspended(&Suspended::Connection(key.clone()));
+        if let Some((old, new)) =
+            self.keys.iter().find(|(old, new)| old != new && is_suspended(old))
+        {
+            return Err(Error::Conflict(format!(
+                "`{old}` is suspended, and would not be as `{new}`; resume it first"
+            )));
+        }
         let (earlier, later) = (guards(before), guards(after));
         let untouched = later.into_iter().filter(|guard| earlier.contains(guard));
         let lost = Vec::from_iter(untouched.filter_map(|(kind, id, patterns)| {

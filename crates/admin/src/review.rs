@@ -3,7 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use api::tools::{ApproveTools, GetReview, ListReviews, PendingTool, Review, Waiting};
+use api::tools::{
+    ApproveTools, Definitions, GetReview, ListDefinitions, ListReviews, PendingTool, Review,
+    Waiting,
+};
 use catalog::{Catalog, Connection, Standing, digest_of};
 use documents::ListedTool;
 use futures_util::future::join_all;
@@ -17,6 +20,8 @@ use crate::{Answered, Cleared, Handle};
 
 /// How long a review waits for a server to say what it offers now.
 const PATIENCE: Duration = Duration::from_secs(3);
+/// A first start may have a package to fetch.
+const LOCKING_PATIENCE: Duration = Duration::from_secs(45);
 
 fn review_of(connection: &Connection, snapshot: &Snapshot) -> Review {
     let (mut pending, mut not_allowed) = (Vec::new(), Vec::new());
@@ -34,7 +39,8 @@ fn review_of(connection: &Connection, snapshot: &Snapshot) -> Review {
         pending.extend(state.zip(tool.offered.as_ref()).map(|(state, offered)| PendingTool {
             tool: tool.name.clone(),
             state,
-            is_write: tool.is_tool() && connection.is_write(offered),
+            is_accepted: tool.accepted == tool.offered,
+            is_write: tool.is_tool() && connection.spec.is_write(offered),
             pinned: tool.pinned.as_ref().map(|pinned| pinned.sorted()),
             offered: offered.sorted(),
         }));
@@ -45,6 +51,7 @@ fn review_of(connection: &Connection, snapshot: &Snapshot) -> Review {
         digest,
         pending,
         not_allowed,
+        is_locked: connection.spec.lock.is_some(),
         is_stale: snapshot.upstream(&connection.upstream).is_stale(),
     }
 }
@@ -56,7 +63,11 @@ fn find<'a>(catalog: &'a Catalog, key: &str) -> Result<&'a Arc<Connection>, Erro
 
 impl Cleared {
     /// Asks the servers afresh first, so that a review is of what they offer now.
-    async fn review(&self, key: Option<&str>) -> Result<Vec<Review>, Error> {
+    async fn afresh<T>(
+        &self,
+        (key, patience): (Option<&str>, Duration),
+        view: impl Fn(&Connection, &Snapshot) -> T,
+    ) -> Result<Vec<T>, Error> {
         let chosen = |catalog: &Catalog| match key {
             Some(key) => find(catalog, key).map(|connection| vec![connection.clone()]),
             None => Ok(catalog.connections.values().cloned().collect()),
@@ -64,21 +75,37 @@ impl Cleared {
         let connections = chosen(self.catalog())?;
         let upstreams = connections.iter().map(|one| self.snapshot.upstream(&one.upstream));
         let looks = join_all(upstreams.map(|upstream| upstream.looked_again()));
-        let _ = tokio::time::timeout(PATIENCE, looks).await;
+        let _ = tokio::time::timeout(patience, looks).await;
         let now = self.workspace.current().await?;
-        Ok(chosen(&now.catalog)?.iter().map(|connection| review_of(connection, &now)).collect())
+        Ok(chosen(&now.catalog)?.iter().map(|connection| view(connection, &now)).collect())
+    }
+}
+
+impl Handle for ListDefinitions {
+    async fn handle(self, caller: Cleared) -> Answered<Self> {
+        let definitions = |connection: &Connection, snapshot: &Snapshot| {
+            let upstream = snapshot.upstream(&connection.upstream);
+            Definitions {
+                connection: connection.key().into(),
+                is_stale: upstream.is_stale(),
+                outage: upstream.outage().map(|cause| cause.to_string()),
+                spec: connection.spec.clone(),
+                tools: connection.stored().to_vec(),
+            }
+        };
+        caller.afresh((None, LOCKING_PATIENCE), definitions).await
     }
 }
 
 impl Handle for ListReviews {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
-        caller.review(None).await
+        caller.afresh((None, PATIENCE), review_of).await
     }
 }
 
 impl Handle for GetReview {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
-        caller.review(Some(&self.connection)).await
+        caller.afresh((Some(&self.connection), PATIENCE), review_of).await
     }
 }
 
@@ -116,8 +143,9 @@ impl Handle for ApproveTools {
         let approved = indexmap::IndexSet::<_>::from_iter(waiting.filter(is_chosen));
         let (mut tools, mut digests) = (connection.stored().to_vec(), serde_json::Map::new());
         for tool in tools.iter_mut().filter(|tool| approved.contains(&tool.name)) {
-            tool.pinned = tool.offered.clone();
-            digests.insert(tool.name.clone(), json!(tool.pinned.as_ref().map(digest_of)));
+            let is_locked = connection.spec.lock.is_some();
+            *(if is_locked { &mut tool.accepted } else { &mut tool.pinned }) = tool.offered.clone();
+            digests.insert(tool.name.clone(), json!(tool.offered.as_ref().map(digest_of)));
         }
         if !approved.is_empty() {
             amendment.put_listing(&connection.resource.uid, &ListedTool::stored(&tools)).await?;

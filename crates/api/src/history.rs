@@ -113,6 +113,9 @@ pub struct Receipt {
     /// The fields that a query in SQL read, by node.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub touched: Option<Touched>,
+    /// What the rules and quotas that only watch would have done.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub watched: Vec<String>,
 }
 
 impl Receipt {
@@ -135,7 +138,7 @@ impl Receipt {
             masked.map(|all| format!("masked: {all}")),
             screened.rule.map(|rule| format!("screened by the rule {rule}")),
         ];
-        remarks.into_iter().flatten().collect()
+        remarks.into_iter().flatten().chain(self.watched.clone()).chain(screened.watched).collect()
     }
 }
 

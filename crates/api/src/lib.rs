@@ -14,6 +14,7 @@ pub mod credentials;
 pub mod development;
 mod failure;
 pub mod flow;
+pub mod governing;
 pub mod history;
 pub mod jobs;
 pub mod login;

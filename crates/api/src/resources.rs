@@ -129,6 +129,9 @@ pub struct Plan {
     pub steps: Vec<Step>,
     pub swings: Vec<Swing>,
     pub is_applied: bool,
+    /// How past calls would have gone. `config apply --dry-run` adds it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replay: Option<model::hindsight::Replayed>,
 }
 
 /// The tools and permissions that one caller gains and loses.

@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 operations! {
+    /// List what each connection's server offers now, and what is pinned, for `counterfoil lock`
+    ListDefinitions -> Vec<Definitions>,
+        GET "/api/definitions", AllOf(ReviewTools);
     /// List all tools as one caller sees them; only a reviewer learns of hidden ones
     SurveyTools(query survey: Survey) -> Vec<Surveyed>,
         GET "/api/tools", AnyToken;
@@ -83,6 +86,8 @@ pub struct Review {
     pub not_allowed: Vec<String>,
     /// The server could not be asked, so this is what it offered earlier.
     pub is_stale: bool,
+    /// Whether the lock file decides its pins, so that what is approved must be written there.
+    pub is_locked: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -90,6 +95,8 @@ pub struct Review {
 pub struct PendingTool {
     pub tool: String,
     pub state: Waiting,
+    /// It has been approved, and waits to be written to the lock file.
+    pub is_accepted: bool,
     /// What it would be once approved.
     pub is_write: bool,
     pub pinned: Option<Value>,
@@ -122,4 +129,17 @@ impl PendingTool {
         let lines = |definition: &Value| format!("{definition:#}\n");
         (self.pinned.as_ref().map(lines).unwrap_or_default(), lines(&self.offered))
     }
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Definitions {
+    pub connection: String,
+    /// Its server could not be asked just now.
+    pub is_stale: bool,
+    pub outage: Option<String>,
+    #[schemars(with = "Value")]
+    pub spec: documents::ConnectionSpec,
+    #[schemars(with = "Vec<Value>")]
+    pub tools: Vec<documents::ListedTool>,
 }

@@ -5,7 +5,6 @@ use std::hash::{BuildHasher as _, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::Arc;
 
 use authority::{Acl, Authority, Entry};
-use documents::Role;
 use filtrera::Caller;
 use model::{
     Error, Holders, Member, OPERATOR, OWNER_ROLE, Permission, PrincipalId, Purpose, Rank,
@@ -20,11 +19,11 @@ pub const BESIDE_TOOLS: [Permission; 2] = [Permission::ReadResources, Permission
 pub struct Roles(pub BTreeMap<String, Acl>);
 
 impl Roles {
-    pub fn new(stored: impl Iterator<Item = (String, Role)>) -> Self {
+    pub fn new(stored: impl Iterator<Item = (String, Acl)>) -> Self {
         let user = [[Permission::Inspect, Permission::CallConnections], BESIDE_TOOLS].concat();
         let user = user.into_iter().map(Entry::from).collect();
         let built_in = [(OWNER_ROLE.into(), Acl::everything()), (USER_ROLE.into(), user)];
-        Self(stored.map(|(name, role)| (name, role.acl)).chain(built_in).collect())
+        Self(stored.chain(built_in).collect())
     }
 
     pub fn require_known(&self, roles: &[String]) -> Result<(), Error> {

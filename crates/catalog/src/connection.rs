@@ -174,10 +174,9 @@ impl Connection {
         let manifest = self.upstream.manifest.as_ref().filter(|_| !self.is_for_commands());
         let definitions = manifest.map(|manifest| manifest.definitions()).transpose()?;
         let tools = definitions.into_iter().flatten().map(|definition| ListedTool {
-            name: definition.name().into(),
-            offered: Some(definition.clone()),
-            pinned: Some(definition),
+            pinned: Some(definition.clone()),
             original: true,
+            ..ListedTool::new(definition.name(), Some(definition.clone()))
         });
         Ok(tools.collect())
     }
@@ -237,13 +236,7 @@ impl Connection {
         // Clients are told that an API may answer anything. A component is told what to expect.
         let output = if is_rest { &output["properties"]["data"]["anyOf"][0] } else { output };
         let schemas = Some((input, output.clone()));
-        Ok(Signature { is_write: self.is_write(pinned), schemas, ..unknown })
-    }
-
-    /// A tool is a read only on evidence.
-    pub fn is_write(&self, definition: &Definition) -> bool {
-        let (spec, name) = (&self.spec, definition.name());
-        spec.write.contains(name) || !definition.says_read_only() && !spec.read.contains(name)
+        Ok(Signature { is_write: self.spec.is_write(pinned), schemas, ..unknown })
     }
 
     /// Of the tool that its server calls `tool`.
@@ -293,7 +286,7 @@ impl Connection {
             }
         };
         let has_drifted = new_parameters.is_some();
-        let (nature, stray) = self.labels.nature_of(pinned.json(), self.is_write(pinned));
+        let (nature, stray) = self.labels.nature_of(pinned.json(), self.spec.is_write(pinned));
         let published = match self.publish(&names, pinned, new_parameters.unwrap_or_default()) {
             Ok(published) => Tool { nature, ..published },
             Err(why) => {
@@ -336,7 +329,7 @@ impl Connection {
                 Source::Rest(RestTool::new(self, pinned, &schema)?.into())
             }
         };
-        let tool = names.publish(&self.as_screened(pinned), self.is_write(pinned), source)?;
+        let tool = names.publish(&self.as_screened(pinned), self.spec.is_write(pinned), source)?;
         let screen = self.spec.screen_for(pinned.name());
         Ok(Tool {
             records_result: self.spec.records_result_of(pinned.name()),

@@ -50,6 +50,23 @@ impl Tool {
     }
 }
 
+impl Found {
+    pub fn decide(&self, authority: &Authority) -> Result<&Arc<Tool>, Denial> {
+        match self {
+            Self::Published(tool) => match tool.requires.unmet_by(authority) {
+                None => Ok(tool),
+                Some((reason, entry)) => {
+                    Err(tool.denial(reason, format!("the caller lacks `{entry}`")))
+                }
+            },
+            Self::Withheld(withheld) => {
+                let detail = withheld.reason.to_string();
+                Err(Denial::new(DenialReason::Withheld, detail, self.name(), Some(self.path())))
+            }
+        }
+    }
+}
+
 impl Catalog {
     pub fn decide(
         &self,
@@ -58,16 +75,7 @@ impl Catalog {
         authority: &Authority,
     ) -> Result<&Arc<Tool>, Denial> {
         match self.find(namespace, name) {
-            Some(Found::Published(tool)) => match tool.requires.unmet_by(authority) {
-                None => Ok(tool),
-                Some((reason, entry)) => {
-                    Err(tool.denial(reason, format!("the caller lacks `{entry}`")))
-                }
-            },
-            Some(Found::Withheld(withheld)) => {
-                let detail = withheld.reason.to_string();
-                Err(self.denial(namespace, name, DenialReason::Withheld, &detail))
-            }
+            Some(found) => found.decide(authority),
             None => {
                 let detail = "no tool has this name";
                 Err(self.denial(namespace, name, DenialReason::UnknownTool, detail))

@@ -14,6 +14,7 @@ mod ingresses;
 mod links;
 mod names;
 mod needs;
+mod patterns;
 mod reading;
 mod registry;
 mod relay;
@@ -21,6 +22,7 @@ mod select;
 pub mod sources;
 mod sql;
 mod stray_entries;
+mod suspensions;
 mod tool;
 mod views;
 
@@ -28,7 +30,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, OnceLock};
 
 use budget::{Budget, Party, Share};
-use documents::{ListedTool, Oversight, UpstreamSpec, Workload};
+use documents::{ListedTool, Oversight, Suspension, UpstreamSpec, Workload};
 use model::secrets::Secrets;
 use model::signals::Severity::Warning;
 use model::{Error, Kind, Limits, Namespace, Resource, ResourceId, Signal};
@@ -45,6 +47,7 @@ pub use finder::Finder;
 pub use links::LinkedAccount;
 pub use names::public_name;
 pub use needs::CodeNeeds;
+pub use patterns::Subset;
 pub use registry::Registry;
 pub use relay::Relay;
 pub use select::no_connection;
@@ -76,6 +79,9 @@ pub struct Catalog {
     pub resources: Vec<Resource>,
     pub roles: Roles,
     pub workloads: Vec<Workload>,
+    /// Of the teams' endpoints, by name.
+    pub subsets: BTreeMap<String, Subset>,
+    pub suspensions: Vec<Suspension>,
     pub connections: Connections,
     /// Members' own accounts at personal connections, by their ids.
     pub links: HashMap<String, Arc<LinkedAccount>>,
@@ -124,7 +130,13 @@ impl Catalog {
         let workloads = Kind::Workload.among(&resources).map(|one| Workload::of(one, basis.vault));
         let mut catalog = Self {
             workloads: workloads.collect::<Result<_, _>>()?,
-            roles: Roles::new(Kind::Role.specs(&resources)?.into_iter()),
+            roles: Roles::new(std::iter::empty()),
+            subsets: BTreeMap::new(),
+            suspensions: Kind::Suspension
+                .specs(&resources)?
+                .into_iter()
+                .map(|(_, one)| one)
+                .collect(),
             secrets: secrets.cloned().collect(),
             signals: [&applications.ingresses.signals[..], &applications.signals].concat(),
             oversight: Kind::Flow.specs(&resources)?.pop().map(|(_, one)| one).unwrap_or_default(),
@@ -140,10 +152,12 @@ impl Catalog {
             applications,
         };
 
-        catalog.signals.extend(catalog.stray_roles());
         catalog.can_expose = catalog.has_anything_untrusted();
         catalog.name_tools();
         catalog.name_tools_for_apps();
+        catalog.resolve_patterns()?;
+        catalog.signals.extend(catalog.stray_roles());
+        catalog.signals.extend(catalog.suspension_signals());
         Ok(catalog)
     }
 

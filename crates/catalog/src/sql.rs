@@ -30,11 +30,15 @@ impl Catalog {
             });
             let used =
                 rule.components.iter().filter_map(|one| programs.components.get(&one.component_id));
-            is_bypassed(&rule.tools, &String::from_iter(written.chain(used.map(|one| &*one.code))))
+            !rule.watch
+                && is_bypassed(
+                    &rule.tools,
+                    &String::from_iter(written.chain(used.map(|one| &*one.code))),
+                )
         });
         let quotas = programs.quotas.iter();
         let quotas = quotas.filter(|(_, quota)| {
-            is_bypassed(&quota.tools, quota.sum.as_deref().unwrap_or_default())
+            !quota.watch && is_bypassed(&quota.tools, quota.sum.as_deref().unwrap_or_default())
         });
         let all =
             rules.map(|(id, _)| (Kind::Rule, id)).chain(quotas.map(|(id, _)| (Kind::Quota, id)));

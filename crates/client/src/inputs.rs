@@ -28,9 +28,25 @@ pub struct Inputs {
     pub secret_files: BTreeSet<PathBuf>,
     /// Each app's folder, by what its components' ids begin with.
     pub apps: BTreeMap<String, PathBuf>,
+    /// If what is not there may be stood in for: the variables and files that have been.
+    pub missing: Option<BTreeSet<String>>,
 }
 
 impl Inputs {
+    /// What stands in for a variable or a secret's file.
+    pub const UNSET: &str = "unset-here";
+
+    /// For reading a configuration that is not going to be served from here.
+    pub fn lenient() -> Self {
+        Self { missing: Some(BTreeSet::new()), ..Self::default() }
+    }
+
+    /// Whether this file is not there, and need not be.
+    pub fn does_without(&mut self, path: &Path) -> bool {
+        let missing = self.missing.as_mut().filter(|_| !path.exists());
+        missing.map(|all| all.insert(path.display().to_string())).is_some()
+    }
+
     pub fn watch(&mut self, path: &Path) {
         self.files.insert(path.into(), Stamp::of(path));
     }
@@ -111,6 +127,9 @@ impl Inputs {
     fn look_up(&mut self, reference: &str, folder: &Path) -> Result<String, String> {
         if let Some(path) = reference.strip_prefix("file:") {
             let path = folder.join(path.trim());
+            if self.does_without(&path) {
+                return Ok(Self::UNSET.into());
+            }
             let text = self.read(&path).map_err(|error| format!("{error:#}"))?;
             self.secret_files.insert(path);
             return Ok(text.trim_end_matches(['\r', '\n']).into());
@@ -124,6 +143,10 @@ impl Inputs {
         match (std::env::var(name), default) {
             (Ok(value), _) if !value.is_empty() || default.is_none() => Ok(value),
             (_, Some(default)) => Ok(default.into()),
+            _ if let Some(missing) = &mut self.missing => {
+                missing.insert(name.into());
+                Ok(Self::UNSET.into())
+            }
             _ => Err(format!("the environment variable {name} is not set")),
         }
     }

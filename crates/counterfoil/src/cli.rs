@@ -1,16 +1,17 @@
 //! The commands, and where each is carried out.
 
 use clap::{CommandFactory as _, Parser, Subcommand};
-use client::commands::sql;
 use client::commands::{
     approvals, connect, doctor, explain, jobs, people, receipts, recover, resources, signals,
     status, token, tools, workspace,
 };
+use client::commands::{roles, sql, suspend};
 use client::output::Format;
 use client::remote::Remote;
 use client::{Place, say};
 
 use crate::commands::{graph, *};
+use crate::commands::{lock, replay};
 use crate::node::keys;
 use crate::{clients, config};
 
@@ -34,6 +35,10 @@ enum Command {
     Serve(serve::Serve),
     /// Check the configuration, an app or a component without serving
     Check(check::Check),
+    /// Write the reviewed definitions to counterfoil.lock, or check the servers against it
+    Lock(lock::Lock),
+    /// Decide past calls again under another configuration, and send nothing
+    Replay(replay::Replay),
     /// Run one component here, and print its result as JSON
     Run(run::Run),
     /// Map a database, and query it
@@ -59,6 +64,13 @@ enum Command {
     /// Make, list and revoke tokens
     #[command(subcommand)]
     Token(token::Token),
+    /// Work out the role that a caller needs
+    #[command(subcommand)]
+    Roles(roles::Roles),
+    /// Stop a principal, a connection or all writes at once, or list what is stopped
+    Suspend(suspend::Target),
+    /// End a suspension
+    Resume(suspend::Target),
     /// List, call, review and approve tools
     Tools(tools::Tools),
     /// Connect a provider, and manage connections
@@ -137,6 +149,11 @@ impl Cli {
             Command::Init(command) => command.run(place).await,
             Command::Serve(command) => command.run(place).await,
             Command::Check(command) => command.run(place).await,
+            Command::Lock(command) => command.run(place).await,
+            Command::Replay(command) => command.run(place).await,
+            Command::Roles(command) => command.run(&remote()?).await,
+            Command::Suspend(target) => target.suspend(&remote()?).await,
+            Command::Resume(target) => target.resume(&remote()?).await,
             Command::Run(command) => command.run(place).await,
             Command::Graph(command) => command.run(place).await,
             Command::Sql(command) => command.run(&remote()?).await,

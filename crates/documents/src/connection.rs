@@ -14,6 +14,7 @@ use mcp::Era;
 use mcp::client::List;
 use mcp::line::Abilities;
 use mcp::tool::Definition;
+use receipts::Digest;
 use schemars::JsonSchema;
 use screen::Screen;
 use serde::{Deserialize, Serialize};
@@ -63,6 +64,9 @@ pub struct ConnectionSpec {
     pub prefix: Option<String>,
     pub era: Option<Era>,
     pub expose: BTreeSet<Exposure>,
+    /// Of its part of the lock file, if that decides its pins.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lock: Option<Digest>,
 }
 
 /// What an MCP server may offer, or ask for, besides tools and questions for a person.
@@ -116,11 +120,18 @@ pub struct ListedTool {
     pub offered: Option<Definition>,
     /// What was reviewed. It outlasts the tool's absence, so that a changed return is noticed.
     pub pinned: Option<Definition>,
+    /// What was approved while the lock file decides. It is pinned once it is written there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub accepted: Option<Definition>,
     /// Whether it was in the connection's first complete listing, or the first that had its kind.
     pub original: bool,
 }
 
 impl ListedTool {
+    pub fn new(name: &str, offered: Option<Definition>) -> Self {
+        Self { name: name.into(), offered, pinned: None, accepted: None, original: false }
+    }
+
     pub fn is_tool(&self) -> bool {
         Wording::named(&self.name).is_none()
     }
@@ -140,17 +151,21 @@ impl Allow {
             Self::Named(names) => names.contains(&tool.name),
         }
     }
+}
 
+impl ConnectionSpec {
     /// Pins the tools that count as reviewed by being allowed. No pin is ever replaced here.
     pub fn pin(&self, tools: &mut [ListedTool]) {
+        let allow = if self.lock.is_some() { &Allow::Approved } else { &self.allow };
         for tool in tools.iter_mut().filter(|tool| tool.pinned.is_none()) {
             let is_silent = tool.offered.as_ref().and_then(Wording::instructions_in).is_none();
-            let is_reviewed = match (self, Wording::named(&tool.name)) {
-                (Self::Approved | Self::Reads, Some(Wording::Instructions)) => is_silent,
+            let is_reviewed = match (allow, Wording::named(&tool.name)) {
+                (Allow::Approved | Allow::Reads, Some(Wording::Instructions)) => is_silent,
+                _ if self.lock.is_some() => false,
                 // To `expose` prompts is to allow them.
-                (Self::All, _) | (_, Some(_)) => tool.original,
-                (Self::Approved | Self::Reads, None) => false,
-                (Self::Named(names), None) => names.contains(&tool.name),
+                (Allow::All, _) | (_, Some(_)) => tool.original,
+                (Allow::Approved | Allow::Reads, None) => false,
+                (Allow::Named(names), None) => names.contains(&tool.name),
             };
             tool.pinned = tool.offered.clone().filter(|_| is_reviewed);
         }
@@ -170,18 +185,20 @@ impl Allow {
         let known = HashSet::<_>::from_iter(tools.iter().map(|tool| tool.name.clone()));
         offered.retain(|name, _| !known.contains(*name));
         tools.extend(offered.into_iter().map(|(name, definition)| ListedTool {
-            name: name.into(),
-            offered: Some(definition.clone()),
-            pinned: None,
             original: stored.is_none() || Wording::named(name).is_some(),
+            ..ListedTool::new(name, Some(definition.clone()))
         }));
         self.pin(&mut tools);
         tools.retain(|tool| tool.offered.is_some() || tool.pinned.is_some());
         tools
     }
-}
 
-impl ConnectionSpec {
+    /// A tool is a read only on evidence.
+    pub fn is_write(&self, definition: &Definition) -> bool {
+        let name = definition.name();
+        self.write.contains(name) || !definition.says_read_only() && !self.read.contains(name)
+    }
+
     /// To a connector, with the policy that it starts with.
     pub fn of(manifest: &Manifest, is_built_in: bool) -> Self {
         let is_reviewed = manifest.surface != Surface::ProviderMcp;

@@ -5,24 +5,29 @@
 mod app;
 mod connection;
 mod destination;
+mod endpoint;
 mod http;
 mod ingress;
 mod job;
 mod link;
+mod lock;
 mod programs;
 mod quota;
 mod role;
 mod rule;
 mod shown;
 mod spelling;
+mod suspension;
 mod upstream;
 mod view;
 mod wording;
 mod workload;
 
+use connectors::Surface;
 use connectors::oauth::Registration;
 use mcp::tool::Definition;
 use model::{Error, Kind, Limits, Resource, ResourceId};
+use receipts::Digest;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -34,17 +39,20 @@ pub use connection::{
     key_for, normal_name,
 };
 pub use destination::{Backend, Connector, Destination, OAuth, bundle};
+pub use endpoint::TeamEndpoint;
 pub use http::{BodyMode, Endpoint, Segment};
 pub use ingress::{
     DESCRIPTION_MAX, Execution, Id, Ingress, Recording, TITLE_MAX, Transport, ingress_tool_name,
 };
 pub use job::JobDefinition;
 pub use link::LinkSpec;
+pub use lock::{Lock, Pins, says_nothing};
 pub use programs::{Declared, Programs};
 pub use quota::{Per, Quota, Then};
 pub use role::{Role, RoleName};
 pub use rule::{Condition, Rule};
 pub use shown::{IngressState, Provenance, RegistryEntry};
+pub use suspension::{Suspended, Suspension};
 pub use upstream::UpstreamSpec;
 pub use view::{PORTAL_URL_KEY, View};
 pub use wording::Wording;
@@ -74,11 +82,41 @@ pub struct Document {
     pub secret: Option<Value>,
     /// The operations of a connection's OpenAPI document.
     offered: Option<Vec<Definition>>,
+    /// A connection's part of the lock file.
+    pins: Option<Pins>,
+}
+
+/// A document without its secret, to be tried and not stored.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Outline {
+    pub kind: String,
+    pub id: String,
+    pub spec: Value,
+    offered: Option<Vec<Definition>>,
+    pins: Option<Pins>,
+}
+
+impl Outline {
+    /// `None` for a kind that has no say in a call.
+    pub fn with_secret(self, secret: Option<Value>) -> Option<Document> {
+        let Self { kind, id, spec, offered, pins } = self;
+        let others = [Kind::Connection, Kind::Endpoint, Kind::Flow, Kind::Graph];
+        let kind = Kind::PUBLIC.into_iter().chain(others).find(|one| one.path() == kind)?;
+        let has_one = matches!(kind, Kind::Connection | Kind::Graph | Kind::Registry);
+        (secret.is_some() == has_one).then_some(Document { kind, id, spec, secret, offered, pins })
+    }
 }
 
 impl Document {
     fn new(kind: Kind, id: impl ToString, spec: impl Serialize) -> Self {
-        Self { kind, id: id.to_string(), spec: json!(spec), secret: None, offered: None }
+        Self {
+            kind,
+            id: id.to_string(),
+            spec: json!(spec),
+            secret: None,
+            offered: None,
+            pins: None,
+        }
     }
 
     fn sealing(self, secret: impl Serialize) -> Self {
@@ -128,8 +166,51 @@ impl Document {
 
     /// What is to be stored of a connection's tools, given what is.
     pub fn listing(&self, stored: Option<&[ListedTool]>) -> Option<Vec<ListedTool>> {
-        let offered = self.offered.as_ref()?;
-        Some(Allow::deserialize(&self.spec["allow"]).ok()?.merge(stored, offered))
+        if self.offered.is_none() && self.pins.is_none() {
+            return None;
+        }
+        let spec = ConnectionSpec::deserialize(&self.spec).ok()?;
+        let merged = self.offered.as_ref().map(|offered| spec.merge(stored, offered));
+        let Some(pins) = &self.pins else { return merged };
+        let mut tools = pins.impose(merged.or(stored.map(<[_]>::to_vec)));
+        spec.pin(&mut tools);
+        Some(tools)
+    }
+
+    /// With no store and no server, the tools that its lock leaves out are known by name alone.
+    pub fn listing_on_paper(&self) -> Option<Vec<ListedTool>> {
+        let mut tools = self.listing(None)?;
+        let left_out =
+            self.pins.iter().flat_map(|pins| &pins.left_out).filter(|_| self.offered.is_none());
+        tools.extend(left_out.map(|name| ListedTool::new(name, None)));
+        Some(tools)
+    }
+
+    /// Whether it is a connection whose tools are reviewed here, and not by a connector's makers.
+    pub fn is_lockable(&self) -> bool {
+        let spec =
+            ConnectionSpec::deserialize(&self.spec).ok().filter(|_| self.kind == Kind::Connection);
+        spec.is_some_and(|spec| {
+            spec.connector().is_none_or(|one| one.surface == Surface::ProviderMcp)
+        })
+    }
+
+    pub fn lock(&mut self, pins: Pins) {
+        self.spec["lock"] = json!(Digest::of(pins.sorted().to_string()));
+        self.pins = Some(pins);
+    }
+
+    pub fn outline(&self) -> Outline {
+        let Self { kind, id, spec, offered, pins, .. } = self.clone();
+        Outline { kind: kind.path().into(), id, spec, offered, pins }
+    }
+
+    pub fn endpoint(name: &str, endpoint: &TeamEndpoint) -> Self {
+        Self::new(Kind::Endpoint, name, endpoint)
+    }
+
+    pub fn suspension(suspension: &Suspension) -> Self {
+        Self::new(Kind::Suspension, suspension.what.id(), suspension)
     }
 
     /// Its keys are kept apart from its terms, so that new ones end nobody's access.
@@ -165,6 +246,10 @@ impl Document {
         }
         if kind == Kind::Role {
             let role: Role = read(spec)?;
+            if role.has_patterns() {
+                // It would come to hold tools that its author never had.
+                return Err("only a role in counterfoil.yaml has `tools` or `read`".into());
+            }
             role.acl.entries().iter().try_for_each(model::check_entry)?;
             return Ok(Self::role(&id.to_owned().try_into()?, &role));
         }

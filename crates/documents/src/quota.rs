@@ -30,6 +30,9 @@ pub struct Quota {
     pub per: Vec<Per>,
     #[serde(default)]
     pub then: Then,
+    /// Whether it only has receipts say what it would have done.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub watch: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

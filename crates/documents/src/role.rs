@@ -8,13 +8,25 @@ use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{Error as _, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Role {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
     #[serde(deserialize_with = "either_spelling")]
     pub acl: Acl,
+    /// Tools that it may use, whether they read or write, by name or pattern.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tools: Vec<String>,
+    /// Likewise, but only those of them that read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub read: Vec<String>,
+}
+
+impl Role {
+    pub fn has_patterns(&self) -> bool {
+        !self.tools.is_empty() || !self.read.is_empty()
+    }
 }
 
 #[derive(Clone, Debug, derive_more::Display, PartialEq, Eq, Hash, Deserialize, JsonSchema)]

@@ -36,6 +36,9 @@ pub struct Rule {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub components: Vec<RuleComponent>,
     pub acl: Acl,
+    /// Whether it only has receipts say what it would have done.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub watch: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>")]
     pub active_from: Option<Timestamp>,

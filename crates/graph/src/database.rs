@@ -220,6 +220,16 @@ pub struct Column {
     /// `node.field`, for messages.
     pub label: String,
     pub extremes: Option<Extremes>,
+    /// Holds of the rows that the reader may know of.
+    pub guard: Option<String>,
+}
+
+impl Column {
+    /// For a conversion that could fail: in a hidden row it is null.
+    pub fn guarded(&self) -> String {
+        let Self { sql, guard, .. } = self;
+        guard.as_ref().map_or(sql.clone(), |guard| format!("(CASE WHEN {guard} THEN {sql} END)"))
+    }
 }
 
 #[derive(Default)]

@@ -30,11 +30,13 @@ pub struct Scope<'p> {
     depth: usize,
     /// Within `rows`, which the mapping's author wrote, nothing is masked or left out.
     is_authored: bool,
+    /// The test of `rows`, for this table and those on the way to it, while a filter is written.
+    guard: Option<&'p str>,
 }
 
 impl<'p> Scope<'p> {
     pub fn of(plan: &'p Plan<'p>) -> Self {
-        Self { plan, node: plan.node, depth: 0, is_authored: false }
+        Self { plan, node: plan.node, depth: 0, is_authored: false, guard: None }
     }
 
     fn mapping(self) -> &'p NodeMapping {
@@ -69,6 +71,11 @@ fn any(parts: impl IntoIterator<Item = String>) -> String {
 /// Logic is two-valued: a test that SQL leaves unknown is false, so its negation is true.
 fn not(test: String) -> String {
     format!("(({test}) IS NOT TRUE)")
+}
+
+/// Works out `test` only where `guard` holds. As a value, SQLite would work out every part of it.
+pub fn only_if(guard: &str, test: &str) -> String {
+    format!("CASE WHEN {guard} THEN CASE WHEN {test} THEN TRUE ELSE FALSE END END")
 }
 
 fn masked(column: Column) -> Column {
@@ -129,7 +136,8 @@ impl<'c> Writer<'c> {
         let extremes = self.extremes.get(&label).cloned().flatten();
         let sql = scope.qualified(stored);
         let stored = stored.clone();
-        let column = Column { sql, kind, is_list, stored, is_nullable, label, extremes };
+        let guard = scope.guard.map(String::from);
+        let column = Column { sql, kind, is_list, stored, is_nullable, label, extremes, guard };
         let is_masked = mapping.fields[name].mask && !scope.is_authored;
         Ok(if is_masked { masked(column) } else { column })
     }
@@ -137,7 +145,27 @@ impl<'c> Writer<'c> {
     /// The test of the node's `rows`, if the reader is held to it.
     pub fn own_rows(&mut self, scope: Scope) -> Result<Option<String>> {
         let rows = scope.plan.own_rows.get(&*scope.node.name).filter(|_| !scope.is_authored);
-        rows.map(|rows| self.condition(Scope { is_authored: true, ..scope }, rows)).transpose()
+        rows.map(|rows| self.condition(Scope { is_authored: true, guard: None, ..scope }, rows))
+            .transpose()
+    }
+
+    /// `rows`, and the reader's own `tests`. A planner tries them in any order, and one that
+    /// failed on a hidden row would tell of it, so whatever can fail asks about `rows` first.
+    fn within_own_rows(
+        &mut self,
+        scope: Scope,
+        tests: impl FnOnce(&mut Self, Scope) -> Result<String>,
+    ) -> Result<String> {
+        let own = self.own_rows(scope)?;
+        let guards = Vec::from_iter(scope.guard.map(String::from).into_iter().chain(own.clone()));
+        let guard = (!guards.is_empty()).then(|| all(guards));
+        let tests = tests(self, Scope { guard: guard.as_deref(), ..scope })?;
+        // Any column of a view could fail.
+        let tests = match guard {
+            Some(guard) if self.table(scope.mapping())?.is_view => only_if(&guard, &tests),
+            _ => tests,
+        };
+        Ok(all(own.into_iter().chain([tests])))
     }
 
     /// Whether `edge` leads to a row of `inner` that passes `test`.
@@ -156,8 +184,7 @@ impl<'c> Writer<'c> {
         let edge = &scope.mapping().edges[edge];
         let node = &scope.plan.graph.schema.nodes[&edge.node];
         let inner = Scope { node, depth: scope.depth + 1, ..scope };
-        let test =
-            all(self.own_rows(inner)?.into_iter().chain([self.condition(inner, condition)?]));
+        let test = self.within_own_rows(inner, |this, inner| this.condition(inner, condition))?;
         let exists = self.exists(scope, edge, inner, test)?;
         // Left bare, a test of `rows` could become a join, and come after the caller's own joins.
         Ok(if scope.is_authored { format!("(({exists}) IS TRUE)") } else { exists })
@@ -171,18 +198,26 @@ impl<'c> Writer<'c> {
     ) -> Result<String> {
         let [left, right] = fields.map(|field| self.column(scope, field));
         let [left, right] = [left?, right?].map(|column| self.dialect.comparable(&column));
-        Ok(match comparison {
+        let test = match comparison {
             Comparison::Equal => format!("({left} IS NOT DISTINCT FROM {right})"),
             Comparison::Unequal => format!("({left} IS DISTINCT FROM {right})"),
             _ => format!("{left} {} {right}", comparison.symbol()),
+        };
+        // Two types or collations can fail to agree.
+        Ok(match scope.guard {
+            Some(guard) => only_if(guard, &test),
+            None => test,
         })
     }
 
     /// All that a row must pass: the filter, the phrase, and each edge that is required.
     pub fn conditions(&mut self, scope: Scope) -> Result<String> {
+        self.within_own_rows(scope, Self::asked_for)
+    }
+
+    fn asked_for(&mut self, scope: Scope) -> Result<String> {
         let plan = scope.plan;
-        let mut tests = Vec::from_iter(self.own_rows(scope)?);
-        tests.push(self.condition(scope, &plan.filter)?);
+        let mut tests = vec![self.condition(scope, &plan.filter)?];
         if let Some(search) = &plan.search {
             for word in search.phrase.split_whitespace() {
                 tests.push(self.mentions(scope, search, Sought::Part(word))?);
@@ -190,7 +225,7 @@ impl<'c> Writer<'c> {
         }
         for child in plan.children.iter().filter(|child| child.options.is_required) {
             let Some((edge, _)) = child.edge else { continue };
-            let inner = Scope { depth: scope.depth + 1, ..Scope::of(child) };
+            let inner = Scope { depth: scope.depth + 1, guard: scope.guard, ..Scope::of(child) };
             let conditions = self.conditions(inner)?;
             tests.push(self.exists(scope, edge, inner, conditions)?);
         }

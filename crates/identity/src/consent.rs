@@ -68,14 +68,18 @@ pub(super) struct Terms {
 /// A code's redirect URI and PKCE challenge.
 pub(super) type Proof = (String, String);
 
-pub(super) fn audience(resource: &str, origin: &Url) -> Result<&'static str, OAuthError> {
+pub(super) fn audience(resource: &str, origin: &Url) -> Result<String, OAuthError> {
     let bare = |url: Url| url.as_str().trim_end_matches('/').to_owned();
     let asked = Url::parse(resource).ok().map(bare);
     // Some clients name the gateway as a whole, and mean its main endpoint.
     let places = McpEndpoint::ALL.into_iter().map(|one| (&one.path()[1..], one.path()));
     let mut places = places.chain([("", McpEndpoint::Plain.path())]);
     let found = places.find(|(place, _)| origin.join(place).ok().map(bare) == asked);
-    let found = found.map(|(_, path)| path);
+    let of_a_team = || {
+        let path = asked.as_deref()?.strip_prefix(&bare(origin.clone()))?;
+        McpEndpoint::team_at(path).map(|_| path)
+    };
+    let found = found.map(|(_, path)| path).or_else(of_a_team).map(String::from);
     found.ok_or_else(|| {
         refused("invalid_target", "the resource is not an MCP endpoint of this gateway")
     })
@@ -94,7 +98,7 @@ impl Authorization {
         let audience = resource.as_ref().map(|resource| audience(resource, &self.origin));
         Ok(Terms {
             client: Digest::of(client_id),
-            audience: audience.unwrap_or(Ok(McpEndpoint::Plain.path()))?.into(),
+            audience: audience.unwrap_or(Ok(McpEndpoint::Plain.path().into()))?,
             proof: Some((redirect_uri.clone(), code_challenge.clone())),
         })
     }

@@ -99,7 +99,10 @@ impl People {
         origin: &Url,
     ) -> Result<Tokens, OAuthError> {
         if [TOKEN_EXCHANGE, JWT_BEARER].contains(&&*request.grant_type) {
-            request.resource.as_ref().map(|one| audience(one, origin)).transpose()?;
+            let asked = request.resource.as_ref().map(|one| audience(one, origin)).transpose()?;
+            if asked.as_deref().and_then(McpEndpoint::team_at).is_some() {
+                return Err(refused("invalid_target", "a workload is narrowed by its roles alone"));
+            }
             if request.scope.is_some_and(|scope| !["", "mcp"].contains(&&*scope)) {
                 return Err(refused(
                     "invalid_scope",
@@ -178,9 +181,10 @@ impl People {
             return Ok(());
         };
         let snapshot = workspace.current().await?;
-        let of_access_token = McpEndpoint::ALL.into_iter().find_map(|endpoint| {
-            let holder =
-                snapshot.access.identify(digest_at(endpoint.path(), &request.token)).ok()?;
+        let of_teams = snapshot.catalog.subsets.keys().map(|team| format!("/mcp/{team}"));
+        let mut paths = McpEndpoint::ALL.into_iter().map(|one| one.path().into()).chain(of_teams);
+        let of_access_token = paths.find_map(|path| {
+            let holder = snapshot.access.identify(digest_at(&path, &request.token)).ok()?;
             holder.token.parent.clone().filter(|_| request.token.starts_with(ACCESS_PREFIX))
         });
         let voucher = workspace.ledger.voucher(Digest::of(&request.token)).await?;

@@ -21,7 +21,7 @@ pub use arguments::{Arguments, parsed_bytes, values_in};
 pub use members::{Members, ObjectWriter, quote};
 pub use result::ToolResult;
 pub use revision::{Era, LEGACY_VERSIONS, MODERN_VERSION, Meta};
-pub use text::visible;
+pub use text::{invisible, visible};
 
 /// How the gateway introduces itself, as a server and as a client.
 pub const IDENTITY: &str =

@@ -5,6 +5,7 @@
 mod approvals;
 mod error;
 pub mod flow;
+pub mod hindsight;
 mod history;
 mod ids;
 pub mod limits;

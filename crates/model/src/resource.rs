@@ -17,6 +17,8 @@ pub enum Kind {
     Component,
     Connection,
     Connector,
+    /// A team's own URL.
+    Endpoint,
     /// The file's settings for the flow guard, and for receipts.
     Flow,
     Graph,
@@ -28,6 +30,8 @@ pub enum Kind {
     Registry,
     Role,
     Rule,
+    /// Of a principal, a connection, or all writes.
+    Suspension,
     Workload,
 }
 
@@ -52,7 +56,9 @@ impl Kind {
             Self::Component => "components",
             Self::Connection => "connections",
             Self::Connector => "connectors",
+            Self::Endpoint => "endpoints",
             Self::Flow => "flow",
+            Self::Suspension => "suspensions",
             Self::Graph => "graph",
             Self::Ingress => "ingresses",
             Self::Link => "links",

@@ -21,6 +21,13 @@ impl McpEndpoint {
         }
     }
 
+    /// The name in a path such as `/mcp/support`, which is a plain endpoint with fewer tools.
+    pub fn team_at(path: &str) -> Option<&str> {
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);
+        let name = path.strip_prefix("/mcp/").filter(|_| path != Self::Search.path())?;
+        ((1..=64).contains(&name.len()) && name.chars().all(is_plain)).then_some(name)
+    }
+
     pub fn namespace(self) -> Namespace {
         match self {
             Self::Plain | Self::Search => Namespace::Listed,
@@ -68,6 +75,22 @@ pub enum Via {
 }
 
 impl Via {
+    /// Of a receipt's `via`.
+    pub fn named(name: &str) -> Self {
+        let others = [
+            Self::ConnectCall,
+            Self::Ingress,
+            Self::Sql,
+            Self::Console,
+            Self::Component,
+            Self::Job,
+            Self::Test,
+            Self::Api,
+        ];
+        let mut all = McpEndpoint::ALL.map(Self::Mcp).into_iter().chain(others);
+        all.find(|via| via.name() == name).unwrap_or(Self::Mcp(McpEndpoint::Plain))
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Mcp(endpoint) => endpoint.path(),

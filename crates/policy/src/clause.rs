@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use crate::Compiled;
-use crate::formulas::{AFTER, Compiler};
+use crate::formulas::{AFTER, ARGUMENTS_GIVEN, Compiler};
 use crate::rules::{Ending, Errand, Occasion, Ruling};
 
 pub struct Clause {
@@ -123,6 +123,11 @@ impl Clause {
             }
             _ => None,
         }
+    }
+
+    pub fn reads_arguments(&self) -> bool {
+        let is_given_them = |program: &Program| program.sources()[0].text.contains(ARGUMENTS_GIVEN);
+        !self.is_after() && (self.is_component() || self.test.program().is_some_and(is_given_them))
     }
 
     pub fn is_component(&self) -> bool {

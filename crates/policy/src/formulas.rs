@@ -17,6 +17,8 @@ use super::Compiled;
 pub const BEFORE: &str = "OnToolCall";
 pub const AFTER: &str = "OnToolResult";
 
+/// Among the first lines of a formula that needs them.
+pub const ARGUMENTS_GIVEN: &str = "let arguments = input.arguments\n";
 const TOO_EARLY: &str = "only a rule on results calls tools";
 
 /// No argument takes these names, or a caller could say who it is.
@@ -255,7 +257,7 @@ impl<'a> Compiler<'a> {
             let mut code =
                 String::from("import 'text'\nimport 'math'\nimport 'dates'\nimport 'maps'\n");
             let _ = writeln!(code, "param input: {BEFORE}\nlet tool = input.tool");
-            code.extend(schema.is_object().then_some("let arguments = input.arguments\n"));
+            code.extend(schema.is_object().then_some(ARGUMENTS_GIVEN));
             let is_free = schema["properties"].get("flow").is_none();
             code.extend(is_free.then_some("let flow = input.flow\n"));
             let names =

@@ -258,8 +258,9 @@ impl<'a> Builder<'a> {
             let foreseen = Vec::from_iter(self.catalog.callees(tool).flat_map(|inner| {
                 let clauses =
                     self.policy.on(inner).into_iter().flat_map(|guardrails| &guardrails.clauses);
-                let certain =
-                    clauses.filter(|clause| clause.rule.approval == Some(Condition::Fixed(true)));
+                let certain = clauses.filter(|clause| {
+                    !clause.rule.watch && clause.rule.approval == Some(Condition::Fixed(true))
+                });
                 certain.map(|clause| (clause.id.clone(), clause.rule.clone(), inner.name.clone()))
             }));
             if !foreseen.is_empty() {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use catalog::Tool;
+use catalog::{Principal, Tool};
 use documents::{Per, Quota, Then};
 use jiff::SignedDuration;
 use model::Charge;
@@ -40,7 +40,21 @@ impl Metered {
     }
 
     pub fn asks(&self) -> bool {
-        self.quota.then == Then::Approval
+        self.quota.then == Then::Approval && !self.quota.watch
+    }
+
+    pub fn only_watches(&self) -> bool {
+        self.quota.watch
+    }
+
+    pub(super) fn has_a_sum(&self) -> bool {
+        self.sum.is_some()
+    }
+
+    /// For the receipt of a call that does not fit, if it only watches.
+    pub fn would(&self) -> String {
+        let verb = if self.quota.then == Then::Approval { "ask for approval" } else { "deny" };
+        format!("{} would {verb}", self.source())
     }
 
     /// As in "the quota `refunds` allows 500 of `amount` every 1d".
@@ -57,7 +71,6 @@ impl Metered {
     }
 
     pub async fn charge(&self, occasion: &Occasion<'_>) -> Result<Charge, String> {
-        let Occasion { tool, principal, .. } = occasion;
         let amount = match &self.sum {
             None => Decimal::ONE,
             Some(program) => {
@@ -70,6 +83,10 @@ impl Metered {
                     .ok_or("the amount is negative")?
             }
         };
+        Ok(self.charge_of(amount, occasion.tool, occasion.principal))
+    }
+
+    fn charge_of(&self, amount: Decimal, tool: &Tool, principal: &Principal) -> Charge {
         let subject = self.quota.per.iter().map(|per| match per {
             Per::Token => principal.first_token.as_deref().unwrap_or(&principal.caller.name),
             Per::Principal => &principal.caller.name,
@@ -77,6 +94,11 @@ impl Metered {
             Per::Tool | Per::Connection => &tool.name,
         });
         let (quota, subject) = (self.id.clone(), Vec::from_iter(subject).join(", "));
-        Ok(Charge { quota, subject, amount, limit: Some(self.quota.limit), period: self.period })
+        Charge { quota, subject, amount, limit: Some(self.quota.limit), period: self.period }
+    }
+
+    /// Of a call whose arguments are not known.
+    pub fn count(&self, tool: &Tool, principal: &Principal) -> Option<Charge> {
+        self.sum.is_none().then(|| self.charge_of(Decimal::ONE, tool, principal))
     }
 }

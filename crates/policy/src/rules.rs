@@ -9,8 +9,8 @@ use documents::Rule;
 use filtrera::{Lookalike, Output, Program};
 use jiff::Timestamp;
 use mcp::{Arguments, ObjectWriter, quote};
-use model::Demand;
 use model::flow::FlowState;
+use model::{Charge, Demand};
 use receipts::DenialReason;
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -35,6 +35,8 @@ pub struct Errand {
 pub struct Ruling {
     pub demands: Vec<Demand>,
     pub errands: Vec<Errand>,
+    /// What each rule or quota that only watches would have done.
+    pub watched: Vec<String>,
     /// As JSON.
     pub(crate) replacement: Option<String>,
 }
@@ -57,6 +59,7 @@ pub struct Review {
     pub withheld: Option<(String, String)>,
     /// The last rule that replaced it, and the JSON that it gave.
     pub replaced: Option<(String, String)>,
+    pub watched: Vec<String>,
 }
 
 /// Why a rule or a quota stops a call.
@@ -169,17 +172,33 @@ impl Guardrails {
     /// Whether a rule or a person has a say before the call.
     pub fn can_object(&self) -> bool {
         !self.foreseen.is_empty()
-            || self.clauses.iter().any(|clause| !clause.is_after())
+            || self.clauses.iter().any(|clause| !clause.is_after() && !clause.rule.watch)
             || self.quotas.iter().any(Metered::asks)
     }
 
-    pub async fn judge(&self, occasion: &Occasion<'_>) -> Result<Ruling, Veto> {
+    async fn judge(&self, occasion: &Occasion<'_>) -> Result<Ruling, Veto> {
         let (now, mut ruling) = (occasion.now, Ruling::default());
         let misspelt = |why| Veto::of_rule("its rules cannot judge these arguments".into(), why);
         let spelling: Examination =
             |given, schema| check_spelling(&given.tree, schema).map(|()| None);
-        occasion.examine(spelling).await.map_err(misspelt)?;
+        let is_binding = !self.foreseen.is_empty()
+            || self.clauses.iter().any(|clause| !clause.rule.watch)
+            || self.quotas.iter().any(|metered| !metered.only_watches());
+        let spelt = occasion.examine(spelling).await;
+        if is_binding {
+            spelt.clone().map_err(misspelt)?;
+        }
         for clause in self.clauses.iter().filter(|one| one.rule.is_active(now) && !one.is_after()) {
+            if clause.rule.watch {
+                let mut own = Ruling::default();
+                let verb = match clause.ask(occasion, None, &mut own).await {
+                    Ok(None) if spelt.is_ok() && own.demands.is_empty() => continue,
+                    Ok(None) if spelt.is_ok() => "would ask for approval",
+                    _ => "would deny",
+                };
+                ruling.watched.push(format!("rules/{} {verb}", clause.id));
+                continue;
+            }
             let rule = format!("the rule `{}`", clause.id);
             match clause.ask(occasion, None, &mut ruling).await {
                 Ok(None) => {}
@@ -200,6 +219,34 @@ impl Guardrails {
             ruling.demand(format!("rules/{id}"), rule.reason.clone().unwrap_or_else(usual));
         }
         Ok(ruling)
+    }
+
+    /// The rules, and then what the call costs under each quota that can count it.
+    pub async fn weigh(
+        &self,
+        occasion: &Occasion<'_>,
+    ) -> Result<(Ruling, Vec<(&Metered, Charge)>), Veto> {
+        let (mut ruling, mut charges) = (self.judge(occasion).await?, Vec::new());
+        for metered in &self.quotas {
+            match metered.charge(occasion).await {
+                Ok(charge) => charges.push((metered, charge)),
+                Err(_) if metered.only_watches() => {
+                    ruling.watched.push(format!("{} would deny", metered.source()))
+                }
+                Err(why) => return Err(metered.veto(why)),
+            }
+        }
+        Ok((ruling, charges))
+    }
+
+    pub fn reads_arguments(&self) -> bool {
+        self.clauses.iter().any(Clause::reads_arguments)
+            || self.quotas.iter().any(Metered::has_a_sum)
+    }
+
+    /// The rules that may change a result.
+    pub fn screens(&self) -> impl Iterator<Item = (&String, &Arc<Rule>)> {
+        self.on_results(true).filter(|one| !one.rule.watch).map(|one| (&one.id, &one.rule))
     }
 
     pub fn reads_flow(&self) -> bool {
@@ -231,6 +278,14 @@ impl Guardrails {
             let seen = if clause.reads_result { &ending } else { &unseen };
             let asked = clause.ask(occasion, Some(seen), &mut ruling).await;
             review.faults.push((id.clone(), asked.clone().err()));
+            if clause.rule.watch {
+                let withholds = (asked != Ok(None)).then_some("would withhold the result");
+                let verb = withholds.or(ruling.replacement.map(|_| "would replace the result"));
+                review
+                    .watched
+                    .extend(verb.filter(|_| screens).map(|verb| format!("rules/{id} {verb}")));
+                continue;
+            }
             review.errands.extend(ruling.errands.into_iter().filter(|_| asked.is_ok()));
             match (asked, ruling.replacement) {
                 _ if !screens || review.withheld.is_some() => {}

@@ -26,6 +26,9 @@ pub enum Event {
         flow: Option<Box<FlowNote>>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         touched: Option<Box<Touched>>,
+        /// What the rules and quotas that only watch would have done.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        watched: Vec<String>,
         arguments: Payload,
     },
     #[serde(rename = "tool.observed")]
@@ -131,6 +134,9 @@ pub struct Screened {
     /// The rule that replaced or withheld it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rule: Option<String>,
+    /// What the rules on results that only watch would have done.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub watched: Vec<String>,
 }
 
 /// The call that a record is about.
@@ -211,6 +217,8 @@ pub enum DenialReason {
     Busy,
     /// It waits for approval, or that was refused.
     NotApproved,
+    /// Its caller, its connection, or all writes.
+    Suspended,
     /// Its token has been revoked or has expired, or its holder has left.
     Revoked,
 }

@@ -33,6 +33,7 @@ fn called(tool: &str) -> Draft {
         task: None,
         flow: None,
         touched: None,
+        watched: Vec::new(),
         definition,
         arguments,
     };

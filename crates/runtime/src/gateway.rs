@@ -18,6 +18,7 @@ use upstreams::{Roster, Site};
 use url::Url;
 use vault::Key;
 
+use crate::Siem;
 use crate::metrics::Metrics;
 use crate::node::{commons_within, cores};
 use crate::threads::Threads;
@@ -39,6 +40,7 @@ pub struct GatewaySettings {
     pub nango: Option<connectors::nango::Settings>,
     pub approvals: ApprovalSettings,
     pub webhook: Option<Webhook>,
+    pub siem: Option<Siem>,
     pub retention: Retention,
     pub tracer: Option<BoxedTracer>,
 }
@@ -93,6 +95,7 @@ impl Gateway {
             uses: Default::default(),
             approvals: settings.approvals,
             webhook: settings.webhook,
+            siem: settings.siem,
             retention: settings.retention,
             tracer: settings.tracer,
             metrics: Metrics::default(),
@@ -135,6 +138,9 @@ impl Gateway {
         self.default.settle().await;
         self.node.site.background(self.clone().run_jobs());
         self.node.site.background(self.clone().keep_tidy());
+        if let Some(siem) = self.node.siem.clone() {
+            self.node.site.background(siem.run(self.clone()));
+        }
         if let Some(webhook) = self.node.webhook.clone() {
             self.node.site.background(webhook.run(self.clone()));
         }

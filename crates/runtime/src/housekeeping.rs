@@ -82,6 +82,10 @@ impl Gateway {
             let (ledger, notary) = self.chain(&id).await?;
             // The last records before a crash have no age until they are signed.
             notary.checkpoint().await?;
+            // What the SIEM has yet to get is kept past its time.
+            if self.node.siem.is_some() && ledger.cursor_fault().await?.is_some() {
+                continue;
+            }
             if let Some(age) = retention.arguments {
                 ledger.erase_older_than(age).await?;
             }

@@ -23,6 +23,7 @@ struct Key {
     namespace: Namespace,
     era: Era,
     searches: bool,
+    team: Option<Arc<str>>,
     /// For each connection.
     are_down: Vec<bool>,
 }
@@ -33,8 +34,10 @@ pub struct Listings(Mutex<(HashMap<Key, Bytes>, usize)>);
 
 impl Snapshot {
     /// Not while its upstream is down.
-    pub(crate) fn lists(&self, tool: &Tool, authority: &Authority) -> bool {
-        tool.is_permitted(authority) && self.outage(tool).is_none()
+    pub(crate) fn lists(&self, tool: &Tool, authority: &Authority, team: Option<&str>) -> bool {
+        tool.is_permitted(authority)
+            && self.catalog.serves(team, tool)
+            && self.outage(tool).is_none()
     }
 }
 
@@ -48,25 +51,36 @@ impl Session {
     pub(crate) fn listed(&self, endpoint: McpEndpoint) -> impl Iterator<Item = &Arc<Tool>> {
         let (catalog, authority) = (&self.snapshot.catalog, &self.identity.authority);
         let searches = self.searches(endpoint);
-        let can_write = || catalog.permitted_for(authority).any(|tool| tool.is_write);
+        let team = self.team.as_deref();
+        let can_write = move || {
+            catalog.permitted_for(authority).any(|tool| tool.is_write && catalog.serves(team, tool))
+        };
         let tools = if searches { &catalog.for_search } else { &catalog.published };
         tools.iter().filter(move |tool| {
-            self.snapshot.lists(tool, authority) && !(searches && tool.is_write && !can_write())
+            self.snapshot.lists(tool, authority, team)
+                && !(searches && tool.is_write && !can_write())
         })
     }
 
     /// What the servers of this caller's tools say of them, as it was reviewed.
     pub fn instructions(&self) -> String {
+        let (catalog, team) = (&self.snapshot.catalog, self.team.as_deref());
         let of = |connection: &Arc<Connection>| {
             let text = Wording::instructions_in(connection.pinned(Wording::Instructions)?)?;
             let mut tools = connection.tools.iter().filter_map(Found::published);
-            tools.find(|tool| tool.is_permitted(&self.identity.authority))?;
+            tools.find(|tool| {
+                tool.is_permitted(&self.identity.authority) && catalog.serves(team, tool)
+            })?;
             let (key, prefix) = (connection.key(), connection.spec.prefix(connection.key()));
             let naming = (!prefix.is_empty())
                 .then(|| format!(", whose tools have `{prefix}` before their names here,"));
             Some(format!("\n\nThe server `{key}`{} says:\n{text}", naming.unwrap_or_default()))
         };
-        self.snapshot.catalog.connections.values().filter_map(of).collect()
+        let own = team
+            .and_then(|team| catalog.subsets.get(team))
+            .filter(|one| !one.instructions.is_empty());
+        let own = own.map(|subset| format!("\n\n{}", subset.instructions));
+        own.into_iter().chain(catalog.connections.values().filter_map(of)).collect()
     }
 
     /// The tools that this caller may use, as a JSON array.
@@ -77,7 +91,14 @@ impl Session {
             Vec::from_iter(upstreams.map(|one| snapshot.upstream(one).outage().is_some()))
         };
         let (authority, searches) = (self.identity.authority.clone(), self.searches(endpoint));
-        let key = Key { authority, namespace, era, searches, are_down: are_down() };
+        let key = Key {
+            authority,
+            namespace,
+            era,
+            searches,
+            team: self.team.clone(),
+            are_down: are_down(),
+        };
         if let Some(known) = snapshot.listings.0.lock().0.get(&key) {
             return known.clone();
         }

@@ -21,7 +21,7 @@ use vault::Vault;
 use crate::metrics::Metrics;
 use crate::threads::Threads;
 use crate::uses::Uses;
-use crate::{ApprovalSettings, Retention, Webhook};
+use crate::{ApprovalSettings, Retention, Siem, Webhook};
 
 const NODE_MEMORY_MIN: u64 = 96 << 20;
 
@@ -37,6 +37,7 @@ pub struct Node {
     pub uses: Uses,
     pub approvals: ApprovalSettings,
     pub(crate) webhook: Option<Webhook>,
+    pub(crate) siem: Option<Siem>,
     pub(crate) retention: Retention,
     pub(crate) tracer: Option<BoxedTracer>,
     pub(crate) metrics: Metrics,

@@ -22,6 +22,7 @@ pub struct Outlook<'a> {
     pub workspace: &'a Arc<Workspace>,
     pub snapshot: &'a Snapshot,
     pub principal: &'a Principal,
+    pub team: Option<&'a str>,
 }
 
 impl<'a> Outlook<'a> {
@@ -100,7 +101,7 @@ impl Registrar for Workspace {
             };
             let (known, offered) = (connection.clone(), offered.clone());
             let changed = self.compile(move |_| {
-                let tools = known.spec.allow.merge(known.listing.as_deref(), &offered);
+                let tools = known.spec.merge(known.listing.as_deref(), &offered);
                 let is_news = known.listing.as_deref() != Some(&tools);
                 Ok(is_news
                     .then(|| (difference(known.stored(), &tools), ListedTool::stored(&tools))))

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use authority::{Authority, Entry};
-use catalog::{Identity, Principal};
+use catalog::{Catalog, Identity, Principal, Tool};
 use model::{Error, JobId, McpEndpoint, Permission, Via};
 use receipts::{Actor, DenialReason, Digest};
 
@@ -21,6 +21,8 @@ pub struct Claim {
     /// The call of the component that makes this one.
     pub(crate) parent: Option<Arc<Parent>>,
     pub(crate) rehearsal: Option<Arc<Rehearsal>>,
+    /// The name of the team's endpoint that it came in by.
+    pub team: Option<Arc<str>>,
 }
 
 #[derive(Clone)]
@@ -37,7 +39,7 @@ impl Claim {
     }
 
     pub(crate) fn new(workspace: Arc<Workspace>, bearer: Bearer) -> Self {
-        Self { workspace, bearer, parent: None, rehearsal: None }
+        Self { workspace, bearer, parent: None, rehearsal: None, team: None }
     }
 
     /// What its components call is decided as ever, and answered from `rehearsal`.
@@ -58,6 +60,11 @@ impl Claim {
         if let Bearer::Job(job) = &self.bearer { Some((job.id.clone(), job.attempt)) } else { None }
     }
 
+    /// An endpoint narrows what its caller asks for, and not what a component then calls.
+    pub(crate) fn is_served(&self, tool: &Tool, catalog: &Catalog) -> bool {
+        self.parent.is_some() || catalog.serves(self.team.as_deref(), tool)
+    }
+
     /// Whether its calls are made for a rule or the guard.
     pub(crate) fn is_aside(&self) -> bool {
         self.parent.as_ref().is_some_and(|parent| parent.is_aside)
@@ -74,7 +81,8 @@ impl Claim {
 
     pub async fn confirm(&self) -> Result<Session, Error> {
         let Bearer::Token(token) = self.bearer else { return Err(Error::Unauthenticated) };
-        Session::on(self.workspace.clone(), self.workspace.current().await?, token)
+        let session = Session::on(self.workspace.clone(), self.workspace.current().await?, token)?;
+        Ok(Session { team: self.team.clone(), ..session })
     }
 
     /// Confirms it for a request that is no call. A token that has ended leaves a receipt.
@@ -125,6 +133,8 @@ pub struct Session {
     pub workspace: Arc<Workspace>,
     pub snapshot: Arc<Snapshot>,
     pub identity: Arc<Identity>,
+    /// As in its claim.
+    pub team: Option<Arc<str>>,
 }
 
 impl Session {
@@ -134,7 +144,10 @@ impl Session {
         token: Digest,
     ) -> Result<Self, Error> {
         let identity = snapshot.access.identify(token)?.clone();
-        Ok(Self { workspace, snapshot, identity })
+        if let Some(suspended) = snapshot.catalog.suspension_of(&identity, None) {
+            return Err(Error::Forbidden(suspended.refusal()));
+        }
+        Ok(Self { workspace, snapshot, identity, team: None })
     }
 
     pub fn admit(&self, endpoint: McpEndpoint) -> Result<(), Error> {
@@ -147,7 +160,8 @@ impl Session {
 
     /// What makes a call as this caller.
     pub fn claim(&self) -> Claim {
-        Claim::of_token(self.workspace.clone(), self.identity.token.digest)
+        let claim = Claim::of_token(self.workspace.clone(), self.identity.token.digest);
+        Claim { team: self.team.clone(), ..claim }
     }
 
     pub fn may(&self, permission: Permission) -> bool {
@@ -161,7 +175,8 @@ impl Session {
 
     /// The same token, on another snapshot of its workspace.
     pub fn as_of(&self, snapshot: &Arc<Snapshot>) -> Result<Self, Error> {
-        Self::on(self.workspace.clone(), snapshot.clone(), self.identity.token.digest)
+        let later = Self::on(self.workspace.clone(), snapshot.clone(), self.identity.token.digest)?;
+        Ok(Self { team: self.team.clone(), ..later })
     }
 }
 

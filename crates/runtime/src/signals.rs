@@ -45,6 +45,16 @@ impl Workspace {
             self.ledger.damage(),
         ));
 
+        let unsent = self
+            .ledger
+            .cursor_fault()
+            .await
+            .unwrap_or_default()
+            .filter(|_| self.node.siem.is_some());
+        let template = "Receipts do not reach the SIEM, as {cause}. They are kept, and sent once \
+            they can be.";
+        signals.extend(caused("receipts/siem", (Failure, "SIEM_UNREACHABLE"), template, unsent));
+
         let damage = self.notary.fault().await.map(|fault| fault.to_string());
         let template = "The receipt chain is damaged, and is no longer signed: {cause}";
         signals.extend(caused("receipts", (Failure, "CHAIN_DAMAGED"), template, damage));

@@ -66,7 +66,7 @@ impl Workbench {
             documents.iter().map(|d| d.to_resource(new_id("res").into(), true, &vault)),
         );
         let listings = documents.iter().zip(&resources).filter_map(|(document, resource)| {
-            Some((resource.uid.clone(), document.listing(None)?.into()))
+            Some((resource.uid.clone(), document.listing_on_paper()?.into()))
         });
         let listings = listings.collect();
         let commons = commons_within(&limits);
@@ -109,11 +109,38 @@ impl Workbench {
                 self.policy.faults.iter().filter(move |one| one.flaw.is_error() == is_error);
             faults.map(|fault| fault.signal())
         };
-        let doubts = of_policy(false).chain(self.policy.catalog.stray_roles());
+        let of_roles =
+            self.policy.catalog.signals.iter().filter(|one| one.code == "PERMISSION_UNUSED");
+        let doubts = of_policy(false).chain(of_roles.cloned());
         report.doubts = doubts.filter(is_ours).collect();
         let of_programs = ingresses.signals.iter().chain(signals).cloned();
         report.signals = of_programs.chain(of_policy(true)).filter(is_ours).collect();
+        if prefix.is_empty() {
+            self.add_misfits(&mut report);
+        }
         Ok(report)
+    }
+
+    /// What the file says of tools that they do not bear out. Beside a lock, that is for certain.
+    fn add_misfits(&self, report: &mut Report) {
+        const CODES: [&str; 6] = [
+            "TOOL_MISSING",
+            "LABEL_UNUSABLE",
+            "TOOL_UNUSABLE",
+            "TOOL_NAME_COLLISION",
+            "SQL_WITHHELD",
+            "ENDPOINT_UNUSED",
+        ];
+        let catalog = &self.policy.catalog;
+        report
+            .doubts
+            .extend(catalog.signals.iter().filter(|one| CODES.contains(&&*one.code)).cloned());
+        if catalog.connections.values().any(|one| one.spec.lock.is_some()) {
+            let is_a_slip = |one: &mut Signal| {
+                ["TOOL_MISSING", "LABEL_UNUSABLE", "PERMISSION_UNUSED"].contains(&&*one.code)
+            };
+            report.signals.extend(report.doubts.extract_if(.., is_a_slip));
+        }
     }
 
     /// Why the graph does not fit its database, if it does not.

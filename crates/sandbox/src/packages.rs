@@ -50,6 +50,11 @@ pub(crate) struct Package<'a> {
 }
 
 impl Command {
+    /// The package that it runs, if another release of that could come at any start.
+    pub fn unversioned_package(&self) -> Option<String> {
+        self.package().filter(|package| !package.is_pinned()).map(|package| package.name)
+    }
+
     pub(crate) fn package(&self) -> Option<Package<'_>> {
         let words = Vec::from_iter(self.args.iter().map(String::as_str));
         let (manager, mut at) = match (self.program_name(), &words[..]) {

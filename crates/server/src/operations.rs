@@ -25,6 +25,7 @@ pub fn routes() -> Table {
     api::credentials::each(&mut table);
     api::development::each(&mut table);
     api::flow::each(&mut table);
+    api::governing::each(&mut table);
     api::history::each(&mut table);
     api::jobs::each(&mut table);
     api::people::each(&mut table);

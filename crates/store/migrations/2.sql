@@ -102,3 +102,14 @@ CREATE INDEX allowances_by_principal ON allowances (workspace, principal);
 
 -- When a node last saw it, as far as that has told the store.
 ALTER TABLE tokens ADD COLUMN used_at BIGINT;
+
+-- How far a chain has reached the SIEM, and which node is sending more.
+CREATE TABLE cursors (
+    workspace TEXT PRIMARY KEY,
+    seq       BIGINT NOT NULL,
+    -- The `seq` of the last signed head that was sent.
+    signed    BIGINT NOT NULL,
+    holder    TEXT NOT NULL,
+    until     BIGINT NOT NULL,
+    fault     TEXT
+);

@@ -196,7 +196,7 @@ impl Ledger {
     }
 
     /// The `seq` at which the records from `time` on begin, or will.
-    pub(crate) async fn seq_at(&self, time: Timestamp) -> Result<u64, Error> {
+    pub async fn seq_at(&self, time: Timestamp) -> Result<u64, Error> {
         let unindexed = self.unindexed().await?;
         let sql = "SELECT MIN(segment) FROM parts WHERE workspace = $1 AND last_at >= $2";
         let segment: Option<i64> =

@@ -22,7 +22,7 @@ const SLOTS: i32 = 60;
 
 /// Each sum with the time at which it stops counting, the earliest first.
 #[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Meter(Vec<(Moment, Decimal)>);
+pub struct Meter(Vec<(Moment, Decimal)>);
 
 impl Meter {
     fn counted(&self, now: Moment) -> impl Iterator<Item = &(Moment, Decimal)> {

@@ -55,6 +55,7 @@ pub fn call(name: &str) -> Draft {
         task: None,
         flow: None,
         touched: None,
+        watched: Vec::new(),
         arguments: Payload::of("{}"),
     };
     Draft::new(Timestamp::now(), event, None)

@@ -144,7 +144,7 @@ impl Handle for SaveAllowlist {
                 ConnectionSpec { allow: Allow::Named(names.clone()), ..connection.spec.clone() };
             let listing = connection.listing.as_deref().filter(|_| !connection.has_fixed_tools());
             let mut listing = listing.map(<[_]>::to_vec);
-            spec.allow.pin(listing.as_deref_mut().unwrap_or_default());
+            spec.pin(listing.as_deref_mut().unwrap_or_default());
             Ok(Edit { listing, ..Edit::amend(&connection.resource, &spec) })
         });
         let uid = saved.await?;

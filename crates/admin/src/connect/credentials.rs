@@ -7,6 +7,7 @@ use api::credentials::{
 };
 use authority::Entry;
 use catalog::{Connection, no_connection};
+use documents::Suspended;
 use documents::{Backend, ConnectionSpec, bundle, normal_name};
 use jiff::Timestamp;
 use model::{Error, Via};
@@ -125,7 +126,10 @@ impl Handle for ExportCredential {
                 "the credential of `{key}` stays in the gateway; `export: true` would let it out"
             ))
         });
-        let refusal = refusal.or(require_valid(connection).err());
+        let suspended = Suspended::Connection(connection.key().into());
+        let suspended =
+            catalog.is_suspended(&suspended).then(|| Error::Forbidden(suspended.refusal()));
+        let refusal = refusal.or(suspended).or(require_valid(connection).err());
         let action = if refusal.is_some() { "credential.withheld" } else { "credential.exported" };
         amendment.commit([Change::new(action, connection.key(), Value::Null)]).await?;
         refusal.map_or(Ok(()), Err)?;

@@ -110,7 +110,9 @@ pub fn allowlist_of(connection: &Connection) -> Allowlist {
         Some(ToolSwitch {
             name: stored.name.clone(),
             description: description_of(offered),
-            access: ToolAccess::of(connection.is_write(stored.pinned.as_ref().unwrap_or(offered))),
+            access: ToolAccess::of(
+                connection.spec.is_write(stored.pinned.as_ref().unwrap_or(offered)),
+            ),
             enabled: allow.admits(stored) && stored.pinned.is_some(),
             withheld: withheld.map(Reason::to_string),
         })

@@ -70,6 +70,7 @@ impl World {
             nango: None,
             approvals: Default::default(),
             webhook: None,
+            siem: None,
             retention: Default::default(),
             tracer: None,
         };

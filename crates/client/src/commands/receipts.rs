@@ -108,7 +108,7 @@ fn outcome(text: &str) -> Result<Outcome, serde_json::Error> {
 }
 
 /// A time with no offset is local.
-fn time(text: &str) -> Result<Timestamp, &'static str> {
+pub fn time(text: &str) -> Result<Timestamp, &'static str> {
     let local = || text.parse::<DateTime>().ok()?.to_zoned_datetime(TimeZone::system()).ok();
     let ago = || ZonedDateTime::now().checked_sub(text.parse::<Span>().ok()?.abs()).ok();
     let named = || {

@@ -53,6 +53,7 @@ fn print(review: &tools::Review) -> anyhow::Result<()> {
     let tools::Review { connection, digest, pending, not_allowed, .. } = review;
     for one @ PendingTool { tool, state, is_write, .. } in pending {
         let state = match state {
+            _ if one.is_accepted => "is approved, and waits for `counterfoil lock`",
             Waiting::New => "is new, and withheld",
             Waiting::Changed => "has changed, and is withheld",
             Waiting::Drifted => "has changed a little, and is served as it was reviewed",
@@ -81,10 +82,15 @@ impl Approve {
     pub async fn run(self, remote: &Remote) -> anyhow::Result<()> {
         let Self { connection, tools, all, expect } = self;
         let choice = ToolChoice { tools, all, expect };
-        let approved = remote.ask(ApproveTools { connection, choice }).await?;
+        let approved = remote.ask(ApproveTools { connection: connection.clone(), choice }).await?;
         match approved.len() {
             0 => note!("Nothing of that was waiting."),
             count => note!("Approved {}: {}.", counted(count, "tool"), approved.join(", ")),
+        }
+        if remote.ask(GetReview { connection }).await?.iter().any(|review| review.is_locked) {
+            note!(
+                "counterfoil.lock decides what is published: run `counterfoil lock`, and commit it."
+            );
         }
         Ok(())
     }

@@ -66,10 +66,17 @@ pub fn judge(bench: &Bench, report: &Report) -> anyhow::Result<()> {
     bench.warnings.iter().for_each(|warning| note!("{warning}"));
     report.warnings.iter().for_each(|warning| note!("{}", bench.inputs.locate(warning)));
     report.doubts.iter().for_each(|signal| note!("{}", signals::line(signal)));
+    let missing = Vec::from_iter(bench.inputs.missing.iter().flatten().map(String::as_str));
+    if !missing.is_empty() {
+        note!(
+            "note: a gateway will need these, which are not set or not here: {}",
+            missing.join(", ")
+        );
+    }
     for component in &report.provisional {
         note!(
             "warning: {component} names tools whose schemas are not known here; it is \
-             checked when a gateway loads it"
+             checked when a gateway loads it, or here after `counterfoil lock`"
         );
     }
     if !report.unlabelled.is_empty() {

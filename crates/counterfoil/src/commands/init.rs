@@ -1,5 +1,6 @@
 //! `init`.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::ensure;
@@ -7,9 +8,10 @@ use clap::Args;
 use client::output::counted;
 use client::{Folder, Inputs, Place, note};
 use model::Limits;
+use sandbox::Command;
 
 use crate::clients::takeover;
-use crate::config::{Config, Schema};
+use crate::config::{self, Config, Schema};
 
 const HEAD: &str = "\
 # Paths are relative to this file. ${NAME} reads the environment, ${file:PATH} a file.
@@ -44,6 +46,7 @@ impl Init {
         );
         let Some(source) = self.from else {
             Schema::Config.write_with(&place.config, &[HEAD, EXAMPLES].concat())?;
+            write_lock(place)?;
             note!("Wrote {file}. Add a connection to it, then run `counterfoil serve`.");
             return Ok(());
         };
@@ -70,6 +73,7 @@ impl Init {
             );
         }
         Schema::Config.write_with(&place.config, &yaml)?;
+        write_lock(place)?;
 
         ensure!(
             !keys.is_empty(),
@@ -88,6 +92,7 @@ impl Init {
         for key in &taken.awaiting {
             note!("Once the gateway runs, sign in with `counterfoil connect {key}`.");
         }
+        Config::load(place, &mut Inputs::lenient()).iter().for_each(point_out_unversioned);
         if let Err(error) = Config::load(place, &mut Inputs::default()) {
             note!("Before it can be served:\n{error:#}");
         }
@@ -96,6 +101,27 @@ impl Init {
              it."
         );
         Ok(())
+    }
+}
+
+/// No server is run before its entry has been read, so it has no definitions yet.
+fn write_lock(place: &Place) -> anyhow::Result<()> {
+    let file = config::lock::beside(&place.config);
+    if !file.exists() {
+        std::fs::write(&file, documents::Lock::default().to_text())?;
+        note!("Wrote {}, which `counterfoil lock` fills with your servers' tools.", file.display());
+    }
+    Ok(())
+}
+
+pub fn point_out_unversioned(config: &Config) {
+    let packages =
+        BTreeSet::from_iter(config.commands.values().filter_map(Command::unversioned_package));
+    for package in packages {
+        note!(
+            "`{package}` has no exact version, so it can change at any start; write \
+             `{package}@VERSION`."
+        );
     }
 }
 

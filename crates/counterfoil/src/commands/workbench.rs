@@ -27,7 +27,7 @@ fn above(path: &Path, name: &str) -> Option<PathBuf> {
 impl Bench {
     /// The whole of a configuration.
     pub fn of_file(place: &Place) -> anyhow::Result<Self> {
-        let mut inputs = Inputs::default();
+        let mut inputs = Inputs::lenient();
         let Config { documents, settings, warnings, .. } = Config::load(place, &mut inputs)?;
         let workbench = Workbench::new(&documents, settings.limits, false)?;
         Ok(Self { workbench, inputs, warnings, app: None })

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use client::Inputs;
 use documents::Document;
 use filtrera::graph::Cardinality;
 use graph::{Location, Mapping, NodeMapping};
@@ -29,7 +30,10 @@ pub fn location(url: &str, folder: &Path) -> Option<Location> {
 
 impl Loader<'_> {
     pub(super) fn graph(&mut self, written: WrittenGraph, data: &Path) -> anyhow::Result<Document> {
-        let location = location(&self.fill(&written.database)?, self.yaml.folder());
+        let url = self.fill(&written.database)?;
+        let url =
+            if url.contains(Inputs::UNSET) { format!("sqlite:{}", Inputs::UNSET) } else { url };
+        let location = location(&url, self.yaml.folder());
         let fault = |message| self.yaml.fault(&written.database, message);
         let location =
             location.ok_or_else(|| fault("write `sqlite:PATH`, or a `postgres://` URL"))?;

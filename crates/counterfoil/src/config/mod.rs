@@ -5,9 +5,12 @@ mod auth;
 mod command;
 mod connection;
 pub mod graph;
+pub mod lock;
 mod policy;
 mod provider;
+mod role;
 mod schema;
+mod siem;
 mod sign_in;
 mod tls;
 mod words;
@@ -19,11 +22,11 @@ use std::path::{Path, PathBuf};
 use anyhow::bail;
 use client::yaml::{Placed, Yaml};
 use client::{DEFAULT_DATA, Inputs, Place};
-use documents::{Document, Id, PORTAL_URL_KEY, Quota, Role, RoleName, Rule};
-use documents::{Oversight, Recording};
+use documents::{Document, Id, PORTAL_URL_KEY, Quota, RoleName, Rule};
+use documents::{Oversight, Recording, TeamEndpoint};
 use identity::SignIn;
 use indexmap::IndexMap;
-use model::{Kind, Limits, check_entry};
+use model::{Kind, Limits};
 use receipts::Digest;
 use runtime::{ApprovalSettings, Retention, Webhook};
 use sandbox::Command;
@@ -65,7 +68,9 @@ struct WrittenFile {
     graph: Option<graph::WrittenGraph>,
     apps: Option<Vec<Template>>,
     /// The permissions of each role.
-    roles: Option<IndexMap<RoleName, authority::Acl>>,
+    roles: Option<IndexMap<RoleName, role::WrittenRole>>,
+    /// Each is served at `/mcp/NAME`.
+    endpoints: Option<IndexMap<Placed<String>, TeamEndpoint>>,
     rules: Option<IndexMap<Placed<Id>, Rule>>,
     quotas: Option<IndexMap<Placed<Id>, Quota>>,
     flow: Option<flow::Settings>,
@@ -73,6 +78,8 @@ struct WrittenFile {
     record: Option<Recording>,
     approvals: Option<ApprovalSettings>,
     webhook: Option<policy::WrittenWebhook>,
+    /// Where every receipt is sent.
+    siem: Option<siem::WrittenSiem>,
     retention: Option<Retention>,
     tls: Option<tls::Tls<Template>>,
     /// Where to post OTLP, such as `http://collector:4318/v1/traces`.
@@ -96,6 +103,7 @@ pub struct NodeSettings {
     pub limits: Limits,
     pub approvals: ApprovalSettings,
     pub webhook: Option<Webhook>,
+    pub siem: Option<runtime::Siem>,
     pub retention: Retention,
     pub tls: Option<tls::Tls>,
     pub traces: Option<Url>,
@@ -174,11 +182,8 @@ impl Config {
         for (name, workload) in written.sign_in.iter().flat_map(|sign_in| &sign_in.workloads) {
             config.documents.push(loader.workload(name, workload, &known)?);
         }
-        for (name, acl) in written.roles.into_iter().flatten() {
-            for entry in acl.entries() {
-                check_entry(entry).map_err(|why| yaml.fault_about(&entry.to_string(), &why))?;
-            }
-            config.documents.push(Document::role(&name, &Role { description: None, acl }));
+        for (name, role) in written.roles.into_iter().flatten() {
+            config.documents.push(loader.role(&name, role)?);
         }
         let connectors = loader.connectors(&written.connectors.unwrap_or_default())?;
         config.documents.extend(connectors.iter().map(auth::Connector::document));
@@ -188,7 +193,11 @@ impl Config {
                 loaded => config.documents.extend(loaded.into_iter().flatten()),
             }
         }
+        if let Some(lock) = lock::read(&place.config, loader.inputs)? {
+            config.hold_to(lock);
+        }
         config.documents.extend(loader.policy(&written.rules, &written.quotas)?);
+        config.documents.extend(loader.team_endpoints(&written.endpoints)?);
         let oversight = Oversight {
             flow: written.flow.unwrap_or_default(),
             records_results: written.record == Some(Recording::Result),
@@ -235,8 +244,10 @@ impl Loader<'_> {
 
     fn url(&mut self, template: &Template) -> anyhow::Result<Url> {
         let fault = "this is not a URL that begins with http:// or https://";
-        match Url::parse(&self.fill(template)?) {
+        let text = self.fill(template)?;
+        match Url::parse(&text) {
             Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(url),
+            _ if text.contains(Inputs::UNSET) => Ok(Url::parse("https://unset.invalid/")?),
             _ => Err(self.yaml.fault(template, fault)),
         }
     }
@@ -249,7 +260,11 @@ impl Loader<'_> {
         fault: &str,
     ) -> anyhow::Result<String> {
         let text = self.fill(template)?;
-        if is_valid(&text) { Ok(text) } else { Err(self.yaml.fault(template, fault)) }
+        if is_valid(&text) || text.contains(Inputs::UNSET) {
+            Ok(text)
+        } else {
+            Err(self.yaml.fault(template, fault))
+        }
     }
 
     fn host(&mut self, template: &Template) -> anyhow::Result<String> {
@@ -259,6 +274,9 @@ impl Loader<'_> {
 
     fn network(&mut self, template: &Template) -> anyhow::Result<outbound::IpNet> {
         let text = self.fill(template)?;
+        if text.contains(Inputs::UNSET) {
+            return Ok(Default::default());
+        }
         let parsed = text.parse().or_else(|_| text.parse::<std::net::IpAddr>().map(Into::into));
         let fault = "write an address, or a network such as `10.0.0.0/8`";
         parsed.map_err(|_| self.yaml.fault(template, fault))
@@ -311,6 +329,7 @@ impl Loader<'_> {
                 }),
                 None => None,
             },
+            siem: written.siem.as_ref().map(|siem| self.siem(siem)).transpose()?,
             webhook: written.webhook.as_ref().map(|webhook| self.webhook(webhook)).transpose()?,
         })
     }
@@ -326,7 +345,9 @@ pub fn is_postgres(url: &str) -> bool {
     url.starts_with("postgres://") || url.starts_with("postgresql://")
 }
 
-/// Tells whether an operator and a node are looking at the same file.
+/// Tells whether an operator and a node are looking at the same file, and the same lock.
 pub fn digest(file: &Path) -> anyhow::Result<String> {
-    Ok(Digest::of(Inputs::default().read(file)?).to_string())
+    let mut inputs = Inputs::default();
+    let lock = lock::read(file, &mut inputs)?.map(|lock| lock.to_text());
+    Ok(Digest::of(inputs.read(file)? + &lock.unwrap_or_default()).to_string())
 }

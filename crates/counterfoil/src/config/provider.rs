@@ -135,7 +135,8 @@ impl Loader<'_> {
     ) -> anyhow::Result<Described> {
         let mut spec =
             ConnectionSpec { provider: Some("openapi".into()), ..ConnectionSpec::default() };
-        if self.fill(source)?.contains("://") {
+        let named = self.fill(source)?;
+        if named.contains("://") || named.contains(client::Inputs::UNSET) {
             // What is fetched can change, so it does not get to say where a credential goes.
             let mut described =
                 self.reach(key, written, &bare(Surface::TypedProxy, Auth::None), None, spec)?;

@@ -68,6 +68,12 @@ impl Loader<'_> {
         written: &Placed<ConnectionTls>,
     ) -> anyhow::Result<Certificates> {
         let ConnectionTls { ca, pin, certificate, key } = &written.value;
+        for file in [ca, pin, certificate, key].into_iter().flatten() {
+            let path = self.path(file)?;
+            if self.inputs.does_without(&path) {
+                return Ok(Certificates::default());
+            }
+        }
         let mut identity = self.certificate_file(certificate)?;
         if let Some(key) = key {
             let fault = || self.yaml.fault(key, "a `key` goes with a `certificate`");

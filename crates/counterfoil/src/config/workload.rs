@@ -64,12 +64,15 @@ impl Loader<'_> {
         Ok(url)
     }
 
-    fn key_file(&mut self, template: &Template) -> anyhow::Result<Value> {
+    fn key_file(&mut self, template: &Template) -> anyhow::Result<Option<Value>> {
         let path = self.path(template)?;
+        if self.inputs.does_without(&path) {
+            return Ok(None);
+        }
         let text =
             self.inputs.read(&path).map_err(|why| self.yaml.fault(template, format!("{why:#}")))?;
         let keys = serde_json::from_str(&text).unwrap_or_default();
-        KeySet::of(&keys).map(|_| keys).map_err(|why| self.yaml.fault(template, why))
+        KeySet::of(&keys).map(|_| Some(keys)).map_err(|why| self.yaml.fault(template, why))
     }
 
     /// `roles` are the file's.
@@ -92,7 +95,7 @@ impl Loader<'_> {
         }
         let (keys_url, keys) = match &written.keys {
             Some(url) if self.fill(url)?.contains("://") => (Some(self.trusted_url(url)?), None),
-            Some(file) => (None, Some(self.key_file(file)?)),
+            Some(file) => (None, self.key_file(file)?),
             None => (None, None),
         };
         let mut claims = BTreeMap::new();

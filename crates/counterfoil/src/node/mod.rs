@@ -96,6 +96,7 @@ impl RunningNode {
             nango: settings.nango.clone(),
             approvals: settings.approvals,
             webhook: settings.webhook.clone(),
+            siem: settings.siem.clone(),
         })
         .await?;
         let people = People::new(gateway.clone(), settings.sign_in.clone());
@@ -204,8 +205,8 @@ fn file_reader(place: Place) -> FileReader {
             let own = place.config.display();
             anyhow::ensure!(
                 config::digest(&place.config)? == digest,
-                "a node applies its own file, and its {own} differs from yours; put the new one \
-                 there first"
+                "a node applies its own file, and its {own} differs from yours, or its lock does; \
+                 put the new ones there first"
             );
             Ok(Config::load(&place, &mut Inputs::default())?.documents)
         };

@@ -350,3 +350,23 @@ fn the_link_for_the_first_account_goes_to_a_terminal_only_and_works_once() {
     assert_eq!(joins, [303, 404]);
     assert_eq!(column(&members["members"], "role"), ["owner", "owner"]);
 }
+
+#[test]
+fn a_token_that_is_asked_for_at_a_teams_url_works_only_there() {
+    let site = Site::new();
+    let up = Fixture::http(&site, "up", &["a", "b"]);
+    let mut config = up.alone();
+    config["endpoints"] = json!({ "one": { "tools": ["up_a"] }, "two": { "tools": ["up_*"] } });
+    let gateway = site.serve(config);
+    let visit = Visit::of(&site, &gateway, "ann@example.com --rank admin");
+    let about = visit.stranger.get("/.well-known/oauth-protected-resource/mcp/one").json();
+    assert_eq!(about["resource"], format!("{}/mcp/one", gateway.url));
+    let asked = json!({ "resource": about["resource"] });
+    let back = visit.decide(asked.clone(), json!({ "workspace": model::DEFAULT_WORKSPACE }));
+    let first = visit.redeem(&back["code"], asked);
+    let agent = visit.agent(&visit.refresh(&first));
+    assert_eq!(agent.on("/mcp/one").names(), ["up_a"]);
+    for path in ["/mcp", "/mcp/two", "/mcp/search", "/connect/mcp"] {
+        assert_eq!(agent.on(path).try_call("up_a", "{}").status, 401, "{path}");
+    }
+}

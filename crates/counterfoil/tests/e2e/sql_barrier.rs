@@ -169,12 +169,8 @@ fn answers_and_errors_are_those_of_a_database_without_what_is_hidden() {
         let fields =
             ["id", "k", "n", "s", "region"].map(|name| format!("--allow graph:field:{name}"));
         let grants = format!("--allow mcp/tools:call --allow graph:query {}", fields.join(" "));
-        let [held, twin] = [&whole, &pruned].map(|one| {
-            one.agent(&format!(
-                "held {grants} --attr \
-            region=north"
-            ))
-        });
+        let [held, twin] =
+            [&whole, &pruned].map(|one| one.agent(&format!("held {grants} --attr region=north")));
         let [owner, unguarded] = [&whole, &pruned].map(|one| one.operator());
         let (mut answered, mut aimed) = (0, 0);
         for seed in 0..QUERIES {
@@ -193,5 +189,91 @@ fn answers_and_errors_are_those_of_a_database_without_what_is_hidden() {
             answered > QUERIES / 8 && aimed > QUERIES / 4,
             "{answered} answered, {aimed} aimed"
         );
+    });
+}
+
+/// The hidden account 2 has what no test can be tried on.
+#[test]
+fn no_filter_fails_on_a_hidden_row() {
+    on_each_engine(|engine| {
+        let is_postgres = engine == Engine::Postgres;
+        let [c, posix] = ["C", "POSIX"].map(|name| match is_postgres {
+            true => format!("COLLATE \"{name}\""),
+            false => String::new(),
+        });
+        let rows = format!(
+            "CREATE TABLE owners (id INTEGER PRIMARY KEY, region TEXT);
+             CREATE TABLE accounts (
+                 id INTEGER PRIMARY KEY, held INTEGER, big NUMERIC, fraction FLOAT8,
+                 a TEXT {c}, b TEXT {posix}, opened TEXT, closed TEXT, code TEXT
+             );
+             INSERT INTO owners VALUES (1, 'north'), (2, 'south');
+             INSERT INTO accounts VALUES
+                 (1, 1, 7, 1, NULL, NULL, '2030-01-01', '2030-01-02', '1'),
+                 (2, 2, 7e400, 1, 'a', 'b', '2030-01-01', 'junk', 'junk');"
+        );
+        let kinds = [
+            ("number", "id held big fraction code"),
+            ("text", "a b"),
+            ("instant", "opened closed"),
+        ];
+        let fields = Value::from_iter(kinds.into_iter().flat_map(|(kind, names)| {
+            names.split(' ').map(move |name| (name, json!({ "type": kind })))
+        }));
+        let edge = |node, from, to| {
+            json!({
+                "node": node, "cardinality": "single", "from": from, "to": to,
+            })
+        };
+        let site = Site::new();
+        let nodes = json!({
+            "owner": {
+                "table": "owners",
+                "key": "id",
+                "fields": { "id": { "type": "number" }, "region": { "type": "text" } },
+                "edges": { "account": edge("account", "id", "held") },
+            },
+            "account": {
+                "table": "accounts",
+                "key": "id",
+                "fields": fields,
+                "edges": { "owner": edge("owner", "held", "id") },
+                "rows": "owner.region == 'north'",
+            },
+        });
+        let database = site.database(engine, &rows);
+        let gateway = site.serve(json!({ "graph": { "database": database, "nodes": nodes } }));
+        let held =
+            gateway.agent("held --allow mcp/tools:call --allow graph:query --allow graph:field");
+        let ask = |agent: &Agent, set, filter: String| {
+            let navigation = json!({ "edge": set, "filter": filter, "node": { "fields": ["id"] } });
+            agent.navigate(navigation)
+        };
+        let mut aimed = 0;
+        for test in
+            ["closed > opened", "closed > '2029-01-01'", "a < b", "big > fraction", "code > 0"]
+        {
+            let of_accounts = ask(&held, "accounts", format!("id == 2 and {test}"));
+            assert_eq!(
+                of_accounts.json(),
+                ask(&held, "accounts", "id == 3".into()).json(),
+                "{test}"
+            );
+            assert_eq!(of_accounts.status, 200, "{test}");
+            let all = ask(&gateway.operator(), "accounts", format!("id == 2 and {test}"));
+            aimed += usize::from(all.status != 200);
+        }
+        assert!(aimed >= if is_postgres { 5 } else { 2 }, "{aimed}");
+        let across = ask(&held, "owners", "id == 2 and account.closed > '2029-01-01'".into());
+        assert_eq!(across.json(), ask(&held, "owners", "id == 3".into()).json());
+        assert_eq!(
+            outcome(&held, "SELECT id FROM accounts WHERE id = 2 AND big > + '1'"),
+            Ok(vec![])
+        );
+        if !is_postgres {
+            let lazy =
+                "SELECT id FROM accounts WHERE id = 9 OR (json_valid(opened) AND json(opened))";
+            assert_eq!(outcome(&held, lazy), Ok(vec![]));
+        }
     });
 }

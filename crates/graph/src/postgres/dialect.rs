@@ -14,10 +14,10 @@ pub struct Postgres;
 pub fn reading(column: &Column) -> (String, &str) {
     use ScalarType::*;
     let Column { sql, kind, stored: StoredColumn { stored, cast: own, .. }, .. } = column;
-    let cast = |to: &'static str| (format!("{sql}::{to}"), to);
+    let cast = |to: &'static str| (format!("{}::{to}", column.guarded()), to);
     let is_integer = matches!(&**stored, "int2" | "int4" | "int8");
     let counted = || {
-        let limit = magnitude::MILLISECONDS_FROM;
+        let (sql, limit) = (column.guarded(), magnitude::MILLISECONDS_FROM);
         format!("to_timestamp(CASE WHEN abs({sql}) < {limit} THEN {sql} ELSE {sql} / 1000.0 END)")
     };
     match (kind, &**stored) {
@@ -34,7 +34,7 @@ pub fn reading(column: &Column) -> (String, &str) {
         (Date, _) if is_integer => (format!("{}::date", counted()), "date"),
         (DateTime | Instant, _) if is_integer => (counted(), "timestamptz"),
         (Number, _) => cast("numeric"),
-        (Text, _) => cast("text"),
+        (Text, _) => (format!("{sql}::text"), "text"),
         (Boolean, _) => cast("bool"),
         (Uuid, _) => cast("uuid"),
         (Date, _) => cast("date"),
@@ -73,8 +73,9 @@ fn labels(column: &Column) -> String {
     format!("SELECT label FROM unnest(enum_range(NULL::{})) label", column.stored.cast)
 }
 
-fn as_json(Column { sql, stored, .. }: &Column) -> String {
-    if stored.stored.starts_with('_') {
+fn as_json(column: &Column) -> String {
+    let sql = column.guarded();
+    if column.stored.stored.starts_with('_') {
         format!("to_jsonb({sql})")
     } else {
         format!("{sql}::jsonb")

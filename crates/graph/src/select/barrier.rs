@@ -18,6 +18,7 @@ use std::collections::BTreeSet;
 
 use super::Engine;
 use super::scope::{Piece, Translator};
+use crate::sql::only_if;
 use crate::sqlite;
 
 /// The family of PostgreSQL's integers and decimals. One that is made a float can overflow.
@@ -132,14 +133,14 @@ impl Translator<'_> {
         match guards.is_empty() {
             // As an equality, it could be passed on to any column that is known to be equal.
             true => format!("(({sql}) IS TRUE)"),
-            false => format!("CASE WHEN {} THEN ({sql}) END", guards.join(" AND ")),
+            false => only_if(&guards.join(" AND "), &sql),
         }
     }
 
     /// Planners move into `WHERE` what has no aggregate.
     pub fn guarded_having(&self, test: String) -> String {
         match self.storage.hides_rows() {
-            true => format!("CASE WHEN count(*) >= 0 THEN ({test}) END"),
+            true => only_if("count(*) >= 0", &test),
             false => test,
         }
     }

@@ -110,6 +110,9 @@ impl Translator<'_> {
             } if let Some(name) = ARGUMENT_NAMES.find(&name.value) => self
                 .expr(expr)
                 .map(|piece| Piece { sql: format!("{name} => {}", piece.sql), ..piece }),
+            FunctionArg::Unnamed(FunctionArgExpr::QualifiedWildcard(table)) => self.refuse(
+                format!("`{:.80}.*` is no argument; name one of its columns", table.to_string()),
+            ),
             other => self.unsupported(other),
         });
         arguments.collect()

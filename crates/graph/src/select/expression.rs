@@ -42,7 +42,12 @@ fn is_a_mere_search(query: &Query) -> bool {
     };
     let SetExpr::Select(select) = &**body else { return false };
     let is_idle = |item: &SelectItem| {
-        matches!(item, SelectItem::Wildcard(_) | SelectItem::UnnamedExpr(Expr::Value(_)))
+        use Expr::{CompoundIdentifier, Identifier, Value};
+        matches!(
+            item,
+            SelectItem::Wildcard(_)
+                | SelectItem::UnnamedExpr(Value(_) | Identifier(_) | CompoundIdentifier(_))
+        )
     };
     select.projection.iter().all(is_idle)
         && (select.distinct.is_none() && select.having.is_none() && select.named_window.is_empty())
@@ -230,7 +235,8 @@ impl Translator<'_> {
         let operand = self.expr(operand)?;
         let nature = match op {
             UnaryOperator::Not => Nature::logical([&operand]),
-            _ => Nature::derived([&operand], true),
+            // PostgreSQL takes `+ '1'` for a float.
+            _ => Nature::derived([&operand], *op == UnaryOperator::Minus),
         };
         Ok(Piece { nature, ..format!("{} {}", self.operator(op)?, operand.sql).into() })
     }

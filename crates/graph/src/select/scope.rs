@@ -262,7 +262,13 @@ impl<'a> Translator<'a> {
         let Some(first) = parts.first() else { return self.unsupported("") };
         let mark = self.mark(first.span.start);
         let named = match parts {
-            [name] => self.unqualified(&name.value)?,
+            [name] => self.unqualified(&name.value).map_err(|error| match name.quote_style {
+                Some('"') => QueryError {
+                    message: format!("{error} (a text goes in single quotes)"),
+                    ..error
+                },
+                _ => error,
+            })?,
             [table, name] => {
                 let number = self.relation(table)?;
                 let columns = &self.relations[number].columns;

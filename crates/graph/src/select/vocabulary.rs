@@ -36,7 +36,8 @@ pub struct Vocabulary {
 /// Of `EXTRACT` and `INTERVAL`.
 pub const UNITS: Words = Words(
     "century day decade dow doy epoch hour isodow isoyear julian microseconds millennium \
-     milliseconds minute month quarter second timezone week year",
+     milliseconds minute month quarter second timezone week year \
+     days hours minutes months seconds weeks years",
 );
 
 /// Of `make_interval`.

@@ -39,8 +39,8 @@ pub fn is_native(column: &Column) -> bool {
     )
 }
 
-pub fn call(function: &str, Column { sql, label, .. }: &Column) -> String {
-    format!("{function}({sql}, '{label}')")
+pub fn call(function: &str, column: &Column) -> String {
+    format!("{function}({}, '{}')", column.guarded(), column.label)
 }
 
 fn normal(column: &Column) -> String {
@@ -295,7 +295,7 @@ impl Dialect for Sqlite {
     fn elements(&self, list: &Column) -> (String, Column) {
         let sql = "element.atom".into();
         let element = Column { sql, stored: Default::default(), extremes: None, ..list.clone() };
-        (format!("json_tree(nullif({}, '')) AS element", list.sql), element)
+        (format!("json_tree(nullif({}, '')) AS element", list.guarded()), element)
     }
 
     fn mentions(&self, column: &Column, sought: Sought, parameters: &mut Parameters) -> String {

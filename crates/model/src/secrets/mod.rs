@@ -12,6 +12,11 @@ use receipts::{Digest, Kept};
 use regex::{Regex, regex};
 
 const MASK: &str = "[redacted]";
+
+/// Whether something may have been taken out of `text`.
+pub fn is_masked(text: &str) -> bool {
+    text.contains(MASK)
+}
 /// Anything shorter would be found in ordinary text all the time.
 const SECRET_BYTES_MIN: usize = 8;
 pub const KEPT_BYTES_MAX: usize = 16 << 10;

@@ -38,10 +38,14 @@ impl<'a> Attempt<'a> {
             return Err(self.deny(denial, refusal.into()).await);
         }
         if let Some(flaw) = &call.flaw {
-            let denial = denial(flaw.reason, "the request was refused").quoting(&flaw.why);
+            let denial = denial(flaw.reason, super::REFUSED_BY_ITS_FACE).quoting(&flaw.why);
             return Err(self.deny(denial, CallError::InvalidArguments(flaw.why.clone())).await);
         }
         let tool = self.permitted_tool().await?;
+        if let Some(suspended) = snapshot.catalog.suspension_of(principal, Some(tool)) {
+            let denial = tool.denial(DenialReason::Suspended, suspended.refusal());
+            return Err(self.deny(denial, CallError::Suspended(suspended.refusal())).await);
+        }
         let _seats = self.seats(tool).await?;
         Ok(Admitted { tool, _seats, arguments: self.checked_arguments(tool).await? })
     }
@@ -58,6 +62,11 @@ impl<'a> Attempt<'a> {
             decided = decide(&principal.authority);
         }
         match decided {
+            Ok(tool) if !claim.is_served(tool, catalog) => {
+                let denial = tool
+                    .denial(DenialReason::NotPermitted, "this endpoint does not serve it".into());
+                Err(self.deny(denial, CallError::Hidden).await)
+            }
             Ok(tool) if self.may_write || !tool.is_write => Ok(tool),
             Ok(tool) => {
                 let why = "this tool writes, and was called as a read";

@@ -79,7 +79,7 @@ impl<'a> Attempt<'a> {
     async fn ready(&self, admitted: &Admitted<'a>) -> Result<Ready<'a>, Failure> {
         let Self { claim, principal, snapshot, .. } = *self;
         let Admitted { tool, arguments, .. } = admitted;
-        let outlook = Outlook { workspace: &claim.workspace, snapshot, principal };
+        let outlook = Outlook { workspace: &claim.workspace, snapshot, principal, team: None };
         let ready = self.watch_over(tool, pin!(Ready::of(tool, arguments, outlook))).await;
         ready.unwrap_or_else(|stop| Err(Failure { reason: FailureReason::NotDispatched, ..stop }))
     }

@@ -100,6 +100,8 @@ pub enum CallError {
     NeedsWrite,
     #[error("Refused: {0}")]
     Forbidden(String),
+    #[error("Refused for now: {0}")]
+    Suspended(String),
     #[error("Invalid arguments: {0}")]
     InvalidArguments(String),
     #[error("Refused for now: {terms}. Try again in {seconds} s")]
@@ -124,7 +126,7 @@ impl From<CallError> for Error {
         match error {
             CallError::Hidden => Self::NotFound(error.to_string()),
             CallError::InvalidArguments(cause) => Self::Invalid(cause),
-            CallError::Forbidden(cause) => Self::Forbidden(cause),
+            CallError::Forbidden(cause) | CallError::Suspended(cause) => Self::Forbidden(cause),
             CallError::NeedsWrite | CallError::Unapproved { .. } => {
                 Self::Forbidden(error.to_string())
             }

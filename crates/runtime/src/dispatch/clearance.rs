@@ -34,8 +34,7 @@ pub struct Clearance<'a> {
     pub is_watched: bool,
     hazard: Option<Hazard>,
     pub flow: FlowNote,
-    quotas: &'a [Metered],
-    charges: Vec<Charge>,
+    charges: Vec<(&'a Metered, Charge)>,
     approval: Option<Approval>,
 }
 
@@ -52,7 +51,15 @@ impl Clearance<'_> {
 
     pub fn conditions(&self) -> Conditions {
         let approval = self.approval.as_ref().map(|approval| approval.id.clone());
-        Conditions { charges: self.charges.clone(), approval, ..Conditions::default() }
+        let charges = self.charges.iter().map(|(_, charge)| charge.clone()).collect();
+        Conditions { charges, approval, ..Conditions::default() }
+    }
+
+    /// Lets the call pass uncounted, if the quota that it does not fit only watches.
+    pub fn waive(&mut self, index: usize) -> bool {
+        let only_watches = self.charges[index].0.only_watches();
+        self.ruling.watched.extend(only_watches.then(|| self.charges.remove(index).0.would()));
+        only_watches
     }
 }
 
@@ -71,24 +78,17 @@ impl<'a> Attempt<'a> {
 
     async fn ask_rules(
         &self,
-        guardrails: &Guardrails,
+        guardrails: &'a Guardrails,
         admitted: &Admitted<'a>,
         state: FlowState,
-    ) -> Result<(Ruling, Vec<Charge>), Halt> {
+    ) -> Result<(Ruling, Vec<(&'a Metered, Charge)>), Halt> {
         let judge = Judge { attempt: self, tool: admitted.tool, call: None };
         let occasion = &judge.occasion(admitted, state);
-        let weigh = async {
-            let ruling = guardrails.judge(occasion).await?;
-            let mut charges = Vec::new();
-            for metered in &guardrails.quotas {
-                charges.push(metered.charge(occasion).await.map_err(|why| metered.veto(why))?);
-            }
-            Ok((ruling, charges))
-        };
+
         let late = |_| {
             Err(Veto::plain(DenialReason::Rule, "its rules took too long (limits.call)".into()))
         };
-        match timeout_at(self.deadline, weigh).await.unwrap_or_else(late) {
+        match timeout_at(self.deadline, guardrails.weigh(occasion)).await.unwrap_or_else(late) {
             Ok(weighed) => Ok(weighed),
             Err(Veto { reason, own, told, recorded }) => {
                 let told = self.snapshot.catalog.secrets.mask(&told).into();
@@ -156,14 +156,13 @@ impl<'a> Attempt<'a> {
         if judged.round.is_some() || self.claim.rehearsal.is_some() {
             return Ok(judged);
         }
-        let quotas = judged.guardrails.map_or(&[][..], |guardrails| &guardrails.quotas);
-        let mut clearance = Clearance { charges, quotas, ..judged };
+        let mut clearance = Clearance { charges, ..judged };
         let given = self.approvals_given(tool, &mut clearance).await?;
         let is_given = |source: &str| given.iter().any(|one| one.source == source);
         if !clearance.ruling.demands.iter().all(|demand| is_given(&demand.source)) {
             return Err(self.ask(tool, &clearance).await);
         }
-        for (metered, charge) in clearance.quotas.iter().zip(&mut clearance.charges) {
+        for (metered, charge) in &mut clearance.charges {
             charge.limit = charge.limit.filter(|_| !is_given(&metered.source()));
         }
         clearance.ruling.demands = given;
@@ -180,7 +179,9 @@ impl<'a> Attempt<'a> {
         if let Some(parent) = &self.claim.parent {
             return Ok(parent.approved.clone());
         }
-        if clearance.ruling.demands.is_empty() && !clearance.quotas.iter().any(Metered::asks) {
+        if clearance.ruling.demands.is_empty()
+            && !clearance.charges.iter().any(|(metered, _)| metered.asks())
+        {
             return Ok(Vec::new());
         }
         let fingerprint = fingerprint(self.principal, tool, &self.call.arguments);
@@ -256,7 +257,7 @@ impl<'a> Attempt<'a> {
         index: usize,
         until: Option<Moment>,
     ) -> Halt {
-        let (metered, terms) = (&clearance.quotas[index], clearance.quotas[index].terms());
+        let (metered, terms) = (clearance.charges[index].0, clearance.charges[index].0.terms());
         if metered.asks() {
             clearance.ruling.demand(metered.source(), terms);
             return self.ask(tool, clearance).await;

@@ -7,10 +7,12 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use authority::Acl;
-use catalog::Tool;
 use catalog::sources::Source;
-use flow::{Destination, Exit, Outlet, Route, Settings};
-use model::flow::{FlowState, Hazard, Leave, NewDestination, Reading, Taint};
+use catalog::{Catalog, Found, Principal, Tool};
+use flow::{Destination, Exit, Outlet, Settings};
+use futures_util::FutureExt as _;
+use futures_util::future::BoxFuture;
+use model::flow::{Allowance, FlowState, Hazard, Leave, NewDestination, Reading, Taint};
 use model::{Error, Via};
 use receipts::Approved;
 use serde_json::{Value, json};
@@ -54,6 +56,107 @@ pub fn reason_for(hazard: &Hazard) -> String {
     format!("{source} what outsiders may have written, and this call {exit}")
 }
 
+/// Those through which the call could carry data out. A component's code may call its tools in
+/// any order, so each counts as coming after all of them, unless there is only one call.
+pub fn connections_at_risk(catalog: &Catalog, tool: &Tool, state: FlowState) -> Vec<String> {
+    let callees = Vec::from_iter(catalog.callees(tool).map(|one| &**one));
+    let is_lone = matches!(&tool.source, Source::Component(one) if one.program.acts_once);
+    let earlier = callees.iter().copied().filter(|_| !is_lone).chain([tool]);
+    let taints = earlier.flat_map(|one| catalog.taints_of(one, &Value::Null));
+    let within = taints.fold(state, FlowState::with);
+    let inner = callees.iter().copied().filter(|callee| concerns(within, callee));
+    let exits = inner.chain(concerns(state, tool).then_some(tool));
+    let keys = exits.filter_map(|one| Some(one.source.upstream()?.key.clone()));
+    Vec::from_iter(BTreeSet::from_iter(keys))
+}
+
+/// Those that a call names, and those that it merely links to.
+pub type Destinations = [BTreeSet<Destination>; 2];
+
+/// Says why a repository that the call names is no safe place, if it is none.
+pub type Probe<'a> = &'a (dyn Fn(Destination) -> BoxFuture<'a, Option<&'static str>> + Sync);
+
+/// A call that could carry data out, with all that bears on it.
+pub struct Inquiry<'a> {
+    pub tool: &'a Tool,
+    pub holder: &'a str,
+    pub past: Past,
+    /// At risk.
+    pub connections: Vec<String>,
+    pub settings: &'a Settings,
+    /// Its caller's, that are in force.
+    pub allowances: Vec<Allowance>,
+}
+
+impl Past {
+    pub fn of(principal: &Principal, readings: Vec<Reading>) -> Self {
+        let first = FlowState { is_exposed: false, holds_private: principal.is_a_persons() };
+        Self { state: readings.iter().fold(first, |state, one| state.with(one.taint)), readings }
+    }
+}
+
+/// The tool that asks the forge about the repositories that `tool` names.
+pub fn probe_for<'a>(catalog: &'a Catalog, tool: &Tool) -> Option<&'a Found> {
+    tool.nature.route()?.to.iter().find(|outlet| Outlet::is_repository(outlet))?;
+    let Source::Rest(source) = &tool.source else { return None };
+    catalog.connections[&source.upstream.key].probe.as_ref()
+}
+
+impl Inquiry<'_> {
+    fn given(&self, leave: &Leave) -> Option<Approved> {
+        let allowance = self.allowances.iter().find(|one| one.leave == *leave)?;
+        Some(Approved { id: allowance.id.clone(), by: allowance.given_by.clone() })
+    }
+
+    /// `found` is `None` if the call does not say whom it reaches.
+    pub async fn judge(self, found: Option<Destinations>, probe: Probe<'_>) -> Finding {
+        let Self { tool, holder, settings, .. } = self;
+        let for_an_hour = self.connections.iter().map(|key| {
+            self.given(&Leave::Connection { connection: key.clone(), holder: holder.into() })
+        });
+        if let Some(allowance) =
+            for_an_hour.collect::<Option<Vec<_>>>().and_then(|mut all| all.pop())
+        {
+            return Finding::Allowed(allowance);
+        }
+
+        let (mut destinations, mut allowance, says_whom) = (Vec::new(), None, found.is_some());
+        let [named, linked] = found.unwrap_or_default();
+        let (named_count, all) = (named.len(), Vec::from_iter(named.into_iter().chain(linked)));
+        for (index, destination) in all.into_iter().enumerate() {
+            let route = tool.nature.route().filter(|_| index < named_count);
+            let is_listed = settings.known.iter().any(|one| one.covers(&destination));
+            let is_public = settings.public.iter().any(|one| one.may_cover(&destination));
+            let text = destination.to_string();
+            let by_leave = self.given(&Leave::Destination { destination: text.clone() });
+            let is_known = is_listed || by_leave.is_some();
+            let objection = match destination {
+                Destination::Unknown(_, why) => Some(why),
+                _ if !self.past.state.holds_private => None,
+                _ if is_public => Some("everyone can read it"),
+                _ if route.is_some_and(|route| route.is_public) => {
+                    Some("everyone may be able to read it")
+                }
+                _ if is_known && route.is_some() => probe(destination).await,
+                _ => None,
+            };
+            if !is_known || objection.is_some() {
+                destinations.push(NewDestination { text, objection: objection.map(Into::into) });
+            } else if !is_listed {
+                allowance = by_leave;
+            }
+        }
+        if says_whom && destinations.is_empty() {
+            return allowance.map_or(Finding::Clear, Finding::Allowed);
+        }
+        let Self { past: Past { mut readings, .. }, connections, .. } = self;
+        destinations.dedup();
+        readings.sort_by_key(|one| one.taint != Taint::Untrusted);
+        readings.truncate(READINGS_SHOWN);
+        Finding::Hazard(Hazard { readings, destinations, connections, holder: holder.into() })
+    }
+}
+
 impl Attempt<'_> {
     /// Whether the guard can have anything to say. The outermost call answers for all beneath it.
     pub fn is_guarded(&self, tool: &Tool) -> bool {
@@ -71,12 +174,7 @@ impl Attempt<'_> {
 
     pub async fn past(&self) -> Result<Past, Error> {
         let Some(holder) = self.claim.holder(self.principal) else { return Ok(Past::default()) };
-        let readings = self.claim.workspace.ledger.readings(holder).await?;
-        let first = FlowState { is_exposed: false, holds_private: self.principal.is_a_persons() };
-        Ok(Past {
-            state: readings.iter().fold(first, |state, one| state.with(one.taint)),
-            readings,
-        })
+        Ok(Past::of(self.principal, self.claim.workspace.ledger.readings(holder).await?))
     }
 
     pub async fn assess(
@@ -85,107 +183,39 @@ impl Attempt<'_> {
         past: Past,
         settings: &Settings,
     ) -> Result<Finding, Error> {
-        let (tool, Past { state, mut readings }) = (admitted.tool, past);
+        let tool = admitted.tool;
         let Some(holder) = self.claim.holder(self.principal) else { return Ok(Finding::Clear) };
-        let connections = self.connections_at_risk(tool, state);
+        let connections = connections_at_risk(&self.snapshot.catalog, tool, past.state);
         if connections.is_empty() {
             return Ok(Finding::Clear);
         }
         let mut allowances =
             self.claim.workspace.ledger.allowances(Some(&self.principal.id)).await?;
         allowances.retain(|one| self.snapshot.can_approve(&one.given_by));
-        let given = |leave: &Leave| {
-            let allowance = allowances.iter().find(|one| one.leave == *leave)?;
-            Some(Approved { id: allowance.id.clone(), by: allowance.given_by.clone() })
-        };
-        let for_an_hour = connections.iter().map(|key| {
-            given(&Leave::Connection { connection: key.clone(), holder: holder.into() })
-        });
-        if let Some(allowance) =
-            for_an_hour.collect::<Option<Vec<_>>>().and_then(|mut all| all.pop())
-        {
-            return Ok(Finding::Allowed(allowance));
-        }
-
-        let (mut destinations, mut allowance) = (Vec::new(), None);
-        let found = self.destinations(admitted).await;
-        let says_whom = found.is_some();
-        for (destination, route) in found.into_iter().flatten() {
-            let is_listed = settings.known.iter().any(|one| one.covers(&destination));
-            let is_public = settings.public.iter().any(|one| one.may_cover(&destination));
-            let text = destination.to_string();
-            let by_leave = given(&Leave::Destination { destination: text.clone() });
-            let is_known = is_listed || by_leave.is_some();
-            let objection = match &destination {
-                Destination::Unknown(_, why) => Some(*why),
-                _ if !state.holds_private => None,
-                _ if is_public => Some("everyone can read it"),
-                _ if route.is_some_and(|route| route.is_public) => {
-                    Some("everyone may be able to read it")
-                }
-                _ if is_known => self.objection_to_repository(tool, route, &destination).await,
-                _ => None,
-            };
-            if !is_known || objection.is_some() {
-                destinations.push(NewDestination { text, objection: objection.map(Into::into) });
-            } else if !is_listed {
-                allowance = by_leave;
-            }
-        }
-        if says_whom && destinations.is_empty() {
-            return Ok(allowance.map_or(Finding::Clear, Finding::Allowed));
-        }
-        destinations.dedup();
-        readings.sort_by_key(|one| one.taint != Taint::Untrusted);
-        readings.truncate(READINGS_SHOWN);
-        Ok(Finding::Hazard(Hazard { readings, destinations, connections, holder: holder.into() }))
+        let inquiry = Inquiry { tool, holder, past, connections, settings, allowances };
+        let probe = |destination| self.objection_to_repository(tool, destination).boxed();
+        Ok(inquiry.judge(self.destinations(admitted).await, &probe).await)
     }
 
-    /// Those through which the call could carry data out. A component's code may call its tools in
-    /// any order, so each counts as coming after all of them, unless there is only one call.
-    fn connections_at_risk(&self, tool: &Tool, state: FlowState) -> Vec<String> {
-        let catalog = &self.snapshot.catalog;
-        let callees = Vec::from_iter(catalog.callees(tool).map(|one| &**one));
-        let is_lone = matches!(&tool.source, Source::Component(one) if one.program.acts_once);
-        let earlier = callees.iter().copied().filter(|_| !is_lone).chain([tool]);
-        let taints = earlier.flat_map(|one| catalog.taints_of(one, &Value::Null));
-        let within = taints.fold(state, FlowState::with);
-        let inner = callees.iter().copied().filter(|callee| concerns(within, callee));
-        let exits = inner.chain(concerns(state, tool).then_some(tool));
-        let keys = exits.filter_map(|one| Some(one.source.upstream()?.key.clone()));
-        Vec::from_iter(BTreeSet::from_iter(keys))
-    }
-
-    /// Each with its route, if the call names it and does not merely link to it. `None` if the call
-    /// does not say whom it reaches.
-    async fn destinations<'t>(
+    async fn destinations(
         &self,
-        admitted: &Admitted<'t>,
-    ) -> Option<Vec<(Destination, Option<&'t Route>)>> {
-        let Admitted { tool, arguments, .. } = admitted;
-        let route = tool.nature.route()?;
-        let [named, linked] = if arguments.text.len() <= BYTES_IN_PLACE {
-            route.destinations(&arguments.tree)?
-        } else {
-            let find = |tool: &Tool, given: &mcp::Arguments| {
-                tool.nature.route()?.destinations(&given.tree)
-            };
-            self.claim.workspace.node.go_through(tool, arguments, find).await.ok()??
-        };
-        let named = named.into_iter().map(|one| (one, Some(route)));
-        Some(named.chain(linked.into_iter().map(|one| (one, None))).collect())
+        Admitted { tool, arguments, .. }: &Admitted<'_>,
+    ) -> Option<Destinations> {
+        let find =
+            |tool: &Tool, given: &mcp::Arguments| tool.nature.route()?.destinations(&given.tree);
+        match arguments.text.len() <= BYTES_IN_PLACE {
+            true => find(tool, arguments),
+            false => self.claim.workspace.node.go_through(tool, arguments, find).await.ok()?,
+        }
     }
 
     /// A repository can be made public at any time, so its forge is asked at each call.
     async fn objection_to_repository(
         &self,
         tool: &Arc<Tool>,
-        route: Option<&Route>,
-        destination: &Destination,
+        destination: Destination,
     ) -> Option<&'static str> {
-        route?.to.iter().find(|outlet| Outlet::is_repository(outlet))?;
-        let Source::Rest(source) = &tool.source else { return None };
-        let probe = self.snapshot.catalog.connections[&source.upstream.key].probe.as_ref()?;
+        let probe = probe_for(&self.snapshot.catalog, tool)?;
         let Destination::Name(name) = destination else { return None };
         let (owner, repo) = name.split_once('/')?;
         let call = Call::new(

@@ -7,7 +7,7 @@ mod checking;
 mod clearance;
 mod detached;
 mod floods;
-mod guard;
+pub(crate) mod guard;
 mod marks;
 mod nested;
 mod permit;
@@ -41,6 +41,9 @@ pub use nested::{Parent, Rehearsal};
 pub use permit::Permit;
 pub use reply::Reply;
 pub use task::Task;
+
+/// The `detail` of a denial that no policy had a part in.
+pub const REFUSED_BY_ITS_FACE: &str = "the request was refused";
 
 impl Claim {
     /// If the caller hangs up, the call still runs to its recorded end.

@@ -111,7 +111,9 @@ impl From<CallError> for Setback {
     fn from(error: CallError) -> Self {
         let code = match error {
             CallError::Hidden | CallError::NeedsWrite | CallError::Refused(_) => "FORBIDDEN",
-            CallError::Forbidden(_) | CallError::Unapproved { .. } => "DENIED",
+            CallError::Forbidden(_) | CallError::Suspended(_) | CallError::Unapproved { .. } => {
+                "DENIED"
+            }
             CallError::InvalidArguments(_) | CallError::Protocol(_) => "INVALID_ARGUMENTS",
             CallError::Limited { .. } => "LIMITED",
             CallError::Unrecorded => "UNAVAILABLE",

@@ -68,6 +68,10 @@ impl<'a> Permit<'a> {
         &self.admitted.arguments
     }
 
+    pub fn team(&self) -> Option<&'a str> {
+        self.attempt.claim.team.as_deref()
+    }
+
     pub fn principal(&self) -> &'a Arc<Principal> {
         self.attempt.principal
     }

@@ -52,7 +52,10 @@ impl Attempt<'_> {
             job: claim.job().map(|(id, _)| id.to_string()),
             actor: principal.actor(client),
             tool,
-            via: call.via.name().into(),
+            via: match (&claim.team, &claim.parent) {
+                (Some(team), None) => format!("/mcp/{team}"),
+                _ => call.via.name().into(),
+            },
             path,
         })
     }
@@ -110,6 +113,7 @@ impl Attempt<'_> {
         let kept = self.keep(self.call.extras().as_deref());
         let arguments = kept.payload(self.call.arguments.len()).expect("the arguments are kept");
         let (definition, task) = (tool.digest, self.task_id());
+        let watched = clearance.ruling.watched.clone();
         let called = Event::Called {
             subject: subject.clone(),
             definition,
@@ -117,6 +121,7 @@ impl Attempt<'_> {
             task,
             flow,
             touched,
+            watched,
             arguments,
         };
         let conditions = (!conditions.is_empty() && can_be_sent).then(|| conditions.into());
@@ -129,6 +134,9 @@ impl Attempt<'_> {
                 let outer = self.call.meta.traceparent.as_ref();
                 let trace = tracer.as_ref().map(|tracer| Trace::begin(tracer, outer, &subject));
                 Ok(Opening { subject, seq, at, trace })
+            }
+            Err(AppendError::Exceeded { charge, .. }) if clearance.waive(charge) => {
+                Box::pin(self.record_call(admitted, clearance, can_be_sent)).await
             }
             Err(AppendError::Exceeded { charge, until }) => {
                 Err(Box::pin(self.exceed(tool, clearance, charge, until)).await)

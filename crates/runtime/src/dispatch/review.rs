@@ -115,6 +115,7 @@ impl Attempt<'_> {
             return reply;
         };
         clearance.ruling.errands.extend(review.errands);
+        screened.watched = review.watched;
         let secrets = &self.snapshot.catalog.secrets;
         let withheld = |rule: &str, why: &str| {
             let failure =

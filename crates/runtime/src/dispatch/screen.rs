@@ -59,7 +59,7 @@ impl Attempt<'_> {
             Box::pin(sifting).await.unwrap_or(Err("its thread failed"))
         };
         match sifted {
-            Ok((reply, masked)) => (reply, Screened { masked, rule: None }),
+            Ok((reply, masked)) => (reply, Screened { masked, ..Screened::default() }),
             Err(why) => {
                 (withheld(&format!("it cannot be screened, as {why}")), Screened::default())
             }

@@ -18,7 +18,7 @@ use crate::{Node, Snapshot};
 const RECHECK: Duration = Duration::from_millis(400);
 
 fn revoked() -> Failure {
-    let cause = "its caller's access was revoked meanwhile, so any result is withheld";
+    let cause = "its caller's access was revoked or suspended meanwhile, so any result is withheld";
     Failure::own(FailureReason::Revoked, cause)
 }
 
@@ -72,6 +72,11 @@ impl Attempt<'_> {
             && snapshot.built == self.snapshot.built
         {
             return true;
+        }
+        if snapshot.catalog.suspension_of(self.principal, Some(tool)).is_some()
+            || !self.claim.is_served(tool, &snapshot.catalog)
+        {
+            return false;
         }
         let Some(token) = &self.principal.warrant else {
             return !matches!(self.claim.bearer, Bearer::Job(_)) || self.claim.is_live();

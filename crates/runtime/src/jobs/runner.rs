@@ -9,6 +9,7 @@ use budget::{Budget, Party, Share};
 use catalog::Principal;
 use clock::Moment;
 use jiff::SignedDuration;
+use model::Namespace;
 use model::{ApprovalState, Error, JobId, JobState, PrincipalId, TokenId, Via};
 use serde_json::value::RawValue;
 use store::{Job, TokenRow, Transaction};
@@ -22,6 +23,7 @@ use crate::workspace::Workspace;
 use crate::{Call, CallError, Claim, Gateway, Reply, Snapshot, job_entry};
 
 const POLL: Duration = Duration::from_secs(1);
+const SUSPENDED_POLL: Duration = Duration::from_secs(5);
 /// Of one workspace. There is room for one more, of another.
 const AT_ONCE_MAX: usize = 8;
 /// Past its time limit, for the outcome of an attempt to be stored before it counts as lost.
@@ -156,6 +158,9 @@ impl Workspace {
                     job.run.error = Some("nobody approved it in time".into());
                     finish(&mut job, JobState::Failed);
                 }
+                JobState::Pending if !is_missed && self.is_suspended(&job, &snapshot).await => {
+                    job.due_at = now + SUSPENDED_POLL;
+                }
                 JobState::Pending if !is_missed => {
                     let Some(slot) = take_slot() else { continue };
                     (job.state, job.attempts, job.awaits) =
@@ -183,6 +188,18 @@ impl Workspace {
             Some(id) => Ok(self.ledger.token(id).await?),
             None => Ok(None),
         }
+    }
+
+    /// It then waits, and uses up no attempt.
+    async fn is_suspended(&self, job: &Job, snapshot: &Snapshot) -> bool {
+        let catalog = &snapshot.catalog;
+        if catalog.suspensions.is_empty() {
+            return false;
+        }
+        let tool = catalog.find(Namespace::Jobs, &job.definition).and_then(|one| one.published());
+        let principal =
+            self.running(job).await.and_then(|(attempt, _)| attempt.principal(snapshot));
+        principal.is_ok_and(|one| catalog.suspension_of(&one, tool.map(|tool| &**tool)).is_some())
     }
 
     /// Such a job is started, so that its refusal leaves a receipt.
@@ -258,6 +275,9 @@ impl Workspace {
                 let pending = approval.filter(|one| one.state == ApprovalState::Pending);
                 let due_at = pending.map_or_else(Moment::now, |one| one.expires_at);
                 (job.state, job.due_at, job.awaits) = (JobState::Pending, due_at, Some(id.clone()));
+            }
+            Err(CallError::Suspended(_)) => {
+                (job.state, job.due_at) = (JobState::Pending, Moment::now() + SUSPENDED_POLL);
             }
             Err(refusal @ (CallError::Forbidden(_) | CallError::InvalidArguments(_))) => {
                 fail(&mut job, refusal.to_string(), &snapshot);

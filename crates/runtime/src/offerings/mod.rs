@@ -47,7 +47,7 @@ struct Offerer<'a> {
 
 impl<'a> Outlook<'a> {
     fn offerers(&self, relay: Relay) -> impl Iterator<Item = Offerer<'a>> {
-        let (outlook, Self { snapshot, principal, .. }) = (*self, *self);
+        let (outlook, Self { snapshot, principal, team, .. }) = (*self, *self);
         let catalog = &snapshot.catalog;
         let exposes = move |one: &&Arc<Connection>| one.spec.expose.contains(&relay.exposure());
         catalog.connections.values().filter(exposes).filter_map(move |connection| {
@@ -56,7 +56,12 @@ impl<'a> Outlook<'a> {
             let upstream = outlook.upstream(&connection.upstream).ok()?;
             let lead = || snapshot.upstream(&connection.upstream).lead();
             let instance = upstream.instance_of(&principal.owner).unwrap_or_else(lead);
-            Some(Offerer { connection, upstream, instance, is_permitted: decided.is_ok() })
+            Some(Offerer {
+                connection,
+                upstream,
+                instance,
+                is_permitted: decided.is_ok_and(|tool| catalog.serves(team, tool)),
+            })
         })
     }
 
@@ -195,7 +200,12 @@ impl Claim {
 
 impl Session {
     fn outlook(&self) -> Outlook<'_> {
-        Outlook { workspace: &self.workspace, snapshot: &self.snapshot, principal: &self.identity }
+        Outlook {
+            workspace: &self.workspace,
+            snapshot: &self.snapshot,
+            principal: &self.identity,
+            team: self.team.as_deref(),
+        }
     }
 
     /// Starts the caller's instances that `list` comes from, and gives them a moment.

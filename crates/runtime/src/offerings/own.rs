@@ -22,7 +22,13 @@ impl Session {
             let uri = format!("{SCHEME}{name}");
             json!({ "uri": uri, "name": name, "mimeType": MEDIA_TYPE })
         };
-        nodes.chain(documents).map(entry).chain(self.portal_app_entry()).collect()
+        // A team's endpoint has only what it names.
+        nodes
+            .chain(documents)
+            .filter(|_| self.team.is_none())
+            .map(entry)
+            .chain(self.portal_app_entry())
+            .collect()
     }
 
     /// The contents for `resources/read`.
@@ -30,6 +36,7 @@ impl Session {
         let Some(name) = uri.strip_prefix(SCHEME) else { return self.portal_app(uri) };
         let catalog = &self.snapshot.catalog;
         let described = match name.strip_prefix("graph/") {
+            _ if self.team.is_some() => return None,
             Some(node) => json!(catalog.graph_node(node, &self.identity.authority)?),
             None => {
                 let (kind, id) =

@@ -70,6 +70,10 @@ impl ComponentHost {
         }
     }
 
+    pub fn at(self, now: Timestamp) -> Self {
+        Self { now, ..self }
+    }
+
     pub fn calling_as(self, claim: Option<Claim>) -> Self {
         Self { claim, ..self }
     }

@@ -79,13 +79,14 @@ pub async fn run(tool: &BuiltIn, permit: Permit<'_>) -> Result<Reply, Failure> {
             let found = found.ok_or_else(|| fail(&"its thread failed"))?;
             let found = found
                 .map(|index| &catalog.published[index])
-                .filter(|tool| permit.snapshot().lists(tool, authority));
+                .filter(|tool| permit.snapshot().lists(tool, authority, permit.team()));
             let limit = arguments["limit"].as_u64().unwrap_or(FOUND_DEFAULT) as usize;
             json!({ "tools": Value::from_iter(found.take(limit).map(|tool| summary(tool))) })
         }
         BuiltInAction::Describe | BuiltInAction::Call => {
             let tool = catalog.decide(Namespace::Listed, text("name"), authority);
-            tool.map_err(|_| fail(&CallError::Hidden))?.entry()
+            let tool = tool.ok().filter(|tool| catalog.serves(permit.team(), tool));
+            tool.ok_or_else(|| fail(&CallError::Hidden))?.entry()
         }
     };
     Ok(Reply::value(answer.to_string()))

@@ -4,6 +4,7 @@ use admin::portal;
 use api::approvals::ListApprovals;
 use api::connections::ListConnections;
 use api::flow::GetFlow;
+use api::governing::{ListSuspensions, ListUnused, Replay};
 use api::history::{GetActivity, SearchReceipts};
 use api::jobs::ListJobs;
 use api::resources::RunSql;
@@ -35,6 +36,9 @@ const MENU: &[MenuItem] = &[
     item("Offer", "connections", "Connections", ListConnections::NEEDS),
     item("Offer", "apps", "Apps", ListApps::NEEDS),
     item("Govern", "rules", "Rules and quotas", ListRules::NEEDS),
+    item("Govern", "replay", "Try a rule", Replay::NEEDS),
+    item("Govern", "unused", "Unused", ListUnused::NEEDS),
+    item("Govern", "suspensions", "Suspend", ListSuspensions::NEEDS),
     item("Govern", "members", "Members", SetMember::NEEDS),
     item("Govern", "roles", "Roles", ListRoles::NEEDS),
     item("Govern", "tokens", "Tokens", ListTokens::NEEDS),

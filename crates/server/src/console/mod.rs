@@ -12,6 +12,7 @@ mod chart;
 mod connections;
 mod flow;
 mod frame;
+mod governing;
 mod jobs;
 mod members;
 mod portal;
@@ -77,6 +78,9 @@ pub fn routes() -> Router<Arc<Server>> {
         ("flow", forms(flow::show, flow::change)),
         ("tasks/{id}", page(flow::task)),
         ("rules", page(rules::show)),
+        ("replay", forms(governing::replay, governing::try_out)),
+        ("unused", page(governing::unused)),
+        ("suspensions", forms(governing::suspensions, governing::switch)),
         ("jobs", forms(jobs::show, jobs::change)),
         ("members", forms(members::list, members::add)),
         ("members/{id}", forms(members::show, members::change)),

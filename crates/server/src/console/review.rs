@@ -1,6 +1,6 @@
 //! What servers have added or changed, with the differences.
 
-use api::tools::{ApproveTools, ListReviews, PendingTool, Review, ToolChoice, Waiting};
+use api::tools::{ApproveTools, GetReview, ListReviews, PendingTool, Review, ToolChoice, Waiting};
 use askama::Template;
 
 use super::{Acted, Done, Screen, Shown, Visit};
@@ -41,5 +41,9 @@ pub async fn approve(v: Visit) -> Acted {
     let choice = ToolChoice { all: v.form.has("do", "all"), tools, expect };
     let approved =
         v.ask(ApproveTools { connection: v.form.get("connection").into(), choice }).await?;
-    Ok(Done::Stay(format!("Published {}.", approved.join(", "))))
+    let reviews = v.ask(GetReview { connection: v.form.get("connection").into() }).await?;
+    Ok(Done::Stay(match reviews.iter().any(|review| review.is_locked) {
+        true => format!("Approved {}. Run `counterfoil lock` to publish.", approved.join(", ")),
+        false => format!("Published {}.", approved.join(", ")),
+    }))
 }

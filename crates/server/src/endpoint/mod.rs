@@ -1,4 +1,4 @@
-//! `/mcp`, `/mcp/search` and `/connect/mcp`: one handler for both eras.
+//! `/mcp`, `/mcp/search`, teams' endpoints and `/connect/mcp`: one handler for both eras.
 
 mod batch;
 mod exchange;
@@ -18,7 +18,7 @@ use mcp::jsonrpc::{self, INTERNAL_ERROR, INVALID_REQUEST, RpcError};
 use mcp::{Era, answers};
 use model::{Error, McpEndpoint, Via};
 use receipts::DenialReason;
-use runtime::{Call, Claim, Session, is_own_resource};
+use runtime::{Call, Claim, Session, Snapshot, is_own_resource};
 use serde_json::value::RawValue;
 
 use crate::Server;
@@ -53,15 +53,20 @@ pub fn addressee(request: &Request) -> Option<McpEndpoint> {
 /// Takes `/mcp/` for `/mcp`. A redirect would not do, as clients drop their token when they follow.
 pub fn forgive_slash(request: &mut Request) {
     let Some(path) = request.uri().path().strip_suffix('/') else { return };
-    if McpEndpoint::ALL.into_iter().any(|route| route.path() == path) {
+    if McpEndpoint::ALL.into_iter().any(|route| route.path() == path)
+        || McpEndpoint::team_at(path).is_some()
+    {
         let query = request.uri().query().map(|query| format!("?{query}")).unwrap_or_default();
         *request.uri_mut() = format!("{path}{query}").parse().unwrap_or_default();
     }
 }
 
 pub fn routes() -> Table {
-    ROUTES.into_iter().fold(Table::default(), |table, route| {
-        let path = route.path();
+    let all = ROUTES
+        .map(|route| (route, route.path()))
+        .into_iter()
+        .chain([(McpEndpoint::Plain, "/mcp/{team}")]);
+    all.fold(Table::default(), |table, (route, path)| {
         let handler = async move |State(server), request| answer(server, route, request).await;
         table
             .add(&format!("POST {path}"), "MCP", handler)
@@ -78,7 +83,7 @@ pub async fn answer(server: Arc<Server>, route: McpEndpoint, request: Request) -
     let (head, body) = request.into_parts();
     handle(&server, route, &head, body).await.unwrap_or_else(|error| {
         let mut response = ConnectRefusal::from(error).into_response();
-        crate::people::challenge(&server, route, &head.headers, &mut response);
+        crate::people::challenge(&server, &head, &mut response);
         response
     })
 }
@@ -105,7 +110,7 @@ async fn handle(
     head: &Parts,
     body: Body,
 ) -> Result<Response, Error> {
-    let claim = match server.claim(head, Via::Mcp(route)).await {
+    let mut claim = match server.claim(head, Via::Mcp(route)).await {
         Ok(claim) => claim,
         Err(refusal) => {
             // An unread body would close the connection, on which the client is about to sign in.
@@ -113,6 +118,15 @@ async fn handle(
             return Err(refusal);
         }
     };
+    if head.uri.path() != route.path() {
+        claim.team = McpEndpoint::team_at(head.uri.path()).map(Into::into);
+        let is_known = |snapshot: Arc<Snapshot>| {
+            claim.team.as_ref().is_some_and(|team| snapshot.catalog.subsets.contains_key(&**team))
+        };
+        if !is_known(claim.workspace.snapshot()) && !is_known(claim.workspace.current().await?) {
+            return Err(Error::NotFound("this workspace has no such endpoint".into()));
+        }
+    }
     if !claim.is_live() {
         let body = server.read_within(body, STRANGER_BODY_MAX).await.unwrap_or_default();
         let asked =

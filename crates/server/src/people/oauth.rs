@@ -4,7 +4,8 @@ use axum::body::Body;
 use axum::response::{IntoResponse, Response};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use http::header::{AUTHORIZATION, WWW_AUTHENTICATE};
-use http::{HeaderMap, HeaderValue, StatusCode};
+use http::request::Parts;
+use http::{HeaderValue, StatusCode, Uri};
 use identity::{OAuthError, TokenRequest, Tokens};
 use model::McpEndpoint;
 use serde_json::{Value, json};
@@ -19,25 +20,10 @@ use crate::table::Table;
 const RESOURCE: &str = ".well-known/oauth-protected-resource";
 
 pub fn routes() -> Table {
-    let of = |route: McpEndpoint| {
-        async move |visitor: Visitor| {
-            let issuer = issuer(&visitor.origin);
-            Json(json!({
-                "resource": format!("{issuer}{}", route.path()),
-                "authorization_servers": [issuer],
-                "scopes_supported": ["mcp"],
-                "bearer_methods_supported": ["header"],
-            }))
-        }
-    };
-    let resources = McpEndpoint::ALL
-        .map(|route| (route.path(), route))
-        .into_iter()
-        .chain([("", McpEndpoint::Plain)]);
-    resources
-        .fold(Table::default(), |table, (path, route)| {
-            let summary = format!("Say who issues tokens for {}", route.path());
-            table.add(&format!("GET /{RESOURCE}{path}"), &summary, of(route))
+    let paths = McpEndpoint::ALL.map(McpEndpoint::path).into_iter().chain(["", "/mcp/{team}"]);
+    paths
+        .fold(Table::default(), |table, path| {
+            table.add(&format!("GET /{RESOURCE}{path}"), "Say who issues tokens for MCP", protected)
         })
         .add("GET /.well-known/oauth-authorization-server", "Describe the OAuth server", describe)
         .add("POST /oauth/register", "Register a client (RFC 7591)", register)
@@ -46,13 +32,29 @@ pub fn routes() -> Table {
         .add("POST /oauth/revoke", "End a client's access (RFC 7009)", revoke)
 }
 
+/// It answers alike for a team's endpoint that is not there, so it tells a stranger of none.
+async fn protected(uri: Uri, visitor: Visitor) -> Json<Value> {
+    let (issuer, path) = (issuer(&visitor.origin), &uri.path()[1 + RESOURCE.len()..]);
+    let path = if path.is_empty() { McpEndpoint::Plain.path() } else { path };
+    Json(json!({
+        "resource": format!("{issuer}{path}"),
+        "authorization_servers": [issuer],
+        "scopes_supported": ["mcp"],
+        "bearer_methods_supported": ["header"],
+    }))
+}
+
 fn issuer(origin: &Url) -> &str {
     origin.as_str().trim_end_matches('/')
 }
 
 /// Tells a client that was turned away where to sign in.
-pub fn challenge(server: &Server, route: McpEndpoint, asked: &HeaderMap, response: &mut Response) {
-    let metadata = format!("{}/{RESOURCE}{}", issuer(&server.gate.origin(asked)), route.path());
+pub fn challenge(
+    server: &Server,
+    Parts { headers: asked, uri, .. }: &Parts,
+    response: &mut Response,
+) {
+    let metadata = format!("{}/{RESOURCE}{}", issuer(&server.gate.origin(asked)), uri.path());
     let error = if asked.contains_key(AUTHORIZATION) { r#", error="invalid_token""# } else { "" };
     let challenge = format!(r#"Bearer resource_metadata="{metadata}", scope="mcp"{error}"#);
     if let (StatusCode::UNAUTHORIZED, Ok(challenge)) =

@@ -113,29 +113,33 @@ pub fn sql(url: &str, statements: &str) {
 
 /// The rows that the database itself gives for `query`.
 pub fn fetch(url: &str, query: &str) -> Value {
-    use sqlx::Row as _;
-    sqlx::any::install_default_drivers();
-    let is_sqlite = url.starts_with("sqlite:");
-    let query = match is_sqlite {
-        true => query.to_owned(),
-        false => format!(
+    use sqlx::{Row as _, TypeInfo as _, ValueRef as _};
+    if !url.starts_with("sqlite:") {
+        let query = format!(
             "SELECT (SELECT json_agg(value) FROM json_each(to_json(q)))::text FROM ({query}) q"
-        ),
-    };
+        );
+        let rows = block_on(async {
+            let mut connection = sqlx::PgConnection::connect(url).await?;
+            sqlx::raw_sql(AssertSqlSafe(query)).fetch_all(&mut connection).await
+        });
+        let rows = rows.unwrap().into_iter();
+        return rows.map(|row| serde_json::from_str::<Value>(row.get(0)).unwrap()).collect();
+    }
     let rows = block_on(async {
-        let mut connection = sqlx::AnyConnection::connect(url).await?;
+        let mut connection = sqlx::SqliteConnection::connect(url).await?;
         sqlx::raw_sql(AssertSqlSafe(query)).fetch_all(&mut connection).await
     });
-    let cell = |row: &sqlx::any::AnyRow, at: usize| -> Value {
-        let number = row.try_get::<i64, _>(at).map(Value::from);
-        let number = number.or_else(|_| row.try_get::<f64, _>(at).map(Value::from));
-        number.unwrap_or_else(|_| row.get::<Option<String>, _>(at).into())
+    let cell = |row: &sqlx::sqlite::SqliteRow, at: usize| -> Value {
+        match row.try_get_raw(at).unwrap().type_info().name() {
+            "INTEGER" => row.get_unchecked::<Option<i64>, _>(at).into(),
+            "REAL" => row.get_unchecked::<Option<f64>, _>(at).into(),
+            _ => row.get_unchecked::<Option<String>, _>(at).into(),
+        }
     };
-    let values = rows.unwrap().into_iter().map(|row| match is_sqlite {
-        true => (0..row.len()).map(|at| cell(&row, at)).collect(),
-        false => serde_json::from_str::<Value>(row.get(0)).unwrap(),
-    });
-    values.collect()
+    rows.unwrap()
+        .iter()
+        .map(|row| Value::from_iter((0..row.len()).map(|at| cell(row, at))))
+        .collect()
 }
 
 /// With every number as a float of twelve digits, and no text padded, so that two answers compare.
