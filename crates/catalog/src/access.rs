@@ -1,6 +1,7 @@
 //! From a token to who holds it and what they may do.
 
 use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::hash::{BuildHasher as _, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::Arc;
 
@@ -60,6 +61,8 @@ pub struct Principal {
     pub token_id: Option<TokenId>,
     /// The token that this one was made from, however many steps back, or else itself.
     pub first_token: Option<TokenId>,
+    /// The names of the others with whom its token would end.
+    pub sponsors: BTreeSet<String>,
     /// The token that its work ends with. A client's consent stands for its hourly access tokens.
     pub warrant: Option<Arc<Token>>,
     /// Of a workload.
@@ -76,6 +79,7 @@ impl Principal {
             caller: Caller { name: name.into(), ..Caller::default() },
             token_id,
             first_token: None,
+            sponsors: BTreeSet::new(),
             warrant: None,
             subject: None,
             authority: Authority::new(Acl::default()),
@@ -92,6 +96,7 @@ impl Principal {
             caller,
             token_id: None,
             first_token: None,
+            sponsors: BTreeSet::new(),
             warrant: None,
             subject: None,
             authority,
@@ -173,7 +178,11 @@ impl Identity {
         let is_installed = matches!(token.purpose, Purpose::Service { installed: true, .. });
         let installer = token.maker.as_ref().filter(|_| is_installed);
         let owner = installer.map_or(&member.id, |maker| &maker.id).clone();
-        let holder = Principal::of(&member, authority);
+        let keeper = token.keeper.as_ref().and_then(|id| holders.member(id)).map(|one| &one.name);
+        let elders =
+            parent.into_iter().flat_map(|one| one.sponsors.iter().chain([&one.caller.name]));
+        let sponsors = elders.chain(keeper).cloned().collect();
+        let holder = Principal { sponsors, ..Principal::of(&member, authority) };
         let principal =
             Arc::new(Principal { owner, token_id, first_token, warrant, subject, ..holder });
         Some(Self { principal, member, token: token.clone() })

@@ -17,7 +17,9 @@ impl Catalog {
             tools.any(|tool| tool.path.connection() == Some(key))
         };
         self.suspensions.iter().map(|one| &one.what).find(|what| match what {
-            Suspended::Principal(name) => *name == principal.caller.name,
+            Suspended::Principal(name) => {
+                *name == principal.caller.name || principal.sponsors.contains(name)
+            }
             Suspended::Connection(key) => reaches(key),
             Suspended::Writes => tool.is_some_and(|tool| tool.is_write),
         })

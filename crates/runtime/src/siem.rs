@@ -9,8 +9,8 @@ use http::{HeaderMap, HeaderName, HeaderValue, Method};
 use jiff::Timestamp;
 use model::{Error, WorkspaceId, new_id};
 use outbound::{Endpoint, Guard, Request};
-use receipts::Trailer;
-use serde::Deserialize;
+use receipts::Checkpoint;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use store::Cursor;
 use tokio::time::{sleep, timeout};
@@ -52,6 +52,14 @@ struct Heading {
     r#type: String,
     principal: Option<String>,
     tool: Option<String>,
+}
+
+/// A line that is no record.
+#[derive(Serialize)]
+#[serde(tag = "type")]
+enum Notice {
+    #[serde(rename = "head.signed")]
+    Signed(Checkpoint),
 }
 
 fn attribute(key: &str, text: &str) -> Value {
@@ -148,7 +156,7 @@ impl Sender {
         let mut next = Cursor { seq: last - (all.len() - lines.len()) as u64, ..cursor };
         let head = notary.head_for(next).await?.map(|head| {
             next.signed = head.head.seq;
-            Trailer::Signed(head).to_line()
+            json!(Notice::Signed(head)).to_string()
         });
         lines.extend(head.as_deref());
         let (reached, again, fault) = match self.send(workspace, &lines).await {

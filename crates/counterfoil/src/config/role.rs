@@ -26,8 +26,9 @@ pub enum WrittenRole {
 #[serde(default, deny_unknown_fields)]
 pub struct NamedTools {
     /// Those that it may use, whether they read or write. `*` stands for anything.
-    #[serde(alias = "write")]
     tools: Vec<String>,
+    /// The same, where it stands beside `read`.
+    write: Vec<String>,
     /// Likewise, but only those of them that read.
     read: Vec<String>,
     /// Permissions besides.
@@ -65,14 +66,17 @@ impl<'de> Deserialize<'de> for WrittenRole {
 
 impl Loader<'_> {
     pub(super) fn role(&self, name: &RoleName, written: WrittenRole) -> anyhow::Result<Document> {
-        let NamedTools { tools, read, acl } = match written {
+        let NamedTools { tools, write, read, acl } = match written {
             WrittenRole::Permissions(acl) => NamedTools { acl, ..NamedTools::default() },
             WrittenRole::Named(named) => named,
         };
         for entry in acl.entries() {
             check_entry(entry).map_err(|why| self.yaml.fault_about(&entry.to_string(), &why))?;
         }
-        Ok(Document::role(name, &Role { description: None, acl, tools, read }))
+        Ok(Document::role(
+            name,
+            &Role { description: None, acl, tools: [tools, write].concat(), read },
+        ))
     }
 
     pub(super) fn team_endpoints(

@@ -29,8 +29,10 @@ fn a_mistake_is_shown_at_its_line_with_the_likely_fix() {
         connection("    mcp: { url: 'http://a' }\n    auth: hunter2"),
     ];
     let reports = files.map(|file: String| {
+        // `check` needs no secret.
+        let command = if file.contains("'${UNSET}'") { "serve" } else { "check" };
         site.write("counterfoil.yaml", file);
-        site.fails("check").replace(site.path("").to_str().unwrap(), "")
+        site.fails(command).replace(site.path("").to_str().unwrap(), "")
     });
     insta::assert_snapshot!(reports.join("\n"));
 }

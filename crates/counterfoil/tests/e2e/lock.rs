@@ -36,18 +36,25 @@ fn a_fresh_store_publishes_only_what_the_lock_has() {
 
         let gateway = site.serve(config);
         let agent = gateway.agent("agent --write");
-        eventually("it has been asked", || agent.names() == ["up_kept"]);
-        assert_has(site.ok("tools approve up reworded").err, "counterfoil lock");
-        agent.assert_hidden("up_reworded");
+        eventually("it has been asked", || agent.names() == ["up_kept", "up_reworded"]);
+        assert_eq!(agent.tool("up_reworded")["description"], "Reads a file.");
+        assert_has(site.ok("tools approve up reworded turned").err, "counterfoil lock");
+        agent.assert_hidden("up_turned");
         site.ok("lock");
         assert_has(site.read("counterfoil.lock"), r"secret\u200b file");
         if engine == Engine::Postgres {
-            agent.assert_hidden("up_reworded");
+            agent.assert_hidden("up_turned");
             site.ok("config apply");
         }
-        eventually("the lock holds", || agent.names() == ["up_kept", "up_reworded"]);
-        assert_eq!(site.run("lock --check").code, 1);
+        eventually("the lock holds", || agent.names() == ["up_kept", "up_reworded", "up_turned"]);
+        site.ok("lock --check");
+        up.set("tools", json!([described("kept", "Reads all."), reworded]));
+        assert_has(site.run("lock --check").out, "turned is gone");
         site.ok("lock --accept");
+        if engine == Engine::Postgres {
+            site.ok("config apply");
+        }
+        eventually("it is taken", || agent.tool("up_kept")["description"] == "Reads all.");
         site.ok("lock --check");
     });
 }
@@ -122,12 +129,13 @@ fn the_recipe_leads_from_allow_all_to_a_checked_least_role() {
     let line = issue.1.trim().strip_prefix("counterfoil token create ").unwrap();
     let agent = gateway.agent(line);
     agent.says("billing_getInvoice", r#"{"id":"SO-1"}"#);
+    assert!(agent.names().contains(&json!("billing_createRefund")));
     site.follow(&suggest.1);
     let narrowed = edit(&narrow.1);
     site.write("next.yaml", narrowed.to_string());
     site.follow(&try_out.1);
     site.configure(narrowed);
-    eventually("it holds", || agent.names() == ["billing_getInvoice"]);
+    eventually("it holds", || !agent.names().contains(&json!("billing_createRefund")));
     site.follow(&checks.1);
     agent.says("billing_getInvoice", r#"{"id":"SO-1"}"#);
 }

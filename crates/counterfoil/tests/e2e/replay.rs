@@ -6,6 +6,7 @@ fn server(site: &Site) -> Fixture {
     let mut pay = write_tool("pay");
     pay["inputSchema"]["properties"] =
         json!({ "amount": { "type": "number" }, "note": { "type": "string" } });
+    pay["inputSchema"]["required"] = json!(["amount"]);
     Fixture::http(site, "up", &[]).with("tools", json!([read_tool("look"), pay]))
 }
 
@@ -26,7 +27,7 @@ fn a_replay_says_what_live_calls_then_show_and_changes_nothing() {
 
         config["rules"] = json!({ "cap": { "tool": "up_pay", "deny": "amount > 100" } });
         config["quotas"] = json!({
-            "daily": { "tool": "up_pay", "sum": "amount ?? 0", "limit": 60, "every": "1d" },
+            "daily": { "tool": "up_pay", "sum": "amount", "limit": 60, "every": "1d" },
         });
         site.write("next.yaml", config.to_string());
         let (records, calls) = (site.records().len(), up.calls().len());
@@ -73,7 +74,7 @@ fn a_replay_follows_what_each_caller_had_read() {
 
     let owner = site.person(&gateway, "owner@example.com --rank owner");
     let yaml = "rules: { cap: { tool: up_pay, deny: amount > 1 } }";
-    let page = owner.submit("/console/replay", json!({ "yaml": yaml, "days": "7" }));
+    let page = owner.submit("replay", json!({ "yaml": yaml, "days": "7" }));
     assert_has(page.body, "Of 4 calls, 2 would have gone otherwise");
 }
 
@@ -107,7 +108,8 @@ fn the_suggested_role_covers_what_was_done_and_no_more() {
     let mut config = site.shop(Engine::Sqlite);
     config["connections"] = up.alone()["connections"].take();
     let gateway = site.serve(config.clone());
-    let ann = gateway.agent("ann --write --allow graph:query --allow graph:field");
+    let ann =
+        gateway.agent("ann --write --allow mcp/tools:call --allow graph:query --allow graph:field");
     gateway.agent("idle");
     let work = |agent: &Agent| {
         agent.says("up_look", "{}");
@@ -124,7 +126,7 @@ fn the_suggested_role_covers_what_was_done_and_no_more() {
     least.assert_hidden("up_pay");
     least.complains("system_sql", r#"{"query":"SELECT count(id) FROM orders"}"#);
 
-    let page = site.person(&gateway, "owner@example.com --rank owner").page("/console/unused").body;
+    let page = site.person(&gateway, "owner@example.com --rank owner").page("unused").body;
     ["idle", "up_pay", "mcp/tools:write"].into_iter().for_each(|part| assert_has(&page, part));
     assert_lacks(page, "up_look");
 }

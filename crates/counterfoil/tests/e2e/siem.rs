@@ -61,8 +61,11 @@ fn a_dead_collector_raises_a_signal_and_misses_nothing() {
         }
         sent.len() > chain && sent.last().is_some_and(|line| line.contains("signature"))
     });
-    site.write("sent.jsonl", sent.join("\n") + "\n");
-    site.write("key.txt", site.ok("receipts key").out);
-    assert_eq!(site.json("receipts verify sent.jsonl --key key.txt")["calls"], 1);
+    let head: ::receipts::Checkpoint = serde_json::from_str(sent.last().unwrap()).unwrap();
+    assert!(head.is_signed_by(site.ok("receipts key").out.parse().unwrap()));
+    let records = sent.iter().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let records = Value::from_iter(records.filter(|one| one["type"] != "head.signed"));
+    assert_eq!(column(&records, "hash"), column(&json!(site.records()), "hash"));
+    assert_eq!(records[chain - 1]["hash"], head.head.hash.to_string());
     eventually("the signal ends", || site.signals().is_empty());
 }

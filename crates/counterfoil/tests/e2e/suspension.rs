@@ -56,7 +56,7 @@ fn a_suspension_outlasts_a_restart_and_reaches_what_its_principal_has_issued() {
     site.fails("suspend operator");
     let owner = site.person(&gateway, "owner@example.com --rank owner");
     let what = json!({ "kind": "principal", "name": "lead" }).to_string();
-    owner.submit("/console/suspensions", json!({ "suspend": what }));
+    owner.submit("suspensions", json!({ "suspend": what }));
     assert_eq!(lead.send("POST", "/api/tokens", json!({ "name": "other" })).status, 403);
     gateway.stop();
 

@@ -12,6 +12,7 @@ fn an_endpoint_only_narrows() {
     let site = Site::new();
     let up = server(&site);
     let mut config = up.alone();
+    config["connections"]["up"]["expose"] = json!(["prompts"]);
     config["endpoints"] =
         json!({ "support": { "tools": ["up_get*"], "instructions": "Be kind." } });
     let gateway = site.serve(config);
@@ -20,9 +21,12 @@ fn an_endpoint_only_narrows() {
     assert_eq!(team.names(), ["up_get_a"]);
     assert_eq!(owner.names(), ["up_get_a", "up_get_and_put"]);
     assert_eq!(team.says("up_get_a", "{}"), "up:get_a");
-    for hidden in ["up_other", "up_get_and_put", "system_search_tools"] {
+    for hidden in ["up_other", "up_get_and_put"] {
         team.assert_hidden(hidden);
     }
+    let search = |agent: &Agent| agent.call("system_search_tools", r#"{"query":"other"}"#);
+    assert_has(search(&whole), "up_other");
+    assert_lacks(search(&team), "up_other");
     let prompts =
         |agent: &Agent| agent.rpc("prompts/list", "{}").json()["result"]["prompts"].take();
     let name = prompts(&whole)[0]["name"].take();

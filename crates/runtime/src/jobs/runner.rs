@@ -77,7 +77,9 @@ impl JobAttempt {
         let first_token = identity.and_then(|one| one.first_token.clone());
         let owner = identity.map_or(id, |one| &one.owner).clone();
         let subject = identity.and_then(|one| one.subject.clone());
-        Ok(Principal { owner, token_id, first_token, subject, ..Principal::of(member, authority) })
+        let sponsors = identity.map(|one| one.sponsors.clone()).unwrap_or_default();
+        let holder = Principal::of(member, authority);
+        Ok(Principal { owner, token_id, first_token, sponsors, subject, ..holder })
     }
 
     pub fn former_principal(&self) -> Principal {
