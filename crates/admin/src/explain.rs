@@ -2,7 +2,7 @@
 
 use api::tools::{Explain, Explanation, PermissionCheck, Question};
 use authority::{Authority, Entry};
-use catalog::{Catalog, Identity};
+use catalog::{Catalog, Identity, Principal};
 use model::{Error, Member, Namespace, OWNER_ROLE, Permission, Rank, no_such};
 
 use crate::{Answered, Cleared, Handle};
@@ -11,6 +11,7 @@ use crate::{Answered, Cleared, Handle};
 pub(super) struct Viewpoint {
     member: std::sync::Arc<Member>,
     pub authority: Authority,
+    principal: std::sync::Arc<Principal>,
 }
 
 impl Cleared {
@@ -19,6 +20,7 @@ impl Cleared {
         let of = |one: &Identity| Viewpoint {
             member: one.member.clone(),
             authority: one.authority.clone(),
+            principal: one.principal.clone(),
         };
         let Some(name) = caller else { return Ok(of(&self.identity)) };
         self.require(Permission::ReviewTools.entry())?;
@@ -26,7 +28,8 @@ impl Cleared {
         match people.find(|member| member.name.eq_ignore_ascii_case(name)).cloned() {
             Some(member) => {
                 let authority = Authority::new(self.catalog().roles.held_by(&member));
-                Ok(Viewpoint { member, authority })
+                let principal = Principal::of(&member, authority.clone()).into();
+                Ok(Viewpoint { member, authority, principal })
             }
             None => Ok(of(self.holders(name)?[0])),
         }
@@ -43,6 +46,9 @@ impl Handle for Explain {
         let namespace = known_on.unwrap_or(Namespace::Listed);
         let tool = catalog.find(namespace, &name).and_then(|found| found.published());
         let (allowed, reason, path) = match catalog.decide(namespace, &name, &identity.authority) {
+            Ok(tool) if let Some(what) = catalog.suspension_of(&identity.principal, Some(tool)) => {
+                (false, what.refusal(), Some(tool.path.to_string()))
+            }
             Ok(tool) => {
                 let class = if tool.is_write { "write" } else { "read" };
                 let mut reason = format!("it is a {class}, and the caller holds what it needs");

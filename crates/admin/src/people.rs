@@ -1,7 +1,9 @@
-//! Inviting people, and removing them.
+//! Inviting people, letting them back in, and removing them.
 
-use api::people::{InvitationLink, Invite, ListKeptAccounts, RemovePerson};
-use identity::{draft_invitation, invitation_path, normal_email};
+use api::people::{
+    InvitationLink, Invite, ListKeptAccounts, OfferReset, RemovePerson, WithdrawInvitation,
+};
+use identity::{draft_invitation, invitation_path, normal_email, reset_path};
 use model::{Error, Permission, Rank, USER_ROLE};
 use receipts::Change;
 use serde_json::json;
@@ -49,6 +51,34 @@ impl Handle for Invite {
         amendment.commit([Change::new("person.invited", &email, detail)]).await?;
         let link = caller.origin().join(&invitation_path(&secret)).expect("the secret is plain");
         Ok(InvitationLink { link, expires_at: invitation.expires_at.on_the_wall() })
+    }
+}
+
+impl Handle for WithdrawInvitation {
+    async fn handle(self, caller: Cleared) -> Answered<Self> {
+        let (mut amendment, caller) = caller.amend().await?;
+        let email = normal_email(&self.email)?;
+        caller.require_to_withdraw(&email).await?;
+        if !amendment.withdraw_invitation(&email).await? {
+            return Err(Error::NotFound(format!("{email} has no invitation, and may have joined")));
+        }
+        amendment.commit([Change::new("invitation.withdrawn", &email, json!(null))]).await.map(drop)
+    }
+}
+
+impl Handle for OfferReset {
+    async fn handle(self, caller: Cleared) -> Answered<Self> {
+        caller.require_to_manage(Rank::Member)?;
+        let (people, email) = (&caller.administration().people, normal_email(&self.email)?);
+        let (secret, expires_at) = people.offer_reset(&caller.identity.member.id, &email).await?;
+        // The link is shown only once this is on record.
+        let (amendment, caller) = caller.amend().await?;
+        let account = caller.store().account(&email).await?;
+        let member = account.and_then(|account| caller.snapshot.member(&account.principal));
+        caller.require_to_manage(member.map_or(Rank::Owner, |member| member.rank))?;
+        amendment.commit([Change::new("password.reset_offered", &email, json!(null))]).await?;
+        let link = caller.origin().join(&reset_path(&secret)).expect("the secret is plain");
+        Ok(InvitationLink { link, expires_at })
     }
 }
 

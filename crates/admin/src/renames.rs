@@ -95,7 +95,7 @@ impl Renames {
             self.keys.iter().find(|(old, new)| old != new && is_suspended(old))
         {
             return Err(Error::Conflict(format!(
-                "`{old}` is suspended, and would not be as `{new}`; resume it first"
+                "`{old}` is suspended, and would not be as `{new}`; resume it, and apply this again"
             )));
         }
         let (earlier, later) = (guards(before), guards(after));

@@ -13,28 +13,31 @@ use runtime::Node;
 use crate::change::{Edit, preview};
 use crate::{Answered, Cleared, Handle};
 
-/// Each outline keeps the secret that is stored under its id. A connection that has none yet has
-/// had
-/// no calls either.
+/// Each outline keeps the secret that is stored under its id. A connection that has none has had no
+/// calls either, unless it takes the place of the only one that goes.
 fn edits(trial: Trial, catalog: &Catalog, node: &Node) -> Result<Vec<Edit>, Error> {
     let named = HashSet::<_>::from_iter(
         trial.documents.iter().map(|one| (one.kind.clone(), one.id.clone())),
+    );
+    let of_the_file = catalog.resources.iter().filter(|one| trial.is_whole_file && one.from_file);
+    let gone = Vec::from_iter(
+        of_the_file.filter(|one| !named.contains(&(one.kind.clone(), one.id.clone()))),
     );
     let mut edits = Vec::new();
     for outline in trial.documents {
         let stored =
             catalog.resources.iter().find(|one| one.kind == outline.kind && one.id == outline.id);
-        let secret = stored.filter(|one| one.sealed.is_some()).map(|one| one.secret(&node.vault));
+        let mut of_its_kind = gone.iter().copied().filter(|one| one.kind == outline.kind);
+        let forerunner = of_its_kind.next().filter(|_| of_its_kind.next().is_none());
+        let secret = stored
+            .or(forerunner)
+            .filter(|one| one.sealed.is_some())
+            .map(|one| one.secret(&node.vault));
         let Some(document) = outline.with_secret(secret.transpose()?) else { continue };
         let from_file = stored.map_or(trial.is_whole_file, |one| one.from_file);
         edits.extend(Edit::put(&document, from_file, catalog, node)?);
     }
-    let of_the_file = catalog.resources.iter().filter(|one| trial.is_whole_file && one.from_file);
-    edits.extend(
-        of_the_file
-            .filter(|one| !named.contains(&(one.kind.clone(), one.id.clone())))
-            .map(Edit::delete),
-    );
+    edits.extend(gone.into_iter().map(Edit::delete));
     Ok(edits)
 }
 

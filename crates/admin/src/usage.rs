@@ -29,8 +29,8 @@ struct Called {
 
 #[derive(Default)]
 struct Usage {
-    calls: u64,
-    paths: BTreeSet<String>,
+    /// With the number of calls of each.
+    paths: BTreeMap<String, u64>,
     /// Of the calls that components have made for it.
     beneath: BTreeSet<String>,
     graph: Touched,
@@ -54,9 +54,10 @@ impl Cleared {
                     continue;
                 }
                 let usage = all.entry(called.principal).or_default();
-                usage.calls += u64::from(called.parent.is_none());
-                (if called.parent.is_some() { &mut usage.beneath } else { &mut usage.paths })
-                    .extend(called.path);
+                match (called.path, called.parent) {
+                    (Some(path), None) => *usage.paths.entry(path).or_default() += 1,
+                    (path, _) => usage.beneath.extend(path),
+                }
                 for (node, fields) in called.touched.into_iter().flatten() {
                     usage.graph.entry(node).or_default().extend(fields);
                 }
@@ -100,13 +101,15 @@ impl Cleared {
     ) -> LeastRole {
         let (catalog, authority) = (self.catalog(), &identity.authority);
         let held = catalog.roles.held_by(&identity.member);
-        let mut role = LeastRole {
-            caller: identity.caller.name.clone(),
-            calls: usage.calls,
-            ..LeastRole::default()
-        };
+        let mut role = LeastRole { caller: identity.caller.name.clone(), ..LeastRole::default() };
         let (mut named, mut others) = (Vec::new(), BTreeSet::new());
-        for tool in usage.paths.iter().filter_map(|path| tools.get(&**path)) {
+        for (path, calls) in &usage.paths {
+            let Some(tool) = tools.get(&**path) else {
+                let is_signpost = catalog.for_search.iter().any(|tool| tool.path.as_str() == path);
+                role.uncovered += if is_signpost { 0 } else { *calls };
+                continue;
+            };
+            role.calls += calls;
             let own = tool.requires.entries().map(|(_, entry)| entry.clone());
             match (tool.path.as_str().starts_with("mcp/tools/"), tool.is_write) {
                 (false, _) => others.extend(own),
@@ -140,7 +143,7 @@ impl Cleared {
         role.unused = held.entries().iter().filter(is_unused).cloned().collect();
         let unused = catalog
             .permitted_for(authority)
-            .filter(|tool| !usage.paths.contains(tool.path.as_str()));
+            .filter(|tool| !usage.paths.contains_key(tool.path.as_str()));
         role.unused_tools = unused.map(|tool| tool.name.clone()).collect();
         LeastRole { acl: others.into_iter().collect(), ..role }
     }
@@ -156,7 +159,7 @@ impl Handle for SuggestRole {
         let access = &caller.snapshot.access;
         let unknown = || {
             Error::NotFound(no_such(
-                "caller",
+                "token or person",
                 &self.name,
                 access.live().map(|one| &*one.caller.name),
             ))
@@ -184,7 +187,7 @@ impl Handle for ListUnused {
             Some(caller.least_role(access.named(name).next()?, usage, &tools))
         });
         let called = BTreeSet::from_iter(
-            usage.values().flat_map(|one| one.paths.iter().chain(&one.beneath)).map(String::as_str),
+            usage.values().flat_map(|one| one.paths.keys().chain(&one.beneath)).map(String::as_str),
         );
         let idle = caller.catalog().published.iter().filter(|tool| {
             !called.contains(tool.path.as_str()) && !matches!(tool.source, Source::BuiltIn(_))

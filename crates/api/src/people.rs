@@ -10,6 +10,12 @@ operations! {
     /// Invite a person
     Invite(body new: NewInvitation) -> InvitationLink,
         POST "/api/people", AdminWith(Everything);
+    /// Withdraw an invitation that has not been accepted
+    WithdrawInvitation(path email: String) -> (),
+        DELETE "/api/invitations/{email}", AdminWith(Everything);
+    /// Make a link with which a person sets a new password
+    OfferReset(path email: String) -> InvitationLink,
+        POST "/api/people/{email}/reset", AdminWith(Everything);
     /// Remove a person or their invitation, and list the service accounts that end with them
     RemovePerson(path email: String, query removal: Removal) -> Vec<KeptAccount>,
         DELETE "/api/people/{email}", AdminWith(Everything);

@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use authority::{Acl, Entry};
 use documents::{Role, TeamEndpoint};
 use model::signals::Severity::Warning;
-use model::{Error, Kind, Signal, ToolPath, no_such};
+use model::{Error, Kind, Namespace, Signal, ToolPath, no_such};
 use wildmatch::WildMatch;
 
-use crate::{Catalog, Names, Roles, Tool};
+use crate::{Catalog, Found, Names, Roles, Tool};
 
 /// What is served at a team's own URL.
 pub struct Subset {
@@ -44,6 +44,25 @@ impl Catalog {
         })
     }
 
+    /// Of the first pattern under a role's `read` that gives it nothing.
+    fn only_writing(&self, role: &str, read: &[String]) -> Option<Signal> {
+        let writes = |names: &&Names| {
+            self.find(Namespace::Listed, &names.name)
+                .and_then(Found::published)
+                .is_some_and(|tool| tool.is_write)
+        };
+        let pattern = read.iter().find(|pattern| {
+            let matching = self.matching(pattern);
+            !matching.is_empty() && matching.iter().all(writes)
+        })?;
+        Some(Signal::new(
+            &format!("iam/roles/{role}/read"),
+            (Warning, "PERMISSION_UNUSED"),
+            "In the role {name}, `{pattern}` only writes; move it from `read` to `write`.",
+            [("name", role.into()), ("pattern", pattern.clone().into())],
+        ))
+    }
+
     fn entries_for(&self, pattern: &str, may_write: bool) -> Vec<Entry> {
         // One entry then stands for thousands, each of which every call would be held against.
         let is_whole = |key: &str| {
@@ -77,6 +96,7 @@ impl Catalog {
                     )
                 });
             let acl = Acl::from_iter(named.chain(acl.entries().iter().cloned()));
+            signals.extend(self.only_writing(&name, &read));
             signals.extend(self.idle(
                 &format!("iam/roles/{name}"),
                 "PERMISSION_UNUSED",

@@ -78,7 +78,7 @@ enum Command {
     /// List, make and choose workspaces, and manage their members
     #[command(subcommand)]
     Workspace(workspace::Workspace),
-    /// Invite and remove people
+    /// Invite and remove people, and reset their passwords
     #[command(subcommand)]
     People(people::People),
     /// Sign this terminal in at a gateway, through a browser

@@ -4,7 +4,7 @@ use clock::Moment;
 use jiff::SignedDuration;
 use model::{Error, Member, PrincipalId, Rank, USER_ROLE, random_secret};
 use receipts::{Actor, Change, Digest};
-use runtime::Author;
+use runtime::{Author, Snapshot};
 use serde_json::json;
 use store::{Account, Invitation};
 
@@ -22,6 +22,16 @@ pub fn draft_invitation(email: &str, rank: Rank, roles: Vec<String>) -> (String,
     (secret, Invitation { email: email.into(), digest, maker: None, rank, roles, expires_at })
 }
 
+/// Whether `maker` is an owner or admin there now, of no lower rank than `rank`.
+pub(super) fn stands_over(maker: &PrincipalId, rank: Rank, snapshot: &Snapshot) -> bool {
+    let is_high_enough = |member: &Member| member.rank <= rank.min(Rank::Admin);
+    let mut holders = snapshot.access.live().map(|one| &*one.member);
+    match maker.is_person() {
+        true => snapshot.member(maker).is_some_and(is_high_enough),
+        false => holders.any(|holder| holder.id == *maker && is_high_enough(holder)),
+    }
+}
+
 impl People {
     /// While nobody has an account: the secret of a link that makes the first, an owner's.
     pub async fn invite_founder(&self) -> Result<Option<String>, Error> {
@@ -37,27 +47,25 @@ impl People {
     }
 
     pub async fn pending_invitations(&self) -> Result<Vec<Invitation>, Error> {
-        let all = self.node.store.invitations().await?.into_iter();
+        let all = self.live_invitations().await?.into_iter();
         Ok(all.filter(|one| one.email != WHOEVER_FOUNDS).collect())
+    }
+
+    /// Those that could still be made.
+    async fn live_invitations(&self) -> Result<Vec<Invitation>, Error> {
+        let (mut all, home) = (self.node.store.invitations().await?, self.home.current().await?);
+        all.retain(|one| {
+            one.maker.as_ref().is_none_or(|maker| stands_over(maker, one.rank, &home))
+        });
+        Ok(all)
     }
 
     async fn invitation(&self, secret: &str) -> Result<Invitation, Error> {
         self.sign_in.require_local()?;
-        let mut all = self.node.store.invitations().await?.into_iter();
+        let mut all = self.live_invitations().await?.into_iter();
         let gone =
             || Error::NotFound("this invitation has been used, withdrawn or has expired".into());
-        let snapshot = self.home.current().await?;
-        let could_be_made_now = |invitation: &Invitation| {
-            invitation.maker.as_ref().is_none_or(|maker| {
-                let may_invite = |member: &Member| member.rank <= invitation.rank.min(Rank::Admin);
-                let mut tokens = snapshot.access.live().map(|one| &*one.member);
-                match maker.is_person() {
-                    true => snapshot.member(maker).is_some_and(may_invite),
-                    false => tokens.any(|holder| holder.id == *maker && may_invite(holder)),
-                }
-            })
-        };
-        all.find(|one| one.digest == Digest::of(secret)).filter(could_be_made_now).ok_or_else(gone)
+        all.find(|one| one.digest == Digest::of(secret)).ok_or_else(gone)
     }
 
     /// Empty if the link's holder is to say.

@@ -11,6 +11,7 @@ mod devices;
 mod exchange;
 mod invitations;
 mod issuers;
+mod resets;
 mod sessions;
 mod workloads;
 
@@ -21,6 +22,7 @@ pub use consent::{Authorization, AuthorizeRequest, Choice};
 pub use devices::{Device, Poll};
 pub use exchange::{TOKEN_EXCHANGE, TokenRequest, Tokens};
 pub use invitations::{draft_invitation, invitation_path};
+pub use resets::reset_path;
 pub use sessions::{Person, end_session, pass_path};
 pub use workloads::is_jwt;
 

@@ -90,6 +90,8 @@ impl Replayed {
 pub struct LeastRole {
     pub caller: String,
     pub calls: u64,
+    /// Its calls of tools that have been renamed, withheld or removed since.
+    pub uncovered: u64,
     /// The tools that it has used to read, and to write.
     pub read: Vec<String>,
     pub tools: Vec<String>,

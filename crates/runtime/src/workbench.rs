@@ -137,8 +137,14 @@ impl Workbench {
             .extend(catalog.signals.iter().filter(|one| CODES.contains(&&*one.code)).cloned());
         if catalog.connections.values().any(|one| one.spec.lock.is_some()) {
             let is_a_slip = |one: &mut Signal| {
-                ["TOOL_MISSING", "LABEL_UNUSABLE", "PERMISSION_UNUSED", "ENDPOINT_UNUSED"]
-                    .contains(&&*one.code)
+                [
+                    "TOOL_MISSING",
+                    "LABEL_UNUSABLE",
+                    "PERMISSION_UNUSED",
+                    "ENDPOINT_UNUSED",
+                    "POLICY_UNUSED",
+                ]
+                .contains(&&*one.code)
             };
             report.signals.extend(report.doubts.extract_if(.., is_a_slip));
         }

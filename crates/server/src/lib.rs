@@ -47,13 +47,14 @@ pub struct Server {
     guests: Arc<Guests>,
     sessions: endpoint::Sessions,
     parking: Arc<endpoint::Parking>,
+    submissions: people::Submissions,
 }
 
 impl Server {
     pub fn new(administration: Arc<Administration>, gate: Gate) -> Arc<Self> {
         let gateway = administration.gateway.clone();
         let parking = endpoint::Parking::new(gateway.limits().conversation);
-        let (is_ready, sessions) = Default::default();
+        let (is_ready, sessions, submissions) = Default::default();
         // The rest is for their replies, which would otherwise wait for them for ever.
         let half = gateway.node.commons.memory.total() / 2;
         let buffers = Budget::new(half.min(gateway.limits().buffers.0 as usize));
@@ -67,6 +68,7 @@ impl Server {
             is_ready,
             sessions,
             parking,
+            submissions,
         })
     }
 

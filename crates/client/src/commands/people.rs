@@ -2,7 +2,7 @@
 
 use std::io::{IsTerminal as _, stderr, stdin};
 
-use api::people::{Invite, ListKeptAccounts, NewInvitation, Removal, RemovePerson};
+use api::people::{Invite, ListKeptAccounts, NewInvitation, OfferReset, Removal, RemovePerson};
 use clap::Subcommand;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use model::{KeptAccount, Rank};
@@ -20,6 +20,8 @@ pub enum People {
         #[arg(long = "role", value_name = "ROLE")]
         roles: Vec<String>,
     },
+    /// Print a link with which a person sets a new password; it lasts 4 hours
+    Reset { email: String },
     /// Remove a person with all their tokens and service accounts, or withdraw their invitation
     Remove {
         email: String,
@@ -49,6 +51,11 @@ impl People {
                 }
                 note!("Send this link to {email}. The gateway sends no mail.");
                 say!("{}", invited.link)
+            }
+            Self::Reset { email } => {
+                let offered = remote.ask(OfferReset { email: email.clone() }).await?;
+                note!("Send this link to {email} alone: whoever has it can sign in as them.");
+                say!("{}", offered.link)
             }
             Self::Remove { email, mut take_over } => {
                 if take_over.is_empty() && stdin().is_terminal() && stderr().is_terminal() {

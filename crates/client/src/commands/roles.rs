@@ -34,11 +34,17 @@ impl Roles {
 
 /// As YAML, in which the rest is comments.
 fn print(role: &LeastRole) -> anyhow::Result<()> {
-    let LeastRole { caller, calls, read, tools, acl, unused, unused_tools } = role;
+    let LeastRole { caller, calls, uncovered, read, tools, acl, unused, unused_tools } = role;
     say!(
         "# It covers {}. Administration, and reads that leave no receipt, are not in it.",
         counted(*calls, "call")
     )?;
+    if *uncovered > 0 {
+        say!(
+            "# It does NOT cover {} of tools that have been renamed or withdrawn since.",
+            counted(*uncovered, "call")
+        )?;
+    }
     let name = caller.replace(|c| !mcp::tool::is_name_char(c), "-");
     say!("roles:\n  {}:", json!(name))?;
     for (key, list) in [("read", json!(read)), ("tools", json!(tools)), ("acl", json!(acl))] {

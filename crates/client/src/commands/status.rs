@@ -1,8 +1,9 @@
 //! `status`, and saying where tools have gone.
 
-use api::status::{ConnectionStatus, GetStatus, Overview, SandboxStatus};
+use api::status::{ConnectionStatus, GetStatus, ListSignals, Overview, SandboxStatus};
 use api::tokens::Reach;
-use model::signals::Health;
+use model::Signal;
+use model::signals::{Health, Severity};
 
 use crate::output::{Format, counted};
 use crate::remote::Remote;
@@ -14,7 +15,17 @@ pub async fn run(format: Format, remote: &Remote) -> anyhow::Result<()> {
         lines.extend((!status.stays_open.is_empty()).then(|| "A sandbox here leaves open:".into()));
         lines.extend(status.stays_open.iter().map(|what| format!("  {what}")));
         say!("{}mcp\n{}", remote.url, lines.join("\n"))
-    })
+    })?;
+    // Not everybody who may see the status may see these.
+    point_to(&remote.ask(ListSignals {}).await.unwrap_or_default());
+    Ok(())
+}
+
+pub fn point_to(signals: &[Signal]) {
+    let pressing = signals.iter().filter(|one| one.severity > Severity::Information).count();
+    if pressing > 0 {
+        note!("{} to look at: `counterfoil signals`.", counted(pressing, "signal"));
+    }
 }
 
 fn tools(count: usize) -> String {

@@ -32,7 +32,7 @@ impl Target {
     pub async fn suspend(self, remote: &Remote) -> anyhow::Result<()> {
         let Some(what) = self.what() else { return self.list(remote).await };
         remote.ask_for_text(Suspend { what: what.clone() }).await?;
-        note!("Suspended {what}. `counterfoil resume` ends that.");
+        note!("Suspended {what}. The same with `resume` ends that.");
         Ok(())
     }
 

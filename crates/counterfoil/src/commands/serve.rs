@@ -6,9 +6,7 @@ use std::time::Duration;
 use anyhow::Context as _;
 use clap::Args;
 use client::commands::status;
-use client::output::counted;
 use client::{Inputs, Place, note, say};
-use model::signals::Severity;
 use platform::signals::{End, Reload};
 
 use crate::config::{self, Config};
@@ -50,11 +48,7 @@ impl Serve {
         let (overview, signals) = node.administration.status();
         if logging.is_for_people() {
             status::advise(&overview);
-        }
-        let pressing =
-            signals.iter().filter(|signal| signal.severity > Severity::Information).count();
-        if pressing > 0 && logging.is_for_people() {
-            note!("{} to look at: `counterfoil signals`.", counted(pressing, "signal"));
+            status::point_to(&signals);
         }
         // The link makes an owner, so it is shown to a person at a terminal and never to a log.
         if std::io::stderr().is_terminal()

@@ -83,11 +83,14 @@ impl Loader<'_> {
         &self,
         written: &Option<IndexMap<Placed<String>, TeamEndpoint>>,
     ) -> anyhow::Result<Vec<Document>> {
-        let document = |(name, endpoint): (&Placed<String>, _)| {
+        let document = |(name, endpoint): (&Placed<String>, &TeamEndpoint)| {
             let fault =
                 "an endpoint's name is up to 64 letters, digits, `-` and `_`, and not `search`";
             let path = format!("/mcp/{}", name.value);
             McpEndpoint::team_at(&path).ok_or_else(|| self.yaml.fault(name, fault))?;
+            if endpoint.tools.is_empty() {
+                return Err(self.yaml.fault(name, "an endpoint needs some `tools`"));
+            }
             Ok(Document::endpoint(&name.value, endpoint))
         };
         written.iter().flatten().map(document).collect()

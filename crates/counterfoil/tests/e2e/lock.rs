@@ -78,7 +78,8 @@ fn a_lock_that_is_damaged_or_has_another_name_for_a_connection_publishes_nothing
 #[test]
 fn check_compiles_against_the_lock_with_no_secret_server_or_store() {
     let (site, clone) = (Site::new().with_env("UP_KEY", "some-secret-key"), Site::on_sqlite());
-    let mut up = Fixture::http(&site, "up", &[]).with("tools", json!([described("read", "")]));
+    let mut up = Fixture::http(&site, "up", &[])
+        .with("tools", json!([described("read", ""), write_tool("edit")]));
     let mut config = up.alone();
     config["connections"]["up"]["auth"] = json!({ "key": "${UP_KEY}" });
     site.configure(config.clone());
@@ -103,6 +104,9 @@ fn check_compiles_against_the_lock_with_no_secret_server_or_store() {
             "size",
         ),
         ("roles", json!({ "r": { "read": ["up_raed"] } }), "up_raed"),
+        ("roles", json!({ "r": { "read": ["up_edit"] } }), "only writes"),
+        ("quotas", json!({ "q": { "tool": "pu_*", "limit": 1, "every": "1h" } }), "pu_*"),
+        ("endpoints", json!({ "e": { "tools": [] } }), "needs some"),
         ("endpoints", json!({ "e": { "tools": ["up_raed"] } }), "up_raed"),
     ] {
         let run = check(key, value);

@@ -130,3 +130,24 @@ fn the_suggested_role_covers_what_was_done_and_no_more() {
     ["idle", "up_pay", "mcp/tools:write"].into_iter().for_each(|part| assert_has(&page, part));
     assert_lacks(page, "up_look");
 }
+
+#[test]
+fn calls_of_a_tool_that_has_since_been_renamed_are_counted_apart() {
+    let site = Site::new();
+    let up = Fixture::stdio(&site, "up", &["look"]);
+    let gateway = site.serve(up.alone());
+    site.ok("lock");
+    let ann = gateway.agent("ann");
+    ann.says("up_look", "{}");
+    let rules = json!({ "r": { "tool": "new_look", "deny": "false" } });
+    let renamed = json!({ "connections": { "new": up.connection() }, "rules": rules });
+    site.write("next.yaml", renamed.to_string());
+    site.write("next.lock", site.read("counterfoil.lock").replace(r#""up""#, r#""new""#));
+    assert_has(site.ok("replay next.yaml").out, "would be denied, as no tool has this name");
+
+    gateway.stop();
+    site.write("counterfoil.lock", site.read("next.lock"));
+    let _gateway = site.serve(renamed);
+    assert_has(site.ok("replay next.yaml").out, "1 call cannot be judged, as their tool has been");
+    assert_has(site.ok("roles suggest ann").out, "does NOT cover 1 call");
+}

@@ -160,7 +160,7 @@ fn built_in_tools_and_resources_show_only_what_their_caller_may_read() {
     let clerk = gateway.agent(
         "clerk --allow mcp/tools:call --allow graph/order:query --allow graph/order:field:id",
     );
-    assert_eq!(clerk.names(), ["system_graph_query"]);
+    assert_eq!(clerk.names(), ["system_graph_query", "system_sql", "system_sql_tables"]);
     let query = |limit| {
         json!({
             "queries": [{ "edge": "orders", "limit": limit, "node": { "fields": ["id"] } }],

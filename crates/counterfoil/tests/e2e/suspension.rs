@@ -30,9 +30,11 @@ fn a_suspension_stops_calls_under_way_on_any_node_and_nothing_is_lost() {
         site.ok(&format!("suspend {what}"));
         let allowed = [works(&ann, "up_look"), works(&ann, "up_edit"), works(&bob, "up_edit")];
         assert_eq!(allowed, expected, "{what}");
+        assert_has(site.run("explain up_edit --token ann").out, "has suspended");
         call.join().unwrap();
         eventually("the server is told", || up.seen("notifications/cancelled").len() > round);
         assert_eq!(site.json("receipts list --outcome denied")[0]["reason"], "suspended");
+        assert_has(site.ok("status").err, "1 signal to look at");
         assert_eq!(site.json("suspend").as_array().unwrap().len(), 1);
         site.ok(&format!("resume {what}"));
         assert!(works(&ann, "up_edit") && works(&ann, "up_look"), "{what}");

@@ -39,7 +39,8 @@ fn an_endpoint_only_narrows() {
         "capabilities": {},
         "clientInfo": { "name": "test", "version": "1" },
     });
-    assert_eq!(team.rpc("initialize", hello).json()["result"]["instructions"], "Be kind.");
+    assert_has(team.rpc("initialize", &hello).body, "Be kind.");
+    assert_lacks(whole.rpc("initialize", hello).body, "Be kind.");
     assert_eq!(whole.on("/mcp/nobody").rpc("tools/list", "{}").status, 404);
 
     site.configure(up.alone());

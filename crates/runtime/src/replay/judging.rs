@@ -24,6 +24,7 @@ use crate::runs::ComponentHost;
 
 const NOT_KEPT: &str = "their arguments were cut, masked or erased";
 const CALLS_A_TOOL: &str = "a rule would need their results, or the flow guard would call a tool";
+const TOOL_GONE: &str = "their tool has been renamed or removed since";
 const CALLER_GONE: &str = "their caller has no token any more";
 
 pub enum Verdict {
@@ -237,7 +238,11 @@ impl Replay {
         let Some(found) =
             by_path.or_else(|| catalog.find(Namespace::Listed, &subject.tool)).cloned()
         else {
-            return Some(denied("no tool has this name"));
+            let is_there_now = self.live.catalog.find(Namespace::Listed, &subject.tool).is_some();
+            return Some(match is_there_now || was == Fate::Denied {
+                true => denied("no tool has this name"),
+                false => Verdict::Unknown(TOOL_GONE),
+            });
         };
         let authority = match parent.as_ref().map(|(tool, _)| &tool.source) {
             Some(Source::Component(one)) => one.execution.authority(&principal.authority),

@@ -1,6 +1,9 @@
 //! Members, invitations and roles.
 
-use api::people::{InvitationLink, Invite, ListKeptAccounts, NewInvitation, Removal, RemovePerson};
+use api::people::{
+    InvitationLink, Invite, ListKeptAccounts, NewInvitation, OfferReset, Removal, RemovePerson,
+    WithdrawInvitation,
+};
 use api::resources::{DeleteDocument, Precondition, PutDocument, Spec};
 use api::status::{ListRoles, RoleInfo};
 use api::workspaces::{ListMembers, MemberInfo, Membership, RemoveMember, Roster, SetMember};
@@ -88,8 +91,8 @@ pub async fn add(v: Visit) -> Acted {
     let (email, roles) = (v.form.get("email"), v.form.all("role"));
     match v.form.get("do") {
         "withdraw" => {
-            v.ask(RemovePerson { email: email.into(), removal: Removal::default() }).await?;
-            Ok(Done::Stay("Saved.".into()))
+            v.ask(WithdrawInvitation { email: email.into() }).await?;
+            Ok(Done::Stay(format!("Withdrew the invitation of {email}.")))
         }
         "add" => {
             let roles = Some(roles).filter(|roles| !roles.is_empty());
@@ -115,6 +118,13 @@ pub async fn show(v: Visit) -> Shown {
 
 pub async fn change(v: Visit) -> Acted {
     let MemberInfo { user_id, name, .. } = v.member().await?;
+    if v.form.has("do", "reset") {
+        let InvitationLink { link, .. } = v.ask(OfferReset { email: name.clone() }).await?;
+        let heading = format!("Send this link to {name}");
+        let advice = "Whoever has it can sign in as them. It works once, for 4 hours.".into();
+        let page = Secret { heading, advice, secret: link.as_str(), back: "members" };
+        return Ok(Done::Show(Screen::new("Reset link", page)));
+    }
     if !v.form.has("do", "remove") {
         return v.set_member(user_id, Some(v.form.all("role"))).await;
     }

@@ -95,7 +95,8 @@ pub fn routes() -> Router<Arc<Server>> {
     let router = Router::new()
         .route("/", home.clone())
         .route("/console", home.clone())
-        .route("/console/", home);
+        .route("/console/", home)
+        .route("/console/{workspace}", get(erased(frame::home)));
     pages.into_iter().fold(router, |router, (path, page)| {
         router.route(&format!("/console/{{workspace}}/{path}"), page)
     })
@@ -129,20 +130,27 @@ fn showing(show: Step<Shown>) -> MethodRouter<Arc<Server>> {
 
 fn acting(show: Step<Shown>, act: Step<Acted>) -> MethodRouter<Arc<Server>> {
     showing(show.clone()).post(move |mut visit: Visit, body: Body| async move {
-        let acted = async {
-            visit.read_form(body).await?;
-            act(visit.clone()).await
-        };
-        match acted.await {
-            Ok(Done::Stay(notice)) => {
-                visit.announce(&notice, visit.visitor.redirect(visit.visitor.here()))
+        match visit.read_form(body).await {
+            Ok(form) => {
+                let visitor = visit.visitor.clone();
+                let work = async move { answer(act(visit.clone()).await, visit, show).await };
+                visitor.once(&form, work).await
             }
-            Ok(Done::Go(page, notice)) => {
-                visit.announce(&notice, Redirect::to(&(visit.base.clone() + &page)).into_response())
-            }
-            Ok(Done::Show(screen)) => visit.frame(Ok(screen), None),
-            Ok(Done::Leave(response)) => response,
-            Err(refusal) => visit.frame(show(visit.clone()).await, Some(refusal)),
+            Err(refusal) => answer(Err(refusal), visit, show).await,
         }
     })
+}
+
+async fn answer(acted: Acted, visit: Visit, show: Step<Shown>) -> Response {
+    match acted {
+        Ok(Done::Stay(notice)) => {
+            visit.announce(&notice, visit.visitor.redirect(visit.visitor.here()))
+        }
+        Ok(Done::Go(page, notice)) => {
+            visit.announce(&notice, Redirect::to(&(visit.base.clone() + &page)).into_response())
+        }
+        Ok(Done::Show(screen)) => visit.frame(Ok(screen), None),
+        Ok(Done::Leave(response)) => response,
+        Err(refusal) => visit.frame(show(visit.clone()).await, Some(refusal)),
+    }
 }

@@ -6,7 +6,7 @@ use axum::body::Body;
 use axum::response::{IntoResponse, Response};
 use futures_util::{StreamExt as _, stream};
 use http::header::{CACHE_CONTROL, CONTENT_DISPOSITION, CONTENT_TYPE};
-use jiff::civil::Date;
+use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 use model::{Error, ReceiptFilter, Soundness};
 
@@ -15,7 +15,7 @@ use crate::page::Trouble;
 use crate::problem::Problem;
 
 const PAGE_ROWS: usize = 25;
-const COLUMNS: [&str; 11] = [
+const COLUMNS: [&str; 14] = [
     "seq",
     "time",
     "caller",
@@ -27,6 +27,9 @@ const COLUMNS: [&str; 11] = [
     "cause",
     "arguments",
     "hash",
+    "approver",
+    "reason",
+    "parent",
 ];
 
 #[derive(Template)]
@@ -36,6 +39,8 @@ struct ReceiptsPage<'a> {
     receipts: Vec<Receipt>,
     /// Where the next page begins.
     older: Option<u64>,
+    since: Option<Timestamp>,
+    until: Option<Timestamp>,
 }
 
 #[derive(Template)]
@@ -46,19 +51,38 @@ struct ReceiptPage {
     soundness: Soundness,
 }
 
-fn filter(v: &Visit) -> Result<ReceiptFilter, Problem> {
-    let midnight = |name| -> Result<Option<Timestamp>, Problem> {
-        let day = v.query.parsed::<Date>(name)?;
-        day.map(|day| format!("{day}T00:00Z").parse()).transpose().map_err(Problem::invalid)
+/// In UTC, unless it names an offset. A date alone stands for its start and `into_the_day`.
+fn moment(
+    v: &Visit,
+    name: &str,
+    into_the_day: SignedDuration,
+) -> Result<Option<Timestamp>, Problem> {
+    let Some(text) = v.query.given(name) else { return Ok(None) };
+    let in_utc = || {
+        let start = Offset::UTC.to_timestamp(text.parse().ok()?).ok()?;
+        if text.contains(['T', 't', ' ']) {
+            Some(start)
+        } else {
+            start.checked_add(into_the_day).ok()
+        }
     };
+    let fault = || Problem::invalid(format!("write `{name}` as 2031-04-09 or 2031-04-09T08:30"));
+    text.parse().ok().or_else(in_utc).map(Some).ok_or_else(fault)
+}
+
+/// As its field shows it.
+fn typed(at: &Option<Timestamp>) -> String {
+    at.map(|at| at.strftime("%Y-%m-%dT%H:%M:%S").to_string()).unwrap_or_default()
+}
+
+fn filter(v: &Visit) -> Result<ReceiptFilter, Problem> {
     Ok(ReceiptFilter {
         phrase: v.query.given("phrase"),
         caller: v.query.given("caller"),
         tool: v.query.given("tool"),
         outcome: v.query.parsed("outcome")?,
-        since: midnight("from")?,
-        until: midnight("to")?
-            .and_then(|start| start.checked_add(SignedDuration::from_hours(24)).ok()),
+        since: moment(v, "from", SignedDuration::ZERO)?,
+        until: moment(v, "to", SignedDuration::from_hours(24))?,
         before: v.query.get("before").parse().ok(),
         ..ReceiptFilter::default()
     })
@@ -66,10 +90,11 @@ fn filter(v: &Visit) -> Result<ReceiptFilter, Problem> {
 
 pub async fn list(v: Visit) -> Shown {
     let filter = ReceiptFilter { limit: Some(PAGE_ROWS as u32 + 1), ..filter(&v)? };
+    let ReceiptFilter { since, until, .. } = filter;
     let mut receipts = v.ask(SearchReceipts { filter }).await?;
     let older = (receipts.len() > PAGE_ROWS).then(|| receipts[PAGE_ROWS - 1].seq);
     receipts.truncate(PAGE_ROWS);
-    Ok(Screen::new("Receipts", ReceiptsPage { v: &v, receipts, older }))
+    Ok(Screen::new("Receipts", ReceiptsPage { v: &v, receipts, older, since, until }))
 }
 
 pub async fn show(v: Visit) -> Shown {
@@ -106,6 +131,9 @@ fn row(receipt: Receipt) -> [String; COLUMNS.len()] {
         receipt.cause.unwrap_or_default(),
         receipt.arguments.unwrap_or_default(),
         receipt.hash.to_string(),
+        receipt.approval.map(|approval| approval.by).unwrap_or_default(),
+        receipt.reason.unwrap_or_default(),
+        receipt.parent.map(|call| call.to_string()).unwrap_or_default(),
     ]
 }
 

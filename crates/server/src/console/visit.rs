@@ -7,6 +7,7 @@ use api::Operation;
 use axum::body::Body;
 use axum::extract::{FromRequestParts, Path};
 use axum::response::{IntoResponse, Response};
+use bytes::Bytes;
 use http::request::Parts;
 use identity::Person;
 use model::{Error, PrincipalId, Via, WorkspaceId};
@@ -140,11 +141,13 @@ impl Visit {
         })
     }
 
-    pub async fn read_form(&mut self, body: Body) -> Result<(), Problem> {
-        let form = Fields::parse(&self.visitor.server.read(body).await?);
+    /// Gives it as it was sent.
+    pub async fn read_form(&mut self, body: Body) -> Result<Bytes, Problem> {
+        let sent = self.visitor.server.read(body).await?;
+        let form = Fields::parse(&sent);
         check_form(&self.person, form.get("form_token"))?;
         self.form = form;
-        Ok(())
+        Ok(sent)
     }
 
     pub async fn ask<O: Handle>(&self, operation: O) -> Answered<O> {
@@ -164,9 +167,7 @@ impl Visit {
         self.requester.has_use_for(O::NEEDS)
     }
 
-    /// The field that ties a form to this session, as HTML.
     pub fn proof(&self) -> askama::filters::Safe<String> {
-        let token = &self.person.form_token;
-        askama::filters::Safe(format!(r#"<input type="hidden" name="form_token" value="{token}">"#))
+        crate::people::proof(&self.person)
     }
 }

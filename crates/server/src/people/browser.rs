@@ -9,7 +9,9 @@ use axum::extract::Path;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use http::{Method, StatusCode};
-use identity::{Authorization, Callback, Choice, OAuthError, Person, invitation_path, pass_path};
+use identity::{
+    Authorization, Callback, Choice, OAuthError, Person, invitation_path, pass_path, reset_path,
+};
 use model::WorkspaceId;
 use serde::Deserialize;
 
@@ -35,6 +37,8 @@ enum BrowserPage {
     SignIn { filled: Filled, fault: String, is_local: bool, has_provider: bool },
     #[template(block = "join")]
     Join { email: String, is_fixed: bool, fault: String },
+    #[template(block = "reset")]
+    Reset { email: String, fault: String },
     #[template(block = "consent")]
     Consent { person: Person, asked: Box<Authorization>, workspaces: Vec<(WorkspaceId, String)> },
 }
@@ -58,6 +62,10 @@ pub fn pages() -> Router<Arc<Server>> {
         .route("/auth/sign-out", post(erased(sign_out)))
         .route(&format!("/{invitation}"), get(erased(invited)).post(erased(join)))
         .route(&format!("/{}", pass_path("{secret}")), get(erased(show_pass)))
+        .route(
+            &format!("/{}", reset_path("{secret}")),
+            get(erased(offer_reset)).post(erased(reset)),
+        )
         .route("/oauth/authorize", get(erased(authorize)).post(erased(authorize)))
 }
 
@@ -128,6 +136,21 @@ async fn join(visitor: Visitor, Path(secret): Path<String>, body: Body) -> Answe
     })
 }
 
+async fn offer_reset(visitor: Visitor, Path(secret): Path<String>) -> Answer {
+    let email = visitor.people().account_to_reset(&secret).await?.email;
+    Ok(show(StatusCode::OK, BrowserPage::Reset { email, fault: String::new() }))
+}
+
+async fn reset(visitor: Visitor, Path(secret): Path<String>, body: Body) -> Answer {
+    let people = visitor.people();
+    let Filled { password, .. } = visitor.form(body).await?;
+    let email = people.account_to_reset(&secret).await?.email;
+    Ok(match people.reset(&secret, password).await.map_err(Problem::from) {
+        Ok(session) => visitor.admit(&session, ""),
+        Err(problem) => show(problem.status, BrowserPage::Reset { email, fault: problem.message }),
+    })
+}
+
 impl From<OAuthError> for Problem {
     fn from(error: OAuthError) -> Self {
         match error {
@@ -156,5 +179,10 @@ async fn authorize(visitor: Visitor, method: Method, body: Body) -> Answer {
     let filled: Filled = serde_urlencoded::from_bytes(&body).map_err(Problem::invalid)?;
     check_form(&person, &filled.form_token)?;
     let choice: Choice = serde_urlencoded::from_bytes(&body).map_err(Problem::invalid)?;
-    Ok(Redirect::to(people.decide(&person, &asked, choice).await?.as_str()).into_response())
+    let people = people.clone();
+    let work = async move {
+        let back = people.decide(&person, &asked, choice).await.map_err(Trouble::from);
+        back.map(|back| Redirect::to(back.as_str())).into_response()
+    };
+    Ok(visitor.once(&body, work).await)
 }

@@ -3,10 +3,12 @@
 mod browser;
 mod device;
 mod oauth;
+mod once;
 mod visitor;
 
 pub use browser::pages;
 pub use oauth::challenge;
+pub use once::{Submissions, proof};
 pub use visitor::{Visitor, check_form};
 
 pub fn routes() -> [crate::table::Table; 2] {

@@ -46,20 +46,27 @@ fn changed_words(old: &str, new: &str) -> String {
         .unwrap_or("its spacing".into())
 }
 
+/// The words that a model reads, and then only where else it differs.
 fn changes(old: &Definition, new: &Definition) -> Vec<String> {
     let [mut before, mut after] = Default::default();
     leaves(old.json(), "", &mut before);
     leaves(new.json(), "", &mut after);
     let places = BTreeSet::from_iter(before.keys().chain(after.keys()));
-    let lines =
-        places.into_iter().filter_map(|place| match (before.get(place), after.get(place)) {
-            (Some(old), Some(new)) => {
-                (old != new).then(|| format!("{place}: {}", changed_words(old, new)))
+    let (mut lines, mut others) = (Vec::new(), BTreeSet::new());
+    for place in places.into_iter().filter(|place| before.get(*place) != after.get(*place)) {
+        match (place.ends_with("description"), before.get(place), after.get(place)) {
+            (true, Some(old), Some(new)) => {
+                lines.push(format!("{place}: {}", changed_words(old, new)))
             }
-            (None, Some(new)) => Some(format!("{place}: +\"{new}\"")),
-            _ => Some(format!("{place} is gone")),
-        });
-    lines.map(|line| format!("    {}", brief(&line.replace('\n', " "), LINE_CHARS_MAX))).collect()
+            (true, None, Some(new)) => lines.push(format!("{place}: +\"{new}\"")),
+            _ => others.extend(place.split('.').next()),
+        }
+    }
+    lines.extend((!others.is_empty()).then(|| format!("in {}", Vec::from_iter(others).join(", "))));
+    lines
+        .iter()
+        .map(|line| format!("    {}", brief(&line.replace('\n', " "), LINE_CHARS_MAX)))
+        .collect()
 }
 
 fn invisible_in(definition: &Definition) -> Option<String> {
@@ -90,10 +97,14 @@ pub fn between(pins: &Pins, Definitions { spec, tools, .. }: &Definitions) -> Ve
         let (head, details) = match pins.tools.get(*name) {
             None if pins.left_out.contains(*name) || says_nothing(now) => return None,
             None if is_write => ("is new, and writes", Vec::new()),
+            None if tool.is_tool() => ("is new, and reads", Vec::new()),
             None => ("is new", Vec::new()),
             Some(old) if old == *now => return None,
             Some(old) if is_write && !spec.is_write(old) => {
                 ("has become a write", changes(old, now))
+            }
+            Some(old) if tool.is_tool() && !is_write && spec.is_write(old) => {
+                ("has become a read", changes(old, now))
             }
             Some(old) => ("has changed", changes(old, now)),
         };
