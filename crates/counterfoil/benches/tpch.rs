@@ -133,7 +133,14 @@ fn query(number: usize, engine: Engine) -> String {
         rewrite(regex!(r"substring\((\w+) from 1 for 2\)"), "substr($1, 1, 2)");
         rewrite(regex!(r"(?s)(count\(o_orderkey\))(.*) \(c_custkey, c_count\)"), "$1 as c_count$2");
     }
-    text.trim().trim_end_matches(';').into()
+    // The specification gives these beside the queries' texts.
+    let limit = match number {
+        3 => " limit 10",
+        10 => " limit 20",
+        2 | 18 | 21 => " limit 100",
+        _ => "",
+    };
+    text.trim().trim_end_matches(';').to_owned() + limit
 }
 
 fn timed(work: impl FnOnce() -> Value) -> (f64, Value) {

@@ -17,6 +17,13 @@ const PASSWORD_CHARS: std::ops::RangeInclusive<usize> = 12..=1024;
 const ATTEMPTS_MAX: i64 = 10;
 const ATTEMPTS_WINDOW: SignedDuration = SignedDuration::from_mins(15);
 
+/// What a person shows to be known by.
+pub struct Proof {
+    pub password: String,
+    /// Empty if they have no second factor.
+    pub code: String,
+}
+
 /// A hash takes 19 MiB and tens of milliseconds, and strangers can ask for one.
 async fn hashing<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
     static TURNS: LazyLock<Budget> = LazyLock::new(|| Budget::new(4));
@@ -43,15 +50,15 @@ pub fn normal_email(email: &str) -> Result<String, Error> {
 
 impl People {
     /// Gives the secret of a new session.
-    pub async fn sign_in(&self, email: &str, password: String) -> Result<String, Error> {
-        self.open_session(&self.recognise(email, password).await?).await
+    pub async fn sign_in(&self, email: &str, proof: Proof) -> Result<String, Error> {
+        self.open_session(&self.recognise(email, proof).await?).await
     }
 
     /// Ends all of the person's sessions and tokens, and gives the secret of a new session.
     pub async fn change_password(
         &self,
         person: &Person,
-        old: String,
+        old: Proof,
         new: String,
     ) -> Result<String, Error> {
         let account = self.recognise(&person.email, old).await?;
@@ -64,14 +71,23 @@ impl People {
         self.open_session(&account).await
     }
 
-    async fn recognise(&self, email: &str, password: String) -> Result<Account, Error> {
-        self.sign_in.require_local()?;
-        let (store, email) = (&self.node.store, normal_email(email)?);
-        // Counted before the password is looked at, so that guesses in parallel gain nothing.
-        if store.attempt(Digest::of(&email), ATTEMPTS_WINDOW).await? > ATTEMPTS_MAX {
+    /// Before what was typed is looked at, so that guesses in parallel gain nothing.
+    pub(super) async fn count_attempt(&self, subject: &str) -> Result<(), Error> {
+        if self.node.store.attempt(Digest::of(subject), ATTEMPTS_WINDOW).await? > ATTEMPTS_MAX {
             let minutes = ATTEMPTS_WINDOW.as_mins();
             return Err(Error::Forbidden(format!("too many attempts; wait {minutes} minutes")));
         }
+        Ok(())
+    }
+
+    pub(super) async fn recognise(
+        &self,
+        email: &str,
+        Proof { password, code }: Proof,
+    ) -> Result<Account, Error> {
+        self.sign_in.require_local()?;
+        let (store, email) = (&self.node.store, normal_email(email)?);
+        self.count_attempt(&email).await?;
         let account = store.account(&email).await?;
         let stored = account.as_ref().and_then(|account| account.password.clone());
         let is_right = hashing(move || match stored {
@@ -82,6 +98,7 @@ impl People {
         let account = is_right.await.then_some(account).flatten();
         let wrong = || Error::Forbidden("the address or the password is wrong".into());
         let account = account.ok_or_else(wrong)?;
+        self.require_code(&account.principal, &code).await?;
         store.forget_attempts(Digest::of(&email)).await?;
         Ok(account)
     }

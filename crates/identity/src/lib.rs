@@ -12,10 +12,11 @@ mod exchange;
 mod invitations;
 mod issuers;
 mod resets;
+mod second_factor;
 mod sessions;
 mod workloads;
 
-pub use accounts::normal_email;
+pub use accounts::{Proof, normal_email};
 pub use clients::{ClientMetadata, OAuthClient};
 pub use company::{Callback, Oidc};
 pub use consent::{Authorization, AuthorizeRequest, Choice};
@@ -23,6 +24,7 @@ pub use devices::{Device, Poll};
 pub use exchange::{TOKEN_EXCHANGE, TokenRequest, Tokens};
 pub use invitations::{draft_invitation, invitation_path};
 pub use resets::reset_path;
+pub use second_factor::Enrolment;
 pub use sessions::{Person, end_session, pass_path};
 pub use workloads::is_jwt;
 

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use store::Account;
 
-use crate::People;
 use crate::accounts::hash;
 use crate::invitations::stands_over;
+use crate::{People, Proof};
 
 #[derive(Serialize, Deserialize)]
 struct Reset {
@@ -72,9 +72,16 @@ impl People {
     }
 
     /// Ends the person's sessions and tokens, and gives the secret of a new session.
-    pub async fn reset(&self, secret: &str, password: String) -> Result<String, Error> {
+    pub async fn reset(
+        &self,
+        secret: &str,
+        Proof { password, code }: Proof,
+    ) -> Result<String, Error> {
         let principal = self.account_to_reset(secret).await?.principal;
         let password = Some(hash(password).await?);
+        // Counted apart from sign-ins, which whoever has forgotten their password has used up.
+        self.count_attempt(&principal).await?;
+        self.require_code(&principal, &code).await?;
         let mut amendment = self.home.amend_as(|now| Author::person(&principal, None, now)).await?;
         // Under the lock, so that it works once.
         let account = Account { password, ..self.account_to_reset(secret).await? };

@@ -113,3 +113,9 @@ CREATE TABLE cursors (
     until     BIGINT NOT NULL,
     fault     TEXT
 );
+
+-- Of a local account: its key, its recovery codes and the last code that was used.
+CREATE TABLE second_factors (
+    principal TEXT PRIMARY KEY,
+    sealed    TEXT NOT NULL
+);

@@ -74,6 +74,23 @@ impl Store {
         Ok(ids(due.fetch_all(&mut *self.writes.take().await?).await?))
     }
 
+    /// Sealed, with `principal` as its owner.
+    pub async fn second_factor(&self, principal: &PrincipalId) -> Result<Option<String>, Error> {
+        let query = scalar("SELECT sealed FROM second_factors WHERE principal = $1", &[principal]);
+        Ok(query.fetch_optional(&self.reads()).await?)
+    }
+
+    /// True for one of all who have read `old`.
+    pub async fn advance_second_factor(
+        &self,
+        principal: &PrincipalId,
+        old: &str,
+        new: &str,
+    ) -> Result<bool, Error> {
+        let sql = "UPDATE second_factors SET sealed = $1 WHERE principal = $2 AND sealed = $3";
+        Ok(self.writes.run(sql, &[&new, principal, &old]).await? == 1)
+    }
+
     pub async fn has_accounts(&self) -> Result<bool, Error> {
         let query = sqlx::query("SELECT email FROM accounts LIMIT 1");
         Ok(query.fetch_optional(&self.reads()).await?.is_some())
@@ -120,6 +137,23 @@ impl Transaction<'_> {
         self.sql.run(sql, &[principal, email, password, subject, grant, &due_at]).await.map(drop)
     }
 
+    /// Whether they had none.
+    pub async fn add_second_factor(
+        &mut self,
+        principal: &PrincipalId,
+        sealed: &str,
+    ) -> Result<bool, Error> {
+        let sql = "INSERT INTO second_factors VALUES ($1, $2) ON CONFLICT DO NOTHING";
+        Ok(self.sql.run(sql, &[principal, &sealed]).await? == 1)
+    }
+
+    pub async fn remove_second_factor(&mut self, principal: &PrincipalId) -> Result<(), Error> {
+        self.sql
+            .run("DELETE FROM second_factors WHERE principal = $1", &[principal])
+            .await
+            .map(drop)
+    }
+
     /// Sets their attributes, and their roles in this workspace.
     pub async fn update_person(&mut self, member: &Member) -> Result<(), Error> {
         let Member { id, attributes, roles, .. } = member;
@@ -153,6 +187,7 @@ impl Transaction<'_> {
         let kept = self.revoke_kept(principal, |_| true).await?;
         self.shut_out(principal).await?;
         self.sql.run("DELETE FROM members WHERE principal = $1", &[principal]).await?;
+        self.remove_second_factor(principal).await?;
         self.sql.run("DELETE FROM accounts WHERE principal = $1", &[principal]).await?;
         Ok(kept)
     }

@@ -17,11 +17,12 @@ pub struct SealedGrant {
 }
 
 /// Each table with secrets, and its column that names their owners.
-const SEALED: [(&str, &str); 6] = [
+const SEALED: [(&str, &str); 7] = [
     ("setbacks", "id"),
     ("approvals", "id"),
     ("jobs", "id"),
     ("accounts", "principal"),
+    ("second_factors", "principal"),
     ("resources", "uid"),
     ("grants", "id"),
 ];

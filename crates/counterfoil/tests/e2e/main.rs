@@ -70,6 +70,7 @@ mod rule_arguments;
 mod sandbox;
 mod screening;
 mod search;
+mod second_factor;
 mod siem;
 mod sql;
 mod sql_barrier;

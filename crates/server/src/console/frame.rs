@@ -127,6 +127,7 @@ impl Visit {
             menu: open.chunk_by(|a, b| a.heading == b.heading).collect(),
             section: match self.visitor.uri.path().split('/').nth(3).unwrap_or_default() {
                 "catalog" => "connections",
+                "second-factor" => "setup",
                 section => section,
             },
             workspace: current.map_or("", |(name, _)| name),

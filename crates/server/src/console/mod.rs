@@ -19,6 +19,7 @@ mod portal;
 mod receipts;
 mod review;
 mod rules;
+mod second_factor;
 mod setup;
 mod sql;
 mod tools;
@@ -88,6 +89,7 @@ pub fn routes() -> Router<Arc<Server>> {
         ("tokens", forms(accounts::tokens, accounts::change_tokens)),
         ("workspaces", forms(accounts::workspaces, accounts::change_workspaces)),
         ("setup", forms(setup::show, setup::change)),
+        ("second-factor", forms(second_factor::show, second_factor::change)),
         ("portal", page(portal::list)),
         ("portal/{*id}", page(portal::show)),
     ];

@@ -33,7 +33,7 @@ pub async fn change(v: Visit) -> Acted {
         v.ask(Unlink { connection: key.clone() }).await?;
         return Ok(Done::Stay(format!("Your account at {key} is unlinked.")));
     }
-    let (old, new) = (v.form.get("old").into(), v.form.get("new").into());
+    let (old, new) = (v.form.proof("old"), v.form.get("new").into());
     let session = v.visitor.people().change_password(&v.person, old, new).await?;
     let again = v.visitor.admit(&session, v.visitor.here());
     let notice = "Your password is changed, and all your clients are signed out.";

@@ -9,7 +9,7 @@ use axum::extract::{FromRequestParts, Path};
 use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use http::request::Parts;
-use identity::Person;
+use identity::{Person, Proof};
 use model::{Error, PrincipalId, Via, WorkspaceId};
 use runtime::Session;
 use serde::Deserialize;
@@ -74,6 +74,11 @@ impl Fields {
     pub fn lines(&self, name: &str) -> Vec<String> {
         let trimmed = self.get(name).lines().map(str::trim);
         trimmed.filter(|line| !line.is_empty()).map(Into::into).collect()
+    }
+
+    /// With the password that is in the field `name`.
+    pub fn proof(&self, name: &str) -> Proof {
+        Proof { password: self.get(name).into(), code: self.get("code").into() }
     }
 
     pub fn has(&self, name: &str, value: &str) -> bool {

@@ -10,7 +10,8 @@ use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use http::{Method, StatusCode};
 use identity::{
-    Authorization, Callback, Choice, OAuthError, Person, invitation_path, pass_path, reset_path,
+    Authorization, Callback, Choice, OAuthError, Person, Proof, invitation_path, pass_path,
+    reset_path,
 };
 use model::WorkspaceId;
 use serde::Deserialize;
@@ -48,9 +49,16 @@ enum BrowserPage {
 struct Filled {
     email: String,
     password: String,
+    code: String,
     /// Where the person was going.
     next: String,
     form_token: String,
+}
+
+impl Filled {
+    fn proof(&self) -> Proof {
+        Proof { password: self.password.clone(), code: self.code.clone() }
+    }
 }
 
 pub fn pages() -> Router<Arc<Server>> {
@@ -83,7 +91,7 @@ async fn greet(visitor: Visitor, Query(filled): Query<Filled>) -> Answer {
 
 async fn sign_in(visitor: Visitor, body: Body) -> Answer {
     let filled: Filled = visitor.form(body).await?;
-    let session = visitor.people().sign_in(&filled.email, filled.password.clone()).await;
+    let session = visitor.people().sign_in(&filled.email, filled.proof()).await;
     Ok(match session.map_err(Problem::from) {
         Ok(session) => visitor.admit(&session, &filled.next),
         Err(problem) => show(problem.status, sign_in_page(&visitor, filled, problem.message)),
@@ -143,9 +151,9 @@ async fn offer_reset(visitor: Visitor, Path(secret): Path<String>) -> Answer {
 
 async fn reset(visitor: Visitor, Path(secret): Path<String>, body: Body) -> Answer {
     let people = visitor.people();
-    let Filled { password, .. } = visitor.form(body).await?;
+    let filled: Filled = visitor.form(body).await?;
     let email = people.account_to_reset(&secret).await?.email;
-    Ok(match people.reset(&secret, password).await.map_err(Problem::from) {
+    Ok(match people.reset(&secret, filled.proof()).await.map_err(Problem::from) {
         Ok(session) => visitor.admit(&session, ""),
         Err(problem) => show(problem.status, BrowserPage::Reset { email, fault: problem.message }),
     })
