@@ -6,7 +6,7 @@
 #[path = "../tests/e2e/harness/mod.rs"]
 mod harness;
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use harness::*;
 use regex::{Captures, regex};
@@ -169,6 +169,8 @@ fn main() {
         println!(
             "{name} at scale {scale}, in seconds: directly, with all permissions, with `rows`"
         );
+        // Just after a write to SQLite's file, each query looks at its columns' spellings anew.
+        std::thread::sleep(Duration::from_secs(3));
         let mut totals = [0.0; 3];
         for number in 1..=22 {
             let (text, mut times) = (query(number, engine), [(); 3].map(|()| Vec::new()));

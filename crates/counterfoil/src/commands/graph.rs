@@ -94,6 +94,9 @@ async fn init(url: &str, print: bool, place: &Place) -> anyhow::Result<()> {
     write!(appended, "{}{section}", if existing.is_empty() { "" } else { "\n" })?;
     let sets = Vec::from_iter(mapping.nodes.values().map(|node| node.set()));
     note!("Added {} to {name}: {}.", counted(sets.len(), "node"), sets.join(", "));
-    note!("No token can read them until it is given the permission. Next: `counterfoil app new`.");
+    note!(
+        "No token can read them until it is given the permission. Next, with the gateway \
+         running: `counterfoil sql --tables`, or `counterfoil app new`."
+    );
     Ok(())
 }
