@@ -55,7 +55,7 @@ impl fmt::Display for Failure {
         match self.reason {
             FailureReason::NotDispatched => write!(f, "The call was not made: {cause}."),
             FailureReason::ToolError | FailureReason::Rejected => {
-                write!(f, "The call failed: {cause}.")
+                write!(f, "The call failed: {cause}{}", if cause.ends_with('?') { "" } else { "." })
             }
             FailureReason::Withheld => {
                 write!(f, "The call was made, but its result is withheld: {cause}.")

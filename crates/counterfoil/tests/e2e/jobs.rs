@@ -138,3 +138,20 @@ fn a_rule_on_results_schedules_a_job_that_sets_off_no_more() {
     assert_eq!(up.calls()[1]["params"]["arguments"], json!({ "outcome": "ok" }));
     assert_eq!(column(&site.json("jobs list"), "state"), ["successful"]);
 }
+
+#[test]
+fn a_job_waits_while_what_it_calls_is_suspended() {
+    let site = Site::new();
+    let up = Fixture::http(&site, "up", &[]).with("tools", json!([write_tool("pay")]));
+    let gateway = site.serve(work(&site, &up, &[("pay", "from {} call 'up/pay'", json!({}))]));
+    for (round, what) in ["--writes", "--connection up"].into_iter().enumerate() {
+        site.ok(&format!("suspend {what}"));
+        let id = start(&site, "pay");
+        std::thread::sleep(std::time::Duration::from_millis(1500));
+        let job = gateway.operator().get(&format!("/resources/jobs/{id}")).json();
+        assert_eq!((&job["state"], up.calls().len()), (&json!("pending"), round), "{what}");
+        site.ok(&format!("resume {what}"));
+        assert_eq!(ends(&gateway, &id)["state"], "successful");
+        assert_eq!(up.calls().len(), round + 1);
+    }
+}

@@ -270,7 +270,10 @@ fn no_filter_fails_on_a_hidden_row() {
             outcome(&held, "SELECT id FROM accounts WHERE id = 2 AND big > + '1'"),
             Ok(vec![])
         );
-        if !is_postgres {
+        if is_postgres {
+            let cast = "SELECT code FROM accounts WHERE id = 2";
+            assert_has(outcome(&gateway.operator(), cast).unwrap_err(), "junk");
+        } else {
             let lazy =
                 "SELECT id FROM accounts WHERE id = 9 OR (json_valid(opened) AND json(opened))";
             assert_eq!(outcome(&held, lazy), Ok(vec![]));

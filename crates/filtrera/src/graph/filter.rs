@@ -243,6 +243,9 @@ impl<'a> Parser<'a> {
             return Ok(Condition::AllOf(name.into(), self.list(name, field.kind)?));
         }
         if self.eat("contains") {
+            if let Some((other, _)) = self.other_field() {
+                return unsuited(format!("`contains` takes a value, and `{other}` is a field"));
+            }
             let part = suit(self.value()?, name, field.kind)?;
             return match field.kind {
                 _ if field.is_list => Ok(Condition::AnyOf(name.into(), vec![part])),

@@ -37,8 +37,8 @@ pub fn expose(column: &Column) -> Exposed {
     Exposed { family: (value == *sql).then_some(family), sql: value }
 }
 
-/// The errors that the query itself has caused are told. What they quote of a row is not, as a
-/// view can fail on one that it does not show.
+/// The errors that the query itself has caused are told. What they quote is not, where a view or
+/// `rows` could have failed on what it does not show.
 fn tell(error: sqlx::Error, sql: &str, statement: &Statement) -> QueryError {
     let cause = error.as_database_error().and_then(|one| one.try_downcast_ref::<PgDatabaseError>());
     let of_the_query = regex!("^(0A|21|22|42|54)");
@@ -52,7 +52,7 @@ fn tell(error: sqlx::Error, sql: &str, statement: &Statement) -> QueryError {
         Some(PgErrorPosition::Original(place)) => {
             statement.fault(cause.message(), &String::from_iter(sql.chars().take(place)))
         }
-        _ if cause.code().starts_with("22") => {
+        _ if cause.code().starts_with("22") && statement.works_on_hidden_values => {
             statement.fault(&regex!(r#"(?s)".*"|: .*"#).replace_all(cause.message(), " …"), "")
         }
         _ => statement.fault(cause.message(), ""),

@@ -72,6 +72,8 @@ pub struct Statement {
     pub columns: Vec<(String, Option<FieldType>)>,
     rows_max: usize,
     pub bytes_max: usize,
+    /// An error could then come of a value that the caller may not read.
+    pub works_on_hidden_values: bool,
     /// What the caller calls each column of each relation.
     labels: Vec<Vec<String>>,
 }
@@ -120,6 +122,8 @@ impl Translator<'_> {
             query: rows.sql,
             rows_max: extent.rows,
             bytes_max: extent.bytes,
+            works_on_hidden_values: self.storage.hides_rows()
+                || self.storage.0.values().any(|one| one.is_view),
             labels: labels.collect(),
             parameters,
         }
