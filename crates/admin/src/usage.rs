@@ -12,7 +12,7 @@ use graph::{all_rows_entry, field_entry, query_entry};
 use jiff::Timestamp;
 use model::hindsight::{LeastRole, Unused};
 use model::{Error, OPERATOR, Permission, Purpose, no_such};
-use receipts::Touched;
+use receipts::{Record, Touched};
 use serde::Deserialize;
 
 use crate::{Answered, Cleared, Handle};
@@ -45,9 +45,7 @@ impl Cleared {
         while let Some((lines, end)) =
             ledger.lines_after(read, false).await?.filter(|_| read < last)
         {
-            for line in lines.lines().filter(|line| {
-                line.get(..80).is_some_and(|start| start.contains("\"tool.called\""))
-            }) {
+            for line in lines.lines().filter(|line| Record::is_of_type(line, "tool.called")) {
                 let called: Called =
                     serde_json::from_str(line).map_err(|_| Error::damaged("the chain"))?;
                 if called.at < since {

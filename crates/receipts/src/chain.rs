@@ -103,6 +103,17 @@ pub struct Record {
     pub kept: Option<Kept>,
 }
 
+impl Record {
+    /// Without parsing `line`: a record's type comes right after its number and its time.
+    pub fn is_of_type(line: &str, name: &str) -> bool {
+        let start = line.get(..80).unwrap_or_default();
+        start
+            .split_once(r#""type":""#)
+            .and_then(|(_, rest)| rest.split_once('"'))
+            .is_some_and(|(own, _)| own == name)
+    }
+}
+
 /// A record's exact text.
 #[derive(Clone, Debug)]
 pub struct Line(pub String);

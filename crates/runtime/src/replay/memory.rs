@@ -8,7 +8,7 @@ use clock::Moment;
 use documents::Oversight;
 use model::Charge;
 use model::flow::{Reading, Taint};
-use receipts::Event;
+use receipts::{Event, Record};
 use store::Meter;
 use uuid::Uuid;
 
@@ -29,8 +29,7 @@ impl Memory {
 
     /// Half of all records are outcomes, which matter only for a component.
     pub fn has_no_use_for(&self, line: &str) -> bool {
-        let start = line.get(..80).unwrap_or_default();
-        self.running.is_empty() && start.contains(r#""type":"tool.observed""#)
+        self.running.is_empty() && Record::is_of_type(line, "tool.observed")
     }
 
     /// Of a record that is no decision.
