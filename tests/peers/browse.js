@@ -5,19 +5,31 @@
 import { launch } from "./chromium.js";
 
 const browser = await launch();
-const page = await browser.newPage({ viewport: { width: 1280, height: 860 } });
-const [read, faults] = [[], []];
-page.on("console", (said) => said.text().includes("Security Policy") && faults.push(said.text()));
-page.on("request", (asked) => asked.isNavigationRequest() || faults.push(`loads ${asked.url()}`));
+const [read, faults, contexts, tabs] = [[], [], {}, {}];
+const viewport = { width: 1280, height: 860 };
+let page;
+
+/** Tabs with the same `person` share their cookies. */
+async function tab(name, person = "", settings = {}) {
+  contexts[person] ??= await browser.newContext({ viewport, ...settings });
+  page = tabs[name] ?? await contexts[person].newPage();
+  if (tabs[name]) return;
+  tabs[name] = page;
+  page.on("console", (said) => said.text().includes("Security Policy") && faults.push(said.text()));
+  page.on("request", (asked) => asked.isNavigationRequest() || faults.push(`loads ${asked.url()}`));
+}
+await tab("first");
 
 const pressable = (name) => page
   .locator("a, button, summary").filter({ hasText: name, visible: true });
 const steps = {
+  tab,
   open: (url) => page.goto(new URL(url, page.url()).href),
   fill: (label, text) => page.getByLabel(label).last().fill(text),
   tick: (label) => page.getByLabel(label).last().check(),
   choose: (label, option) => page.getByLabel(label).last().selectOption(option),
   press: (name) => pressable(new RegExp(`^\\s*${name.replaceAll(" ", "\\s+")}`)).last().click(),
+  type: (label, text) => page.getByLabel(label).last().pressSequentially(text),
   key: (key) => page.keyboard.press(key),
   see: (text) => page.getByText(text).filter({ visible: true }).first().waitFor(),
   read: async (selector) => read.push(await page.locator(selector).first().innerText()),

@@ -9,8 +9,6 @@ use store::Grouping;
 
 use crate::{Answered, Cleared, Handle};
 
-const GROUPS_MAX: u32 = 100;
-
 impl Handle for GetActivity {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let period = self.window.period;
@@ -18,7 +16,8 @@ impl Handle for GetActivity {
         let (span, (step, count)) = (period.span(), period.steps());
         ledger.index().await?;
         let over_time = async |start, step, count: i32| {
-            let found = ledger.tally(start..span.end, Grouping::Time(step), GROUPS_MAX).await?;
+            let found =
+                ledger.tally(start..span.end, Grouping::Time(step), Activity::GROUPS_MAX).await?;
             let numbered = |index: i32| found.iter().find(|one| one.name == index.to_string());
             let steps = (0..count).map(|index| numbered(index).cloned().unwrap_or_default());
             Ok::<_, Error>(Vec::from_iter(steps))
@@ -37,7 +36,8 @@ impl Handle for GetActivity {
         let earlier = span.start - step * count..span.start;
         let mut halves = over_time(earlier.start, step * count, 2).await?.into_iter();
         let (before, ..) = total(earlier, halves.next(), 1).await?;
-        let (total, callers, tools) = total(span.clone(), halves.next(), GROUPS_MAX).await?;
+        let (total, callers, tools) =
+            total(span.clone(), halves.next(), Activity::GROUPS_MAX).await?;
         let steps = over_time(span.start, step, count).await?;
         Ok(Activity { since: span.start, before, total, steps, callers, tools })
     }

@@ -12,7 +12,7 @@ use crate::{Answered, Cleared, Handle};
 
 impl Cleared {
     pub(crate) fn require_in_person(&self) -> Result<(), Error> {
-        let why = "only a person decides this: in the console, or after `counterfoil login`";
+        let why = "only a person does this: in the console, or after `counterfoil login`";
         let is_in_person = self.identity.token.purpose.is_in_person();
         is_in_person.then_some(()).ok_or_else(|| Error::Forbidden(why.into()))
     }
@@ -30,7 +30,7 @@ impl Cleared {
 
 impl Handle for ListApprovals {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
-        caller.workspace.cases().await
+        caller.workspace.cases(self.from.skip).await
     }
 }
 

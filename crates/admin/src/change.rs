@@ -62,7 +62,7 @@ impl Edit {
         // Tokens, and what was learnt of a credential, belong to the secret that they came with.
         let keeps_credential = document.has_credential_of(stored, &node.vault)?;
         let mut resource = document.to_resource(stored.uid.clone(), from_file, &node.vault);
-        resource.validity = stored.validity.filter(|_| keeps_credential);
+        resource.validity = stored.validity.clone().filter(|_| keeps_credential);
         let is_same = document.has_secret_of(stored, &node.vault)?
             && stored.spec == resource.spec
             && listing.is_none();
@@ -89,7 +89,14 @@ impl Edit {
         let id = new_id("grant");
         self.grant =
             Some(grant.map(|grant| SealedGrant { sealed: node.vault.seal(&id, grant), id }));
-        self.resource.validity = Some(Validity { is_valid: true, at: Timestamp::now() });
+        self.resource.validity =
+            Some(Validity { is_valid: true, at: Timestamp::now(), cause: None });
+        self
+    }
+
+    /// For a change to what is sealed beside a credential, which leaves that as it was.
+    pub fn keeping_credential_of(mut self, stored: &Resource) -> Self {
+        (self.grant, self.resource.validity) = (None, stored.validity.clone());
         self
     }
 

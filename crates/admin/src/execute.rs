@@ -32,6 +32,8 @@ pub struct Requester {
     pub session: Session,
     /// Where their browser reaches the gateway.
     pub origin: Url,
+    /// The workspace's generation, if they ask on the strength of what they saw in it.
+    pub unchanged_since: Option<i64>,
 }
 
 impl Requester {
@@ -45,10 +47,11 @@ impl Requester {
         self.clear(needs, path).await.map(drop)
     }
 
-    /// Whether it is worth offering them an operation with these needs.
-    pub fn has_use_for(&self, needs: Needs) -> bool {
-        let sees_all = needs.permission().is_none_or(|permission| self.session.may(permission));
-        sees_all && require(needs, &self.session).is_ok()
+    /// Fails unless it is worth offering them an operation with these needs.
+    pub fn require_use_for(&self, needs: Needs) -> Result<(), Error> {
+        let of_some_use =
+            if let Needs::Seeing(permission) = needs { Needs::PartOf(permission) } else { needs };
+        require(of_some_use, &self.session)
     }
 
     /// An attempt on tools or credentials leaves a receipt, as a call does.
@@ -129,6 +132,9 @@ impl Cleared {
     /// Fails if they could not ask for the operation on that snapshot.
     pub(crate) fn as_of(&self, snapshot: &Arc<Snapshot>) -> Result<Self, Error> {
         let session = self.requester.session.as_of(snapshot)?;
+        if self.requester.unchanged_since.is_some_and(|seen| seen != snapshot.version.generation) {
+            return Err(Error::Outdated("something has changed just now; look again".into()));
+        }
         Requester { session, ..self.requester.clone() }.cleared_for(self.needs)
     }
 

@@ -38,7 +38,7 @@ fn cause_of(record: &Record, own: Option<&String>) -> Option<String> {
     kept_aside(record).or((!parts.is_empty()).then(|| parts.join("; ")))
 }
 
-fn receipt_of(RecordPair { opening, closing }: RecordPair) -> Receipt {
+fn receipt_of(RecordPair { opening, closing }: RecordPair, sees_kept: bool) -> Receipt {
     let ending = closing.as_ref().unwrap_or(&opening);
     let last = &ending.event;
     let (reason, cause) = match last {
@@ -67,7 +67,10 @@ fn receipt_of(RecordPair { opening, closing }: RecordPair) -> Receipt {
         _ => None,
     };
     let extras = aside.as_deref().filter(|_| subject.is_some()).and_then(mcp::Members::of);
+    let had_kept = opening.event.payload().is_some() || opening.aside.is_some();
     Receipt {
+        erased: sees_kept && had_kept && opening.kept.is_none(),
+        code: if let Event::Failed { code, .. } = last { code.clone() } else { None },
         task: opening.event.task().map(Into::into),
         task_name: extras.and_then(|all| all.get("task")),
         flow: flow.cloned(),
@@ -115,9 +118,9 @@ impl Cleared {
 
     /// Newest first.
     async fn receipts(&self, filter: &ReceiptFilter) -> Result<Vec<Receipt>, Error> {
-        let entries =
-            self.workspace.ledger.search(filter, self.may(Permission::SeeArguments)).await?;
-        Ok(entries.into_iter().map(receipt_of).collect())
+        let sees_kept = self.may(Permission::SeeArguments);
+        let entries = self.workspace.ledger.search(filter, sees_kept).await?;
+        Ok(entries.into_iter().map(|entry| receipt_of(entry, sees_kept)).collect())
     }
 
     /// The organization's owners and admins, who could read it while it was there, still can.

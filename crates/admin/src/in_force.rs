@@ -37,6 +37,13 @@ impl Handle for ListQuotas {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let mut usage = caller.workspace.ledger.usage().await?;
         usage.sort_by_key(|one| std::cmp::Reverse(one.used));
+        let named = |part: &str| match caller.snapshot.access.live_by_id(&part.into()) {
+            Some(holder) => format!("{} ({part})", holder.member.name),
+            None => part.into(),
+        };
+        for one in &mut usage {
+            one.name = Vec::from_iter(one.subject.split(", ").map(named)).join(", ");
+        }
         let quotas = &caller.catalog().applications.programs.quotas;
         let status = |id: &String| QuotaStatus {
             id: id.clone(),

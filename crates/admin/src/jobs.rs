@@ -1,9 +1,11 @@
 //! Scheduling jobs, and looking at them.
 
 use api::NoContent;
+use api::jobs::JobFilter;
 use api::jobs::{CancelJob, GetJob, JobInfo, ListJobs, RetryJob, ScheduleJob};
 use clock::Moment;
 use jiff::Timestamp;
+use model::{BATCH, Permission};
 use model::{Error, JobId, JobState};
 use receipts::Change;
 use runtime::job_entry;
@@ -12,33 +14,38 @@ use store::{Job, JobRun};
 
 use crate::{Answered, Cleared, Handle};
 
-const LISTED_MAX: u32 = 200;
-
-fn info_of(Job { id, definition, state, schedule, awaits, run, .. }: Job) -> JobInfo {
-    // A start that only asked for approval is no attempt.
-    let attempts =
-        run.failures + u32::from(matches!(state, JobState::Running | JobState::Successful));
-    let JobRun { scheduled_at, started_at, finished_at, result, error, .. } = run;
-    JobInfo {
-        job_id: id,
-        job_definition_id: definition,
-        state,
-        attempts,
-        schedule,
-        awaits,
-        scheduled_at,
-        started_at,
-        finished_at,
-        result,
-        error,
-    }
-}
-
 fn receipt(action: &str, job: &Job) -> Change {
     Change::new(action, &job.definition, json!({ "id": job.id }))
 }
 
 impl Cleared {
+    fn info_of(&self, job: Job) -> Result<JobInfo, Error> {
+        let (starter, _) = self.workspace.brief_of(&job)?;
+        let starter = starter.and_then(|id| self.snapshot.member(&id));
+        let Job { id, definition, state, schedule, awaits, run, has_written, due_at, .. } = job;
+        // A start that only asked for approval is no attempt.
+        let last = u32::from(matches!(state, JobState::Running | JobState::Successful));
+        let attempts = run.earlier_failures + run.failures + last;
+        let JobRun { scheduled_at, started_at, finished_at, result, error, .. } = run;
+        Ok(JobInfo {
+            job_id: id,
+            job_definition_id: definition,
+            due_at: (state == JobState::Pending && awaits.is_none()).then(|| due_at.on_the_wall()),
+            starter: starter.map(|member| member.name.clone()),
+            parameters: None,
+            state,
+            attempts,
+            schedule,
+            awaits,
+            scheduled_at,
+            started_at,
+            finished_at,
+            result,
+            error,
+            has_written,
+        })
+    }
+
     async fn stored_job(&self, id: &JobId, permission: &str) -> Result<Job, Error> {
         let job = self.workspace.ledger.job(id).await?;
         let job = job.ok_or_else(|| Error::NotFound("there is no such job".into()))?;
@@ -56,16 +63,26 @@ impl Handle for ScheduleJob {
 
 impl Handle for ListJobs {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
-        let all = caller.workspace.ledger.jobs(LISTED_MAX).await?.into_iter();
+        let (JobFilter { state, mut before }, mut listed) = (self.filter, Vec::new());
         let is_readable =
             |job: &Job| caller.authority().allows(&job_entry(&job.definition, "read"));
-        Ok(all.filter(is_readable).map(info_of).collect())
+        while listed.len() < BATCH as usize {
+            let some = caller.workspace.ledger.jobs(state, before.as_ref(), BATCH).await?;
+            let Some(last) = some.last() else { break };
+            before = Some(last.id.clone());
+            listed.extend(some.into_iter().filter(is_readable));
+        }
+        listed.into_iter().take(BATCH as usize).map(|job| caller.info_of(job)).collect()
     }
 }
 
 impl Handle for GetJob {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
-        caller.stored_job(&self.id, "read").await.map(info_of)
+        let job = caller.stored_job(&self.id, "read").await?;
+        let (_, parameters) = caller.workspace.brief_of(&job)?;
+        let masked = caller.catalog().secrets.keep(Some(&parameters), None).text;
+        let parameters = masked.filter(|_| caller.may(Permission::SeeArguments));
+        Ok(JobInfo { parameters, ..caller.info_of(job)? })
     }
 }
 
@@ -80,6 +97,9 @@ impl Handle for CancelJob {
             ));
         }
         amendment.delete_job(&id).await?;
+        if let Some(approval) = &job.awaits {
+            amendment.cancel_approval(approval).await?;
+        }
         amendment.commit([receipt("job.cancelled", &job)]).await.map(|_| NoContent)
     }
 }
@@ -95,12 +115,13 @@ impl Handle for RetryJob {
         }
         caller.workspace.require_scheduler(&job, &caller.snapshot).await?;
         let (state, due_at) = (JobState::Pending, Moment::now());
-        let run = JobRun { scheduled_at: Timestamp::now(), ..JobRun::default() };
+        let earlier_failures = job.run.earlier_failures + job.run.failures;
+        let run = JobRun { scheduled_at: Timestamp::now(), earlier_failures, ..JobRun::default() };
         let job =
             Job { state, due_at, run, schedule: None, has_written: false, awaits: None, ..job };
         amendment.put_job(&job).await?;
         amendment.commit([receipt("job.retried", &job)]).await?;
         caller.workspace.node.jobs_changed.notify_one();
-        Ok(info_of(job))
+        caller.info_of(job)
     }
 }

@@ -7,6 +7,7 @@ mod activity;
 mod apply;
 mod approvals;
 mod change;
+mod clients;
 mod connect;
 mod data;
 mod development;

@@ -1,13 +1,18 @@
 //! Inviting people, letting them back in, and removing them.
 
+use api::NoContent;
+use api::people::{Departure, GetDeparture};
 use api::people::{
     InvitationLink, Invite, ListKeptAccounts, OfferReset, RemovePerson, WithdrawInvitation,
 };
 use identity::{draft_invitation, invitation_path, normal_email, reset_path};
+use model::WorkspaceId;
 use model::{Error, Permission, Rank, USER_ROLE};
 use receipts::Change;
 use serde_json::json;
+use store::Invitation;
 
+use crate::clients::clients_in;
 use crate::{Answered, Cleared, Handle};
 
 impl Cleared {
@@ -21,10 +26,15 @@ impl Cleared {
         Ok(())
     }
 
-    async fn require_to_withdraw(&self, email: &str) -> Result<(), Error> {
-        let pending = self.store().invitations().await?;
-        let rank = pending.iter().find(|one| one.email == email).map(|one| one.rank);
-        self.require_to_manage(rank.unwrap_or(Rank::Member))
+    async fn invitation_of(&self, email: &str) -> Result<Option<Invitation>, Error> {
+        let pending = self.administration().people.pending_invitations().await?;
+        Ok(pending.into_iter().find(|one| one.email == email))
+    }
+
+    /// Of this workspace.
+    fn require_to_invite(&self, rank: Rank) -> Result<(), Error> {
+        let refusal = || Error::Forbidden("this needs an owner of the workspace".into());
+        (self.identity.member.rank <= rank).then_some(()).ok_or_else(refusal)
     }
 }
 
@@ -32,19 +42,30 @@ impl Handle for Invite {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let Self { new } = self;
         let (mut amendment, caller) = caller.amend().await?;
-        caller.require_to_manage(new.rank)?;
+        caller.require_to_invite(new.rank)?;
         caller.administration().people.sign_in.require_local()?;
         let email = normal_email(&new.email)?;
         caller.catalog().roles.require_known(&new.roles)?;
         if caller.store().account(&email).await?.is_some() {
-            return Err(Error::Conflict(format!("{email} already has an account")));
+            return Err(Error::Conflict(format!(
+                "{email} already has an account, and can be added as a member"
+            )));
         }
         let roles = if new.roles.is_empty() { vec![USER_ROLE.into()] } else { new.roles };
-        caller.require_to_withdraw(&email).await?;
+        let workspace = caller.workspace.id().clone();
+        match caller.invitation_of(&email).await? {
+            // Whoever holds the link makes the account, so none may take another's place.
+            Some(earlier) if earlier.workspace != workspace => {
+                let advice = "is invited to another workspace; add them once they have joined";
+                return Err(Error::Conflict(format!("{email} {advice}")));
+            }
+            Some(earlier) => caller.require_to_invite(earlier.rank)?,
+            None => {}
+        }
         if amendment.is_name_in_use(&email).await? {
             return Err(Error::Conflict(format!("a token is called {email}; revoke it first")));
         }
-        let (secret, mut invitation) = draft_invitation(&email, new.rank, roles);
+        let (secret, mut invitation) = draft_invitation(workspace, &email, new.rank, roles);
         invitation.maker = Some(caller.identity.member.id.clone());
         amendment.invite(&invitation).await?;
         let detail = json!({ "rank": invitation.rank, "roles": invitation.roles });
@@ -58,11 +79,15 @@ impl Handle for WithdrawInvitation {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let (mut amendment, caller) = caller.amend().await?;
         let email = normal_email(&self.email)?;
-        caller.require_to_withdraw(&email).await?;
-        if !amendment.withdraw_invitation(&email).await? {
-            return Err(Error::NotFound(format!("{email} has no invitation, and may have joined")));
-        }
-        amendment.commit([Change::new("invitation.withdrawn", &email, json!(null))]).await.map(drop)
+        let own = caller
+            .invitation_of(&email)
+            .await?
+            .filter(|one| one.workspace == *caller.workspace.id());
+        let none = || Error::NotFound(format!("{email} has no invitation, and may have joined"));
+        caller.require_to_invite(own.ok_or_else(none)?.rank)?;
+        amendment.withdraw_invitation(&email).await?;
+        let receipt = Change::new("invitation.withdrawn", &email, json!(null));
+        amendment.commit([receipt]).await.map(|_| NoContent)
     }
 }
 
@@ -95,11 +120,39 @@ impl Handle for ListKeptAccounts {
     }
 }
 
+impl Handle for GetDeparture {
+    async fn handle(self, caller: Cleared) -> Answered<Self> {
+        let email = normal_email(&self.email)?;
+        let account = caller.store().account(&email).await?;
+        let member = account.and_then(|account| caller.snapshot.member(&account.principal));
+        let id = &member.ok_or_else(|| Error::NotFound(format!("{email} is no member")))?.id;
+        let ends = |of: &WorkspaceId| caller.workspace.is_default() || of == caller.workspace.id();
+        let mut departure = Departure::default();
+        for (name, workspace, snapshot) in
+            caller.places_of(id).await?.into_iter().filter(|(_, one, _)| ends(one.id()))
+        {
+            departure.clients += clients_in(&workspace, &snapshot, id).count();
+            let links = snapshot
+                .catalog
+                .connections
+                .keys()
+                .filter(|key| snapshot.catalog.link(key, id).is_some());
+            departure.linked_accounts.extend(links.cloned());
+            departure.workspaces.push(name);
+        }
+        let pending = caller.administration().people.pending_invitations().await?.into_iter();
+        let made = pending.filter(|one| one.maker.as_ref() == Some(id) && ends(&one.workspace));
+        departure.invitations = made.map(|one| one.email).collect();
+        Ok(departure)
+    }
+}
+
 impl Handle for RemovePerson {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let (mut amendment, caller) = caller.amend().await?;
         let (store, email) = (caller.store(), normal_email(&self.email)?);
-        caller.require_to_withdraw(&email).await?;
+        let invited = caller.invitation_of(&email).await?.filter(|one| one.workspace.is_default());
+        caller.require_to_manage(invited.map_or(Rank::Member, |one| one.rank))?;
         let account = store.account(&email).await?;
         let (mut receipts, mut revoked) = (Vec::new(), Vec::new());
         match account.and_then(|account| caller.snapshot.member(&account.principal)) {

@@ -3,6 +3,7 @@
 //! A view grants nothing. It is read like any other query, with the authority of whoever looks.
 
 use documents::View;
+use filtrera::ScalarType;
 use filtrera::graph::{Cardinality, Node, Schema};
 use graph::{Graph, Navigation, Selected};
 use mcp::Members;
@@ -13,31 +14,40 @@ use url::form_urlencoded::Serializer;
 
 use crate::data::navigate;
 
-const PAGE_ROWS: usize = 25;
+pub const PAGE_ROWS: usize = 25;
 /// Parameters of a view itself. Any other names a field, and the value that it must have.
-const OWN_PARAMETERS: [&str; 3] = ["phrase", "orderBy", "after"];
+const OWN_PARAMETERS: [&str; 5] = ["phrase", "orderBy", "after", "_page", "_edge"];
 
 pub struct PortalPage {
     pub title: String,
-    pub is_searchable: bool,
+    /// Parameters that name no field which this person may read.
+    pub ignored: Vec<String>,
     pub content: PortalContent,
 }
 
 pub enum PortalContent {
     List {
         table: PortalTable,
+        order_by: Option<String>,
+        is_searchable: bool,
         next: Option<String>,
     },
     /// The query names one row by its key.
     Detail {
-        fields: Vec<(String, String)>,
+        fields: Vec<(PortalColumn, String)>,
         related: Vec<Related>,
     },
 }
 
+pub struct PortalColumn {
+    pub name: String,
+    /// Text for a key, a reference or a list, which is shown as it is.
+    pub kind: ScalarType,
+    pub is_sortable: bool,
+}
+
 pub struct PortalTable {
-    /// Each field, and whether it holds numbers.
-    pub columns: Vec<(String, bool)>,
+    pub columns: Vec<PortalColumn>,
     pub rows: Vec<PortalRow>,
     pub total: u64,
 }
@@ -51,6 +61,8 @@ pub struct PortalRow {
 pub struct Related {
     pub edge: String,
     pub table: PortalTable,
+    /// Whether `_edge` can list the rest of it.
+    pub can_be_listed: bool,
 }
 
 /// A name such as `orderTotal` or `order_total`, as words.
@@ -123,9 +135,85 @@ impl Sight<'_> {
             }),
         };
         let rows = rows.iter().map(row).collect();
-        let is_number = |name: &String| node.fields[name].kind == filtrera::ScalarType::Number;
-        let columns = columns.iter().map(|name| (name.clone(), is_number(name))).collect();
+        let columns = columns.iter().map(|name| self.column(node, name)).collect();
         PortalTable { columns, rows, total }
+    }
+
+    fn column(&self, node: &Node, name: &str) -> PortalColumn {
+        let (field, mapping) = (&node.fields[name], &self.graph.mapping.nodes[&node.name]);
+        let is_reference = mapping.edges.values().any(|edge| edge.from == mapping.column(name));
+        let is_id = is_reference || mapping.key.iter().any(|key| key == name);
+        let is_plain = field.is_list || is_id && field.kind == ScalarType::Number;
+        let kind = if is_plain { ScalarType::Text } else { field.kind };
+        PortalColumn { name: name.into(), kind, is_sortable: !field.is_list }
+    }
+
+    /// The fields that `edge` joins, here and at its end, if both can be read.
+    fn joint(&self, node: &Node, edge: &str) -> Option<(&Node, [String; 2])> {
+        let nodes = &self.graph.mapping.nodes;
+        let (target, mapped) =
+            (&self.visible.nodes[&node.edges.get(edge)?.node], &nodes[&node.name].edges[edge]);
+        let field_of = |node: &Node, column: &str| {
+            node.fields.keys().find(|name| nodes[&node.name].column(name) == column).cloned()
+        };
+        Some((target, [field_of(node, &mapped.from)?, field_of(target, &mapped.to)?]))
+    }
+
+    /// One page of `navigation`, as `asked` searches, sorts and continues it.
+    async fn list(
+        &self,
+        node: &Node,
+        view: Option<&View>,
+        navigation: Navigation,
+        asked: &Asked<'_>,
+    ) -> Result<PortalContent, Error> {
+        let phrase = asked.get("phrase");
+        // Unless they say otherwise, the best matches come first.
+        let order_by =
+            asked.get("orderBy").or(navigation.order_by.clone().filter(|_| phrase.is_none()));
+        let navigation = Navigation {
+            phrase,
+            order_by: order_by.clone(),
+            after: asked.get("after"),
+            ..navigation
+        };
+        let answer = navigate(self.session, vec![navigation]).await?;
+        let group = group_of(&answer, node);
+        let ((rows, total), search) =
+            (rows_of(&group), &self.graph.mapping.nodes[&node.name].search);
+        Ok(PortalContent::List {
+            table: self.table(node, view, &rows, total),
+            order_by,
+            is_searchable: search.iter().any(|name| node.fields.contains_key(name)),
+            next: group.get("lastCursor").filter(|_| group.get("hasMore") == Some(true)),
+        })
+    }
+
+    /// The row that `navigation` finds, or all that one of its edges leads to.
+    async fn row(
+        &self,
+        node: &Node,
+        navigation: Navigation,
+        asked: &Asked<'_>,
+    ) -> Result<PortalContent, Error> {
+        let answer =
+            navigate(self.session, vec![Navigation { node: self.whole(node), ..navigation }])
+                .await?;
+        let missing =
+            || Error::NotFound(format!("there is no such {} that you may read", node.name));
+        let row = rows_of(&group_of(&answer, node)).0.into_iter().next().ok_or_else(missing)?;
+        let Some(edge) = asked.get("_edge") else { return Ok(self.detail(node, &row)) };
+        let unknown = || Error::NotFound("there is no such edge that you may follow".into());
+        let (target, [from, to]) = self.joint(node, &edge).ok_or_else(unknown)?;
+        let view = self.home(&target.name);
+        let equal = vec![(to, cell(row.raw(&from)))];
+        self.list(
+            target,
+            view,
+            Navigation { equal, ..self.listing(&target.set, target, view) },
+            asked,
+        )
+        .await
     }
 
     fn whole(&self, node: &Node) -> Selected {
@@ -144,11 +232,24 @@ impl Sight<'_> {
             };
             let (target, total) = (&self.visible.nodes[&edge.node], total.max(rows.len() as u64));
             let table = self.table(target, self.home(&edge.node), &rows, total);
-            Related { edge: name.clone(), table }
+            Related { edge: name.clone(), table, can_be_listed: self.joint(node, name).is_some() }
         });
-        let fields = node.fields.keys().map(|name| (name.clone(), cell(row.raw(name))));
+        let fields = node.fields.keys().map(|name| (self.column(node, name), cell(row.raw(name))));
         PortalContent::Detail { fields: fields.collect(), related: related.collect() }
     }
+}
+
+/// The parameters that have a value.
+struct Asked<'a>(Vec<&'a (String, String)>);
+
+impl Asked<'_> {
+    fn get(&self, name: &str) -> Option<String> {
+        self.0.iter().rfind(|(key, _)| key == name).map(|(_, value)| value.clone())
+    }
+}
+
+fn group_of<'a>(answer: &'a str, node: &Node) -> Members<'a> {
+    Members::of(answer).and_then(|all| all.get(&node.set)).unwrap_or_default()
 }
 
 fn rows_of<'a>(group: &Members<'a>) -> (Vec<Members<'a>>, u64) {
@@ -180,38 +281,20 @@ pub async fn view(
     let sight = sight(session).ok_or_else(unknown)?;
     let view = sight.views().find(|view| view.path == path).ok_or_else(unknown)?;
     let node = &sight.visible.nodes[&view.node];
-    let filled = || query.iter().filter(|(_, value)| !value.is_empty());
-    let given = |name: &str| filled().rfind(|(key, _)| key == name).map(|(_, value)| value.clone());
-    let is_detail =
-        !sight.key(node).is_empty() && sight.key(node).iter().all(|name| given(name).is_some());
-    let listing = sight.listing(&node.set, node, Some(view));
+    let asked = Asked(query.iter().filter(|(_, value)| !value.is_empty()).collect());
+    let others = asked.0.iter().copied().filter(|(name, _)| !OWN_PARAMETERS.contains(&&**name));
+    let (equal, ignored): (Vec<_>, Vec<_>) =
+        others.cloned().partition(|(name, _)| node.fields.contains_key(name));
     let navigation = Navigation {
         filter: view.filter.clone(),
-        equal: filled().filter(|(name, _)| !OWN_PARAMETERS.contains(&&**name)).cloned().collect(),
-        phrase: given("phrase"),
-        // A search has an order of its own.
-        order_by: given("orderBy")
-            .or(listing.order_by.clone())
-            .filter(|_| given("phrase").is_none()),
-        after: given("after"),
-        node: if is_detail { sight.whole(node) } else { listing.node.clone() },
-        ..listing
+        equal,
+        ..sight.listing(&node.set, node, Some(view))
     };
-    let answer = navigate(session, vec![navigation]).await?;
-    let group: Members =
-        Members::of(&answer).and_then(|all| all.get(&node.set)).unwrap_or_default();
-    let content = match rows_of(&group) {
-        (rows, _) if is_detail => {
-            let missing =
-                || Error::NotFound(format!("there is no such {} that you may read", node.name));
-            sight.detail(node, rows.first().ok_or_else(missing)?)
-        }
-        (rows, total) => PortalContent::List {
-            table: sight.table(node, Some(view), &rows, total),
-            next: group.get("lastCursor").filter(|_| group.get("hasMore") == Some(true)),
-        },
+    let key = sight.key(node);
+    let content = match !key.is_empty() && key.iter().all(|name| asked.get(name).is_some()) {
+        true => sight.row(node, navigation, &asked).await?,
+        false => sight.list(node, Some(view), navigation, &asked).await?,
     };
-    let search = &sight.graph.mapping.nodes[&node.name].search;
-    let is_searchable = search.iter().any(|name| node.fields.contains_key(name));
-    Ok(PortalPage { title: label(view), is_searchable, content })
+    let ignored = ignored.into_iter().map(|(name, _)| name).collect();
+    Ok(PortalPage { title: label(view), ignored, content })
 }

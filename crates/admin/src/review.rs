@@ -1,5 +1,6 @@
 //! Looking at what an upstream has added or changed, and publishing it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -7,14 +8,17 @@ use api::tools::{
     ApproveTools, Definitions, GetReview, ListDefinitions, ListReviews, PendingTool, Review,
     Waiting,
 };
+use catalog::Reason;
 use catalog::{Catalog, Connection, Standing, digest_of};
 use documents::ListedTool;
 use futures_util::future::join_all;
 use mcp::tool::Drift;
+use model::Namespace;
 use model::{Error, no_such};
 use receipts::{Change, Digest};
 use runtime::Snapshot;
 use serde_json::json;
+use tokio::time::timeout;
 
 use crate::{Answered, Cleared, Handle};
 
@@ -23,7 +27,18 @@ const PATIENCE: Duration = Duration::from_secs(3);
 /// A first start may have a package to fetch.
 const LOCKING_PATIENCE: Duration = Duration::from_secs(45);
 
-fn review_of(connection: &Connection, snapshot: &Snapshot) -> Review {
+/// Each reviewed tool that is not served all the same, and why.
+fn unusable(connection: &Connection, catalog: &Catalog) -> BTreeMap<String, String> {
+    let fate = connection.listed().filter_map(|(stored, own)| {
+        // Its name may be another connection's too.
+        let served = own.published().and_then(|tool| catalog.find(Namespace::Listed, &tool.name));
+        let reason = own.reason().filter(|reason| matches!(reason, Reason::Unusable(_)));
+        Some((stored.name.clone(), reason.or_else(|| served?.reason())?.to_string()))
+    });
+    fate.collect()
+}
+
+fn review_of(connection: &Connection, snapshot: &Snapshot, is_stale: bool) -> Review {
     let (mut pending, mut not_allowed) = (Vec::new(), Vec::new());
     for tool in connection.stored() {
         let state = match Standing::of(tool, &connection.spec.allow) {
@@ -52,7 +67,8 @@ fn review_of(connection: &Connection, snapshot: &Snapshot) -> Review {
         pending,
         not_allowed,
         is_locked: connection.spec.lock.is_some(),
-        is_stale: snapshot.upstream(&connection.upstream).is_stale(),
+        is_stale,
+        unusable: unusable(connection, &snapshot.catalog),
     }
 }
 
@@ -62,11 +78,12 @@ fn find<'a>(catalog: &'a Catalog, key: &str) -> Result<&'a Arc<Connection>, Erro
 }
 
 impl Cleared {
-    /// Asks the servers afresh first, so that a review is of what they offer now.
+    /// Asks the servers afresh first, so that a review is of what they offer now. `view` is
+    /// told whether one has failed to answer in time.
     async fn afresh<T>(
         &self,
         (key, patience): (Option<&str>, Duration),
-        view: impl Fn(&Connection, &Snapshot) -> T,
+        view: impl Fn(&Connection, &Snapshot, bool) -> T,
     ) -> Result<Vec<T>, Error> {
         let chosen = |catalog: &Catalog| match key {
             Some(key) => find(catalog, key).map(|connection| vec![connection.clone()]),
@@ -74,20 +91,25 @@ impl Cleared {
         };
         let connections = chosen(self.catalog())?;
         let upstreams = connections.iter().map(|one| self.snapshot.upstream(&one.upstream));
-        let looks = join_all(upstreams.map(|upstream| upstream.looked_again()));
-        let _ = tokio::time::timeout(patience, looks).await;
+        let looks =
+            join_all(upstreams.map(|upstream| timeout(patience, upstream.looked_again()))).await;
+        let late = connections.iter().zip(looks).filter(|(_, look)| look.is_err());
+        let late = Vec::from_iter(late.map(|(connection, _)| connection.key()));
         let now = self.workspace.current().await?;
-        Ok(chosen(&now.catalog)?.iter().map(|connection| view(connection, &now)).collect())
+        let seen = |one: &Arc<Connection>| {
+            view(one, &now, late.contains(&one.key()) || now.upstream(&one.upstream).is_stale())
+        };
+        Ok(chosen(&now.catalog)?.iter().map(seen).collect())
     }
 }
 
 impl Handle for ListDefinitions {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
-        let definitions = |connection: &Connection, snapshot: &Snapshot| {
+        let definitions = |connection: &Connection, snapshot: &Snapshot, is_stale| {
             let upstream = snapshot.upstream(&connection.upstream);
             Definitions {
                 connection: connection.key().into(),
-                is_stale: upstream.is_stale(),
+                is_stale,
                 outage: upstream.outage().map(|cause| cause.to_string()),
                 spec: connection.spec.clone(),
                 tools: connection.stored().to_vec(),
@@ -114,7 +136,7 @@ impl Handle for ApproveTools {
         let Self { connection: key, choice } = self;
         let (mut amendment, caller) = caller.amend().await?;
         let connection = find(caller.catalog(), &key)?;
-        let review = review_of(connection, &caller.snapshot);
+        let review = review_of(connection, &caller.snapshot, false);
         if choice.expect.is_some_and(|expected| expected != review.digest) {
             return Err(Error::Outdated(format!(
                 "the tools of `{key}` have changed since that review; review them again"

@@ -10,6 +10,8 @@ use api::tokens::Reach;
 use authority::Authority;
 use catalog::sources::Source;
 use catalog::{Catalog, Connection, Reason, Tool};
+use documents::{Backend, Destination};
+use model::signals::Finding;
 use model::signals::Health;
 use model::{Error, Namespace, Permission, Signal};
 use runtime::Snapshot;
@@ -59,6 +61,13 @@ fn sandbox_of(upstream: &Upstream) -> Option<SandboxStatus> {
     })
 }
 
+/// Without a URL's query or a command's arguments, which can hold a key.
+fn address_of(destination: &Destination) -> Option<String> {
+    let of_url =
+        destination.backend.url().map(|url| url.origin().ascii_serialization() + url.path());
+    of_url.or_else(|| Some(destination.command()?.program.clone()))
+}
+
 fn status_of(connection: &Connection, snapshot: &Snapshot) -> ConnectionStatus {
     let catalog = &snapshot.catalog;
     let named = || connection.tools.iter().filter_map(|found| found.published());
@@ -75,6 +84,13 @@ fn status_of(connection: &Connection, snapshot: &Snapshot) -> ConnectionStatus {
         instances: upstream.is_per_principal().then(|| snapshot.instances_of(connection.key())),
         sandbox: sandbox_of(upstream),
         health: upstream.health(),
+        address: address_of(&upstream.spec.destination)
+            .map(|whole| catalog.secrets.mask(&whole).into()),
+        is_api: matches!(
+            upstream.spec.destination.backend,
+            Backend::Api { .. } | Backend::Nango(_)
+        ),
+        last: upstream.finding(),
         outage: upstream.outage().map(|cause| cause.to_string()),
         published: published().count(),
         writes: published().filter(|tool| tool.is_write).count(),
@@ -93,6 +109,20 @@ impl Administration {
 }
 
 impl Cleared {
+    fn conceal_particulars(&self, status: &mut ConnectionStatus) {
+        status.address = None;
+        let of_last = match &mut status.last {
+            Some((Finding::Refused(cause) | Finding::Fails(cause), _)) => Some(cause),
+            _ => None,
+        };
+        for cause in status.outage.iter_mut().chain(of_last) {
+            *cause = self.view_of_outage(cause).into();
+        }
+        if matches!(status.sandbox, Some(SandboxStatus::On { .. })) {
+            status.sandbox = Some(SandboxStatus::Hidden);
+        }
+    }
+
     /// The cause can name a host or hold a process's output, so it is for whoever reads signals.
     pub(super) fn view_of_outage<'a>(&self, cause: &'a str) -> &'a str {
         if self.may(Permission::ReadSignals) {
@@ -106,13 +136,8 @@ impl Cleared {
 impl Handle for GetStatus {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let mut status = overview_of(&caller.snapshot);
-        for outage in status.connections.iter_mut().filter_map(|one| one.outage.as_mut()) {
-            *outage = caller.view_of_outage(outage).into();
-        }
-        for sandbox in status.connections.iter_mut().filter_map(|one| one.sandbox.as_mut()) {
-            if matches!(sandbox, SandboxStatus::On { .. }) && !caller.may(Permission::ReadSignals) {
-                *sandbox = SandboxStatus::Hidden;
-            }
+        if !caller.may(Permission::ReadSignals) {
+            status.connections.iter_mut().for_each(|one| caller.conceal_particulars(one));
         }
         Ok(status)
     }

@@ -58,7 +58,10 @@ fn check_new(new: &NewToken) -> Result<(), String> {
     Ok(())
 }
 
-fn info_of(Identity { member, token, principal }: &Identity, snapshot: &Snapshot) -> TokenInfo {
+pub(crate) fn info_of(
+    Identity { member, token, principal }: &Identity,
+    snapshot: &Snapshot,
+) -> TokenInfo {
     let Member { name, roles, grants, attributes, rank, .. } = Member::clone(member);
     let by_rank = (rank != Rank::Member).then(|| OWNER_ROLE.into());
     let roles = roles.into_iter().chain(by_rank).collect();

@@ -145,7 +145,8 @@ impl Handle for ListMembers {
         let members = snapshot.holders.members().map(|one| member_info(one)).collect();
         let pending = caller.administration().people.pending_invitations().await?;
         let invitations =
-            pending.into_iter().filter(|_| id.is_default()).map(|one| InvitationInfo {
+            pending.into_iter().filter(|one| one.workspace == *id).map(|one| InvitationInfo {
+                roles: one.roles,
                 id: one.email.clone(),
                 email: one.email,
                 role: one.rank,
@@ -233,10 +234,12 @@ impl Handle for DeleteWorkspace {
 
 impl Handle for SetMember {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
-        let Self { ref id, ref user, membership: Membership { role, roles } } = self;
+        let Self { ref id, user, membership: Membership { role, roles } } = self;
         let (workspace, _) = caller.own_workspace(id).await?;
         let (mut amendment, own_rank) = caller.amend_as_admin(&workspace, "workspace").await?;
         let snapshot = amendment.before.clone();
+        let account = caller.store().account(&user.trim().to_lowercase()).await?;
+        let user = &account.map_or(user, |account| account.principal);
         let organization = caller.gateway().default.current().await?;
         let in_organization = organization.member(user);
         let in_organization = in_organization

@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 operations! {
-    /// List the calls that need approval
-    ListApprovals -> Vec<Case>,
+    /// List 200 of the calls that need approval: those that wait, and then the newest
+    ListApprovals(query from: Skip) -> Vec<Case>,
         GET "/api/approvals", AllOf(DecideApprovals);
     /// Show an approval; anyone may see their own
     GetApproval(path id: ApprovalId) -> Case,
@@ -26,4 +26,11 @@ pub struct Verdict {
     pub reach: Reach,
     /// For the caller.
     pub note: Option<String>,
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Skip {
+    /// How many to leave out at the start.
+    pub skip: u32,
 }

@@ -4,6 +4,7 @@ use connectors::Surface;
 use connectors::github::Repository;
 use indexmap::IndexMap;
 use jiff::Timestamp;
+use model::signals::Finding;
 use model::{ResourceId, WorkspaceId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -28,6 +29,12 @@ operations! {
     /// Delete a connection
     DeleteConnection(path id: String) -> Affirmed<DeletedConnection>,
         DELETE "/connect/connections/{id}", AdminWith(Manage);
+    /// Try a connection now
+    CheckConnection(path id: String) -> Affirmed<Checked>,
+        POST "/connect/connections/{id}/check", AdminWith(Manage);
+    /// Give an API that was connected by its OpenAPI document another; it keeps its credential
+    ReplaceDocument(path id: String, body new: NewDocument) -> Affirmed<Allowlist>,
+        PUT "/connect/connections/{id}/document", AdminWith(Manage);
     /// Show a connection's allowlist
     GetAllowlist(path id: String) -> Affirmed<Allowlist>,
         GET "/connect/connections/{id}/actions", AllOf(Inspect);
@@ -52,6 +59,17 @@ operations! {
 pub struct Selector {
     /// An id, a key, or `provider:name`.
     pub connection: String,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct NewDocument {
+    /// Its text, or its URL.
+    pub openapi: String,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Checked {
+    pub finding: Finding,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -86,6 +104,9 @@ pub struct SessionRequest {
     pub end_user_email: Option<String>,
     /// Where the provider is, if the connector does not say. For `mcp`, the server's URL.
     pub base_url: Option<Url>,
+    /// Whether a connection of this name is to lead to `baseUrl` from now on, with its policy.
+    #[serde(default)]
+    pub moves: bool,
     /// For `openapi`: the document's text, or its URL.
     pub openapi: Option<String>,
     /// For Jira and Confluence: which of the account's sites, by its name, URL or id.
@@ -279,10 +300,14 @@ pub struct LinkAnswers {
     pub token: String,
     pub username: String,
     pub password: String,
+    /// Whether to store it without trying it.
+    pub untried: bool,
 }
 
 /// What the form at a [`ConnectLink`] answers to a program.
 #[derive(Serialize, Deserialize)]
 pub struct Connected {
     pub key: String,
+    #[serde(default)]
+    pub finding: Finding,
 }

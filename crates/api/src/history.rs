@@ -81,6 +81,12 @@ pub struct Receipt {
     pub outcome: Option<Outcome>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// Such as `http_404`, `rpc_-32602`, or the code of a component's error.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub code: Option<String>,
+    /// Whether what was kept of it has been erased. It takes `receipts:arguments` to learn.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub erased: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cause: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -227,4 +233,9 @@ pub struct Activity {
     pub steps: Vec<Tally>,
     pub callers: Vec<Tally>,
     pub tools: Vec<Tally>,
+}
+
+impl Activity {
+    /// How many callers and tools it lists: the busiest.
+    pub const GROUPS_MAX: u32 = 100;
 }

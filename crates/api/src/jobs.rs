@@ -10,8 +10,8 @@ use serde_json::value::RawValue;
 use crate::NoContent;
 
 operations! {
-    /// List the newest jobs
-    ListJobs -> Vec<JobInfo>,
+    /// List 200 jobs, the newest first
+    ListJobs(query filter: JobFilter) -> Vec<JobInfo>,
         GET "/resources/jobs", Seeing(ReadJobs);
     /// Schedule a job, and give its id
     ScheduleJob(body new: NewJob) -> JobId,
@@ -25,6 +25,14 @@ operations! {
     /// Run a failed job again, also one that has written
     RetryJob(path id: JobId) -> JobInfo,
         POST "/resources/jobs/{id}/retry", AnyToken;
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct JobFilter {
+    pub state: Option<JobState>,
+    /// The last id of the answer before.
+    pub before: Option<JobId>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -57,4 +65,14 @@ pub struct JobInfo {
     pub finished_at: Option<Timestamp>,
     pub result: Option<Box<RawValue>>,
     pub error: Option<String>,
+    /// When it is to run, or to run again. Null unless it waits only for that time.
+    #[schemars(with = "Option<String>")]
+    pub due_at: Option<Timestamp>,
+    /// Whether it has sent a write, which a retry would send again.
+    #[serde(default)]
+    pub has_written: bool,
+    /// The name of whoever scheduled it, while they are a member.
+    pub starter: Option<String>,
+    /// As JSON. They are given of a single job, to whoever holds `receipts:arguments`.
+    pub parameters: Option<String>,
 }

@@ -5,9 +5,13 @@ use model::{PrincipalId, WorkspaceId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use std::time::Duration;
 use url::Url;
 
 pub const DEVICE_PATH: &str = "api/receipt-connect/cli-login";
+
+/// How long a terminal that has stopped asking still counts as waiting.
+pub const DEVICE_PATIENCE: Duration = Duration::from_secs(15);
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "action", rename_all = "snake_case", rename_all_fields = "camelCase")]

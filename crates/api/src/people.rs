@@ -6,12 +6,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use url::Url;
 
+use crate::NoContent;
+
 operations! {
-    /// Invite a person
+    /// Invite a person to this workspace, and to no other
     Invite(body new: NewInvitation) -> InvitationLink,
         POST "/api/people", AdminWith(Everything);
     /// Withdraw an invitation that has not been accepted
-    WithdrawInvitation(path email: String) -> (),
+    WithdrawInvitation(path email: String) -> NoContent,
         DELETE "/api/invitations/{email}", AdminWith(Everything);
     /// Make a link with which a person sets a new password
     OfferReset(path email: String) -> InvitationLink,
@@ -19,6 +21,9 @@ operations! {
     /// Remove a person or their invitation, and list the service accounts that end with them
     RemovePerson(path email: String, query removal: Removal) -> Vec<KeptAccount>,
         DELETE "/api/people/{email}", AdminWith(Everything);
+    /// Say what else would end if a person were removed from here
+    GetDeparture(path email: String) -> Departure,
+        GET "/api/people/{email}/departure", AdminWith(Everything);
     /// List the service accounts that would end with a person
     ListKeptAccounts(path email: String) -> Vec<KeptAccount>,
         GET "/api/people/{email}/tokens", AllOf(CreateTokens);
@@ -49,6 +54,20 @@ pub struct Removal {
     #[serde(serialize_with = "join", deserialize_with = "split")]
     #[schemars(with = "String")]
     pub take_over: Vec<String>,
+}
+
+/// Who leaves the default workspace leaves them all.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Departure {
+    /// By their names.
+    pub workspaces: Vec<String>,
+    /// With browsers and terminals.
+    pub clients: usize,
+    /// By the keys of their connections.
+    pub linked_accounts: Vec<String>,
+    /// Those that they have made, by address.
+    pub invitations: Vec<String>,
 }
 
 fn join<S: Serializer>(names: &[String], serializer: S) -> Result<S::Ok, S::Error> {

@@ -2,6 +2,8 @@
 
 use authority::Acl;
 use documents::{IngressState, Provenance, Quota, Rule};
+use jiff::Timestamp;
+use model::signals::Finding;
 use model::signals::Health;
 use model::{Signal, Usage};
 use schemars::JsonSchema;
@@ -52,6 +54,14 @@ pub struct ConnectionStatus {
     pub key: String,
     pub health: Health,
     pub outage: Option<String>,
+    /// Its URL or its command, for whoever may see signals.
+    pub address: Option<String>,
+    /// Whether it is a REST API. Its health then says only that it can be asked.
+    #[serde(default)]
+    pub is_api: bool,
+    /// Of a REST API: what came of the last request from this node, and when.
+    #[schemars(with = "Option<(Finding, String)>")]
+    pub last: Option<(Finding, Timestamp)>,
     pub published: usize,
     pub writes: usize,
     pub unreviewed: usize,

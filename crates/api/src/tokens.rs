@@ -26,6 +26,12 @@ operations! {
     /// List the caller's own clients, browsers and terminals
     ListOwnTokens -> Vec<TokenInfo>,
         GET "/api/session", AnyToken;
+    /// List a person's clients, browsers and terminals in all their workspaces, in person
+    ListOwnClients -> Vec<OwnClient>,
+        GET "/api/clients", AnyToken;
+    /// End one of those, in person
+    EndOwnClient(path id: TokenId) -> Vec<TokenId>,
+        DELETE "/api/clients/{id}", AnyToken;
     /// Revoke the token of this request
     RevokeOwnToken -> Vec<TokenId>,
         DELETE "/api/session", AnyToken;
@@ -104,6 +110,14 @@ pub struct TokenInfo {
     pub last_used_at: Option<Timestamp>,
     #[schemars(with = "Option<String>")]
     pub expires_at: Option<Timestamp>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct OwnClient {
+    /// Its name.
+    pub workspace: String,
+    #[serde(flatten)]
+    pub token: TokenInfo,
 }
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]

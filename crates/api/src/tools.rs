@@ -4,6 +4,7 @@ use authority::Entry;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use std::collections::BTreeMap;
 
 operations! {
     /// List what each connection's server offers now, and what is pinned, for `counterfoil lock`
@@ -84,6 +85,9 @@ pub struct Review {
     pub pending: Vec<PendingTool>,
     /// Offered, but left out by the connection's `allow`.
     pub not_allowed: Vec<String>,
+    /// Reviewed, and withheld all the same, each with the reason.
+    #[serde(default)]
+    pub unusable: BTreeMap<String, String>,
     /// The server could not be asked, so this is what it offered earlier.
     pub is_stale: bool,
     /// Whether the lock file decides its pins, so that what is approved must be written there.

@@ -27,7 +27,7 @@ operations! {
     /// List a workspace's members, as its admin
     ListMembers(path id: WorkspaceId) -> Affirmed<Roster>,
         GET "/connect/workspaces/{id}/members", AllOf(Inspect);
-    /// Set a rank and roles, as an admin there
+    /// Set the rank and roles of a member, by id or e-mail address, as an admin there
     SetMember(path id: WorkspaceId, path user: PrincipalId, body membership: Membership)
         -> Affirmed<ChangedMember>,
         PUT "/connect/workspaces/{id}/members/{userId}", AllOf(Manage);
@@ -114,6 +114,8 @@ pub struct InvitationInfo {
     pub id: String,
     pub email: String,
     pub role: Rank,
+    #[serde(default)]
+    pub roles: Vec<String>,
     #[schemars(with = "String")]
     pub expires_at: Timestamp,
 }

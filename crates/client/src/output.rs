@@ -110,7 +110,7 @@ pub fn brief(text: &str, width: usize) -> String {
 }
 
 pub fn local_time(time: Timestamp) -> String {
-    time.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S").to_string()
+    time.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S %Z").to_string()
 }
 
 /// On stderr, and only if that is a terminal.

@@ -110,7 +110,8 @@ impl Api {
         if self.is_dead(&answer).await { Err(Error::Dead) } else { Ok(answer) }
     }
 
-    async fn exchange(&self, request: Outgoing) -> Result<Answer, outbound::Error> {
+    /// With no second opinion on the credential.
+    pub async fn exchange(&self, request: Outgoing) -> Result<Answer, outbound::Error> {
         let Outgoing { method, up, mut path, query, headers, body } = request;
         if !query.is_empty() {
             path = format!("{path}?{}", query.join("&"));

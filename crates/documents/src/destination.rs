@@ -202,7 +202,7 @@ impl Destination {
         Safeguards { guard, certificates, tokens: None }
     }
 
-    pub(crate) fn secrets(&self) -> Vec<String> {
+    pub fn secrets(&self) -> Vec<String> {
         let mut found =
             Vec::from_iter(self.backend.credentials().iter().flat_map(Credential::secrets));
         found.extend(self.urls().flat_map(|url| secrets::within(url.as_str())));

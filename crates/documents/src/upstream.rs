@@ -73,9 +73,15 @@ impl UpstreamSpec {
             expose: spec.expose.clone(),
             is_from_file: connection.from_file,
             linked_at,
-            is_dead: holder.validity.map_or(awaits_sign_in, |validity| !validity.is_valid),
-            validity: holder.validity,
+            is_dead: holder.validity.as_ref().map_or(awaits_sign_in, |validity| !validity.is_valid),
+            validity: holder.validity.clone(),
         })
+    }
+
+    /// When and how its credential was found dead.
+    pub fn death(&self) -> Option<String> {
+        let Validity { at, cause, .. } = self.validity.as_ref().filter(|one| !one.is_valid)?;
+        Some(format!("{} at {at:.0}", cause.as_deref().unwrap_or("it was refused")))
     }
 
     pub fn label(&self) -> &str {

@@ -174,9 +174,8 @@ impl<'g> Plan<'g> {
 
 impl Search {
     fn new(phrase: &str, query: &Query, mapping: &NodeMapping, reader: Reader) -> Result<Self> {
-        if !query.order.is_empty() || phrase.split_whitespace().count() > WORDS_MAX {
-            let message =
-                format!("a phrase has at most {WORDS_MAX} words, and cannot go with `orderBy`");
+        if phrase.split_whitespace().count() > WORDS_MAX {
+            let message = format!("a phrase has at most {WORDS_MAX} words");
             return Err(QueryError::new("INVALID", message));
         }
         let is_permitted =

@@ -305,7 +305,7 @@ impl<'c> Writer<'c> {
         let Plan { mapping, node, order, search, .. } = scope.plan;
         let mut terms = Vec::new();
         let ascending = |term| Sorted { term, is_descending: false };
-        if let Some(search) = search {
+        if let Some(search) = search.as_ref().filter(|_| order.is_empty()) {
             let is_whole = self.mentions(scope, search, Sought::Whole(&search.phrase))?;
             let sql = format!("CASE WHEN {is_whole} THEN 0 ELSE 1 END");
             terms.push(ascending(Term { sql, cast: "int".into(), is_nullable: false }));

@@ -5,6 +5,7 @@ use budget::{Budget, tab};
 use jiff::SignedDuration;
 use model::Error;
 use receipts::{Change, Digest};
+use runtime::Amendment;
 use runtime::{Author, off_thread};
 use serde_json::Value;
 use std::sync::LazyLock;
@@ -63,12 +64,23 @@ impl People {
     ) -> Result<String, Error> {
         let account = self.recognise(&person.email, old).await?;
         let account = Account { password: Some(hash(new).await?), ..account };
-        let mut amendment =
+        let amendment =
             self.home.amend_as(|now| Author::person(&account.principal, None, now)).await?;
-        amendment.put_account(&account).await?;
+        self.begin_anew(amendment, &account, "password.changed").await
+    }
+
+    /// Stores a new password, and ends all that the old one has opened.
+    pub(super) async fn begin_anew(
+        &self,
+        mut amendment: Amendment<'_>,
+        account: &Account,
+        action: &str,
+    ) -> Result<String, Error> {
+        amendment.put_account(account).await?;
         amendment.shut_out(&account.principal).await?;
-        amendment.commit([Change::new("password.changed", &account.email, Value::Null)]).await?;
-        self.open_session(&account).await
+        amendment.commit([Change::new(action, &account.email, Value::Null)]).await?;
+        self.node.store.forget_attempts(Digest::of(&account.email)).await?;
+        self.open_session(account).await
     }
 
     /// Before what was typed is looked at, so that guesses in parallel gain nothing.

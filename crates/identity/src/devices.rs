@@ -3,6 +3,7 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
+use api::login::DEVICE_PATIENCE;
 use api::login::{DEVICE_PATH, DeviceCodes, Login};
 use authority::Acl;
 use clock::Moment;
@@ -42,17 +43,30 @@ pub struct Device {
     slot: String,
 }
 
-/// One of the few that an address has, while it waits.
+/// One of the few that an address has. It lapses soon after its terminal has stopped asking.
 #[derive(Serialize, Deserialize)]
 struct Slot;
 
+impl Ticket for Slot {
+    const PURPOSE: &str = "device slot";
+    const LIFETIME: SignedDuration =
+        SignedDuration::from_secs(DEVICE_PATIENCE.as_secs().cast_signed());
+}
+
 /// Under its handle, a terminal that has not collected its answer.
 #[derive(Serialize, Deserialize)]
-struct Uncollected;
+struct Uncollected {
+    slot: String,
+}
 
-/// Under the handle: the token of the browser that allowed it, and the workspace.
+/// Under the handle.
 #[derive(Serialize, Deserialize)]
-struct Decision(Option<(TokenId, WorkspaceId)>);
+enum Decision {
+    /// By the browser with this token.
+    Allowed(TokenId, WorkspaceId),
+    Refused,
+    NoWorkspace,
+}
 
 macro_rules! tickets {
     ($($kind:ident $purpose:literal),*) => {$(
@@ -62,12 +76,14 @@ macro_rules! tickets {
         }
     )*};
 }
-tickets!(Device "device", Slot "device slot", Uncollected "device wait", Decision "device verdict");
+tickets!(Device "device",  Uncollected "device wait", Decision "device verdict");
 
 pub enum Poll {
     Pending,
     Expired,
     Denied,
+    /// Its person has none of the name that was typed.
+    NoWorkspace,
     Granted(Box<Login>),
 }
 
@@ -89,8 +105,8 @@ impl People {
         let code = String::from_iter(std::iter::repeat_with(letter).take(8));
         let handle = Digest::of(&device_code);
         let workspace = workspace.map(|name| format!("{name:.200}"));
-        self.node.issue(&code, &Device { address, workspace, handle, slot }).await?;
-        self.node.issue(&handle.to_string(), &Uncollected).await?;
+        self.node.issue(&code, &Device { address, workspace, handle, slot: slot.clone() }).await?;
+        self.node.issue(&handle.to_string(), &Uncollected { slot }).await?;
         let user_code = format!("{}-{}", &code[..4], &code[4..]);
         let expires_in = CODE_LIFETIME.as_secs();
         let page = origin.join(&format!("{DEVICE_PATH}?user_code={user_code}"));
@@ -121,12 +137,13 @@ impl People {
     ) -> Result<(Device, WorkspaceRow), Error> {
         self.count_try(&person.id, LOOKS_A_MINUTE).await?;
         let device = self.node.ticket::<Device>(&normal(code)).await?.ok_or_else(unknown_code)?;
-        let wanted = device.workspace.as_deref().unwrap_or("default").to_lowercase();
-        let mut own = self.workspaces_of(person).await?.into_iter();
+        let wanted = device.workspace.as_deref().unwrap_or_default().to_lowercase();
         let row =
-            own.find(|row| [&*row.id, &row.slug, &row.name.to_lowercase()].contains(&&*wanted));
+            self.workspaces_of(person).await?.into_iter().find(|row| {
+                ["", &*row.id, &row.slug, &row.name.to_lowercase()].contains(&&*wanted)
+            });
         let Some(row) = row else {
-            self.tell_device(code, &device, Decision(None)).await?;
+            self.tell_device(code, &device, Decision::NoWorkspace).await?;
             return Err(Error::NotFound(format!("you have no workspace `{wanted}`")));
         };
         Ok((device, row))
@@ -139,7 +156,11 @@ impl People {
         is_allowed: bool,
     ) -> Result<(), Error> {
         let (device, workspace) = self.device(person, code).await?;
-        let verdict = Decision(is_allowed.then(|| (person.token.clone(), workspace.id)));
+        let verdict = if is_allowed {
+            Decision::Allowed(person.token.clone(), workspace.id)
+        } else {
+            Decision::Refused
+        };
         self.tell_device(code, &device, verdict).await
     }
 
@@ -156,19 +177,27 @@ impl People {
 
     pub async fn poll_device(self: &Arc<Self>, device_code: &str) -> Result<Poll, Error> {
         let handle = Digest::of(device_code).to_string();
-        let Some(Decision(verdict)) = self.node.ticket(&handle).await? else {
-            let is_waiting = self.node.ticket::<Uncollected>(&handle).await?.is_some();
-            return Ok(if is_waiting { Poll::Pending } else { Poll::Expired });
+        let Some(verdict) = self.node.ticket(&handle).await? else {
+            let Some(Uncollected { slot }) = self.node.ticket(&handle).await? else {
+                return Ok(Poll::Expired);
+            };
+            if self.node.ticket::<Slot>(&slot).await?.is_none() {
+                // Another terminal may have been quicker.
+                let _ = self.node.issue(&slot, &Slot).await;
+            }
+            return Ok(Poll::Pending);
         };
         if !self.node.spend::<Uncollected>(&handle).await? {
             return Ok(Poll::Expired);
         }
+        let (browser, workspace_id) = match verdict {
+            Decision::Allowed(browser, workspace) => (browser, workspace),
+            Decision::Refused => return Ok(Poll::Denied),
+            Decision::NoWorkspace => return Ok(Poll::NoWorkspace),
+        };
         let snapshot = self.home.current().await?;
-        let allowed = verdict.and_then(|(browser, workspace)| {
-            let holder = snapshot.access.live_by_id(&browser)?;
-            Some((holder.member.id.clone(), workspace))
-        });
-        let Some((user_id, workspace_id)) = allowed else { return Ok(Poll::Denied) };
+        let Some(holder) = snapshot.access.live_by_id(&browser) else { return Ok(Poll::Denied) };
+        let user_id = holder.member.id.clone();
         let row = self.node.store.workspace(&workspace_id, Some(&user_id)).await?;
         let (row, workspace) =
             row.zip(self.gateway.workspace(&workspace_id).await?).ok_or(Error::NotMember)?;

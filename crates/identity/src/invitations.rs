@@ -2,6 +2,7 @@
 
 use clock::Moment;
 use jiff::SignedDuration;
+use model::WorkspaceId;
 use model::{Error, Member, PrincipalId, Rank, USER_ROLE, random_secret};
 use receipts::{Actor, Change, Digest};
 use runtime::{Author, Snapshot};
@@ -16,10 +17,15 @@ const LIFETIME: SignedDuration = SignedDuration::from_hours(48);
 const WHOEVER_FOUNDS: &str = "";
 
 /// Its secret, and what is to be stored.
-pub fn draft_invitation(email: &str, rank: Rank, roles: Vec<String>) -> (String, Invitation) {
+pub fn draft_invitation(
+    workspace: WorkspaceId,
+    email: &str,
+    rank: Rank,
+    roles: Vec<String>,
+) -> (String, Invitation) {
     let (secret, expires_at) = (random_secret(), Moment::now() + LIFETIME);
-    let digest = Digest::of(&secret);
-    (secret, Invitation { email: email.into(), digest, maker: None, rank, roles, expires_at })
+    let (email, digest) = (email.into(), Digest::of(&secret));
+    (secret, Invitation { email, digest, maker: None, rank, roles, expires_at, workspace })
 }
 
 /// Whether `maker` is an owner or admin there now, of no lower rank than `rank`.
@@ -32,6 +38,10 @@ pub(super) fn stands_over(maker: &PrincipalId, rank: Rank, snapshot: &Snapshot) 
     }
 }
 
+fn gone() -> Error {
+    Error::NotFound("this invitation has been used, withdrawn or has expired".into())
+}
+
 impl People {
     /// While nobody has an account: the secret of a link that makes the first, an owner's.
     pub async fn invite_founder(&self) -> Result<Option<String>, Error> {
@@ -39,8 +49,12 @@ impl People {
         if !self.sign_in.local || self.node.store.has_accounts().await? {
             return Ok(None);
         }
-        let (secret, invitation) =
-            draft_invitation(WHOEVER_FOUNDS, Rank::Owner, vec![USER_ROLE.into()]);
+        let (secret, invitation) = draft_invitation(
+            WorkspaceId::home(),
+            WHOEVER_FOUNDS,
+            Rank::Owner,
+            vec![USER_ROLE.into()],
+        );
         amendment.invite(&invitation).await?;
         amendment.commit([]).await?;
         Ok(Some(secret))
@@ -53,18 +67,20 @@ impl People {
 
     /// Those that could still be made.
     async fn live_invitations(&self) -> Result<Vec<Invitation>, Error> {
-        let (mut all, home) = (self.node.store.invitations().await?, self.home.current().await?);
-        all.retain(|one| {
-            one.maker.as_ref().is_none_or(|maker| stands_over(maker, one.rank, &home))
-        });
-        Ok(all)
+        let mut live = Vec::new();
+        for one in self.node.store.invitations().await? {
+            let Some(workspace) = self.gateway.workspace(&one.workspace).await? else { continue };
+            let now = workspace.current().await?;
+            if one.maker.as_ref().is_none_or(|maker| stands_over(maker, one.rank, &now)) {
+                live.push(one);
+            }
+        }
+        Ok(live)
     }
 
     async fn invitation(&self, secret: &str) -> Result<Invitation, Error> {
         self.sign_in.require_local()?;
         let mut all = self.live_invitations().await?.into_iter();
-        let gone =
-            || Error::NotFound("this invitation has been used, withdrawn or has expired".into());
         all.find(|one| one.digest == Digest::of(secret)).ok_or_else(gone)
     }
 
@@ -88,17 +104,23 @@ impl People {
         // Whoever invited them was held to what they have, and `invitation` holds them to it still.
         let actor = Actor::named(&email);
         let mut amendment = self.home.amend_as(|_| Ok(Author::gateway(actor))).await?;
-        let Invitation { rank, roles, .. } = self.invitation(secret).await?;
+        let Invitation { rank, roles, workspace, maker, .. } = self.invitation(secret).await?;
         let store = &self.node.store;
         if store.account(&email).await?.is_some() || is_founding && store.has_accounts().await? {
             let taken = "the account that this link would make exists by now";
             return Err(Error::Conflict(taken.into()));
         }
         amendment.withdraw_invitation(WHOEVER_FOUNDS).await?;
-        amendment.withdraw_invitation(&email).await?;
+        let (rank, roles) = if workspace.is_default() {
+            amendment.withdraw_invitation(&email).await?;
+            (rank, roles)
+        } else {
+            // The default workspace is the organization too. They hold nothing there.
+            (Rank::Member, Vec::new())
+        };
         let id = PrincipalId::for_person();
         let attributes = [("email".into(), email.clone())].into();
-        let detail = json!({ "id": id, "rank": rank, "roles": roles });
+        let detail = json!({ "id": id, "rank": rank, "roles": roles, "invitedBy": maker });
         let member = Member {
             id: id.clone(),
             name: email.clone(),
@@ -112,7 +134,27 @@ impl People {
         let account = Account { principal: id, email: email.clone(), password, subject, grant };
         amendment.put_account(&account).await?;
         amendment.commit([Change::new("person.joined", &email, detail)]).await?;
+        if !workspace.is_default() {
+            self.bring_into(&workspace, member, secret).await?;
+        }
         self.open_session(&account).await
+    }
+
+    /// Gives a newcomer to the organization their place in the workspace that has invited them.
+    async fn bring_into(
+        &self,
+        id: &WorkspaceId,
+        person: Member,
+        secret: &str,
+    ) -> Result<(), Error> {
+        let workspace = self.gateway.workspace(id).await?.ok_or_else(gone)?;
+        let actor = Actor::named(&person.name);
+        let mut amendment = workspace.amend_as(|_| Ok(Author::gateway(actor))).await?;
+        let Invitation { email, rank, roles, maker, .. } = self.invitation(secret).await?;
+        let detail = json!({ "id": person.id, "rank": rank, "roles": roles, "invitedBy": maker });
+        amendment.withdraw_invitation(&email).await?;
+        amendment.put_member(&Member { rank, roles, ..person }).await?;
+        amendment.commit([Change::new("person.joined", &email, detail)]).await.map(drop)
     }
 }
 

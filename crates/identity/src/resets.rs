@@ -2,10 +2,9 @@
 
 use jiff::{SignedDuration, Timestamp};
 use model::{Error, OPERATOR, PrincipalId, random_secret};
-use receipts::{Change, Digest};
+use receipts::Digest;
 use runtime::{Author, Ticket};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use store::Account;
 
 use crate::accounts::hash;
@@ -82,14 +81,10 @@ impl People {
         // Counted apart from sign-ins, which whoever has forgotten their password has used up.
         self.count_attempt(&principal).await?;
         self.require_code(&principal, &code).await?;
-        let mut amendment = self.home.amend_as(|now| Author::person(&principal, None, now)).await?;
+        let amendment = self.home.amend_as(|now| Author::person(&principal, None, now)).await?;
         // Under the lock, so that it works once.
         let account = Account { password, ..self.account_to_reset(secret).await? };
-        amendment.put_account(&account).await?;
-        amendment.shut_out(&principal).await?;
-        amendment.commit([Change::new("password.reset", &account.email, Value::Null)]).await?;
-        self.node.store.forget_attempts(Digest::of(&account.email)).await?;
-        self.open_session(&account).await
+        self.begin_anew(amendment, &account, "password.reset").await
     }
 }
 

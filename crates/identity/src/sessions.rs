@@ -25,7 +25,7 @@ pub struct Person {
     pub form_token: String,
     pub has_password: bool,
     /// The id of its token in the default workspace, with which it ends.
-    pub(super) token: TokenId,
+    pub token: TokenId,
     until: Moment,
 }
 

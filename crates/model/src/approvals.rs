@@ -1,11 +1,12 @@
 //! Calls that wait for a person.
 
+use derive_more::Display;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::ApprovalId;
 use crate::flow::Hazard;
+use crate::{ApprovalId, JobId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -14,8 +15,20 @@ pub enum ApprovalState {
     Approved,
     Rejected,
     Used,
-    /// It ran out, or a request with more reasons took its place.
+    /// It ran out, or lapsed.
     Expired,
+}
+
+/// Why a request, or its approval, has ended before its time.
+#[derive(Clone, Copy, Debug, Display, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Lapse {
+    #[display("the call has been asked about anew, as its rules, quotas or approver have changed")]
+    Superseded,
+    #[display("its job was cancelled")]
+    Cancelled,
+    #[display("its caller's access has ended")]
+    Revoked,
 }
 
 /// Why a call needs approval.
@@ -37,6 +50,12 @@ pub struct HeldCall {
     /// If the flow guard is among those who hold it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub flow: Option<Hazard>,
+    /// That it is a run of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub job: Option<JobId>,
+    /// The id of the task that it belongs to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub task: Option<String>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -48,6 +67,8 @@ pub struct Case {
     pub request: HeldCall,
     pub decided_by: Option<String>,
     pub note: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lapse: Option<Lapse>,
     #[schemars(with = "String")]
     pub created_at: Timestamp,
     #[schemars(with = "String")]

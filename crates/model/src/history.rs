@@ -7,6 +7,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+/// How many jobs or approvals one answer lists.
+pub const BATCH: u32 = 200;
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ReceiptFilter {
@@ -19,6 +22,14 @@ pub struct ReceiptFilter {
     pub task: Option<String>,
     /// Only the calls that this one made.
     pub parent: Option<Uuid>,
+    /// Only the call with this id. Like the next three it has no index, so narrow it by time.
+    pub call: Option<Uuid>,
+    /// Only the calls of this job.
+    pub job: Option<String>,
+    /// Only the calls that have waited for this approval, or used it.
+    pub approval: Option<String>,
+    /// Only the calls of this connection's tools.
+    pub connection: Option<String>,
     /// Only records after this `seq`.
     pub after: Option<u64>,
     #[schemars(with = "Option<String>")]
@@ -77,6 +88,8 @@ pub struct Usage {
     #[serde(skip)]
     pub quota: String,
     pub subject: String,
+    /// The same, with a token's holder beside its id.
+    pub name: String,
     #[schemars(with = "String")]
     pub used: Decimal,
 }

@@ -19,9 +19,9 @@ mod tokens;
 mod tool_path;
 mod via;
 
-pub use approvals::{ApprovalState, Case, Demand, HeldCall};
+pub use approvals::{ApprovalState, Case, Demand, HeldCall, Lapse};
 pub use error::{Error, no_such};
-pub use history::{Charge, JobState, ReceiptFilter, Soundness, Stretch, Tally, Usage};
+pub use history::{BATCH, Charge, JobState, ReceiptFilter, Soundness, Stretch, Tally, Usage};
 pub use ids::{
     ApprovalId, DEFAULT_ORGANIZATION, DEFAULT_WORKSPACE, JobId, PrincipalId, ResourceId, TokenId,
     WorkspaceId, new_id,

@@ -41,6 +41,12 @@ pub struct Member {
     pub grants: Acl,
 }
 
+impl Member {
+    pub fn holds_nothing(&self) -> bool {
+        self.rank == Rank::Member && self.roles.is_empty() && self.grants.entries().is_empty()
+    }
+}
+
 /// Its copies share what they have in common, so a change costs little however large it is.
 pub type SharedMap<K, V> = rpds::HashTrieMap<K, V, archery::ArcTK, foldhash::fast::RandomState>;
 

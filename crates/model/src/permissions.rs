@@ -7,7 +7,7 @@ use authority::Entry;
 use crate::Kind;
 
 macro_rules! permissions {
-    ($($name:ident = $entry:literal,)*) => {
+    ($($name:ident = $entry:literal: $meaning:literal,)*) => {
         /// One that names no particular tool or document.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, derive_more::Display)]
         #[display("{}", self.entry())]
@@ -15,39 +15,46 @@ macro_rules! permissions {
             $($name,)*
         }
 
+        impl Permission {
+            /// Each with what it lets one do.
+            pub const ALL: &[(Self, &str)] = &[$((Self::$name, $meaning),)*];
+        }
+
         static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| vec![$(Entry::of($entry),)*]);
     };
 }
 
 permissions! {
-    Everything = "*:*",
-    CallTools = "mcp/tools:call",
-    WriteTools = "mcp/tools:write",
-    CallConnections = "mcp/tools/connection:call",
-    WriteConnections = "mcp/tools/connection:write",
-    ReadResources = "mcp/resources:read",
-    GetPrompts = "mcp/prompts:get",
-    Inspect = "connect:inspect",
-    Manage = "connect:manage",
-    ExportCredentials = "credentials:export",
-    ReviewTools = "tools:review",
-    DecideApprovals = "approvals:decide",
-    CreateTokens = "tokens:create",
-    ReadReceipts = "receipts:read",
-    SeeArguments = "receipts:arguments",
-    EraseReceipts = "receipts:erase",
-    ReadMetrics = "metrics:read",
-    ReadSignals = "registry/signals:read",
-    ReadRegistry = "registry:read",
-    ReadApps = "apps:read",
-    ReadRules = "rules:read",
-    ReadRoles = "iam/roles:read",
-    ReadJobs = "jobs:read",
-    ScheduleJobs = "jobs:schedule",
-    WriteJobs = "jobs:write",
-    QueryGraph = "graph:query",
-    ReadFields = "graph:field",
-    ReadAllRows = "graph:all-rows",
+    Everything = "*:*": "everything",
+    CallTools = "mcp/tools:call": "call every read tool",
+    WriteTools = "mcp/tools:write": "call write tools too",
+    CallConnections = "mcp/tools/connection:call": "call the connections' read tools",
+    WriteConnections = "mcp/tools/connection:write": "call their write tools too",
+    ReadResources = "mcp/resources:read": "read servers' resources",
+    GetPrompts = "mcp/prompts:get": "get servers' prompts",
+    Inspect = "connect:inspect": "see the connections",
+    Manage = "connect:manage": "change connections, as an owner or admin",
+    ExportCredentials = "credentials:export": "take credentials for a command line",
+    ReviewTools = "tools:review": "review tools, and see who may use which",
+    DecideApprovals = "approvals:decide": "approve and reject calls",
+    CreateTokens = "tokens:create": "make and revoke tokens",
+    ReadReceipts = "receipts:read": "read receipts",
+    SeeArguments = "receipts:arguments": "see their arguments, results and causes",
+    EraseReceipts = "receipts:erase": "erase those",
+    ReadMetrics = "metrics:read": "read the metrics",
+    ReadSignals = "registry/signals:read": "see signals, addresses and sandboxes",
+    ReadRegistry = "registry:read": "read the registry",
+    ReadApps = "apps:read": "see apps",
+    ReadRules = "rules:read": "see rules",
+    ReadQuotas = "quotas:read": "see quotas",
+    ReadRoles = "iam/roles:read": "see roles",
+    WriteRoles = "iam/roles:write": "write roles, of what one holds oneself",
+    ReadJobs = "jobs:read": "see jobs",
+    ScheduleJobs = "jobs:schedule": "schedule jobs",
+    WriteJobs = "jobs:write": "cancel and retry jobs, and schedule those that write",
+    QueryGraph = "graph:query": "query the database",
+    ReadFields = "graph:field": "read its fields",
+    ReadAllRows = "graph:all-rows": "read its rows without their filters",
 }
 
 impl Permission {

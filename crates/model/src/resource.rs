@@ -125,10 +125,13 @@ pub struct Resource {
 }
 
 /// Whether a resource's secret worked when that was last learnt.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Validity {
     pub is_valid: bool,
     pub at: Timestamp,
+    /// How it was found not to, in the gateway's own words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
 }
 
 impl Resource {

@@ -1,5 +1,6 @@
 //! Conditions that want an operator's attention. They are worked out when asked for, never stored.
 
+use derive_more::Display;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -61,4 +62,25 @@ pub enum Health {
     Starting,
     Ready,
     Down,
+}
+
+/// What came of trying a connection, or of using it.
+#[derive(Clone, Debug, Default, PartialEq, Display, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "state", content = "cause", rename_all = "snake_case")]
+pub enum Finding {
+    #[display("it answers")]
+    Works,
+    #[display("its credential is refused: {_0}")]
+    Refused(String),
+    #[display("it does not work: {_0}")]
+    Fails(String),
+    #[default]
+    #[display("its credential has not been tried; its first call will do that")]
+    Untried,
+}
+
+impl Finding {
+    pub fn is_bad(&self) -> bool {
+        matches!(self, Self::Refused(_) | Self::Fails(_))
+    }
 }

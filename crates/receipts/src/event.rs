@@ -49,6 +49,9 @@ pub enum Event {
         called: u64,
         micros: u64,
         reason: FailureReason,
+        /// Such as `http_404`, `rpc_-32602`, or the code of a component's error.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        code: Option<String>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         detail: Option<String>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -291,6 +294,15 @@ impl Event {
     pub fn task(&self) -> Option<&str> {
         match self {
             Self::Called { task, .. } | Self::Denied { task, .. } => task.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// The id of the approval that its call waits for, was refused, or used.
+    pub fn approval(&self) -> Option<&str> {
+        match self {
+            Self::Called { approval, .. } => approval.as_ref().map(|one| &*one.id),
+            Self::Denied { awaits, .. } => awaits.as_deref(),
             _ => None,
         }
     }

@@ -6,6 +6,7 @@ use catalog::{Principal, Tool};
 use clock::Moment;
 use jiff::Timestamp;
 use mcp::{Members, quote};
+use model::BATCH;
 use model::{ApprovalId, ApprovalState, Case, Error, HeldCall, Permission, new_id};
 use receipts::Digest;
 use schemars::JsonSchema;
@@ -16,8 +17,6 @@ use store::Approval;
 
 use crate::workspace::Workspace;
 use crate::{CallError, Snapshot};
-
-const LISTED_MAX: u32 = 200;
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -96,6 +95,7 @@ impl Workspace {
             state: ApprovalState::Pending,
             decided_by: None,
             note: None,
+            lapse: None,
             sealed: self.node.vault.seal(&id, call),
             created_at: Timestamp::now(),
             expires_at: Moment::now() + self.node.approvals.expires,
@@ -116,13 +116,14 @@ impl Workspace {
 
     pub fn case(&self, approval: Approval) -> Result<Case, Error> {
         let request = self.held_call(&approval)?;
-        let Approval { id, state, decided_by, note, created_at, expires_at, .. } = approval;
+        let Approval { id, state, decided_by, note, lapse, created_at, expires_at, .. } = approval;
         Ok(Case {
             id,
             state,
             request,
             decided_by,
             note,
+            lapse,
             created_at,
             expires_at: expires_at.on_the_wall(),
         })
@@ -139,7 +140,8 @@ impl Workspace {
     }
 
     /// Those that wait come first.
-    pub async fn cases(&self) -> Result<Vec<Case>, Error> {
-        self.ledger.approvals(LISTED_MAX).await?.into_iter().map(|one| self.case(one)).collect()
+    pub async fn cases(&self, skip: u32) -> Result<Vec<Case>, Error> {
+        let stored = self.ledger.approvals(skip, BATCH).await?;
+        stored.into_iter().map(|one| self.case(one)).collect()
     }
 }

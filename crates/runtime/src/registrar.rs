@@ -117,14 +117,20 @@ impl Registrar for Workspace {
         }
     }
 
-    async fn record_death(self: Arc<Self>, upstream: &Arc<UpstreamSpec>) -> Result<(), Error> {
+    async fn record_death(
+        self: Arc<Self>,
+        upstream: &Arc<UpstreamSpec>,
+        cause: &str,
+    ) -> Result<(), Error> {
         let mut amendment = self.amend("gateway").await?;
         let catalog = amendment.before.catalog.clone();
         let current = catalog.upstreams().find(|(_, one)| Arc::ptr_eq(one, upstream));
         let Some((resource, _)) = current else { return Ok(()) };
-        let validity = Some(Validity { is_valid: false, at: Timestamp::now() });
+        let validity =
+            Some(Validity { is_valid: false, at: Timestamp::now(), cause: Some(cause.into()) });
         amendment.put_resource(&Resource { validity, ..resource.clone() }).await?;
-        let receipt = Change::new("connection.invalidated", &resource.id, Value::Null);
+        let receipt =
+            Change::new("connection.invalidated", &resource.id, json!({ "cause": cause }));
         amendment.commit([receipt]).await.map(drop)
     }
 

@@ -180,7 +180,8 @@ impl Snapshot {
 
     /// Why `tool` cannot be called at the moment.
     pub fn outage(&self, tool: &Tool) -> Option<Arc<str>> {
-        self.upstream(tool.source.upstream()?).outage()
+        // At a personal connection, calls go by each member's own account.
+        self.upstream(tool.source.upstream()?).outage().filter(|_| !self.catalog.is_personal(tool))
     }
 
     /// The links that have lost their connection or their member.

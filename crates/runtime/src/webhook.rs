@@ -48,7 +48,7 @@ impl Workspace {
     /// Each with what tells it from the others. No arguments are in them.
     async fn news(&self) -> Result<Vec<(String, Value)>, Error> {
         let can_ask = self.snapshot().catalog.applications.programs.can_ask();
-        let cases = if can_ask { self.cases().await? } else { Vec::new() };
+        let cases = if can_ask { self.cases(0).await? } else { Vec::new() };
         let mut news = Vec::new();
         for case in cases.into_iter().filter(|case| case.state == ApprovalState::Pending) {
             let (link, request) = (self.approval_page(&case.id), &case.request);

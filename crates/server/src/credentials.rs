@@ -68,6 +68,11 @@ impl Server {
     pub(crate) async fn requester(&self, request: &Parts) -> Result<Requester, Error> {
         let session = self.claim(request, Via::Api).await?.enter(Via::Api).await?;
         let origin = self.gate.origin(&request.headers);
-        Ok(Requester { administration: self.administration.clone(), session, origin })
+        Ok(Requester {
+            administration: self.administration.clone(),
+            session,
+            origin,
+            unchanged_since: None,
+        })
     }
 }

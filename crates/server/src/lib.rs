@@ -26,6 +26,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use admin::Administration;
 use api::status::Readiness;
 use axum::extract::State;
+use axum::middleware::map_response_with_state;
 use axum::response::IntoResponse;
 use axum::routing::get;
 use axum::{Json, Router};
@@ -87,6 +88,7 @@ impl Server {
             .route("/healthz", get(async || Json(serde_json::json!({ "ok": true }))))
             .route("/readyz", get(readiness))
             .fallback(problem::no_route)
+            .layer(map_response_with_state(self.clone(), page::apologise))
             .with_state(self.clone())
     }
 }

@@ -1,8 +1,10 @@
-//! A page for a person's browser. None runs a script, or loads anything.
+//! A page for a person's browser. None loads anything, and each works without its script.
 
 use std::sync::LazyLock;
 
 use askama::Template;
+use askama::filters::Safe;
+use axum::Extension;
 use axum::response::{Html, IntoResponse, Response};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use http::StatusCode;
@@ -10,20 +12,25 @@ use http::header::{
     CACHE_CONTROL, CONTENT_SECURITY_POLICY, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS,
 };
 use sha2::{Digest as _, Sha256};
+use url::Url;
 
+use crate::people::{Visitor, proof};
 use crate::problem::Problem;
 
 const STYLE: &str = concat!(
     include_str!("../styles/base.css"),
     include_str!("../styles/frame.css"),
     include_str!("../styles/parts.css"),
+    include_str!("../styles/lists.css"),
 );
 
+const SCRIPT: &str = include_str!("page.js");
+
 static POLICY: LazyLock<String> = LazyLock::new(|| {
-    let style = BASE64_STANDARD.encode(Sha256::digest(STYLE));
+    let [style, script] = [STYLE, SCRIPT].map(|text| BASE64_STANDARD.encode(Sha256::digest(text)));
     format!(
-        "default-src 'none'; style-src 'sha256-{style}'; img-src data:; base-uri 'self'; \
-         frame-ancestors 'none'"
+        "default-src 'none'; style-src 'sha256-{style}'; script-src 'sha256-{script}'; \
+         img-src data:; media-src data:; base-uri 'self'; frame-ancestors 'none'"
     )
 });
 
@@ -75,11 +82,24 @@ pub fn sentence(message: &str) -> Prose {
 #[derive(Template)]
 #[template(path = "apology.html")]
 pub struct Apology {
-    pub cause: String,
+    cause: String,
+    /// Where to go on to.
+    console: String,
+    /// Where its form posts, and with what, for one who is signed in and sees no other.
+    sign_out: Option<(Url, Safe<String>)>,
 }
 
-/// An error, shown as a page.
+impl Apology {
+    pub fn in_the_console(cause: String) -> Self {
+        Self { cause, console: ".".into(), sign_out: None }
+    }
+}
+
+/// An error, shown as a page by [`apologise`].
 pub struct Trouble(pub Problem);
+
+#[derive(Clone)]
+struct Cause(String);
 
 impl<E: Into<Problem>> From<E> for Trouble {
     fn from(error: E) -> Self {
@@ -89,6 +109,14 @@ impl<E: Into<Problem>> From<E> for Trouble {
 
 impl IntoResponse for Trouble {
     fn into_response(self) -> Response {
-        show(self.0.status, Apology { cause: self.0.message })
+        (self.0.status, Extension(Cause(self.0.message))).into_response()
     }
+}
+
+/// Gives each [`Trouble`] its page, with a way on from there.
+pub async fn apologise(visitor: Visitor, mut response: Response) -> Response {
+    let Some(Cause(cause)) = response.extensions_mut().remove() else { return response };
+    let person = visitor.person().await.ok().flatten();
+    let sign_out = person.map(|person| (visitor.at("auth/sign-out"), proof(&person)));
+    show(response.status(), Apology { cause, console: visitor.at("console").into(), sign_out })
 }

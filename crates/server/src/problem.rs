@@ -3,12 +3,15 @@
 use api::{ErrorAnswer, ErrorCause};
 use axum::response::{IntoResponse, Response};
 use filtrera::graph::QueryError;
+use http::header::ACCEPT;
 use http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
 use http::{HeaderValue, StatusCode};
 use model::Error;
 use serde_json::{Value, json};
 
 use crate::body::json_text;
+use crate::page::Trouble;
+use crate::people::Visitor;
 
 /// An error of the administration API.
 pub struct Problem {
@@ -82,6 +85,14 @@ pub fn respond(status: StatusCode, body: Value) -> Response {
     response
 }
 
-pub async fn no_route() -> Problem {
-    Problem::new(StatusCode::NOT_FOUND, "NOT_FOUND", "there is nothing here; MCP clients use /mcp")
+pub async fn no_route(visitor: Visitor) -> Response {
+    let problem = Problem::new(
+        StatusCode::NOT_FOUND,
+        "NOT_FOUND",
+        "there is nothing here; MCP clients use /mcp",
+    );
+    match visitor.header(ACCEPT).starts_with("text/html") {
+        true => Trouble(problem).into_response(),
+        false => problem.into_response(),
+    }
 }

@@ -119,3 +119,10 @@ CREATE TABLE second_factors (
     principal TEXT PRIMARY KEY,
     sealed    TEXT NOT NULL
 );
+
+-- The only one that its person joins.
+ALTER TABLE invitations ADD COLUMN workspace TEXT NOT NULL
+    DEFAULT 'ws_2b99350e0db97ad0cbcb55c20ee8bafa';
+
+-- Why it ended before its time.
+ALTER TABLE approvals ADD COLUMN lapse TEXT NOT NULL DEFAULT 'null';

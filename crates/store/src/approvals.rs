@@ -3,12 +3,14 @@
 use clock::Moment;
 use jiff::{SignedDuration, Timestamp};
 use model::ApprovalState::{Approved, Expired, Pending, Used};
+use model::Lapse;
 use model::{ApprovalId, ApprovalState, PrincipalId};
 use receipts::Digest;
 use sqlx::Row as _;
 use sqlx::any::AnyRow;
 
 use crate::column::Columns as _;
+use crate::column::Json;
 use crate::statement::{Parameters, query, query_as};
 use crate::{AppendError, Error, Ledger, Store, Transaction};
 
@@ -24,6 +26,7 @@ pub struct Approval {
     pub state: ApprovalState,
     pub decided_by: Option<String>,
     pub note: Option<String>,
+    pub lapse: Option<Lapse>,
     /// With `id` as its owner.
     pub sealed: String,
     pub created_at: Timestamp,
@@ -43,6 +46,7 @@ impl Approval {
             },
             decided_by: row.try_get("decided_by")?,
             note: row.try_get("note")?,
+            lapse: row.json("lapse")?,
             sealed: row.try_get("sealed")?,
             created_at: row.time("created_at")?.unwrap_or_default(),
             expires_at,
@@ -66,10 +70,10 @@ impl Ledger {
     }
 
     /// Those that wait, and then the newest of the others.
-    pub async fn approvals(&self, limit: u32) -> Result<Vec<Approval>, Error> {
+    pub async fn approvals(&self, skip: u32, limit: u32) -> Result<Vec<Approval>, Error> {
         let sql = "SELECT * FROM approvals WHERE workspace = $1
-            ORDER BY state = $2 AND expires_at > $3 DESC, created_at DESC LIMIT $4";
-        let found = query(sql, &[&self.workspace, &Pending, &Moment::now(), &limit]);
+            ORDER BY state = $2 AND expires_at > $3 DESC, created_at DESC, id LIMIT $4 OFFSET $5";
+        let found = query(sql, &[&self.workspace, &Pending, &Moment::now(), &limit, &skip]);
         Ok(found.try_map(Approval::of).fetch_all(&self.store.reads()).await?)
     }
 }
@@ -109,9 +113,10 @@ impl Transaction<'_> {
             (_, PENDING_MAX..) => return Ok(Err(AppendError::Crowded)),
             _ => {}
         }
-        let expire = "UPDATE approvals SET expires_at = $1 WHERE id = $2";
-        self.sql.run(expire, &[now, &supersedes]).await?;
-        let sql = "INSERT INTO approvals VALUES ($1, $2, $3, $4, $5, NULL, NULL, $6, $7, $8)";
+        let expire = "UPDATE approvals SET expires_at = $1, lapse = $3 WHERE id = $2";
+        self.sql.run(expire, &[now, &supersedes, &Json(Lapse::Superseded)]).await?;
+        let sql =
+            "INSERT INTO approvals VALUES ($1, $2, $3, $4, $5, NULL, NULL, $6, $7, $8, 'null')";
         let values: Parameters =
             &[id, &self.workspace, fingerprint, principal, state, sealed, created_at, expires_at];
         self.sql.run(sql, values).await?;
@@ -126,10 +131,22 @@ impl Transaction<'_> {
     ) -> Result<(), Error> {
         let allowances = "DELETE FROM allowances WHERE workspace = $1 AND principal = $2";
         self.sql.run(allowances, &[&workspace, &principal]).await?;
-        let sql = "UPDATE approvals SET expires_at = $1
+        let sql = "UPDATE approvals SET expires_at = $1, lapse = $6
             WHERE workspace = $2 AND expires_at > $1 AND principal = $3 AND state IN ($4, $5)";
-        let values: Parameters = &[&Moment::now(), &workspace, &principal, &Pending, &Approved];
+        let values: Parameters =
+            &[&Moment::now(), &workspace, &principal, &Pending, &Approved, &Json(Lapse::Revoked)];
         self.sql.run(sql, values).await.map(drop)
+    }
+
+    /// For a job that has been deleted. Another with the same parameters may wait for it still.
+    pub async fn cancel_approval(&mut self, id: &ApprovalId) -> Result<(), Error> {
+        let sql = "UPDATE approvals SET expires_at = $1, lapse = $2
+            WHERE id = $3 AND expires_at > $1 AND state IN ($4, $5)
+                AND NOT EXISTS (SELECT 1 FROM jobs WHERE awaits = $3)";
+        self.sql
+            .run(sql, &[&Moment::now(), &Json(Lapse::Cancelled), id, &Pending, &Approved])
+            .await
+            .map(drop)
     }
 
     /// With its arguments and its note.

@@ -38,6 +38,9 @@ pub struct JobRun {
     pub finished_at: Option<Timestamp>,
     /// Since it was scheduled, or retried by hand.
     pub failures: u32,
+    /// Those before it was last retried by hand.
+    #[serde(default)]
+    pub earlier_failures: u32,
     pub result: Option<Box<RawValue>>,
     pub error: Option<String>,
 }
@@ -78,9 +81,17 @@ impl Ledger {
     }
 
     /// The newest first, as their ids ascend.
-    pub async fn jobs(&self, limit: u32) -> Result<Vec<Job>, Error> {
-        let sql = "SELECT * FROM jobs WHERE workspace = $1 ORDER BY id DESC LIMIT $2";
-        let found = query(sql, &[&self.workspace, &limit]);
+    pub async fn jobs(
+        &self,
+        state: Option<JobState>,
+        before: Option<&JobId>,
+        limit: u32,
+    ) -> Result<Vec<Job>, Error> {
+        let sql = "SELECT * FROM jobs
+            WHERE workspace = $1 AND $2 IN (state, 'null') AND ($3 = '' OR id < $3)
+            ORDER BY id DESC LIMIT $4";
+        let before = before.map(|id| id.replace('\0', "")).unwrap_or_default();
+        let found = query(sql, &[&self.workspace, &Json(state), &before, &limit]);
         Ok(found.try_map(Job::of).fetch_all(&self.store.reads()).await?)
     }
 

@@ -23,6 +23,7 @@ mod members;
 mod meters;
 mod notary;
 mod people;
+mod phrase;
 mod pools;
 mod postgres;
 mod resources;

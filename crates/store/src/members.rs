@@ -120,8 +120,8 @@ impl Transaction<'_> {
                 "UPDATE members SET roles = $1 WHERE principal = $2 AND workspace = $3",
             ],
             [
-                "SELECT email, roles FROM invitations WHERE CAST($1 AS TEXT) = $2",
-                "UPDATE invitations SET roles = $1 WHERE email = $2 AND $3 <> ''",
+                "SELECT email, roles FROM invitations WHERE workspace = $1 AND $2 <> ''",
+                "UPDATE invitations SET roles = $1 WHERE email = $2 AND workspace = $3",
             ],
         ];
         for [select, update] in ASSIGNMENTS {

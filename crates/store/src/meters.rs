@@ -141,7 +141,8 @@ impl Ledger {
         let sql = "SELECT * FROM meters WHERE workspace = $1 AND until > $2";
         let usage = |row: AnyRow| {
             let used = row.json::<Meter>("slots")?.used(now);
-            Ok(Usage { quota: row.try_get("quota")?, subject: row.try_get("subject")?, used })
+            let subject: String = row.try_get("subject")?;
+            Ok(Usage { quota: row.try_get("quota")?, name: subject.clone(), subject, used })
         };
         Ok(query(sql, &[&self.workspace, &now])
             .try_map(usage)

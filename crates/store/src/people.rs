@@ -2,6 +2,7 @@
 
 use clock::Moment;
 use jiff::SignedDuration;
+use model::WorkspaceId;
 use model::{KeptAccount, Member, PrincipalId, Purpose, Rank};
 use receipts::Digest;
 use sqlx::Row as _;
@@ -32,6 +33,7 @@ pub struct Invitation {
     pub rank: Rank,
     pub roles: Vec<String>,
     pub expires_at: Moment,
+    pub workspace: WorkspaceId,
 }
 
 impl Store {
@@ -106,6 +108,7 @@ impl Store {
                 maker: row.id("maker")?,
                 rank: row.json("rank")?,
                 roles: row.json("roles")?,
+                workspace: row.parsed("workspace")?,
                 expires_at: row.moment("expires_at")?.unwrap_or_default(),
             })
         };
@@ -192,13 +195,16 @@ impl Transaction<'_> {
         Ok(kept)
     }
 
-    /// In place of any earlier one to that address.
+    /// In place of any earlier one to that address. It is for the transaction of its workspace.
     pub async fn invite(&mut self, invitation: &Invitation) -> Result<(), Error> {
-        let Invitation { email, digest, maker, rank, roles, expires_at } = invitation;
+        let Invitation { email, digest, maker, rank, roles, expires_at, workspace } = invitation;
         self.withdraw_invitation(email).await?;
         self.gifts.push(Gift::Invitation { rank: *rank, roles: roles.clone() });
-        let sql = "INSERT INTO invitations VALUES ($1, $2, $3, $4, $5, $6)";
-        self.sql.run(sql, &[email, digest, maker, rank, &Json(roles), expires_at]).await.map(drop)
+        let sql = "INSERT INTO invitations VALUES ($1, $2, $3, $4, $5, $6, $7)";
+        self.sql
+            .run(sql, &[email, digest, maker, rank, &Json(roles), expires_at, workspace])
+            .await
+            .map(drop)
     }
 
     /// Whether there was one.

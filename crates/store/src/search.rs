@@ -5,11 +5,14 @@ use std::ops::Range;
 
 use jiff::Timestamp;
 use model::ReceiptFilter;
+use model::ToolPath;
+use receipts::Subject;
 use receipts::{Line, Outcome, Record};
 use serde::Deserialize;
 
 use crate::chain::Stored;
 use crate::column::json;
+use crate::phrase::Phrase;
 use crate::statement::{Parameters, query, scalar};
 use crate::summary::{NESTED, SEGMENT, mark};
 use crate::{Error, Ledger};
@@ -61,12 +64,24 @@ fn could_admit(filter: &ReceiptFilter, Pair { opening, closing }: &Pair) -> bool
         }
 }
 
+fn is_through(subject: &Subject, connection: &str) -> bool {
+    let tools = ToolPath::of_connection(connection, "");
+    subject.path.as_ref().is_some_and(|path| path.starts_with(tools.as_str()))
+}
+
 fn admits(filter: &ReceiptFilter, RecordPair { opening, closing }: &RecordPair) -> bool {
     let (subject, last) = (opening.event.subject(), closing.as_ref().unwrap_or(opening));
     let outcome = last.event.outcome().unwrap_or(Outcome::Unknown);
     filter.caller.as_ref().is_none_or(|caller| *caller == opening.event.actor().principal)
         && filter.tool.as_ref().is_none_or(|tool| subject.is_some_and(|one| one.tool == *tool))
         && filter.parent.is_none_or(|call| subject.is_some_and(|one| one.parent == Some(call)))
+        && filter.call.is_none_or(|call| subject.is_some_and(|one| one.call == call))
+        && (filter.job.is_none() || subject.is_some_and(|one| one.job == filter.job))
+        && filter.approval.as_deref().is_none_or(|id| opening.event.approval() == Some(id))
+        && filter
+            .connection
+            .as_deref()
+            .is_none_or(|key| subject.is_some_and(|one| is_through(one, key)))
         && filter.task.as_deref().is_none_or(|task| opening.event.task() == Some(task))
         && filter.outcome.is_none_or(|wanted| wanted == outcome)
         && filter.since.is_none_or(|since| opening.at >= since)
@@ -83,7 +98,7 @@ impl Ledger {
         let unindexed = self.unindexed().await?;
         let limit = filter.limit.unwrap_or(ReceiptFilter::LIMIT_DEFAULT);
         let limit = limit.min(ReceiptFilter::LIMIT_MAX) as usize;
-        let phrase = filter.phrase.as_deref().map(str::to_lowercase);
+        let phrase = filter.phrase.as_deref().map(Phrase::new);
         let (mut entries, mut below) = (Vec::new(), seqs(filter).end / SEGMENT + 1);
         loop {
             let mut segments = self.segments(filter, below).await?;
@@ -106,9 +121,8 @@ impl Ledger {
                         Some((stored, _)) => Some(stored),
                         None => self.page(seq - 1, seq, with_kept).await?.pop(),
                     };
-                    let has_phrase = |one: &Stored| {
-                        phrase.as_ref().is_none_or(|text| one.whole().to_lowercase().contains(text))
-                    };
+                    let has_phrase =
+                        |one: &Stored| phrase.as_ref().is_none_or(|phrase| phrase.could_be_in(one));
                     let has_ended_so =
                         pair.closing.as_ref().is_some_and(|(one, _)| has_phrase(one));
                     let Some(opening) = opening.filter(|one| has_ended_so || has_phrase(one))
@@ -117,7 +131,10 @@ impl Ledger {
                     };
                     let closing = pair.closing.map(|(stored, _)| read(&stored)).transpose()?;
                     let entry = RecordPair { opening: read(&opening)?, closing };
-                    entries.extend(admits(filter, &entry).then_some(entry));
+                    let is_said = phrase.as_ref().is_none_or(|phrase| {
+                        entry.closing.iter().chain([&entry.opening]).any(|one| phrase.is_in(one))
+                    });
+                    entries.extend((is_said && admits(filter, &entry)).then_some(entry));
                 }
                 if entries.len() == limit {
                     return Ok(entries);
@@ -185,8 +202,12 @@ impl Ledger {
         let blocks = self.noting_damage(blocks.fetch_all(&self.store.reads()).await)?;
 
         let mut pairs = BTreeMap::<_, Pair>::new();
+        let call = filter.call.map(|call| call.to_string());
         let is_named = |one: &Stored| {
-            [&caller, &tool].into_iter().flatten().all(|name| one.line.contains(name))
+            [&caller, &tool, &call, &filter.job]
+                .into_iter()
+                .flatten()
+                .all(|name| one.line.contains(name))
         };
         for stored in blocks.into_iter().flatten().filter(is_named) {
             let Glance { kind, called } =

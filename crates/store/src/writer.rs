@@ -288,6 +288,7 @@ impl Doubt {
                     called: seq,
                     micros: 0,
                     reason: FailureReason::NotDispatched,
+                    code: None,
                     detail: Some("the store did not confirm the receipt".into()),
                     screened: None,
                     result: None,

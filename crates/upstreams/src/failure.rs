@@ -12,6 +12,8 @@ const CAUSE_CHARS_MAX: usize = 2000;
 #[derive(Debug)]
 pub struct Failure {
     pub reason: FailureReason,
+    /// The status or the JSON-RPC code that the upstream gave, as in `http_503`.
+    pub code: Option<String>,
     pub cause: String,
     /// Whether the cause quotes nothing from outside, and so may stand in the chain.
     pub is_own: bool,
@@ -29,7 +31,7 @@ pub enum Remedy {
 
 impl Failure {
     pub fn new(reason: FailureReason, cause: impl Into<String>) -> Self {
-        Self { reason, cause: cause.into(), is_own: false, remedy: None, said: None }
+        Self { reason, code: None, cause: cause.into(), is_own: false, remedy: None, said: None }
     }
 
     /// For a cause that is all in the gateway's own words.

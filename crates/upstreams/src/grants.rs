@@ -20,7 +20,7 @@ use super::supervisor::Supervisor;
 const RENEWAL_PATIENCE: Duration = Duration::from_secs(90);
 const LEASE: Duration = Duration::from_secs(100);
 const SAVE_RETRY: Duration = Duration::from_millis(500);
-const DEAD: &str = "its credential is no longer valid";
+pub(crate) const DEAD: &str = "its credential is no longer valid";
 
 #[derive(Default)]
 pub struct Wallet {
@@ -156,7 +156,7 @@ impl Supervisor {
         match timeout(RENEWAL_PATIENCE, asking).await {
             Ok(Ok(grant)) => Ok(grant),
             Ok(Err(connectors::Error::Dead)) => {
-                self.condemn().await;
+                self.condemn("its token could not be renewed".into()).await;
                 Err(DEAD.into())
             }
             Ok(Err(outage)) => Err(format!("its token cannot be renewed: {outage}")),
@@ -165,11 +165,11 @@ impl Supervisor {
     }
 
     /// Marks the connection invalid, unless it has been given another credential meanwhile.
-    pub(crate) async fn condemn(&self) {
+    pub(crate) async fn condemn(&self, cause: String) {
         self.upstream.is_dead.store(true, Ordering::Relaxed);
         tracing::warn!("{}: {DEAD}", self.upstream.spec.key);
         let Self { upstream, registrar, .. } = self.clone();
-        let record = async move || registrar.clone().record_death(&upstream.spec).await;
+        let record = async move || registrar.clone().record_death(&upstream.spec, &cause).await;
         if record().await.is_err() {
             // What people are told of the connection goes by the store.
             self.site().background(async move {

@@ -16,6 +16,7 @@ mod roster;
 
 mod site;
 mod supervisor;
+mod trial;
 mod upstream;
 
 pub use failure::{Failure, Remedy};
@@ -28,4 +29,5 @@ pub use roster::Roster;
 
 pub use site::Site;
 pub use supervisor::Registrar;
+pub use trial::Trial;
 pub use upstream::Upstream;

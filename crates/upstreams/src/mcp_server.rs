@@ -392,7 +392,7 @@ impl Supervisor {
         let is_renewable =
             !self.upstream.spec.is_from_file || self.upstream.spec.destination.oauth.is_some();
         if is_renewable && error.status() == Some(http::StatusCode::UNAUTHORIZED) {
-            self.condemn().await;
+            self.condemn("the server answered 401".into()).await;
         }
         error.to_string()
     }

@@ -1,11 +1,14 @@
 //! A REST API as an upstream.
 
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use budget::tab;
 use connectors::github::{self, Repository};
 use connectors::{Answer, Api, Outgoing};
 use documents::Backend;
+use http::StatusCode;
+use model::signals::Finding;
 use outbound::Endpoint;
 use receipts::FailureReason;
 use tokio::time::{sleep, timeout};
@@ -27,22 +30,30 @@ pub struct Provider {
 
 impl Provider {
     pub async fn repositories(&self) -> Result<(Vec<Repository>, bool), Failure> {
-        let found = self.ask(github::discover(&self.api)).await;
+        let found = self.ask(github::discover(&self.api), "its repositories").await;
         found.map_err(|failure| failure.screened(&self.supervisor.upstream.secrets()))
     }
 
     /// `tool` is what the call is known by, should the provider refuse the credential.
     pub async fn send(&self, request: Outgoing, tool: &str) -> Result<Answer, Failure> {
-        let answer = self.ask(self.api.send(request)).await?;
-        if self.api.rejects_credential(&answer) {
-            self.supervisor.upstream.note_rebuff(tool);
-        }
+        let answer = self.ask(self.api.send(request), tool).await?;
+        let upstream = &self.supervisor.upstream;
+        let said = || format!("it answered {} for {tool}", answer.status);
+        upstream.note_finding(if self.api.rejects_credential(&answer) {
+            upstream.note_rebuff(tool);
+            Finding::Refused(said())
+        } else if answer.status.is_server_error() || answer.status == StatusCode::FORBIDDEN {
+            Finding::Fails(said())
+        } else {
+            Finding::Works
+        });
         Ok(answer)
     }
 
     async fn ask<T>(
         &self,
         asking: impl Future<Output = Result<T, connectors::Error>>,
+        purpose: &str,
     ) -> Result<T, Failure> {
         use connectors::Error::{Ambiguous, Dead, Provider, Transport};
         let upstream = &self.supervisor.upstream;
@@ -50,9 +61,13 @@ impl Provider {
             Ok(answer) => return Ok(answer),
             Err(error) => error,
         };
+        if matches!(error, Transport(_)) {
+            upstream.note_finding(Finding::Fails(upstream.safe(&error)));
+        }
         let (reason, remedy) = match &error {
             Dead => {
-                Box::pin(self.supervisor.condemn()).await;
+                let cause = format!("the provider refused it as unauthorized for {purpose}");
+                Box::pin(self.supervisor.condemn(cause)).await;
                 (FailureReason::Rejected, None)
             }
             Ambiguous(_) => (FailureReason::NotDispatched, Some(Remedy::BeSpecific)),
@@ -118,6 +133,7 @@ impl Supervisor {
                 None => Ok(Vec::new()),
             };
             is_known |= faults.is_ok();
+            self.upstream.lacks_document.store(faults.is_err(), Ordering::Relaxed);
             let pause = if faults.is_ok() { REFETCH_EVERY } else { RETRY_AFTER };
             let faults = faults.unwrap_or_else(|cause| vec![cause]);
             state.send_replace(if is_known {

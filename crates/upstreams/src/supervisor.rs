@@ -12,6 +12,7 @@ use model::Error;
 use tokio::task::spawn_blocking;
 use tokio::time::sleep;
 
+use crate::grants::DEAD;
 use crate::instance::State;
 use crate::{Instance, Site, Upstream};
 
@@ -31,7 +32,11 @@ pub trait Registrar: Send + Sync {
         upstream: &Arc<UpstreamSpec>,
         offered: &[Definition],
     ) -> Result<(), Error>;
-    async fn record_death(self: Arc<Self>, upstream: &Arc<UpstreamSpec>) -> Result<(), Error>;
+    async fn record_death(
+        self: Arc<Self>,
+        upstream: &Arc<UpstreamSpec>,
+        cause: &str,
+    ) -> Result<(), Error>;
     /// What callers are offered has changed, in a way that is not stored.
     fn announce_change(&self);
 }
@@ -59,7 +64,8 @@ impl Supervisor {
             () = self.end_when_idle() => {}
         }
         instance.retired.cancel();
-        instance.state.send_replace(State::Down("it has been removed".into()));
+        let cause = if upstream.is_dead() { DEAD } else { "it has been changed or removed" };
+        instance.state.send_replace(State::Down(cause.into()));
         if instance.owner.get().is_some() {
             upstream.forget(instance);
             // Whoever follows a resource of it needs another.

@@ -11,6 +11,7 @@ use documents::UpstreamSpec;
 use jiff::{SignedDuration, Timestamp};
 use mcp::Era;
 use model::secrets::Secrets;
+use model::signals::Finding;
 use model::signals::Health;
 use model::{Limits, PrincipalId};
 use outbound::Tokens as _;
@@ -65,6 +66,10 @@ pub struct Upstream {
     pub(crate) faults: Mutex<Vec<String>>,
     /// The tool whose call the provider last refused the credential for, and when.
     rebuff: Mutex<Option<(String, Timestamp)>>,
+    /// Of a REST API: what came of the last request from this node, and when.
+    finding: Mutex<Option<(Finding, Timestamp)>>,
+    /// Whether its OpenAPI document could not be had the last time.
+    pub(crate) lacks_document: AtomicBool,
     pub(crate) retired: CancellationToken,
     is_started: AtomicBool,
 }
@@ -82,9 +87,13 @@ impl Upstream {
     pub fn new(spec: Arc<UpstreamSpec>, limits: &Limits) -> Self {
         let (key, retired) = (&spec.key, CancellationToken::new());
         let state = match spec.is_dead {
-            true => State::Down(
-                format!("it has no working credential; run `counterfoil connect {key}`").into(),
-            ),
+            true => {
+                let how = spec.death().map(|how| format!(", as {how}")).unwrap_or_default();
+                State::Down(
+                    format!("it has no working credential{how}; run `counterfoil connect {key}`")
+                        .into(),
+                )
+            }
             false => State::Starting,
         };
         Self {
@@ -106,6 +115,8 @@ impl Upstream {
             is_dead: spec.is_dead.into(),
             faults: Mutex::default(),
             rebuff: Mutex::default(),
+            finding: Mutex::default(),
+            lacks_document: AtomicBool::new(false),
             retired,
             is_started: AtomicBool::new(false),
             spec,
@@ -116,7 +127,7 @@ impl Upstream {
         self.lead.load_full()
     }
 
-    fn supervisor(self: &Arc<Self>, registrar: Arc<dyn Registrar>) -> Supervisor {
+    pub(crate) fn supervisor(self: &Arc<Self>, registrar: Arc<dyn Registrar>) -> Supervisor {
         Supervisor { upstream: self.clone(), instance: self.lead(), registrar }
     }
 
@@ -183,10 +194,11 @@ impl Upstream {
 
     /// Whether what is stored of its tools is not what it has just said.
     pub fn is_stale(&self) -> bool {
-        !matches!(
-            *self.lead.load().state.borrow(),
-            State::Ready(_) | State::Resting { is_stale: false }
-        )
+        self.lacks_document.load(Ordering::Relaxed)
+            || !matches!(
+                *self.lead.load().state.borrow(),
+                State::Ready(_) | State::Resting { is_stale: false }
+            )
     }
 
     pub fn outage(&self) -> Option<Arc<str>> {
@@ -225,6 +237,14 @@ impl Upstream {
 
     pub(crate) fn note_rebuff(&self, tool: &str) {
         *self.rebuff.lock() = Some((tool.into(), Timestamp::now()));
+    }
+
+    pub fn note_finding(&self, finding: Finding) {
+        *self.finding.lock() = Some((finding, Timestamp::now()));
+    }
+
+    pub fn finding(&self) -> Option<(Finding, Timestamp)> {
+        self.finding.lock().clone()
     }
 
     pub fn recent_rebuff(&self) -> Option<(String, Timestamp)> {
@@ -278,7 +298,7 @@ impl Upstream {
     }
 
     pub async fn condemn(self: &Arc<Self>, registrar: Arc<dyn Registrar>) {
-        self.supervisor(registrar).condemn().await;
+        self.supervisor(registrar).condemn("Nango no longer holds a working one".into()).await;
     }
 
     pub async fn access_token(

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use api::connections::ReplaceDocument;
 use api::connections::{
     Capabilities, ConnectionList, DeleteConnection, DeletedConnection, GetAllowlist,
     GetCapabilities, GetRepositories, ListConnections, ListUsableConnections, SaveAllowlist,
@@ -10,6 +11,7 @@ use api::connections::{
 };
 use catalog::Connection;
 use connectors::github::Repository;
+use documents::Document;
 use documents::{Allow, Backend, ConnectionSpec};
 use indexmap::IndexMap;
 use model::{Error, ResourceId};
@@ -17,6 +19,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use tokio::time::timeout;
 
+use super::offers::Blueprint;
 use super::showing::{
     allowlist_digest, allowlist_of, capability_of, details_of, has_repositories, is_valid,
     policy_of, require_valid, summary_of,
@@ -24,7 +27,7 @@ use super::showing::{
 use crate::change::{Edit, owned_elsewhere};
 use crate::{Answered, Cleared, Handle};
 
-const ACTIONS_MAX: usize = 200;
+const ACTIONS_MAX: usize = 50_000;
 const ACTION_CHARS_MAX: usize = 256;
 const REPOSITORIES_MAX: usize = 1000;
 const REPOSITORY_ID_CHARS_MAX: usize = 64;
@@ -135,8 +138,8 @@ impl Handle for SaveAllowlist {
                     connection.key()
                 )));
             }
-            let is_offered = |name: &str| connection.offered().any(|tool| tool.name() == name);
-            if let Some(name) = names.iter().find(|name| !is_offered(name)) {
+            let offered = BTreeSet::from_iter(connection.offered().map(|tool| tool.name()));
+            if let Some(name) = names.iter().find(|name| !offered.contains(name.as_str())) {
                 let fault = format!("integration action '{name}' is not available");
                 return Err(Error::Invalid(fault));
             }
@@ -149,6 +152,37 @@ impl Handle for SaveAllowlist {
         });
         let uid = saved.await?;
         Ok(allowlist_of(caller.workspace.snapshot().catalog.select(&uid)?).into())
+    }
+}
+
+impl Handle for ReplaceDocument {
+    async fn handle(self, caller: Cleared) -> Answered<Self> {
+        let connection = caller.editable(&self.id)?.clone();
+        let mut destination = connection.upstream.destination.clone();
+        let (Backend::Api { base_url, document, .. }, "openapi") =
+            (&mut destination.backend, connection.provider())
+        else {
+            return Err(Error::Invalid("this connection has no OpenAPI document".into()));
+        };
+        let at_its_address = Blueprint { base_url: Some(base_url.clone()), ..Blueprint::default() };
+        let plan = caller.described(at_its_address, Some(self.new.openapi)).await?;
+        *document = plan.document;
+        let spec = ConnectionSpec { skipped: plan.spec.skipped, ..connection.spec.clone() };
+        let new = Document::connection(connection.key(), &spec, &destination, plan.offered);
+        let change = caller.change(move |caller, node| {
+            let now = &caller.catalog().select(&connection.resource.uid)?.resource;
+            if (&now.spec, &now.sealed) != (&connection.resource.spec, &connection.resource.sealed)
+            {
+                return Err(Error::Outdated(
+                    "the connection has changed meanwhile; try again".into(),
+                ));
+            }
+            let edit = Edit::put(&new, false, caller.catalog(), node)?;
+            Ok(Vec::from_iter(edit.map(|edit| edit.keeping_credential_of(now))))
+        });
+        change.await?;
+        caller.workspace.settle().await;
+        Ok(allowlist_of(caller.workspace.snapshot().catalog.select(&self.id)?).into())
     }
 }
 

@@ -13,6 +13,7 @@ use documents::{Backend, ConnectionSpec, Destination, Document, OAuth, key_for};
 use identity::Callback;
 use jiff::{SignedDuration, Timestamp};
 use mcp::tool::Definition;
+use model::signals::Finding;
 use model::{Error, ResourceId, WorkspaceId, browser_digest, random_secret};
 use outbound::Credential;
 use receipts::Digest;
@@ -79,6 +80,7 @@ pub enum CredentialHolder {
 pub enum Next {
     Connected {
         key: String,
+        finding: Finding,
         /// The page of the console that shows it.
         page: String,
     },
@@ -221,7 +223,7 @@ impl Cleared {
         self.snapshot.upstream(spec).wanted_scopes().await
     }
 
-    fn is_from_file(&self, pending: &Pending) -> bool {
+    pub(super) fn is_from_file(&self, pending: &Pending) -> bool {
         match pending {
             Pending::New(_) => false,
             Pending::Renewal(uid) | Pending::Personal(uid) => {
@@ -230,9 +232,9 @@ impl Cleared {
         }
     }
 
-    pub(super) fn connected(&self, key: &str, page: &str) -> Next {
+    pub(super) fn connected(&self, key: &str, page: &str, finding: Finding) -> Next {
         let page = self.workspace.node.console(self.workspace.id(), page);
-        Next::Connected { key: key.into(), page }
+        Next::Connected { key: key.into(), page, finding }
     }
 
     async fn complete(
@@ -240,9 +242,10 @@ impl Cleared {
         pending: Pending,
         destination: Destination,
         grant: Option<Grant>,
+        tried: Finding,
     ) -> Result<Next, Error> {
         let key = match pending {
-            Pending::Personal(uid) => return self.link(uid, destination, grant).await,
+            Pending::Personal(uid) => return self.link(uid, destination, grant, tried).await,
             Pending::New(plan) => {
                 let Blueprint { spec, offered, replaces, .. } = *plan;
                 let replaces = Replaces::Only(replaces);
@@ -264,7 +267,7 @@ impl Cleared {
                 key
             }
         };
-        Ok(self.connected(&key, &format!("connections/{key}")))
+        Ok(self.connected(&key, &format!("connections/{key}"), self.standing_of(&key, tried)?))
     }
 }
 
@@ -282,7 +285,8 @@ impl Administration {
         let needs = if is_personal { TO_LINK } else { BeginConnecting::NEEDS };
         let cleared = session.and_then(|session| {
             let origin = self.gateway.node.url.clone();
-            Requester { administration: self.clone(), session, origin }.cleared_for(needs)
+            Requester { administration: self.clone(), session, origin, unchanged_since: None }
+                .cleared_for(needs)
         });
         // Or else one member could have another give them their account.
         let is_astray = is_personal && link.token != browser_digest(&link.workspace, browser);
@@ -410,8 +414,12 @@ impl Administration {
             // The server asked for no token.
             destination.oauth = None;
         }
+        let tried = match answers.untried {
+            true => Finding::Untried,
+            false => cleared.try_out(&pending, &destination).await?,
+        };
         self.spend(secret).await?;
-        cleared.complete(pending, destination, None).await
+        cleared.complete(pending, destination, None, tried).await
     }
 
     pub async fn finish_sign_in(
@@ -438,6 +446,6 @@ impl Administration {
         is_still_meant.then_some(()).ok_or_else(gone)?;
         let guards = |url: &Url| destination.safeguards(url, is_from_file, &self.site().guard);
         let grant = self.site().in_time(client.redeem(code, verifier, callback, &guards)).await?;
-        cleared.complete(link.pending, destination, Some(grant)).await
+        cleared.complete(link.pending, destination, Some(grant), Finding::Works).await
     }
 }

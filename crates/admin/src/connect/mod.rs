@@ -8,5 +8,6 @@ mod nango;
 mod offers;
 mod personal;
 mod showing;
+mod trying;
 
 pub use linking::{CredentialHolder, LinkForm, Next};

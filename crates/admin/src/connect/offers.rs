@@ -85,14 +85,14 @@ impl Administration {
 
 /// An API whose document was given before, and which only needs a new credential.
 fn as_before(connection: &Connection, request: &SessionRequest) -> Option<Blueprint> {
-    let is_unchanged = request.openapi.is_none() && request.base_url.is_none();
+    let is_unchanged = request.openapi.is_none() && (request.base_url.is_none() || request.moves);
     let destination = &connection.upstream.destination;
     let Backend::Api { base_url, document, .. } = &destination.backend else { return None };
     let auth = destination.auth().unwrap_or_default();
     (is_unchanged && connection.provider() == "openapi").then(|| Blueprint {
         spec: connection.spec.clone(),
         manifest: Manifest::bare(connection.key(), Surface::TypedProxy, auth),
-        base_url: Some(base_url.clone()),
+        base_url: request.base_url.clone().or(Some(base_url.clone())),
         document: document.clone(),
         offered: Some(connection.offered().cloned().collect()),
         replaces: Some(connection.resource.uid.clone()),
@@ -162,16 +162,18 @@ impl Cleared {
                 )));
             }
         };
-        let backend =
-            Backend::of(&plan.manifest, plan.base_url.clone(), None).map_err(Error::Invalid)?;
-        if let Some(url) = backend.url() {
-            check_base_url(url).map_err(Error::Invalid)?;
-            self.workspace.node.site.guard.check(url).await.map_err(Error::Invalid)?;
-        }
-        Ok(plan)
+        self.require_reachable(&plan).await.map(|()| plan)
     }
 
-    async fn described(
+    async fn require_reachable(&self, plan: &Blueprint) -> Result<(), Error> {
+        let backend =
+            Backend::of(&plan.manifest, plan.base_url.clone(), None).map_err(Error::Invalid)?;
+        let Some(url) = backend.url() else { return Ok(()) };
+        check_base_url(url).map_err(Error::Invalid)?;
+        self.site().guard.check(url).await.map_err(Error::Invalid)
+    }
+
+    pub(super) async fn described(
         &self,
         mut plan: Blueprint,
         openapi: Option<String>,
@@ -258,6 +260,7 @@ impl Handle for BeginConnecting {
                 }
                 Some(connection) => Pending::Renewal(connection.resource.uid.clone()),
                 None if let Some(plan) = existing.and_then(|one| as_before(one, &request)) => {
+                    caller.require_reachable(&plan).await?;
                     Pending::New(plan.into())
                 }
                 None => {
@@ -271,7 +274,7 @@ impl Handle for BeginConnecting {
                     plan.spec.check_site().map_err(Error::Invalid)?;
                     plan.replaces = existing.map(|one| one.resource.uid.clone());
                     // What was reviewed and allowed is that server's, and must not pass to another.
-                    if known.is_some() && plan.base_url != known {
+                    if known.is_some() && plan.base_url != known && !request.moves {
                         let advice = "a connection to another address has this name; choose \
                             another, or disconnect it";
                         return Err(Error::Conflict(advice.into()));

@@ -7,6 +7,7 @@ use api::credentials::{ListPersonalAccounts, PersonalAccount, Unlink};
 use catalog::Connection;
 use connectors::oauth::Grant;
 use documents::{Destination, Document};
+use model::signals::Finding;
 use model::{Error, Permission, PrincipalId, ResourceId, ToolPath, random_secret};
 
 use super::Next;
@@ -35,6 +36,7 @@ impl Cleared {
         uid: ResourceId,
         destination: Destination,
         grant: Option<Grant>,
+        tried: Finding,
     ) -> Result<Next, Error> {
         let key = self.catalog().select(&uid)?.key().to_owned();
         let change = self.change(move |caller, node| {
@@ -50,7 +52,7 @@ impl Cleared {
             Ok(vec![edit.renewed(grant.as_ref(), node)])
         });
         change.await?;
-        Ok(self.connected(&key, "setup"))
+        Ok(self.connected(&key, "setup", tried))
     }
 }
 

@@ -72,7 +72,7 @@ pub fn details_of(connection: &Connection, workspace: &WorkspaceId) -> Connectio
         personal: spec.personal.is_some(),
         has_repositories: has_repositories(connection),
         expires_at: spec.expires_at,
-        last_validated_at: resource.validity.map(|validity| validity.at),
+        last_validated_at: resource.validity.as_ref().map(|validity| validity.at),
         created_at: resource.created_at,
         updated_at: resource.updated_at,
     }

@@ -141,7 +141,12 @@ impl World {
     async fn requester(&self, who: usize) -> Result<Requester, Error> {
         let (administration, session) =
             (self.administration.clone(), self.callers[who].claim.confirm().await?);
-        Ok(Requester { origin: administration.gateway.node.url.clone(), administration, session })
+        Ok(Requester {
+            origin: administration.gateway.node.url.clone(),
+            administration,
+            session,
+            unchanged_since: None,
+        })
     }
 
     async fn operator(&self) -> Requester {
@@ -250,7 +255,7 @@ impl World {
         // Scheduling wakes the runner.
         schedule(operator, "idle", None).await.unwrap();
         while operator
-            .execute(ListJobs {})
+            .execute(ListJobs { filter: Default::default() })
             .await
             .unwrap()
             .iter()

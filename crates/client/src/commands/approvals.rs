@@ -1,7 +1,9 @@
 //! `approvals`.
 
+use api::approvals::Skip;
 use api::approvals::{DecideApproval, GetApproval, ListApprovals, Verdict};
 use clap::{Args, Subcommand};
+use model::BATCH;
 use model::flow::{NewDestination, Reach, Reading};
 use model::{ApprovalId, Case};
 
@@ -11,7 +13,13 @@ use crate::remote::Remote;
 #[derive(Subcommand)]
 pub enum Approvals {
     /// List the newest, with those that wait first
-    List(Format),
+    List {
+        /// Leave out so many at the start
+        #[arg(long, default_value_t)]
+        skip: u32,
+        #[command(flatten)]
+        format: Format,
+    },
     /// Show one, with its exact arguments
     Show {
         id: ApprovalId,
@@ -49,7 +57,13 @@ impl Approvals {
             _ => (matches!(self, Self::Approve { .. }), Reach::Once),
         };
         match self {
-            Self::List(format) => format.print(&*remote.ask(ListApprovals {}).await?, print_list),
+            Self::List { skip, format } => {
+                let cases = remote.ask(ListApprovals { from: Skip { skip } }).await?;
+                if cases.len() == BATCH as usize {
+                    note!("There may be more: add --skip {}", skip.saturating_add(BATCH));
+                }
+                format.print(&*cases, print_list)
+            }
             Self::Show { id, format } => {
                 format.print(&remote.ask(GetApproval { id }).await?, print)
             }

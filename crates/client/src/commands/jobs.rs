@@ -1,9 +1,11 @@
 //! `jobs`.
 
+use api::jobs::JobFilter;
 use api::jobs::{CancelJob, GetJob, JobInfo, ListJobs, NewJob, RetryJob, ScheduleJob};
 use clap::Subcommand;
 use jiff::Timestamp;
 use model::JobId;
+use model::{BATCH, JobState};
 use serde_json::value::RawValue;
 
 use super::tools;
@@ -13,7 +15,16 @@ use crate::remote::Remote;
 #[derive(Subcommand)]
 pub enum Jobs {
     /// List the newest jobs
-    List(Format),
+    List {
+        /// pending, running, successful or failed
+        #[arg(long, value_parser = |name: &str| serde_json::from_value::<JobState>(name.into()))]
+        state: Option<JobState>,
+        /// Only those that are older than this one
+        #[arg(long, value_name = "ID")]
+        before: Option<JobId>,
+        #[command(flatten)]
+        format: Format,
+    },
     /// Print a job as JSON, with its result
     Show { id: JobId },
     /// Schedule a job, and print its id
@@ -36,10 +47,16 @@ pub enum Jobs {
 impl Jobs {
     pub async fn run(self, remote: &Remote) -> anyhow::Result<()> {
         match self {
-            Self::List(format) => format.print(&remote.ask(ListJobs {}).await?, |jobs| {
-                let header = ["ID", "DEFINITION", "DUE", "STATE", "ATTEMPTS", "DETAIL"];
-                table(header, jobs.iter().map(row), "There are no jobs.")
-            }),
+            Self::List { state, before, format } => {
+                let jobs = remote.ask(ListJobs { filter: JobFilter { state, before } }).await?;
+                if let Some(last) = jobs.get(BATCH as usize - 1) {
+                    note!("There may be more: add --before {}", last.job_id);
+                }
+                format.print(&jobs, |jobs| {
+                    let header = ["ID", "DEFINITION", "DUE", "STATE", "ATTEMPTS", "DETAIL"];
+                    table(header, jobs.iter().map(row), "There are no jobs.")
+                })
+            }
             Self::Show { id } => {
                 say!("{}", serde_json::to_string_pretty(&remote.ask(GetJob { id }).await?)?)
             }
@@ -69,7 +86,7 @@ fn row(job: &JobInfo) -> [String; 6] {
     [
         job.job_id.to_string(),
         job.job_definition_id.clone(),
-        local_time(job.scheduled_at),
+        local_time(job.due_at.unwrap_or(job.scheduled_at)),
         name(job.state),
         job.attempts.to_string(),
         brief(&detail.unwrap_or_default(), 60),

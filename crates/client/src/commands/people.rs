@@ -3,6 +3,7 @@
 use std::io::{IsTerminal as _, stderr, stdin};
 
 use api::people::{Invite, ListKeptAccounts, NewInvitation, OfferReset, Removal, RemovePerson};
+use clap::Args;
 use clap::Subcommand;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use model::{KeptAccount, Rank};
@@ -12,14 +13,7 @@ use crate::remote::Remote;
 #[derive(Subcommand)]
 pub enum People {
     /// Print a link with which a person makes their account; it lasts 48 hours
-    Invite {
-        email: String,
-        #[arg(long, value_parser = rank(), default_value = "member")]
-        rank: Rank,
-        /// In place of system:user
-        #[arg(long = "role", value_name = "ROLE")]
-        roles: Vec<String>,
-    },
+    Invite(Invitation),
     /// Print a link with which a person sets a new password; it lasts 4 hours
     Reset { email: String },
     /// Remove a person with all their tokens and service accounts, or withdraw their invitation
@@ -31,6 +25,34 @@ pub enum People {
     },
 }
 
+#[derive(Args)]
+pub struct Invitation {
+    email: String,
+    #[arg(long, value_parser = rank(), default_value = "member")]
+    rank: Rank,
+    /// In place of system:user
+    #[arg(long = "role", value_name = "ROLE")]
+    roles: Vec<String>,
+}
+
+impl Invitation {
+    /// To the workspace of `remote`.
+    pub async fn run(self, remote: &Remote) -> anyhow::Result<()> {
+        let Self { email, rank, roles } = self;
+        let is_plain = rank == Rank::Member && roles.is_empty();
+        let new = NewInvitation { email: email.clone(), rank, roles };
+        let invited = remote.ask(Invite { new }).await?;
+        if is_plain {
+            note!(
+                "They get the connections' read tools. An app's tools take a --role, which \
+                 `roles:` in the file defines."
+            );
+        }
+        note!("Send this link to {email}. The gateway sends no mail.");
+        say!("{}", invited.link)
+    }
+}
+
 pub fn rank() -> impl TypedValueParser<Value = Rank> {
     let names = [Rank::Owner, Rank::Admin, Rank::Member].map(Rank::name);
     PossibleValuesParser::new(names).try_map(|name| serde_json::from_value(name.into()))
@@ -39,19 +61,7 @@ pub fn rank() -> impl TypedValueParser<Value = Rank> {
 impl People {
     pub async fn run(self, remote: &Remote) -> anyhow::Result<()> {
         match self {
-            Self::Invite { email, rank, roles } => {
-                let is_plain = rank == Rank::Member && roles.is_empty();
-                let new = NewInvitation { email: email.clone(), rank, roles };
-                let invited = remote.ask(Invite { new }).await?;
-                if is_plain {
-                    note!(
-                        "They get the connections' read tools. An app's tools take a --role, \
-                         which `roles:` in the file defines."
-                    );
-                }
-                note!("Send this link to {email}. The gateway sends no mail.");
-                say!("{}", invited.link)
-            }
+            Self::Invite(invitation) => invitation.run(remote).await,
             Self::Reset { email } => {
                 let offered = remote.ask(OfferReset { email: email.clone() }).await?;
                 note!("Send this link to {email} alone: whoever has it can sign in as them.");

@@ -87,7 +87,12 @@ impl Approve {
             0 => note!("Nothing of that was waiting."),
             count => note!("Approved {}: {}.", counted(count, "tool"), approved.join(", ")),
         }
-        if remote.ask(GetReview { connection }).await?.iter().any(|review| review.is_locked) {
+        let reviews = remote.ask(GetReview { connection }).await?;
+        let unusable = reviews.iter().flat_map(|review| &review.unusable);
+        for (tool, why) in unusable.filter(|(tool, _)| approved.contains(tool)) {
+            note!("warning: {tool} stays withheld: {why}");
+        }
+        if reviews.iter().any(|review| review.is_locked) {
             note!(
                 "counterfoil.lock decides what is published: run `counterfoil lock`, and commit it."
             );

@@ -49,6 +49,8 @@ pub enum Workspace {
         #[arg(long = "role", value_name = "ROLE")]
         roles: Option<Vec<String>>,
     },
+    /// Print a link with which a newcomer joins the current workspace, and no other
+    Invite(super::people::Invitation),
     /// Take a member out of the current workspace
     Revoke { member: String },
 }
@@ -140,11 +142,16 @@ impl Workspace {
                 table(["NAME", "RANK", "ROLES", "ID"], rows, "")
             }),
             Self::Grant { member, rank, roles } => {
-                let user = member_of(&remote, WorkspaceId::home(), &member).await?;
+                // Only the organization's admins can list it, and an address needs no list.
+                let user = match member_of(&remote, WorkspaceId::home(), &member).await {
+                    Err(_) if member.contains('@') => member.clone().into(),
+                    found => found?,
+                };
                 let membership = Membership { role: rank, roles };
                 note_revoked(&remote.ask(SetMember { id, user, membership }).await?.revoked);
                 say!("{member} is {rank} of {}", row(current))
             }
+            Self::Invite(invitation) => invitation.run(&remote).await,
             Self::Revoke { member } => {
                 let user = member_of(&remote, id.clone(), &member).await?;
                 let removal = Removal::default();

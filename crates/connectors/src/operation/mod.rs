@@ -93,6 +93,17 @@ impl Operation {
         Self::deserialize(&definition.json()["execution"]).map_err(|error| error.to_string())
     }
 
+    /// Its request, if `definition` is of a GET that needs no arguments.
+    pub fn plain_read(definition: &Definition) -> Option<Outgoing> {
+        let Self::Fixed(fixed) = Self::of(definition).ok()? else { return None };
+        let required = definition.json()["inputSchema"]["required"].as_array();
+        let is_plain = fixed.method == "GET"
+            && !fixed.path.contains('{')
+            && required.is_none_or(Vec::is_empty);
+        (is_plain && definition.says_read_only())
+            .then(|| Outgoing { up: fixed.up, ..Outgoing::get(&fixed.path) })
+    }
+
     pub(crate) fn define(&self, mut tool: Value, is_read: bool) -> Result<Definition, String> {
         tool["annotations"] = json!({ "readOnlyHint": is_read });
         tool["execution"] = json!(self);

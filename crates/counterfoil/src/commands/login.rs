@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context as _, bail};
+use api::login::DEVICE_PATIENCE;
 use api::login::{DEVICE_PATH, DeviceCodes, DeviceRequest, client_lines};
 use api::tokens::{ListOwnTokens, RevokeOwnToken};
 use clap::Args;
@@ -39,6 +40,18 @@ async fn revoke_own(remote: &Remote) -> anyhow::Result<bool> {
             Ok(false)
         }
         revoked => revoked.map(|_| true),
+    }
+}
+
+/// Sign-ins that were interrupted count against this address for a few seconds more.
+async fn begin(remote: &Remote, path: &str, request: String) -> anyhow::Result<DeviceCodes> {
+    match remote.visit(Method::POST, path, request.clone()).await {
+        Err(error) if GatewayRefusal::status_of(&error) == Some(StatusCode::TOO_MANY_REQUESTS) => {
+            note!("Waiting for earlier sign-ins from this address to lapse.");
+            tokio::time::sleep(DEVICE_PATIENCE).await;
+            remote.visit(Method::POST, path, request).await
+        }
+        begun => begun,
     }
 }
 
@@ -88,7 +101,7 @@ impl Login {
         let path = format!("/{DEVICE_PATH}");
         let start = json!(DeviceRequest::Start { workspace: self.workspace.clone() }).to_string();
         let DeviceCodes { device_code, user_code, interval, verification_url, .. } =
-            remote.visit(Method::POST, &path, start).await?;
+            begin(remote, &path, start).await?;
         let link = verification_url.as_str();
         note!("Open this link, and check that it shows the code {user_code}:\n{link}");
         if !self.no_open {

@@ -68,7 +68,7 @@ fn an_owner_runs_the_gateway_from_chromium() {
         ["press", "20"],
         ["see", "to its signed head"],
         ["press", "Review"],
-        ["see", "+   \"name\": \"later\""],
+        ["see", "new, withheld"],
         ["press", "Publish"],
         ["see", "Published later"],
         ["press", "Connections"],
@@ -188,7 +188,9 @@ fn the_console_allows_what_the_api_does_and_only_from_its_own_forms() {
     let site = Site::new();
     let fixture =
         Fixture::stdio(&site, "up", &[]).with("tools", json!([echo(), write_tool("wipe")]));
-    let gateway = site.serve(fixture.alone());
+    let mut config = fixture.alone();
+    config["allowed_networks"] = json!(["127.0.0.1"]);
+    let gateway = site.serve(config);
     let owner = site.person(&gateway, "owner@example.com --rank owner");
     let clerk = site.person(&gateway, "clerk@example.com");
     let side = site.json("workspace create Side")["workspace"]["id"].take();
@@ -206,7 +208,7 @@ fn the_console_allows_what_the_api_does_and_only_from_its_own_forms() {
     }
     assert_eq!(clerk.agent.get(&format!("/console/{}/tools", side.as_str().unwrap())).status, 404);
     assert_lacks(clerk.page("tools").body, "up_wipe");
-    site.feed("connect linear --stdin", KEY);
+    site.feed(&format!("connect linear --url http://127.0.0.1:{} --stdin", free_port()), KEY);
     assert_has(owner.submit("catalog/linear", json!({})).body, "such a connection already");
     assert_has(
         site.fails("connect linear --personal --no-wait"),

@@ -116,19 +116,7 @@ fn a_call_can_be_followed_everywhere_and_no_canary_shows() {
 #[test]
 fn with_a_certificate_it_speaks_tls_and_its_own_commands_still_work() {
     let site = Site::new();
-    let make = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out \
-        cert.pem -subj /CN=gateway -addext subjectAltName=IP:127.0.0.1 \
-        -addext basicConstraints=CA:FALSE";
-    assert!(
-        Command::new("openssl")
-            .args(make.split(' '))
-            .current_dir(site.path(""))
-            .output()
-            .unwrap()
-            .status
-            .success()
-    );
-    let gateway = site.serve(json!({ "tls": { "certificate": "cert.pem", "key": "key.pem" } }));
+    let gateway = site.serve(json!({ "tls": site.certificate() }));
     assert_has(&gateway.url, "https://");
     let token = site.ok("token create agent").out;
 

@@ -9,10 +9,7 @@ fn a_form_that_is_sent_again_gets_the_same_answer_and_does_nothing_more() {
     let gateway = site.serve(site.stored_in(Engine::Postgres, up.alone()));
     let second = site.start("serve --data second");
     let owner = site.person(&gateway, "owner@example.com --rank owner");
-    let form_id = || {
-        let page = owner.page("tools/up_t").body;
-        page.split(r#"form_id" value=""#).nth(1).unwrap()[..43].to_owned()
-    };
+    let form_id = || owner.page("tools/up_t").field("form_id").unwrap();
     let form = json!({ "form_id": form_id() });
     let answers = at_once(8, |_| owner.submit("tools/up_t", form.clone()).body);
     assert_has(&answers[0], "up:t");
@@ -77,4 +74,33 @@ fn receipts_are_searched_to_the_second() {
         );
     }
     assert_eq!(owner.page("calls?from=noon").status, 400);
+}
+
+#[test]
+fn two_people_and_two_tabs_lose_nothing_to_each_other_or_to_a_sign_in() {
+    let site = Site::new();
+    let gateway = site.serve(json!({}));
+    gateway.operator().put("/resources/iam/roles/team", json!({ "acl": ["connect:inspect"] }));
+    let [ann, bob] = ["ann", "bob"]
+        .map(|name| site.ok(&format!("people invite {name}@example.com --rank admin")).out);
+    let role = "/console/default/roles/team";
+    let read = chromium(json!([
+        ["open", ann.trim()], ["fill", "Password", PASSWORD], ["press", "Make account"],
+        ["open", role], ["fill", "Permissions", "receipts:read"],
+        ["tab", "bob", "bob", { "javaScriptEnabled": false }],
+        ["open", bob.trim()], ["fill", "Password", PASSWORD], ["press", "Make account"],
+        ["open", role], ["fill", "Permissions", "jobs:read"], ["press", "Save"],
+        ["see", "Saved team"],
+        ["tab", "first"], ["press", "Save"], ["see", "changed since you opened the page"],
+        ["read", "pre"],
+        ["tab", "second"], ["open", gateway.url], ["press", "Sign out"],
+        ["tab", "first"], ["press", "Save"], ["see", "You have been signed out"],
+        ["tab", "second"], ["fill", "E-mail", "ann@example.com"], ["fill", "Password", PASSWORD],
+        ["press", "Sign in"],
+        ["tab", "first"], ["press", "Then return"], ["see", "nothing was done"], ["read", "pre"],
+        ["press", "Save"], ["see", "Saved team"], ["read", "pre"],
+        ["press", "Delete this role"], ["see", "does not come back"], ["press", "Go back"],
+        ["press", "Delete this role"], ["press", "Delete team"], ["see", "Deleted team"],
+    ]));
+    assert_eq!(read, ["jobs:read", "jobs:read", "receipts:read"]);
 }

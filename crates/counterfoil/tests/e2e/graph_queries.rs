@@ -182,9 +182,7 @@ fn a_phrase_finds_every_word_in_the_fields_that_may_be_read() {
         let phrase = json!({ "edge": "customers", "phrase": "acme" });
         assert_eq!(gateway.agent(&format!("blind {grants}")).navigate(phrase).status, 403);
         assert_eq!(
-            owner
-                .navigate(json!({ "edge": "customers", "phrase": "acme", "orderBy": "id" }))
-                .status,
+            owner.navigate(json!({ "edge": "customers", "phrase": "acme ".repeat(100) })).status,
             400
         );
     });

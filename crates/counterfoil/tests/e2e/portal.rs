@@ -6,7 +6,7 @@ const OPEN: &str = "param path: text
 param phrase: text = ''
 from { portal = { viewPath = path, query = { phrase = phrase, n = 9007199254740993 } } }";
 
-fn configure(site: &Site, engine: Engine) -> Value {
+pub fn configure(site: &Site, engine: Engine) -> Value {
     let (mut config, mut manifest) = (site.shop(engine), site.app("sales", &[("open", OPEN)]));
     manifest["ingresses"][0]["properties"] = json!({ "portal": true });
     manifest["views"] = json!([
@@ -43,7 +43,9 @@ fn a_view_shows_what_the_signed_in_person_may_read_and_no_more() {
             (&clerk, "sales/orders", 200, "3 in all", "Total"),
             (&clerk, "sales/orders?id=1", 200, "A-1", "Acme"),
             (&clerk, "sales/orders?id=3", 404, "no such order", "B&"),
-            (&clerk, "sales/orders?total=30", 403, "no field", "A-1"),
+            (&clerk, "sales/orders?total=30", 200, "Not filtered by total", "Total"),
+            (&owner, "sales/orders?utm_source=mail", 200, "5 in all", "Region"),
+            (&owner, "sales/orders?phrase=a&orderBy=reference+desc", 200, "aria-sort=\"desc", "B&"),
             (&clerk, "sales/orders?orderBy=total", 403, "no field", "A-1"),
             (&clerk, "customers", 404, "no such view", "Acme"),
         ] {
@@ -115,4 +117,23 @@ fn a_view_that_does_not_fit_the_graph_fails_the_check() {
         site.read("sales/h_app.yaml").replace("\"reference\"", "\"referense\""),
     );
     assert_has(site.fails("check"), "did you mean `reference`");
+}
+
+#[test]
+fn a_long_view_and_a_long_edge_are_paged_both_ways() {
+    let site = Site::new();
+    let config = configure(&site, Engine::Sqlite);
+    let more = "WITH RECURSIVE n(i) AS (SELECT 101 UNION ALL SELECT i + 1 FROM n WHERE i < 160)
+        INSERT INTO orders (id, customer_id, reference, total, region, created_at, paid)
+        SELECT i, 1, '', 1000 * i + 0.5, 'north', '2031-01-01T00:00:00Z', TRUE FROM n";
+    sql(&format!("sqlite:{}", site.path("user.db").display()), more);
+    let gateway = site.serve(config);
+    let owner = site.person(&gateway, "owner@example.com --rank owner");
+    let first = owner.page("portal/sales/orders");
+    assert_has(first.words(), "Open 160,000.50");
+    let third = owner.page(&owner.page(&first.link("Next")).link("Next"));
+    assert_has(third.words(), "51–65 of 65");
+    assert_has(owner.page(&third.link("Previous")).words(), "Open 135,000.50");
+    let edge = owner.page(&owner.page("portal/customers?id=1").link("See them all"));
+    assert_has(owner.page(&edge.link("Next")).words(), "26–50 of 6");
 }

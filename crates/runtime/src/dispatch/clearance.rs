@@ -221,6 +221,8 @@ impl<'a> Attempt<'a> {
             arguments: self.call.arguments.clone(),
             demands: clearance.ruling.demands.clone(),
             flow: clearance.hazard.clone(),
+            job: self.claim.job().map(|(id, _)| id),
+            task: self.task_id(),
         };
         if self.claim.parent.is_some() || self.claim.is_anonymous() {
             let own = "it needs approval, which cannot be asked for from here";

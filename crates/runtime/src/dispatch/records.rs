@@ -223,13 +223,19 @@ impl Attempt<'_> {
             Reply::Failed(failure) => {
                 (!failure.is_own).then(|| secrets.keep(None, Some(&failure.cause)))
             }
-            _ => (tool.records_result || workspace.oversight(self.snapshot).records_results)
-                .then(|| secrets.keep(Some(reply.json()), None)),
+            _ => {
+                let records =
+                    tool.records_result || workspace.oversight(self.snapshot).records_results;
+                let (text, cause) =
+                    (records.then(|| reply.json()), reply.is_error().then(|| reply.complaint()));
+                (records || cause.is_some()).then(|| secrets.keep(text, cause.as_deref()))
+            }
         };
         let result = || {
             let of_kept = kept.as_ref().and_then(|kept| kept.payload(reply.json().len()));
             of_kept.unwrap_or_else(|| Payload::of(reply.json()))
         };
+        let code = || reply.code().filter(|code| secrets.is_free_of_any(code));
         let event = match reply {
             Reply::Failed(Failure { reason, cause, is_own, .. }) => {
                 let detail = is_own.then(|| cause.clone());
@@ -238,6 +244,7 @@ impl Attempt<'_> {
                     called,
                     micros,
                     reason: *reason,
+                    code: code(),
                     detail,
                     result: None,
                     screened,
@@ -245,7 +252,16 @@ impl Attempt<'_> {
             }
             _ if reply.is_error() => {
                 let (reason, result) = (FailureReason::ToolError, Some(result()));
-                Event::Failed { subject, called, micros, reason, detail: None, result, screened }
+                Event::Failed {
+                    subject,
+                    called,
+                    micros,
+                    reason,
+                    code: code(),
+                    detail: None,
+                    result,
+                    screened,
+                }
             }
             _ => Event::Observed { subject, called, micros, result: result(), screened },
         };

@@ -9,6 +9,8 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 use upstreams::Failure;
 
+const CODE_BYTES_MAX: usize = 40;
+
 pub enum Reply {
     /// Of an MCP server.
     Tool { result: ToolResult, wraps_output: bool },
@@ -77,6 +79,42 @@ impl Reply {
             Self::Tool { result, .. } | Self::Api(result) => result.text(),
             Self::Failed(failure) => failure.cause.clone(),
             Self::Relayed(_) | Self::Questions(_) | Self::Value(_) => self.json().into(),
+        }
+    }
+
+    /// Of a reply that is an error: what it says, for a person to read.
+    pub(crate) fn complaint(&self) -> String {
+        let text = self.text();
+        let members = Members::of(&text).unwrap_or_default();
+        let said = match self {
+            Self::Api(_) => members.raw("data").map(|data| data.get().into()),
+            Self::Value(Output { error: Some(code), .. }) => {
+                let message = members
+                    .get::<Members>("error")
+                    .and_then(|error| error.get::<String>("message"));
+                message.map(|message| format!("{code}: {message}"))
+            }
+            _ => None,
+        };
+        said.unwrap_or_else(|| text.clone())
+    }
+
+    /// Of a reply that is an error: its kind, in a form that can hold nobody's data. The chain
+    /// cannot be erased, and all its readers see this.
+    pub(super) fn code(&self) -> Option<String> {
+        let is_a_word = |code: &&String| {
+            code.len() <= CODE_BYTES_MAX
+                && code.bytes().all(|c| c.is_ascii_uppercase() || c == b'_')
+        };
+        match self {
+            Self::Api(result) => {
+                Some(format!("http_{}", Members::of(&result.text())?.get::<u16>("status")?))
+            }
+            Self::Value(output) => Some(
+                output.error.as_ref().filter(is_a_word).map_or("component", |code| code).into(),
+            ),
+            Self::Failed(failure) => failure.code.clone(),
+            Self::Tool { .. } | Self::Relayed(_) | Self::Questions(_) => None,
         }
     }
 

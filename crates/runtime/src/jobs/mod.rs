@@ -15,6 +15,7 @@ use serde_json::json;
 use store::{Job, JobRun};
 use uuid::Uuid;
 
+use crate::Workspace;
 use crate::amendment::Author;
 use crate::session::Bearer;
 use crate::{Call, Claim, Node, Snapshot};
@@ -74,6 +75,14 @@ impl Brief {
             sealed: node.vault.seal(&id, &self),
             id,
         }
+    }
+}
+
+impl Workspace {
+    /// The member who scheduled `job`, and its parameters.
+    pub fn brief_of(&self, job: &Job) -> Result<(Option<PrincipalId>, String), Error> {
+        let Brief { principal, parameters, .. } = self.node.vault.open(&job.id, &job.sealed)?;
+        Ok((principal, parameters))
     }
 }
 

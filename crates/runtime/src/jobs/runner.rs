@@ -267,7 +267,9 @@ impl Workspace {
                 job.run.result = RawValue::from_string(reply.json().into()).ok();
                 job.run.error = None;
                 match reply.is_error() {
-                    true => fail(&mut job, format!("it returned {:.300}", reply.json()), &snapshot),
+                    true => {
+                        fail(&mut job, format!("it returned {:.300}", reply.complaint()), &snapshot)
+                    }
                     false => finish(&mut job, JobState::Successful),
                 }
             }

@@ -98,6 +98,10 @@ impl<'a> Server<'a> {
             if error.status() == Some(http::StatusCode::FORBIDDEN) {
                 cause.extend(upstream.scope_advice().map(|advice| format!(". {advice}")));
             }
+            let code = match &error {
+                client::Error::Rpc { error, .. } => Some(format!("rpc_{}", error.code)),
+                other => other.status().map(|status| format!("http_{}", status.as_u16())),
+            };
             let said = match error {
                 client::Error::Rpc { error, .. } => {
                     upstream.hear_complaint(instance, &error.message, arguments.text);
@@ -105,7 +109,7 @@ impl<'a> Server<'a> {
                 }
                 _ => None,
             };
-            upstream.explain(Failure { said, ..Failure::new(reason, cause) })
+            upstream.explain(Failure { said, code, ..Failure::new(reason, cause) })
         })?;
         suspicion.0 = None;
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use admin::{CredentialHolder, LinkForm, Next};
 use api::Affirmed;
 use api::connections::Connected;
+use api::connections::LinkAnswers;
 use askama::Template;
 use axum::Router;
 use axum::body::Body;
@@ -15,13 +16,16 @@ use http::StatusCode;
 use http::header::ACCEPT;
 use identity::Callback;
 use model::Error;
+use model::signals::Finding;
 
 use super::request::ConnectRefusal;
 use crate::Server;
 use crate::body::{Json, Query};
 use crate::erased::erased;
 use crate::page::Trouble;
+use crate::page::sentence;
 use crate::people::Visitor;
+use crate::people::form_id;
 use crate::problem::Problem;
 
 const CALLBACK: &str = "connect/oauth/callback";
@@ -30,9 +34,9 @@ const CALLBACK: &str = "connect/oauth/callback";
 #[template(path = "link.html")]
 enum LinkPage {
     #[template(block = "ask")]
-    Ask { form: LinkForm },
+    Ask { form: LinkForm, fault: String, username: String },
     #[template(block = "connected")]
-    Connected { key: String, page: String },
+    Connected { key: String, page: String, finding: Finding },
 }
 
 pub fn pages() -> Router<Arc<Server>> {
@@ -42,12 +46,16 @@ pub fn pages() -> Router<Arc<Server>> {
 }
 
 /// The command line fills in the same form, and asks for JSON.
+fn is_a_program(visitor: &Visitor) -> bool {
+    visitor.header(ACCEPT).starts_with("application/json")
+}
+
 fn show(visitor: &Visitor, page: Result<LinkPage, Error>) -> Response {
-    if visitor.header(ACCEPT).starts_with("application/json") {
+    if is_a_program(visitor) {
         return match page {
-            Ok(LinkPage::Ask { form }) => Json(Affirmed::from(form)).into_response(),
-            Ok(LinkPage::Connected { key, .. }) => {
-                Json(Affirmed::from(Connected { key })).into_response()
+            Ok(LinkPage::Ask { form, .. }) => Json(Affirmed::from(form)).into_response(),
+            Ok(LinkPage::Connected { key, finding, .. }) => {
+                Json(Affirmed::from(Connected { key, finding })).into_response()
             }
             Err(error) => ConnectRefusal::from(error).into_response(),
         };
@@ -58,14 +66,19 @@ fn show(visitor: &Visitor, page: Result<LinkPage, Error>) -> Response {
 fn go_on(visitor: &Visitor, next: Result<Next, Error>) -> Response {
     match next {
         Ok(Next::SignIn(url)) => Redirect::to(url.as_str()).into_response(),
-        Ok(Next::Connected { key, page }) => show(visitor, Ok(LinkPage::Connected { key, page })),
+        Ok(Next::Connected { key, page, finding }) => {
+            show(visitor, Ok(LinkPage::Connected { key, page, finding }))
+        }
         Err(error) => show(visitor, Err(error)),
     }
 }
 
 async fn ask(visitor: Visitor, Path(secret): Path<String>) -> Response {
     let form = visitor.server.administration.link_form(&secret, &visitor.session()).await;
-    show(&visitor, form.map(|form| LinkPage::Ask { form }))
+    show(
+        &visitor,
+        form.map(|form| LinkPage::Ask { form, fault: String::new(), username: String::new() }),
+    )
 }
 
 async fn submit(
@@ -73,10 +86,22 @@ async fn submit(
     Path(secret): Path<String>,
     body: Body,
 ) -> Result<Response, Problem> {
-    let (server, session, callback) = (&visitor.server, visitor.session(), visitor.at(CALLBACK));
-    let answers = visitor.form(body).await?;
-    let next = server.administration.submit_link(&secret, &session, answers, &callback).await;
-    Ok(go_on(&visitor, next))
+    visitor.at_a_link(body, |visitor, answers| take(visitor, secret, answers)).await
+}
+
+async fn take(visitor: Visitor, secret: String, answers: LinkAnswers) -> Response {
+    let (administration, session) = (&visitor.server.administration, visitor.session());
+    let username = answers.username.clone();
+    match administration.submit_link(&secret, &session, answers, &visitor.at(CALLBACK)).await {
+        Err(error)
+            if !is_a_program(&visitor)
+                && let Ok(form) = administration.link_form(&secret, &session).await =>
+        {
+            let Problem { status, message: fault, .. } = error.into();
+            crate::page::show(status, LinkPage::Ask { form, fault, username })
+        }
+        next => go_on(&visitor, next),
+    }
 }
 
 async fn finish(visitor: Visitor, Query(answer): Query<Callback>) -> Response {

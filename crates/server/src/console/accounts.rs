@@ -1,14 +1,16 @@
-//! Tokens, authorized clients and workspaces.
+//! Service accounts, and the clients that people have authorized.
 
 use api::status::{ListRoles, RoleInfo};
 use api::tokens::{CreateToken, Issued, ListTokens, NewToken, RevokeToken, TokenInfo};
-use api::workspaces::{
-    CreateWorkspace, DeleteWorkspace, ListWorkspaces, Naming, RenameWorkspace, WorkspaceInfo,
-};
+use api::tools::Explain;
 use askama::Template;
 use jiff::{SignedDuration, Timestamp};
 use model::Purpose;
+use model::{Error, OPERATOR};
+use runtime::Session;
 
+use super::Table;
+use super::cell::{Cell, badge, button, code, plain, quiet, time, time_or};
 use super::frame::Secret;
 use super::{Acted, Done, Screen, Shown, Visit, words};
 use crate::problem::Problem;
@@ -17,20 +19,14 @@ use crate::problem::Problem;
 #[template(path = "console/tokens.html")]
 struct TokensPage<'a> {
     v: &'a Visit,
-    services: Vec<TokenInfo>,
-    personal: Vec<TokenInfo>,
+    services: Table<'a>,
+    clients: Table<'a>,
+    /// Those that the visitor can hand out.
     roles: Vec<RoleInfo>,
 }
 
-#[derive(Template)]
-#[template(path = "console/workspaces.html")]
-struct WorkspacesPage<'a> {
-    v: &'a Visit,
-    workspaces: Vec<WorkspaceInfo>,
-}
-
 /// What a person's token is held by.
-pub fn holder(token: &TokenInfo) -> &str {
+fn holder(token: &TokenInfo) -> &str {
     match &token.purpose {
         Purpose::Consent { client } => client,
         Purpose::Browser => "A browser",
@@ -39,18 +35,102 @@ pub fn holder(token: &TokenInfo) -> &str {
     }
 }
 
-pub async fn tokens(v: Visit) -> Shown {
-    let (services, personal) = v
-        .ask(ListTokens {})
-        .await?
-        .into_iter()
-        .partition(|one| one.purpose.is_service() || one.purpose.subject().is_some());
-    let roles = v.ask(ListRoles {}).await?;
-    Ok(Screen::new("Tokens", TokensPage { v: &v, services, personal, roles }))
+pub const CLIENT_TITLES: [&str; 5] = ["Held by", "May", "Since", "Last used", "Until"];
+
+pub fn client_cells(v: &Visit, token: &TokenInfo) -> [Cell; 5] {
+    let is_this = [&v.session().identity.token.id, &v.person.token].contains(&&token.id);
+    let may = match token {
+        _ if token.purpose.is_in_person() => "All they can",
+        TokenInfo { can_write: true, .. } => "Read and write",
+        _ => "Read",
+    };
+    [
+        plain(holder(token)) + badge("", "this one").only_if(is_this),
+        plain(may),
+        time(token.created_at),
+        time_or(token.last_used_at, words::DASH),
+        time_or(token.expires_at, "No end"),
+    ]
 }
 
-pub async fn change_tokens(v: Visit) -> Acted {
+/// Only one who holds all that a token's holder does can revoke it.
+fn revoke(v: &Visit, token: &TokenInfo) -> Cell {
+    let Session { snapshot, identity, .. } = v.session();
+    let held = snapshot.catalog.roles.of_names(&token.roles);
+    let holds_all =
+        [&held, &token.grants].iter().all(|acl| identity.authority.lacks(acl.entries()).is_none());
+    button("Revoke", [("revoke", &token.id)]).only_if(holds_all || token.name == v.person.email)
+}
+
+fn service_row(v: &Visit, token: &TokenInfo) -> [Cell; 6] {
+    let tools = v.may::<Explain>().then(|| format!("tools?as={}", words::encoded(&token.name)));
+    let keeper = token.keeper.as_ref().filter(|_| token.keeper != token.maker);
+    [
+        plain(&token.name).to(tools) + token.purpose.subject().map(quiet).into(),
+        token
+            .roles
+            .iter()
+            .map(|role| badge("", role))
+            .chain(token.grants.entries().iter().map(code))
+            .collect(),
+        token
+            .maker
+            .iter()
+            .map(plain)
+            .chain(keeper.map(|name| quiet(format!("kept by {name}"))))
+            .collect::<Cell>()
+            + time(token.created_at),
+        time_or(token.last_used_at, words::DASH),
+        time_or(token.expires_at, "No end"),
+        revoke(v, token),
+    ]
+}
+
+pub async fn show(v: Visit) -> Shown {
+    let (all, mut roles) = (v.ask(ListTokens {}).await?, v.ask(ListRoles {}).await?);
+    roles.retain(|role| v.session().identity.authority.lacks(role.acl.entries()).is_none());
+    let (services, clients): (Vec<_>, Vec<_>) =
+        all.iter().partition(|one| one.purpose.is_service() || one.purpose.subject().is_some());
+    let titles = ["Name", "Holds", "Made", "Last used", "Until", ""];
+    let services = v
+        .list("", &titles, services.iter().map(|token| service_row(&v, token)))
+        .or_say("An agent that no person signs in for needs a token. Make one below.");
+    let rows = clients.iter().map(|token| {
+        Vec::from_iter(
+            [plain(&token.name)]
+                .into_iter()
+                .chain(client_cells(&v, token))
+                .chain([revoke(&v, token)]),
+        )
+    });
+    let clients =
+        v.list("client", &[&["Person"][..], &CLIENT_TITLES, &[""]].concat(), rows).or_say("");
+    Ok(Screen::new("Tokens", TokensPage { v: &v, services, clients, roles }))
+}
+
+/// What ends with `token`, which is among `all`.
+pub fn losses<'a>(token: &TokenInfo, all: impl Iterator<Item = &'a TokenInfo>) -> Vec<String> {
+    let heirs =
+        all.filter(|one| one.parent.as_ref() == Some(&token.id) && one.purpose.is_service());
+    let losses = [
+        Some(format!(
+            "{} is refused from its next call, and its waiting jobs and approvals end",
+            holder(token)
+        )),
+        words::naming("the tokens that were made with it end too:", heirs.map(|one| &*one.name)),
+        (token.name == OPERATOR).then(|| {
+            "commands in the gateway's own folder stop working until it is restarted".into()
+        }),
+    ];
+    losses.into_iter().flatten().collect()
+}
+
+pub async fn change(v: Visit) -> Acted {
     if let Some(id) = v.form.given("revoke") {
+        let all = v.ask(ListTokens {}).await?;
+        let token = all.iter().find(|one| *one.id == id);
+        let token = token.ok_or_else(|| Error::NotFound("that token has ended already".into()))?;
+        v.confirm(&format!("Revoke the token of {}", token.name), losses(token, all.iter()))?;
         v.ask(RevokeToken { name: id }).await?;
         return Ok(Done::Stay("It is revoked.".into()));
     }
@@ -85,20 +165,4 @@ pub async fn change_tokens(v: Visit) -> Acted {
     let heading = format!("The token of {}", info.name);
     let page = Secret { heading, advice, secret: &token, back: "tokens" };
     Ok(Done::Show(Screen::new("New token", page)))
-}
-
-pub async fn workspaces(v: Visit) -> Shown {
-    let workspaces = v.ask(ListWorkspaces {}).await?.answer.workspaces;
-    Ok(Screen::new("Workspaces", WorkspacesPage { v: &v, workspaces }))
-}
-
-pub async fn change_workspaces(v: Visit) -> Acted {
-    let id = v.form.get("workspace").into();
-    let naming = Naming { name: v.form.get("name").into() };
-    match v.form.get("do") {
-        "delete" => drop(v.ask(DeleteWorkspace { id }).await?),
-        "rename" => drop(v.ask(RenameWorkspace { id, naming }).await?),
-        _ => drop(v.ask(CreateWorkspace { naming }).await?),
-    }
-    Ok(Done::Stay("Saved.".into()))
 }

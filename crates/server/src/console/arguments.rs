@@ -1,80 +1,266 @@
 //! A form made from a tool's input schema, and the arguments that it stands for.
 
-use mcp::quote;
+use askama::Template;
+use mcp::{Members, quote};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::visit::Fields;
+use super::fields::Fields;
 use crate::problem::Problem;
 
+/// What lies beyond these, as in a schema that refers to itself, is typed as JSON.
+const DEPTH_MAX: usize = 5;
+const INPUTS_MAX: usize = 400;
+const ROOT: &str = "argument";
+
+#[derive(Template)]
+#[template(path = "console/argument.html")]
 pub struct Input {
-    pub name: String,
-    pub description: String,
-    pub is_required: bool,
+    /// Empty for an item of a list.
+    name: String,
+    /// Unlike that of any other input.
+    field: String,
+    description: String,
+    is_required: bool,
+    is_nullable: bool,
     /// Its type or its default, shown while it is empty.
-    pub hint: String,
-    pub control: Control,
+    hint: String,
+    control: Control,
+    typed: String,
+    /// `null`, or JSON for an empty value, if that is to be sent in place of what is typed.
+    instead: String,
 }
 
-#[derive(PartialEq)]
-pub enum Control {
+impl askama::filters::HtmlSafe for Input {}
+
+enum Control {
     Text,
     /// Typed as JSON, so that a number keeps its digits.
     Number,
     Json,
     /// Each value as JSON, and as it is shown.
     Choice(Vec<(String, String)>),
+    Object(Vec<Input>),
+    List(Vec<Input>),
+}
+
+struct Builder<'a> {
+    root: &'a Value,
+    form: &'a Fields,
+    inputs: usize,
+}
+
+fn choice(value: &Value) -> (String, String) {
+    (value.to_string(), value.as_str().map_or(value.to_string(), Into::into))
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+fn kinds(schema: &Value) -> impl Iterator<Item = &str> {
+    items(&schema["type"]).chain([&schema["type"]]).filter_map(Value::as_str)
+}
+
+fn alternatives(schema: &Value) -> impl Iterator<Item = &Value> {
+    items(&schema["anyOf"]).chain(items(&schema["oneOf"]))
+}
+
+fn below(field: &str, name: &str) -> String {
+    format!("{field}/{}", name.replace('~', "~0").replace('/', "~1"))
+}
+
+impl<'a> Builder<'a> {
+    /// `schema`, and each that it merely wraps: by `$ref`, as `Optional[…]` or in a lone `allOf`.
+    fn layers(&self, schema: &'a Value) -> Vec<&'a Value> {
+        let inner = |outer: &&'a Value| {
+            let referred =
+                outer["$ref"].as_str().and_then(|to| self.root.pointer(to.strip_prefix('#')?));
+            let others = alternatives(outer).chain(items(&outer["allOf"]));
+            match Vec::from_iter(others.filter(|one| one["type"] != "null"))[..] {
+                [only] if outer.get("properties").is_none() => referred.or(Some(only)),
+                _ => referred,
+            }
+        };
+        std::iter::successors(Some(schema), inner).take(DEPTH_MAX).collect()
+    }
+
+    fn control(&mut self, schema: &'a Value, field: &str, depth: usize) -> Control {
+        let constants: Option<Vec<_>> = alternatives(schema)
+            .filter(|one| one["type"] != "null")
+            .map(|one| one.get("const"))
+            .collect();
+        let listed = items(&schema["enum"])
+            .chain(schema.get("const"))
+            .chain(constants.into_iter().flatten());
+        let choices = Vec::from_iter(listed.map(choice));
+        let has_room = depth < DEPTH_MAX && self.inputs < INPUTS_MAX;
+        let members = schema["properties"].as_object().filter(|all| has_room && !all.is_empty());
+        match Vec::from_iter(kinds(schema).filter(|kind| *kind != "null"))[..] {
+            _ if !choices.is_empty() => Control::Choice(choices),
+            ["boolean"] => Control::Choice([true, false].map(|truth| choice(&truth.into())).into()),
+            ["string"] => Control::Text,
+            ["number" | "integer"] => Control::Number,
+            ["object"] | [] if let Some(members) = members => {
+                let input = |(name, member): (&String, _)| {
+                    let is_required = items(&schema["required"]).any(|one| one == name);
+                    Input {
+                        name: name.clone(),
+                        is_required,
+                        ..self.input(member, below(field, name), depth + 1)
+                    }
+                };
+                Control::Object(members.iter().map(input).collect())
+            }
+            ["array"]
+                if has_room && schema["items"].as_object().is_some_and(|all| !all.is_empty()) =>
+            {
+                let count = self.form.get(&format!("count:{field}")).parse().unwrap_or(0);
+                let item = |at| self.input(&schema["items"], format!("{field}/{at}"), depth + 1);
+                Control::List((0..count.min(INPUTS_MAX)).map(item).collect())
+            }
+            _ => Control::Json,
+        }
+    }
+
+    fn input(&mut self, schema: &'a Value, field: String, depth: usize) -> Input {
+        self.inputs += 1;
+        let layers = self.layers(schema);
+        let (first, inmost) =
+            (|key: &str| layers.iter().find_map(|layer| layer.get(key)), layers[layers.len() - 1]);
+        let may_be_null = |layer: &&Value| {
+            alternatives(layer).chain([*layer]).flat_map(kinds).any(|kind| kind == "null")
+        };
+        let kind =
+            first("format").and_then(Value::as_str).or(kinds(inmost).next()).unwrap_or_default();
+        Input {
+            name: String::new(),
+            description: first("description").and_then(Value::as_str).unwrap_or_default().into(),
+            is_required: true,
+            is_nullable: layers.iter().any(may_be_null),
+            hint: first("default")
+                .filter(|one| !one.is_null())
+                .map_or(kind.into(), |default| choice(default).1),
+            control: self.control(inmost, &field, depth),
+            typed: self.form.get(&field).replace("\r\n", "\n"),
+            instead: self.form.get(&format!("instead:{field}")).into(),
+            field,
+        }
+    }
+}
+
+/// The length of each list in `value`, as fields.
+fn count_lists(value: &Value, field: &str, fields: &mut Vec<(String, String)>) {
+    fields.extend(value.as_array().map(|all| (format!("count:{field}"), all.len().to_string())));
+    for (at, item) in items(value).enumerate() {
+        count_lists(item, &format!("{field}/{at}"), fields);
+    }
+    for (name, member) in value.as_object().into_iter().flatten() {
+        count_lists(member, &below(field, name), fields);
+    }
 }
 
 impl Input {
-    pub fn all(schema: &Value) -> Vec<Self> {
-        let required = schema["required"].as_array();
-        let input = |(name, property): (&String, &Value)| {
-            let listed =
-                property["type"].as_array().into_iter().flatten().chain([&property["type"]]);
-            let kinds =
-                Vec::from_iter(listed.filter_map(Value::as_str).filter(|kind| *kind != "null"));
-            let choice = |value: &Value| {
-                (value.to_string(), value.as_str().map_or(value.to_string(), Into::into))
-            };
-            let control = match (property["enum"].as_array(), &*kinds) {
-                (Some(values), _) => Control::Choice(values.iter().map(choice).collect()),
-                (_, ["boolean"]) => {
-                    Control::Choice([true, false].map(|truth| choice(&truth.into())).into())
-                }
-                (_, ["string"]) => Control::Text,
-                (_, ["number" | "integer"]) => Control::Number,
-                _ => Control::Json,
-            };
-            let kind = property["format"].as_str().or(kinds.first().copied()).unwrap_or_default();
-            Self {
-                name: name.clone(),
-                description: property["description"].as_str().unwrap_or_default().into(),
-                is_required: required.is_some_and(|all| all.iter().any(|one| one == name)),
-                hint: property.get("default").map_or(kind.into(), |default| choice(default).1),
-                control,
-            }
-        };
-        schema["properties"].as_object().into_iter().flatten().map(input).collect()
+    /// All the arguments, as `form` has them.
+    pub fn of(schema: &Value, form: &Fields) -> Self {
+        Builder { root: schema, form, inputs: 0 }.input(schema, ROOT.into(), 0)
     }
 
-    /// Apart from the fields that every form has.
-    pub fn field(&self) -> String {
-        format!("argument.{}", self.name)
+    /// `None` if the form has no place for some of `json`.
+    pub fn holding(schema: &Value, json: &RawValue) -> Option<Self> {
+        let (whole, mut counts) = (serde_json::from_str::<Value>(json.get()).ok()?, Vec::new());
+        count_lists(&whole, ROOT, &mut counts);
+        let mut input = Self::of(schema, &Fields(counts.into()));
+        input.fill(json);
+        (serde_json::from_str::<Value>(&input.arguments().ok()?).ok()? == whole).then_some(input)
+    }
+
+    pub fn members(&self) -> &[Self] {
+        if let Control::Object(members) = &self.control { members } else { &[] }
+    }
+
+    /// The JSON of its empty value, if it can have one.
+    fn empty(&self) -> Option<&'static str> {
+        match self.control {
+            Control::Text => Some(r#""""#),
+            Control::Object(_) => Some("{}"),
+            Control::List(_) => Some("[]"),
+            Control::Number | Control::Json | Control::Choice(_) => None,
+        }
+    }
+
+    /// What can be sent in place of what is typed, as JSON and in words.
+    fn stand_ins(&self) -> Vec<(&'static str, &'static str)> {
+        let is_implied = self.is_required && !matches!(self.control, Control::Text);
+        let empty = self.empty().filter(|_| !is_implied).map(|json| (json, "empty"));
+        empty.into_iter().chain(self.is_nullable.then_some(("null", "null"))).collect()
+    }
+
+    fn fill(&mut self, json: &RawValue) {
+        let compact = jsonxf::minimize(json.get()).unwrap_or_default();
+        if self.stand_ins().iter().any(|(stand_in, _)| *stand_in == compact) {
+            return self.instead = compact;
+        }
+        match &mut self.control {
+            Control::Text => self.typed = serde_json::from_str(json.get()).unwrap_or_default(),
+            Control::Number | Control::Json => self.typed = compact,
+            Control::Choice(choices) => {
+                let given = serde_json::from_str(&compact).map(|value| choice(&value).0).ok();
+                self.typed = given
+                    .filter(|given| choices.iter().any(|one| one.0 == *given))
+                    .unwrap_or_default();
+            }
+            Control::Object(inputs) => {
+                let members = Members::of(json.get()).unwrap_or_default();
+                inputs.iter_mut().for_each(|input| {
+                    members.raw(&input.name).into_iter().for_each(|json| input.fill(json))
+                });
+            }
+            Control::List(inputs) => {
+                let given: Vec<&RawValue> = serde_json::from_str(json.get()).unwrap_or_default();
+                inputs.iter_mut().zip(given).for_each(|(input, json)| input.fill(json));
+            }
+        }
+    }
+
+    /// `None` if nothing of it has been filled in.
+    fn json(&self) -> Result<Option<String>, Problem> {
+        if let Some((json, _)) =
+            self.stand_ins().into_iter().find(|(json, _)| *json == self.instead)
+        {
+            return Ok(Some(json.into()));
+        }
+        let place = || self.field[ROOT.len()..].trim_start_matches('/').replace('/', ".");
+        let fault = |why| Problem::invalid(format!("`{}` is not JSON: {why}", place()));
+        let parts = |inputs: &[Self]| inputs.iter().map(Self::json).collect::<Result<Vec<_>, _>>();
+        Ok(match &self.control {
+            Control::List(inputs) => {
+                let filled = Vec::from_iter(parts(inputs)?.into_iter().flatten());
+                (!filled.is_empty()).then(|| format!("[{}]", filled.join(",")))
+            }
+            Control::Object(inputs) => {
+                let parts = parts(inputs)?;
+                parts.iter().any(Option::is_some).then(|| object(inputs, parts))
+            }
+            _ if self.typed.is_empty() => None,
+            Control::Text => Some(quote(&self.typed)),
+            _ => Some(serde_json::from_str::<&RawValue>(&self.typed).map_err(fault)?.to_string()),
+        })
+    }
+
+    /// A JSON object. What was left empty is left out.
+    pub fn arguments(&self) -> Result<String, Problem> {
+        let members = self.members();
+        Ok(object(members, members.iter().map(Self::json).collect::<Result<_, _>>()?))
     }
 }
 
-/// A JSON object. What was left empty is left out.
-pub fn arguments(inputs: &[Input], form: &Fields) -> Result<String, Problem> {
-    let mut members = Vec::new();
-    for input in inputs {
-        let fault = |why| Problem::invalid(format!("`{}` is not JSON: {why}", input.name));
-        let json = match form.get(&input.field()) {
-            "" => continue,
-            text if input.control == Control::Text => quote(text),
-            json => serde_json::from_str::<&RawValue>(json).map_err(fault)?.to_string(),
-        };
-        members.push(format!("{}:{json}", quote(&input.name)));
-    }
-    Ok(format!("{{{}}}", members.join(",")))
+/// A list or an object that is required is sent even with nothing in it.
+fn object(inputs: &[Input], parts: Vec<Option<String>>) -> String {
+    let members = inputs.iter().zip(parts).filter_map(|(input, json)| {
+        let implied =
+            input.empty().filter(|_| input.is_required && !matches!(input.control, Control::Text));
+        Some(format!("{}:{}", quote(&input.name), json.as_deref().or(implied)?))
+    });
+    format!("{{{}}}", Vec::from_iter(members).join(","))
 }

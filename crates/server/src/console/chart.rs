@@ -3,7 +3,6 @@
 use api::history::{Activity, Lately};
 
 const LINES: u64 = 4;
-const LABELS: usize = 5;
 
 pub struct Chart {
     /// From the top: how far down, and the count there.
@@ -32,7 +31,7 @@ impl Chart {
         let (gap, (length, count)) = (round_up(most.div_ceil(LINES)), period.steps());
         let slot = 100.0 / f64::from(count);
         let share = |calls: u64| calls as f64 * 100.0 / (gap * LINES) as f64;
-        let every = activity.steps.len() / LABELS;
+
         let bars = activity.steps.iter().zip(0..).map(|(step, index)| {
             let (start, mut top) = (activity.since + length * index, 100.0);
             let unknown = step.calls - step.ok - step.failed - step.denied;
@@ -49,10 +48,15 @@ impl Chart {
                 top -= share(calls);
                 (outcome, top, share(calls))
             });
-            let format = if period == Lately::Day { "%H:%M" } else { "%b %-d" };
+            let hours = start.as_second() / 3600;
+            let (format, every) = match period {
+                Lately::Day => ("%H:%M", 6),
+                Lately::Week => ("%b %-d", 24),
+                Lately::Month => ("%b %-d", 7 * 24),
+            };
             Bar {
                 left: slot * (f64::from(index) + 0.15),
-                label: (index as usize % every == 1).then(|| start.strftime(format).to_string()),
+                label: (hours % every == 0).then(|| start.strftime(format).to_string()),
                 caption: format!("{}{said}", start.strftime("%b %-d, %H:%M UTC")),
                 parts: parts.collect(),
             }

@@ -2,40 +2,72 @@
 
 use api::approvals::GetApproval;
 use api::flow::{ClearExposure, EndAllowance, FlowStatus, GetFlow};
-use api::history::{Receipt, SearchReceipts};
+use api::history::Receipt;
 use askama::Template;
 use model::{Case, ReceiptFilter};
 
+use super::cell::{Cell, badge, brief, button, code, count, plain, prose, quiet, time, time_or};
 use super::{Acted, Done, Screen, Shown, Visit, words};
-
-const CALLS_SHOWN: usize = 200;
+use super::{Table, approvals, receipts};
 
 #[derive(Template)]
 #[template(path = "console/flow.html")]
 struct FlowPage<'a> {
-    v: &'a Visit,
-    status: FlowStatus,
+    status: &'a FlowStatus,
+    exposed: Table<'a>,
+    allowances: Table<'a>,
+    unlabelled: Table<'a>,
 }
 
 #[derive(Template)]
 #[template(path = "console/task.html")]
 struct TaskPage<'a> {
-    id: &'a str,
-    name: Option<String>,
-    /// Oldest first, each with the approval that it was held for, if the visitor may see that.
-    calls: Vec<(Receipt, Option<Case>)>,
-    /// Where the calls before these end.
-    earlier: Option<u64>,
+    name: &'a str,
+    table: Table<'a>,
+    older: Option<String>,
 }
 
 pub async fn show(v: Visit) -> Shown {
-    Ok(Screen::new("Flow guard", FlowPage { status: v.ask(GetFlow {}).await?, v: &v }))
+    let status = &v.ask(GetFlow {}).await?;
+    let exposed = status.exposed.iter().map(|token| {
+        let read = token.readings.iter().map(|one| code(&one.tool) + time(one.at)).collect();
+        [plain(&token.name), read, time(token.until), button("Clear", [("token", &token.id)])]
+    });
+    let allowances = status.allowances.iter().map(|one| {
+        let take_back = button("Take back", [("allowance", &one.id)]);
+        [
+            plain(&one.caller),
+            plain(&one.leave),
+            plain(&one.given_by),
+            time(one.given_at),
+            time_or(one.until, "no end"),
+            take_back,
+        ]
+    });
+    let unlabelled = status.unlabelled.iter().map(|one| {
+        let connection = code(&one.connection).to(format!("connections/{}", one.connection));
+        [connection, one.tools.map(|tools| count(tools as u64)).into()]
+    });
+    let page = FlowPage {
+        status,
+        exposed: v
+            .list("", &["Caller", "Has read", "Until", ""], exposed)
+            .or_say("No token has read anything untrusted."),
+        allowances: v
+            .list("allowance", &["Caller", "Leave", "Given by", "Given", "Until", ""], allowances)
+            .or_say("There is none."),
+        unlabelled: v.list("label", &["Connection", "Tools"], unlabelled).or_say(""),
+    };
+    Ok(Screen::new("Flow guard", page))
 }
 
 pub async fn change(v: Visit) -> Acted {
     let notice = match v.form.given("allowance") {
         Some(id) => v.ask(EndAllowance { id }).await.map(|_| "The allowance is taken back.")?,
         None => {
+            let loss = "the guard forgets what this token has read, and lets it send again; do \
+                this only once its agent has begun a new conversation";
+            v.confirm("Clear the token", [loss.into()])?;
             v.ask(ClearExposure { name: v.form.get("token").into() }).await?;
             "The guard has forgotten what that token has read."
         }
@@ -43,24 +75,56 @@ pub async fn change(v: Visit) -> Acted {
     Ok(Done::Stay(notice.into()))
 }
 
-pub async fn task(v: Visit) -> Shown {
-    let filter = ReceiptFilter {
-        task: Some(v.path.id.clone()),
-        before: v.query.get("before").parse().ok(),
-        limit: Some(CALLS_SHOWN as u32 + 1),
-        ..ReceiptFilter::default()
+/// `case` is the approval that the call was held for, if the visitor may see that.
+fn step(receipt: &Receipt, case: Option<Case>) -> [Cell; 5] {
+    let (outcome, story) = match case {
+        None => (
+            receipts::outcome(receipt),
+            receipts::why(receipt) + receipt.cause.as_ref().map(prose).into(),
+        ),
+        Some(case) => {
+            let verdict = approvals::state(&case).to(format!("approvals/{}", case.id));
+            let decider =
+                case.decided_by.as_ref().map(|person| plain(format!("decided by {person}")));
+            let why = match &case.request.flow {
+                Some(hazard) if hazard.destinations.is_empty() => {
+                    prose("It does not say whom it reaches.")
+                }
+                Some(hazard) => hazard
+                    .destinations
+                    .iter()
+                    .map(|one| quiet("To") + code(mcp::visible(&one.text)))
+                    .collect(),
+                None => prose(case.request.reasons()),
+            };
+            (badge("denied", "held"), verdict + decider.into() + why)
+        }
     };
-    let mut receipts = v.ask(SearchReceipts { filter }).await?;
-    let earlier = (receipts.len() > CALLS_SHOWN).then(|| receipts[CALLS_SHOWN - 1].seq);
-    receipts.truncate(CALLS_SHOWN);
-    let name = receipts.iter().find_map(|receipt| receipt.task_name.clone());
-    let mut calls = Vec::new();
-    for receipt in receipts.into_iter().rev() {
+    let remarks = receipt.remarks().into_iter().map(prose).collect();
+    [
+        receipts::when(receipt),
+        outcome,
+        plain(&receipt.actor.principal),
+        receipt.tool.as_ref().map(code).into(),
+        story + remarks + receipt.arguments.as_ref().map(brief).into(),
+    ]
+}
+
+pub async fn task(v: Visit) -> Shown {
+    let (task, before) = (Some(v.path.id.clone()), v.query.get("before").parse().ok());
+    let (receipts, older) =
+        receipts::batch(&v, ReceiptFilter { task, before, ..ReceiptFilter::default() }).await?;
+    let mut rows = Vec::new();
+    for receipt in receipts.iter().rev() {
         let case = match receipt.awaits.clone() {
             Some(id) => v.ask(GetApproval { id }).await.ok(),
             None => None,
         };
-        calls.push((receipt, case));
+        rows.push(step(receipt, case));
     }
-    Ok(Screen::new("Task", TaskPage { id: &v.path.id, name, calls, earlier }))
+    let name = receipts.iter().find_map(|receipt| receipt.task_name.as_ref()).unwrap_or(&v.path.id);
+    let table = v
+        .list("", &["Time", "Outcome", "Caller", "Tool", "What happened"], rows)
+        .or_say("No call names this task.");
+    Ok(Screen::new("Task", TaskPage { name, table, older }))
 }

@@ -4,14 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use api::governing::{ListSuspensions, ListUnused, Replay, Resume, Since, Suspend, Trial};
 use askama::Template;
-use documents::{Document, Outline, Suspended, Suspension};
+use documents::{Document, Outline, Suspended};
 use futures_util::TryStreamExt as _;
 use jiff::{SignedDuration, Timestamp};
-use model::hindsight::{Replayed, Replaying, Unused};
-use model::{Error, Kind, OPERATOR, Permission};
+use model::hindsight::{Replayed, Replaying};
+use model::{Error, Kind, OPERATOR};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::Table;
+use super::cell::{button, code, count, plain, prose, time, time_or};
+use super::fields::Fields;
 use super::{Acted, Done, Screen, Shown, Visit, words};
 
 #[derive(Template)]
@@ -19,21 +22,24 @@ use super::{Acted, Done, Screen, Shown, Visit, words};
 struct ReplayPage<'a> {
     v: &'a Visit,
     /// What would have been, or why that cannot be said.
-    outcome: Option<Result<Replayed, String>>,
+    outcome: Option<Result<(Replayed, Table<'a>), String>>,
 }
 
 #[derive(Template)]
 #[template(path = "console/unused.html")]
-struct UnusedPage {
-    days: u16,
-    unused: Unused,
+struct UnusedPage<'a> {
+    v: &'a Visit,
+    days: String,
+    tokens: Table<'a>,
+    permissions: Table<'a>,
+    tools: Table<'a>,
 }
 
 #[derive(Template)]
 #[template(path = "console/suspensions.html")]
 struct SuspensionsPage<'a> {
     v: &'a Visit,
-    suspensions: Vec<Suspension>,
+    table: Table<'a>,
     /// All that could be suspended besides.
     running: Vec<Suspended>,
 }
@@ -74,7 +80,6 @@ async fn replayed(v: &Visit) -> Result<Replayed, Error> {
 }
 
 pub async fn replay(v: Visit) -> Shown {
-    v.session().require(Permission::Everything.entry())?;
     Ok(Screen::new("Try a rule", ReplayPage { v: &v, outcome: None }))
 }
 
@@ -83,13 +88,49 @@ pub async fn try_out(v: Visit) -> Acted {
         Err(Error::Invalid(why)) => Err(why),
         other => Ok(other?),
     };
+    let outcome = outcome.map(|replayed| {
+        let rows = replayed.differences.iter().map(|one| {
+            let examples = one.examples.iter().map(|call| {
+                plain(call.seq).to(format!("calls/{}", call.seq)) + code(&call.arguments)
+            });
+            [
+                count(one.calls),
+                plain(&one.caller),
+                code(&one.tool),
+                plain(one.was),
+                prose(format!("{}, as {}", one.becomes, one.why)),
+                examples.collect(),
+            ]
+        });
+        let titles = ["Calls", "Caller", "Tool", "Was", "Would be", "Examples"];
+        let table = Table::whole(&v, &titles, rows, "No call would have gone otherwise.");
+        (replayed, table)
+    });
     Ok(Done::Show(Screen::new("Try a rule", ReplayPage { v: &v, outcome: Some(outcome) })))
 }
 
 pub async fn unused(v: Visit) -> Shown {
     let days = v.query.get("days").parse().unwrap_or(30);
     let unused = v.ask(ListUnused { since: Since { since: days_ago(days) } }).await?;
-    Ok(Screen::new("Unused", UnusedPage { days, unused }))
+    let tokens =
+        unused.tokens.into_iter().map(|(name, last)| [plain(name), time_or(last, "never")]);
+    let permissions = unused
+        .permissions
+        .into_iter()
+        .map(|(name, entries)| [plain(name), entries.iter().map(code).collect()]);
+    let tools = unused.tools.iter().map(|tool| [code(tool)]);
+    let page = UnusedPage {
+        v: &v,
+        days: days.to_string(),
+        tokens: v
+            .list("token", &["Caller", "Last used"], tokens)
+            .or_say("Every token has been used."),
+        permissions: v
+            .list("permission", &["Caller", "Holds"], permissions)
+            .or_say("No caller that has made calls has a permission left over."),
+        tools: v.list("tool", &["Tool"], tools).or_say("Every tool has been called."),
+    };
+    Ok(Screen::new("Unused", page))
 }
 
 fn value_of(what: &Suspended) -> String {
@@ -105,7 +146,16 @@ pub async fn suspensions(v: Visit) -> Shown {
         session.snapshot.catalog.connections.keys().cloned().map(Suspended::Connection);
     let all = connections.chain(principals);
     let running = all.filter(|what| suspensions.iter().all(|one| one.what != *what)).collect();
-    Ok(Screen::new("Suspend", SuspensionsPage { v: &v, suspensions, running }))
+    let rows = suspensions.iter().map(|one| {
+        [
+            prose(&one.what),
+            plain(&one.by),
+            time(one.at),
+            button("Resume", [("resume", &value_of(&one.what))]),
+        ]
+    });
+    let table = v.list("", &["Suspended", "By", "Since", ""], rows).or_say("Nothing is suspended.");
+    Ok(Screen::new("Suspend", SuspensionsPage { v: &v, table, running }))
 }
 
 pub async fn switch(v: Visit) -> Acted {

@@ -1,29 +1,25 @@
-//! Members, invitations and roles.
+//! Members and invitations.
 
 use api::people::{
-    InvitationLink, Invite, ListKeptAccounts, NewInvitation, OfferReset, Removal, RemovePerson,
-    WithdrawInvitation,
+    Departure, GetDeparture, InvitationLink, Invite, ListKeptAccounts, NewInvitation, OfferReset,
+    Removal, RemovePerson, WithdrawInvitation,
 };
-use api::resources::{DeleteDocument, Precondition, PutDocument, Spec};
 use api::status::{ListRoles, RoleInfo};
 use api::workspaces::{ListMembers, MemberInfo, Membership, RemoveMember, Roster, SetMember};
 use askama::Template;
-use documents::Provenance;
-use model::{Error, KeptAccount, Kind, PrincipalId, Rank, WorkspaceId};
-use serde_json::json;
+use model::{Error, KeptAccount, Rank};
 
+use super::cell::{Cell, Facts, badge, button, code, plain, quiet, time};
 use super::frame::Secret;
-use super::{Acted, Done, Screen, Shown, Visit, words};
+use super::{Acted, Done, Screen, Shown, Table, Visit, words};
 use crate::problem::Problem;
 
 #[derive(Template)]
 #[template(path = "console/members.html")]
 struct MembersPage<'a> {
     v: &'a Visit,
-    roster: Roster,
+    table: Table<'a>,
     roles: Vec<RoleInfo>,
-    /// In the default workspace people are invited, and elsewhere chosen from these.
-    candidates: Option<Vec<MemberInfo>>,
 }
 
 #[derive(Template)]
@@ -31,80 +27,117 @@ struct MembersPage<'a> {
 struct MemberPage<'a> {
     v: &'a Visit,
     member: MemberInfo,
+    facts: Facts<'a>,
+    /// As the form has them.
+    rank: String,
+    chosen: Vec<String>,
     roles: Vec<RoleInfo>,
+    may_remove: bool,
     /// What ends with them.
     accounts: Vec<KeptAccount>,
 }
 
-#[derive(Template)]
-#[template(path = "console/roles.html")]
-struct RolesPage<'a> {
-    v: &'a Visit,
-    roles: Vec<RoleInfo>,
-}
-
 impl Visit {
-    pub(super) fn is_at_home(&self) -> bool {
+    fn is_at_home(&self) -> bool {
         self.workspace().is_default()
     }
 
-    async fn roster(&self, id: WorkspaceId) -> Result<Roster, Problem> {
-        let mut roster = self.ask(ListMembers { id }).await?.answer;
+    fn has_passwords(&self) -> bool {
+        self.visitor.people().sign_in.local
+    }
+
+    async fn roster(&self) -> Result<Roster, Error> {
+        let mut roster = self.ask(ListMembers { id: self.workspace() }).await?.answer;
+        roster.members.retain(|member| member.user_id.is_person());
         roster.members.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(roster)
     }
 
-    async fn member(&self) -> Result<MemberInfo, Problem> {
-        let mut members = self.roster(self.workspace()).await?.members.into_iter();
-        let found = members.find(|member| *member.user_id == self.path.id);
-        Ok(found.ok_or_else(|| Error::NotFound("there is no such member".into()))?)
+    async fn member(&self) -> Result<MemberInfo, Error> {
+        let found =
+            self.roster().await?.members.into_iter().find(|one| *one.user_id == self.path.id);
+        found.ok_or_else(|| Error::NotFound("there is no such member".into()))
     }
 
-    fn rank(&self) -> Result<Rank, Problem> {
+    fn chosen_rank(&self) -> Result<Rank, Problem> {
         Ok(self.form.parsed("rank")?.unwrap_or(Rank::Member))
     }
+}
 
-    async fn set_member(&self, user: PrincipalId, roles: Option<Vec<String>>) -> Acted {
-        let membership = Membership { role: self.rank()?, roles };
-        self.ask(SetMember { id: self.workspace(), user, membership }).await?;
-        Ok(Done::Stay("Saved.".into()))
-    }
+fn roles_of(rank: Rank, roles: &[String]) -> Cell {
+    quiet("None here").only_if(roles.is_empty() && rank == Rank::Member)
+        + roles.iter().map(code).collect()
 }
 
 pub async fn list(v: Visit) -> Shown {
-    let mut roster = v.roster(v.workspace()).await?;
-    roster.members.retain(|member| member.user_id.is_person());
-    let is_candidate = |one: &MemberInfo| {
-        one.user_id.is_person() && roster.members.iter().all(|known| known.user_id != one.user_id)
-    };
-    let candidates = if v.is_at_home() {
-        None
-    } else {
-        let all = v.roster(WorkspaceId::home()).await.map_or(Vec::new(), |all| all.members);
-        Some(all.into_iter().filter(is_candidate).collect())
-    };
-    let roles = v.ask(ListRoles {}).await?;
-    Ok(Screen::new("Members", MembersPage { v: &v, roster, roles, candidates }))
+    let (Roster { members, invitations }, roles) = (v.roster().await?, v.ask(ListRoles {}).await?);
+    let members = members.iter().map(|one| {
+        let tools = plain("Their tools").to(format!("tools?as={}", words::encoded(&one.name)));
+        [
+            plain(&one.name).to(format!("members/{}", one.user_id)),
+            plain(one.role),
+            roles_of(one.role, &one.roles),
+            tools,
+        ]
+    });
+    let invited = invitations.iter().map(|one| {
+        let withdraw = button("Withdraw", [("do", "withdraw"), ("email", &one.email)]);
+        let person =
+            plain(&one.email) + badge("", "invited") + quiet("until") + time(one.expires_at);
+        [
+            person,
+            plain(one.role),
+            roles_of(one.role, &one.roles),
+            withdraw.only_if(one.role >= v.rank()),
+        ]
+    });
+    let table = v.list("", &["Person", "Rank", "Roles", ""], members.chain(invited)).or_say("");
+    Ok(Screen::new("Members", MembersPage { v: &v, table, roles }))
+}
+
+fn link_to_send(title: &str, to: &str, link: &InvitationLink, advice: &str) -> Done {
+    let (heading, advice) = (format!("Send this link to {to}"), advice.into());
+    Done::Show(Screen::new(
+        title,
+        Secret { heading, advice, secret: link.link.as_str(), back: "members" },
+    ))
 }
 
 pub async fn add(v: Visit) -> Acted {
-    let (email, roles) = (v.form.get("email"), v.form.all("role"));
+    let (email, roles) = (v.form.get("email").trim().to_lowercase(), v.form.all("role"));
+    let Roster { members, invitations } = v.roster().await?;
     match v.form.get("do") {
         "withdraw" => {
-            v.ask(WithdrawInvitation { email: email.into() }).await?;
+            v.ask(WithdrawInvitation { email: email.clone() }).await?;
             Ok(Done::Stay(format!("Withdrew the invitation of {email}.")))
         }
         "add" => {
-            let roles = Some(roles).filter(|roles| !roles.is_empty());
-            v.set_member(v.form.get("member").into(), roles).await
+            if members.iter().any(|member| member.name == email) {
+                return Err(Error::Conflict(format!("{email} is a member already")).into());
+            }
+            let membership = Membership {
+                role: v.chosen_rank()?,
+                roles: Some(roles).filter(|all| !all.is_empty()),
+            };
+            match v
+                .ask(SetMember { id: v.workspace(), user: email.clone().into(), membership })
+                .await
+            {
+                Err(Error::NotFound(_)) => {
+                    Err(Error::Invalid(format!("{email} has no account yet")).into())
+                }
+                added => Ok(added.map(|_| Done::Stay(format!("Added {email}.")))?),
+            }
         }
         _ => {
-            let new = NewInvitation { email: email.into(), rank: v.rank()?, roles };
-            let InvitationLink { link, .. } = v.ask(Invite { new }).await?;
-            let heading = format!("Send this link to {email}");
-            let advice = "The gateway sends no mail. The link works once, for 48 hours.".into();
-            let page = Secret { heading, advice, secret: link.as_str(), back: "members" };
-            Ok(Done::Show(Screen::new("Invitation", page)))
+            let earlier = invitations.iter().find(|one| one.email == email);
+            v.confirm(
+                "Invite them anew",
+                earlier.map(|_| "the link that they were sent stops working".into()),
+            )?;
+            let new = NewInvitation { email: email.clone(), rank: v.chosen_rank()?, roles };
+            let advice = "The gateway sends no mail. The link works once, for 48 hours.";
+            Ok(link_to_send("Invitation", &email, &v.ask(Invite { new }).await?, advice))
         }
     }
 }
@@ -113,44 +146,111 @@ pub async fn show(v: Visit) -> Shown {
     let member = v.member().await?;
     let accounts = v.ask(ListKeptAccounts { email: member.name.clone() }).await?;
     let roles = v.ask(ListRoles {}).await?;
-    Ok(Screen::new(member.name.clone(), MemberPage { v: &v, member, accounts, roles }))
+    let (rank, chosen) = match v.form.given("rank") {
+        Some(rank) => (rank, v.form.all("role")),
+        None => (member.role.to_string(), member.roles.clone()),
+    };
+    let organization = v.visitor.server.gateway.default.snapshot();
+    let leads_it = organization.member(&member.user_id).is_some_and(|one| one.rank != Rank::Member);
+    let may_remove = v.is_at_home() || !leads_it && member.user_id != v.person.id;
+    let facts =
+        v.facts([("Rank", plain(member.role)), ("Roles", roles_of(member.role, &member.roles))]);
+    let title = member.name.clone();
+    Ok(Screen::new(
+        title,
+        MemberPage { v: &v, member, facts, rank, chosen, roles, may_remove, accounts },
+    ))
+}
+
+/// What it means for the workspace if `member` is left with this `rank`, or with none.
+async fn warnings(
+    v: &Visit,
+    member: &MemberInfo,
+    rank: Option<Rank>,
+) -> Result<Vec<String>, Error> {
+    let owners = v.roster().await?.members.iter().filter(|one| one.role == Rank::Owner).count();
+    let is_lowered = rank.is_none_or(|rank| rank > member.role);
+    let warnings = [
+        (member.user_id == v.person.id, "this is you, and you cannot undo it yourself"),
+        (
+            member.role == Rank::Owner && owners == 1,
+            "no person will be an owner; only the operator's token, on a node, can then make one",
+        ),
+    ];
+    Ok(warnings
+        .into_iter()
+        .filter(|(holds, _)| is_lowered && *holds)
+        .map(|(_, words)| words.into())
+        .collect())
+}
+
+async fn remove(v: &Visit, member: MemberInfo) -> Acted {
+    let (email, take_over) = (member.name.clone(), v.form.all("take_over"));
+    let Departure { workspaces, clients, linked_accounts, invitations } =
+        v.ask(GetDeparture { email: email.clone() }).await?;
+    let accounts = v.ask(ListKeptAccounts { email: email.clone() }).await?;
+    let named = |is_kept| {
+        accounts
+            .iter()
+            .filter(|one| take_over.contains(&one.id.to_string()) == is_kept)
+            .map(|one| &*one.name)
+            .collect::<Vec<_>>()
+    };
+    let losses = [
+        words::naming("they lose their rank and roles in", workspaces),
+        v.is_at_home()
+            .then(|| "their account is deleted, with its password and second factor".into()),
+        (clients > 0).then(|| {
+            format!("their clients, browsers and terminals are signed out: {} in all", clients)
+        }),
+        words::naming("their linked accounts are erased at", linked_accounts),
+        words::naming("their invitations end:", invitations),
+        words::naming("these service accounts are revoked:", named(false)),
+        words::naming("you take over", named(true)),
+    ];
+    let warnings = warnings(v, &member, None).await?;
+    v.confirm(
+        &format!("Remove {email}"),
+        warnings.into_iter().chain(losses.into_iter().flatten()),
+    )?;
+    let removal = Removal { take_over };
+    let revoked = if v.is_at_home() {
+        v.ask(RemovePerson { email: email.clone(), removal }).await?
+    } else {
+        v.ask(RemoveMember { id: v.workspace(), user: member.user_id, removal })
+            .await?
+            .answer
+            .revoked
+    };
+    let also = words::naming(", and revoked", revoked.into_iter().map(|account| account.name));
+    Ok(Done::Go("members".into(), format!("Removed {email}{}.", also.unwrap_or_default())))
 }
 
 pub async fn change(v: Visit) -> Acted {
-    let MemberInfo { user_id, name, .. } = v.member().await?;
-    if v.form.has("do", "reset") {
-        let InvitationLink { link, .. } = v.ask(OfferReset { email: name.clone() }).await?;
-        let heading = format!("Send this link to {name}");
-        let advice = "Whoever has it can sign in as them. It works once, for 4 hours.".into();
-        let page = Secret { heading, advice, secret: link.as_str(), back: "members" };
-        return Ok(Done::Show(Screen::new("Reset link", page)));
+    let member = v.member().await?;
+    match v.form.get("do") {
+        "remove" => remove(&v, member).await,
+        "reset" => {
+            let link = v.ask(OfferReset { email: member.name.clone() }).await?;
+            let advice = "Whoever has it can sign in as them. It works once, for 4 hours.";
+            Ok(link_to_send("Reset link", &member.name, &link, advice))
+        }
+        _ => {
+            let (requester, role) = (v.as_seen(&member)?, v.chosen_rank()?);
+            v.confirm(
+                &format!("Make {} {role}", member.name),
+                warnings(&v, &member, Some(role)).await?,
+            )?;
+            let is_locked_out = member.user_id == v.person.id && role == Rank::Member;
+            let membership = Membership { role, roles: Some(v.form.all("role")) };
+            requester
+                .execute(SetMember { id: v.workspace(), user: member.user_id, membership })
+                .await?;
+            Ok(if is_locked_out {
+                Done::Go("setup".into(), "Saved.".into())
+            } else {
+                Done::Stay("Saved.".into())
+            })
+        }
     }
-    if !v.form.has("do", "remove") {
-        return v.set_member(user_id, Some(v.form.all("role"))).await;
-    }
-    let removal = Removal { take_over: v.form.all("take_over") };
-    let revoked = if v.is_at_home() {
-        v.ask(RemovePerson { email: name.clone(), removal }).await?
-    } else {
-        v.ask(RemoveMember { id: v.workspace(), user: user_id, removal }).await?.answer.revoked
-    };
-    let revoked = Vec::from_iter(revoked.into_iter().map(|account| account.name)).join(", ");
-    let also = if revoked.is_empty() { revoked } else { format!(", and revoked {revoked}") };
-    Ok(Done::Go("members".into(), format!("Removed {name}{also}.")))
-}
-
-pub async fn roles(v: Visit) -> Shown {
-    Ok(Screen::new("Roles", RolesPage { v: &v, roles: v.ask(ListRoles {}).await? }))
-}
-
-pub async fn change_role(v: Visit) -> Acted {
-    let name = v.form.given("name").unwrap_or_default();
-    let uri = format!("{}/{name}", Kind::Role.path());
-    if v.form.has("do", "delete") {
-        v.ask(DeleteDocument { uri, expected: None }).await?;
-        return Ok(Done::Stay(format!("Deleted {name}.")));
-    }
-    let expected = (!v.form.has("do", "create")).then_some(Precondition::Anything);
-    v.ask(PutDocument { uri, expected, spec: Spec(json!({ "acl": v.form.lines("acl") })) }).await?;
-    Ok(Done::Stay(format!("Saved {name}.")))
 }

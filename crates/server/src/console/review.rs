@@ -2,48 +2,78 @@
 
 use api::tools::{ApproveTools, GetReview, ListReviews, PendingTool, Review, ToolChoice, Waiting};
 use askama::Template;
+use model::Error;
 
-use super::{Acted, Done, Screen, Shown, Visit};
+use super::cell::{Cell, access, badge, button, code, html, plain, prose};
+use super::difference::Difference;
+use super::{Acted, Done, Screen, Shown, Table, Visit, words};
+
+const PAGE_ROWS: usize = 20;
 
 #[derive(Template)]
 #[template(path = "console/review.html")]
 struct ReviewPage<'a> {
     v: &'a Visit,
-    reviews: Vec<Review>,
+    /// Each with its name, and what is pending.
+    reviews: Vec<(&'a Review, Cell, Table<'a>)>,
 }
 
-enum Fate {
-    Kept,
-    Removed,
-    Added,
+fn verb(review: &Review) -> &str {
+    if review.is_locked { "Approve" } else { "Publish" }
 }
 
-/// Each line of the definition, and what has become of it.
-fn difference(pending: &PendingTool) -> Vec<(Fate, String)> {
-    let (old, new) = pending.texts();
-    let whole = diffy::DiffOptions::new().set_context_len(old.len()).create_patch(&old, &new);
-    let lines = whole.hunks().iter().flat_map(|hunk| hunk.lines()).map(|line| match line {
-        diffy::Line::Context(text) => (Fate::Kept, text),
-        diffy::Line::Delete(text) => (Fate::Removed, text),
-        diffy::Line::Insert(text) => (Fate::Added, text),
-    });
-    lines.map(|(fate, text)| (fate, mcp::visible(text).into())).collect()
+fn row(review: &Review, pending: &PendingTool) -> [Cell; 3] {
+    let state = match pending.state {
+        Waiting::New => badge("denied", "new, withheld"),
+        Waiting::Changed => badge("failed", "changed, withheld"),
+        Waiting::Drifted => badge("", "changed a little, served as reviewed"),
+    };
+    let fields =
+        [("connection", &*review.connection), ("digest", &review.digest), ("tool", &pending.tool)];
+    let action = match pending.is_accepted {
+        true => prose("Approved. It waits for `counterfoil lock`."),
+        false => button(verb(review), fields),
+    };
+    [
+        code(&pending.tool) + state + access(pending.is_write),
+        html(Difference(pending.clone())),
+        action,
+    ]
 }
 
 pub async fn show(v: Visit) -> Shown {
-    let mut reviews = v.ask(ListReviews {}).await?;
-    reviews.retain(|review| review.is_stale || !review.pending.is_empty());
-    Ok(Screen::new("Review", ReviewPage { v: &v, reviews }))
+    let reviews = v.ask(ListReviews {}).await?;
+    let open = reviews.iter().filter(|review| review.is_stale || !review.pending.is_empty());
+    let reviews = open.map(|review| {
+        let key = &review.connection;
+        let rows = review.pending.iter().map(|pending| row(review, pending));
+        let list = v.list(key, &["Tool", "What is new", ""], rows).in_pages_of(PAGE_ROWS);
+        (
+            review,
+            plain(key).to(format!("connections/{key}")),
+            list.or_say("Nothing of it was waiting before."),
+        )
+    });
+    Ok(Screen::new("Review", ReviewPage { v: &v, reviews: reviews.collect() }))
 }
 
 pub async fn approve(v: Visit) -> Acted {
-    let (tools, expect) = (v.form.all("tool"), Some(v.form.get("digest").into()));
-    let choice = ToolChoice { all: v.form.has("do", "all"), tools, expect };
-    let approved =
-        v.ask(ApproveTools { connection: v.form.get("connection").into(), choice }).await?;
-    let reviews = v.ask(GetReview { connection: v.form.get("connection").into() }).await?;
-    Ok(Done::Stay(match reviews.iter().any(|review| review.is_locked) {
-        true => format!("Approved {}. Run `counterfoil lock` to publish.", approved.join(", ")),
-        false => format!("Published {}.", approved.join(", ")),
-    }))
+    let (connection, all) = (v.form.get("connection"), v.form.has("do", "all"));
+    let waiting = v.form.get("waiting").parse().unwrap_or(0);
+    if all && waiting > PAGE_ROWS {
+        let unseen = format!("that is {waiting} tools, of which a page shows only {PAGE_ROWS}");
+        v.confirm("Approve them all", [unseen])?;
+    }
+    let choice =
+        ToolChoice { all, tools: v.form.all("tool"), expect: Some(v.form.get("digest").into()) };
+    let approved = v.ask(ApproveTools { connection: connection.into(), choice }).await?;
+    let review = v.ask(GetReview { connection: connection.into() }).await?.pop();
+    let Review { is_locked, unusable, .. } =
+        review.ok_or_else(|| Error::NotFound("the connection has been deleted".into()))?;
+    let said = match approved.iter().find_map(|tool| unusable.get_key_value(tool)) {
+        Some((tool, why)) => Some(format!("Approved, but {tool} stays withheld: {why}")),
+        None if is_locked => words::naming("Run `counterfoil lock` to publish", approved),
+        None => words::naming("Published", approved),
+    };
+    Ok(Done::Stay(said.unwrap_or("Nothing of that was waiting".into()) + "."))
 }

@@ -2,34 +2,72 @@
 
 use api::credentials::{ListPersonalAccounts, PersonalAccount, Unlink};
 use api::login::client_lines;
-use api::tokens::{ListOwnTokens, RevokeToken, TokenInfo};
+use api::tokens::{EndOwnClient, ListOwnClients, OwnClient};
 use askama::Template;
 use axum::response::Response;
+use model::Purpose;
 use url::Url;
 
-use super::{Acted, Done, Screen, Shown, Visit, words};
+use super::Table;
+use super::accounts::{CLIENT_TITLES, client_cells, losses};
+use super::cell::{Cell, badge, button, plain, quiet};
+use super::{Acted, Done, Screen, Shown, Visit};
 
 #[derive(Template)]
 #[template(path = "console/setup.html")]
 struct SetupPage<'a> {
     v: &'a Visit,
     endpoint: Url,
-    accounts: Vec<PersonalAccount>,
-    tokens: Vec<TokenInfo>,
+    accounts: Option<Table<'a>>,
+    clients: Table<'a>,
+}
+
+pub fn account_state(account: &PersonalAccount) -> Cell {
+    match account.is_valid {
+        Some(true) => badge("ok", "Linked"),
+        Some(false) => badge("failed", "No longer valid"),
+        None => badge("", "Not linked"),
+    }
 }
 
 pub async fn show(v: Visit) -> Shown {
-    let accounts = v.ask(ListPersonalAccounts {}).await?;
-    let tokens = v.ask(ListOwnTokens {}).await?;
-    Ok(Screen::new("Set-up", SetupPage { v: &v, endpoint: v.visitor.at("mcp"), accounts, tokens }))
+    let (accounts, clients) =
+        (v.ask(ListPersonalAccounts {}).await?, v.ask(ListOwnClients {}).await?);
+    let rows = accounts.iter().map(|one| {
+        let unlink =
+            button("Unlink", [("unlink", &one.connection)]).only_if(one.is_valid.is_some());
+        [
+            plain(&one.label) + quiet(&one.connection),
+            account_state(one),
+            plain("Link").to(one.link.clone()) + unlink,
+        ]
+    });
+    let accounts = (!accounts.is_empty())
+        .then(|| v.list("account", &["Connection", "State", ""], rows).or_say(""));
+    let rows = clients.iter().map(|OwnClient { workspace, token }| {
+        let place = if token.purpose == Purpose::Browser { "All" } else { workspace };
+        Vec::from_iter(
+            client_cells(&v, token)
+                .into_iter()
+                .chain([plain(place), button("Revoke", [("revoke", &token.id)])]),
+        )
+    });
+    let clients = v.list("", &[&CLIENT_TITLES[..], &["Workspace", ""]].concat(), rows).or_say("");
+    Ok(Screen::new("Set-up", SetupPage { v: &v, endpoint: v.visitor.at("mcp"), accounts, clients }))
 }
 
 pub async fn change(v: Visit) -> Acted {
     if let Some(id) = v.form.given("revoke") {
-        v.ask(RevokeToken { name: id }).await?;
+        let all = v.ask(ListOwnClients {}).await?;
+        let all = all.iter().map(|client| &client.token);
+        let ended = all.clone().find(|token| *token.id == id);
+        v.confirm("Sign it out", ended.map(|token| losses(token, all)).unwrap_or_default())?;
+        v.ask(EndOwnClient { id: id.into() }).await?;
         return Ok(Done::Stay("It is signed out.".into()));
     }
     if let Some(key) = v.form.given("unlink") {
+        let loss = "its credential is erased, and your calls there fail until you link it again";
+        v.confirm(&format!("Unlink your account at {key}"), [loss.into()])?;
         v.ask(Unlink { connection: key.clone() }).await?;
         return Ok(Done::Stay(format!("Your account at {key} is unlinked.")));
     }

@@ -2,22 +2,38 @@
 
 use api::resources::{DescribeGraph, RunSql, Select, Selected};
 use askama::Template;
-use model::{Error, NodeDescription};
+use model::Error;
 
+use super::Table;
+use super::cell::{code, plain};
 use super::{Acted, Done, Screen, Shown, Visit};
 
 #[derive(Template)]
 #[template(path = "console/sql.html")]
 struct SqlPage<'a> {
     v: &'a Visit,
-    nodes: Vec<NodeDescription>,
+    /// The name of one of them.
+    example: Option<String>,
+    tables: Table<'a>,
     /// The rows, or why there are none.
-    outcome: Option<Result<Selected, String>>,
+    outcome: Option<Result<(Selected, Table<'a>), String>>,
 }
 
 async fn page(v: &Visit, outcome: Option<Result<Selected, String>>) -> Shown {
     let nodes = v.ask(DescribeGraph {}).await?.nodes;
-    Ok(Screen::new("SQL", SqlPage { v, nodes, outcome }))
+    let outcome = outcome.map(|outcome| {
+        outcome.map(|selected| {
+            let rows = selected.texts().map(|row| Vec::from_iter(row.into_iter().map(plain)));
+            let table = Table::whole(v, &selected.columns, rows, "There are no such rows.");
+            (selected, table)
+        })
+    });
+    let rows = nodes.iter().map(|node| {
+        [code(&node.set), plain(Vec::from_iter(node.fields.keys().map(String::as_str)).join(", "))]
+    });
+    let tables = v.list("", &["Table", "Columns"], rows).or_say("");
+    let example = nodes.first().map(|node| node.set.clone());
+    Ok(Screen::new("SQL", SqlPage { v, example, tables, outcome }))
 }
 
 pub async fn show(v: Visit) -> Shown {

@@ -5,18 +5,23 @@ use std::sync::Arc;
 use admin::{Answered, Handle, Requester};
 use api::Operation;
 use axum::body::Body;
+use axum::extract::MatchedPath;
 use axum::extract::{FromRequestParts, Path};
 use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
+use http::StatusCode;
 use http::request::Parts;
-use identity::{Person, Proof};
+use identity::Person;
 use model::{Error, PrincipalId, Via, WorkspaceId};
+use model::{Kind, Rank};
 use runtime::Session;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 
+use super::fields::Fields;
+use super::frame::SignedOut;
 use crate::Server;
 use crate::page::Trouble;
+use crate::page::show;
 use crate::people::{Visitor, check_form};
 use crate::problem::Problem;
 
@@ -29,6 +34,8 @@ pub struct Visit {
     pub workspaces: Arc<[(String, String)]>,
     /// The address of this workspace's console.
     pub base: String,
+    /// The pattern that its address has matched.
+    pub route: String,
     pub path: Segments,
     pub query: Fields,
     pub form: Fields,
@@ -42,82 +49,58 @@ pub struct Segments {
     pub principal: PrincipalId,
 }
 
-/// Of a query or a form, in their order.
-#[derive(Clone, Default)]
-pub struct Fields(pub Arc<[(String, String)]>);
+/// Why a request is no visit.
+pub struct Barred {
+    visitor: Arc<Visitor>,
+    error: Error,
+}
 
-impl Fields {
-    fn parse(encoded: &[u8]) -> Self {
-        Self(url::form_urlencoded::parse(encoded).into_owned().collect())
-    }
-
-    pub fn all(&self, name: &str) -> Vec<String> {
-        self.0.iter().filter(|(key, _)| key == name).map(|(_, value)| value.clone()).collect()
-    }
-
-    /// Empty if it is absent.
-    pub fn get(&self, name: &str) -> &str {
-        self.0.iter().rfind(|(key, _)| key == name).map_or("", |(_, value)| value)
-    }
-
-    /// Trimmed, and `None` if nothing is left.
-    pub fn given(&self, name: &str) -> Option<String> {
-        Some(self.get(name).trim()).filter(|value| !value.is_empty()).map(String::from)
-    }
-
-    pub fn parsed<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, Problem> {
-        let parsed = self.given(name).map(|text| serde_json::from_value(text.into()));
-        parsed.transpose().map_err(|why| Problem::invalid(format!("{name}: {why}")))
-    }
-
-    /// A list that was typed with one item on each line.
-    pub fn lines(&self, name: &str) -> Vec<String> {
-        let trimmed = self.get(name).lines().map(str::trim);
-        trimmed.filter(|line| !line.is_empty()).map(Into::into).collect()
-    }
-
-    /// With the password that is in the field `name`.
-    pub fn proof(&self, name: &str) -> Proof {
-        Proof { password: self.get(name).into(), code: self.get("code").into() }
-    }
-
-    pub fn has(&self, name: &str, value: &str) -> bool {
-        self.0.iter().any(|(key, given)| key == name && given == value)
-    }
-
-    /// As a query, with `name` set to `value`, or left out if that is empty.
-    pub fn with(&self, name: &str, value: impl ToString) -> String {
-        let mut pairs = self.without(name).0.to_vec();
-        pairs.push((name.into(), value.to_string()));
-        pairs.retain(|(_, value)| !value.is_empty());
-        serde_urlencoded::to_string(pairs).unwrap_or_default()
-    }
-
-    pub fn without(&self, name: &str) -> Self {
-        Self(self.0.iter().filter(|(key, _)| key != name).cloned().collect())
+impl Barred {
+    /// A form is not lost with the session that it was filled in under.
+    pub async fn keeping(self, body: Body) -> Response {
+        if !matches!(self.error, Error::Unauthenticated) {
+            return self.into_response();
+        }
+        match self.visitor.server.read(body).await {
+            Ok(sent) => show(
+                StatusCode::FORBIDDEN,
+                SignedOut { visitor: &self.visitor, form: Fields::parse(&sent) },
+            ),
+            Err(problem) => Trouble(problem).into_response(),
+        }
     }
 }
 
-impl FromRequestParts<Arc<Server>> for Visit {
-    type Rejection = Response;
-
-    async fn from_request_parts(head: &mut Parts, server: &Arc<Server>) -> Result<Self, Response> {
-        let Ok(visitor) = Visitor::from_request_parts(head, server).await;
-        let Path(path) =
-            Path::from_request_parts(head, server).await.map_err(IntoResponse::into_response)?;
-        let visitor = Arc::new(visitor);
-        Self::begin(visitor.clone(), path).await.map_err(|error| match error {
-            Error::Unauthenticated => visitor.ask_to_sign_in(),
+impl IntoResponse for Barred {
+    fn into_response(self) -> Response {
+        match self.error {
+            Error::Unauthenticated => self.visitor.ask_to_sign_in(),
             Error::NotMember => {
                 Trouble::from(Error::NotFound("you have no such workspace".into())).into_response()
             }
             error => Trouble::from(error).into_response(),
-        })
+        }
+    }
+}
+
+impl FromRequestParts<Arc<Server>> for Visit {
+    type Rejection = Barred;
+
+    async fn from_request_parts(head: &mut Parts, server: &Arc<Server>) -> Result<Self, Barred> {
+        let Ok(visitor) = Visitor::from_request_parts(head, server).await;
+        let visitor = Arc::new(visitor);
+        let begun = async {
+            let path = Path::from_request_parts(head, server).await;
+            let Path(path) = path.map_err(|why| Error::Invalid(why.body_text()))?;
+            let route = head.extensions.get().map_or("", MatchedPath::as_str);
+            Self::begin(visitor.clone(), route.into(), path).await
+        };
+        begun.await.map_err(|error| Barred { visitor, error })
     }
 }
 
 impl Visit {
-    async fn begin(visitor: Arc<Visitor>, path: Segments) -> Result<Self, Error> {
+    async fn begin(visitor: Arc<Visitor>, route: String, path: Segments) -> Result<Self, Error> {
         let people = visitor.people();
         let person = visitor.person().await?.ok_or(Error::Unauthenticated)?;
         let id = match &*path.workspace {
@@ -130,6 +113,7 @@ impl Visit {
             administration: visitor.server.administration.clone(),
             session: people.enter(&person, &visitor.session(), &id).await?,
             origin: visitor.origin.clone(),
+            unchanged_since: None,
         };
         let session = &requester.session;
         visitor.server.seat(&session.claim(), &session.identity, Via::Api).await?;
@@ -141,6 +125,7 @@ impl Visit {
             query: Fields::parse(visitor.uri.query().unwrap_or_default().as_bytes()),
             form: Fields::default(),
             person: person.into(),
+            route,
             path,
             visitor,
         })
@@ -149,9 +134,8 @@ impl Visit {
     /// Gives it as it was sent.
     pub async fn read_form(&mut self, body: Body) -> Result<Bytes, Problem> {
         let sent = self.visitor.server.read(body).await?;
-        let form = Fields::parse(&sent);
-        check_form(&self.person, form.get("form_token"))?;
-        self.form = form;
+        self.form = Fields::parse(&sent);
+        check_form(&self.person, self.form.get("form_token"))?;
         Ok(sent)
     }
 
@@ -169,7 +153,21 @@ impl Visit {
 
     /// Whether it is worth offering them `O`.
     pub fn may<O: Operation>(&self) -> bool {
-        self.requester.has_use_for(O::NEEDS)
+        self.requester.require_use_for(O::NEEDS).is_ok()
+    }
+
+    /// Whether they hold `permission` on the thing with this `id` below `path`.
+    pub fn holds(&self, path: &str, id: &str, permission: &str) -> bool {
+        self.session().require(&Kind::entry_below(path, id, permission)).is_ok()
+    }
+
+    pub fn rank(&self) -> Rank {
+        self.session().identity.member.rank
+    }
+
+    /// The address of this page, with `query` in place of its own.
+    pub fn here_with(&self, query: &Fields) -> String {
+        format!("{}?{query}", self.visitor.at(&self.visitor.uri.path()[1..]).path())
     }
 
     pub fn proof(&self) -> askama::filters::Safe<String> {

@@ -133,8 +133,11 @@ async fn invited(visitor: Visitor, Path(secret): Path<String>) -> Answer {
 }
 
 async fn join(visitor: Visitor, Path(secret): Path<String>, body: Body) -> Answer {
-    let people = visitor.people();
-    let Filled { email, password, .. } = visitor.form(body).await?;
+    Ok(visitor.at_a_link(body, |visitor, filled| make_account(visitor, secret, filled)).await?)
+}
+
+async fn make_account(visitor: Visitor, secret: String, filled: Filled) -> Answer {
+    let (people, Filled { email, password, .. }) = (visitor.people(), filled);
     let is_fixed = !people.invited_address(&secret).await?.is_empty();
     Ok(match people.accept(&secret, &email, password).await.map_err(Problem::from) {
         Ok(session) => visitor.admit(&session, ""),
@@ -150,13 +153,17 @@ async fn offer_reset(visitor: Visitor, Path(secret): Path<String>) -> Answer {
 }
 
 async fn reset(visitor: Visitor, Path(secret): Path<String>, body: Body) -> Answer {
+    Ok(visitor.at_a_link(body, |visitor, filled| set_password(visitor, secret, filled)).await?)
+}
+
+async fn set_password(visitor: Visitor, secret: String, filled: Filled) -> Answer {
     let people = visitor.people();
-    let filled: Filled = visitor.form(body).await?;
+    let problem = match people.reset(&secret, filled.proof()).await {
+        Ok(session) => return Ok(visitor.admit(&session, "")),
+        Err(error) => Problem::from(error),
+    };
     let email = people.account_to_reset(&secret).await?.email;
-    Ok(match people.reset(&secret, filled.proof()).await.map_err(Problem::from) {
-        Ok(session) => visitor.admit(&session, ""),
-        Err(problem) => show(problem.status, BrowserPage::Reset { email, fault: problem.message }),
-    })
+    Ok(show(problem.status, BrowserPage::Reset { email, fault: problem.message }))
 }
 
 impl From<OAuthError> for Problem {

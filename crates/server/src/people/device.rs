@@ -75,6 +75,12 @@ async fn ask(
                 Poll::Pending => refused("authorization_pending"),
                 Poll::Expired => refused("expired_token"),
                 Poll::Denied => refused("access_denied"),
+                Poll::NoWorkspace => {
+                    let detail =
+                        "you have no workspace of that name; leave out --workspace for your first";
+                    let body = json!({ "error": "access_denied", "detail": detail });
+                    json_text(StatusCode::BAD_REQUEST, body.to_string())
+                }
             });
         }
     };
@@ -100,7 +106,13 @@ async fn confirm(visitor: Visitor, Query(shown): Query<Shown>) -> Result<Respons
 }
 
 async fn answer(visitor: Visitor, body: Body) -> Result<Response, Trouble> {
-    let Filled { user_code, form_token, allow } = visitor.form(body).await?;
+    Ok(visitor.at_a_link(body, decide).await?)
+}
+
+async fn decide(
+    visitor: Visitor,
+    Filled { user_code, form_token, allow }: Filled,
+) -> Result<Response, Trouble> {
     let signed_out = || Error::Forbidden("you are no longer signed in; open the link again".into());
     let person = visitor.person().await?.ok_or_else(signed_out)?;
     check_form(&person, &form_token)?;

@@ -8,7 +8,7 @@ mod visitor;
 
 pub use browser::pages;
 pub use oauth::challenge;
-pub use once::{Submissions, proof};
+pub use once::{Submissions, form_id, proof};
 pub use visitor::{Visitor, check_form};
 
 pub fn routes() -> [crate::table::Table; 2] {

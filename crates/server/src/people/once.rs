@@ -62,34 +62,56 @@ impl Submissions {
     }
 }
 
-/// The fields that tie a form to this session, and make it one of its kind.
+fn hidden(name: &str, value: &str) -> String {
+    format!(r#"<input type="hidden" name="{name}" value="{value}">"#)
+}
+
+/// The field that makes a form one of its kind.
+pub fn form_id() -> Safe<String> {
+    Safe(hidden(FORM_ID, &random_secret()))
+}
+
+/// With the one that ties it to this session.
 pub fn proof(person: &Person) -> Safe<String> {
-    let fields = [("form_token", &person.form_token), (FORM_ID, &random_secret())];
-    let inputs = fields
-        .map(|(name, value)| format!(r#"<input type="hidden" name="{name}" value="{value}">"#));
-    Safe(inputs.concat())
+    Safe(hidden("form_token", &person.form_token) + &form_id().0)
 }
 
 impl Visitor {
+    fn key_of(&self, form: &[u8]) -> Option<Digest> {
+        url::form_urlencoded::parse(form).find(|(name, _)| name == FORM_ID)?;
+        let whole = [self.session().as_bytes(), self.here().as_bytes(), form].join(&b'\n');
+        // It may hold a password.
+        Some(self.server.gateway.node.vault.digest(&Digest::of(whole).to_string()))
+    }
+
     /// Does `work` for `form`, unless that has been sent before. For one who is signed in.
     pub async fn once(
         &self,
         form: &[u8],
         work: impl Future<Output = Response> + Send + 'static,
     ) -> Response {
-        if url::form_urlencoded::parse(form).all(|(name, _)| name != FORM_ID) {
-            return work.await;
-        }
-        let key =
-            Digest::of([self.session().as_bytes(), self.here().as_bytes(), form].join(&b'\n'));
-        let node = self.server.gateway.node.clone();
+        let (key, node) = (self.key_of(form), self.server.gateway.node.clone());
         let first = async move {
-            let response = match node.issue(&key.to_string(), &Taken).await {
+            let Some(key) = key else { return work.await };
+            match node.issue(&key.to_string(), &Taken).await {
                 Ok(_) => work.await,
                 Err(Error::Conflict(_)) => sent_before(),
                 Err(error) => Trouble::from(error).into_response(),
-            };
-            let (head, body) = response.into_parts();
+            }
+        };
+        self.answer_alike(form, first).await
+    }
+
+    /// Gives `form` the answer that it has had, if any. That is enough at a link which works once,
+    /// and lets no stranger write to the store.
+    pub async fn answer_alike(
+        &self,
+        form: &[u8],
+        work: impl Future<Output = Response> + Send + 'static,
+    ) -> Response {
+        let Some(key) = self.key_of(form) else { return work.await };
+        let first = async move {
+            let (head, body) = work.await.into_parts();
             Some(http::Response::from_parts(head, to_bytes(body, usize::MAX).await.ok()?))
         };
         // A second click ends the first one's request, which must not end its work.

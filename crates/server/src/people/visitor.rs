@@ -20,6 +20,7 @@ use crate::problem::Problem;
 pub const SESSION: &str = "counterfoil_session";
 pub const SIGN_IN: &str = "auth/sign-in";
 
+#[derive(Clone)]
 pub struct Visitor {
     pub server: Arc<Server>,
     /// Where it reaches the gateway.
@@ -54,6 +55,21 @@ impl Visitor {
 
     pub async fn form<T: DeserializeOwned>(&self, body: Body) -> Result<T, Problem> {
         serde_urlencoded::from_bytes(&self.server.read(body).await?).map_err(Problem::invalid)
+    }
+
+    /// Has `work` take the form that is posted to a link which works once.
+    pub async fn at_a_link<
+        T: DeserializeOwned,
+        F: Future<Output: IntoResponse> + Send + 'static,
+    >(
+        self,
+        body: Body,
+        work: impl FnOnce(Self, T) -> F,
+    ) -> Result<Response, Problem> {
+        let sent = self.server.read(body).await?;
+        let work =
+            work(self.clone(), serde_urlencoded::from_bytes(&sent).map_err(Problem::invalid)?);
+        Ok(self.answer_alike(&sent, async move { work.await.into_response() }).await)
     }
 
     /// Empty if it has none of this name.
@@ -110,7 +126,12 @@ impl Visitor {
 }
 
 pub fn check_form(person: &Person, form_token: &str) -> Result<(), Error> {
-    let forged =
-        || Error::Forbidden("this form is not from your session; load the page again".into());
+    let forged = || {
+        Error::Forbidden(
+            "this form is not from your session, so nothing was done; look it over, \
+            and send it again"
+                .into(),
+        )
+    };
     (person.form_token == form_token).then_some(()).ok_or_else(forged)
 }

@@ -46,6 +46,12 @@ pub struct Add {
     /// Have each member link an account of their own
     #[arg(long)]
     personal: bool,
+    /// With --stdin: store the credential without trying it
+    #[arg(long, requires = "stdin")]
+    untried: bool,
+    /// Have the connection of this name lead to --base-url from now on
+    #[arg(long = "move", requires = "base_url")]
+    moves: bool,
     /// Only print the link
     #[arg(long)]
     no_wait: bool,
@@ -85,6 +91,7 @@ impl Add {
             name: self.name.clone(),
             personal: self.personal,
             end_user_email: None,
+            moves: self.moves,
             site: self.site.clone(),
             base_url: self.base_url.clone(),
             openapi: openapi.transpose()?,
@@ -93,7 +100,12 @@ impl Add {
         let session = remote.ask(BeginConnecting { request }).await?;
         let link = session.connect_link.as_str();
         let key = if self.stdin {
-            self.fill_in(remote, link).await?
+            let Connected { key, finding } = self.fill_in(remote, link).await?;
+            if finding.is_bad() {
+                note!("warning: `{key}` is saved, but {finding}");
+                return Ok(());
+            }
+            key
         } else {
             note!("Open this link to connect {}:", self.provider);
             say!("{link}")?;
@@ -123,17 +135,18 @@ impl Add {
         Ok(())
     }
 
-    async fn fill_in(&self, remote: &Remote, link: &str) -> anyhow::Result<String> {
+    async fn fill_in(&self, remote: &Remote, link: &str) -> anyhow::Result<Connected> {
         let (_, secret) = link
             .split_once("/connect/link/")
             .context("Nango holds this provider's credentials, so leave out --stdin")?;
-        let (typed, empty) = (secret_from_stdin()?, LinkAnswers::default());
+        let (typed, empty) =
+            (secret_from_stdin()?, LinkAnswers { untried: self.untried, ..LinkAnswers::default() });
         let answers = match self.username.clone() {
             Some(username) => LinkAnswers { username, password: typed, ..empty },
             None => LinkAnswers { token: typed, ..empty },
         };
         let form = serde_urlencoded::to_string(answers)?;
         let path = format!("/connect/link/{secret}");
-        Ok(remote.visit::<Connected>(Method::POST, &path, form).await?.key)
+        remote.visit(Method::POST, &path, form).await
     }
 }

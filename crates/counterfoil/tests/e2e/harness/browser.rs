@@ -26,8 +26,13 @@ impl Site {
     /// `invitation` is what `people invite` takes.
     #[track_caller]
     pub fn person(&self, gateway: &Gateway, invitation: &str) -> Browser {
-        let (stranger, link) =
-            (Agent::new(&gateway.url, ""), self.ok(&format!("people invite {invitation}")).out);
+        self.person_by(gateway, &format!("people invite {invitation}"))
+    }
+
+    /// `command` prints their invitation.
+    #[track_caller]
+    pub fn person_by(&self, gateway: &Gateway, command: &str) -> Browser {
+        let (stranger, link) = (Agent::new(&gateway.url, ""), self.ok(command).out);
         let joined = post(&stranger, link.trim(), json!({ "password": PASSWORD }));
         let cookie = joined.headers["set-cookie"].to_str().unwrap();
         assert_has(cookie, "; HttpOnly; SameSite=Lax");
@@ -59,12 +64,25 @@ impl Browser {
 
     /// Posts a form as one of this session's pages would.
     pub fn post(&self, path: &str, mut form: Value) -> Answer {
-        let page = self.page("setup").body;
-        form["form_token"] = page.split(r#"form_token" value=""#).nth(1).unwrap()[..43].into();
+        form["form_token"] = self.page("setup").field("form_token").unwrap().into();
         post(&self.agent, path, form)
     }
 
-    pub fn submit(&self, page: &str, form: Value) -> Answer {
+    /// Sends a form of `page` as it stands now, and agrees to whatever that asks.
+    pub fn submit(&self, page: &str, mut form: Value) -> Answer {
+        if form.get("seen").is_none()
+            && let Some(seen) = self.page(page).field("seen")
+        {
+            form["seen"] = seen.into();
+        }
+        let answer = self.propose(page, form.clone());
+        let Some(confirmed) = answer.field("confirmed") else { return answer };
+        form["confirmed"] = confirmed.into();
+        self.propose(page, form)
+    }
+
+    /// Sends just this.
+    pub fn propose(&self, page: &str, form: Value) -> Answer {
         self.post(&format!("/console/default/{page}"), form)
     }
 
@@ -92,9 +110,64 @@ impl Browser {
 }
 
 impl Answer {
+    /// The value of the page's first field with this name.
+    pub fn field(&self, name: &str) -> Option<String> {
+        let (_, rest) = self.body.split_once(&format!(r#"name="{name}" value=""#))?;
+        Some(rest.split('"').next()?.into())
+    }
+
+    /// What a person reads on the page, with single spaces.
+    pub fn words(&self) -> String {
+        let (_, main) = self.body.split_once("<main").unwrap();
+        let texts =
+            main.split("</main>").next().unwrap().split('<').flat_map(|part| part.split_once('>'));
+        let text = String::from_iter(texts.map(|(tag, text)| {
+            if tag.starts_with(['t', 'd']) { format!(" {text}") } else { text.into() }
+        }));
+        Vec::from_iter(text.split_whitespace())
+            .join(" ")
+            .replace("&#34;", "\"")
+            .replace("&#39;", "'")
+    }
+
+    /// Where its first link with these words leads.
+    #[track_caller]
+    pub fn link(&self, words: &str) -> String {
+        let is_meant = |link: &&str| {
+            link.split("</a>")
+                .next()
+                .unwrap()
+                .split_once('>')
+                .is_some_and(|(_, text)| text.contains(words))
+        };
+        let link = self
+            .body
+            .split_once("<main")
+            .unwrap()
+            .1
+            .split("<a ")
+            .skip(1)
+            .find(is_meant)
+            .expect(words);
+        let address = link.split_once(r#"href=""#).unwrap().1.split('"').next().unwrap();
+        address.replace("&#38;", "&").trim_start_matches("/console/default/").into()
+    }
+
     #[track_caller]
     pub fn assert_asks_to_sign_in(&self) {
         let actions = [r#"action="oidc""#, r#"action="sign-in""#];
         assert!(actions.iter().any(|action| self.body.contains(action)), "{self:?}");
+    }
+}
+
+impl Site {
+    /// Makes a certificate for 127.0.0.1, and gives the file's `tls`.
+    pub fn certificate(&self) -> Value {
+        let line = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=own \
+            -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE";
+        let mut openssl = std::process::Command::new("openssl");
+        openssl.args(line.split_whitespace()).current_dir(self.path("")).stderr(Stdio::null());
+        assert!(openssl.status().unwrap().success());
+        json!({ "certificate": "cert.pem", "key": "key.pem" })
     }
 }
