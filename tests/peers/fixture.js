@@ -106,12 +106,14 @@ function serveStdio() {
 function serveHttp() {
   let sessions = 0;
   const server = http.createServer(async (request, response) => {
-    const { era, epoch = 0, stalls, status, losesSessions, streams } = settings();
+    const { era, epoch = 0, stalls, status, losesSessions, streams, bearer } = settings();
     const { headers, socket } = request;
     if (stalls === "at once") return;
     if (stalls) return response.writeHead(200, { "content-type": "application/json" }).write("{");
     if (request.method !== "POST") return response.writeHead(405).end();
     if (status) return response.writeHead(status).end('{"detail":"no"}');
+    const isKnown = (key) => headers.authorization === `Bearer ${key}`;
+    if (bearer && !bearer.some(isKnown)) return response.writeHead(401).end();
 
     const raw = Buffer.concat(await request.toArray()).toString();
     const session = headers["mcp-session-id"];

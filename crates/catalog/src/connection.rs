@@ -265,7 +265,10 @@ impl Connection {
         };
         let (pinned, new_parameters) = match Standing::of(tool, &self.spec.allow) {
             Standing::NotAllowed => return (names.withhold(Reason::NotAllowed), None),
-            _ if self.upstream.is_dead => return (names.withhold(Reason::Invalid), None),
+            // The credential of a personal connection only lists its tools.
+            _ if self.upstream.is_dead && self.spec.personal.is_none() => {
+                return (names.withhold(Reason::Invalid), None);
+            }
             Standing::Gone => {
                 let gone =
                     signal((Warning, "TOOL_REMOVED"), "{connection} no longer offers {tool}.", "");

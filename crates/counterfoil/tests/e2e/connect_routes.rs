@@ -47,6 +47,8 @@ const ROUTES: &str = "
     GET connectors read
     GET connections read
     DELETE connections/{id} write admin
+    POST connections/{id}/check write admin
+    PUT connections/{id}/document write admin
     GET connections/{id}/actions read
     PATCH connections/{id}/actions write admin
     GET connections/{id}/repositories read
@@ -80,10 +82,11 @@ fn every_route_holds_to_its_scope_and_check_for_every_rank() {
     let described = owner.get("/openapi.json").json()["paths"].take();
     let ours =
         described.as_object().unwrap().iter().filter(|(path, _)| path.starts_with("/connect/"));
-    assert_eq!(ours.map(|(_, item)| item.as_object().unwrap().len()).sum::<usize>(), 27);
+    assert_eq!(ours.map(|(_, item)| item.as_object().unwrap().len()).sum::<usize>(), 29);
     // It fits every route, and changes nothing.
     let body = json!({
         "name": "", "role": "member", "connection": "none", "provider": "none", "token": "",
+        "openapi": "",
         "credentials": { "Version": 0, "AccessKeyId": "", "SecretAccessKey": "" },
     });
     for line in ROUTES.trim().lines() {

@@ -82,7 +82,7 @@ fn a_write_needs_the_allowlist_and_the_scope_on_both_paths() {
         .direct("github", "create-issue", issue.clone())
         .assert_refused(404, "not found or disabled");
     save(json!(["nothing"])).assert_refused(400, "integration action 'nothing' is not available");
-    for wrong in [json!("all"), json!(vec!["get-issue"; 201]), json!(["x".repeat(257)])] {
+    for wrong in [json!("all"), json!(vec!["get-issue"; 50_001]), json!(["x".repeat(257)])] {
         save(wrong).assert_refused(400, "enabledActions must be an array of action names");
     }
     assert_eq!(save(json!(["create-issue"])).json()["version"], 2);
@@ -92,7 +92,7 @@ fn a_write_needs_the_allowlist_and_the_scope_on_both_paths() {
         .assert_refused(400, "'create-issue' requires connect:write");
     reader.assert_hidden("github_create-issue");
     owner.read("github", "/user").assert_refused(404, "not found or disabled");
-    assert!(provider.seen().is_empty());
+    assert_eq!(provider.seen().len(), 1, "only the credential has been tried");
     let answer = owner.direct("github", "create-issue", issue).json();
     assert_eq!([&answer["access"], &answer["result"]["status"]], [&json!("write"), &json!(200)]);
     let sent = provider.last();
@@ -282,6 +282,7 @@ fn a_connection_made_through_the_api_cannot_reach_this_machine() {
     site.feed(&format!("connect sentry --base-url {by_name} --stdin"), KEY);
     assert_eq!(gateway.operator().read("sentry", "/x").status, 200);
     gateway.stop();
+    let before = provider.seen().len();
 
     let gateway = site.serve(json!({}));
     for url in [&provider.url, &by_name] {
@@ -294,7 +295,7 @@ fn a_connection_made_through_the_api_cannot_reach_this_machine() {
         }
     }
     assert_eq!(["notion", "sentry"].map(|key| gateway.operator().read(key, "/x").status), [502; 2]);
-    assert_eq!(provider.seen().len(), 1);
+    assert_eq!(provider.seen().len(), before);
 }
 
 #[test]

@@ -176,3 +176,26 @@ fn review_opens_at_the_changed_words_and_knows_what_it_has_not_seen() {
     assert_has(review.words(), "api Its server could not be asked");
     assert_eq!(owner.page("signals").link("Review it"), "review");
 }
+
+#[test]
+fn a_member_s_key_is_tried_and_outlasts_the_one_that_lists_the_tools() {
+    let site = Site::new();
+    let mut up = Fixture::http(&site, "up", &["t"]).with("bearer", json!([KEY, "own-key"]));
+    let gateway = site.serve(open_to_loopback());
+    let url = up.connection()["mcp"]["url"].take();
+    site.feed(&format!("connect mcp --url {url} --personal --stdin"), KEY);
+    site.ok("connect allow mcp t");
+    let ann = site.person(&gateway, "ann@example.com");
+    let form = ann.agent.visit(&ann.page("setup").link("Link")).headers["location"].clone();
+    let give = |key| post(&ann.agent, form.to_str().unwrap(), json!({ "token": key })).words();
+    assert_has(give("mistyped"), "Nothing is saved");
+    assert_has(ann.page("setup").words(), "Not linked");
+    assert_has(give("own-key"), "is ready");
+
+    up.set("bearer", json!(["own-key"]));
+    eventually("the admin's key is found dead", || {
+        site.run("tools review");
+        site.run("status").out.contains("as the server answered 401 at 20")
+    });
+    assert_has(ann.terminal().says("mcp_t", "{}"), "up:t");
+}

@@ -101,7 +101,7 @@ impl<'a> Tab<'a> {
 
     /// Those that it shows as allowed.
     fn ticked(&self) -> Vec<&str> {
-        let boxes = self.1.split(r#"name="tool" value=""#).skip(1);
+        let boxes = self.1.split(r#"name="ticked" value=""#).skip(1);
         let ticked = boxes.filter(|rest| rest.split('>').next().unwrap().contains("checked"));
         ticked.map(|rest| rest.split('"').next().unwrap()).collect()
     }
@@ -111,8 +111,9 @@ impl<'a> Tab<'a> {
             let rest = self.1.split(&format!(r#"name="{name}" value=""#)).nth(1);
             (name, rest.unwrap_or_default().split('"').next().unwrap())
         };
-        let mut form = vec![field("form_token"), field("digest"), ("do", "allow")];
-        form.extend(tools.iter().map(|tool| ("tool", *tool)));
+        let mut form = vec![field("form_token"), field("digest"), ("form", "allowlist")];
+        form.extend(["lookup", "search"].map(|tool| ("shown", tool)));
+        form.extend(tools.iter().map(|tool| ("ticked", *tool)));
         let form = serde_urlencoded::to_string(form).unwrap();
         self.0.agent.send("POST", &format!("/console/default/{}", Self::PAGE), form)
     }

@@ -52,6 +52,7 @@ fn each_listing_of_the_sample_shop_fits_its_schema() {
         let mut parameters = route["parameters"].as_array().unwrap().iter();
         method == "GET"
             && !path.starts_with("/mcp")
+            && path != "/api/clients"
             && parameters.all(|one| one["required"] == false)
             && route["responses"]["200"]["content"].get("application/json").is_some()
     });

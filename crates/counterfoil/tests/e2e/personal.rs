@@ -16,7 +16,7 @@ fn form_at(person: &Browser, link: &str) -> String {
 fn each_member_calls_with_their_own_key_and_a_link_works_for_one_of_them() {
     on_each_engine(|engine| {
         let api = Provider::start(|seen| {
-            let key = seen.headers["x-api-key"].to_str().unwrap();
+            let key = seen.headers.get("x-api-key").map_or("none", |key| key.to_str().unwrap());
             reply(
                 if key.starts_with("dead") { 401 } else { 200 },
                 json!({ "id": &key[..3], "echo": key }),
@@ -34,7 +34,7 @@ fn each_member_calls_with_their_own_key_and_a_link_works_for_one_of_them() {
         let agents = [&ann, &bob].map(Browser::terminal);
         let link = |person: &Browser, agent: &Agent, key: &str| {
             let form = form_at(person, &offered(agent, "billing_getInvoice", &invoice));
-            assert_has(post(&person.agent, &form, json!({ "token": key })).body, "Connected");
+            assert_has(post(&person.agent, &form, json!({ "token": key })).body, "not been tried");
         };
 
         let anns = offered(&agents[0], "billing_getInvoice", &invoice);

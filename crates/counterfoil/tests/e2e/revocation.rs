@@ -123,14 +123,14 @@ fn a_browser_that_is_signed_out_in_one_workspace_is_signed_out_in_all() {
     let gateway = site.serve(json!({}));
     let side = format!("/console/{}/setup", create(&gateway.operator(), "Side"));
     let lost = site.person(&gateway, "ann@example.com --rank admin");
-    let page = lost.agent.get(&side).body;
-    let id = page.split(r#"name="revoke" value=""#).nth(1).unwrap().split('"').next().unwrap();
+    let id = lost.agent.get(&side).field("revoke");
     let credentials = json!({ "email": "ann@example.com", "password": PASSWORD });
     let signed_in = post(&Agent::new(&gateway.url, ""), "/auth/sign-in", credentials);
     let cookie = signed_in.headers["set-cookie"].to_str().unwrap().split(';').next().unwrap();
     let other = Browser::with_cookie(&gateway, cookie);
 
-    other.post(&side, json!({ "revoke": id }));
+    let confirmed = other.post(&side, json!({ "revoke": id })).field("confirmed");
+    other.post(&side, json!({ "revoke": id, "confirmed": confirmed }));
     for path in ["/console/default/setup", &side] {
         lost.agent.get(path).assert_asks_to_sign_in();
         assert_has(other.agent.get(path).body, "Set-up");

@@ -326,7 +326,7 @@ fn every_way_in_leaves_a_receipt_of_what_was_read() {
 
     let owner = site.person(&gateway, "owner@example.com --rank owner");
     let page = owner.submit("sql", json!({ "query": "SELECT '<b>' AS \"<i>\"" }));
-    assert_has(&page.body, "<td>&#60;b&#62;");
+    assert_has(&page.body, ">&#60;b&#62;</td>");
     assert_lacks(&page.body, "<i>");
     site.ok("receipts verify");
 }

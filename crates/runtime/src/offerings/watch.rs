@@ -73,6 +73,8 @@ impl Watch {
                 }
             };
             drop(updates);
+            // Before any wait: whoever has subscribed is told so once the server knows of it.
+            self.follow();
             self.session = match self.session.claim().confirm().await {
                 Ok(session) => session,
                 Err(Error::Store(_)) => continue,
@@ -105,8 +107,13 @@ impl Watch {
             self.due.extend(has_changed.then_some(Notice::ListChanged(list)));
         }
 
-        let mut earlier = std::mem::take(&mut self.followed);
-        for uri in filter.resource_subscriptions {
+        self.follow();
+    }
+
+    fn follow(&mut self) {
+        let (session, mut earlier) = (&self.session, std::mem::take(&mut self.followed));
+        let wanted = self.filter.borrow().resource_subscriptions.clone();
+        for uri in wanted {
             if let Some(instance) = session.follows_at(&uri) {
                 let all = &instance.subscriptions;
                 let kept = earlier.remove(&uri).filter(|one| one.is_of(all));
