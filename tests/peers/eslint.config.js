@@ -2,7 +2,7 @@ import js from "@eslint/js";
 import globals from "globals";
 
 export default [
-  { ignores: ["**/.venv/", "**/.node/", "**/.gitea/"] },
+  { ignores: ["**/.venv/", "**/.node/", "**/.gitea/", "**/.actionlint/"] },
   js.configs.recommended,
   { rules: { "max-len": ["error", 100] } },
   { files: ["tests/**"], languageOptions: { globals: globals.node } },
