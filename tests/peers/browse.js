@@ -25,7 +25,8 @@ const pressable = (name) => page
 const steps = {
   tab,
   open: (url) => page.goto(new URL(url, page.url()).href),
-  fill: (label, text) => page.getByLabel(label).last().fill(text),
+  fill: (label, text) => page.getByLabel(label).and(page.locator("input, textarea"))
+    .last().fill(text),
   tick: (label) => page.getByLabel(label).last().check(),
   choose: (label, option) => page.getByLabel(label).last().selectOption(option),
   press: (name) => pressable(new RegExp(`^\\s*${name.replaceAll(" ", "\\s+")}`)).last().click(),

@@ -39,6 +39,8 @@ use runtime::Gateway;
 pub use apply::{FileReader, When};
 pub use connect::{CredentialHolder, LinkForm, Next};
 pub use execute::{Answered, Cleared, Handle, Requester};
+pub use tokens::may_sign_out;
+pub use workspaces::require_deletable;
 
 /// What a node is administered through.
 pub struct Administration {

@@ -48,16 +48,19 @@ impl Handle for Invite {
         caller.catalog().roles.require_known(&new.roles)?;
         if caller.store().account(&email).await?.is_some() {
             return Err(Error::Conflict(format!(
-                "{email} already has an account, and can be added as a member"
+                "{email} already has an account; add it, or change its roles"
             )));
         }
         let roles = if new.roles.is_empty() { vec![USER_ROLE.into()] } else { new.roles };
         let workspace = caller.workspace.id().clone();
         match caller.invitation_of(&email).await? {
-            // Whoever holds the link makes the account, so none may take another's place.
+            // Whoever holds a link makes the account, so only the organization overrides another's.
             Some(earlier) if earlier.workspace != workspace => {
-                let advice = "is invited to another workspace; add them once they have joined";
-                return Err(Error::Conflict(format!("{email} {advice}")));
+                let advice = "is invited to another workspace; ask an admin of the organization";
+                let taken = || Error::Conflict(format!("{email} {advice}"));
+                let home = caller.gateway().default.current().await?;
+                let own = home.member(&caller.identity.member.id).map(|member| member.rank);
+                own.filter(|own| *own <= earlier.rank.min(Rank::Admin)).ok_or_else(taken)?;
             }
             Some(earlier) => caller.require_to_invite(earlier.rank)?,
             None => {}

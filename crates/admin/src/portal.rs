@@ -22,6 +22,8 @@ pub struct PortalPage {
     pub title: String,
     /// Parameters that name no field which this person may read.
     pub ignored: Vec<String>,
+    /// The fields that a list is narrowed by, each with its value.
+    pub narrowed: Vec<(String, String)>,
     pub content: PortalContent,
 }
 
@@ -167,12 +169,9 @@ impl Sight<'_> {
         navigation: Navigation,
         asked: &Asked<'_>,
     ) -> Result<PortalContent, Error> {
-        let phrase = asked.get("phrase");
-        // Unless they say otherwise, the best matches come first.
-        let order_by =
-            asked.get("orderBy").or(navigation.order_by.clone().filter(|_| phrase.is_none()));
+        let order_by = asked.get("orderBy").or(navigation.order_by.clone());
         let navigation = Navigation {
-            phrase,
+            phrase: asked.get("phrase"),
             order_by: order_by.clone(),
             after: asked.get("after"),
             ..navigation
@@ -287,7 +286,7 @@ pub async fn view(
         others.cloned().partition(|(name, _)| node.fields.contains_key(name));
     let navigation = Navigation {
         filter: view.filter.clone(),
-        equal,
+        equal: equal.clone(),
         ..sight.listing(&node.set, node, Some(view))
     };
     let key = sight.key(node);
@@ -296,5 +295,7 @@ pub async fn view(
         false => sight.list(node, Some(view), navigation, &asked).await?,
     };
     let ignored = ignored.into_iter().map(|(name, _)| name).collect();
-    Ok(PortalPage { title: label(view), ignored, content })
+    let is_list = matches!(content, PortalContent::List { .. });
+    let narrowed = if is_list { equal } else { Vec::new() };
+    Ok(PortalPage { title: label(view), ignored, narrowed, content })
 }

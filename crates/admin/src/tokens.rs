@@ -14,6 +14,7 @@ use model::{
     TokenId, no_such,
 };
 use receipts::{Change, Digest};
+use runtime::Gateway;
 use runtime::{Amendment, Session, Snapshot};
 use serde_json::json;
 use store::TokenRow;
@@ -84,6 +85,17 @@ pub(crate) fn info_of(
         last_used_at: None,
         expires_at,
     }
+}
+
+/// A browser is signed out of every workspace at once, so the admin of one must not do that to
+/// those who lead them all.
+pub fn may_sign_out(caller: &Session, person: &str, gateway: &Gateway) -> bool {
+    let organization = gateway.default.snapshot();
+    let mut leaders = organization.holders.people().filter(|one| one.rank != Rank::Member);
+    let own = organization.member(&caller.identity.member.id);
+    caller.workspace.is_default()
+        || own.is_some_and(|own| own.rank != Rank::Member)
+        || leaders.all(|one| one.name != person)
 }
 
 impl Cleared {
@@ -270,6 +282,12 @@ impl Handle for RevokeToken {
                 return Err(Error::Forbidden(format!(
                     "only a holder of `{entry}` can revoke this token"
                 )));
+            }
+            if holder.token.purpose == Purpose::Browser
+                && !may_sign_out(&caller, &holder.member.name, caller.gateway())
+            {
+                let why = "only one of the organization's owners and admins can sign another out";
+                return Err(Error::Forbidden(why.into()));
             }
             // Signing a browser out, or one's own terminal, is not for one workspace alone.
             let id = match holder.token.purpose {

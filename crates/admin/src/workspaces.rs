@@ -78,6 +78,18 @@ fn conflict(why: &str) -> Error {
     Error::Conflict(why.into())
 }
 
+pub fn require_deletable(id: &WorkspaceId, snapshot: &Snapshot) -> Result<(), Error> {
+    let keys = Vec::from_iter(snapshot.catalog.connections.keys().map(String::as_str));
+    match keys[..] {
+        _ if id.is_default() => Err(conflict("the Default workspace cannot be deleted")),
+        [] => Ok(()),
+        _ => Err(Error::Conflict(format!(
+            "workspace connections must be removed before deleting the workspace: {}",
+            keys.join(", ")
+        ))),
+    }
+}
+
 impl Cleared {
     fn principal(&self) -> &PrincipalId {
         &self.identity.member.id
@@ -131,7 +143,10 @@ impl Cleared {
 
 impl Handle for ListWorkspaces {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
-        let own = caller.store().workspaces_of(caller.principal()).await?;
+        let own = match caller.workspace.is_default() {
+            true => caller.store().workspaces_of(caller.principal()).await?,
+            false => caller.administration().people.workspaces_of(caller.principal()).await?,
+        };
         let workspaces = own.into_iter().map(info_of).collect();
         Ok(OwnWorkspaces { current_workspace_id: caller.workspace.id().clone(), workspaces }.into())
     }
@@ -211,14 +226,7 @@ impl Handle for DeleteWorkspace {
         let (workspace, row) = caller.own_workspace(id).await?;
         let (mut amendment, _) = caller.amend_as_admin(&workspace, "workspace").await?;
         let snapshot = amendment.before.clone();
-        if id.is_default() {
-            return Err(conflict("the Default workspace cannot be deleted"));
-        }
-        if !snapshot.catalog.connections.is_empty() {
-            return Err(conflict(
-                "workspace connections must be removed before deleting the workspace",
-            ));
-        }
+        require_deletable(id, &snapshot)?;
         for token in snapshot.holders.tokens.values() {
             amendment.revoke_token(&token.id).await?;
         }
@@ -234,7 +242,7 @@ impl Handle for DeleteWorkspace {
 
 impl Handle for SetMember {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
-        let Self { ref id, user, membership: Membership { role, roles } } = self;
+        let Self { ref id, user, membership: Membership { role, roles, vouch } } = self;
         let (workspace, _) = caller.own_workspace(id).await?;
         let (mut amendment, own_rank) = caller.amend_as_admin(&workspace, "workspace").await?;
         let snapshot = amendment.before.clone();
@@ -260,6 +268,15 @@ impl Handle for SetMember {
         }
         let roles = roles.unwrap_or(before.roles.clone());
         let member = Member { rank: role, roles, ..before.clone() };
+        let is_admission =
+            snapshot.member(user).is_none_or(Member::holds_nothing) && !member.holds_nothing();
+        if is_admission
+            && !vouch
+            && let Some(sponsor) = caller.store().sponsor(user).await?
+            && sponsor != caller.identity.member.name
+        {
+            return Err(Error::Unvouched { account: member.name, sponsor });
+        }
         if member.roles != before.roles {
             caller.require_assignable(id, &snapshot, &member).await?;
         }

@@ -47,6 +47,10 @@ pub struct Membership {
     pub role: Rank,
     /// What they hold in this workspace. Left out, it stays as it is.
     pub roles: Option<Vec<String>>,
+    /// That the account is known to be its person's. One that the admin of another workspace has
+    /// invited takes this, as that admin could have used the link.
+    #[serde(default)]
+    pub vouch: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -11,7 +11,9 @@ use hyper_util::rt::TokioIo;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::json;
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::time::timeout;
+use tokio_rustls::TlsConnector;
 
 use crate::PROTOCOL;
 
@@ -37,6 +39,7 @@ pub struct Tool {
 
 pub struct Client {
     port: u16,
+    tls: Option<TlsConnector>,
     headers: HeaderMap,
     sender: Option<http1::SendRequest<Full<Bytes>>>,
     id: u64,
@@ -50,7 +53,11 @@ impl Client {
         headers.insert("accept", "application/json, text/event-stream".parse()?);
         headers.insert("if-match", "*".parse()?);
         headers.insert("authorization", format!("Bearer {token}").parse()?);
-        Ok(Self { port, headers, sender: None, id: 0 })
+        Ok(Self { port, tls: None, headers, sender: None, id: 0 })
+    }
+
+    pub fn over(self, tls: Option<TlsConnector>) -> Self {
+        Self { tls, ..self }
     }
 
     pub async fn initialized(mut self) -> Result<Self> {
@@ -130,8 +137,17 @@ impl Client {
     async fn dial(&self) -> Result<http1::SendRequest<Full<Bytes>>> {
         let stream = tokio::net::TcpStream::connect(("127.0.0.1", self.port)).await?;
         stream.set_nodelay(true)?;
-        let (sender, connection) = http1::handshake(TokioIo::new(stream)).await?;
-        tokio::spawn(connection);
-        Ok(sender)
+        match &self.tls {
+            Some(tls) => speak_http(tls.connect("127.0.0.1".try_into()?, stream).await?).await,
+            None => speak_http(stream).await,
+        }
     }
+}
+
+async fn speak_http(
+    stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+) -> Result<http1::SendRequest<Full<Bytes>>> {
+    let (sender, connection) = http1::handshake(TokioIo::new(stream)).await?;
+    tokio::spawn(connection);
+    Ok(sender)
 }

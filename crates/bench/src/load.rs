@@ -31,6 +31,8 @@ pub struct Load {
 }
 
 pub struct Figures {
+    /// With those of the warm-up.
+    pub calls: usize,
     pub per_second: f64,
     pub cpu_micros: f64,
     pub median: Duration,
@@ -53,8 +55,8 @@ impl Load {
     ) -> Result<Figures> {
         let mut clients = Vec::new();
         for node in nodes.iter().cycle().take(self.connections) {
-            clients
-                .push(Client::new(node.port, token.unwrap_or(&node.token))?.initialized().await?);
+            let client = Client::new(node.port, token.unwrap_or(&node.token))?;
+            clients.push(client.over(node.tls.clone()).initialized().await?);
         }
         let name = match self.work {
             Work::List { .. } => String::new(),
@@ -65,12 +67,13 @@ impl Load {
             }
         };
         let usage = || Usage::of(nodes.iter().map(|node| node.pid()));
-        self.work.repeat(&name, &mut clients, WARM_UP).await?;
+        let warming = self.work.repeat(&name, &mut clients, WARM_UP).await?.len();
         let (before, began) = (usage(), Instant::now());
         let mut times = self.work.repeat(&name, &mut clients, length).await?;
         let (elapsed, after, count) = (began.elapsed(), usage(), times.len());
         times.sort_unstable();
         Ok(Figures {
+            calls: warming + count,
             per_second: count as f64 / elapsed.as_secs_f64(),
             cpu_micros: (after.cpu_micros - before.cpu_micros) / count as f64,
             median: times[count / 2],

@@ -2,10 +2,12 @@
 
 mod chart;
 mod client;
+mod governed;
 mod instances;
 mod load;
 mod neighbours;
 mod procfs;
+mod record;
 mod relay;
 mod scenarios;
 mod subject;

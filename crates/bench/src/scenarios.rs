@@ -17,10 +17,14 @@ use crate::{Options, chart, instances};
 pub enum Part {
     /// Small calls, beside nginx and the peers
     Small,
-    /// Large calls, likewise
+    /// Large calls, likewise, on one connection and on four
     Large,
     /// Listings, likewise
     Listing,
+    /// A call under a rule, a quota, the flow guard, masking and TLS
+    Governed,
+    /// The disk that a call takes, and the time to verify a million records
+    Record,
     /// A component, a REST tool, a stdio server, and both cores
     Sources,
     /// A command with its sandbox and without, and for 200 callers
@@ -43,10 +47,12 @@ pub const fn calls(tool: &'static str, bytes: usize, connections: usize) -> Load
     Load { work: Work::Call { tool, bytes }, connections }
 }
 
-const SMALL_TITLE: &str = "64-byte call, 64 connections";
-const SMALL: Load = calls("echo", 64, 64);
-const LARGE_TITLE: &str = "1 MiB each way, 4 connections";
-const LARGE: Load = calls("echo", 1 << 20, 4);
+pub const SMALL_TITLE: &str = "64-byte call, 64 connections";
+pub const SMALL: Load = calls("echo", 64, 64);
+const LARGE: [(&str, Load); 2] = [
+    ("1 MiB each way, 1 connection", calls("echo", 1 << 20, 1)),
+    ("1 MiB each way, 4 connections", calls("echo", 1 << 20, 4)),
+];
 const LISTING_TITLE: &str = "Listing 1,000 tools, 4 connections";
 const LISTING: Load = Load { work: Work::List { at_least: 1000 }, connections: 4 };
 
@@ -64,8 +70,14 @@ pub async fn run(options: &Options) -> Result<()> {
     for part in parts {
         match part {
             Part::Small => compared.push(bench.compare(SMALL_TITLE, SMALL, 10).await?),
-            Part::Large => compared.push(bench.compare(LARGE_TITLE, LARGE, 10).await?),
+            Part::Large => {
+                for (title, load) in LARGE {
+                    compared.push(bench.compare(title, load, 10).await?);
+                }
+            }
             Part::Listing => compared.push(bench.compare(LISTING_TITLE, LISTING, 1000).await?),
+            Part::Governed => bench.governed().await?,
+            Part::Record => bench.record().await?,
             Part::Sources => bench.sources().await?,
             Part::Sandbox => bench.sandbox().await?,
             Part::Latency => bench.latency().await?,
@@ -84,7 +96,7 @@ pub async fn run(options: &Options) -> Result<()> {
 
 /// Gives the ratio of its CPU time to that of `first`.
 fn row(name: &str, figures: &Figures, first: &Figures) -> f64 {
-    let Figures { per_second, cpu_micros, median, p99, after } = figures;
+    let Figures { per_second, cpu_micros, median, p99, after, .. } = figures;
     let [median, p99] = [median, p99].map(|time| time.as_secs_f64() * 1e3);
     let (ratio, memory) = (cpu_micros / first.cpu_micros, after.resident_mib);
     print!("| {name} | {per_second:.0} | {cpu_micros:.0} | {ratio:.2} ");
@@ -92,7 +104,7 @@ fn row(name: &str, figures: &Figures, first: &Figures) -> f64 {
     ratio
 }
 
-fn in_front_of(upstream: &Subject) -> Value {
+pub fn in_front_of(upstream: &Subject) -> Value {
     json!({ "connections": { "up": connection(upstream) } })
 }
 

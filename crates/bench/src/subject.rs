@@ -12,6 +12,7 @@ use anyhow::{Context as _, Result, bail, ensure};
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::Value;
 use tempfile::TempDir;
+use tokio_rustls::TlsConnector;
 
 use crate::client::Client;
 
@@ -22,6 +23,7 @@ pub struct Subject {
     pub name: String,
     pub port: u16,
     pub token: String,
+    pub tls: Option<TlsConnector>,
     /// From its start until it was ready.
     pub took: Duration,
     pub folder: Rc<TempDir>,
@@ -43,7 +45,7 @@ impl Subject {
         command.args(["-c", script]).env("PORT", port.to_string()).process_group(0);
         let child = command.current_dir(&*folder).stdout(file.try_clone()?).stderr(file).spawn()?;
         let (name, token, took) = (name.into(), "none".into(), Duration::ZERO);
-        let mut subject = Self { name, port, token, took, folder, child };
+        let mut subject = Self { name, port, token, tls: None, took, folder, child };
         while !fs::read_to_string(&log)?.contains(sign)
             || TcpStream::connect(("127.0.0.1", port)).is_err()
         {
@@ -102,7 +104,7 @@ impl Subject {
     }
 
     pub fn client(&self) -> Result<Client> {
-        Client::new(self.port, &self.token)
+        Ok(Client::new(self.port, &self.token)?.over(self.tls.clone()))
     }
 }
 

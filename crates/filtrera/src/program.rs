@@ -77,6 +77,8 @@ pub struct Output {
     /// `QueryError`.
     pub error: Option<String>,
     pub holds_query_error: bool,
+    /// Whether that code is spelt out in the source, and so was not made from data.
+    pub is_literal_error: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -164,11 +166,16 @@ impl Program {
             let failed_query = run.failed_query_in(&json);
             let mut errors = value.field("error").into_iter().chain(&failed_query);
             let code = errors.find_map(|error| error.field("code")?.scalar());
+            let error = code.filter(|code| matches!(code, Scalar::Text(_))).map(Scalar::to_string);
+            let is_spelt = |code: &String| {
+                self.sources.iter().any(|source| source.text.contains(&format!("'{code}'")))
+            };
             Output {
                 json,
                 holds_query_error: failed_query.is_some(),
                 is_object: matches!(value.0, Kind::Record(_)),
-                error: code.filter(|code| matches!(code, Scalar::Text(_))).map(Scalar::to_string),
+                is_literal_error: error.as_ref().is_some_and(is_spelt),
+                error,
             }
         });
         let output = output.map_err(|fault| self.failure(fault))?;

@@ -4,6 +4,7 @@ use authority::Entry;
 use clock::Moment;
 use jiff::SignedDuration;
 use model::Member;
+use model::PrincipalId;
 use model::{Error, McpEndpoint, Permission, Purpose, Token, WorkspaceId, secret_in};
 use receipts::{Change, Digest};
 use runtime::Author;
@@ -140,10 +141,10 @@ impl People {
     }
 
     /// Without the default one, if they hold nothing there and have another.
-    pub async fn workspaces_of(&self, person: &Person) -> Result<Vec<WorkspaceRow>, Error> {
-        let mut all = self.node.store.workspaces_of(&person.id).await?;
+    pub async fn workspaces_of(&self, member: &PrincipalId) -> Result<Vec<WorkspaceRow>, Error> {
+        let mut all = self.node.store.workspaces_of(member).await?;
         let home = self.home.current().await?;
-        if all.len() > 1 && home.member(&person.id).is_some_and(Member::holds_nothing) {
+        if all.len() > 1 && home.member(member).is_some_and(Member::holds_nothing) {
             all.retain(|row| !row.id.is_default());
         }
         Ok(all)

@@ -137,14 +137,18 @@ impl People {
     ) -> Result<(Device, WorkspaceRow), Error> {
         self.count_try(&person.id, LOOKS_A_MINUTE).await?;
         let device = self.node.ticket::<Device>(&normal(code)).await?.ok_or_else(unknown_code)?;
-        let wanted = device.workspace.as_deref().unwrap_or_default().to_lowercase();
-        let row =
-            self.workspaces_of(person).await?.into_iter().find(|row| {
-                ["", &*row.id, &row.slug, &row.name.to_lowercase()].contains(&&*wanted)
-            });
+        let wanted = device.workspace.as_deref().map(str::to_lowercase);
+        let row = self.workspaces_of(&person.id).await?.into_iter().find(|row| {
+            wanted
+                .as_deref()
+                .is_none_or(|name| [&*row.id, &row.slug, &row.name.to_lowercase()].contains(&name))
+        });
         let Some(row) = row else {
             self.tell_device(code, &device, Decision::NoWorkspace).await?;
-            return Err(Error::NotFound(format!("you have no workspace `{wanted}`")));
+            return Err(Error::NotFound(format!(
+                "you have no workspace `{}`",
+                wanted.unwrap_or_default()
+            )));
         };
         Ok((device, row))
     }

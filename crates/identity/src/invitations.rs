@@ -133,6 +133,13 @@ impl People {
         let (password, subject, grant) = (Some(password), None, None);
         let account = Account { principal: id, email: email.clone(), password, subject, grant };
         amendment.put_account(&account).await?;
+        if let Some(maker) =
+            maker.filter(|maker| !stands_over(maker, Rank::Member, &amendment.before))
+        {
+            let name =
+                amendment.before.member(&maker).map_or(maker.to_string(), |one| one.name.clone());
+            amendment.set_sponsor(&account.principal, &name).await?;
+        }
         amendment.commit([Change::new("person.joined", &email, detail)]).await?;
         if !workspace.is_default() {
             self.bring_into(&workspace, member, secret).await?;

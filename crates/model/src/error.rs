@@ -28,6 +28,11 @@ pub enum Error {
     NotFound(String),
     #[error("{0}")]
     Conflict(String),
+    #[error(
+        "the account of {account} was made by an invitation from {sponsor}, who is no admin of the \
+         organization and could have used the link; go on only if you know that it is truly theirs"
+    )]
+    Unvouched { account: String, sponsor: String },
     /// What the request was based on has changed since.
     #[error("{0}")]
     Outdated(String),

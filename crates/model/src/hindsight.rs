@@ -78,9 +78,9 @@ impl Replayed {
         let differing = self.differences.iter().map(|one| one.calls).sum::<u64>() + self.unlisted;
         let unjudged: u64 = self.unjudged.iter().map(|one| one.calls).sum();
         format!(
-            "Of {} calls, {differing} would have gone otherwise, and {unjudged} cannot be \
-            judged.",
-            self.calls
+            "Of {} call{}, {differing} would have gone otherwise, and {unjudged} cannot be judged.",
+            self.calls,
+            if self.calls == 1 { "" } else { "s" }
         )
     }
 }

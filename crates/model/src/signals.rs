@@ -75,7 +75,7 @@ pub enum Finding {
     #[display("it does not work: {_0}")]
     Fails(String),
     #[default]
-    #[display("its credential has not been tried; its first call will do that")]
+    #[display("it has not been tried; its first call will do that")]
     Untried,
 }
 

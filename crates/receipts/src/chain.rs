@@ -4,6 +4,7 @@
 //! to, and without, the comma before that member. Nothing is canonicalised, so nothing can differ
 //! between the writer and a verifier in another language.
 
+use std::fmt::Display;
 use std::fmt::Write as _;
 
 use jiff::Timestamp;
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use sha2::{Digest as _, Sha256};
 
+use crate::Change;
 use crate::{Digest, Event, Kept, Problem};
 
 /// A place in a chain: a record's number and hash.
@@ -74,10 +76,14 @@ impl Link {
 
     /// Moves one record on, and adds that record's line to `out`.
     pub fn extend(&mut self, draft: &Draft, out: &mut String) {
-        let (seq, at, prev) = (self.seq + 1, draft.at, self.hash);
         let members = &draft.json[1..draft.json.len() - 1];
-        let start = out.len();
-        let _ = write!(out, r#"{{"seq":{seq},"at":"{at:.6}",{members},"prev":"{prev}""#);
+        self.extend_by(format_args!(r#""at":"{:.6}",{members}"#, draft.at), out);
+    }
+
+    /// The same for a record that is known by its `core`: all that its place does not imply.
+    pub fn extend_by(&mut self, core: impl Display, out: &mut String) {
+        let (seq, prev, start) = (self.seq + 1, self.hash, out.len());
+        let _ = write!(out, r#"{{"seq":{seq},{core},"prev":"{prev}""#);
         *self = Self { seq, hash: sha256(&out[start..]) };
         let _ = write!(out, r#","hash":"{}"}}"#, self.hash);
     }
@@ -128,28 +134,98 @@ impl Line {
         self
     }
 
-    /// Reads a line and checks it against its own hash.
-    pub fn read(text: &str) -> Result<Record, Problem> {
-        #[derive(Deserialize)]
-        struct Tail<'a> {
-            #[serde(borrow)]
-            kept: Option<&'a RawValue>,
-        }
-        let unreadable = |error: serde_json::Error| Problem::Unreadable(error.to_string());
-        let record: Record = serde_json::from_str(text).map_err(unreadable)?;
-        let Tail { kept } = serde_json::from_str(text).map_err(unreadable)?;
-
-        let tail =
-            Self(format!(r#","hash":"{}"}}"#, record.hash)).with_kept(kept.map(RawValue::get));
-        if text.strip_suffix(&tail.0).map(sha256) != Some(record.hash) {
-            return Err(Problem::Edited);
-        }
-        let Some(kept) = &record.kept else { return Ok(record) };
-        let payload = record.event.payload().map(|payload| payload.digest);
-        let is_vouched = |part: &Option<String>, vouched: Option<Digest>| {
-            part.as_deref().is_none_or(|part| Some(kept.digest(part)) == vouched)
-        };
-        let is_sound = is_vouched(&kept.text, payload) && is_vouched(&kept.aside, record.aside);
-        if is_sound { Ok(record) } else { Err(Problem::KeptTextEdited) }
+    /// What [`Link::extend_by`] would make it of, if it is a sound line with no kept text.
+    pub fn core(text: &str) -> Option<&str> {
+        const ENDING_BYTES: usize = r#","prev":"","hash":""}"#.len() + 2 * 64;
+        let (_, rest) = text.split_once(',')?;
+        rest.get(..rest.len().checked_sub(ENDING_BYTES)?)
     }
+
+    /// Checks a line against its own hash, and what is kept beside it against its digests.
+    pub fn check(text: &str) -> Result<Checked, Problem> {
+        let gist: Gist = serde_json::from_str(text).map_err(unreadable)?;
+        let hashed = text.strip_suffix('}').and_then(|rest| match gist.kept {
+            Some(kept) => rest.strip_suffix(kept.get())?.strip_suffix(r#","kept":"#),
+            None => Some(rest),
+        });
+        let hashed = hashed.and_then(|rest| {
+            rest.strip_suffix('"')?.strip_suffix(gist.hash)?.strip_suffix(r#","hash":""#)
+        });
+        let hash =
+            hashed.map(sha256).filter(|hash| hash.is_spelt(gist.hash)).ok_or(Problem::Edited)?;
+        if let Some(json) = gist.kept {
+            let kept: Kept = serde_json::from_str(json.get()).map_err(unreadable)?;
+            let is_vouched = |part: &Option<String>, digest: Option<&str>| {
+                part.as_deref()
+                    .is_none_or(|part| digest.is_some_and(|hex| kept.digest(part).is_spelt(hex)))
+            };
+            let payload = gist.arguments.or(gist.result).map(|payload| payload.digest);
+            if !is_vouched(&kept.text, payload) || !is_vouched(&kept.aside, gist.aside) {
+                return Err(Problem::KeptTextEdited);
+            }
+        }
+        let is_gap = gist.action.is_some_and(|action| action == Change::RECOVERED);
+        Ok(Checked {
+            link: Link { seq: gist.seq, hash },
+            prev: gist.prev,
+            kind: gist.kind,
+            count: gist.count.unwrap_or(1),
+            is_gap,
+        })
+    }
+
+    /// Checks a line, and reads all of it.
+    pub fn read(text: &str) -> Result<Record, Problem> {
+        Self::check(text)?;
+        serde_json::from_str(text).map_err(unreadable)
+    }
+}
+
+fn unreadable(error: serde_json::Error) -> Problem {
+    Problem::Unreadable(error.to_string())
+}
+
+/// As much of a line as checking it takes. Reading a whole [`Record`] costs several times more.
+#[derive(Deserialize)]
+struct Gist<'a> {
+    seq: u64,
+    #[serde(rename = "type")]
+    kind: RecordKind,
+    count: Option<u64>,
+    action: Option<String>,
+    arguments: Option<Vouched<'a>>,
+    result: Option<Vouched<'a>>,
+    aside: Option<&'a str>,
+    prev: Digest,
+    hash: &'a str,
+    #[serde(borrow)]
+    kept: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+struct Vouched<'a> {
+    digest: &'a str,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+pub(crate) enum RecordKind {
+    #[serde(rename = "tool.called")]
+    Call,
+    #[serde(rename = "tool.observed", alias = "tool.failed")]
+    Outcome,
+    #[serde(rename = "tool.denied")]
+    Denial,
+    #[serde(rename = "admin.changed")]
+    Change,
+}
+
+/// A line that fits its hash.
+pub struct Checked {
+    pub link: Link,
+    pub prev: Digest,
+    pub(crate) kind: RecordKind,
+    /// How many events it stands for.
+    pub(crate) count: u64,
+    /// Whether it stands for records that the store has lost.
+    pub(crate) is_gap: bool,
 }

@@ -22,6 +22,10 @@ impl Digest {
         Self(blake3::hash(bytes.as_ref()).into())
     }
 
+    pub(crate) fn is_spelt(&self, hex: &str) -> bool {
+        *blake3::Hash::from(self.0).to_hex() == *hex
+    }
+
     /// The first `length` hex digits.
     pub fn short(&self, length: usize) -> String {
         format!("{self:.length$}")

@@ -56,7 +56,7 @@ fn export(signer: &Signer, tools: &[&str]) -> Vec<String> {
 
 fn verify(lines: &[String], key: Option<PublicKey>) -> Result<Verified, Fault> {
     let mut verifier = Verifier::new(key, Vec::new());
-    lines.iter().try_for_each(|line| verifier.line(line))?;
+    lines.iter().try_for_each(|line| verifier.lines(line))?;
     verifier.finish()
 }
 

@@ -1,8 +1,10 @@
-//! Checking a chain one line at a time, in constant memory.
+//! Checking a chain a stretch at a time, in constant memory.
 
 use serde::Serialize;
+use std::thread;
 
-use crate::{Change, Checkpoint, Digest, Event, Line, Link, Period, PublicKey, Record, Trailer};
+use crate::chain::{Checked, RecordKind};
+use crate::{Checkpoint, Digest, Line, Link, Period, PublicKey, Trailer};
 
 /// The first bad record, and what is wrong with it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -51,20 +53,18 @@ pub struct Walk {
 }
 
 impl Walk {
-    pub fn step(&mut self, line: &str) -> Result<Record, Fault> {
-        let record = Line::read(line).map_err(|problem| self.fault(problem))?;
-        self.follow(&record)?;
-        Ok(record)
+    pub fn step(&mut self, line: &str) -> Result<(), Fault> {
+        self.follow(&Line::check(line).map_err(|problem| self.fault(problem))?)
     }
 
-    fn follow(&mut self, record: &Record) -> Result<(), Fault> {
-        if record.seq != self.head.seq + 1 {
-            return Err(self.fault(Problem::Misplaced(record.seq)));
+    fn follow(&mut self, record: &Checked) -> Result<(), Fault> {
+        if record.link.seq != self.head.seq + 1 {
+            return Err(self.fault(Problem::Misplaced(record.link.seq)));
         }
         if record.prev != self.head.hash {
             return Err(self.fault(Problem::BrokenLink));
         }
-        self.head = Link { seq: record.seq, hash: record.hash };
+        self.head = record.link;
         Ok(())
     }
 
@@ -127,15 +127,31 @@ impl Verifier {
         Self { trusted, walk, start: None, heads, tally: Tally::default(), trailer: None }
     }
 
-    pub fn line(&mut self, line: &str) -> Result<(), Fault> {
-        let line = line.trim_start_matches('\u{feff}').trim();
-        if line.is_empty() {
-            return Ok(());
-        }
+    /// Takes whole lines. Given many at once, it checks them on all cores.
+    pub fn lines(&mut self, text: &str) -> Result<(), Fault> {
+        const SHARE_MIN: usize = 256;
+        let trimmed = text.lines().map(|line| line.trim_start_matches('\u{feff}').trim());
+        let lines = Vec::from_iter(trimmed.filter(|line| !line.is_empty()));
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        let mut shares = lines.chunks(lines.len().div_ceil(cores).max(SHARE_MIN));
+        let check = |share: &[&str]| Vec::from_iter(share.iter().map(|line| Line::check(line)));
+        let checked = thread::scope(|scope| {
+            let own = shares.next().unwrap_or_default();
+            let others = Vec::from_iter(shares.map(|share| scope.spawn(|| check(share))));
+            let mut all = check(own);
+            all.extend(
+                others.into_iter().flat_map(|one| one.join().expect("checking cannot panic")),
+            );
+            all
+        });
+        lines.iter().zip(checked).try_for_each(|(line, checked)| self.take(line, checked))
+    }
+
+    fn take(&mut self, line: &str, checked: Result<Checked, Problem>) -> Result<(), Fault> {
         if self.trailer.is_some() {
             return Err(self.walk.fault(Problem::AfterTrailer));
         }
-        let record = match Line::read(line) {
+        let record = match checked {
             Ok(record) => record,
             Err(problem) => {
                 self.trailer =
@@ -144,23 +160,21 @@ impl Verifier {
             }
         };
         if self.start.is_none() {
-            self.walk.head =
-                *self.start.insert(Link { seq: record.seq.saturating_sub(1), hash: record.prev });
+            self.walk.head = *self
+                .start
+                .insert(Link { seq: record.link.seq.saturating_sub(1), hash: record.prev });
             self.pass_heads()?;
         }
         self.walk.follow(&record)?;
         self.pass_heads()?;
-        match record.event {
-            Event::Called { .. } => self.tally.calls += 1,
-            Event::Observed { .. } | Event::Failed { .. } => self.tally.outcomes += 1,
-            Event::Denied { count, .. } => {
-                self.tally.denials = self.tally.denials.saturating_add(count);
-            }
-            Event::Changed { change, .. } => {
-                self.tally.changes += 1;
-                self.tally.gaps += u64::from(change.action == Change::RECOVERED);
-            }
+        let tally = &mut self.tally;
+        match record.kind {
+            RecordKind::Call => tally.calls += 1,
+            RecordKind::Outcome => tally.outcomes += 1,
+            RecordKind::Denial => tally.denials = tally.denials.saturating_add(record.count),
+            RecordKind::Change => tally.changes += 1,
         }
+        tally.gaps += u64::from(record.is_gap);
         Ok(())
     }
 

@@ -60,7 +60,7 @@ impl Gateway {
     /// Reaches no upstream until [`Gateway::start`].
     pub async fn open(settings: GatewaySettings) -> Result<Arc<Self>, Error> {
         let GatewaySettings { location, key, checkpoints, limits, nango, .. } = settings;
-        let store = Store::open(&location, key.signer().public_key()).await?;
+        let store = Store::open(&location, &key).await?;
         let resealed = store.reseal(&key.vault()).await?;
         if resealed > 0 {
             tracing::info!("secrets now sealed under the newest key: {resealed}");
@@ -138,6 +138,7 @@ impl Gateway {
         self.default.settle().await;
         self.node.site.background(self.clone().run_jobs());
         self.node.site.background(self.clone().keep_tidy());
+        self.node.site.background(self.clone().keep_packing());
         if let Some(siem) = self.node.siem.clone() {
             self.node.site.background(siem.run(self.clone()));
         }

@@ -15,6 +15,8 @@ const TICK: Duration = Duration::from_secs(5);
 /// A quiet workspace is looked at once in so many ticks.
 const QUIET_TICKS: usize = 12;
 const TIDYING: Duration = Duration::from_mins(10);
+/// Soon, while what is to be packed is still in memory.
+const PACKING: Duration = Duration::from_secs(1);
 const PROBING: Duration = Duration::from_secs(2);
 /// An old primary may go on taking writes after another has been promoted.
 const PROBES_BETWEEN_ROLL_CALLS: usize = 5;
@@ -55,6 +57,17 @@ impl Gateway {
                 if (tick + index) % QUIET_TICKS == 0 || !workspace.is_quiet().await {
                     workspace.tick().await;
                 }
+            }
+        }
+    }
+
+    pub async fn keep_packing(self: Arc<Self>) {
+        loop {
+            sleep(PACKING).await;
+            for workspace in self.open_workspaces() {
+                // The writer says when the store is down, and a signal when it is damaged.
+                let packed = workspace.ledger.pack().await;
+                packed.unwrap_or_else(|error| tracing::debug!("packing: {error}"));
             }
         }
     }

@@ -1,4 +1,4 @@
-// Conveniences: local times, copying, and filtering a list as one types. No page needs them.
+// Conveniences: local times, copying, filtering as one types, a warning. No page needs them.
 
 /** Writes dates as the server does, with the year first. */
 const dates = new Intl.DateTimeFormat("sv", { dateStyle: "short", timeStyle: "medium" });
@@ -40,3 +40,15 @@ for (const list of document.querySelectorAll(".list[data-whole]")) {
     list.querySelector(".position")?.replaceChildren(`${shown.length} of ${rows.length} match`);
   });
 }
+
+// Boxes count only once their form is sent, and turning the page or filtering does not send it.
+const boxes = /** @type {NodeListOf<HTMLInputElement>} */ (document.querySelectorAll("td [form]"));
+let isSent = false;
+addEventListener("submit", (event) => {
+  isSent = [...boxes].some((box) => box.form === event.target);
+});
+addEventListener("beforeunload", (event) => {
+  if (!isSent && [...boxes].some((box) => box.checked !== box.defaultChecked)) {
+    event.preventDefault();
+  }
+});

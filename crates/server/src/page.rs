@@ -74,8 +74,11 @@ pub fn prose(message: impl ToString) -> Prose {
 
 /// An error's message as a sentence.
 pub fn sentence(message: &str) -> Prose {
+    // A name, such as an address or an argument's, keeps its case.
+    let opening = message.split(' ').next().unwrap_or_default();
+    let is_word = opening.chars().all(|c| c.is_alphabetic() || "',".contains(c));
     let mut rest = message.trim_end_matches('.').chars();
-    let first = rest.next().into_iter().flat_map(char::to_uppercase);
+    let first = is_word.then(|| rest.next()).flatten().into_iter().flat_map(char::to_uppercase);
     Prose(first.chain(rest).chain(['.']).collect())
 }
 

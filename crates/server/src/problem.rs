@@ -40,7 +40,9 @@ impl From<Error> for Problem {
             }
             Error::NotFound(_) => (StatusCode::NOT_FOUND, "NOT_FOUND"),
             Error::Provider(_) | Error::Undeleted(_) => (StatusCode::BAD_GATEWAY, "PROVIDER"),
-            Error::Conflict(_) | Error::Reconnect(_) => (StatusCode::CONFLICT, "CONFLICT"),
+            Error::Conflict(_) | Error::Reconnect(_) | Error::Unvouched { .. } => {
+                (StatusCode::CONFLICT, "CONFLICT")
+            }
             Error::Outdated(_) => (StatusCode::PRECONDITION_FAILED, "OUTDATED"),
             Error::Limited { seconds, .. } => {
                 let problem = Self::new(StatusCode::TOO_MANY_REQUESTS, "LIMITED", &error);

@@ -126,3 +126,19 @@ ALTER TABLE invitations ADD COLUMN workspace TEXT NOT NULL
 
 -- Why it ended before its time.
 ALTER TABLE approvals ADD COLUMN lapse TEXT NOT NULL DEFAULT 'null';
+
+-- The keys of what is kept beside the chain, and of jobs' results and approvers' notes.
+CREATE TABLE keyring (
+    id     TEXT PRIMARY KEY,
+    sealed TEXT NOT NULL
+);
+-- Whether some of those may still be in the clear, as format 1 had them.
+ALTER TABLE installation ADD COLUMN has_clear_text BIGINT NOT NULL DEFAULT 0;
+UPDATE installation SET has_clear_text = 1;
+
+-- Whether the row holds many commits, compressed, and how far that has come.
+ALTER TABLE receipts ADD COLUMN is_pack BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE progress ADD COLUMN packed_seq BIGINT NOT NULL DEFAULT 0;
+
+-- Who invited them, if that was an admin of one workspace alone, who may have used the link.
+ALTER TABLE accounts ADD COLUMN sponsor TEXT;

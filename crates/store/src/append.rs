@@ -25,13 +25,16 @@ macro_rules! unchanged {
 
 /// After a change the workspace comes out null, which its column refuses, so the row is ignored.
 /// `INSERT … SELECT` would copy the block through a temporary table.
+///
+/// The connection is older than any migration, and only an unknown name has it reread the schema.
 const ON_SQLITE: &str = concat!(
-    "INSERT OR IGNORE INTO receipts VALUES ((SELECT id ",
+    "INSERT OR IGNORE INTO receipts
+        (workspace, first_seq, last_seq, hash, summary, lines, kept, is_pack) VALUES ((SELECT id ",
     unchanged!(),
-    "), $2, $3, $4, $5, $6, $7)"
+    "), $2, $3, $4, $5, $6, $7, 0)"
 );
 const ON_POSTGRES: &str = concat!(
-    "INSERT INTO receipts SELECT id, $2, $3, $4, $5, $6, $7 ",
+    "INSERT INTO receipts SELECT id, $2, $3, $4, $5, $6, $7, 0 ",
     unchanged!(),
     " FOR NO KEY UPDATE ON CONFLICT DO NOTHING"
 );

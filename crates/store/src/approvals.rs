@@ -11,6 +11,7 @@ use sqlx::any::AnyRow;
 
 use crate::column::Columns as _;
 use crate::column::Json;
+use crate::seals::{Owner, Seals};
 use crate::statement::{Parameters, query, query_as};
 use crate::{AppendError, Error, Ledger, Store, Transaction};
 
@@ -34,7 +35,8 @@ pub struct Approval {
 }
 
 impl Approval {
-    fn of(row: AnyRow) -> sqlx::Result<Self> {
+    fn of(row: AnyRow, seals: &Seals) -> sqlx::Result<Self> {
+        let (id, note): (&str, Option<&str>) = (row.try_get("id")?, row.try_get("note")?);
         let expires_at = row.moment("expires_at")?.unwrap_or_default();
         Ok(Self {
             id: row.parsed("id")?,
@@ -45,7 +47,7 @@ impl Approval {
                 state => state,
             },
             decided_by: row.try_get("decided_by")?,
-            note: row.try_get("note")?,
+            note: note.map(|note| seals.open_text(Owner::Approval(id), note)).transpose()?,
             lapse: row.json("lapse")?,
             sealed: row.try_get("sealed")?,
             created_at: row.time("created_at")?.unwrap_or_default(),
@@ -57,7 +59,8 @@ impl Approval {
 impl Ledger {
     pub async fn approval(&self, id: &ApprovalId) -> Result<Option<Approval>, Error> {
         let sql = "SELECT * FROM approvals WHERE workspace = $1 AND id = $2";
-        let found = query(sql, &[&self.workspace, &id.replace('\0', "")]).try_map(Approval::of);
+        let found = query(sql, &[&self.workspace, &id.replace('\0', "")])
+            .try_map(|row| Approval::of(row, &self.store.seals));
         Ok(found.fetch_optional(&self.store.reads()).await?)
     }
 
@@ -66,7 +69,10 @@ impl Ledger {
         let sql = "SELECT * FROM approvals
             WHERE workspace = $1 AND expires_at > $2 AND fingerprint = $3 AND state <> $4";
         let found = query(sql, &[&self.workspace, &Moment::now(), &fingerprint, &Used]);
-        Ok(found.try_map(Approval::of).fetch_optional(&self.store.reads()).await?)
+        Ok(found
+            .try_map(|row| Approval::of(row, &self.store.seals))
+            .fetch_optional(&self.store.reads())
+            .await?)
     }
 
     /// Those that wait, and then the newest of the others.
@@ -74,7 +80,10 @@ impl Ledger {
         let sql = "SELECT * FROM approvals WHERE workspace = $1
             ORDER BY state = $2 AND expires_at > $3 DESC, created_at DESC, id LIMIT $4 OFFSET $5";
         let found = query(sql, &[&self.workspace, &Pending, &Moment::now(), &limit, &skip]);
-        Ok(found.try_map(Approval::of).fetch_all(&self.store.reads()).await?)
+        Ok(found
+            .try_map(|row| Approval::of(row, &self.store.seals))
+            .fetch_all(&self.store.reads())
+            .await?)
     }
 }
 
@@ -174,7 +183,8 @@ impl Transaction<'_> {
             return Ok(false);
         }
         let sql = "UPDATE approvals SET decided_by = $1, note = $2, expires_at = $3 WHERE id = $4";
-        self.sql.run(sql, &[decided_by, note, expires_at, id]).await?;
+        let note = note.as_ref().map(|note| self.seals.seal(Owner::Approval(id), note));
+        self.sql.run(sql, &[decided_by, &note, expires_at, id]).await?;
         self.wake_job(id).await.map(|()| true)
     }
 }

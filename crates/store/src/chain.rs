@@ -1,14 +1,18 @@
 //! The rows of the chain. Each holds the records of one commit, as a row costs far more than its
-//! bytes do.
+//! bytes do, until `packing` makes one row of many.
 
 use receipts::{Draft, Line, Link};
 use sqlx::any::{AnyArguments, AnyRow};
 use sqlx::query::Query;
 use sqlx::{Any, AnyExecutor, Row as _};
+use std::borrow::Cow;
 
 use crate::column::Columns as _;
 use crate::connection::SqlConnection;
-use crate::statement::{query, scalar};
+use crate::packing;
+use crate::seals::{Owner, Seals};
+use crate::statement::query;
+use crate::statement::query_as;
 use crate::summary::summarise;
 use crate::{Error, Ledger, Transaction};
 
@@ -19,7 +23,7 @@ pub(crate) struct Block {
     pub head: Link,
     pub summary: String,
     pub lines: String,
-    /// A line for each record, if anything is kept of any.
+    /// A line for each record, sealed, if anything is kept of any.
     pub kept: Option<String>,
 }
 
@@ -34,21 +38,71 @@ impl Stored {
     pub fn whole(&self) -> String {
         Line(self.line.clone()).with_kept(self.kept.as_deref()).0
     }
+}
 
-    pub fn all_in(row: &AnyRow, with_kept: bool) -> sqlx::Result<Vec<Self>> {
-        let first = row.try_get::<i64, _>("first_seq")?.cast_unsigned();
-        let kept: Option<&str> = if with_kept { row.try_get("kept")? } else { None };
-        let mut kept = kept.unwrap_or_default().split('\n');
-        let records = (first..).zip(row.try_get::<&str, _>("lines")?.lines()).map(|(seq, line)| {
-            let kept = kept.next().filter(|text| !text.is_empty());
-            Self { seq, line: line.into(), kept: kept.map(Into::into) }
-        });
-        Ok(records.collect())
+/// A row as it was read. Its lines and its kept text are yet to be unpacked and opened.
+pub(crate) struct Row {
+    pub first: u64,
+    pub head: Link,
+    pub lines: String,
+    pub kept: Option<String>,
+    pub is_pack: bool,
+}
+
+impl Row {
+    pub fn of(row: AnyRow) -> sqlx::Result<Self> {
+        let number = |name| row.try_get(name).map(i64::cast_unsigned);
+        Ok(Self {
+            first: number("first_seq")?,
+            // A damaged one is for the walk along the chain to find.
+            head: Link { seq: number("last_seq")?, hash: row.parsed("hash").unwrap_or_default() },
+            lines: row.try_get("lines")?,
+            kept: row.try_get("kept")?,
+            is_pack: number("is_pack")? != 0,
+        })
+    }
+
+    /// The row that has record `seq`, or else the last before it.
+    pub async fn at(
+        sql: &mut SqlConnection,
+        workspace: &str,
+        seq: u64,
+    ) -> Result<Option<Self>, Error> {
+        let select = "SELECT * FROM receipts WHERE workspace = $1 AND first_seq <= $2
+            ORDER BY first_seq DESC LIMIT 1";
+        Ok(query(select, &[&workspace, &seq]).try_map(Self::of).fetch_optional(sql).await?)
+    }
+
+    pub fn plain_lines(&self) -> Result<Cow<'_, str>, Error> {
+        Ok(if self.is_pack { packing::unpack(self)?.into() } else { self.lines.as_str().into() })
+    }
+
+    pub fn line(&self, seq: u64) -> Result<Option<String>, Error> {
+        Ok(self.plain_lines()?.lines().nth((seq - self.first) as usize).map(Into::into))
+    }
+
+    /// As `kept` has it. `None` if nothing is kept at all.
+    pub fn seal_kept(&self, plain: &str, workspace: &str, seals: &Seals) -> Option<String> {
+        let owner = Owner::Receipts(workspace, self.first);
+        (!plain.trim_ascii().is_empty()).then(|| match self.is_pack {
+            true => seals.seal(owner, packing::compress(plain)),
+            false => seals.seal(owner, plain),
+        })
+    }
+
+    /// A line for each record, which is empty if nothing is kept of it.
+    pub fn plain_kept(&self, workspace: &str, seals: &Seals) -> Result<String, Error> {
+        let Some(sealed) = &self.kept else { return Ok(String::new()) };
+        let opened = seals.open(Owner::Receipts(workspace, self.first), sealed).ok();
+        let plain =
+            if self.is_pack { opened.and_then(|bytes| packing::expand(&bytes)) } else { opened };
+        let text = plain.and_then(|bytes| String::from_utf8(bytes).ok());
+        text.ok_or_else(|| Error::Damaged(format!("what is kept beside record {}", self.first)))
     }
 }
 
 impl Block {
-    pub fn after(mut head: Link, drafts: &[&Draft]) -> Self {
+    pub fn after(mut head: Link, drafts: &[&Draft], workspace: &str, seals: &Seals) -> Self {
         let first = head.seq + 1;
         let mut lines = String::with_capacity(drafts.iter().map(|draft| draft.line_bytes()).sum());
         for draft in drafts {
@@ -57,7 +111,10 @@ impl Block {
         }
         let kept =
             || Vec::from_iter(drafts.iter().map(|draft| draft.kept.as_deref().unwrap_or_default()));
-        let kept = drafts.iter().any(|draft| draft.kept.is_some()).then(|| kept().join("\n"));
+        let kept = drafts
+            .iter()
+            .any(|draft| draft.kept.is_some())
+            .then(|| seals.seal(Owner::Receipts(workspace, first), kept().join("\n")));
         Self { first, head, summary: summarise(first, drafts), lines, kept }
     }
 
@@ -81,27 +138,32 @@ pub(crate) async fn head(sql: impl AnyExecutor<'_>, workspace: &str) -> Result<L
     Ok(last.unwrap_or_else(|| Link::origin(workspace)))
 }
 
-/// Whether a commit has ended at `link`. One that has been pruned is taken to have.
+/// Whether the chain passes through `link`. One that has been pruned is taken to have.
 pub(crate) async fn holds(
     sql: &mut SqlConnection,
     workspace: &str,
     link: Link,
 ) -> Result<bool, Error> {
-    let select = "SELECT hash FROM receipts WHERE workspace = $1 AND first_seq <= $2
+    let select = "SELECT hash, is_pack FROM receipts WHERE workspace = $1 AND first_seq <= $2
         ORDER BY first_seq DESC LIMIT 1";
-    let found =
-        scalar::<String>(select, &[&workspace, &link.seq]).fetch_optional(&mut *sql).await?;
-    Ok(match found {
-        Some(hash) => hash == link.hash.to_string(),
+    let found = query_as::<(String, i64)>(select, &[&workspace, &link.seq]);
+    Ok(match found.fetch_optional(&mut *sql).await? {
+        Some((hash, _)) if hash == link.hash.to_string() => true,
+        Some((_, 0)) => false,
+        Some(_) => {
+            let pack = Row::at(sql, workspace, link.seq).await?;
+            let line = pack.and_then(|pack| pack.line(link.seq).ok()?);
+            line.is_some_and(|line| Line::check(&line).is_ok_and(|record| record.link == link))
+        }
         None => link.seq <= head(sql, workspace).await?.seq,
     })
 }
 
 impl Transaction<'_> {
     pub(crate) async fn append(&mut self, drafts: &[&Draft]) -> Result<(), Error> {
-        let block = Block::after(self.head, drafts);
+        let block = Block::after(self.head, drafts, self.workspace, self.seals);
         self.head = block.head;
-        let sql = "INSERT INTO receipts VALUES ($1, $2, $3, $4, $5, $6, $7)";
+        let sql = "INSERT INTO receipts VALUES ($1, $2, $3, $4, $5, $6, $7, 0)";
         block.bound(sql, self.workspace).execute(&mut *self.sql).await?;
         Ok(())
     }
@@ -131,10 +193,35 @@ impl Ledger {
         let [first, end] =
             [after.saturating_add(1), last].map(|seq| i64::try_from(seq).unwrap_or(i64::MAX));
         let rows = query(sql, &[&self.workspace, &first.min(i64::MAX / 2), &end, &PAGE_RECORDS]);
-        let blocks = rows.try_map(|row| Stored::all_in(&row, with_kept));
-        let records =
-            self.noting_damage(blocks.fetch_all(&self.store.reads()).await)?.into_iter().flatten();
-        Ok(records.filter(|one| after < one.seq && one.seq <= last).collect())
+        let mut records = self.records_in(rows, with_kept).await?;
+        records.retain(|one| after < one.seq && one.seq <= last);
+        Ok(records)
+    }
+
+    /// Of the rows that `select` gives. Kept text that cannot be opened is noted and left out, as
+    /// the chain does not rest on it.
+    pub(crate) async fn records_in(
+        &self,
+        select: Query<'_, Any, AnyArguments>,
+        with_kept: bool,
+    ) -> Result<Vec<Stored>, Error> {
+        let mut records = Vec::new();
+        for row in
+            self.noting_damage(select.try_map(Row::of).fetch_all(&self.store.reads()).await)?
+        {
+            let kept = with_kept.then(|| row.plain_kept(&self.workspace, &self.store.seals));
+            let kept = kept.transpose().unwrap_or_else(|damage| {
+                self.damage.lock().get_or_insert_with(|| damage.to_string());
+                None
+            });
+            let mut kept = kept.iter().flat_map(|all| all.split('\n'));
+            let lines = self.noting_damage(row.plain_lines())?;
+            records.extend((row.first..).zip(lines.lines()).map(|(seq, line)| {
+                let kept = kept.next().filter(|text| !text.is_empty());
+                Stored { seq, line: line.into(), kept: kept.map(Into::into) }
+            }));
+        }
+        Ok(records)
     }
 
     /// The next row after `after` that can be read, where others cannot.
@@ -146,13 +233,11 @@ impl Ledger {
     ) -> Result<Vec<Stored>, Error> {
         let sql = "SELECT * FROM receipts WHERE workspace = $1 AND first_seq = $2";
         for first in after + 1..=last {
-            let row = query(sql, &[&self.workspace, &first])
-                .try_map(|row| Stored::all_in(&row, with_kept));
-            match self.noting_damage(row.fetch_optional(&self.store.reads()).await) {
-                Ok(Some(records)) => {
+            match self.records_in(query(sql, &[&self.workspace, &first]), with_kept).await {
+                Ok(records) if !records.is_empty() => {
                     return Ok(records.into_iter().filter(|one| one.seq <= last).collect());
                 }
-                Ok(None) | Err(Error::Corrupt(_)) => {}
+                Ok(_) | Err(Error::Corrupt(_)) => {}
                 Err(other) => return Err(other),
             }
         }

@@ -8,6 +8,7 @@ use std::time::Duration;
 use arc_swap::ArcSwap;
 use jiff::Timestamp;
 use model::{DEFAULT_ORGANIZATION, DEFAULT_WORKSPACE};
+use vault::Key;
 
 use receipts::PublicKey;
 use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
@@ -20,6 +21,7 @@ use crate::append::Appender;
 use crate::connection::SqlPool;
 use crate::pools::{Pools, pool_of};
 use crate::postgres::Cluster;
+use crate::seals::Seals;
 use crate::writes::Writes;
 
 /// Oldest first. One that was released is never edited.
@@ -60,6 +62,7 @@ pub struct Store {
     pub(crate) cluster: Option<Arc<Cluster>>,
     pub(crate) alarm: Arc<Notify>,
     pub(crate) appender: Appender,
+    pub(crate) seals: Arc<Seals>,
 
     /// In microseconds.
     pub(crate) probed_at_uptime: Arc<AtomicI64>,
@@ -68,12 +71,14 @@ pub struct Store {
 impl Store {
     pub(crate) const SCHEMA: i64 = MIGRATIONS.len() as i64;
 
-    pub async fn open(location: &Location, key: PublicKey) -> Result<Self, Error> {
-        let store = Self::connect(location, Intent::Write).await?;
+    pub async fn open(location: &Location, key: &Key) -> Result<Self, Error> {
+        let mut store = Self::connect(location, Intent::Write).await?;
         store.migrate(Self::SCHEMA).await?;
-        store.found(key).await?;
+        store.found(key.signer().public_key()).await?;
+        store.seals = Seals::load(&store, key).await?.into();
         store.resume_clock().await?;
         store.find_makers().await?;
+        store.seal_clear_text().await?;
         Ok(store)
     }
 
@@ -107,7 +112,15 @@ impl Store {
         let at_once = if cluster.is_some() { Semaphore::MAX_PERMITS } else { 1 };
         let pools = Arc::new(ArcSwap::from_pointee(pools));
         let (writes, probed_at_uptime) = (Writes::new(pools.clone(), at_once), Arc::default());
-        Ok(Self { writes, pools, cluster, alarm, appender, probed_at_uptime })
+        Ok(Self {
+            writes,
+            pools,
+            cluster,
+            alarm,
+            appender,
+            seals: Arc::default(),
+            probed_at_uptime,
+        })
     }
 
     pub(crate) fn reads(&self) -> SqlPool {
@@ -136,7 +149,7 @@ impl Store {
     /// Nodes may start together, so each step leaves alone what is already there.
     async fn found(&self, key: PublicKey) -> Result<(), Error> {
         let mut tx = self.writes.begin().await?;
-        let sql = "INSERT INTO installation VALUES (1, $1, $2, 0, $2) ON CONFLICT DO NOTHING";
+        let sql = "INSERT INTO installation VALUES (1, $1, $2, 0, $2, 0) ON CONFLICT DO NOTHING";
         tx.run(sql, &[&key.to_string(), &Timestamp::now()]).await?;
         let stored: String =
             sqlx::query_scalar("SELECT public_key FROM installation").fetch_one(&mut *tx).await?;

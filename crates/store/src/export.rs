@@ -136,7 +136,8 @@ impl Export {
     }
 
     fn step(&mut self, line: &str) -> Result<(), Fault> {
-        let seq = self.walk.step(line)?.seq;
+        self.walk.step(line)?;
+        let seq = self.walk.head.seq;
         let mut here = self.anchors.iter().filter(|anchor| anchor.seq == seq);
         here.try_for_each(|anchor| self.walk.arrive(*anchor))
     }

@@ -151,7 +151,7 @@ impl Ledger {
         Ok(Unindexed { after, segments })
     }
 
-    async fn indexed(&self) -> Result<i64, Error> {
+    pub(crate) async fn indexed(&self) -> Result<i64, Error> {
         let sql = "SELECT indexed_seq FROM progress WHERE workspace = $1";
         Ok(scalar(sql, &[&self.workspace]).fetch_optional(&self.store.reads()).await?.unwrap_or(0))
     }
@@ -184,7 +184,7 @@ impl Ledger {
 
         // Of several nodes that have read the same rows, one moves the mark.
         let mut tx = self.store.writes.begin().await?;
-        let sql = "INSERT INTO progress VALUES ($1, $2, 0)
+        let sql = "INSERT INTO progress VALUES ($1, $2, 0, 0)
             ON CONFLICT (workspace) DO UPDATE SET indexed_seq = $2
             WHERE progress.indexed_seq = $3";
         if tx.run(sql, &[workspace, &last, &indexed]).await? == 0 {

@@ -8,7 +8,9 @@ use serde_json::value::RawValue;
 use sqlx::Row as _;
 use sqlx::any::AnyRow;
 
+use crate::column::json;
 use crate::column::{Columns as _, Json, ids};
+use crate::seals::{Owner, Seals};
 use crate::statement::{Parameters, query, scalar};
 use crate::{Error, Ledger, Store, Transaction};
 
@@ -49,7 +51,8 @@ impl Job {
     /// After it has finished.
     pub const KEPT_FOR: SignedDuration = SignedDuration::from_hours(14 * 24);
 
-    fn of(row: AnyRow) -> sqlx::Result<Self> {
+    fn of(row: AnyRow, seals: &Seals) -> sqlx::Result<Self> {
+        let run = seals.open_text(Owner::Job(row.try_get("id")?), row.try_get("run")?)?;
         Ok(Self {
             id: row.parsed("id")?,
             definition: row.try_get("definition")?,
@@ -60,7 +63,7 @@ impl Job {
             due_at: row.moment("due_at")?.unwrap_or_default(),
             awaits: row.id("awaits")?,
             token: row.id("token")?,
-            run: row.json("run")?,
+            run: serde_json::from_str(&run).map_err(sqlx::Error::decode)?,
             sealed: row.try_get("sealed")?,
         })
     }
@@ -77,7 +80,10 @@ impl Ledger {
     pub async fn job(&self, id: &JobId) -> Result<Option<Job>, Error> {
         let sql = "SELECT * FROM jobs WHERE workspace = $1 AND id = $2";
         let found = query(sql, &[&self.workspace, &id.replace('\0', "")]);
-        Ok(found.try_map(Job::of).fetch_optional(&self.store.reads()).await?)
+        Ok(found
+            .try_map(|row| Job::of(row, &self.store.seals))
+            .fetch_optional(&self.store.reads())
+            .await?)
     }
 
     /// The newest first, as their ids ascend.
@@ -92,7 +98,10 @@ impl Ledger {
             ORDER BY id DESC LIMIT $4";
         let before = before.map(|id| id.replace('\0', "")).unwrap_or_default();
         let found = query(sql, &[&self.workspace, &Json(state), &before, &limit]);
-        Ok(found.try_map(Job::of).fetch_all(&self.store.reads()).await?)
+        Ok(found
+            .try_map(|row| Job::of(row, &self.store.seals))
+            .fetch_all(&self.store.reads())
+            .await?)
     }
 
     /// The longest due first.
@@ -100,7 +109,10 @@ impl Ledger {
         let sql =
             "SELECT * FROM jobs WHERE workspace = $1 AND due_at <= $2 ORDER BY due_at LIMIT $3";
         let found = query(sql, &[&self.workspace, &Moment::now(), &(limit as i64)]);
-        Ok(found.try_map(Job::of).fetch_all(&self.store.reads()).await?)
+        Ok(found
+            .try_map(|row| Job::of(row, &self.store.seals))
+            .fetch_all(&self.store.reads())
+            .await?)
     }
 
     /// The occurrences of schedules that have not finished.
@@ -108,7 +120,10 @@ impl Ledger {
         let sql = "SELECT * FROM jobs
             WHERE workspace = $1 AND schedule IS NOT NULL AND state IN ($2, $3)";
         let found = query(sql, &[&self.workspace, &JobState::Pending, &JobState::Running]);
-        Ok(found.try_map(Job::of).fetch_all(&self.store.reads()).await?)
+        Ok(found
+            .try_map(|row| Job::of(row, &self.store.seals))
+            .fetch_all(&self.store.reads())
+            .await?)
     }
 
     pub async fn jobs_waiting(&self) -> Result<i64, Error> {
@@ -135,7 +150,7 @@ impl Transaction<'_> {
             &job.has_written,
             &job.due_at,
             &job.awaits,
-            &Json(&job.run),
+            &self.seals.seal(Owner::Job(&job.id), json(&job.run)),
             &job.sealed,
             &job.token,
         ];

@@ -14,6 +14,7 @@ use crate::append::Append;
 use crate::chain::{self, Block};
 use crate::database::patiently;
 use crate::revisions::read_version;
+use crate::seals::Seals;
 use crate::statement::query_as;
 use crate::writes::SqlTransaction;
 use crate::{Error, Loss, Store, Version};
@@ -24,6 +25,8 @@ pub struct Ledger {
     /// Held through each transaction, so that it learns of commits in their order.
     pub(crate) witness: Mutex<Witness>,
     pub(crate) indexing: Mutex<()>,
+    /// How far the chain has been packed, as far as this process knows.
+    pub(crate) packed: AtomicU64,
     /// The last that a reader of the chain has met.
     pub(crate) damage: parking_lot::Mutex<Option<String>>,
     reads_begun: AtomicU64,
@@ -63,6 +66,7 @@ impl Ledger {
                 is_alone: false,
             }),
             indexing: Mutex::default(),
+            packed: AtomicU64::new(0),
             damage: Default::default(),
             reads_begun: AtomicU64::new(0),
             last_read: Mutex::default(),
@@ -107,7 +111,18 @@ impl Ledger {
             witness.is_alone = head == witness.last && witness.loss.is_none();
             let (workspace, began_at) = (&*self.workspace, (version, configured, head));
             let gifts = Vec::new();
-            Ok(Transaction { workspace, sql, witness, version, configured, began_at, head, gifts })
+            let seals = &self.store.seals;
+            Ok(Transaction {
+                workspace,
+                seals,
+                sql,
+                witness,
+                version,
+                configured,
+                began_at,
+                head,
+                gifts,
+            })
         })
         .await
     }
@@ -126,7 +141,8 @@ impl Ledger {
         let Some(mut witness) = self.witness.try_lock().ok().filter(is_plain) else {
             return Ok(None);
         };
-        let (before, block) = (witness.last, Block::after(witness.last, drafts));
+        let (before, block) =
+            (witness.last, Block::after(witness.last, drafts, &self.workspace, &self.store.seals));
         let (head, Store { appender, writes, .. }) = (block.head, &self.store);
         let append =
             Append { workspace: self.workspace.clone(), block, generation, after: before.hash };
@@ -169,6 +185,7 @@ pub enum Gift {
 /// notes its [`Gift`], so no caller can forget to.
 pub struct Transaction<'a> {
     pub(crate) workspace: &'a str,
+    pub(crate) seals: &'a Seals,
     pub(crate) sql: SqlTransaction,
     pub(crate) witness: MutexGuard<'a, Witness>,
     pub(crate) version: Version,

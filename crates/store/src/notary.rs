@@ -165,7 +165,7 @@ impl Notary {
     async fn walk(&self, walk: &mut Walk, last: u64) -> Result<Result<(), Fault>, Error> {
         loop {
             let page = self.ledger.page(walk.head.seq, last, false).await?;
-            let checked = page.iter().try_for_each(|stored| walk.step(&stored.line).map(drop));
+            let checked = page.iter().try_for_each(|stored| walk.step(&stored.line));
             if page.is_empty() || checked.is_err() {
                 return Ok(checked);
             }

@@ -93,6 +93,12 @@ impl Store {
         Ok(self.writes.run(sql, &[&new, principal, &old]).await? == 1)
     }
 
+    /// The name of whoever invited them, if that was an admin of one workspace alone.
+    pub async fn sponsor(&self, principal: &PrincipalId) -> Result<Option<String>, Error> {
+        let query = scalar("SELECT sponsor FROM accounts WHERE principal = $1", &[principal]);
+        Ok(query.fetch_optional(&self.reads()).await?.flatten())
+    }
+
     pub async fn has_accounts(&self) -> Result<bool, Error> {
         let query = sqlx::query("SELECT email FROM accounts LIMIT 1");
         Ok(query.fetch_optional(&self.reads()).await?.is_some())
@@ -134,10 +140,15 @@ impl Store {
 impl Transaction<'_> {
     pub async fn put_account(&mut self, account: &Account) -> Result<(), Error> {
         let Account { principal, email, password, subject, grant } = account;
-        let sql = "INSERT INTO accounts VALUES ($1, $2, $3, $4, $5, $6)
+        let sql = "INSERT INTO accounts VALUES ($1, $2, $3, $4, $5, $6, NULL)
             ON CONFLICT (principal) DO UPDATE SET password = $3, sealed = $5, due_at = $6";
         let due_at = Moment::now() + VOUCHED_FOR;
         self.sql.run(sql, &[principal, email, password, subject, grant, &due_at]).await.map(drop)
+    }
+
+    pub async fn set_sponsor(&mut self, principal: &PrincipalId, name: &str) -> Result<(), Error> {
+        let sql = "UPDATE accounts SET sponsor = $1 WHERE principal = $2";
+        self.sql.run(sql, &[&name, principal]).await.map(drop)
     }
 
     /// Whether they had none.

@@ -6,6 +6,7 @@ use model::JobState;
 use receipts::{About, Actor, Change};
 use serde_json::json;
 
+use crate::chain::Row;
 use crate::column::Json;
 use crate::statement::{query_as, scalar};
 use crate::summary::{HOUR_MICROS, SEGMENT};
@@ -13,6 +14,7 @@ use crate::{Error, Job, Ledger, Notary, Transaction};
 
 /// So that the writer never waits long.
 const RECORDS_AT_ONCE: i64 = 2000;
+const ROWS_AT_ONCE: i64 = 100;
 
 impl Ledger {
     /// Erases what is kept beside the records of this age.
@@ -20,21 +22,26 @@ impl Ledger {
         self.erase_cases_before(Timestamp::now() - age).await?;
         // The first indexing makes the row that notes how far this has come.
         self.index().await?;
-        let end = self.last_older_than(age).await?.cast_signed() + 1;
+        let end = self.last_older_than(age).await?;
         loop {
-            let sql = "SELECT MIN(first_seq) FROM receipts WHERE workspace = $1
-                AND first_seq > (SELECT erased_seq FROM progress WHERE workspace = $1)";
-            let first: Option<i64> =
-                scalar(sql, &[&self.workspace]).fetch_one(&self.store.reads()).await?;
-            let Some(first) = first.filter(|first| *first < end) else { return Ok(()) };
-            let through = (first + RECORDS_AT_ONCE).min(end - 1);
-            let mut tx = self.store.writes.begin().await?;
+            // Under the lock, as rows are not to be packed meanwhile.
+            let mut tx = self.begin().await?;
+            let sql = "SELECT MIN(first_seq), MAX(last_seq) FROM (
+                    SELECT first_seq, last_seq FROM receipts WHERE workspace = $1
+                        AND first_seq > (SELECT erased_seq FROM progress WHERE workspace = $1)
+                    ORDER BY first_seq LIMIT $3
+                ) AS next WHERE last_seq <= $2";
+            let rows = query_as(sql, &[&self.workspace, &end, &ROWS_AT_ONCE]);
+            let (Some::<i64>(first), Some::<i64>(through)) = rows.fetch_one(&mut *tx.sql).await?
+            else {
+                return Ok(());
+            };
             for sql in [
                 "UPDATE receipts SET kept = NULL
                  WHERE workspace = $1 AND first_seq BETWEEN $2 AND $3 AND kept IS NOT NULL",
                 "UPDATE progress SET erased_seq = $3 WHERE workspace = $1 AND erased_seq < $2",
             ] {
-                tx.run(sql, &[&self.workspace, &first, &through]).await?;
+                tx.sql.run(sql, &[&self.workspace, &first, &through]).await?;
             }
             tx.commit().await?;
         }
@@ -56,18 +63,14 @@ impl Ledger {
 impl Transaction<'_> {
     /// What is kept beside one record.
     pub async fn erase(&mut self, seq: u64) -> Result<(), Error> {
-        let sql = "SELECT first_seq, kept FROM receipts WHERE workspace = $1 AND first_seq <= $2
-            ORDER BY first_seq DESC LIMIT 1";
-        let block: Option<(i64, Option<String>)> =
-            query_as(sql, &[&self.workspace, &seq]).fetch_optional(&mut *self.sql).await?;
-        let Some((first, Some(kept))) = block else { return Ok(()) };
-        let left = (first.cast_unsigned()..)
-            .zip(kept.split('\n'))
-            .map(|(at, text)| if at == seq { "" } else { text });
-        let sql = "UPDATE receipts SET kept = $3
-            WHERE workspace = $1 AND first_seq = $2 AND kept IS NOT NULL";
-        self.sql.run(sql, &[&self.workspace, &first, &Vec::from_iter(left).join("\n")]).await?;
-        Ok(())
+        let Some(row) = Row::at(&mut self.sql, self.workspace, seq).await? else { return Ok(()) };
+        // If it cannot be opened, all of it goes.
+        let kept = row.plain_kept(self.workspace, self.seals).unwrap_or_default();
+        let left =
+            (row.first..).zip(kept.split('\n')).map(|(at, text)| if at == seq { "" } else { text });
+        let sealed = row.seal_kept(&Vec::from_iter(left).join("\n"), self.workspace, self.seals);
+        let sql = "UPDATE receipts SET kept = $3 WHERE workspace = $1 AND first_seq = $2";
+        self.sql.run(sql, &[&self.workspace, &row.first, &sealed]).await.map(drop)
     }
 }
 
@@ -102,7 +105,7 @@ impl Notary {
         tx.commit().await?;
 
         let through = self.base().await?.seq;
-        let some = "DELETE FROM receipts WHERE workspace = $1 AND first_seq <= $2 AND first_seq <=
+        let some = "DELETE FROM receipts WHERE workspace = $1 AND last_seq <= $2 AND first_seq <=
                         $3 + (SELECT MIN(first_seq) FROM receipts WHERE workspace = $1)";
         while store.writes.run(some, &[workspace, &through, &RECORDS_AT_ONCE]).await? > 0 {}
         let sql = "DELETE FROM parts WHERE workspace = $1 AND segment < $2";

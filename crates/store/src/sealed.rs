@@ -17,7 +17,8 @@ pub struct SealedGrant {
 }
 
 /// Each table with secrets, and its column that names their owners.
-const SEALED: [(&str, &str); 7] = [
+const SEALED: [(&str, &str); 8] = [
+    ("keyring", "id"),
     ("setbacks", "id"),
     ("approvals", "id"),
     ("jobs", "id"),

@@ -184,7 +184,7 @@ impl Ledger {
         let member = |key, json: &Option<String>| {
             containing(&json.as_ref().map(|json| format!(r#""{key}":{json}"#)).unwrap_or_default())
         };
-        let sql = "SELECT first_seq, lines, kept FROM (
+        let sql = "SELECT * FROM (
                 SELECT receipts.* FROM parts CROSS JOIN receipts
                 WHERE parts.workspace = $1 AND segment = $2 AND receipts.workspace = $1
                     AND first_seq >= part * $3 AND first_seq < (part + 1) * $3
@@ -198,8 +198,7 @@ impl Ledger {
             .bind(member("t", &of_tool))
             .bind(member("o", &of_outcome))
             .bind(indexed);
-        let blocks = rows.try_map(|row| Stored::all_in(&row, with_kept));
-        let blocks = self.noting_damage(blocks.fetch_all(&self.store.reads()).await)?;
+        let records = self.records_in(rows, with_kept).await?;
 
         let mut pairs = BTreeMap::<_, Pair>::new();
         let call = filter.call.map(|call| call.to_string());
@@ -209,7 +208,7 @@ impl Ledger {
                 .flatten()
                 .all(|name| one.line.contains(name))
         };
-        for stored in blocks.into_iter().flatten().filter(is_named) {
+        for stored in records.into_iter().filter(is_named) {
             let Glance { kind, called } =
                 serde_json::from_str(&stored.line).map_err(|_| damaged(&stored))?;
             let (seq, kind) = (called.unwrap_or(stored.seq), kind.to_owned());

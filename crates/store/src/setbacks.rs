@@ -13,13 +13,14 @@ use sqlx::Row as _;
 use sqlx::any::AnyRow;
 use vault::Vault;
 
+use crate::chain::Row;
 use crate::chain::{self, holds};
 use crate::column::{Columns as _, Json};
 use crate::connection::SqlConnection;
 use crate::database::patiently;
 use crate::ledger::Witness;
 use crate::revisions::revise_elsewhere;
-use crate::statement::{Parameters, query, query_as};
+use crate::statement::{Parameters, query};
 use crate::{Error, Ledger, Store, Topic, Transaction};
 
 /// A head that was seen, and that the chain no longer passes through.
@@ -190,13 +191,8 @@ impl Transaction<'_> {
         let Some((called, subject)) = closed.filter(|_| self.witness.doubts(draft)) else {
             return Ok(());
         };
-        let sql = "SELECT first_seq, lines FROM receipts WHERE workspace = $1 AND first_seq <= $2
-            ORDER BY first_seq DESC LIMIT 1";
-        let row: Option<(i64, String)> =
-            query_as(sql, &[&self.workspace, &called]).fetch_optional(&mut *self.sql).await?;
-        let opening = row.and_then(|(first, lines)| {
-            Line::read(lines.lines().nth((called - first.cast_unsigned()) as usize)?).ok()
-        });
+        let row = Row::at(&mut self.sql, self.workspace, called).await?;
+        let opening = row.and_then(|row| Line::read(&row.line(called).ok()??).ok());
         if opening.is_none_or(|one| one.event.subject().is_none_or(|its| its.call != subject.call))
         {
             let detail = json!({ "call": subject.call, "outcome": draft.event.outcome() });

@@ -2,8 +2,10 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use receipts::{Draft, Outcome};
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use crate::column::json;
@@ -119,3 +121,23 @@ pub(crate) fn mark(
 
 /// Stands in a segment's marks if a component made one of its calls.
 pub(crate) const NESTED: &str = "<nested>";
+
+/// Of rows that the index has taken in, a search looks only for the members of their groups.
+pub(crate) fn merge<'a>(summaries: impl Iterator<Item = &'a String>) -> Option<String> {
+    let mut groups = BTreeSet::new();
+    for summary in summaries {
+        let all: Vec<(Group, IgnoredAny)> = serde_json::from_str(summary).ok()?;
+        groups.extend(
+            all.into_iter().map(|(one, _)| (one.segment, one.caller, one.tool, one.outcome)),
+        );
+    }
+    let members = groups.iter().flat_map(|(segment, caller, tool, outcome)| {
+        [("s", json(segment)), ("c", json(caller)), ("t", json(tool)), ("o", json(outcome))]
+    });
+    Some(
+        BTreeSet::from_iter(members)
+            .iter()
+            .map(|(key, json)| format!(r#""{key}":{json},"#))
+            .collect(),
+    )
+}

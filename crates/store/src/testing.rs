@@ -21,7 +21,7 @@ impl Installation {
         let folder = tempfile::tempdir().unwrap();
         let key = Key::generate();
         let location = Location::Sqlite(folder.path().join("store.db"));
-        let store = Store::open(&location, key.signer().public_key()).await.unwrap();
+        let store = Store::open(&location, &key).await.unwrap();
         Self { folder, key, store }
     }
 

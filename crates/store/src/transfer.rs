@@ -15,7 +15,7 @@ use crate::{Error, Location, Store};
 const TABLES: &str = "installation organizations workspaces principals members tokens resources \
     grants links leases listings receipts parts tallies progress checkpoints accounts invitations \
     attempts vouchers approvals meters jobs milestones absences revisions setbacks readings \
-    allowances cursors second_factors";
+    allowances cursors second_factors keyring";
 const ROWS_AT_ONCE: usize = 64;
 
 #[derive(Serialize, Deserialize)]

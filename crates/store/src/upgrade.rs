@@ -1,13 +1,19 @@
 //! The part of a migration that SQL cannot do. Each step finds by itself what is left of its work.
 
 use std::collections::HashMap;
+use std::sync::atomic::Ordering;
 
 use model::{DEFAULT_WORKSPACE, Rank, ReceiptFilter};
 use receipts::Event;
+use sqlx::AssertSqlSafe;
 
+use crate::seals::Owner;
 use crate::statement::scalar;
+use crate::statement::{query, query_as};
 use crate::tokens::set_keeper;
 use crate::{Error, Ledger, Store};
+
+const ROWS_AT_ONCE: i64 = 100;
 
 impl Store {
     /// Only the chain says who made the service accounts of format 1. A person who is still an
@@ -43,7 +49,105 @@ impl Store {
     }
 }
 
+impl Store {
+    /// Format 1 had kept text in the clear. Each step commits by itself, so it can be cut off.
+    pub(crate) async fn seal_clear_text(&self) -> Result<(), Error> {
+        if !self.seals.has_clear_text.load(Ordering::Relaxed) {
+            return Ok(());
+        }
+        tracing::info!("sealing and packing the receipts; this is done once, and can take minutes");
+        match self.seal_and_rewrite().await {
+            Ok(()) => self.seals.has_clear_text.store(false, Ordering::Relaxed),
+            // A damaged store, or a full disk, is no reason not to start.
+            Err(error) => tracing::error!(
+                "not all kept text is sealed yet, and the next start \
+                will go on: {error}"
+            ),
+        }
+        Ok(())
+    }
+
+    async fn seal_and_rewrite(&self) -> Result<(), Error> {
+        self.seal_cases("jobs", "run", |id| Owner::Job(id)).await?;
+        self.seal_cases("approvals", "note", |id| Owner::Approval(id)).await?;
+        for workspace in self.chains().await? {
+            let ledger = Ledger::open(self.clone(), &workspace).await?;
+            // Packing seals, and is much the quicker way.
+            match ledger.pack().await {
+                Err(Error::Damaged(_)) | Ok(()) => ledger.seal_rows().await?,
+                Err(error) => return Err(error),
+            }
+        }
+        // The clear text lies on in the pages that have been given up.
+        let rewriting: &[_] = match self.cluster {
+            Some(_) => &["VACUUM FULL receipts, jobs, approvals"],
+            None => &["VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)"],
+        };
+        for sql in rewriting {
+            sqlx::raw_sql(*sql).execute(&mut *self.writes.take().await?).await?;
+        }
+        self.writes.run("UPDATE installation SET has_clear_text = 0", &[]).await.map(drop)
+    }
+
+    async fn seal_cases(
+        &self,
+        table: &str,
+        column: &str,
+        owner: fn(&str) -> Owner<'_>,
+    ) -> Result<(), Error> {
+        let select = format!(
+            "SELECT id, {column} FROM {table} WHERE {column} IS NOT NULL AND id \
+            > $1 ORDER BY id LIMIT $2"
+        );
+        let update = format!("UPDATE {table} SET {column} = $1 WHERE id = $2 AND {column} = $3");
+        let mut last = String::new();
+        loop {
+            let rows = query_as(AssertSqlSafe(&*select), &[&last, &ROWS_AT_ONCE]);
+            let rows: Vec<(String, String)> = rows.fetch_all(&self.reads()).await?;
+            let Some((id, _)) = rows.last() else { return Ok(()) };
+            last = id.clone();
+            let mut transaction = self.writes.begin().await?;
+            for (id, text) in
+                rows.iter().filter(|(id, text)| !self.seals.is_sealed(&owner(id), text))
+            {
+                let sealed = self.seals.seal(owner(id), text);
+                query(AssertSqlSafe(&*update), &[&sealed, id, text])
+                    .execute(&mut *transaction)
+                    .await?;
+            }
+            transaction.commit().await?;
+        }
+    }
+}
+
 impl Ledger {
+    /// Those that are in no pack.
+    async fn seal_rows(&self) -> Result<(), Error> {
+        let (workspace, seals, mut last) = (&self.workspace, &self.store.seals, 0_i64);
+        loop {
+            let sql = "SELECT first_seq, kept FROM receipts
+                WHERE workspace = $1 AND first_seq > $2 AND kept IS NOT NULL AND is_pack = 0
+                ORDER BY first_seq LIMIT $3";
+            let rows: Vec<(i64, String)> = query_as(sql, &[workspace, &last, &ROWS_AT_ONCE])
+                .fetch_all(&self.store.reads())
+                .await?;
+            let Some((first, _)) = rows.last() else { return Ok(()) };
+            last = *first;
+            let mut transaction = self.store.writes.begin().await?;
+            for (first, text) in &rows {
+                let owner = Owner::Receipts(workspace, first.cast_unsigned());
+                if !seals.is_sealed(&owner, text) {
+                    let sql = "UPDATE receipts SET kept = $1 WHERE workspace = $2 AND first_seq \
+                        = $3 AND kept = $4";
+                    transaction
+                        .run(sql, &[&seals.seal(owner, text), workspace, first, text])
+                        .await?;
+                }
+            }
+            transaction.commit().await?;
+        }
+    }
+
     /// From each token's id to that of the token that it was made with.
     async fn tokens_made(&self) -> Result<HashMap<String, String>, Error> {
         let mut filter = ReceiptFilter {

@@ -28,6 +28,18 @@ pub struct Provider {
     supervisor: Supervisor,
 }
 
+/// What an answer to `asked` says of the connection as a whole.
+pub(crate) fn judge(api: &Api, answer: &Answer, asked: &str) -> Finding {
+    let said = || format!("it answered {} for {asked}", answer.status);
+    if api.rejects_credential(answer) || answer.status == StatusCode::UNAUTHORIZED {
+        Finding::Refused(said())
+    } else if answer.status.is_server_error() || answer.status == StatusCode::FORBIDDEN {
+        Finding::Fails(said())
+    } else {
+        Finding::Works
+    }
+}
+
 impl Provider {
     pub async fn repositories(&self) -> Result<(Vec<Repository>, bool), Failure> {
         let found = self.ask(github::discover(&self.api), "its repositories").await;
@@ -38,15 +50,10 @@ impl Provider {
     pub async fn send(&self, request: Outgoing, tool: &str) -> Result<Answer, Failure> {
         let answer = self.ask(self.api.send(request), tool).await?;
         let upstream = &self.supervisor.upstream;
-        let said = || format!("it answered {} for {tool}", answer.status);
-        upstream.note_finding(if self.api.rejects_credential(&answer) {
+        if self.api.rejects_credential(&answer) {
             upstream.note_rebuff(tool);
-            Finding::Refused(said())
-        } else if answer.status.is_server_error() || answer.status == StatusCode::FORBIDDEN {
-            Finding::Fails(said())
-        } else {
-            Finding::Works
-        });
+        }
+        upstream.note_finding(judge(&self.api, &answer, tool));
         Ok(answer)
     }
 

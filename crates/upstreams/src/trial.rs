@@ -16,6 +16,8 @@ use tokio::time::timeout;
 use url::Url;
 
 use crate::failure::screened;
+use crate::grants::DEAD;
+use crate::rest_api::judge;
 use crate::{Registrar, Site, Upstream};
 
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -30,6 +32,19 @@ pub struct Trial<'a> {
 }
 
 impl Trial<'_> {
+    /// What it would ask of an API.
+    pub fn reads(&self) -> Vec<Outgoing> {
+        match self.manifest.and_then(|manifest| manifest.quirks().probe) {
+            Some(path) => vec![Outgoing::get(&path)],
+            None => self
+                .tools
+                .iter()
+                .flat_map(|tool| Operation::plain_read(tool))
+                .take(READS_MAX)
+                .collect(),
+        }
+    }
+
     pub async fn run(self, site: &Site) -> Finding {
         let trying = async {
             match &self.destination.backend {
@@ -64,15 +79,7 @@ impl Trial<'_> {
         let ask = async |api: &Api, request: &Outgoing| {
             api.exchange(request.clone()).await.map_err(|error| error.to_string())
         };
-        let reads = match &quirks.probe {
-            Some(path) => vec![Outgoing::get(path)],
-            None => self
-                .tools
-                .iter()
-                .flat_map(|tool| Operation::plain_read(tool))
-                .take(READS_MAX)
-                .collect(),
-        };
+        let reads = self.reads();
         if reads.is_empty() {
             ask(&stranger, &Outgoing { method: http::Method::HEAD, ..Outgoing::get("/") }).await?;
         }
@@ -82,11 +89,9 @@ impl Trial<'_> {
         let is_proof = quirks.probe.is_some() || self.destination.is_anonymous();
         for read in &reads {
             let answer = ask(&own, read).await?;
-            let said = format!("it answered {} to GET {}", answer.status, read.path);
-            if own.rejects_credential(&answer) {
-                finding = Finding::Refused(said);
-            } else if answer.status.is_server_error() || is_refusal(answer.status) {
-                finding = if finding.is_bad() { finding } else { Finding::Fails(said) };
+            let judged = judge(&own, &answer, &format!("GET {}", read.path));
+            if judged.is_bad() {
+                finding = if matches!(finding, Finding::Refused(_)) { finding } else { judged };
             } else if !answer.is_error
                 // What anybody may read proves nothing of a credential.
                 && (is_proof || is_refusal(ask(&stranger, read).await?.status))
@@ -130,24 +135,32 @@ impl Trial<'_> {
 }
 
 impl Upstream {
-    /// Tries it now, as it stands.
-    pub async fn check(
-        self: &Arc<Self>,
-        tools: Vec<&Definition>,
+    /// How it would be tried as it stands.
+    pub fn trial<'a>(
+        self: &'a Arc<Self>,
+        tools: Vec<&'a Definition>,
         registrar: Arc<dyn Registrar>,
-    ) -> Finding {
-        let (spec, supervisor) = (&self.spec, self.supervisor(registrar));
-        if matches!(spec.destination.backend, Backend::Mcp(_)) || self.is_dead() {
+    ) -> Trial<'a> {
+        let (destination, manifest) = (&self.spec.destination, self.spec.manifest.as_deref());
+        Trial { destination, manifest, tools, safeguards: self.supervisor(registrar).safeguards() }
+    }
+
+    pub async fn undergo(&self, trial: Trial<'_>, site: &Site) -> Finding {
+        let Destination { backend, oauth, .. } = &self.spec.destination;
+        if self.is_dead() && oauth.is_some()
+            || !self.is_dead() && matches!(backend, Backend::Mcp(_))
+        {
             let has_looked = timeout(PATIENCE, self.looked_again()).await.is_ok();
             let late = || (!has_looked).then(|| format!("it did not answer within {PATIENCE:?}"));
             let outage = self.outage().map(|cause| cause.to_string()).or_else(late);
             return outage.map_or(Finding::Works, Finding::Fails);
         }
-        let (destination, manifest) = (&spec.destination, spec.manifest.as_deref());
-        let trial = Trial { destination, manifest, tools, safeguards: supervisor.safeguards() };
-        let finding = trial.run(supervisor.site()).await;
-        if finding != Finding::Untried {
-            self.note_finding(finding.clone());
+        let finding = trial.run(site).await;
+        match finding {
+            Finding::Untried if self.is_dead() => return Finding::Fails(DEAD.into()),
+            Finding::Untried => {}
+            _ if matches!(backend, Backend::Mcp(_)) => {}
+            _ => self.note_finding(finding.clone()),
         }
         finding
     }

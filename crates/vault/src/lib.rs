@@ -2,6 +2,8 @@
 //!
 //! Knows nothing of what it seals, or where that is kept.
 
+mod keyring;
+
 use std::str::FromStr;
 
 use aes_gcm::Aes256Gcm;
@@ -10,6 +12,8 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use receipts::{Digest, Signer};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+
+pub use keyring::Keyring;
 
 #[derive(Debug, thiserror::Error)]
 pub enum OpenError {
@@ -40,13 +44,24 @@ impl Key {
         Signer::new(&blake3::derive_key("counterfoil 1 receipt signatures", &self.0[0]))
     }
 
-    pub fn vault(&self) -> Vault {
-        let ciphers = self.0.iter().rev().map(|secret| {
+    /// The newest first, each with its name.
+    fn derive(&self, purpose: &str) -> impl Iterator<Item = (String, [u8; 32])> {
+        self.0.iter().rev().map(move |secret| {
             let name = hex::encode(&blake3::derive_key("counterfoil 1 key name", secret)[..4]);
-            (name, Aes256Gcm::new(&blake3::derive_key("counterfoil 1 vault", secret).into()))
-        });
+            (name, blake3::derive_key(purpose, secret))
+        })
+    }
+
+    pub fn vault(&self) -> Vault {
+        let ciphers = self
+            .derive("counterfoil 1 vault")
+            .map(|(name, key)| (name, Aes256Gcm::new(&key.into())));
         let digests = blake3::derive_key("counterfoil 1 digests", &self.0[0]);
         Vault { ciphers: ciphers.collect(), digests }
+    }
+
+    pub fn keyring(&self) -> Keyring {
+        Keyring { keys: self.derive("counterfoil 2 kept text").collect() }
     }
 }
 
@@ -79,28 +94,44 @@ impl Vault {
     }
 
     pub fn seal(&self, owner: &str, value: &impl Serialize) -> String {
-        let nonce: [u8; 12] = rand::random();
-        let plain = serde_json::to_string(value).expect("what is sealed is JSON");
-        let payload = Payload { msg: plain.as_bytes(), aad: owner.as_bytes() };
         let (name, cipher) = &self.ciphers[0];
-        let sealed = cipher.encrypt(&nonce.into(), payload).expect("a secret is under 64 GiB");
-        format!("{name}:{}", BASE64_STANDARD.encode([&nonce[..], &sealed].concat()))
+        encrypt(name, cipher, owner, &serde_json::to_vec(value).expect("what is sealed is JSON"))
     }
 
     pub fn open<T: DeserializeOwned>(&self, owner: &str, sealed: &str) -> Result<T, OpenError> {
-        let damaged = || OpenError::Damaged(owner.into());
-        let (name, sealed) = sealed.split_once(':').ok_or_else(damaged)?;
-        let known = self.ciphers.iter().find(|(known, _)| known == name);
-        let (_, cipher) = known.ok_or_else(|| OpenError::MissingKey(name.into()))?;
-        let open = || {
-            let bytes = BASE64_STANDARD.decode(sealed).ok()?;
-            let (nonce, msg) = bytes.split_first_chunk::<12>()?;
-            let plain =
-                cipher.decrypt(nonce.into(), Payload { msg, aad: owner.as_bytes() }).ok()?;
-            serde_json::from_slice(&plain).ok()
-        };
-        open().ok_or_else(damaged)
+        let (cipher, text) = key_of(&self.ciphers, owner, sealed)?;
+        serde_json::from_slice(&decrypt(cipher, owner, text)?)
+            .map_err(|_| OpenError::Damaged(owner.into()))
     }
+}
+
+fn encrypt(name: &str, cipher: &Aes256Gcm, owner: &str, plain: &[u8]) -> String {
+    let nonce: [u8; 12] = rand::random();
+    let payload = Payload { msg: plain, aad: owner.as_bytes() };
+    let sealed = cipher.encrypt(&nonce.into(), payload).expect("it is under 64 GiB");
+    let mut text = format!("{name}:");
+    BASE64_STANDARD.encode_string([&nonce[..], &sealed].concat(), &mut text);
+    text
+}
+
+/// The one of `keys` that `sealed` names, and what follows the name.
+fn key_of<'a, K>(
+    keys: &'a [(String, K)],
+    owner: &str,
+    sealed: &'a str,
+) -> Result<(&'a K, &'a str), OpenError> {
+    let (name, text) = sealed.split_once(':').ok_or_else(|| OpenError::Damaged(owner.into()))?;
+    let known = keys.iter().find(|(known, _)| known == name);
+    known.map(|(_, key)| (key, text)).ok_or_else(|| OpenError::MissingKey(format!("{name:.8}")))
+}
+
+fn decrypt(cipher: &Aes256Gcm, owner: &str, text: &str) -> Result<Vec<u8>, OpenError> {
+    let open = || {
+        let bytes = BASE64_STANDARD.decode(text).ok()?;
+        let (nonce, msg) = bytes.split_first_chunk::<12>()?;
+        cipher.decrypt(nonce.into(), Payload { msg, aad: owner.as_bytes() }).ok()
+    };
+    open().ok_or_else(|| OpenError::Damaged(owner.into()))
 }
 
 #[cfg(test)]

@@ -166,6 +166,10 @@ impl Handle for ReplaceDocument {
         };
         let at_its_address = Blueprint { base_url: Some(base_url.clone()), ..Blueprint::default() };
         let plan = caller.described(at_its_address, Some(self.new.openapi)).await?;
+        if plan.offered.is_none() {
+            let advice = "that document takes a credential to read; give its text";
+            return Err(Error::Invalid(advice.into()));
+        }
         *document = plan.document;
         let spec = ConnectionSpec { skipped: plan.spec.skipped, ..connection.spec.clone() };
         let new = Document::connection(connection.key(), &spec, &destination, plan.offered);

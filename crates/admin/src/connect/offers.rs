@@ -13,6 +13,7 @@ use mcp::tool::Definition;
 use model::{Error, Kind, ResourceId, random_secret};
 use outbound::Endpoint;
 use serde::{Deserialize, Serialize};
+use url::Position;
 use url::Url;
 
 use super::linking::Pending;
@@ -44,7 +45,7 @@ impl Blueprint {
             return Err(Error::Invalid(advice.into()));
         }
         let auth = Auth::ApiKey { header: None, query: None, prefix: String::new() };
-        Ok(Self { manifest: Manifest::bare("This API", Surface::TypedProxy, auth), ..self })
+        Ok(Self { manifest: Manifest::bare("this API", Surface::TypedProxy, auth), ..self })
     }
 
     fn make_personal(&mut self) -> Result<(), Error> {
@@ -83,17 +84,26 @@ impl Administration {
     }
 }
 
+/// A document at the API's own origin moves with it, or the old host would go on defining tools.
+fn moved(document: &Url, from: &Url, to: &Url) -> Url {
+    let at_the_new = to.join(&document[Position::BeforePath..]).ok();
+    let at_the_new =
+        at_the_new.filter(|new| document.origin() == from.origin() && new.origin() == to.origin());
+    at_the_new.unwrap_or(document.clone())
+}
+
 /// An API whose document was given before, and which only needs a new credential.
 fn as_before(connection: &Connection, request: &SessionRequest) -> Option<Blueprint> {
     let is_unchanged = request.openapi.is_none() && (request.base_url.is_none() || request.moves);
     let destination = &connection.upstream.destination;
     let Backend::Api { base_url, document, .. } = &destination.backend else { return None };
     let auth = destination.auth().unwrap_or_default();
+    let to = request.base_url.as_ref().unwrap_or(base_url);
     (is_unchanged && connection.provider() == "openapi").then(|| Blueprint {
         spec: connection.spec.clone(),
         manifest: Manifest::bare(connection.key(), Surface::TypedProxy, auth),
-        base_url: request.base_url.clone().or(Some(base_url.clone())),
-        document: document.clone(),
+        base_url: Some(to.clone()),
+        document: document.as_ref().map(|url| moved(url, base_url, to)),
         offered: Some(connection.offered().cloned().collect()),
         replaces: Some(connection.resource.uid.clone()),
     })
@@ -203,7 +213,7 @@ impl Cleared {
             .base_url(plan.document.as_ref())
             .parse(import.server.as_deref().unwrap_or("/"));
         plan.base_url = plan.base_url.or(server.ok());
-        plan.manifest = Manifest::bare("This API", Surface::TypedProxy, import.auth);
+        plan.manifest = Manifest::bare("this API", Surface::TypedProxy, import.auth);
         (plan.spec.skipped, plan.offered) = (import.skipped, Some(import.definitions));
         Ok(plan)
     }
@@ -276,7 +286,7 @@ impl Handle for BeginConnecting {
                     // What was reviewed and allowed is that server's, and must not pass to another.
                     if known.is_some() && plan.base_url != known && !request.moves {
                         let advice = "a connection to another address has this name; choose \
-                            another, or disconnect it";
+                            another, or move that one, on its page or with `--move`";
                         return Err(Error::Conflict(advice.into()));
                     }
                     // A reconnection never turns members' own accounts into a shared one.

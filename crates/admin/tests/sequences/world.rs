@@ -201,7 +201,7 @@ impl World {
             }
             Step::Invite { rank } => self.invite(&requester, *rank).await?,
             Step::SetMember { whom, rank, role } => {
-                let membership = Membership { role: *rank, roles: Some(names(role)) };
+                let membership = Membership { role: *rank, roles: Some(names(role)), vouch: false };
                 let (id, user) = (WorkspaceId::home(), self.callers[*whom].id.clone());
                 requester.execute(SetMember { id, user, membership }).await?;
             }
@@ -272,7 +272,7 @@ impl World {
         let export: String = export.unwrap().pages.try_collect().await.unwrap();
         let mut verifier =
             Verifier::new(operator.execute(GetReceiptsKey {}).await.ok(), Vec::new());
-        export.lines().try_for_each(|line| verifier.line(line)).unwrap();
+        verifier.lines(&export).unwrap();
         verifier.finish().unwrap();
         let all =
             ReceiptFilter { limit: Some(ReceiptFilter::LIMIT_MAX), ..ReceiptFilter::default() };

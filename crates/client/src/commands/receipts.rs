@@ -1,7 +1,7 @@
 //! `receipts`.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read as _, Write as _};
+use std::io::{self, Read, Write as _};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, bail};
@@ -302,47 +302,80 @@ pub async fn verify_live(
         Some(key) => key,
         None => remote.ask(GetReceiptsKey {}).await?,
     };
-    let (mut verifier, mut pending) = (Verifier::new(Some(key), heads), Vec::new());
+    let mut feeder = Feeder::new(Verifier::new(Some(key), heads));
     let (mut ending, mut fed) = (Ending::default(), Ok(()));
     download(remote, ExportReceipts { range: ExportRange::default() }, |chunk| {
         ending.see(chunk);
         if fed.is_ok() {
-            pending.extend_from_slice(chunk);
-            let whole = pending.iter().rposition(|&byte| byte == b'\n').map_or(0, |last| last + 1);
-            fed = feed(&mut verifier, pending.drain(..whole).as_slice());
+            fed = feeder.take(chunk);
         }
         Ok(())
     })
     .await?;
     // The gateway may know why that record is missing.
-    match (fed.map_err(anyhow::Error::downcast::<Fault>), ending.trailer()) {
-        (Ok(()), _) => Ok(verifier.finish()?),
-        (Err(Ok(own)), Some(Trailer::Unsigned { seq, reason })) if own.seq == seq => {
+    match (fed.and_then(|()| feeder.finish()), ending.trailer()) {
+        (Err(own), Some(Trailer::Unsigned { seq, reason })) if own.seq == seq => {
             Err(Fault { seq, problem: Problem::Unsigned(reason) }.into())
         }
-        (Err(failure), _) => Err(failure.map_or_else(|other| other, Into::into)),
+        (verdict, _) => Ok(verdict?),
     }
 }
 
-fn verify_file(path: &Path, mut verifier: Verifier) -> anyhow::Result<Verified> {
+fn verify_file(path: &Path, verifier: Verifier) -> anyhow::Result<Verified> {
     if path == Path::new("-") {
-        feed(&mut verifier, io::stdin().lock())?;
-    } else {
-        let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
-        let bar = progress(Some(file.metadata()?.len()), "{wide_bar} {bytes}/{total_bytes}");
-        feed(&mut verifier, BufReader::new(bar.wrap_read(file)))?;
-        bar.finish_and_clear();
+        return Feeder::new(verifier).read(io::stdin().lock());
     }
-    Ok(verifier.finish()?)
+    let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let bar = progress(Some(file.metadata()?.len()), "{wide_bar} {bytes}/{total_bytes}");
+    let verified = Feeder::new(verifier).read(bar.wrap_read(file));
+    bar.finish_and_clear();
+    verified
 }
 
-fn feed(verifier: &mut Verifier, mut lines: impl BufRead) -> anyhow::Result<()> {
-    let mut line = Vec::new();
-    while lines.by_ref().take(LINE_BYTES_MAX).read_until(b'\n', &mut line)? > 0 {
-        verifier.line(String::from_utf8_lossy(&line).trim_end())?;
-        line.clear();
+/// Gives a verifier enough whole lines at a time to keep every core busy.
+struct Feeder {
+    verifier: Verifier,
+    pending: Vec<u8>,
+}
+
+impl Feeder {
+    const BYTES: usize = 4 << 20;
+
+    fn new(verifier: Verifier) -> Self {
+        Self { verifier, pending: Vec::new() }
     }
-    Ok(())
+
+    fn take(&mut self, chunk: &[u8]) -> Result<(), Fault> {
+        self.pending.extend_from_slice(chunk);
+        let ends_a_line = || chunk.iter().rposition(|byte| *byte == b'\n');
+        let whole = match self.pending.len() {
+            all @ Self::BYTES.. if let Some(end) = ends_a_line() => all - chunk.len() + end,
+            all if all as u64 > LINE_BYTES_MAX => all,
+            _ => return Ok(()),
+        };
+        self.pass_on(whole)
+    }
+
+    fn pass_on(&mut self, bytes: usize) -> Result<(), Fault> {
+        let part = self.pending.drain(..bytes);
+        // The lossy way is much the slower, also where nothing is lost.
+        let text = str::from_utf8(part.as_slice())
+            .map_or_else(|_| String::from_utf8_lossy(part.as_slice()), Into::into);
+        self.verifier.lines(&text)
+    }
+
+    fn finish(mut self) -> Result<Verified, Fault> {
+        self.pass_on(self.pending.len())?;
+        self.verifier.finish()
+    }
+
+    fn read(mut self, mut source: impl Read) -> anyhow::Result<Verified> {
+        let mut chunk = vec![0; 256 << 10];
+        while let read @ 1.. = source.read(&mut chunk)? {
+            self.take(&chunk[..read])?;
+        }
+        Ok(self.finish()?)
+    }
 }
 
 pub fn report(verified: anyhow::Result<Verified>, format: Format) -> anyhow::Result<()> {

@@ -48,6 +48,9 @@ pub enum Workspace {
         /// In place of the roles that they have here
         #[arg(long = "role", value_name = "ROLE")]
         roles: Option<Vec<String>>,
+        /// You know that the account is theirs, though another workspace's admin has invited it
+        #[arg(long)]
+        vouch: bool,
     },
     /// Print a link with which a newcomer joins the current workspace, and no other
     Invite(super::people::Invitation),
@@ -141,13 +144,13 @@ impl Workspace {
                 });
                 table(["NAME", "RANK", "ROLES", "ID"], rows, "")
             }),
-            Self::Grant { member, rank, roles } => {
+            Self::Grant { member, rank, roles, vouch } => {
                 // Only the organization's admins can list it, and an address needs no list.
                 let user = match member_of(&remote, WorkspaceId::home(), &member).await {
                     Err(_) if member.contains('@') => member.clone().into(),
                     found => found?,
                 };
-                let membership = Membership { role: rank, roles };
+                let membership = Membership { role: rank, roles, vouch };
                 note_revoked(&remote.ask(SetMember { id, user, membership }).await?.revoked);
                 say!("{member} is {rank} of {}", row(current))
             }

@@ -54,7 +54,15 @@ fn a_credential_is_tried_and_a_connection_can_be_edited() {
     let seen = site.person(&gateway, "auditor@example.com --role auditor").page("calls").words();
     assert_has(&seen, "tool_error http_503");
     assert_lacks(seen, "on fire");
+    site.ok("suspend --connection openapi");
+    let sent = api.seen().len();
+    assert_eq!(
+        (owner.submit(page, json!({ "do": "check" })).status, api.seen().len()),
+        (409, sent)
+    );
+    site.ok("resume --connection openapi");
     owner.submit(page, json!({ "do": "check" }));
+    assert!(api.seen()[sent..].iter().all(|seen| seen.target == "/orders"));
     assert_has(owner.page(page).words(), "Healthy");
 
     assert_has(
@@ -173,7 +181,7 @@ fn review_opens_at_the_changed_words_and_knows_what_it_has_not_seen() {
     let review = owner.page("review");
     let (_, difference) = review.body.split_once(r#"<p class="diff lines">"#).unwrap();
     assert_has(&difference[..250], "<del>Reads</del><ins>Mails</ins>");
-    assert_has(review.words(), "api Its server could not be asked");
+    assert_has(review.words(), "503 Service Unavailable");
     assert_eq!(owner.page("signals").link("Review it"), "review");
 }
 
@@ -198,4 +206,22 @@ fn a_member_s_key_is_tried_and_outlasts_the_one_that_lists_the_tools() {
         site.run("status").out.contains("as the server answered 401 at 20")
     });
     assert_has(ann.terminal().says("mcp_t", "{}"), "up:t");
+}
+
+#[test]
+fn a_credential_that_was_refused_once_is_tried_again_when_asked() {
+    let site = Site::new();
+    let mut up = Fixture::http(&site, "up", &["t"]).with("bearer", json!([KEY]));
+    let gateway = site.serve(open_to_loopback());
+    site.feed(&format!("connect mcp --url {} --stdin", up.connection()["mcp"]["url"]), KEY);
+    up.set("bearer", json!(["another"]));
+
+    let (owner, page) =
+        (site.person(&gateway, "owner@example.com --rank owner"), "connections/mcp");
+    eventually("it is found dead", || owner.page("review").words().contains("server answered 401"));
+    assert_has(owner.submit(page, json!({ "do": "check" })).words(), "credential is refused");
+    up.set("bearer", json!([KEY]));
+    assert_eq!(owner.submit(page, json!({ "do": "check" })).status, 303);
+    eventually("it is in use again", || owner.page(page).words().contains("Healthy"));
+    assert_lacks(owner.page(page).words(), "Last request");
 }

@@ -15,8 +15,13 @@ fn a_workspace_s_admin_brings_people_into_it_and_into_no_other() {
         site.ok("workspace use Side");
         let lead = site.person_by(&gateway, "workspace invite lead@example.com --rank admin");
         assert_has(lead.agent.visit("/console").headers["location"].to_str().unwrap(), &at(""));
-        assert_eq!(lead.page("members").status, 403);
-        assert_lacks(lead.page("tools").body, "up_t");
+        assert_eq!(["members", "tools"].map(|page| lead.page(page).status), [404, 404]);
+        owner.agent.get(&at("tools"));
+        let tokens = site.json("token list");
+        let browser =
+            tokens.as_array().unwrap().iter().find(|one| one["name"] == "owner@example.com");
+        let revoke = json!({ "revoke": browser.unwrap()["id"] });
+        assert_eq!(lead.submit(&at("tokens"), revoke).status, 403);
 
         let send = |form| lead.post(&at("members"), form);
         assert_eq!(send(json!({ "email": "eve@example.com", "rank": "owner" })).status, 403);
@@ -39,14 +44,23 @@ fn a_workspace_s_admin_brings_people_into_it_and_into_no_other() {
         assert_has(owner.page("members").words(), "ann@example.com member None here");
 
         site.ok("workspace use default");
+        assert_has(site.fails("workspace grant ann@example.com admin"), "invitation from lead@");
+        let anns = owner.page("members").link("ann@example.com");
+        let promotion = json!({ "rank": "admin", "seen": owner.page(&anns).field("seen") });
+        assert_has(owner.propose(&anns, promotion).words(), "could have used the link");
+        site.ok("workspace grant ann@example.com --role system:user --vouch");
         let bob = site.person(&gateway, "bob@example.com");
         assert_eq!(send(json!({ "do": "add", "email": "Bob@example.com" })).status, 303);
         assert_eq!(bob.agent.get(&at("tools")).status, 200);
 
         let late = send(json!({ "email": "late@example.com" })).words();
         let terminal = lead.terminal();
-        assert_eq!(terminal.get("/connect/workspaces").json()["currentWorkspaceId"], id);
-        assert_has(lead.page("setup").words(), "UTC Side Revoke");
+        let own = terminal.get("/connect/workspaces").json();
+        assert_eq!(
+            (&own["currentWorkspaceId"], own["workspaces"].as_array().unwrap().len()),
+            (&id, 1)
+        );
+        assert_has(lead.page(&at("setup")).words(), "UTC Side Revoke");
         let page = owner.page("members").link("lead@example.com");
         let asked = owner.propose(&page, json!({ "do": "remove" })).words();
         for loss in
@@ -58,7 +72,7 @@ fn a_workspace_s_admin_brings_people_into_it_and_into_no_other() {
         let own =
             clients.as_array().unwrap().iter().find(|one| one["workspace"] == "Side").unwrap();
         assert_eq!(bob.submit("setup", json!({ "revoke": own["id"] })).status, 404);
-        lead.submit("setup", json!({ "revoke": own["id"] }));
+        lead.submit(&at("setup"), json!({ "revoke": own["id"] }));
         assert_eq!(terminal.get("/api/clients").status, 401);
         owner.submit(&page, json!({ "do": "remove" }));
         let late = late.split(' ').find(|word| word.starts_with("http")).unwrap();

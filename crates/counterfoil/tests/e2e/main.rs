@@ -54,6 +54,7 @@ mod older_peers;
 mod openapi;
 mod operations;
 mod overload;
+mod packing;
 mod pass_through;
 mod people;
 mod personal;

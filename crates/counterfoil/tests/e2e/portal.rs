@@ -134,6 +134,12 @@ fn a_long_view_and_a_long_edge_are_paged_both_ways() {
     let third = owner.page(&owner.page(&first.link("Next")).link("Next"));
     assert_has(third.words(), "51–65 of 65");
     assert_has(owner.page(&third.link("Previous")).words(), "Open 135,000.50");
+    let page = |query| owner.page(&format!("portal/sales/orders?{query}"));
+    assert_has(page("_page=7").words(), "1–25 of 65");
+    assert_has(page("phrase=A").body, r#"aria-sort="descending""#);
+    for query in ["region=north", "orderBy=nope", "id=999"] {
+        assert_eq!(page(query).link("Show all"), "portal/sales/orders");
+    }
     let edge = owner.page(&owner.page("portal/customers?id=1").link("See them all"));
     assert_has(owner.page(&edge.link("Next")).words(), "26–50 of 6");
 }

@@ -48,9 +48,8 @@ fn a_form_follows_its_schema_and_switches_to_json_and_back() {
         ["press", "Make account"],
         ["open", "/console/default/tools/up_echo"],
         ["press", "Call"],
-        ["fill", "letter", "Dear Ann,\nhello"],
-        ["choose", "size", "L"],
-        ["choose", "Send", "empty"],
+        ["fill", "letter optional", "Dear Ann,\nhello"],
+        ["choose", "size optional", "L"],
         ["press", "Add to lines"],
         ["fill", "sku", "deep"],
         ["press", "Edit as JSON"],
@@ -61,8 +60,11 @@ fn a_form_follows_its_schema_and_switches_to_json_and_back() {
         ["fill", "Arguments", typed],
         ["press", "Edit as a form"],
         ["press", "Call"],
-        ["fill", "letter", "Dear Ann,\nhello"],
-        ["choose", "size", "L"],
+        ["fill", "letter optional", "Dear Ann,\nhello"],
+        ["choose", "size optional", "L"],
+        ["press", "Edit as JSON"],
+        ["see", "is filled in, yet is to be sent as empty"],
+        ["choose", "Send letter", "as typed"],
         ["press", "Edit as JSON"],
         ["see", "\"size\": \"L\""],
         ["open", "/console/default/tools/up_reply"],
@@ -92,4 +94,35 @@ fn a_text_keeps_its_lines() {
         up.calls()[0]["params"]["arguments"],
         json!({ "letter": "a\nb", "lines": [], "note": "" })
     );
+    let switch =
+        json!({ "do": "switch", "editor": "json", "json": r#"{"letter":"a\r\nb","lines":[]}"# });
+    assert_has(owner.submit("tools/up_echo", switch).words(), "no place");
+}
+
+#[test]
+fn no_schema_or_result_makes_a_page_much_larger_than_itself() {
+    let site = Site::new();
+    let members = |member: Value| {
+        serde_json::Map::from_iter((0..2000).map(|n| (format!("p{n}"), member.clone())))
+    };
+    let [mut wide, mut long] = ["wide", "long"].map(read_tool);
+    wide["inputSchema"]["$defs"] = json!({ "E": { "enum": Vec::from_iter(0..2000) } });
+    wide["inputSchema"]["properties"] = members(json!({ "$ref": "#/$defs/E" })).into();
+    long["inputSchema"]["properties"] =
+        json!({ "k".repeat(40_000): { "properties": members(json!({})) } });
+    let mut up = Fixture::http(&site, "up", &[]).with("tools", json!([wide, read_tool("reply")]));
+    let gateway = site.serve(up.alone());
+    let owner = site.person(&gateway, "owner@example.com --rank owner");
+    up.set("tools", json!([wide, read_tool("reply"), long]));
+    let deep = "[".repeat(8000) + &"]".repeat(8000);
+    let json = json!({ "result": { "content": [{ "type": "text", "text": deep }] } }).to_string();
+    let result = owner.submit("tools/up_reply", json!({ "editor": "json", "json": json }));
+    for (page, said) in [
+        (owner.page("tools/up_wide"), "as JSON"),
+        (owner.page("review"), "Read it whole"),
+        (result, "[[["),
+    ] {
+        assert_has(&page.body, said);
+        assert!(page.body.len() < 1 << 20);
+    }
 }

@@ -29,7 +29,13 @@ pub enum Reply {
 impl Reply {
     pub(crate) fn value(json: String) -> Self {
         let is_object = json.starts_with('{');
-        Self::Value(Output { json, is_object, error: None, holds_query_error: false })
+        Self::Value(Output {
+            json,
+            is_object,
+            error: None,
+            holds_query_error: false,
+            is_literal_error: false,
+        })
     }
 
     pub fn json(&self) -> &str {
@@ -102,17 +108,16 @@ impl Reply {
     /// Of a reply that is an error: its kind, in a form that can hold nobody's data. The chain
     /// cannot be erased, and all its readers see this.
     pub(super) fn code(&self) -> Option<String> {
-        let is_a_word = |code: &&String| {
-            code.len() <= CODE_BYTES_MAX
-                && code.bytes().all(|c| c.is_ascii_uppercase() || c == b'_')
-        };
         match self {
             Self::Api(result) => {
                 Some(format!("http_{}", Members::of(&result.text())?.get::<u16>("status")?))
             }
-            Self::Value(output) => Some(
-                output.error.as_ref().filter(is_a_word).map_or("component", |code| code).into(),
-            ),
+            Self::Value(Output { error: Some(code), is_literal_error: true, .. })
+                if code.len() <= CODE_BYTES_MAX =>
+            {
+                Some(code.clone())
+            }
+            Self::Value(_) => Some("component".into()),
             Self::Failed(failure) => failure.code.clone(),
             Self::Tool { .. } | Self::Relayed(_) | Self::Questions(_) => None,
         }

@@ -59,7 +59,10 @@ fn revoke(v: &Visit, token: &TokenInfo) -> Cell {
     let held = snapshot.catalog.roles.of_names(&token.roles);
     let holds_all =
         [&held, &token.grants].iter().all(|acl| identity.authority.lacks(acl.entries()).is_none());
-    button("Revoke", [("revoke", &token.id)]).only_if(holds_all || token.name == v.person.email)
+    let is_in_reach = token.purpose != Purpose::Browser
+        || admin::may_sign_out(v.session(), &token.name, &v.visitor.server.gateway);
+    button("Revoke", [("revoke", &token.id)])
+        .only_if(holds_all && is_in_reach || token.name == v.person.email)
 }
 
 fn service_row(v: &Visit, token: &TokenInfo) -> [Cell; 6] {
@@ -113,10 +116,15 @@ pub fn losses<'a>(token: &TokenInfo, all: impl Iterator<Item = &'a TokenInfo>) -
     let heirs =
         all.filter(|one| one.parent.as_ref() == Some(&token.id) && one.purpose.is_service());
     let losses = [
-        Some(format!(
-            "{} is refused from its next call, and its waiting jobs and approvals end",
-            holder(token)
-        )),
+        Some(match token.purpose {
+            Purpose::Browser => "that browser is signed out of every workspace, and its \
+                waiting jobs and approvals end"
+                .into(),
+            _ => format!(
+                "{} is refused from its next call, and its waiting jobs and approvals end",
+                holder(token)
+            ),
+        }),
         words::naming("the tokens that were made with it end too:", heirs.map(|one| &*one.name)),
         (token.name == OPERATOR).then(|| {
             "commands in the gateway's own folder stop working until it is restarted".into()

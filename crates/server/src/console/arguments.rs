@@ -4,13 +4,18 @@ use askama::Template;
 use mcp::{Members, quote};
 use serde_json::Value;
 use serde_json::value::RawValue;
+use std::collections::HashMap;
+use std::collections::HashSet;
 
 use super::fields::Fields;
 use crate::problem::Problem;
 
-/// What lies beyond these, as in a schema that refers to itself, is typed as JSON.
+/// What lies beyond these is typed as JSON, and so is an object within one of its own kind.
 const DEPTH_MAX: usize = 5;
 const INPUTS_MAX: usize = 400;
+/// Of all the texts of a form, which a few references can multiply. Past it there is no form.
+const BYTES_MAX: usize = 512 << 10;
+const INPUT_BYTES: usize = 256;
 const ROOT: &str = "argument";
 
 #[derive(Template)]
@@ -46,12 +51,16 @@ enum Control {
 
 struct Builder<'a> {
     root: &'a Value,
-    form: &'a Fields,
+    form: HashMap<&'a str, &'a str>,
+    /// The schemas of the objects around the input that is being made.
+    within: Vec<&'a Value>,
     inputs: usize,
+    bytes: usize,
 }
 
 fn choice(value: &Value) -> (String, String) {
-    (value.to_string(), value.as_str().map_or(value.to_string(), Into::into))
+    let text = value.as_str().filter(|text| !text.trim().is_empty());
+    (value.to_string(), text.map_or(value.to_string(), Into::into))
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
@@ -71,6 +80,15 @@ fn below(field: &str, name: &str) -> String {
 }
 
 impl<'a> Builder<'a> {
+    fn typed(&self, field: &str) -> &'a str {
+        self.form.get(field).copied().unwrap_or_default()
+    }
+
+    fn spend(&mut self, bytes: usize) -> Option<()> {
+        self.bytes += bytes;
+        (self.bytes <= BYTES_MAX).then_some(())
+    }
+
     /// `schema`, and each that it merely wraps: by `$ref`, as `Optional[…]` or in a lone `allOf`.
     fn layers(&self, schema: &'a Value) -> Vec<&'a Value> {
         let inner = |outer: &&'a Value| {
@@ -85,7 +103,7 @@ impl<'a> Builder<'a> {
         std::iter::successors(Some(schema), inner).take(DEPTH_MAX).collect()
     }
 
-    fn control(&mut self, schema: &'a Value, field: &str, depth: usize) -> Control {
+    fn control(&mut self, schema: &'a Value, field: &str, depth: usize) -> Option<Control> {
         let constants: Option<Vec<_>> = alternatives(schema)
             .filter(|one| one["type"] != "null")
             .map(|one| one.get("const"))
@@ -94,36 +112,44 @@ impl<'a> Builder<'a> {
             .chain(schema.get("const"))
             .chain(constants.into_iter().flatten());
         let choices = Vec::from_iter(listed.map(choice));
-        let has_room = depth < DEPTH_MAX && self.inputs < INPUTS_MAX;
+        self.spend(choices.iter().map(|(json, _)| 2 * json.len() + 32).sum())?;
+        let recurs = self.within.iter().any(|outer| std::ptr::eq(*outer, schema));
+        let has_room = depth < DEPTH_MAX && self.inputs < INPUTS_MAX && !recurs;
         let members = schema["properties"].as_object().filter(|all| has_room && !all.is_empty());
-        match Vec::from_iter(kinds(schema).filter(|kind| *kind != "null"))[..] {
+        Some(match Vec::from_iter(kinds(schema).filter(|kind| *kind != "null"))[..] {
             _ if !choices.is_empty() => Control::Choice(choices),
             ["boolean"] => Control::Choice([true, false].map(|truth| choice(&truth.into())).into()),
             ["string"] => Control::Text,
             ["number" | "integer"] => Control::Number,
             ["object"] | [] if let Some(members) = members => {
+                let required =
+                    HashSet::<_>::from_iter(items(&schema["required"]).filter_map(Value::as_str));
+                self.spend(required.len())?;
+                self.within.push(schema);
                 let input = |(name, member): (&String, _)| {
-                    let is_required = items(&schema["required"]).any(|one| one == name);
-                    Input {
+                    let input = self.input(member, below(field, name), depth + 1)?;
+                    Some(Input {
                         name: name.clone(),
-                        is_required,
-                        ..self.input(member, below(field, name), depth + 1)
-                    }
+                        is_required: required.contains(&**name),
+                        ..input
+                    })
                 };
-                Control::Object(members.iter().map(input).collect())
+                let inputs = members.iter().map(input).collect::<Option<_>>()?;
+                self.within.pop();
+                Control::Object(inputs)
             }
             ["array"]
                 if has_room && schema["items"].as_object().is_some_and(|all| !all.is_empty()) =>
             {
-                let count = self.form.get(&format!("count:{field}")).parse().unwrap_or(0);
+                let count = self.typed(&format!("count:{field}")).parse().unwrap_or(0);
                 let item = |at| self.input(&schema["items"], format!("{field}/{at}"), depth + 1);
-                Control::List((0..count.min(INPUTS_MAX)).map(item).collect())
+                Control::List((0..count.min(INPUTS_MAX)).map(item).collect::<Option<_>>()?)
             }
             _ => Control::Json,
-        }
+        })
     }
 
-    fn input(&mut self, schema: &'a Value, field: String, depth: usize) -> Input {
+    fn input(&mut self, schema: &'a Value, field: String, depth: usize) -> Option<Input> {
         self.inputs += 1;
         let layers = self.layers(schema);
         let (first, inmost) =
@@ -133,24 +159,38 @@ impl<'a> Builder<'a> {
         };
         let kind =
             first("format").and_then(Value::as_str).or(kinds(inmost).next()).unwrap_or_default();
-        Input {
+        let description = first("description").and_then(Value::as_str).unwrap_or_default();
+        let hint = first("default")
+            .filter(|one| !one.is_null())
+            .map_or(kind.into(), |default| choice(default).1);
+        let branches =
+            layers.iter().map(|layer| alternatives(layer).chain(items(&layer["allOf"])).count());
+        self.spend(
+            INPUT_BYTES
+                + 3 * field.len()
+                + description.len()
+                + hint.len()
+                + branches.sum::<usize>(),
+        )?;
+        Some(Input {
             name: String::new(),
-            description: first("description").and_then(Value::as_str).unwrap_or_default().into(),
+            description: description.into(),
             is_required: true,
             is_nullable: layers.iter().any(may_be_null),
-            hint: first("default")
-                .filter(|one| !one.is_null())
-                .map_or(kind.into(), |default| choice(default).1),
-            control: self.control(inmost, &field, depth),
-            typed: self.form.get(&field).replace("\r\n", "\n"),
-            instead: self.form.get(&format!("instead:{field}")).into(),
+            hint,
+            control: self.control(inmost, &field, depth)?,
+            typed: self.typed(&field).replace("\r\n", "\n"),
+            instead: self.typed(&format!("instead:{field}")).into(),
             field,
-        }
+        })
     }
 }
 
 /// The length of each list in `value`, as fields.
 fn count_lists(value: &Value, field: &str, fields: &mut Vec<(String, String)>) {
+    if field.len() * fields.len().max(1) > BYTES_MAX {
+        return;
+    }
     fields.extend(value.as_array().map(|all| (format!("count:{field}"), all.len().to_string())));
     for (at, item) in items(value).enumerate() {
         count_lists(item, &format!("{field}/{at}"), fields);
@@ -161,16 +201,21 @@ fn count_lists(value: &Value, field: &str, fields: &mut Vec<(String, String)>) {
 }
 
 impl Input {
-    /// All the arguments, as `form` has them.
-    pub fn of(schema: &Value, form: &Fields) -> Self {
-        Builder { root: schema, form, inputs: 0 }.input(schema, ROOT.into(), 0)
+    /// All the arguments, as `form` has them. `None` if that would be too large a form.
+    pub fn of(schema: &Value, form: &Fields) -> Option<Self> {
+        let form = form.0.iter().map(|(name, value)| (&**name, &**value)).collect();
+        Builder { root: schema, form, within: Vec::new(), inputs: 0, bytes: 0 }.input(
+            schema,
+            ROOT.into(),
+            0,
+        )
     }
 
     /// `None` if the form has no place for some of `json`.
     pub fn holding(schema: &Value, json: &RawValue) -> Option<Self> {
         let (whole, mut counts) = (serde_json::from_str::<Value>(json.get()).ok()?, Vec::new());
         count_lists(&whole, ROOT, &mut counts);
-        let mut input = Self::of(schema, &Fields(counts.into()));
+        let mut input = Self::of(schema, &Fields(counts.into()))?;
         input.fill(json);
         (serde_json::from_str::<Value>(&input.arguments().ok()?).ok()? == whole).then_some(input)
     }
@@ -189,10 +234,14 @@ impl Input {
         }
     }
 
+    /// A list or an object that is required is sent even with nothing in it.
+    fn implied(&self) -> Option<&'static str> {
+        self.empty().filter(|_| self.is_required && !matches!(self.control, Control::Text))
+    }
+
     /// What can be sent in place of what is typed, as JSON and in words.
     fn stand_ins(&self) -> Vec<(&'static str, &'static str)> {
-        let is_implied = self.is_required && !matches!(self.control, Control::Text);
-        let empty = self.empty().filter(|_| !is_implied).map(|json| (json, "empty"));
+        let empty = self.empty().filter(|_| self.implied().is_none()).map(|json| (json, "empty"));
         empty.into_iter().chain(self.is_nullable.then_some(("null", "null"))).collect()
     }
 
@@ -202,7 +251,11 @@ impl Input {
             return self.instead = compact;
         }
         match &mut self.control {
-            Control::Text => self.typed = serde_json::from_str(json.get()).unwrap_or_default(),
+            // A browser sends every line break alike, so a carriage return has no place here.
+            Control::Text => {
+                self.typed =
+                    serde_json::from_str::<String>(json.get()).unwrap_or_default().replace('\r', "")
+            }
             Control::Number | Control::Json => self.typed = compact,
             Control::Choice(choices) => {
                 let given = serde_json::from_str(&compact).map(|value| choice(&value).0).ok();
@@ -223,15 +276,27 @@ impl Input {
         }
     }
 
-    /// `None` if nothing of it has been filled in.
+    fn fault(&self, what: &str) -> Problem {
+        let place = self.field[ROOT.len()..].trim_start_matches('/').replace('/', ".");
+        Problem::invalid(format!("`{place}` {what}"))
+    }
+
     fn json(&self) -> Result<Option<String>, Problem> {
-        if let Some((json, _)) =
-            self.stand_ins().into_iter().find(|(json, _)| *json == self.instead)
-        {
-            return Ok(Some(json.into()));
+        let stand_in = self.stand_ins().into_iter().find(|(json, _)| *json == self.instead);
+        match (self.filled_in()?, stand_in) {
+            (Some(_), Some((_, words))) => Err(self.fault(&format!(
+                "is filled in, yet is to be sent as {words}; clear it, or send it as typed"
+            ))),
+            (filled, stand_in) => Ok(filled.or(stand_in.map(|(json, _)| json.into()))),
         }
-        let place = || self.field[ROOT.len()..].trim_start_matches('/').replace('/', ".");
-        let fault = |why| Problem::invalid(format!("`{}` is not JSON: {why}", place()));
+    }
+
+    /// `None` if nothing of it has been.
+    fn filled_in(&self) -> Result<Option<String>, Problem> {
+        let fault = |why| match self.control {
+            Control::Number => self.fault("is not a number"),
+            _ => self.fault(&format!("is not JSON, in which a text has double quotes: {why}")),
+        };
         let parts = |inputs: &[Self]| inputs.iter().map(Self::json).collect::<Result<Vec<_>, _>>();
         Ok(match &self.control {
             Control::List(inputs) => {
@@ -255,12 +320,9 @@ impl Input {
     }
 }
 
-/// A list or an object that is required is sent even with nothing in it.
 fn object(inputs: &[Input], parts: Vec<Option<String>>) -> String {
     let members = inputs.iter().zip(parts).filter_map(|(input, json)| {
-        let implied =
-            input.empty().filter(|_| input.is_required && !matches!(input.control, Control::Text));
-        Some(format!("{}:{}", quote(&input.name), json.as_deref().or(implied)?))
+        Some(format!("{}:{}", quote(&input.name), json.as_deref().or(input.implied())?))
     });
     format!("{{{}}}", Vec::from_iter(members).join(","))
 }

@@ -134,6 +134,10 @@ impl Cell {
             .map(|piece| &*piece.text)
     }
 
+    pub(super) fn has_box(&self) -> bool {
+        self.0.iter().any(|piece| matches!(piece.look, Look::Tick { .. }))
+    }
+
     pub(super) fn is_number(&self) -> bool {
         matches!(self.0[..], [Piece { look: Look::Number(_), .. }])
     }

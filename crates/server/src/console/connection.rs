@@ -111,6 +111,9 @@ fn after_ticks<'a>(v: &Visit, on: impl Iterator<Item = &'a str>) -> BTreeSet<Str
 
 fn tool_row(v: &Visit, tool: &ToolSwitch, may_edit: bool) -> [Cell; 4] {
     let state = match (&tool.withheld, tool.enabled) {
+        (Some(why), _) if why.contains("tools review") && v.opens("review") => {
+            badge("failed", "withheld") + plain("Review it").to("review".to_owned())
+        }
         (Some(why), _) => badge("failed", "withheld") + prose(why),
         (None, true) => badge("ok", "on"),
         (None, false) => badge("", "off"),
@@ -191,8 +194,8 @@ async fn save_allowlist(v: &Visit) -> Acted {
         v.confirm("Enable them all", [what])?;
         on.extend(new.iter().map(|tool| tool.name.clone()));
     } else if choice == "allow-none" {
-        let old =
-            Vec::from_iter(found.filter(|tool| on.remove(&tool.name)).map(|tool| &*tool.name));
+        let old = BTreeSet::from_iter(found.map(|tool| &tool.name));
+        let old = Vec::from_iter(on.extract_if(.., |name| old.contains(name)));
         v.confirm("Disable them all", words::naming("from the next call, nobody can use", old))?;
     }
     let actions = Actions { enabled_actions: json!(on), expect: Some(v.form.get("digest").into()) };
@@ -234,7 +237,7 @@ pub async fn change(v: Visit) -> Acted {
         (_, "move") => {
             let base_url = v.form.parsed("address")?;
             let losses = [
-                "its credential is not sent there, so you are asked for one anew",
+                "no credential of it is sent there, so any that it needs is asked for anew",
                 "its allowlist stays, and a tool that differs there waits for review",
             ];
             v.confirm("Change the address", losses.map(Into::into).into_iter().chain(accounts))?;

@@ -1,6 +1,7 @@
 //! What has changed in a tool's definition, down to the words.
 
 use std::time::Duration;
+use std::time::Instant;
 
 use api::tools::PendingTool;
 use askama::Template;
@@ -10,7 +11,9 @@ use similar::{ChangeTag, TextDiff};
 
 /// Of the words and spaces that are shown on either side of a change.
 const CONTEXT: usize = 12;
-/// After this a coarser difference will do.
+/// Of all the paths to the members of one definition. Past it, that is only shown whole.
+const PATH_BYTES_MAX: usize = 256 << 10;
+/// For one tool. After this a coarser difference will do.
 const PATIENCE: Duration = Duration::from_millis(100);
 
 #[derive(Template)]
@@ -20,18 +23,33 @@ pub struct Difference(pub PendingTool);
 type Leaves<'a> = IndexMap<Vec<&'a str>, &'a Value>;
 
 /// Each member that is no object with members of its own, by the names that lead to it.
-fn gather<'a>(value: &'a Value, path: Vec<&'a str>, leaves: &mut Leaves<'a>) {
-    match value.as_object().filter(|members| !members.is_empty()) {
-        Some(members) => members
-            .iter()
-            .for_each(|(name, one)| gather(one, [&path[..], &[name]].concat(), leaves)),
-        None => drop(leaves.insert(path, value)),
-    }
+fn gather<'a>(
+    value: &'a Value,
+    path: Vec<&'a str>,
+    leaves: &mut Leaves<'a>,
+    room: &mut usize,
+) -> Option<()> {
+    *room = room.checked_sub(path.iter().map(|name| name.len() + 1).sum())?;
+    let Some(members) = value.as_object().filter(|members| !members.is_empty()) else {
+        leaves.insert(path, value);
+        return Some(());
+    };
+    members
+        .iter()
+        .try_for_each(|(name, one)| gather(one, [&path[..], &[name]].concat(), leaves, room))
+}
+
+fn leaves(definition: Option<&Value>) -> Option<Leaves<'_>> {
+    let (mut leaves, mut room) = (Leaves::new(), PATH_BYTES_MAX);
+    definition
+        .into_iter()
+        .try_for_each(|whole| gather(whole, Vec::new(), &mut leaves, &mut room))?;
+    Some(leaves)
 }
 
 /// Runs of words, with all that has changed and a little of what has not.
-fn words(old: &str, new: &str) -> Vec<(ChangeTag, String)> {
-    let difference = TextDiff::configure().timeout(PATIENCE).diff_words(old, new);
+fn words(old: &str, new: &str, deadline: Instant) -> Vec<(ChangeTag, String)> {
+    let difference = TextDiff::configure().deadline(deadline).diff_words(old, new);
     let all = Vec::from_iter(difference.iter_all_changes());
     let run = |run: &[similar::Change<&str>]| {
         let text =
@@ -50,11 +68,8 @@ fn words(old: &str, new: &str) -> Vec<(ChangeTag, String)> {
 impl Difference {
     /// Each member that differs, by its path.
     fn members(&self) -> Vec<(String, Vec<(ChangeTag, String)>)> {
-        let [old, new] = [self.0.pinned.as_ref(), Some(&self.0.offered)].map(|definition| {
-            let mut leaves = Leaves::new();
-            definition.inspect(|definition| gather(definition, Vec::new(), &mut leaves));
-            leaves
-        });
+        let both = leaves(self.0.pinned.as_ref()).zip(leaves(Some(&self.0.offered)));
+        let ((old, new), deadline) = (both.unwrap_or_default(), Instant::now() + PATIENCE);
         let paths = new.keys().chain(old.keys().filter(|path| !new.contains_key(*path)));
         let mut paths = Vec::from_iter(paths.filter(|path| **path != ["name"]));
         // It is what a model reads first, and so the likeliest place for a trick.
@@ -72,7 +87,7 @@ impl Difference {
                     Some(other) => format!("{other:#}"),
                     None => String::new(),
                 });
-                (mcp::visible(&path.join(".")).into(), words(&before, &after))
+                (mcp::visible(&path.join(".")).into(), words(&before, &after, deadline))
             });
         changed.collect()
     }

@@ -78,7 +78,7 @@ pub struct SignedOut<'a> {
 /// To the first of their workspaces.
 pub async fn enter(visitor: Visitor) -> Result<Response, Trouble> {
     let Some(person) = visitor.person().await? else { return Ok(visitor.ask_to_sign_in()) };
-    let first = visitor.people().workspaces_of(&person).await?.into_iter().next();
+    let first = visitor.people().workspaces_of(&person.id).await?.into_iter().next();
     Ok(visitor.redirect(&first.map_or_else(WorkspaceId::home, |row| row.id).console_path()))
 }
 
@@ -93,6 +93,9 @@ impl Visit {
     }
 
     pub(super) fn frame(&self, shown: Shown, refusal: Option<Problem>) -> Response {
+        // If the page itself is gone, it says so already.
+        let refusal =
+            refusal.filter(|one| !shown.as_ref().is_err_and(|own| own.message == one.message));
         let (status, screen) = match shown {
             Ok(screen) => (refusal.as_ref().map_or(screen.status, |one| one.status), screen),
             Err(problem) => (

@@ -40,7 +40,7 @@ pub struct Filter {
     pub parameter: String,
     /// Those of the query that stay as they are.
     pub others: Fields,
-    /// Whether every row is on this page.
+    /// Whether the page's script may filter it: every row is here, and no form acts on them.
     pub is_whole: bool,
 }
 
@@ -182,7 +182,7 @@ impl<'a> List<'a> {
         let filter = (has_filter && all > GLANCE_ROWS || phrase.is_some()).then(|| Filter {
             others: query.without(&find).without(&page),
             parameter: find,
-            is_whole: last == 1 && total == all,
+            is_whole: last == 1 && total == all && !rows.iter().flatten().any(Cell::has_box),
         });
         let empty = if all == 0 {
             empty.into()

@@ -1,5 +1,6 @@
 //! Members and invitations.
 
+use admin::Requester;
 use api::people::{
     Departure, GetDeparture, InvitationLink, Invite, ListKeptAccounts, NewInvitation, OfferReset,
     Removal, RemovePerson, WithdrawInvitation,
@@ -7,9 +8,12 @@ use api::people::{
 use api::status::{ListRoles, RoleInfo};
 use api::workspaces::{ListMembers, MemberInfo, Membership, RemoveMember, Roster, SetMember};
 use askama::Template;
+use http::StatusCode;
+use model::PrincipalId;
 use model::{Error, KeptAccount, Rank};
 
 use super::cell::{Cell, Facts, badge, button, code, plain, quiet, time};
+use super::form::Halt;
 use super::frame::Secret;
 use super::{Acted, Done, Screen, Shown, Table, Visit, words};
 use crate::problem::Problem;
@@ -103,6 +107,26 @@ fn link_to_send(title: &str, to: &str, link: &InvitationLink, advice: &str) -> D
     ))
 }
 
+async fn set_member(
+    v: &Visit,
+    requester: &Requester,
+    user: PrincipalId,
+    roles: Option<Vec<String>>,
+) -> Result<(), Halt> {
+    let role = v.chosen_rank()?;
+    let ask = |vouch| {
+        let membership = Membership { role, roles: roles.clone(), vouch };
+        requester.execute(SetMember { id: v.workspace(), user: user.clone(), membership })
+    };
+    match ask(false).await {
+        Err(doubt @ Error::Unvouched { .. }) => {
+            v.confirm("Vouch for the account", [doubt.to_string()])?
+        }
+        answer => return Ok(answer.map(drop)?),
+    }
+    Ok(ask(true).await.map(drop)?)
+}
+
 pub async fn add(v: Visit) -> Acted {
     let (email, roles) = (v.form.get("email").trim().to_lowercase(), v.form.all("role"));
     let Roster { members, invitations } = v.roster().await?;
@@ -115,18 +139,12 @@ pub async fn add(v: Visit) -> Acted {
             if members.iter().any(|member| member.name == email) {
                 return Err(Error::Conflict(format!("{email} is a member already")).into());
             }
-            let membership = Membership {
-                role: v.chosen_rank()?,
-                roles: Some(roles).filter(|all| !all.is_empty()),
-            };
-            match v
-                .ask(SetMember { id: v.workspace(), user: email.clone().into(), membership })
-                .await
-            {
-                Err(Error::NotFound(_)) => {
+            let (user, roles) = (email.clone().into(), Some(roles).filter(|all| !all.is_empty()));
+            match set_member(&v, &v.requester, user, roles).await {
+                Err(Halt::Refused(problem)) if problem.status == StatusCode::NOT_FOUND => {
                     Err(Error::Invalid(format!("{email} has no account yet")).into())
                 }
-                added => Ok(added.map(|_| Done::Stay(format!("Added {email}.")))?),
+                added => added.map(|()| Done::Stay(format!("Added {email}."))),
             }
         }
         _ => {
@@ -242,10 +260,7 @@ pub async fn change(v: Visit) -> Acted {
                 warnings(&v, &member, Some(role)).await?,
             )?;
             let is_locked_out = member.user_id == v.person.id && role == Rank::Member;
-            let membership = Membership { role, roles: Some(v.form.all("role")) };
-            requester
-                .execute(SetMember { id: v.workspace(), user: member.user_id, membership })
-                .await?;
+            set_member(&v, &requester, member.user_id, Some(v.form.all("role"))).await?;
             Ok(if is_locked_out {
                 Done::Go("setup".into(), "Saved.".into())
             } else {

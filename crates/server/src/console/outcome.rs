@@ -14,6 +14,8 @@ pub struct Outcome {
     blocks: Vec<Block>,
     /// Unless a text says the same.
     structure: Option<String>,
+    /// Where the gateway itself sends the caller, to approve or to link an account.
+    links: Vec<String>,
 }
 
 impl askama::filters::HtmlSafe for Outcome {}
@@ -50,6 +52,15 @@ fn block(json: &str) -> Option<Block> {
 
 impl From<Reply> for Outcome {
     fn from(reply: Reply) -> Self {
+        let own = match &reply {
+            Reply::Failed(failure) if failure.is_own => &*failure.cause,
+            _ => "",
+        };
+        let words = own.split_whitespace().map(|word| word.trim_end_matches(['.', ',', ';']));
+        let links = words
+            .filter(|word| word.starts_with("http") && word.contains("/console/"))
+            .map(Into::into)
+            .collect();
         let (is_error, result) = (reply.is_error(), reply.into_mcp(Era::Legacy));
         let members = Members::of(&result).unwrap_or_default();
         let content: Vec<&serde_json::value::RawValue> = members.get("content").unwrap_or_default();
@@ -60,10 +71,9 @@ impl From<Reply> for Outcome {
         );
         let parsed = |json: &str| serde_json::from_str::<Value>(json).ok();
         let structure = members.raw("structuredContent").map(|json| json.get()).filter(|json| {
-            !blocks
-                .iter()
-                .any(|block| matches!(block, Block::Text(text) if parsed(text) == parsed(json)))
+            let whole = parsed(json);
+            !blocks.iter().any(|block| matches!(block, Block::Text(text) if parsed(text) == whole))
         });
-        Self { is_error, structure: structure.map(Into::into), blocks }
+        Self { is_error, structure: structure.map(Into::into), blocks, links }
     }
 }

@@ -74,13 +74,13 @@ places! {
     "unused" needs::<ListUnused> => page(governing::unused), in "Govern" as "Unused";
     "suspensions" needs::<ListSuspensions> => forms(governing::suspensions, governing::switch),
         in "Govern" as "Suspend";
-    "members" needs::<Invite> => forms(members::list, members::add), in "Govern" as "Members";
-    "members/{id}" needs::<Invite> => forms(members::show, members::change);
+    "members" leads => forms(members::list, members::add), in "Govern" as "Members";
+    "members/{id}" leads => forms(members::show, members::change);
     "roles" needs::<ListRoles> => forms(roles::list, roles::create), in "Govern" as "Roles";
     "roles/{id}" needs::<ListRoles> => forms(roles::show, roles::change);
     "tokens" needs::<ListTokens> => forms(accounts::show, accounts::change),
         in "Govern" as "Tokens";
-    "workspaces" needs::<Invite> => forms(workspaces::show, workspaces::change),
+    "workspaces" leads => forms(workspaces::show, workspaces::change),
         in "Govern" as "Workspaces";
 
     "portal" portal::admits => page(portal::list), in "You" as "Portal";
@@ -92,6 +92,13 @@ places! {
 
 pub fn needs<O: Operation>(v: &Visit) -> Result<(), Error> {
     v.requester.require_use_for(O::NEEDS)
+}
+
+fn leads(v: &Visit) -> Result<(), Error> {
+    needs::<Invite>(v).map_err(|error| match error {
+        Error::Lacking(_) => Error::Forbidden("this page is for owners and admins".into()),
+        other => other,
+    })
 }
 
 fn anyone(_: &Visit) -> Result<(), Error> {

@@ -11,11 +11,12 @@ use super::cell::{Cell, Facts, number, plain, time};
 use super::fields::Fields;
 use super::list::{Filter, Heading, Position};
 use super::{Screen, Shown, Table, Visit, words};
+use crate::problem::Problem;
 
 /// A cursor only leads on, so an address carries those of so many pages before its own.
 const TRAIL_MAX: usize = 20;
 
-#[derive(Template)]
+#[derive(Default, Template)]
 #[template(path = "console/portal.html")]
 struct Portal<'a> {
     /// Path and title.
@@ -23,6 +24,9 @@ struct Portal<'a> {
     path: String,
     title: String,
     ignored: Vec<String>,
+    narrowed: Vec<(String, String)>,
+    /// What is wrong with its query.
+    fault: Option<String>,
     facts: Option<Facts<'a>>,
     /// Each with its heading, and the address of all its rows if these are not.
     tables: Vec<(String, Table<'a>, Option<String>)>,
@@ -86,7 +90,8 @@ fn table<'a>(v: &'a Visit, PortalTable { columns, rows, total }: &PortalTable) -
 
 fn position(v: &Visit, total: u64, next: Option<String>) -> Position {
     let (trail, start) = (v.query.all("after"), v.query.without("after").without("_page"));
-    let number = v.query.get("_page").parse().unwrap_or(1_u32).max(1);
+    let number = v.query.get("_page").parse().unwrap_or(1_u32);
+    let number = if trail.is_empty() { 1 } else { number.max(2) };
     let to = |number: u32, trail: &[String]| {
         let cursors = trail[trail.len().saturating_sub(TRAIL_MAX)..]
             .iter()
@@ -117,15 +122,29 @@ fn heading(
 }
 
 pub async fn list(v: Visit) -> Shown {
-    let (path, ignored, facts, tables) = Default::default();
-    let portal =
-        Portal { views: views(v.session()), path, title: "Portal".into(), ignored, facts, tables };
+    let portal = Portal { views: views(v.session()), title: "Portal".into(), ..Portal::default() };
     Ok(Screen::new("Portal", portal))
 }
 
 pub async fn show(v: Visit) -> Shown {
     let path = format!("/{}", v.path.id.trim_end_matches('/'));
-    let PortalPage { title: name, ignored, content } = view(v.session(), &path, &v.query.0).await?;
+    let views = views(v.session());
+    let own = views.iter().find(|(to, _)| *to == path).map(|(_, title)| title.clone());
+    let PortalPage { title: name, ignored, narrowed, content } =
+        match (view(v.session(), &path, &v.query.0).await, own) {
+            (Err(error), Some(title)) => {
+                let Problem { status, message, .. } = error.into();
+                let portal = Portal {
+                    views,
+                    path,
+                    title: title.clone(),
+                    fault: Some(message),
+                    ..Portal::default()
+                };
+                return Ok(Screen::new(title, portal).with_status(status));
+            }
+            (page, _) => page?,
+        };
     let (facts, tables) = match content {
         PortalContent::List { table: found, order_by, is_searchable, next } => {
             let others = v.query.without("phrase").without("after").without("_page");
@@ -163,6 +182,6 @@ pub async fn show(v: Visit) -> Shown {
     };
     Ok(Screen::new(
         name.clone(),
-        Portal { views: views(v.session()), path, title: name, ignored, facts, tables },
+        Portal { views, path, title: name, ignored, narrowed, fault: None, facts, tables },
     ))
 }

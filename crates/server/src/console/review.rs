@@ -1,5 +1,6 @@
 //! What servers have added or changed, with the differences.
 
+use api::status::GetStatus;
 use api::tools::{ApproveTools, GetReview, ListReviews, PendingTool, Review, ToolChoice, Waiting};
 use askama::Template;
 use model::Error;
@@ -14,8 +15,8 @@ const PAGE_ROWS: usize = 20;
 #[template(path = "console/review.html")]
 struct ReviewPage<'a> {
     v: &'a Visit,
-    /// Each with its name, and what is pending.
-    reviews: Vec<(&'a Review, Cell, Table<'a>)>,
+    /// Each with its name, why it is down if it is, and what is pending.
+    reviews: Vec<(&'a Review, Cell, Option<String>, Table<'a>)>,
 }
 
 fn verb(review: &Review) -> &str {
@@ -43,6 +44,8 @@ fn row(review: &Review, pending: &PendingTool) -> [Cell; 3] {
 
 pub async fn show(v: Visit) -> Shown {
     let reviews = v.ask(ListReviews {}).await?;
+    let statuses =
+        if v.may::<GetStatus>() { v.ask(GetStatus {}).await?.connections } else { Vec::new() };
     let open = reviews.iter().filter(|review| review.is_stale || !review.pending.is_empty());
     let reviews = open.map(|review| {
         let key = &review.connection;
@@ -51,6 +54,7 @@ pub async fn show(v: Visit) -> Shown {
         (
             review,
             plain(key).to(format!("connections/{key}")),
+            statuses.iter().find(|one| one.key == *key).and_then(|one| one.outage.clone()),
             list.or_say("Nothing of it was waiting before."),
         )
     });

@@ -52,7 +52,8 @@ impl Editor {
         }
         let count = format!("count:{}", form.get("more"));
         let items: usize = form.get(&count).parse().unwrap_or(0);
-        Self::Form(Input::of(schema, &form.with(&count, items.saturating_add(1))))
+        Input::of(schema, &form.with(&count, items.saturating_add(1)))
+            .map_or(Self::Json("{}".into()), Self::Form)
     }
 
     fn arguments(&self) -> Result<Box<RawValue>, Problem> {

@@ -108,7 +108,8 @@ impl Visit {
             id => id.into(),
         };
         let address = |id: &WorkspaceId| visitor.at(&id.console_path()).path().to_owned();
-        let workspaces = people.workspaces_of(&person).await?.into_iter();
+        let workspaces = people.workspaces_of(&person.id).await?;
+        workspaces.iter().find(|row| row.id == id).ok_or(Error::NotMember)?;
         let requester = Requester {
             administration: visitor.server.administration.clone(),
             session: people.enter(&person, &visitor.session(), &id).await?,
@@ -120,7 +121,7 @@ impl Visit {
 
         Ok(Self {
             requester,
-            workspaces: workspaces.map(|row| (row.name, address(&row.id))).collect(),
+            workspaces: workspaces.into_iter().map(|row| (row.name, address(&row.id))).collect(),
             base: address(&id),
             query: Fields::parse(visitor.uri.query().unwrap_or_default().as_bytes()),
             form: Fields::default(),

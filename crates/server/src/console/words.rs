@@ -65,7 +65,8 @@ pub fn duration(micros: &Option<u64>) -> String {
 
 /// JSON with line breaks. Numbers keep their digits, and what is not JSON stays as it is.
 pub fn indented(json: &str) -> String {
-    match serde_json::from_str::<serde::de::IgnoredAny>(json) {
+    // As a `Value`, whose depth is bounded: indentation grows with the square of that.
+    match serde_json::from_str::<serde_json::Value>(json) {
         Ok(_) => jsonxf::pretty_print(json).unwrap_or_else(|_| json.into()),
         Err(_) => json.into(),
     }

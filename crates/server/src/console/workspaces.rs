@@ -27,7 +27,9 @@ fn find<'a>(all: &'a [WorkspaceInfo], id: &str) -> Result<&'a WorkspaceInfo, Err
 
 pub async fn show(v: Visit) -> Shown {
     let all = v.ask(ListWorkspaces {}).await?.answer.workspaces;
-    let own = all.iter().filter(|one| v.workspaces.iter().any(|(name, _)| *name == one.name));
+    let own = all.iter().filter(|one| {
+        v.workspaces.iter().any(|(_, address)| address.ends_with(&one.id.console_path()))
+    });
     let rows = own.map(|one| {
         let is_this = one.id == v.workspace();
         let delete = button("Delete", [("do", "delete"), ("workspace", &one.id)]);
@@ -48,7 +50,12 @@ pub async fn change(v: Visit) -> Acted {
     let all = v.ask(ListWorkspaces {}).await?.answer.workspaces;
     match v.form.get("do") {
         "delete" => {
-            let WorkspaceInfo { id, name, .. } = find(&all, v.form.get("workspace"))?;
+            let WorkspaceInfo { id, name, role, .. } = find(&all, v.form.get("workspace"))?;
+            if *role != Rank::Member
+                && let Some(workspace) = v.visitor.server.gateway.workspace(id).await?
+            {
+                admin::require_deletable(id, &workspace.snapshot())?;
+            }
             let loss = "its members leave it, its tokens stop working, and its roles, rules and \
                 apps are lost; its receipts stay in the store";
             v.confirm(&format!("Delete {name}"), [loss.into()])?;

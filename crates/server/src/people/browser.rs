@@ -185,7 +185,7 @@ async fn authorize(visitor: Visitor, method: Method, body: Body) -> Answer {
         return Ok(Redirect::to(back.as_str()).into_response());
     }
     if method != Method::POST {
-        let workspaces = people.workspaces_of(&person).await?.into_iter();
+        let workspaces = people.workspaces_of(&person.id).await?.into_iter();
         let workspaces = workspaces.map(|row| (row.id, row.name)).collect();
         let page = BrowserPage::Consent { person, asked: asked.into(), workspaces };
         return Ok(show(StatusCode::OK, page));

@@ -59,12 +59,14 @@ impl Browser {
 
     /// Of the default workspace's console.
     pub fn page(&self, path: &str) -> Answer {
-        self.agent.get(&format!("/console/default/{path}"))
+        self.agent.get(&in_the_console(path))
     }
 
     /// Posts a form as one of this session's pages would.
     pub fn post(&self, path: &str, mut form: Value) -> Answer {
-        form["form_token"] = self.page("setup").field("form_token").unwrap().into();
+        let home = self.agent.visit("/console").headers["location"].to_str().unwrap().to_owned();
+        let setup = home[home.find("/console").unwrap()..].to_owned() + "setup";
+        form["form_token"] = self.page(&setup).field("form_token").unwrap().into();
         post(&self.agent, path, form)
     }
 
@@ -83,7 +85,7 @@ impl Browser {
 
     /// Sends just this.
     pub fn propose(&self, page: &str, form: Value) -> Answer {
-        self.post(&format!("/console/default/{page}"), form)
+        self.post(&in_the_console(page), form)
     }
 
     pub fn device(&self, request: Value) -> Answer {
@@ -170,4 +172,9 @@ impl Site {
         assert!(openssl.status().unwrap().success());
         json!({ "certificate": "cert.pem", "key": "key.pem" })
     }
+}
+
+/// That of the default workspace, unless `page` is a whole path.
+fn in_the_console(page: &str) -> String {
+    if page.starts_with('/') { page.into() } else { format!("/console/default/{page}") }
 }

@@ -26,8 +26,12 @@ impl Site {
     /// With `TEST_STORE=postgres`, on PostgreSQL.
     pub fn new() -> Self {
         let is_asked = std::env::var("TEST_STORE").is_ok_and(|store| store == "postgres");
+        Self::on(if is_asked { Engine::Postgres } else { Engine::Sqlite })
+    }
+
+    pub fn on(engine: Engine) -> Self {
         let mut site = Self::on_sqlite();
-        site.database = is_asked.then(Database::create);
+        site.database = (engine == Engine::Postgres).then(Database::create);
         site
     }
 

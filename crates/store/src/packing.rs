@@ -1,0 +1,182 @@
+//! Making one small row of many commits, behind the writer.
+//!
+//! A pack leaves out each record's number and both its hashes, which follow from the rest, and
+//! compresses what is left. Unpacking gives the same bytes again. Only a stretch that verifies is
+//! packed, so damage stays as it was found.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use receipts::{Line, Link};
+use sqlx::Row as _;
+use sqlx::any::AnyRow;
+
+use crate::chain::Row;
+use crate::seals::Seals;
+use crate::statement::{Parameters, query, query_as, scalar};
+use crate::summary::{self, SEGMENT};
+use crate::{Error, Ledger};
+
+/// A pack is read whole for the sake of any one record.
+const RECORDS: u64 = 1024;
+const BYTES: i64 = 2 << 20;
+/// Whoever can write the store must not have a node run out of memory.
+const EXPANDED_BYTES_MAX: u64 = 256 << 20;
+const LEVEL: i32 = 1;
+const MARK_CHARS: usize = 25;
+
+pub(crate) fn compress(text: &str) -> Vec<u8> {
+    zstd::bulk::compress(text.as_bytes(), LEVEL).expect("any bytes can be compressed")
+}
+
+pub(crate) fn expand(bytes: &[u8]) -> Option<Vec<u8>> {
+    let size = zstd::zstd_safe::get_frame_content_size(bytes).ok()??;
+    zstd::bulk::decompress(bytes, size.min(EXPANDED_BYTES_MAX) as usize).ok()
+}
+
+/// A pack's text is the hash that it follows, and then a line for the core of each record.
+pub(crate) fn unpack(pack: &Row) -> Result<String, Error> {
+    let restore = || {
+        let text = String::from_utf8(expand(&BASE64_STANDARD.decode(&pack.lines).ok()?)?).ok()?;
+        let (mut cores, mut lines) = (text.lines(), String::with_capacity(text.len() * 3 / 2));
+        let mut head = Link { seq: pack.first.checked_sub(1)?, hash: cores.next()?.parse().ok()? };
+        for core in cores {
+            head.extend_by(core, &mut lines);
+            lines.push('\n');
+        }
+        (head == pack.head).then_some(lines)
+    };
+    let (first, last) = (pack.first, pack.head.seq);
+    restore().ok_or_else(|| Error::Corrupt(format!("records {first} to {last} cannot be unpacked")))
+}
+
+/// `None` unless `rows` are sound, and follow one another.
+fn pack_of(rows: &[Row], workspace: &str, seals: &Seals) -> Option<Row> {
+    let first = rows.first()?.first;
+    let mut head = Link {
+        seq: first.checked_sub(1)?,
+        hash: Line::check(rows[0].lines.lines().next()?).ok()?.prev,
+    };
+    let (mut cores, mut kept, mut again) =
+        (format!("{}\n", head.hash), String::new(), String::new());
+    for row in rows {
+        let plain = row.plain_kept(workspace, seals).ok()?;
+        let mut texts = plain.split('\n');
+        for line in row.lines.lines() {
+            let core = Line::core(line)?;
+            again.clear();
+            head.extend_by(core, &mut again);
+            (again == line).then_some(())?;
+            cores.extend([core, "\n"]);
+            kept.extend([texts.next().unwrap_or_default(), "\n"]);
+        }
+        (head == row.head).then_some(())?;
+    }
+    let lines = BASE64_STANDARD.encode(compress(&cores));
+    let pack = Row { first, head, lines, kept: None, is_pack: true };
+    Some(Row { kept: pack.seal_kept(&kept, workspace, seals), ..pack })
+}
+
+impl Ledger {
+    /// Packs all but the newest records. It asks the store nothing unless there is work.
+    pub async fn pack(self: &Arc<Self>) -> Result<(), Error> {
+        let newest = self.witness.lock().await.last.seq;
+        let has_work = || self.packed.load(Ordering::Relaxed) + RECORDS < newest;
+        if has_work() {
+            self.index().await?;
+        }
+        while has_work() && self.pack_some(newest).await? {}
+        Ok(())
+    }
+
+    /// The last `seq` of the rows after `packed` that are to make one pack.
+    ///
+    /// Erasing and pruning end at milestones and signed heads, and the index finds a row by the
+    /// segment that it begins in. So no pack crosses any of those.
+    async fn end_of_next_pack(&self, packed: u64) -> Result<Option<u64>, Error> {
+        let sql = "SELECT first_seq, last_seq,
+                CAST(octet_length(lines) + COALESCE(octet_length(kept), 0) AS BIGINT),
+                (SELECT COUNT(*) FROM milestones WHERE workspace = $1 AND seq = last_seq)
+            FROM receipts WHERE workspace = $1 AND first_seq > $2 AND first_seq <= $4
+                AND first_seq < $3 + (
+                    SELECT MIN(first_seq) FROM receipts WHERE workspace = $1 AND first_seq > $2)
+            ORDER BY first_seq";
+        let rows = query_as(sql, &[&self.workspace, &packed, &RECORDS, &self.indexed().await?]);
+        let rows: Vec<(i64, i64, i64, i64)> =
+            self.noting_damage(rows.fetch_all(&self.store.reads()).await)?;
+        let Some(&(start, ..)) = rows.first() else { return Ok(None) };
+        let sql = "SELECT MIN(seq) FROM checkpoints WHERE workspace = $1 AND seq >= $2";
+        let signed: Option<i64> =
+            scalar(sql, &[&self.workspace, &start]).fetch_one(&self.store.reads()).await?;
+        let (mut end, mut bytes) = (start, 0);
+        for (first, last, size, milestones) in rows {
+            if first.cast_unsigned() / SEGMENT != start.cast_unsigned() / SEGMENT {
+                break;
+            }
+            (end, bytes) = (last, bytes + size);
+            if bytes >= BYTES || milestones > 0 || signed.is_some_and(|signed| last >= signed) {
+                break;
+            }
+        }
+        Ok(Some(end.cast_unsigned()))
+    }
+
+    /// False if it has to stop for now, as when another node is at it too.
+    async fn pack_some(self: &Arc<Self>, newest: u64) -> Result<bool, Error> {
+        let (workspace, reads) = (&self.workspace, self.store.reads());
+        let sql = "SELECT packed_seq FROM progress WHERE workspace = $1";
+        let packed: Option<i64> = scalar(sql, &[workspace]).fetch_optional(&reads).await?;
+        let packed = packed.unwrap_or_default().cast_unsigned();
+        self.packed.store(packed, Ordering::Relaxed);
+        if packed + RECORDS >= newest {
+            return Ok(false);
+        }
+        let Some(end) = self.end_of_next_pack(packed).await? else { return Ok(false) };
+        let span: Parameters = &[workspace, &packed, &end];
+        let sql = "SELECT * FROM receipts WHERE workspace = $1 AND first_seq > $2 AND first_seq \
+            <= $3
+            ORDER BY first_seq";
+        let both = |row: AnyRow| Ok((row.try_get::<String, _>("summary")?, Row::of(row)?));
+        let read = self.noting_damage(query(sql, span).try_map(both).fetch_all(&reads).await)?;
+        let (ledger, (summaries, rows)): (_, (Vec<_>, Vec<_>)) =
+            (self.clone(), read.into_iter().unzip());
+        let packing = tokio::task::spawn_blocking(move || {
+            let pack = pack_of(&rows, &ledger.workspace, &ledger.store.seals);
+            (pack.zip(summary::merge(summaries.iter())), rows)
+        });
+        let (pack, rows) = packing.await.map_err(|_| Error::Damaged(format!("record {end}")))?;
+
+        let mut tx = self.begin().await?;
+        // Erasure is to look at the pack again if it has come only part of the way through.
+        let sql = "UPDATE progress SET packed_seq = $3,
+                erased_seq = CASE WHEN erased_seq > $2 AND erased_seq < $3 THEN $2 ELSE \
+                erased_seq END
+            WHERE workspace = $1 AND packed_seq = $2";
+        if tx.sql.run(sql, span).await? == 0 {
+            return Ok(false);
+        }
+        if let Some((Row { first, head, lines, kept, .. }, summary)) = pack {
+            let sql = "DELETE FROM receipts WHERE workspace = $1 AND first_seq > $2 AND \
+                first_seq <= $3
+                RETURNING first_seq, substr(kept, 1, $4)";
+            let mut gone: Vec<(i64, Option<String>)> =
+                query_as(sql, span).bind(MARK_CHARS as i32).fetch_all(&mut *tx.sql).await?;
+            gone.sort_unstable();
+            // What has been erased or pruned meanwhile must not come back.
+            if !gone.iter().map(|(_, kept)| mark(kept)).eq(rows.iter().map(|row| mark(&row.kept))) {
+                return Ok(false);
+            }
+            let sql = "INSERT INTO receipts VALUES ($1, $2, $3, $4, $5, $6, $7, 1)";
+            tx.sql
+                .run(sql, &[workspace, &first, &head.seq, &head.hash, &summary, &lines, &kept])
+                .await?;
+        }
+        tx.commit().await.map(|()| true)
+    }
+}
+
+/// The start of a sealed text holds its nonce, so any change to it shows there.
+fn mark(kept: &Option<String>) -> Option<String> {
+    kept.as_ref().map(|text| text.chars().take(MARK_CHARS).collect())
+}

@@ -1,0 +1,75 @@
+//! Sealing the words from outside that the store keeps: arguments, results, causes and notes.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use vault::{Key, Keyring, OpenError};
+
+use crate::{Error, Store};
+
+#[derive(Default)]
+pub(crate) struct Seals {
+    keyring: Keyring,
+    /// Until an upgrade has sealed all that format 1 had in the clear.
+    pub has_clear_text: AtomicBool,
+}
+
+/// What a sealed text belongs to, so that it cannot be moved to another row.
+pub(crate) enum Owner<'a> {
+    /// Its workspace and its first `seq`.
+    Receipts(&'a str, u64),
+    Job(&'a str),
+    Approval(&'a str),
+}
+
+impl Owner<'_> {
+    fn name(&self) -> String {
+        match self {
+            Self::Receipts(workspace, first) => format!("receipts/{workspace}/{first}"),
+            Self::Job(id) => format!("jobs/{id}"),
+            Self::Approval(id) => format!("approvals/{id}"),
+        }
+    }
+}
+
+impl Seals {
+    /// Has the store keep a copy of each key that `key` gives, and takes in those of earlier ones.
+    pub async fn load(store: &Store, key: &Key) -> Result<Self, Error> {
+        let (mut keyring, vault) = (key.keyring(), key.vault());
+        let stored = sqlx::query_as("SELECT id, sealed FROM keyring");
+        let stored: Vec<(String, String)> = stored.fetch_all(&store.reads()).await?;
+        let mut missing = keyring.copies(&vault);
+        missing.retain(|(name, _)| stored.iter().all(|(known, _)| known != name));
+        for (name, copy) in stored {
+            keyring.restore(name, &copy, &vault)?;
+        }
+        for (name, copy) in &missing {
+            store
+                .writes
+                .run("INSERT INTO keyring VALUES ($1, $2) ON CONFLICT DO NOTHING", &[name, copy])
+                .await?;
+        }
+        let flag = sqlx::query_scalar("SELECT has_clear_text FROM installation");
+        let flag: i64 = flag.fetch_one(&store.reads()).await?;
+        Ok(Self { keyring, has_clear_text: (flag != 0).into() })
+    }
+
+    pub fn seal(&self, owner: Owner, plain: impl AsRef<[u8]>) -> String {
+        self.keyring.seal(&owner.name(), plain.as_ref())
+    }
+
+    pub fn is_sealed(&self, owner: &Owner, text: &str) -> bool {
+        self.keyring.open(&owner.name(), text).is_ok()
+    }
+
+    pub fn open(&self, owner: Owner, sealed: &str) -> Result<Vec<u8>, OpenError> {
+        match self.keyring.open(&owner.name(), sealed) {
+            Err(_) if self.has_clear_text.load(Ordering::Relaxed) => Ok(sealed.into()),
+            opened => opened,
+        }
+    }
+
+    pub fn open_text(&self, owner: Owner, sealed: &str) -> sqlx::Result<String> {
+        String::from_utf8(self.open(owner, sealed).map_err(sqlx::Error::decode)?)
+            .map_err(sqlx::Error::decode)
+    }
+}
