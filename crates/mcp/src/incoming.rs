@@ -18,6 +18,8 @@ pub const URI_BYTES_MAX: usize = 8192;
 /// For one client.
 pub const SUBSCRIPTIONS_MAX: usize = 100;
 
+type Params<'a> = Members<'a, str>;
+
 /// What an endpoint serves.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Offer {
@@ -103,9 +105,8 @@ pub fn read<'a>(
     body: &'a [u8],
     offer: Offer,
 ) -> Result<Incoming<'a>, Refusal> {
-    let members = |params: Option<&'a RawValue>| {
-        params.map_or(Some(Members::default()), |all| Members::of(all.get()))
-    };
+    let members =
+        |params: Option<&'a RawValue>| params.map_or(Some(Members::default()), Members::within);
     let message = Message::parse(body);
     Ok(match message.map_err(|error| Refusal::new(StatusCode::BAD_REQUEST, None, &error))? {
         Message::Request { id, method, params } => {
@@ -115,7 +116,7 @@ pub fn read<'a>(
             Incoming::Answer(id, outcome.map(|result| result.get().into()))
         }
         Message::Notification { method, params } if method == "notifications/cancelled" => {
-            let id = members(params).and_then(|params| params.raw("requestId"));
+            let id = members(params).and_then(|params| params.get("requestId"));
             id.map_or(Incoming::Other, Incoming::Cancelled)
         }
         _ => Incoming::Other,
@@ -126,7 +127,7 @@ fn request<'a>(
     headers: &HeaderMap,
     id: &'a RawValue,
     method: &str,
-    params: Option<Members<'a>>,
+    params: Option<Params<'a>>,
     offer: Offer,
 ) -> Result<Request<'a>, Refusal> {
     let refuse = |status, error| Refusal::new(status, Some(id), &error);
@@ -159,7 +160,7 @@ fn request<'a>(
     };
     let wishes = Wishes {
         abilities: abilities.unwrap_or_default(),
-        progress_token: present(&meta, "progressToken").map(Into::into),
+        progress_token: meta.present("progressToken").map(|json| json.get().into()),
         log_level: meta.get(LOG_LEVEL_KEY),
     };
     Ok(Request { id, era, client: client.and_then(|client| client.get("name")), wishes, method })
@@ -171,14 +172,14 @@ impl<'a> Method<'a> {
         method: &str,
         era: Era,
         offer: Offer,
-        params: &Members<'a>,
+        params: &Params<'a>,
         meta: &Members<'_>,
     ) -> Option<Option<Self>> {
         // A listing is one page, since some clients never ask for a second.
-        let listing = |method| present(params, "cursor").is_none().then_some(method);
+        let listing = |method| params.present("cursor").is_none().then_some(method);
         let uri = || params.get::<String>("uri").filter(|uri| uri.len() <= URI_BYTES_MAX);
         let work = |work: Option<Work<'a>>| {
-            let responses = present(params, "inputResponses");
+            let responses = params.present("inputResponses");
             let work = work.filter(|_| responses.is_none_or(|json| json.starts_with('{')))?;
             let state = params.get("requestState");
             let resumption = Resumption { responses: responses.map(Into::into), state };
@@ -218,14 +219,10 @@ pub fn modern_version(params: &Members<'_>) -> Option<String> {
     params.get::<Members>("_meta")?.get(VERSION_KEY)
 }
 
-fn present<'a>(params: &Members<'a>, key: &str) -> Option<&'a str> {
-    params.present(key).map(RawValue::get)
-}
-
 fn check_envelope(
     headers: &HeaderMap,
     method: &str,
-    params: Option<&Members<'_>>,
+    params: Option<&Params<'_>>,
     meta: &Members<'_>,
 ) -> Result<(), RpcError> {
     let missing = |key| RpcError::new(jsonrpc::INVALID_PARAMS, format!("_meta lacks {key}"));
@@ -246,9 +243,9 @@ fn check_envelope(
     Ok(())
 }
 
-fn initialize<'a>(params: &Members<'_>) -> Option<Method<'a>> {
+fn initialize<'a>(params: &Params<'_>) -> Option<Method<'a>> {
     let requested: String = params.get("protocolVersion")?;
-    let is_malformed = |key| present(params, key).is_some_and(|json| !json.starts_with('{'));
+    let is_malformed = |key| params.present(key).is_some_and(|json| !json.starts_with('{'));
     if is_malformed("capabilities") || is_malformed("clientInfo") {
         return None;
     }
@@ -269,16 +266,16 @@ pub fn attempted_call(body: &[u8]) -> Option<(Option<String>, &str)> {
             return CALLS.into_iter().any(is_named).then_some((None, "{}"));
         }
     };
-    let params = params.and_then(|params| Members::of(params.get())).unwrap_or_default();
+    let params = params.and_then(Members::within).unwrap_or_default();
     let name = params.get("name").filter(|_| method == "tools/call");
-    CALLS.contains(&&*method).then_some((name, present(&params, "arguments").unwrap_or("{}")))
+    CALLS.contains(&&*method).then_some((name, params.present("arguments").unwrap_or("{}")))
 }
 
 /// The name and the arguments of a tool or a prompt.
-fn named<'a>(params: &Members<'a>) -> Option<(String, &'a str)> {
+fn named<'a>(params: &Params<'a>) -> Option<(String, &'a str)> {
     let name: String = params.get("name")?;
     let is_name =
         (1..=TOOL_NAME_MAX).contains(&name.len()) && name.chars().all(crate::tool::is_name_char);
-    let arguments = present(params, "arguments").unwrap_or("{}");
+    let arguments = params.present("arguments").unwrap_or("{}");
     (is_name && arguments.starts_with('{')).then_some((name, arguments))
 }

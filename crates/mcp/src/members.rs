@@ -8,8 +8,31 @@ use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 /// An object's members in order, each value still the text it came as.
-#[derive(Debug, Default)]
-pub struct Members<'a>(Vec<(Text<'a>, &'a RawValue)>);
+#[derive(Debug)]
+pub struct Members<'a, V: ?Sized = RawValue>(Vec<(Text<'a>, &'a V)>);
+
+impl<V: ?Sized> Default for Members<'_, V> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+/// A member's value.
+pub trait Json {
+    fn json(&self) -> &str;
+}
+
+impl Json for RawValue {
+    fn json(&self) -> &str {
+        self.get()
+    }
+}
+
+impl Json for str {
+    fn json(&self) -> &str {
+        self
+    }
+}
 
 #[derive(Debug, Deserialize)]
 struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
@@ -19,20 +42,60 @@ impl<'a> Members<'a> {
     pub fn of(json: &'a str) -> Option<Self> {
         serde_json::from_str(json).ok()
     }
+}
 
+impl<'a> Members<'a, str> {
+    /// As `of`, for what is known to be valid. Passing over a long text is then several times as
+    /// fast, as only its end is looked for.
+    pub fn within(json: &'a RawValue) -> Option<Self> {
+        let (mut rest, mut members) = (json.get().strip_prefix('{')?, Vec::new());
+        let mut piece = || {
+            let (piece, after) = rest.split_at(end_of_value(rest.as_bytes())?);
+            rest = &after[1..];
+            Some(piece.trim_ascii()).filter(|piece| !piece.is_empty())
+        };
+        while let Some(key) = piece() {
+            members.push((serde_json::from_str(key).ok()?, piece()?));
+        }
+        Some(Self(members))
+    }
+}
+
+/// Where the mark is that follows the first value in this part of a valid object.
+fn end_of_value(json: &[u8]) -> Option<usize> {
+    let (mut at, mut depth) = (0, 0_usize);
+    loop {
+        match json.get(at)? {
+            b':' | b',' | b'}' if depth == 0 => return Some(at),
+            b'{' | b'[' => depth += 1,
+            b'}' | b']' => depth -= 1,
+            b'"' => loop {
+                at += 1 + memchr::memchr2(b'"', b'\\', &json[at + 1..])?;
+                if json[at] == b'"' {
+                    break;
+                }
+                at += 1;
+            },
+            _ => {}
+        }
+        at += 1;
+    }
+}
+
+impl<'a, V: Json + ?Sized> Members<'a, V> {
     /// Of a repeated key the last counts, as in JavaScript and Python.
-    pub fn raw(&self, key: &str) -> Option<&'a RawValue> {
+    pub fn raw(&self, key: &str) -> Option<&'a V> {
         self.0.iter().rfind(|(name, _)| name.0 == key).map(|(_, value)| *value)
     }
 
     /// As `raw`, but a null counts as absent.
-    pub fn present(&self, key: &str) -> Option<&'a RawValue> {
-        self.raw(key).filter(|value| value.get() != "null")
+    pub fn present(&self, key: &str) -> Option<&'a V> {
+        self.raw(key).filter(|value| value.json() != "null")
     }
 
     /// `None` if the member is absent or of another type.
     pub fn get<T: Deserialize<'a>>(&self, key: &str) -> Option<T> {
-        serde_json::from_str(self.raw(key)?.get()).ok()
+        serde_json::from_str(self.raw(key)?.json()).ok()
     }
 
     /// As `get`, for a string that is only looked at.
@@ -53,12 +116,12 @@ impl<'a> Members<'a> {
     pub(crate) fn only(&self, is_kept: impl Fn(&str) -> bool) -> ObjectWriter {
         let mut object = ObjectWriter::default();
         for (key, value) in self.iter().filter(|(key, _)| is_kept(key)) {
-            object.push(key, value.get());
+            object.push(key, value.json());
         }
         object
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (&str, &'a RawValue)> {
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &'a V)> {
         self.0.iter().map(|(key, value)| (&*key.0, *value))
     }
 }
@@ -88,10 +151,12 @@ pub struct ObjectWriter(String);
 
 impl ObjectWriter {
     pub fn push(&mut self, key: &str, json: &str) -> &mut Self {
-        /// Spares a small object from growing member by member.
-        const FIRST_BYTES: usize = 256;
+        /// Spares an object from being copied as it grows by a few small members.
+        const SPARE_BYTES: usize = 256;
         let wanted = key.len() + json.len() + 5;
-        self.0.reserve(if self.is_empty() { wanted + FIRST_BYTES } else { wanted });
+        if self.0.capacity() - self.0.len() < wanted {
+            self.0.reserve(wanted + SPARE_BYTES);
+        }
         self.0.push(if self.is_empty() { '{' } else { ',' });
         push_member(&mut self.0, key, json);
         self
@@ -130,4 +195,48 @@ pub(crate) fn on_one_line(json: String) -> Vec<u8> {
     }
     line.push(b'\n');
     line
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::rngs::StdRng;
+    use rand::seq::IndexedRandom as _;
+    use rand::{RngExt as _, SeedableRng as _};
+
+    use super::*;
+
+    fn text(random: &mut StdRng) -> String {
+        let pieces = ["a", "é", ",", ":", "{", "}", "[", "]", " ", r#"\""#, r"\\", r"\u0022"];
+        let count = random.random_range(0..6);
+        format!("\"{}\"", String::from_iter((0..count).map(|_| *pieces.choose(random).unwrap())))
+    }
+
+    fn value(random: &mut StdRng, depth: u32) -> String {
+        let (count, gap) =
+            (random.random_range(0..4), *["", " ", "\r\n\t"].choose(random).unwrap());
+        let json = match random.random_range(0..if depth == 0 { 2 } else { 5 }) {
+            0 => text(random),
+            1 => ["null", "-1.5e3", "true"].choose(random).unwrap().to_string(),
+            2 => format!(
+                "[{}]",
+                Vec::from_iter((0..count).map(|_| value(random, depth - 1))).join(",")
+            ),
+            _ => {
+                let member = |_| format!("{}{gap}:{}", text(random), value(random, depth - 1));
+                format!("{{{gap}{}}}", Vec::from_iter((0..count).map(member)).join(","))
+            }
+        };
+        format!("{gap}{json}{gap}")
+    }
+
+    #[test]
+    fn both_ways_find_the_same_members() {
+        for seed in 0..5000 {
+            let json = value(&mut StdRng::seed_from_u64(seed), 3);
+            let quick = Members::within(serde_json::from_str(&json).unwrap());
+            let [quick, slow] =
+                [quick.map(|all| all.edited(&[])), Members::of(&json).map(|all| all.edited(&[]))];
+            assert_eq!(quick, slow, "seed {seed}: {json}");
+        }
+    }
 }

@@ -1,5 +1,6 @@
 //! The result of a tool call, held in a form that belongs to neither era.
 
+use serde_json::value::RawValue;
 use std::ops::Range;
 
 use crate::members::push_member;
@@ -19,15 +20,16 @@ pub struct ToolResult {
 
 impl ToolResult {
     /// Reads an upstream's result one level deep.
-    pub fn parse(json: &str) -> Result<Self, &'static str> {
-        let members = Members::of(json).ok_or("its result is not an object")?;
+    pub fn parse(json: &RawValue) -> Result<Self, &'static str> {
+        let members = Members::within(json).ok_or("its result is not an object")?;
         if members.text("resultType").is_some_and(|kind| kind != "complete") {
             return Err("its result is of a kind that is not relayed");
         }
         let is_error = members.get("isError") == Some(true);
-        let mut result = Self { json: String::with_capacity(json.len()), ..Self::empty(is_error) };
+        let mut result =
+            Self { json: String::with_capacity(json.get().len()), ..Self::empty(is_error) };
         for (key, value) in members.iter() {
-            match (key, value.get()) {
+            match (key, value) {
                 ("resultType" | "ttlMs" | "cacheScope", _) => {}
                 // Clients reject a null where a field should have been left out.
                 ("content" | "structuredContent" | "isError", "null") => {}

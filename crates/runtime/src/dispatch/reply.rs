@@ -5,7 +5,6 @@ use filtrera::Output;
 use mcp::Members;
 use mcp::{Era, ToolResult};
 use receipts::{FailureReason, Outcome};
-use serde::de::IgnoredAny;
 use serde_json::Value;
 use upstreams::Failure;
 
@@ -49,12 +48,12 @@ impl Reply {
 
     /// The same, with other text. `None` if that is no longer well formed.
     pub(super) fn with_json(self, json: String) -> Option<Self> {
-        serde_json::from_str::<IgnoredAny>(&json).ok()?;
+        let valid = serde_json::from_str(&json).ok()?;
         Some(match self {
             Self::Tool { wraps_output, .. } => {
-                Self::Tool { result: ToolResult::parse(&json).ok()?, wraps_output }
+                Self::Tool { result: ToolResult::parse(valid).ok()?, wraps_output }
             }
-            Self::Api(_) => Self::Api(ToolResult::parse(&json).ok()?),
+            Self::Api(_) => Self::Api(ToolResult::parse(valid).ok()?),
             Self::Relayed(_) => Self::Relayed(json),
             Self::Questions(_) => Self::Questions(json),
             Self::Value(output) => Self::Value(Output { json, ..output }),

@@ -124,7 +124,7 @@ impl<'a> Server<'a> {
                 let malformed = |why| {
                     Failure::new(FailureReason::BadReply, format!("{}: {why}", upstream.spec.key))
                 };
-                let result = ToolResult::parse(result.get()).map_err(malformed)?;
+                let result = ToolResult::parse(&result).map_err(malformed)?;
                 // Some servers give a failure as an ordinary result.
                 let sounds_failed =
                     || result.json().len() < 1024 && result.json().contains(r#"":"Failed to "#);

@@ -39,7 +39,7 @@ fn notices(watch: Watch, tag: Option<String>, held: impl Send) -> impl Stream<It
             Notice::Updated(uri) => ("notifications/resources/updated".into(), Some(quote(&uri))),
         };
         let params = [("uri", uri.as_deref()), ("_meta", tag.as_deref())];
-        notification(&method, &mcp::Members::default().edited(&params))
+        notification(&method, &<mcp::Members>::default().edited(&params))
     })
 }
 
