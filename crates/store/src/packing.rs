@@ -134,9 +134,8 @@ impl Ledger {
         }
         let Some(end) = self.end_of_next_pack(packed).await? else { return Ok(false) };
         let span: Parameters = &[workspace, &packed, &end];
-        let sql = "SELECT * FROM receipts WHERE workspace = $1 AND first_seq > $2 AND first_seq \
-            <= $3
-            ORDER BY first_seq";
+        let sql = "SELECT * FROM receipts WHERE workspace = $1 AND first_seq > $2
+            AND first_seq <= $3 ORDER BY first_seq";
         let both = |row: AnyRow| Ok((row.try_get::<String, _>("summary")?, Row::of(row)?));
         let read = self.noting_damage(query(sql, span).try_map(both).fetch_all(&reads).await)?;
         let (ledger, (summaries, rows)): (_, (Vec<_>, Vec<_>)) =
@@ -150,15 +149,15 @@ impl Ledger {
         let mut tx = self.begin().await?;
         // Erasure is to look at the pack again if it has come only part of the way through.
         let sql = "UPDATE progress SET packed_seq = $3,
-                erased_seq = CASE WHEN erased_seq > $2 AND erased_seq < $3 THEN $2 ELSE \
-                erased_seq END
+                erased_seq =
+                    CASE WHEN erased_seq > $2 AND erased_seq < $3 THEN $2 ELSE erased_seq END
             WHERE workspace = $1 AND packed_seq = $2";
         if tx.sql.run(sql, span).await? == 0 {
             return Ok(false);
         }
         if let Some((Row { first, head, lines, kept, .. }, summary)) = pack {
-            let sql = "DELETE FROM receipts WHERE workspace = $1 AND first_seq > $2 AND \
-                first_seq <= $3
+            let sql = "DELETE FROM receipts
+                WHERE workspace = $1 AND first_seq > $2 AND first_seq <= $3
                 RETURNING first_seq, substr(kept, 1, $4)";
             let mut gone: Vec<(i64, Option<String>)> =
                 query_as(sql, span).bind(MARK_CHARS as i32).fetch_all(&mut *tx.sql).await?;

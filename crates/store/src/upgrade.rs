@@ -59,10 +59,9 @@ impl Store {
         match self.seal_and_rewrite().await {
             Ok(()) => self.seals.has_clear_text.store(false, Ordering::Relaxed),
             // A damaged store, or a full disk, is no reason not to start.
-            Err(error) => tracing::error!(
-                "not all kept text is sealed yet, and the next start \
-                will go on: {error}"
-            ),
+            Err(error) => {
+                tracing::error!("some kept text is not sealed; the next start goes on: {error}")
+            }
         }
         Ok(())
     }
@@ -96,8 +95,8 @@ impl Store {
         owner: fn(&str) -> Owner<'_>,
     ) -> Result<(), Error> {
         let select = format!(
-            "SELECT id, {column} FROM {table} WHERE {column} IS NOT NULL AND id \
-            > $1 ORDER BY id LIMIT $2"
+            "SELECT id, {column} FROM {table}
+             WHERE {column} IS NOT NULL AND id > $1 ORDER BY id LIMIT $2"
         );
         let update = format!("UPDATE {table} SET {column} = $1 WHERE id = $2 AND {column} = $3");
         let mut last = String::new();
@@ -137,8 +136,8 @@ impl Ledger {
             for (first, text) in &rows {
                 let owner = Owner::Receipts(workspace, first.cast_unsigned());
                 if !seals.is_sealed(&owner, text) {
-                    let sql = "UPDATE receipts SET kept = $1 WHERE workspace = $2 AND first_seq \
-                        = $3 AND kept = $4";
+                    let sql = "UPDATE receipts SET kept = $1
+                        WHERE workspace = $2 AND first_seq = $3 AND kept = $4";
                     transaction
                         .run(sql, &[&seals.seal(owner, text), workspace, first, text])
                         .await?;

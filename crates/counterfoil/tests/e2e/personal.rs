@@ -144,5 +144,5 @@ fn a_personal_command_runs_for_each_member_with_their_own_key() {
     let pid = bob.pid();
     site.ok("people remove bob@example.com");
     eventually("it has ended", || !is_alive(&pid));
-    assert_lacks(site.stored() + &gateway.log(), "key-canary");
+    assert_lacks(site.stored() + &site.ok("receipts export").out + &gateway.log(), "key-canary");
 }

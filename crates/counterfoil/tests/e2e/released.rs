@@ -3,8 +3,11 @@
 use std::collections::HashMap;
 use std::fs;
 use std::io::ErrorKind;
+use std::io::{BufRead as _, BufReader};
 use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use axum::response::{IntoResponse as _, Response};
 use http::{HeaderMap, StatusCode, Uri};
@@ -15,6 +18,8 @@ use crate::harness::*;
 /// Where the stored connections lead. Another address would clear their credentials.
 const UPSTREAM: &str = "127.77.1.1:17701";
 const MINUTE: i64 = 60;
+/// Format 1 has it in the clear.
+const KEPT: &str = "a kept result";
 
 fn fixture(path: &str) -> PathBuf {
     repository().join("tests/formats/1").join(path)
@@ -46,7 +51,10 @@ fn site() -> Site {
 fn a_data_folder_of_format_1_goes_on_working() {
     let site = site();
     copy(&fixture("data"), &site, ".counterfoil");
+    assert_has(site.stored(), KEPT);
+    kill_upgrades(&site);
     goes_on_working(&site);
+    assert_lacks(site.stored(), KEPT);
 }
 
 #[test]
@@ -57,7 +65,12 @@ fn a_postgres_database_of_format_1_goes_on_working() {
     for path in ["key", "checkpoints", "secrets", "operator.json"] {
         copy(&fixture("data").join(path), &site, &format!(".counterfoil/{path}"));
     }
+    let dump =
+        || String::from_utf8(Command::new("pg_dump").arg(&database).output().unwrap().stdout);
+    assert_has(dump().unwrap(), KEPT);
+    kill_upgrades(&site);
     goes_on_working(&site);
+    assert_lacks(dump().unwrap(), KEPT);
 }
 
 #[test]
@@ -81,6 +94,29 @@ fn an_export_of_format_1_verifies_with_its_key_alone() {
 
         auditor.write("export", export.replacen(r#""operator""#, r#""impostor""#, 1));
         auditor.fails("receipts verify export --key key");
+    }
+}
+
+/// Sets the clock to so many seconds after the store was written, whatever today's date.
+fn set_clock(site: &Site, seconds: i64) {
+    let secrets: Value = serde_json::from_str(&read("secrets.json")).unwrap();
+    let written: Timestamp = secrets["writtenAt"].as_str().unwrap().parse().unwrap();
+    site.write(
+        "clock",
+        format!("{:+}", written.as_second() + seconds - Timestamp::now().as_second()),
+    );
+}
+
+/// Each start is killed a little later, once it has begun to seal.
+fn kill_upgrades(site: &Site) {
+    set_clock(site, 0);
+    for millis in [0, 2, 5, 10] {
+        let mut node = site.command("serve").stderr(Stdio::piped()).spawn().unwrap();
+        let said = BufReader::new(node.stderr.take().unwrap()).lines().next().unwrap().unwrap();
+        assert!(millis > 0 || said.contains("sealing"), "{said}");
+        std::thread::sleep(Duration::from_millis(millis));
+        node.kill().unwrap();
+        node.wait().unwrap();
     }
 }
 
@@ -148,12 +184,9 @@ struct Opened<'a> {
 }
 
 impl<'a> Opened<'a> {
-    /// Its clock starts so many seconds after the store was written, whatever today's date.
     fn after(site: &'a Site, seconds: i64) -> Self {
-        let secrets: Value = serde_json::from_str(&read("secrets.json")).unwrap();
-        let written: Timestamp = secrets["writtenAt"].as_str().unwrap().parse().unwrap();
-        let offset = written.as_second() + seconds - Timestamp::now().as_second();
-        site.write("clock", format!("{offset:+}"));
+        set_clock(site, seconds);
+        let secrets = serde_json::from_str(&read("secrets.json")).unwrap();
         Self { site, gateway: site.start("serve"), secrets }
     }
 

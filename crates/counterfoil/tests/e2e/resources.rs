@@ -128,7 +128,7 @@ from {
         site.ok(command);
         assert_lacks(owner.get("/resources/registry").body, "canary");
     }
-    let stored = site.stored();
+    let stored = site.stored() + &site.ok("receipts export").out;
     assert!(!(stored + &gateway.log()).contains("canary"));
 }
 

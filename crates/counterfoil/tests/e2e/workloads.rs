@@ -100,7 +100,7 @@ fn only_a_jwt_that_fits_is_let_in_and_receipts_name_its_subject() {
         assert_has(exchange(&gateway, &token), why);
     }
     assert_eq!(up.calls().len(), 20);
-    assert_lacks(site.stored() + &gateway.log(), parts[2]);
+    assert_lacks(site.stored() + &site.ok("receipts export").out + &gateway.log(), parts[2]);
 }
 
 #[test]

@@ -60,7 +60,7 @@ impl Site {
         self.database.clone().unwrap_or_else(own)
     }
 
-    /// All that a thief of its store would have.
+    /// All that a thief of its store would have. What is kept beside receipts is sealed in it.
     pub fn stored(&self) -> String {
         let bytes = match &self.database {
             Some(url) => Command::new("pg_dump").arg(url).output().unwrap().stdout,
