@@ -10,5 +10,5 @@ INSERT INTO members
     FROM numbers, members JOIN model ON principal = model.id;
 INSERT INTO tokens
     SELECT 'tok_' || n, workspace, 'svc_' || n, NULL, lower(hex(randomblob(32))), acl, purpose,
-        issued, created_at, NULL, NULL, maker, NULL, NULL
+        issued, created_at, NULL, NULL, maker, NULL, NULL, NULL
     FROM numbers, tokens JOIN model ON principal = model.id;

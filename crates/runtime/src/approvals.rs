@@ -14,6 +14,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::json;
 use serde_json::value::RawValue;
 use store::Approval;
+use vault::Vault;
 
 use crate::workspace::Workspace;
 use crate::{CallError, Snapshot};
@@ -59,9 +60,15 @@ fn canonical(json: &str) -> String {
     }
 }
 
-pub(crate) fn fingerprint(principal: &Principal, tool: &Tool, arguments: &str) -> Digest {
+/// It is keyed, so that a thief of the store cannot try out guesses at the arguments.
+pub(crate) fn fingerprint(
+    principal: &Principal,
+    tool: &Tool,
+    arguments: &str,
+    vault: &Vault,
+) -> Digest {
     let call = json!([principal.id, tool.path.as_str(), tool.digest, canonical(arguments)]);
-    Digest::of(call.to_string())
+    vault.digest(&Digest::of(call.to_string()).to_string())
 }
 
 impl Snapshot {
@@ -90,7 +97,7 @@ impl Workspace {
     ) -> Approval {
         let id = ApprovalId::from(new_id("apr"));
         Approval {
-            fingerprint: fingerprint(principal, tool, &call.arguments),
+            fingerprint: fingerprint(principal, tool, &call.arguments, &self.node.vault),
             principal: principal.id.clone(),
             state: ApprovalState::Pending,
             decided_by: None,

@@ -142,10 +142,15 @@ impl Sender {
         let Some(cursor) = ledger.take_cursor(&self.id, Moment::now() + LEASE).await? else {
             return Ok(false);
         };
-        let (page, last) = ledger
-            .lines_after(cursor.seq, self.siem.with_arguments)
-            .await?
-            .unwrap_or((String::new(), cursor.seq));
+        let (page, last) = match ledger.lines_after(cursor.seq, self.siem.with_arguments).await {
+            Ok(read) => read.unwrap_or((String::new(), cursor.seq)),
+            // As a fault it is signalled, and holds retention back.
+            Err(error) => {
+                let (again, fault) = (Moment::now() + RETRY, Some(error.to_string()));
+                ledger.leave_cursor(&self.id, cursor, again, fault).await?;
+                return Ok(false);
+            }
+        };
         let (all, mut bytes) = (Vec::from_iter(page.lines()), 0);
         let fits = |line: &&str| {
             bytes += line.len();

@@ -142,3 +142,6 @@ ALTER TABLE progress ADD COLUMN packed_seq BIGINT NOT NULL DEFAULT 0;
 
 -- Who invited them, if that was an admin of one workspace alone, who may have used the link.
 ALTER TABLE accounts ADD COLUMN sponsor TEXT;
+
+-- The next step of the upgrade puts these under the installation's key.
+UPDATE approvals SET fingerprint = 'plain:' || fingerprint;

@@ -47,7 +47,8 @@ impl Approval {
                 state => state,
             },
             decided_by: row.try_get("decided_by")?,
-            note: note.map(|note| seals.open_text(Owner::Approval(id), note)).transpose()?,
+            // A damaged note is not to hide the approval. The chain has it too.
+            note: note.and_then(|note| seals.open_text(Owner::Approval(id), note).ok()),
             lapse: row.json("lapse")?,
             sealed: row.try_get("sealed")?,
             created_at: row.time("created_at")?.unwrap_or_default(),

@@ -6,6 +6,7 @@ use sqlx::any::{AnyArguments, AnyRow};
 use sqlx::query::Query;
 use sqlx::{Any, AnyExecutor, Row as _};
 use std::borrow::Cow;
+use vault::OpenError;
 
 use crate::column::Columns as _;
 use crate::connection::SqlConnection;
@@ -93,7 +94,10 @@ impl Row {
     /// A line for each record, which is empty if nothing is kept of it.
     pub fn plain_kept(&self, workspace: &str, seals: &Seals) -> Result<String, Error> {
         let Some(sealed) = &self.kept else { return Ok(String::new()) };
-        let opened = seals.open(Owner::Receipts(workspace, self.first), sealed).ok();
+        let opened = match seals.open(Owner::Receipts(workspace, self.first), sealed) {
+            Err(missing @ OpenError::MissingKey(_)) => return Err(missing.into()),
+            opened => opened.ok(),
+        };
         let plain =
             if self.is_pack { opened.and_then(|bytes| packing::expand(&bytes)) } else { opened };
         let text = plain.and_then(|bytes| String::from_utf8(bytes).ok());
@@ -152,8 +156,12 @@ pub(crate) async fn holds(
         Some((_, 0)) => false,
         Some(_) => {
             let pack = Row::at(sql, workspace, link.seq).await?;
-            let line = pack.and_then(|pack| pack.line(link.seq).ok()?);
-            line.is_some_and(|line| Line::check(&line).is_ok_and(|record| record.link == link))
+            match pack.filter(|pack| link.seq <= pack.head.seq).map(|pack| pack.line(link.seq)) {
+                Some(Ok(Some(line))) => Line::check(&line).is_ok_and(|record| record.link == link),
+                // Damage is not a store that has gone back, and is for the walk to find.
+                Some(Err(_)) => true,
+                Some(Ok(None)) | None => false,
+            }
         }
         None => link.seq <= head(sql, workspace).await?.seq,
     })
@@ -224,19 +232,16 @@ impl Ledger {
         Ok(records)
     }
 
-    /// The next row after `after` that can be read, where others cannot.
+    /// The next record after `after` that can be read, where others cannot.
     pub(crate) async fn next_readable(
         &self,
         after: u64,
         last: u64,
         with_kept: bool,
     ) -> Result<Vec<Stored>, Error> {
-        let sql = "SELECT * FROM receipts WHERE workspace = $1 AND first_seq = $2";
-        for first in after + 1..=last {
-            match self.records_in(query(sql, &[&self.workspace, &first]), with_kept).await {
-                Ok(records) if !records.is_empty() => {
-                    return Ok(records.into_iter().filter(|one| one.seq <= last).collect());
-                }
+        for before in after..last {
+            match self.page(before, before + 1, with_kept).await {
+                Ok(records) if !records.is_empty() => return Ok(records),
                 Ok(_) | Err(Error::Corrupt(_)) => {}
                 Err(other) => return Err(other),
             }

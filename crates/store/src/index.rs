@@ -177,8 +177,12 @@ impl Ledger {
     /// Whether there may be more.
     async fn index_some(&self) -> Result<bool, Error> {
         let (workspace, indexed) = (&self.workspace, self.indexed().await?);
-        let Some((additions, last)) = self.additions_after(indexed).await? else {
-            return Ok(false);
+        let (additions, last) = match self.additions_after(indexed).await {
+            Ok(Some(found)) => found,
+            Ok(None) => return Ok(false),
+            // Another node has indexed those rows meanwhile, and packed them.
+            Err(Error::Damaged(_)) if self.indexed().await? != indexed => return Ok(true),
+            Err(error) => return Err(error),
         };
         let is_last = additions.is_last;
 

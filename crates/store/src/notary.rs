@@ -164,7 +164,15 @@ impl Notary {
 
     async fn walk(&self, walk: &mut Walk, last: u64) -> Result<Result<(), Fault>, Error> {
         loop {
-            let page = self.ledger.page(walk.head.seq, last, false).await?;
+            let page = match self.ledger.page(walk.head.seq, last, false).await {
+                Err(Error::Corrupt(why)) => {
+                    return Ok(Err(Fault {
+                        seq: walk.head.seq + 1,
+                        problem: Problem::Unreadable(why),
+                    }));
+                }
+                page => page?,
+            };
             let checked = page.iter().try_for_each(|stored| walk.step(&stored.line));
             if page.is_empty() || checked.is_err() {
                 return Ok(checked);

@@ -13,6 +13,7 @@ use sqlx::Row as _;
 use sqlx::any::AnyRow;
 
 use crate::chain::Row;
+use crate::database::patiently;
 use crate::seals::Seals;
 use crate::statement::{Parameters, query, query_as, scalar};
 use crate::summary::{self, SEGMENT};
@@ -82,11 +83,11 @@ impl Ledger {
     /// Packs all but the newest records. It asks the store nothing unless there is work.
     pub async fn pack(self: &Arc<Self>) -> Result<(), Error> {
         let newest = self.witness.lock().await.last.seq;
-        let has_work = || self.packed.load(Ordering::Relaxed) + RECORDS < newest;
+        let has_work = || self.packed.load(Ordering::Relaxed) + 2 * RECORDS < newest;
         if has_work() {
             self.index().await?;
         }
-        while has_work() && self.pack_some(newest).await? {}
+        while has_work() && patiently(self.pack_some(newest)).await? {}
         Ok(())
     }
 
@@ -94,7 +95,7 @@ impl Ledger {
     ///
     /// Erasing and pruning end at milestones and signed heads, and the index finds a row by the
     /// segment that it begins in. So no pack crosses any of those.
-    async fn end_of_next_pack(&self, packed: u64) -> Result<Option<u64>, Error> {
+    async fn end_of_next_pack(&self, packed: u64, newest: u64) -> Result<Option<u64>, Error> {
         let sql = "SELECT first_seq, last_seq,
                 CAST(octet_length(lines) + COALESCE(octet_length(kept), 0) AS BIGINT),
                 (SELECT COUNT(*) FROM milestones WHERE workspace = $1 AND seq = last_seq)
@@ -102,7 +103,9 @@ impl Ledger {
                 AND first_seq < $3 + (
                     SELECT MIN(first_seq) FROM receipts WHERE workspace = $1 AND first_seq > $2)
             ORDER BY first_seq";
-        let rows = query_as(sql, &[&self.workspace, &packed, &RECORDS, &self.indexed().await?]);
+        // Writers on other nodes still look at the newest rows.
+        let through = self.indexed().await?.min((newest - RECORDS).cast_signed());
+        let rows = query_as(sql, &[&self.workspace, &packed, &RECORDS, &through]);
         let rows: Vec<(i64, i64, i64, i64)> =
             self.noting_damage(rows.fetch_all(&self.store.reads()).await)?;
         let Some(&(start, ..)) = rows.first() else { return Ok(None) };
@@ -113,6 +116,10 @@ impl Ledger {
         for (first, last, size, milestones) in rows {
             if first.cast_unsigned() / SEGMENT != start.cast_unsigned() / SEGMENT {
                 break;
+            }
+            if !(first..=newest.cast_signed()).contains(&last) {
+                // It is damaged, and is passed over.
+                return Ok(Some(first.cast_unsigned()));
             }
             (end, bytes) = (last, bytes + size);
             if bytes >= BYTES || milestones > 0 || signed.is_some_and(|signed| last >= signed) {
@@ -129,10 +136,10 @@ impl Ledger {
         let packed: Option<i64> = scalar(sql, &[workspace]).fetch_optional(&reads).await?;
         let packed = packed.unwrap_or_default().cast_unsigned();
         self.packed.store(packed, Ordering::Relaxed);
-        if packed + RECORDS >= newest {
+        if packed + 2 * RECORDS >= newest {
             return Ok(false);
         }
-        let Some(end) = self.end_of_next_pack(packed).await? else { return Ok(false) };
+        let Some(end) = self.end_of_next_pack(packed, newest).await? else { return Ok(false) };
         let span: Parameters = &[workspace, &packed, &end];
         let sql = "SELECT * FROM receipts WHERE workspace = $1 AND first_seq > $2
             AND first_seq <= $3 ORDER BY first_seq";

@@ -134,6 +134,12 @@ impl Store {
     pub async fn forget_attempts(&self, subject: Digest) -> Result<(), Error> {
         self.writes.run("DELETE FROM attempts WHERE subject = $1", &[&subject]).await.map(drop)
     }
+
+    /// Takes back one, and leaves the others counted.
+    pub async fn forgive_attempt(&self, subject: Digest) -> Result<(), Error> {
+        let sql = "UPDATE attempts SET count = count - 1 WHERE subject = $1";
+        self.writes.run(sql, &[&subject]).await.map(drop)
+    }
 }
 
 /// These belong to the organization, so they are for the default workspace's transaction.

@@ -8,6 +8,7 @@ use serde_json::json;
 
 use crate::chain::Row;
 use crate::column::Json;
+use crate::database::patiently;
 use crate::statement::{query_as, scalar};
 use crate::summary::{HOUR_MICROS, SEGMENT};
 use crate::{Error, Job, Ledger, Notary, Transaction};
@@ -23,28 +24,31 @@ impl Ledger {
         // The first indexing makes the row that notes how far this has come.
         self.index().await?;
         let end = self.last_older_than(age).await?;
-        loop {
-            // Under the lock, as rows are not to be packed meanwhile.
-            let mut tx = self.begin().await?;
-            let sql = "SELECT MIN(first_seq), MAX(last_seq) FROM (
+        while patiently(self.erase_some(end)).await? {}
+        Ok(())
+    }
+
+    /// Of the records up to `end`. False if there were none left.
+    async fn erase_some(&self, end: u64) -> Result<bool, Error> {
+        // Under the lock, as rows are not to be packed meanwhile.
+        let mut tx = self.begin().await?;
+        let sql = "SELECT MIN(first_seq), MAX(last_seq) FROM (
                     SELECT first_seq, last_seq FROM receipts WHERE workspace = $1
                         AND first_seq > (SELECT erased_seq FROM progress WHERE workspace = $1)
                     ORDER BY first_seq LIMIT $3
                 ) AS next WHERE last_seq <= $2";
-            let rows = query_as(sql, &[&self.workspace, &end, &ROWS_AT_ONCE]);
-            let (Some::<i64>(first), Some::<i64>(through)) = rows.fetch_one(&mut *tx.sql).await?
-            else {
-                return Ok(());
-            };
-            for sql in [
-                "UPDATE receipts SET kept = NULL
+        let rows = query_as(sql, &[&self.workspace, &end, &ROWS_AT_ONCE]);
+        let (Some::<i64>(first), Some::<i64>(through)) = rows.fetch_one(&mut *tx.sql).await? else {
+            return Ok(false);
+        };
+        for sql in [
+            "UPDATE receipts SET kept = NULL
                  WHERE workspace = $1 AND first_seq BETWEEN $2 AND $3 AND kept IS NOT NULL",
-                "UPDATE progress SET erased_seq = $3 WHERE workspace = $1 AND erased_seq < $2",
-            ] {
-                tx.sql.run(sql, &[&self.workspace, &first, &through]).await?;
-            }
-            tx.commit().await?;
+            "UPDATE progress SET erased_seq = $3 WHERE workspace = $1 AND erased_seq < $2",
+        ] {
+            tx.sql.run(sql, &[&self.workspace, &first, &through]).await?;
         }
+        tx.commit().await.map(|()| true)
     }
 
     /// Approvals and jobs that have ended hold arguments and results too.
@@ -64,8 +68,11 @@ impl Transaction<'_> {
     /// What is kept beside one record.
     pub async fn erase(&mut self, seq: u64) -> Result<(), Error> {
         let Some(row) = Row::at(&mut self.sql, self.workspace, seq).await? else { return Ok(()) };
-        // If it cannot be opened, all of it goes.
-        let kept = row.plain_kept(self.workspace, self.seals).unwrap_or_default();
+        // If it is damaged, all of it goes.
+        let kept = match row.plain_kept(self.workspace, self.seals) {
+            Err(Error::Damaged(_)) => String::new(),
+            kept => kept?,
+        };
         let left =
             (row.first..).zip(kept.split('\n')).map(|(at, text)| if at == seq { "" } else { text });
         let sealed = row.seal_kept(&Vec::from_iter(left).join("\n"), self.workspace, self.seals);

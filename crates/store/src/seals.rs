@@ -32,21 +32,18 @@ impl Owner<'_> {
 }
 
 impl Seals {
-    /// Has the store keep a copy of each key that `key` gives, and takes in those of earlier ones.
+    /// Has the store keep a copy of the key that seals, and takes in those of earlier ones.
     pub async fn load(store: &Store, key: &Key) -> Result<Self, Error> {
         let (mut keyring, vault) = (key.keyring(), key.vault());
         let stored = sqlx::query_as("SELECT id, sealed FROM keyring");
         let stored: Vec<(String, String)> = stored.fetch_all(&store.reads()).await?;
-        let mut missing = keyring.copies(&vault);
-        missing.retain(|(name, _)| stored.iter().all(|(known, _)| known != name));
+        let (name, copy) = keyring.copy(&vault);
+        if stored.iter().all(|(known, _)| *known != name) {
+            let sql = "INSERT INTO keyring VALUES ($1, $2) ON CONFLICT DO NOTHING";
+            store.writes.run(sql, &[&name, &copy]).await?;
+        }
         for (name, copy) in stored {
             keyring.restore(name, &copy, &vault)?;
-        }
-        for (name, copy) in &missing {
-            store
-                .writes
-                .run("INSERT INTO keyring VALUES ($1, $2) ON CONFLICT DO NOTHING", &[name, copy])
-                .await?;
         }
         let flag = sqlx::query_scalar("SELECT has_clear_text FROM installation");
         let flag: i64 = flag.fetch_one(&store.reads()).await?;
@@ -57,15 +54,11 @@ impl Seals {
         self.keyring.seal(&owner.name(), plain.as_ref())
     }
 
-    pub fn is_sealed(&self, owner: &Owner, text: &str) -> bool {
-        self.keyring.open(&owner.name(), text).is_ok()
-    }
-
     pub fn open(&self, owner: Owner, sealed: &str) -> Result<Vec<u8>, OpenError> {
-        match self.keyring.open(&owner.name(), sealed) {
-            Err(_) if self.has_clear_text.load(Ordering::Relaxed) => Ok(sealed.into()),
-            opened => opened,
+        if self.has_clear_text.load(Ordering::Relaxed) && !Keyring::looks_sealed(sealed) {
+            return Ok(sealed.into());
         }
+        self.keyring.open(&owner.name(), sealed)
     }
 
     pub fn open_text(&self, owner: Owner, sealed: &str) -> sqlx::Result<String> {

@@ -3,9 +3,11 @@
 use std::collections::HashMap;
 use std::sync::atomic::Ordering;
 
+use model::WorkspaceId;
 use model::{DEFAULT_WORKSPACE, Rank, ReceiptFilter};
 use receipts::Event;
 use sqlx::AssertSqlSafe;
+use vault::{Keyring, Vault};
 
 use crate::seals::Owner;
 use crate::statement::scalar;
@@ -69,23 +71,46 @@ impl Store {
     async fn seal_and_rewrite(&self) -> Result<(), Error> {
         self.seal_cases("jobs", "run", |id| Owner::Job(id)).await?;
         self.seal_cases("approvals", "note", |id| Owner::Approval(id)).await?;
+        // One damaged chain is not to leave the others in the clear.
+        let mut sealed = Ok(());
         for workspace in self.chains().await? {
-            let ledger = Ledger::open(self.clone(), &workspace).await?;
-            // Packing seals, and is much the quicker way.
-            match ledger.pack().await {
-                Err(Error::Damaged(_)) | Ok(()) => ledger.seal_rows().await?,
-                Err(error) => return Err(error),
-            }
+            sealed = sealed.and(self.seal_chain(&workspace).await);
         }
+        sealed?;
         // The clear text lies on in the pages that have been given up.
         let rewriting: &[_] = match self.cluster {
-            Some(_) => &["VACUUM FULL receipts, jobs, approvals"],
+            Some(_) => &["VACUUM (FULL, ANALYZE) receipts, jobs, approvals"],
             None => &["VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)"],
         };
         for sql in rewriting {
             sqlx::raw_sql(*sql).execute(&mut *self.writes.take().await?).await?;
         }
         self.writes.run("UPDATE installation SET has_clear_text = 0", &[]).await.map(drop)
+    }
+
+    async fn seal_chain(&self, workspace: &WorkspaceId) -> Result<(), Error> {
+        let ledger = Ledger::open(self.clone(), workspace).await?;
+        // Packing seals, and is much the quicker way.
+        match ledger.pack().await {
+            Err(Error::Damaged(_)) | Ok(()) => ledger.seal_rows().await,
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Format 1 had plain digests of approvals' arguments, against which a guess could be tried.
+    pub(crate) async fn key_fingerprints(&self, vault: &Vault) -> Result<(), Error> {
+        let sql =
+            "SELECT id, substr(fingerprint, 7) FROM approvals WHERE fingerprint LIKE 'plain:%'";
+        let plain: Vec<(String, String)> = sqlx::query_as(sql).fetch_all(&self.reads()).await?;
+        for some in plain.chunks(ROWS_AT_ONCE as usize) {
+            let mut transaction = self.writes.begin().await?;
+            for (id, digest) in some {
+                let sql = "UPDATE approvals SET fingerprint = $1 WHERE id = $2";
+                transaction.run(sql, &[&vault.digest(digest), id]).await?;
+            }
+            transaction.commit().await?;
+        }
+        Ok(())
     }
 
     async fn seal_cases(
@@ -106,9 +131,7 @@ impl Store {
             let Some((id, _)) = rows.last() else { return Ok(()) };
             last = id.clone();
             let mut transaction = self.writes.begin().await?;
-            for (id, text) in
-                rows.iter().filter(|(id, text)| !self.seals.is_sealed(&owner(id), text))
-            {
+            for (id, text) in rows.iter().filter(|(_, text)| !Keyring::looks_sealed(text)) {
                 let sealed = self.seals.seal(owner(id), text);
                 query(AssertSqlSafe(&*update), &[&sealed, id, text])
                     .execute(&mut *transaction)
@@ -135,7 +158,7 @@ impl Ledger {
             let mut transaction = self.store.writes.begin().await?;
             for (first, text) in &rows {
                 let owner = Owner::Receipts(workspace, first.cast_unsigned());
-                if !seals.is_sealed(&owner, text) {
+                if !Keyring::looks_sealed(text) {
                     let sql = "UPDATE receipts SET kept = $1
                         WHERE workspace = $2 AND first_seq = $3 AND kept = $4";
                     transaction

@@ -20,16 +20,28 @@ fn cipher(key: &[u8; 32], owner: &str) -> Aes256Gcm {
 }
 
 impl Keyring {
-    /// Each key's name, and the key as it is to be stored.
-    pub fn copies(&self, vault: &Vault) -> Vec<(String, String)> {
-        self.keys.iter().map(|(name, key)| (name.clone(), vault.seal(name, key))).collect()
+    /// The name of the key that seals, and that key as it is to be stored. No other is: in the
+    /// first round of a rotation, that would leave the new key sealed under the old.
+    pub fn copy(&self, vault: &Vault) -> (String, String) {
+        let (name, key) = &self.keys[0];
+        (name.clone(), vault.seal(name, key))
     }
 
-    /// Takes in one of those, to open with.
+    /// Takes in a copy, to open with.
     pub fn restore(&mut self, name: String, copy: &str, vault: &Vault) -> Result<(), OpenError> {
-        let key = vault.open(&name, copy)?;
-        self.keys.push((name, key));
+        if self.keys.iter().all(|(known, _)| *known != name) {
+            let key = vault.open(&name, copy)?;
+            self.keys.push((name, key));
+        }
         Ok(())
+    }
+
+    /// Whether `text` has the form of what is sealed, be it damaged or under an unknown key.
+    pub fn looks_sealed(text: &str) -> bool {
+        text.split_once(':').is_some_and(|(name, rest)| {
+            let is_name = name.len() == 8 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+            is_name && rest.len() >= 40 && !rest.contains(char::is_whitespace)
+        })
     }
 
     pub fn seal(&self, owner: &str, plain: &[u8]) -> String {

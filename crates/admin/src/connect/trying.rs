@@ -95,7 +95,7 @@ impl Cleared {
                 Err(Error::Invalid(format!("nothing is saved, as {refusal}")))
             }
             Finding::Fails(cause) => Ok(Finding::Fails(self.view_of_outage(&cause).into())),
-            finding => Ok(self.store().forget_attempts(trier).await.map(|()| finding)?),
+            finding => Ok(self.store().forgive_attempt(trier).await.map(|()| finding)?),
         }
     }
 

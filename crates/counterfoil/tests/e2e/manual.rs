@@ -114,7 +114,7 @@ fn every_command_and_link_in_the_manual_exists() {
             assert!(target.exists(), "{page}: {}", &found[0]);
             let Some(anchor) = found.get(2) else { continue };
             let headings = fs::read_to_string(target).unwrap().to_lowercase();
-            let headings = headings.replace(['`', ','], "").replace(' ', "-");
+            let headings = headings.replace(['`', ',', '\''], "").replace(' ', "-");
             assert!(
                 headings.contains(&format!("#-{}\n", anchor.as_str())),
                 "{page}: {}",

@@ -2,8 +2,8 @@
 
 use crate::harness::*;
 
-/// More than two packs' worth of records.
-const CALLS: usize = 1200;
+/// Enough for two packs, behind the records that are left as they are.
+const CALLS: usize = 1700;
 
 fn call_often(gateway: &Gateway, first: usize) {
     at_once(8, |thread| {
@@ -89,5 +89,20 @@ fn a_pack_that_was_tampered_with_is_named() {
         assert_eq!(site.run("receipts export").code, i32::from(column == "lines"));
         assert_eq!(site.signals(), ["STORE_DAMAGED"]);
     }
-    assert_has(site.fails("receipts verify"), "record");
+    assert_has(site.fails("receipts verify"), "cannot be read");
+    let lost = fetch(
+        &site.store(),
+        &format!("SELECT last_seq - first_seq + 1 FROM receipts WHERE first_seq = {second}"),
+    );
+    let export = site.run("receipts export").out;
+    let last: Value = serde_json::from_str(export.lines().nth_back(1).unwrap()).unwrap();
+    let exported = export.lines().count() as u64 - 1;
+    assert_eq!(exported + lost[0][0].as_u64().unwrap(), last["seq"]);
+
+    let receiver = Provider::start(|_| reply(200, json!({})));
+    gateway.stop();
+    let _gateway = site.serve(json!({ "siem": { "url": receiver.url } }));
+    eventually("the SIEM is known to lack some", || {
+        json!(site.signals()).to_string().contains("SIEM")
+    });
 }

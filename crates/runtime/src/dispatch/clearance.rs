@@ -184,7 +184,12 @@ impl<'a> Attempt<'a> {
         {
             return Ok(Vec::new());
         }
-        let fingerprint = fingerprint(self.principal, tool, &self.call.arguments);
+        let fingerprint = fingerprint(
+            self.principal,
+            tool,
+            &self.call.arguments,
+            &self.claim.workspace.node.vault,
+        );
         let standing = workspace.ledger.approval_for(fingerprint).await.map_err(Error::from)?;
         let Some(approval) = standing else { return Ok(Vec::new()) };
         let request = workspace.held_call(&approval)?;

@@ -37,7 +37,12 @@ impl Ticket for Continued {
 
 impl Attempt<'_> {
     fn owner(&self, tool: &Tool) -> String {
-        let fingerprint = fingerprint(self.principal, tool, &self.call.arguments);
+        let fingerprint = fingerprint(
+            self.principal,
+            tool,
+            &self.call.arguments,
+            &self.claim.workspace.node.vault,
+        );
         format!("round {} {fingerprint}", self.claim.workspace.id())
     }
 
