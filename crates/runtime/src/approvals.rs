@@ -14,7 +14,6 @@ use serde::{Deserialize, Deserializer};
 use serde_json::json;
 use serde_json::value::RawValue;
 use store::Approval;
-use vault::Vault;
 
 use crate::workspace::Workspace;
 use crate::{CallError, Snapshot};
@@ -60,17 +59,6 @@ fn canonical(json: &str) -> String {
     }
 }
 
-/// It is keyed, so that a thief of the store cannot try out guesses at the arguments.
-pub(crate) fn fingerprint(
-    principal: &Principal,
-    tool: &Tool,
-    arguments: &str,
-    vault: &Vault,
-) -> Digest {
-    let call = json!([principal.id, tool.path.as_str(), tool.digest, canonical(arguments)]);
-    vault.digest(&Digest::of(call.to_string()).to_string())
-}
-
 impl Snapshot {
     pub fn can_approve(&self, name: &str) -> bool {
         let person = self.holders.people().find(|member| member.name == name);
@@ -88,6 +76,17 @@ impl Workspace {
         Ok(self.node.vault.open(&approval.id, &approval.sealed)?)
     }
 
+    /// It is keyed, so that a thief of the store cannot try out guesses at the arguments.
+    pub(crate) fn fingerprint(
+        &self,
+        principal: &Principal,
+        tool: &Tool,
+        arguments: &str,
+    ) -> Digest {
+        let call = json!([principal.id, tool.path.as_str(), tool.digest, canonical(arguments)]);
+        self.node.vault.digest(&Digest::of(call.to_string()).to_string())
+    }
+
     /// As it is to be stored.
     pub(crate) fn request_approval(
         &self,
@@ -97,7 +96,7 @@ impl Workspace {
     ) -> Approval {
         let id = ApprovalId::from(new_id("apr"));
         Approval {
-            fingerprint: fingerprint(principal, tool, &call.arguments, &self.node.vault),
+            fingerprint: self.fingerprint(principal, tool, &call.arguments),
             principal: principal.id.clone(),
             state: ApprovalState::Pending,
             decided_by: None,

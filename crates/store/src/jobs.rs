@@ -5,8 +5,9 @@ use jiff::{SignedDuration, Timestamp};
 use model::{ApprovalId, JobId, JobState, TokenId, WorkspaceId};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use sqlx::Row as _;
-use sqlx::any::AnyRow;
+use sqlx::any::{AnyArguments, AnyRow};
+use sqlx::query::Query;
+use sqlx::{Any, Row as _};
 
 use crate::column::json;
 use crate::column::{Columns as _, Json, ids};
@@ -77,13 +78,15 @@ impl Store {
 }
 
 impl Ledger {
+    async fn jobs_in(&self, select: Query<'_, Any, AnyArguments>) -> Result<Vec<Job>, Error> {
+        let jobs = select.try_map(|row| Job::of(row, &self.store.seals));
+        Ok(jobs.fetch_all(&self.store.reads()).await?)
+    }
+
     pub async fn job(&self, id: &JobId) -> Result<Option<Job>, Error> {
         let sql = "SELECT * FROM jobs WHERE workspace = $1 AND id = $2";
         let found = query(sql, &[&self.workspace, &id.replace('\0', "")]);
-        Ok(found
-            .try_map(|row| Job::of(row, &self.store.seals))
-            .fetch_optional(&self.store.reads())
-            .await?)
+        Ok(self.jobs_in(found).await?.pop())
     }
 
     /// The newest first, as their ids ascend.
@@ -98,10 +101,7 @@ impl Ledger {
             ORDER BY id DESC LIMIT $4";
         let before = before.map(|id| id.replace('\0', "")).unwrap_or_default();
         let found = query(sql, &[&self.workspace, &Json(state), &before, &limit]);
-        Ok(found
-            .try_map(|row| Job::of(row, &self.store.seals))
-            .fetch_all(&self.store.reads())
-            .await?)
+        self.jobs_in(found).await
     }
 
     /// The longest due first.
@@ -109,10 +109,7 @@ impl Ledger {
         let sql =
             "SELECT * FROM jobs WHERE workspace = $1 AND due_at <= $2 ORDER BY due_at LIMIT $3";
         let found = query(sql, &[&self.workspace, &Moment::now(), &(limit as i64)]);
-        Ok(found
-            .try_map(|row| Job::of(row, &self.store.seals))
-            .fetch_all(&self.store.reads())
-            .await?)
+        self.jobs_in(found).await
     }
 
     /// The occurrences of schedules that have not finished.
@@ -120,10 +117,7 @@ impl Ledger {
         let sql = "SELECT * FROM jobs
             WHERE workspace = $1 AND schedule IS NOT NULL AND state IN ($2, $3)";
         let found = query(sql, &[&self.workspace, &JobState::Pending, &JobState::Running]);
-        Ok(found
-            .try_map(|row| Job::of(row, &self.store.seals))
-            .fetch_all(&self.store.reads())
-            .await?)
+        self.jobs_in(found).await
     }
 
     pub async fn jobs_waiting(&self) -> Result<i64, Error> {

@@ -156,12 +156,10 @@ impl Upstream {
             return outage.map_or(Finding::Works, Finding::Fails);
         }
         let finding = trial.run(site).await;
-        match finding {
-            Finding::Untried if self.is_dead() => return Finding::Fails(DEAD.into()),
-            Finding::Untried => {}
-            _ if matches!(backend, Backend::Mcp(_)) => {}
-            _ => self.note_finding(finding.clone()),
+        if finding == Finding::Untried && self.is_dead() {
+            return Finding::Fails(DEAD.into());
         }
+        self.note_finding(finding.clone());
         finding
     }
 }

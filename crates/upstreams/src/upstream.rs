@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use arc_swap::{ArcSwap, ArcSwapOption};
 use budget::Share;
 use budget::{Budget, Trickle};
-use documents::UpstreamSpec;
+use documents::{Backend, UpstreamSpec};
 use jiff::{SignedDuration, Timestamp};
 use mcp::Era;
 use model::secrets::Secrets;
@@ -239,8 +239,12 @@ impl Upstream {
         *self.rebuff.lock() = Some((tool.into(), Timestamp::now()));
     }
 
+    /// None is kept of an MCP server, whose session says more than any one request does.
     pub fn note_finding(&self, finding: Finding) {
-        *self.finding.lock() = Some((finding, Timestamp::now()));
+        if finding != Finding::Untried && !matches!(self.spec.destination.backend, Backend::Mcp(_))
+        {
+            *self.finding.lock() = Some((finding, Timestamp::now()));
+        }
     }
 
     pub fn finding(&self) -> Option<(Finding, Timestamp)> {

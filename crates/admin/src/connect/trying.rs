@@ -2,10 +2,7 @@
 
 use api::connections::{CheckConnection, Checked};
 use catalog::Connection;
-use documents::Backend;
-use documents::Destination;
-use documents::Suspended;
-use documents::UpstreamSpec;
+use documents::{Destination, Suspended, UpstreamSpec};
 use jiff::SignedDuration;
 use jiff::Timestamp;
 use mcp::tool::Definition;
@@ -123,12 +120,7 @@ impl Cleared {
         if upstream.health() == Health::Starting && !tried.is_bad() {
             return Ok(Finding::Fails("it has not listed its tools yet".into()));
         }
-        // An MCP server has a session, whose state says more than any one request does.
-        if tried != Finding::Untried
-            && !matches!(upstream.spec.destination.backend, Backend::Mcp(_))
-        {
-            upstream.note_finding(tried.clone());
-        }
+        upstream.note_finding(tried.clone());
         Ok(tried)
     }
 }

@@ -19,7 +19,6 @@ use super::attempt::{Attempt, Halt};
 use super::guard::{Finding, Past, reason_for};
 use super::review::Judge;
 use super::rounds::Round;
-use crate::approvals::fingerprint;
 
 /// All that is settled before the receipt. The rest is settled with it.
 #[derive(Default)]
@@ -184,12 +183,7 @@ impl<'a> Attempt<'a> {
         {
             return Ok(Vec::new());
         }
-        let fingerprint = fingerprint(
-            self.principal,
-            tool,
-            &self.call.arguments,
-            &self.claim.workspace.node.vault,
-        );
+        let fingerprint = workspace.fingerprint(self.principal, tool, &self.call.arguments);
         let standing = workspace.ledger.approval_for(fingerprint).await.map_err(Error::from)?;
         let Some(approval) = standing else { return Ok(Vec::new()) };
         let request = workspace.held_call(&approval)?;

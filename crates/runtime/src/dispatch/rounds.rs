@@ -14,7 +14,6 @@ use upstreams::Failure;
 
 use super::CallError;
 use super::attempt::{Attempt, Halt};
-use crate::approvals::fingerprint;
 use crate::tickets::Ticket;
 
 #[derive(Serialize, Deserialize)]
@@ -37,12 +36,8 @@ impl Ticket for Continued {
 
 impl Attempt<'_> {
     fn owner(&self, tool: &Tool) -> String {
-        let fingerprint = fingerprint(
-            self.principal,
-            tool,
-            &self.call.arguments,
-            &self.claim.workspace.node.vault,
-        );
+        let fingerprint =
+            self.claim.workspace.fingerprint(self.principal, tool, &self.call.arguments);
         format!("round {} {fingerprint}", self.claim.workspace.id())
     }
 
