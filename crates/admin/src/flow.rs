@@ -50,7 +50,7 @@ impl Cleared {
             }
         };
         // Else taking one back would leave its twin in force.
-        for earlier in self.workspace.ledger.allowances(Some(&principal)).await? {
+        for earlier in self.workspace.ledger.allowances_of(&principal).await? {
             if leaves.contains(&earlier.leave) {
                 amendment.end_allowance(&earlier).await?;
             }
@@ -96,7 +96,7 @@ impl Handle for GetFlow {
             let new = ExposedToken { id: id.clone(), name, readings: Vec::new(), until };
             exposed.entry(id).or_insert(new).readings.push(reading);
         }
-        let mut allowances = ledger.allowances(None).await?;
+        let mut allowances = ledger.allowances().await?;
         allowances.retain(|one| caller.snapshot.can_approve(&one.given_by));
         let unlabelled = caller.catalog().unlabelled().into_iter();
         Ok(FlowStatus {
@@ -130,7 +130,7 @@ impl Handle for ClearExposure {
 impl Handle for EndAllowance {
     async fn handle(self, caller: Cleared) -> Answered<Self> {
         let (mut amendment, caller) = caller.amend().await?;
-        let mut all = caller.workspace.ledger.allowances(None).await?.into_iter();
+        let mut all = caller.workspace.ledger.allowances().await?.into_iter();
         let unknown = || Error::NotFound("there is no such allowance, or it has ended".into());
         let allowance = all.find(|one| one.id == self.id).ok_or_else(unknown)?;
         amendment.end_allowance(&allowance).await?;

@@ -22,14 +22,14 @@ pub fn draw(groups: &[Group]) -> Result<String, std::fmt::Error> {
             writeln!(body, r#"<text x="16" y="{y}">{name}</text>"#)?;
             writeln!(
                 body,
-                r#"<rect x="130" y="{top}" width="{width:.0}" height="16" fill="{fill}"/>"#
+                r#"<rect x="190" y="{top}" width="{width:.0}" height="16" fill="{fill}"/>"#
             )?;
-            writeln!(body, r#"<text x="{:.0}" y="{y}">{ratio:.1}×</text>"#, width + 138.0)?;
+            writeln!(body, r#"<text x="{:.0}" y="{y}">{ratio:.1}×</text>"#, width + 198.0)?;
         }
     }
     let height = y + LINE;
     Ok(format!(
-        r#"<svg xmlns="http://www.w3.org/2000/svg" width="580" height="{height}"
+        r#"<svg xmlns="http://www.w3.org/2000/svg" width="640" height="{height}"
  font-family="sans-serif" font-size="14">
 <title>CPU per operation, as a multiple of nginx's</title>
 <rect width="100%" height="100%" fill="white"/>

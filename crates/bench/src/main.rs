@@ -8,6 +8,7 @@ mod load;
 mod neighbours;
 mod procfs;
 mod record;
+mod recorder;
 mod relay;
 mod scenarios;
 mod subject;
@@ -37,7 +38,13 @@ enum Command {
     #[command(subcommand)]
     Unruly(neighbours::server::Manner),
     /// Be a proxy that does nothing but pass requests on
-    Relay { port: u16, upstream: hyper::Uri },
+    Relay {
+        port: u16,
+        upstream: hyper::Uri,
+        /// And wait for a receipt on the way there and on the way back
+        #[arg(long)]
+        records: bool,
+    },
 }
 
 #[derive(Args)]
@@ -49,7 +56,7 @@ struct Options {
     /// the bearer token that it wants, if any, to ./token before it listens
     #[arg(long = "peer", value_name = "NAME=COMMAND")]
     peers: Vec<String>,
-    /// An empty PostgreSQL database, for the figures of one and two nodes
+    /// An empty PostgreSQL database, for the figures of one and two nodes; needs psql
     #[arg(long, value_name = "URL")]
     postgres: Option<String>,
     /// Of each measurement
@@ -75,6 +82,6 @@ async fn main() -> anyhow::Result<()> {
         Command::Upstream { port: Some(port), tools } => upstream::over_http(port, tools).await,
         Command::Upstream { port: None, tools } => upstream::over_stdio(tools),
         Command::Unruly(manner) => neighbours::server::run(manner).await,
-        Command::Relay { port, upstream } => relay::serve(port, upstream).await,
+        Command::Relay { port, upstream, records } => relay::serve(port, upstream, records).await,
     }
 }

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::procfs::Usage;
 use crate::scenarios::{Bench, SMALL, in_front_of};
+use crate::subject::BOTH_CORES;
 
 /// They leave a million records.
 const CALLS: usize = 500_000;
@@ -31,13 +32,14 @@ impl Bench<'_> {
             // The gateway and the command are both children of this process.
             let spent = || Usage::of([std::process::id()].into_iter()).cpu_micros;
             let (before, began) = (spent(), Instant::now());
-            let verdict: Value =
-                serde_json::from_str(&installation.run(&format!("receipts {line} --json"))?)?;
+            let verdict: Value = serde_json::from_str(
+                &installation.run_under(BOTH_CORES, &format!("receipts {line} --json"))?,
+            )?;
             let records = verdict["count"].as_f64().context("the verdict has no count")?;
             let (cpu, wall) =
                 ((spent() - before) / records, began.elapsed().as_micros() as f64 / records);
             println!(
-                "Verifying {what} takes {cpu:.2} CPU-seconds a million records ({wall:.2} s)."
+                "Verifying {what} takes {cpu:.2} CPU-seconds a million records, in {wall:.2} s."
             );
         }
         Ok(())

@@ -1,16 +1,18 @@
 //! What is measured, and the tables of it.
 
 use std::io::Write as _;
+use std::process::Command;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use clap::ValueEnum;
 use hyper::Method;
 use serde_json::{Value, json};
+use url::Url;
 
 use crate::load::{Figures, Load, Work};
 use crate::procfs::Usage;
-use crate::subject::{Installation, Subject, new_folder};
+use crate::subject::{BOTH_CORES, Installation, ONE_CORE, Subject, new_folder};
 use crate::{Options, chart, instances};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -162,7 +164,8 @@ impl Bench<'_> {
     async fn compare(&self, title: &'static str, load: Load, tools: usize) -> Result<chart::Group> {
         let upstream = Subject::upstream(tools)?;
         let own = self.install(&in_front_of(&upstream))?.serve()?;
-        let mut subjects = vec![Subject::nginx(&upstream)?, Subject::relay(&upstream)?, own];
+        let [bare, recording] = Subject::relays(&upstream)?;
+        let mut subjects = vec![Subject::nginx(&upstream)?, bare, recording, own];
         for peer in &self.options.peers {
             subjects.push(Subject::peer(peer, &upstream)?);
         }
@@ -184,8 +187,7 @@ impl Bench<'_> {
         installation.write("echo.hrc", include_str!("../site/echo.hrc"))?;
 
         let (nginx, node) = (Subject::nginx(&self.upstream)?, installation.serve()?);
-        let unpinned =
-            self.install(&in_front_of(&self.upstream))?.serve_under("taskset -c 0,1", "")?;
+        let unpinned = self.install(&in_front_of(&self.upstream))?.serve_under(BOTH_CORES, "")?;
         let entries: [(_, _, &[_]); _] = [
             ("nginx", SMALL, &[&nginx]),
             ("a component", calls("apps_bench_echo", 64, 64), &[&node]),
@@ -200,8 +202,12 @@ impl Bench<'_> {
         let (alone, installation) =
             (calls("echo", 64, 1), self.install(&in_front_of(&self.upstream))?);
         let (nginx, node) = (Subject::nginx(&self.upstream)?, installation.serve()?);
-        let entries: [(_, _, &[_]); _] =
-            [("nginx", alone, &[&nginx]), ("Counterfoil", alone, &[&node])];
+        let [_, recording] = Subject::relays(&self.upstream)?;
+        let entries: [(_, _, &[_]); _] = [
+            ("nginx", alone, &[&nginx]),
+            (&*recording.name, alone, &[&recording]),
+            ("Counterfoil", alone, &[&node]),
+        ];
         self.table("One call at a time", &entries).await?;
         drop(node);
         println!("\nOne sync takes {:.2?}.\n", sync_time()?);
@@ -283,19 +289,37 @@ impl Bench<'_> {
             println!("\nPostgreSQL was not measured: that takes --postgres.");
             return Ok(());
         };
+        let (nginx, [one], [other]) = (
+            Subject::nginx(&self.upstream)?,
+            self.nodes_in(url, "one")?,
+            self.nodes_in(url, "other")?,
+        );
+        let [first, second] = self.nodes_in(url, "pair")?;
+        let entries: [(_, _, &[_]); _] = [
+            ("one node on PostgreSQL", SMALL, &[&one]),
+            ("two nodes that share nothing", SMALL, &[&one, &other]),
+            ("two nodes, one workspace", SMALL, &[&first, &second]),
+            ("nginx", SMALL, &[&nginx]),
+        ];
+        self.table(SMALL_TITLE, &entries).await.map(drop)
+    }
+
+    /// Of an installation with a schema to itself.
+    fn nodes_in<const NODES: usize>(&self, url: &str, schema: &str) -> Result<[Subject; NODES]> {
+        let made =
+            Command::new("psql").args([url, "-c", &format!("CREATE SCHEMA {schema}")]).output()?;
+        ensure!(made.status.success(), "psql: {}", made.stderr.escape_ascii());
+        let mut url = Url::parse(url)?;
+        url.query_pairs_mut().append_pair("options", &format!("-csearch_path={schema}"));
         let mut config = in_front_of(&self.upstream);
         config["database"] = url.as_str().into();
         let installation = self.install(&config)?;
-        let key = format!("env COUNTERFOIL_KEY={}", installation.run("key new")?);
-        let serve = |options| installation.serve_under(&format!("{key} taskset -c 0"), options);
-        let (nginx, first) = (Subject::nginx(&self.upstream)?, serve("")?);
-        let second = serve("--data second")?;
-        let entries: [(_, _, &[_]); _] = [
-            ("nginx", SMALL, &[&nginx]),
-            ("one node on PostgreSQL", SMALL, &[&first]),
-            ("two nodes, on one core", SMALL, &[&first, &second]),
-        ];
-        self.table(SMALL_TITLE, &entries).await.map(drop)
+        let wrapper = format!("env COUNTERFOIL_KEY={} {ONE_CORE}", installation.run("key new")?);
+        let mut nodes = vec![installation.serve_under(&wrapper, "")?];
+        for index in 1..NODES {
+            nodes.push(installation.serve_under(&wrapper, &format!("--data node{index}"))?);
+        }
+        nodes.try_into().map_err(|_| anyhow!("there is to be a node"))
     }
 
     async fn soak(&self) -> Result<()> {

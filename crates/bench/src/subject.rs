@@ -17,6 +17,7 @@ use tokio_rustls::TlsConnector;
 use crate::client::Client;
 
 pub const ONE_CORE: &str = "taskset -c 0";
+pub const BOTH_CORES: &str = "taskset -c 0,1";
 const PATIENCE: Duration = Duration::from_mins(5);
 
 pub struct Subject {
@@ -75,9 +76,14 @@ impl Subject {
         Self::start("nginx", folder, &script, "")
     }
 
-    pub fn relay(upstream: &Self) -> Result<Self> {
+    /// One that records nothing, and one that does.
+    pub fn relays(upstream: &Self) -> Result<[Self; 2]> {
         let own = std::env::current_exe()?;
-        Self::peer(&format!("bare hyper='{}' relay $PORT $UPSTREAM", own.display()), upstream)
+        let relay = |name, options| {
+            let command = format!("'{}' relay $PORT $UPSTREAM {options}", own.display());
+            Self::peer(&format!("{name}={command}"), upstream)
+        };
+        Ok([relay("bare hyper", "")?, relay("bare hyper and receipts", "--records")?])
     }
 
     pub fn peer(given: &str, upstream: &Self) -> Result<Self> {
@@ -139,7 +145,13 @@ impl Installation {
     }
 
     pub fn run(&self, line: &str) -> Result<String> {
-        let mut command = Command::new(&self.binary);
+        self.run_under("", line)
+    }
+
+    /// `wrapper` is a command that runs the binary.
+    pub fn run_under(&self, wrapper: &str, line: &str) -> Result<String> {
+        let mut command = Command::new("env");
+        command.args(wrapper.split_whitespace()).arg(&self.binary);
         let output = command.args(line.split(' ')).current_dir(&*self.folder).output()?;
         ensure!(output.status.success(), "`{line}`: {}", output.stderr.escape_ascii());
         Ok(String::from_utf8(output.stdout)?.trim().into())

@@ -100,7 +100,7 @@ impl Refusal {
     }
 }
 
-pub fn read<'a>(
+pub(crate) fn read<'a>(
     headers: &HeaderMap,
     body: &'a [u8],
     offer: Offer,

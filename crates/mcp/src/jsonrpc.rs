@@ -1,5 +1,7 @@
 //! JSON-RPC 2.0 envelopes.
 
+use std::fmt::Display;
+
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -40,6 +42,10 @@ impl RpcError {
         Self::new(METHOD_NOT_FOUND, "Method not found")
     }
 
+    fn not_json() -> Self {
+        Self::new(PARSE_ERROR, "Parse error")
+    }
+
     fn invalid_request() -> Self {
         Self::new(INVALID_REQUEST, "Invalid Request")
     }
@@ -55,14 +61,10 @@ pub enum Message<'a> {
 
 impl<'a> Message<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self, RpcError> {
-        let not_json = || RpcError::new(PARSE_ERROR, "Parse error");
-        let text = std::str::from_utf8(bytes).map_err(|_| not_json())?;
+        let text = std::str::from_utf8(bytes).map_err(|_| RpcError::not_json())?;
         match Members::of(text) {
             Some(members) => Self::from_members(&members).ok_or_else(RpcError::invalid_request),
-            None if serde_json::from_str::<IgnoredAny>(text).is_ok() => {
-                Err(RpcError::invalid_request())
-            }
-            None => Err(not_json()),
+            None => require_json(text).and(Err(RpcError::invalid_request())),
         }
     }
 
@@ -86,6 +88,10 @@ impl<'a> Message<'a> {
     }
 }
 
+pub fn require_json(text: &str) -> Result<(), RpcError> {
+    serde_json::from_str::<IgnoredAny>(text).map(drop).map_err(|_| RpcError::not_json())
+}
+
 /// It is repeated in the answer, and kept while the call is under way.
 fn is_id(json: &str) -> bool {
     const BYTES_MAX: usize = 1024;
@@ -93,10 +99,12 @@ fn is_id(json: &str) -> bool {
     json.len() <= BYTES_MAX && (json.starts_with('"') || is_integer())
 }
 
-pub fn request(id: impl std::fmt::Display, method: &str, params: &str) -> String {
-    let id = id.to_string();
-    [r#"{"jsonrpc":"2.0","id":"#, &id, r#","method":""#, method, r#"","params":"#, params, "}"]
-        .concat()
+pub fn request(id: impl Display, method: &str, params: &str) -> String {
+    before_params(id, method) + params + "}"
+}
+
+pub(crate) fn before_params(id: impl Display, method: &str) -> String {
+    format!(r#"{{"jsonrpc":"2.0","id":{id},"method":"{method}","params":"#)
 }
 
 pub fn notification(method: &str, params: &str) -> String {

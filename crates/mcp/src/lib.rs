@@ -12,6 +12,7 @@ pub mod jsonrpc;
 pub mod line;
 mod members;
 pub mod older;
+mod post;
 mod result;
 mod revision;
 mod text;
@@ -19,6 +20,7 @@ pub mod tool;
 
 pub use arguments::{Arguments, parsed_bytes, values_in};
 pub use members::{Members, ObjectWriter, quote};
+pub use post::Post;
 pub use result::ToolResult;
 pub use revision::{Era, LEGACY_VERSIONS, MODERN_VERSION, Meta};
 pub use text::{invisible, visible};

@@ -62,15 +62,15 @@ impl<'a> Members<'a, str> {
 }
 
 /// Where the mark is that follows the first value in this part of a valid object.
-fn end_of_value(json: &[u8]) -> Option<usize> {
+pub(crate) fn end_of_value(json: &[u8]) -> Option<usize> {
     let (mut at, mut depth) = (0, 0_usize);
     loop {
         match json.get(at)? {
             b':' | b',' | b'}' if depth == 0 => return Some(at),
             b'{' | b'[' => depth += 1,
-            b'}' | b']' => depth -= 1,
+            b'}' | b']' => depth = depth.checked_sub(1)?,
             b'"' => loop {
-                at += 1 + memchr::memchr2(b'"', b'\\', &json[at + 1..])?;
+                at += 1 + memchr::memchr2(b'"', b'\\', json.get(at + 1..)?)?;
                 if json[at] == b'"' {
                     break;
                 }
@@ -147,28 +147,37 @@ impl<'de: 'a, 'a> Deserialize<'de> for Members<'a> {
 
 /// An object written from values that are JSON text already.
 #[derive(Clone, Debug, Default)]
-pub struct ObjectWriter(String);
+pub struct ObjectWriter {
+    text: String,
+    /// Where the object begins in it.
+    start: usize,
+}
 
 impl ObjectWriter {
+    /// For one that is part of something larger, into which it then need not be copied.
+    pub(crate) fn after(text: String) -> Self {
+        Self { start: text.len(), text }
+    }
+
     pub fn push(&mut self, key: &str, json: &str) -> &mut Self {
         /// Spares an object from being copied as it grows by a few small members.
-        const SPARE_BYTES: usize = 256;
+        const SPARE_BYTES: usize = 512;
         let wanted = key.len() + json.len() + 5;
-        if self.0.capacity() - self.0.len() < wanted {
-            self.0.reserve(wanted + SPARE_BYTES);
+        if self.text.capacity() - self.text.len() < wanted {
+            self.text.reserve(wanted + SPARE_BYTES);
         }
-        self.0.push(if self.is_empty() { '{' } else { ',' });
-        push_member(&mut self.0, key, json);
+        self.text.push(if self.is_empty() { '{' } else { ',' });
+        push_member(&mut self.text, key, json);
         self
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.text.len() == self.start
     }
 
     pub fn finish(mut self) -> String {
-        self.0.push_str(if self.is_empty() { "{}" } else { "}" });
-        self.0
+        self.text.push_str(if self.is_empty() { "{}" } else { "}" });
+        self.text
     }
 }
 

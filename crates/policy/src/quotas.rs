@@ -60,7 +60,8 @@ impl Metered {
     /// As in "the quota `refunds` allows 500 of `amount` every 1d".
     pub fn terms(&self) -> String {
         let Quota { limit, sum, every, .. } = &*self.quota;
-        let unit = sum.as_ref().map_or("calls".into(), |sum| format!("of `{sum}`"));
+        let calls = if *limit == Decimal::ONE { "call" } else { "calls" };
+        let unit = sum.as_ref().map_or(calls.into(), |sum| format!("of `{sum}`"));
         format!("the quota `{}` allows {limit} {unit} every {every}", self.id)
     }
 

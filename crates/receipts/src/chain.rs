@@ -16,6 +16,8 @@ use sha2::{Digest as _, Sha256};
 use crate::Change;
 use crate::{Digest, Event, Kept, Problem};
 
+const ENDING_BYTES: usize = r#","prev":"","hash":""}"#.len() + 2 * 64;
+
 /// A place in a chain: a record's number and hash.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Link {
@@ -82,10 +84,11 @@ impl Link {
 
     /// The same for a record that is known by its `core`: all that its place does not imply.
     pub fn extend_by(&mut self, core: impl Display, out: &mut String) {
-        let (seq, prev, start) = (self.seq + 1, self.hash, out.len());
-        let _ = write!(out, r#"{{"seq":{seq},{core},"prev":"{prev}""#);
+        let (seq, start) = (self.seq + 1, out.len());
+        let _ = write!(out, r#"{{"seq":{seq},{core}"#);
+        out.extend([r#","prev":""#, self.hash.spelt().as_str(), "\""]);
         *self = Self { seq, hash: sha256(&out[start..]) };
-        let _ = write!(out, r#","hash":"{}"}}"#, self.hash);
+        out.extend([r#","hash":""#, self.hash.spelt().as_str(), "\"}"]);
     }
 }
 
@@ -120,25 +123,42 @@ impl Record {
     }
 }
 
-/// A record's exact text.
-#[derive(Clone, Debug)]
-pub struct Line(pub String);
+/// What is done with a record's exact text.
+pub struct Line;
 
 impl Line {
+    /// Several times as fast as [`str::lines`], on lines of this length.
+    pub fn each_of(text: &str) -> impl Iterator<Item = &str> {
+        let mut rest = text;
+        std::iter::from_fn(move || {
+            let end = memchr::memchr(b'\n', rest.as_bytes()).unwrap_or(rest.len());
+            let line = (!rest.is_empty()).then_some(&rest[..end]);
+            rest = rest.get(end + 1..).unwrap_or_default();
+            line
+        })
+    }
+
     /// Puts kept text after the hash, where it is covered only through its digest.
-    pub fn with_kept(mut self, kept: Option<&str>) -> Self {
+    pub fn write(text: &str, kept: Option<&str>, out: &mut String) {
+        out.push_str(text);
         if let Some(kept) = kept {
-            self.0.pop();
-            let _ = write!(self.0, r#","kept":{kept}}}"#);
+            out.pop();
+            out.extend([r#","kept":"#, kept, "}"]);
         }
-        self
     }
 
     /// What [`Link::extend_by`] would make it of, if it is a sound line with no kept text.
     pub fn core(text: &str) -> Option<&str> {
-        const ENDING_BYTES: usize = r#","prev":"","hash":""}"#.len() + 2 * 64;
         let (_, rest) = text.split_once(',')?;
         rest.get(..rest.len().checked_sub(ENDING_BYTES)?)
+    }
+
+    /// The hash that such a line follows, and its own.
+    pub fn hashes(text: &str) -> Option<[Digest; 2]> {
+        let ending = text.get(text.len().checked_sub(ENDING_BYTES)?..)?;
+        let (prev, rest) = ending.strip_prefix(r#","prev":""#)?.split_at_checked(64)?;
+        let own = rest.strip_prefix(r#"","hash":""#)?.get(..64)?;
+        Some([prev.parse().ok()?, own.parse().ok()?])
     }
 
     /// Checks a line against its own hash, and what is kept beside it against its digests.

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 )]
 #[debug("{self}")]
 pub struct Digest(
-    #[serde(with = "hex")]
+    #[serde(deserialize_with = "const_hex::deserialize")]
     #[schemars(with = "String")]
     pub [u8; 32],
 );
@@ -22,8 +22,14 @@ impl Digest {
         Self(blake3::hash(bytes.as_ref()).into())
     }
 
+    pub(crate) fn spelt(&self) -> const_hex::Buffer<32> {
+        let mut digits = const_hex::Buffer::new();
+        digits.format(&self.0);
+        digits
+    }
+
     pub(crate) fn is_spelt(&self, hex: &str) -> bool {
-        *blake3::Hash::from(self.0).to_hex() == *hex
+        self.spelt().as_str() == hex
     }
 
     /// The first `length` hex digits.
@@ -34,21 +40,21 @@ impl Digest {
 
 impl fmt::Display for Digest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&blake3::Hash::from(self.0).to_hex())
+        f.pad(self.spelt().as_str())
     }
 }
 
 impl Serialize for Digest {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&blake3::Hash::from(self.0).to_hex())
+        serializer.serialize_str(self.spelt().as_str())
     }
 }
 
 impl std::str::FromStr for Digest {
-    type Err = hex::FromHexError;
+    type Err = const_hex::FromHexError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        hex::FromHex::from_hex(text).map(Self)
+        const_hex::decode_to_array(text).map(Self)
     }
 }
 

@@ -46,7 +46,9 @@ fn export(signer: &Signer, tools: &[&str]) -> Vec<String> {
         .map(|draft| {
             let mut line = String::new();
             head.extend(&draft, &mut line);
-            Line(line).with_kept(draft.kept.as_deref()).0
+            let mut whole = String::new();
+            Line::write(&line, draft.kept.as_deref(), &mut whole);
+            whole
         })
         .collect();
     let checkpoint = signer.sign("ws", About::RecordsFrom(1), head, Timestamp::UNIX_EPOCH);

@@ -54,17 +54,19 @@ pub struct Walk {
 
 impl Walk {
     pub fn step(&mut self, line: &str) -> Result<(), Fault> {
-        self.follow(&Line::check(line).map_err(|problem| self.fault(problem))?)
+        let record = Line::check(line).map_err(|problem| self.fault(problem))?;
+        self.follow(record.prev, record.link)
     }
 
-    fn follow(&mut self, record: &Checked) -> Result<(), Fault> {
-        if record.link.seq != self.head.seq + 1 {
-            return Err(self.fault(Problem::Misplaced(record.link.seq)));
+    /// Moves on to a record that is known to fit its hash.
+    pub fn follow(&mut self, prev: Digest, link: Link) -> Result<(), Fault> {
+        if link.seq != self.head.seq + 1 {
+            return Err(self.fault(Problem::Misplaced(link.seq)));
         }
-        if record.prev != self.head.hash {
+        if prev != self.head.hash {
             return Err(self.fault(Problem::BrokenLink));
         }
-        self.head = record.link;
+        self.head = link;
         Ok(())
     }
 
@@ -130,7 +132,7 @@ impl Verifier {
     /// Takes whole lines. Given many at once, it checks them on all cores.
     pub fn lines(&mut self, text: &str) -> Result<(), Fault> {
         const SHARE_MIN: usize = 256;
-        let trimmed = text.lines().map(|line| line.trim_start_matches('\u{feff}').trim());
+        let trimmed = Line::each_of(text).map(|line| line.trim_start_matches('\u{feff}').trim());
         let lines = Vec::from_iter(trimmed.filter(|line| !line.is_empty()));
         let cores = thread::available_parallelism().map_or(1, usize::from);
         let mut shares = lines.chunks(lines.len().div_ceil(cores).max(SHARE_MIN));
@@ -165,7 +167,7 @@ impl Verifier {
                 .insert(Link { seq: record.link.seq.saturating_sub(1), hash: record.prev });
             self.pass_heads()?;
         }
-        self.walk.follow(&record)?;
+        self.walk.follow(record.prev, record.link)?;
         self.pass_heads()?;
         let tally = &mut self.tally;
         match record.kind {

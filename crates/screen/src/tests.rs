@@ -90,6 +90,11 @@ fn what_cannot_be_screened_does_not_pass() {
         assert!(of_text(&dropping, json!({ "log": log })).is_err(), "{log}");
     }
     assert!(dropping.result(r#"{"structuredContent":{"result":"id,ssn\n1,2"}}"#).is_err());
+    let file =
+        r#"{"content":[{"type":"text","text":"a,ssn"}],"structuredContent":{"body":"a,ssn"}}"#;
+    assert!(dropping.result(file).is_err());
+    assert!(screen(json!({ "keep": ["a"] })).result(file).is_err());
+    assert!(screen(json!({ "keep": ["body"] })).result(file).unwrap().0.contains("a,ssn"));
     assert_eq!(of_text(&dropping, json!({ "ssn.last4": 1 })).unwrap(), "{}");
     let failed = r#"{"isError":true,"content":[{"type":"text","text":"{\"id\":1,\"ssn\":2}"}]}"#;
     assert!(!screen(json!({ "keep": ["id"] })).result(failed).unwrap().0.contains("ssn"));

@@ -61,6 +61,18 @@ impl Screen {
         Ok((walk.value(json, &Keeping::All)?.unwrap_or_default(), walk.counts))
     }
 
+    /// Some servers repeat a plain text as the only member of a structure, which tells no fields.
+    fn wraps_plain_text(&self, result: &Members) -> bool {
+        let structure = result.get::<Members>("structuredContent").unwrap_or_default();
+        let [(name, _)] = Vec::from_iter(structure.iter())[..] else { return false };
+        let Some(text) = structure.text(name).filter(|text| !is_json(text)) else { return false };
+        let blocks = result.get::<Vec<Members>>("content").unwrap_or_default();
+        let is_repeated = blocks.iter().any(|block| block.text("text").as_ref() == Some(&text));
+        let path = [String::from_iter(fold_case(name))];
+        let is_named = self.keep.iter().flatten().chain(&self.drop).any(|one| one.path == path);
+        name == "result" || is_repeated && !is_named
+    }
+
     /// The result of a tool's call.
     pub fn result(&self, json: &str) -> Result<(String, Counts), Unscreenable> {
         let members = Members::of(json).ok_or(MALFORMED)?;
@@ -68,11 +80,7 @@ impl Screen {
         let keeping = self.keeping();
         let [mut of_structure, mut of_rest] = [self.walk(), self.walk()];
         let structure = members.present("structuredContent");
-        // Some servers wrap a plain text so, and that tells no fields either.
-        let wrapped =
-            structure.and_then(|all| Members::of(all.get())).filter(|all| all.iter().count() == 1);
-        let wrapped = wrapped.and_then(|all| all.get::<String>("result"));
-        if self.takes_fields() && wrapped.is_some_and(|text| !is_json(&text)) {
+        if self.takes_fields() && self.wraps_plain_text(&members) {
             return Err(NO_JSON);
         }
         let structure = structure.map(|all| of_structure.whole(all.get(), &keeping)).transpose()?;

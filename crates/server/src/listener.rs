@@ -157,7 +157,9 @@ impl Front {
         let mut response = if let Some(refusal) = refusal {
             refusal.into_response()
         } else if let Some(route) = endpoint::addressee(&request).filter(|_| !is_from_page) {
-            endpoint::answer(self.server.clone(), route, request).instrument(span.clone()).await
+            pin!(endpoint::answer(self.server.clone(), route, request))
+                .instrument(span.clone())
+                .await
         } else {
             let with_cors = || self.router.clone().layer(self.server.gate.cors());
             let router =

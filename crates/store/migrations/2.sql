@@ -93,6 +93,7 @@ CREATE TABLE allowances (
     id        TEXT PRIMARY KEY,
     workspace TEXT NOT NULL,
     principal TEXT NOT NULL,
+    -- Sealed, as a destination is from a call's arguments.
     terms     TEXT NOT NULL,
     given_by  TEXT NOT NULL,
     given_at  BIGINT NOT NULL,
@@ -129,8 +130,10 @@ ALTER TABLE approvals ADD COLUMN lapse TEXT NOT NULL DEFAULT 'null';
 
 -- The keys of what is kept beside the chain, and of jobs' results and approvers' notes.
 CREATE TABLE keyring (
-    id     TEXT PRIMARY KEY,
-    sealed TEXT NOT NULL
+    id      TEXT PRIMARY KEY,
+    sealed  TEXT NOT NULL,
+    -- How many there were before it. None is sealed under one that came earlier.
+    earlier BIGINT NOT NULL
 );
 -- Whether some of those may still be in the clear, as format 1 had them.
 ALTER TABLE installation ADD COLUMN has_clear_text BIGINT NOT NULL DEFAULT 0;

@@ -12,13 +12,13 @@ use rusqlite::{Connection, OpenFlags};
 use tokio::sync::{mpsc, oneshot};
 
 use crate::Error;
-use crate::chain::Block;
+use crate::chain::{Block, Row};
 use crate::writes::{Turn, Writes};
 
 /// The workspace's id, if its generation and its head's hash are those given last.
 macro_rules! unchanged {
     () => {
-        "FROM workspaces WHERE id = $1 AND $8 IN (generation, -1) AND $9 =
+        "FROM workspaces WHERE id = $1 AND $9 IN (generation, -1) AND $10 =
              (SELECT hash FROM receipts WHERE workspace = $1 ORDER BY first_seq DESC LIMIT 1)"
     };
 }
@@ -31,10 +31,10 @@ const ON_SQLITE: &str = concat!(
     "INSERT OR IGNORE INTO receipts
         (workspace, first_seq, last_seq, hash, summary, lines, kept, is_pack) VALUES ((SELECT id ",
     unchanged!(),
-    "), $2, $3, $4, $5, $6, $7, 0)"
+    "), $2, $3, $4, $5, $6, $7, $8)"
 );
 const ON_POSTGRES: &str = concat!(
-    "INSERT INTO receipts SELECT id, $2, $3, $4, $5, $6, $7, 0 ",
+    "INSERT INTO receipts SELECT id, $2, $3, $4, $5, $6, $7, $8 ",
     unchanged!(),
     " FOR NO KEY UPDATE ON CONFLICT DO NOTHING"
 );
@@ -112,8 +112,8 @@ impl Appender {
 
 impl Append {
     fn write(&self, connection: &Connection) -> rusqlite::Result<usize> {
-        let Block { first, head, summary, lines, kept } = &self.block;
-        // To SQLite `$8` is a name, which it numbers by where it first appears.
+        let Block { row: Row { first, head, lines, kept, is_pack }, summary } = &self.block;
+        // To SQLite `$9` is a name, which it numbers by where it first appears.
         connection.prepare_cached(ON_SQLITE)?.execute(rusqlite::named_params! {
             "$1": &*self.workspace,
             "$2": first.cast_signed(),
@@ -122,8 +122,9 @@ impl Append {
             "$5": summary,
             "$6": lines,
             "$7": kept,
-            "$8": self.generation.unwrap_or(-1),
-            "$9": self.after.to_string(),
+            "$8": is_pack,
+            "$9": self.generation.unwrap_or(-1),
+            "$10": self.after.to_string(),
         })
     }
 }

@@ -1,7 +1,7 @@
 //! The rows of the chain. Each holds the records of one commit, as a row costs far more than its
 //! bytes do, until `packing` makes one row of many.
 
-use receipts::{Draft, Line, Link};
+use receipts::{Draft, Fault, Line, Link, Walk};
 use sqlx::any::{AnyArguments, AnyRow};
 use sqlx::query::Query;
 use sqlx::{Any, AnyExecutor, Row as _};
@@ -19,13 +19,13 @@ use crate::{Error, Ledger, Transaction};
 
 const PAGE_RECORDS: i64 = 500;
 
+/// A commit of this many bytes is packed at once, which costs less than writing them.
+const PACKED_FROM_BYTES: usize = 8 << 10;
+
+/// A row that is to be written.
 pub(crate) struct Block {
-    pub first: u64,
-    pub head: Link,
+    pub row: Row,
     pub summary: String,
-    pub lines: String,
-    /// A line for each record, sealed, if anything is kept of any.
-    pub kept: Option<String>,
 }
 
 /// One record, as it is stored.
@@ -33,21 +33,47 @@ pub(crate) struct Stored {
     pub seq: u64,
     pub line: String,
     pub kept: Option<String>,
+    /// Then its hash has just been worked out from the rest.
+    is_unpacked: bool,
 }
 
 impl Stored {
     pub fn whole(&self) -> String {
-        Line(self.line.clone()).with_kept(self.kept.as_deref()).0
+        let mut whole = String::new();
+        self.write_to(&mut whole);
+        whole
+    }
+
+    fn write_to(&self, out: &mut String) {
+        Line::write(&self.line, self.kept.as_deref(), out);
+    }
+
+    pub fn step(&self, walk: &mut Walk) -> Result<(), Fault> {
+        match self.is_unpacked.then(|| Line::hashes(&self.line)).flatten() {
+            Some([prev, hash]) => walk.follow(prev, Link { seq: self.seq, hash }),
+            None => walk.step(&self.whole()),
+        }
     }
 }
 
-/// A row as it was read. Its lines and its kept text are yet to be unpacked and opened.
+/// A row as it is stored. Its lines may be packed, and its kept text is sealed.
 pub(crate) struct Row {
     pub first: u64,
     pub head: Link,
     pub lines: String,
     pub kept: Option<String>,
     pub is_pack: bool,
+}
+
+pub(crate) fn json_lines(records: &[Stored]) -> String {
+    const FRAME_BYTES: usize = 16;
+    let bytes = |one: &Stored| one.line.len() + one.kept.as_ref().map_or(0, String::len);
+    let mut text = String::with_capacity(records.iter().map(|one| bytes(one) + FRAME_BYTES).sum());
+    for record in records {
+        record.write_to(&mut text);
+        text.push('\n');
+    }
+    text
 }
 
 impl Row {
@@ -106,28 +132,27 @@ impl Row {
 }
 
 impl Block {
-    pub fn after(mut head: Link, drafts: &[&Draft], workspace: &str, seals: &Seals) -> Self {
-        let first = head.seq + 1;
+    pub fn after(before: Link, drafts: &[&Draft], workspace: &str, seals: &Seals) -> Self {
+        let (first, mut head) = (before.seq + 1, before);
         let mut lines = String::with_capacity(drafts.iter().map(|draft| draft.line_bytes()).sum());
         for draft in drafts {
             head.extend(draft, &mut lines);
             lines.push('\n');
         }
-        let kept =
-            || Vec::from_iter(drafts.iter().map(|draft| draft.kept.as_deref().unwrap_or_default()));
-        let kept = drafts
-            .iter()
-            .any(|draft| draft.kept.is_some())
-            .then(|| seals.seal(Owner::Receipts(workspace, first), kept().join("\n")));
-        Self { first, head, summary: summarise(first, drafts), lines, kept }
+        let kept = drafts.iter().map(|draft| draft.kept.as_deref().unwrap_or_default());
+        let kept = Vec::from_iter(kept).join("\n");
+        let is_pack = lines.len() + kept.len() >= PACKED_FROM_BYTES;
+        let lines = if is_pack { packing::pack(before.hash, &lines) } else { lines };
+        let mut row = Row { first, head, lines, kept: None, is_pack };
+        row.kept = row.seal_kept(&kept, workspace, seals);
+        Self { row, summary: summarise(first, drafts) }
     }
 
-    /// As the first seven parameters of `sql`, in the order of the columns.
+    /// As the first eight parameters of `sql`, in the order of the columns.
     pub fn bound(self, sql: &'static str, workspace: &str) -> Query<'static, Any, AnyArguments> {
-        let Self { first, head, summary, lines, kept } = self;
-        let query = sqlx::query(sql).bind(workspace).bind(first.cast_signed());
-        let query = query.bind(head.seq.cast_signed()).bind(head.hash.to_string());
-        query.bind(summary).bind(lines).bind(kept)
+        let Row { first, head, lines, kept, is_pack } = self.row;
+        let query = query(sql, &[&workspace, &first, &head.seq, &head.hash]);
+        query.bind(self.summary).bind(lines).bind(kept).bind(i64::from(is_pack))
     }
 }
 
@@ -170,8 +195,12 @@ pub(crate) async fn holds(
 impl Transaction<'_> {
     pub(crate) async fn append(&mut self, drafts: &[&Draft]) -> Result<(), Error> {
         let block = Block::after(self.head, drafts, self.workspace, self.seals);
-        self.head = block.head;
-        let sql = "INSERT INTO receipts VALUES ($1, $2, $3, $4, $5, $6, $7, 0)";
+        self.head = block.row.head;
+        self.insert(block).await
+    }
+
+    pub(crate) async fn insert(&mut self, block: Block) -> Result<(), Error> {
+        let sql = "INSERT INTO receipts VALUES ($1, $2, $3, $4, $5, $6, $7, $8)";
         block.bound(sql, self.workspace).execute(&mut *self.sql).await?;
         Ok(())
     }
@@ -189,8 +218,9 @@ impl Ledger {
         last: u64,
         with_kept: bool,
     ) -> Result<Vec<Stored>, Error> {
+        // Of two upper bounds SQLite seeks by one, so the sum keeps it from taking the far one.
         let sql = "SELECT * FROM receipts
-            WHERE workspace = $1 AND first_seq <= $3
+            WHERE workspace = $1 AND first_seq + 0 <= $3
                 AND first_seq >= COALESCE(
                     (SELECT MAX(first_seq) FROM receipts WHERE workspace = $1 AND first_seq <= $2),
                     0)
@@ -224,9 +254,14 @@ impl Ledger {
             });
             let mut kept = kept.iter().flat_map(|all| all.split('\n'));
             let lines = self.noting_damage(row.plain_lines())?;
-            records.extend((row.first..).zip(lines.lines()).map(|(seq, line)| {
+            records.extend((row.first..).zip(Line::each_of(&lines)).map(|(seq, line)| {
                 let kept = kept.next().filter(|text| !text.is_empty());
-                Stored { seq, line: line.into(), kept: kept.map(Into::into) }
+                Stored {
+                    seq,
+                    line: line.into(),
+                    kept: kept.map(Into::into),
+                    is_unpacked: row.is_pack,
+                }
             }));
         }
         Ok(records)
@@ -269,6 +304,6 @@ impl Ledger {
         with_kept: bool,
     ) -> Result<Option<(String, u64)>, Error> {
         let page = self.page(after, u64::MAX, with_kept).await?;
-        Ok(page.last().map(|last| (page.iter().map(|one| one.whole() + "\n").collect(), last.seq)))
+        Ok(page.last().map(|last| (json_lines(&page), last.seq)))
     }
 }

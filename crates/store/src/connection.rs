@@ -47,13 +47,16 @@ pub(crate) struct OpenTransaction<Held: DerefMut<Target = SqlConnection> = Box<S
 }
 
 impl SqlPool {
-    pub async fn acquire(&self) -> sqlx::Result<Box<SqlConnection>> {
-        Ok(Box::new(match self {
-            Self::Sqlite(pool) => SqlConnection::Sqlite(pool.acquire().await?),
-            Self::Postgres(pool, settings) => {
-                SqlConnection::Postgres(pool.acquire().await?, settings.clone())
-            }
-        }))
+    /// Boxed, or else every future that may ask the store would carry 8 kB of connecting.
+    pub fn acquire(&self) -> BoxFuture<'_, sqlx::Result<Box<SqlConnection>>> {
+        Box::pin(async move {
+            Ok(Box::new(match self {
+                Self::Sqlite(pool) => SqlConnection::Sqlite(pool.acquire().await?),
+                Self::Postgres(pool, settings) => {
+                    SqlConnection::Postgres(pool.acquire().await?, settings.clone())
+                }
+            }))
+        })
     }
 
     pub async fn begin(&self) -> sqlx::Result<OpenTransaction> {

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use model::Stretch;
 use receipts::{About, Fault, Line, Link, Period, Problem, Record, Trailer, Walk};
 
+use crate::chain::{Stored, json_lines};
 use crate::{Error, Ledger, Notary};
 
 /// It is read a page at a time. A damaged chain is exported too, as evidence, but its trailer names
@@ -127,16 +128,14 @@ impl Export {
         if page.is_empty() {
             return Ok(Some(self.trailer().await?.to_line() + "\n"));
         }
-        let mut text = String::new();
-        for line in page.iter().map(|stored| stored.whole()) {
-            self.fault = self.fault.take().or_else(|| self.step(&line).err());
-            text.extend([&line, "\n"]);
+        if self.fault.is_none() {
+            self.fault = page.iter().try_for_each(|stored| self.step(stored)).err();
         }
-        Ok(Some(text))
+        Ok(Some(json_lines(&page)))
     }
 
-    fn step(&mut self, line: &str) -> Result<(), Fault> {
-        self.walk.step(line)?;
+    fn step(&mut self, stored: &Stored) -> Result<(), Fault> {
+        stored.step(&mut self.walk)?;
         let seq = self.walk.head.seq;
         let mut here = self.anchors.iter().filter(|anchor| anchor.seq == seq);
         here.try_for_each(|anchor| self.walk.arrive(*anchor))

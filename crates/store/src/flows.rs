@@ -1,16 +1,30 @@
 //! What tokens have read, and the allowances that people have given.
 
-use clock::Moment;
-use jiff::{SignedDuration, Timestamp};
-use model::flow::{Allowance, Reading, Taint};
-use model::{PrincipalId, WorkspaceId};
-use sqlx::Row as _;
-use sqlx::any::AnyRow;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
-use crate::column::{Columns as _, Json};
+use clock::Moment;
+
+use jiff::{SignedDuration, Timestamp};
+use model::WorkspaceId;
+use model::flow::{Allowance, Reading, Taint};
+use sqlx::any::AnyRow;
+use sqlx::query::Query;
+use sqlx::{AssertSqlSafe, Row as _};
+
+use crate::column::{Columns as _, Json, json};
 use crate::connection::SqlConnection;
+use crate::seals::Owner;
+use crate::shared_read::SharedRead;
 use crate::statement::{Parameters, query};
 use crate::{Error, Ledger, Topic, Transaction};
+
+/// What the calls that wait together have asked for, by whom it is of.
+pub(crate) type SharedLists<T> = SharedRead<String, Arc<HashMap<String, Vec<T>>>>;
+
+const ALLOWANCES: &str = "SELECT allowances.*, name
+    FROM allowances JOIN principals ON principals.id = principal
+    WHERE workspace = $1 AND (until IS NULL OR until > $2)";
 
 /// A reading, as it is to be stored.
 pub struct Mark {
@@ -38,10 +52,38 @@ pub(crate) async fn exposed_until(
 impl Ledger {
     /// Newest first.
     pub async fn readings(&self, holder: &str) -> Result<Vec<Reading>, Error> {
-        let sql = "SELECT * FROM readings WHERE workspace = $1 AND holder = $2 AND until > $3
-            ORDER BY at DESC";
-        let found = query(sql, &[&self.workspace, &holder, &Moment::now()]);
-        Ok(found.try_map(|row| reading(&row)).fetch_all(&self.store.reads()).await?)
+        let select = "SELECT * FROM readings WHERE workspace = $1 AND until > $2";
+        let read = |holders| self.lists(select, ("holder", holders), "at", reading);
+        Ok(self.readings.ask(holder.into(), read).await?.get(holder).cloned().unwrap_or_default())
+    }
+
+    /// Those in force, newest first.
+    pub async fn allowances_of(&self, principal: &str) -> Result<Vec<Allowance>, Error> {
+        let allowance = |row: &AnyRow| self.allowance(row);
+        let read = |all| self.lists(ALLOWANCES, ("principal", all), "given_at", allowance);
+        let all = self.allowances.ask(principal.into(), read).await?;
+        Ok(all.get(principal).cloned().unwrap_or_default())
+    }
+
+    /// The rows of `select` with one of `keys` in `column`, by that key and latest `time` first.
+    async fn lists<T>(
+        &self,
+        select: &str,
+        (column, keys): (&str, BTreeSet<String>),
+        time: &str,
+        read: impl Fn(&AnyRow) -> sqlx::Result<T>,
+    ) -> Result<Arc<HashMap<String, Vec<T>>>, Error> {
+        // Some are named twice, so that a few prepared statements do for any number.
+        let count = keys.len().next_power_of_two();
+        let marks = Vec::from_iter((3..).take(count).map(|number| format!("${number}"))).join(", ");
+        let sql = format!("{select} AND {column} IN ({marks}) ORDER BY {time} DESC");
+        let found = query(AssertSqlSafe(sql), &[&self.workspace, &Moment::now()]);
+        let found = keys.iter().cycle().take(count).fold(found, Query::bind);
+        let mut lists = HashMap::<_, Vec<_>>::new();
+        for row in found.fetch_all(&self.store.reads()).await? {
+            lists.entry(row.try_get(column)?).or_default().push(read(&row)?);
+        }
+        Ok(lists.into())
     }
 
     /// The newest untrusted readings, each with its holder and its end.
@@ -55,25 +97,25 @@ impl Ledger {
         Ok(found.try_map(read).fetch_all(&self.store.reads()).await?)
     }
 
-    /// Those in force: of one principal, or of all.
-    pub async fn allowances(&self, of: Option<&PrincipalId>) -> Result<Vec<Allowance>, Error> {
-        let sql =
-            "SELECT allowances.*, name FROM allowances JOIN principals ON principals.id = principal
-            WHERE workspace = $1 AND (principal = $2 OR $2 = '') AND (until IS NULL OR until > $3)
-            ORDER BY given_at DESC";
-        let read = |row: AnyRow| {
-            Ok(Allowance {
-                id: row.try_get("id")?,
-                principal: row.parsed("principal")?,
-                caller: row.try_get("name")?,
-                leave: row.json("terms")?,
-                given_by: row.try_get("given_by")?,
-                given_at: row.time("given_at")?.unwrap_or_default(),
-                until: row.moment("until")?.map(Moment::on_the_wall),
-            })
-        };
-        let found = query(sql, &[&self.workspace, &of.map_or("", |id| id), &Moment::now()]);
-        Ok(found.try_map(read).fetch_all(&self.store.reads()).await?)
+    /// All in force, newest first.
+    pub async fn allowances(&self) -> Result<Vec<Allowance>, Error> {
+        let sql = AssertSqlSafe(format!("{ALLOWANCES} ORDER BY given_at DESC"));
+        let found = query(sql, &[&self.workspace, &Moment::now()]);
+        Ok(found.try_map(|row| self.allowance(&row)).fetch_all(&self.store.reads()).await?)
+    }
+
+    fn allowance(&self, row: &AnyRow) -> sqlx::Result<Allowance> {
+        let id: String = row.try_get("id")?;
+        let leave = self.store.seals.open_text(Owner::Allowance(&id), row.try_get("terms")?)?;
+        Ok(Allowance {
+            id,
+            principal: row.parsed("principal")?,
+            caller: row.try_get("name")?,
+            leave: serde_json::from_str(&leave).map_err(sqlx::Error::decode)?,
+            given_by: row.try_get("given_by")?,
+            given_at: row.time("given_at")?.unwrap_or_default(),
+            until: row.moment("until")?.map(Moment::on_the_wall),
+        })
     }
 }
 
@@ -111,8 +153,9 @@ impl Transaction<'_> {
         let Allowance { id, principal, leave, given_by, given_at, until, .. } = allowance;
         let sql = "INSERT INTO allowances VALUES ($1, $2, $3, $4, $5, $6, $7)";
         let until = &until.map(Moment::at);
+        let leave = &self.seals.seal(Owner::Allowance(id), json(leave));
         let values: Parameters =
-            &[id, &self.workspace, principal, &Json(leave), given_by, given_at, until];
+            &[id, &self.workspace, principal, leave, given_by, given_at, until];
         self.sql.run(sql, values).await.map(drop)
     }
 

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::AtomicU64;
 
 use clock::Moment;
 use jiff::Timestamp;
+use model::flow::{Allowance, Reading};
 use model::{Member, Rank, Token, WorkspaceId};
 use receipts::{Actor, Change, Draft, Event, Fault, Kept, Link};
 use tokio::sync::{Mutex, MutexGuard};
@@ -13,8 +14,10 @@ use tokio::sync::{Mutex, MutexGuard};
 use crate::append::Append;
 use crate::chain::{self, Block};
 use crate::database::patiently;
+use crate::flows::SharedLists;
 use crate::revisions::read_version;
 use crate::seals::Seals;
+use crate::shared_read::SharedRead;
 use crate::statement::query_as;
 use crate::writes::SqlTransaction;
 use crate::{Error, Loss, Store, Version};
@@ -29,9 +32,9 @@ pub struct Ledger {
     pub(crate) packed: AtomicU64,
     /// The last that a reader of the chain has met.
     pub(crate) damage: parking_lot::Mutex<Option<String>>,
-    reads_begun: AtomicU64,
-    /// The latest version read, with the number of that read.
-    last_read: Mutex<(u64, Version)>,
+    versions: SharedRead<(), Version>,
+    pub(crate) readings: SharedLists<Reading>,
+    pub(crate) allowances: SharedLists<Allowance>,
 }
 
 /// What this process has seen of the chain with its own eyes, whatever the database says later.
@@ -68,8 +71,9 @@ impl Ledger {
             indexing: Mutex::default(),
             packed: AtomicU64::new(0),
             damage: Default::default(),
-            reads_begun: AtomicU64::new(0),
-            last_read: Mutex::default(),
+            versions: SharedRead::default(),
+            readings: SharedRead::default(),
+            allowances: SharedRead::default(),
         }))
     }
 
@@ -77,19 +81,9 @@ impl Ledger {
         &self.workspace
     }
 
-    /// The version as of some moment after this call began. All who ask during one read share the
-    /// next, so no number of requests puts more than one query at a time on the database.
+    /// The version as of some moment after this call began.
     pub async fn version(&self) -> Result<Version, Error> {
-        let too_early = self.reads_begun.load(Ordering::SeqCst);
-        patiently(async {
-            let mut last_read = self.last_read.lock().await;
-            if last_read.0 <= too_early {
-                let number = self.reads_begun.fetch_add(1, Ordering::SeqCst) + 1;
-                *last_read = (number, self.read_version().await?);
-            }
-            Ok(last_read.1)
-        })
-        .await
+        self.versions.ask((), |_| self.read_version()).await
     }
 
     /// Locks the workspace, on every node, until the transaction ends.
@@ -143,7 +137,7 @@ impl Ledger {
         };
         let (before, block) =
             (witness.last, Block::after(witness.last, drafts, &self.workspace, &self.store.seals));
-        let (head, Store { appender, writes, .. }) = (block.head, &self.store);
+        let (head, Store { appender, writes, .. }) = (block.row.head, &self.store);
         let append =
             Append { workspace: self.workspace.clone(), block, generation, after: before.hash };
         let written = patiently(appender.append(writes, append)).await;

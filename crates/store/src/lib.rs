@@ -34,6 +34,7 @@ mod sealed;
 mod seals;
 mod search;
 mod setbacks;
+mod shared_read;
 mod statement;
 mod summary;
 mod tally;

@@ -1,18 +1,21 @@
-//! Making one small row of many commits, behind the writer.
+//! Making one small row of a large commit, and behind the writer, of many commits.
 //!
 //! A pack leaves out each record's number and both its hashes, which follow from the rest, and
 //! compresses what is left. Unpacking gives the same bytes again. Only a stretch that verifies is
 //! packed, so damage stays as it was found.
 
+use std::borrow::Cow;
+use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use receipts::{Line, Link};
+use receipts::{Digest, Line, Link};
 use sqlx::Row as _;
 use sqlx::any::AnyRow;
+use zstd::bulk::{Compressor, Decompressor};
 
-use crate::chain::Row;
+use crate::chain::{Block, Row};
 use crate::database::patiently;
 use crate::seals::Seals;
 use crate::statement::{Parameters, query, query_as, scalar};
@@ -27,20 +30,34 @@ const EXPANDED_BYTES_MAX: u64 = 256 << 20;
 const LEVEL: i32 = 1;
 const MARK_CHARS: usize = 25;
 
+thread_local! {
+    // Making one asks the processor what it can do, which a virtual machine answers slowly.
+    static COMPRESSOR: RefCell<Compressor<'static>> =
+        Compressor::new(LEVEL).expect("the level is valid").into();
+    static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
+}
+
 pub(crate) fn compress(text: &str) -> Vec<u8> {
-    zstd::bulk::compress(text.as_bytes(), LEVEL).expect("any bytes can be compressed")
+    COMPRESSOR.with_borrow_mut(|zstd| zstd.compress(text.as_bytes())).expect("any bytes will do")
 }
 
 pub(crate) fn expand(bytes: &[u8]) -> Option<Vec<u8>> {
-    let size = zstd::zstd_safe::get_frame_content_size(bytes).ok()??;
-    zstd::bulk::decompress(bytes, size.min(EXPANDED_BYTES_MAX) as usize).ok()
+    let size = zstd::zstd_safe::get_frame_content_size(bytes).ok()??.min(EXPANDED_BYTES_MAX);
+    DECOMPRESSOR.with_borrow_mut(|zstd| zstd.decompress(bytes, size as usize)).ok()
 }
 
-/// A pack's text is the hash that it follows, and then a line for the core of each record.
+/// Of sound `lines`. A pack's text is the hash that they follow, and then the core of each.
+pub(crate) fn pack(after: Digest, lines: &str) -> String {
+    let mut cores = String::with_capacity(lines.len());
+    cores.extend([&after.to_string(), "\n"]);
+    cores.extend(Line::each_of(lines).filter_map(Line::core).flat_map(|core| [core, "\n"]));
+    BASE64_STANDARD.encode(compress(&cores))
+}
+
 pub(crate) fn unpack(pack: &Row) -> Result<String, Error> {
     let restore = || {
         let text = String::from_utf8(expand(&BASE64_STANDARD.decode(&pack.lines).ok()?)?).ok()?;
-        let (mut cores, mut lines) = (text.lines(), String::with_capacity(text.len() * 3 / 2));
+        let (mut cores, mut lines) = (Line::each_of(&text), String::with_capacity(text.len() * 2));
         let mut head = Link { seq: pack.first.checked_sub(1)?, hash: cores.next()?.parse().ok()? };
         for core in cores {
             head.extend_by(core, &mut lines);
@@ -52,29 +69,39 @@ pub(crate) fn unpack(pack: &Row) -> Result<String, Error> {
     restore().ok_or_else(|| Error::Corrupt(format!("records {first} to {last} cannot be unpacked")))
 }
 
-/// `None` unless `rows` are sound, and follow one another.
-fn pack_of(rows: &[Row], workspace: &str, seals: &Seals) -> Option<Row> {
-    let first = rows.first()?.first;
-    let mut head = Link {
-        seq: first.checked_sub(1)?,
-        hash: Line::check(rows[0].lines.lines().next()?).ok()?.prev,
-    };
-    let (mut cores, mut kept, mut again) =
-        (format!("{}\n", head.hash), String::new(), String::new());
-    for row in rows {
-        let plain = row.plain_kept(workspace, seals).ok()?;
-        let mut texts = plain.split('\n');
-        for line in row.lines.lines() {
-            let core = Line::core(line)?;
-            again.clear();
-            head.extend_by(core, &mut again);
-            (again == line).then_some(())?;
-            cores.extend([core, "\n"]);
-            kept.extend([texts.next().unwrap_or_default(), "\n"]);
+/// What `row` follows and its lines, if they are sound.
+fn sound_lines(row: &Row) -> Option<(Link, Cow<'_, str>)> {
+    let lines = row.plain_lines().ok()?;
+    let [hash, _] = Line::hashes(lines.lines().next()?)?;
+    let before = Link { seq: row.first.checked_sub(1)?, hash };
+    if !row.is_pack {
+        let (mut head, mut again) = (before, String::with_capacity(lines.len()));
+        for line in lines.lines() {
+            head.extend_by(Line::core(line)?, &mut again);
+            again.push('\n');
         }
-        (head == row.head).then_some(())?;
+        (again == lines && head == row.head).then_some(())?;
     }
-    let lines = BASE64_STANDARD.encode(compress(&cores));
+    Some((before, lines))
+}
+
+/// Of as many of `rows` as a pack holds. `None` unless those are sound, and follow one another.
+fn pack_of(rows: &[Row], workspace: &str, seals: &Seals) -> Option<Row> {
+    let (mut ends, mut lines, mut kept) = (None, String::new(), String::new());
+    for row in rows {
+        let (before, own) = sound_lines(row)?;
+        let (_, head) = ends.get_or_insert((before, before));
+        (std::mem::replace(head, row.head) == before).then_some(())?;
+        lines += &own;
+        let plain = row.plain_kept(workspace, seals).ok()?;
+        let texts = plain.split('\n').chain(std::iter::repeat(""));
+        kept.extend((row.first..=row.head.seq).zip(texts).flat_map(|(_, text)| [text, "\n"]));
+        if lines.len() + kept.len() >= BYTES as usize {
+            break;
+        }
+    }
+    let (start, head) = ends?;
+    let (first, lines) = (start.seq + 1, pack(start.hash, &lines));
     let pack = Row { first, head, lines, kept: None, is_pack: true };
     Some(Row { kept: pack.seal_kept(&kept, workspace, seals), ..pack })
 }
@@ -145,13 +172,18 @@ impl Ledger {
             AND first_seq <= $3 ORDER BY first_seq";
         let both = |row: AnyRow| Ok((row.try_get::<String, _>("summary")?, Row::of(row)?));
         let read = self.noting_damage(query(sql, span).try_map(both).fetch_all(&reads).await)?;
-        let (ledger, (summaries, rows)): (_, (Vec<_>, Vec<_>)) =
+        let (ledger, (summaries, mut rows)): (_, (Vec<_>, Vec<_>)) =
             (self.clone(), read.into_iter().unzip());
         let packing = tokio::task::spawn_blocking(move || {
-            let pack = pack_of(&rows, &ledger.workspace, &ledger.store.seals);
-            (pack.zip(summary::merge(summaries.iter())), rows)
+            let block = pack_of(&rows, &ledger.workspace, &ledger.store.seals).and_then(|row| {
+                rows.retain(|one| one.first <= row.head.seq);
+                Some(Block { row, summary: summary::merge(summaries.iter().take(rows.len()))? })
+            });
+            (block, rows)
         });
-        let (pack, rows) = packing.await.map_err(|_| Error::Damaged(format!("record {end}")))?;
+        let (block, rows) = packing.await.map_err(|_| Error::Damaged(format!("record {end}")))?;
+        let end = block.as_ref().map_or(end, |block| block.row.head.seq);
+        let span: Parameters = &[workspace, &packed, &end];
 
         let mut tx = self.begin().await?;
         // Erasure is to look at the pack again if it has come only part of the way through.
@@ -162,7 +194,7 @@ impl Ledger {
         if tx.sql.run(sql, span).await? == 0 {
             return Ok(false);
         }
-        if let Some((Row { first, head, lines, kept, .. }, summary)) = pack {
+        if let Some(block) = block {
             let sql = "DELETE FROM receipts
                 WHERE workspace = $1 AND first_seq > $2 AND first_seq <= $3
                 RETURNING first_seq, substr(kept, 1, $4)";
@@ -173,10 +205,7 @@ impl Ledger {
             if !gone.iter().map(|(_, kept)| mark(kept)).eq(rows.iter().map(|row| mark(&row.kept))) {
                 return Ok(false);
             }
-            let sql = "INSERT INTO receipts VALUES ($1, $2, $3, $4, $5, $6, $7, 1)";
-            tx.sql
-                .run(sql, &[workspace, &first, &head.seq, &head.hash, &summary, &lines, &kept])
-                .await?;
+            tx.insert(block).await?;
         }
         tx.commit().await.map(|()| true)
     }

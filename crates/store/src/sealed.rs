@@ -28,14 +28,20 @@ const SEALED: [(&str, &str); 8] = [
     ("grants", "id"),
 ];
 
+/// A node that is a round behind in a rotation must not let the old key open the new one's text.
+const NO_LATER_KEY: &str = "AND earlier <= (SELECT earlier FROM keyring WHERE id = $1)";
+
 impl Store {
     /// Brings every secret under the vault's newest key, or none. Gives how many were not.
     pub async fn reseal(&self, vault: &Vault) -> Result<usize, Error> {
         let mut changes = Vec::new();
         for (table, key) in SEALED {
-            let select = format!("SELECT {key}, sealed FROM {table} WHERE sealed NOT LIKE $1");
+            let only = if table == "keyring" { NO_LATER_KEY } else { "" };
+            let select = format!(
+                "SELECT {key}, sealed FROM {table} WHERE sealed NOT LIKE $1 || ':%' {only}"
+            );
             let update = format!("UPDATE {table} SET sealed = $1 WHERE {key} = $2 AND sealed = $3");
-            let rows = query_as(AssertSqlSafe(select), &[&format!("{}:%", vault.newest_key())]);
+            let rows = query_as(AssertSqlSafe(select), &[&vault.newest_key()]);
             let rows: Vec<(String, String)> = rows.fetch_all(&self.reads()).await?;
             for (owner, old) in rows {
                 let new = vault.seal(&owner, &vault.open::<Box<RawValue>>(&owner, &old)?);
@@ -100,5 +106,35 @@ impl Transaction<'_> {
             self.sql.run(sql, &[id, connection, sealed]).await?;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use vault::Key;
+
+    use crate::seals::Owner;
+    use crate::{Error, Location, Store};
+
+    #[tokio::test]
+    async fn a_key_that_was_rotated_out_opens_nothing_later_and_can_be_given_up() {
+        let folder = tempfile::tempdir().unwrap();
+        let location = Location::Sqlite(folder.path().join("store.db"));
+        let [first, old, new] = [(); 3].map(|()| Key::generate().reveal());
+        let start = async |keys: &[&str]| {
+            let key: Key = keys.join(",").parse().unwrap();
+            let store = Store::open(&location, &key).await?;
+            store.reseal(&key.vault()).await.map(|_| store)
+        };
+        let early = start(&[&first, &old]).await.unwrap().seals.seal(Owner::Job("a"), "early");
+        start(&[&first, &old, &new]).await.unwrap();
+        // It is still in the first round.
+        start(&[&first, &new, &old]).await.unwrap();
+        let stolen: Result<Store, Error> = start(&[&first, &old]).await;
+        assert!(stolen.err().unwrap().to_string().contains("was not given"));
+
+        start(&[&first, &old, &new]).await.unwrap();
+        let store = start(&[&first, &new]).await.unwrap();
+        assert_eq!(store.seals.open(Owner::Job("a"), &early).unwrap(), b"early");
     }
 }

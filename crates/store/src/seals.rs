@@ -19,6 +19,7 @@ pub(crate) enum Owner<'a> {
     Receipts(&'a str, u64),
     Job(&'a str),
     Approval(&'a str),
+    Allowance(&'a str),
 }
 
 impl Owner<'_> {
@@ -27,6 +28,7 @@ impl Owner<'_> {
             Self::Receipts(workspace, first) => format!("receipts/{workspace}/{first}"),
             Self::Job(id) => format!("jobs/{id}"),
             Self::Approval(id) => format!("approvals/{id}"),
+            Self::Allowance(id) => format!("allowances/{id}"),
         }
     }
 }
@@ -39,7 +41,8 @@ impl Seals {
         let stored: Vec<(String, String)> = stored.fetch_all(&store.reads()).await?;
         let (name, copy) = keyring.copy(&vault);
         if stored.iter().all(|(known, _)| *known != name) {
-            let sql = "INSERT INTO keyring VALUES ($1, $2) ON CONFLICT DO NOTHING";
+            let sql = "INSERT INTO keyring VALUES ($1, $2, (SELECT COUNT(*) FROM keyring))
+                ON CONFLICT DO NOTHING";
             store.writes.run(sql, &[&name, &copy]).await?;
         }
         for (name, copy) in stored {

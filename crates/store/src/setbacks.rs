@@ -6,21 +6,20 @@
 use clock::Moment;
 use model::ApprovalState::Approved;
 use model::{WorkspaceId, new_id};
-use receipts::{Change, Draft, Event, Fault, Line, Link, Problem};
+use receipts::{Change, Checkpoint, Draft, Event, Fault, Line, Link, Problem};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sqlx::Row as _;
 use sqlx::any::AnyRow;
 use vault::Vault;
 
-use crate::chain::Row;
-use crate::chain::{self, holds};
+use crate::chain::{self, Row, holds};
 use crate::column::{Columns as _, Json};
 use crate::connection::SqlConnection;
 use crate::database::patiently;
 use crate::ledger::Witness;
 use crate::revisions::revise_elsewhere;
-use crate::statement::{Parameters, query};
+use crate::statement::{Parameters, query, scalar};
 use crate::{Error, Ledger, Store, Topic, Transaction};
 
 /// A head that was seen, and that the chain no longer passes through.
@@ -176,13 +175,22 @@ impl Transaction<'_> {
         // Any of them may have been used in the time that is lost.
         let approvals = "UPDATE approvals SET expires_at = $1 WHERE state = $2 AND expires_at > $1";
         self.sql.run(approvals, &[&at, &Approved]).await?;
-        let heads = "DELETE FROM checkpoints WHERE workspace = $1 AND checkpoint NOT LIKE '%' || (
-                SELECT hash FROM receipts WHERE workspace = $1 AND first_seq <= seq
-                ORDER BY first_seq DESC LIMIT 1
-            ) || '%'";
-        self.sql.run(heads, &[&setback.workspace]).await?;
+        self.drop_lost_heads(&setback.workspace).await?;
         let milestones = "DELETE FROM milestones WHERE workspace = $1 AND seq > $2";
         self.sql.run(milestones, &[&setback.workspace, &setback.loss.found]).await.map(drop)
+    }
+
+    async fn drop_lost_heads(&mut self, workspace: &WorkspaceId) -> Result<(), Error> {
+        let sql = "SELECT checkpoint FROM checkpoints WHERE workspace = $1";
+        let signed: Vec<String> = scalar(sql, &[workspace]).fetch_all(&mut *self.sql).await?;
+        for text in signed {
+            let Ok(Checkpoint { head, .. }) = serde_json::from_str(&text) else { continue };
+            if !holds(&mut self.sql, workspace, head).await? {
+                let sql = "DELETE FROM checkpoints WHERE workspace = $1 AND checkpoint = $2";
+                self.sql.run(sql, &[workspace, &text]).await?;
+            }
+        }
+        Ok(())
     }
 
     /// An outcome whose call has lost its record would close another, so it is told in other words.

@@ -263,7 +263,7 @@ async fn download(
     };
     while let Some(chunk) = body.chunk().await? {
         take(&chunk)?;
-        bar.inc(chunk.iter().filter(|byte| **byte == b'\n').count() as u64);
+        bar.inc(memchr::memchr_iter(b'\n', &chunk).count() as u64);
     }
     bar.finish_and_clear();
     Ok(())

@@ -15,6 +15,7 @@ use http::StatusCode;
 use model::signals::Health;
 use serde_json::{Value, json};
 
+use super::binary;
 use super::kind::Client;
 use super::launch::remember_environment;
 use super::profile::{Home, Profile};
@@ -66,7 +67,7 @@ fn client_or_generic(name: &str) -> Result<Option<Client>, String> {
 }
 
 fn launch(option: &str, file: &Path) -> anyhow::Result<Launch> {
-    let (command, file) = (std::env::current_exe()?, std::path::absolute(file)?);
+    let (command, file) = (binary::lasting_path()?, std::path::absolute(file)?);
     let args = ["mcp", "serve", option, &file.to_string_lossy()].map(String::from).into();
     Ok(Launch { command: command.to_string_lossy().into(), args })
 }
@@ -154,6 +155,7 @@ impl Install {
             return say!("{}", entry_text(client, &target.name, &launch)?);
         }
 
+        binary::make_it_last()?;
         let gateway = Home::of(place)?;
         ensure!(
             Profile::load(&path).ok().is_none_or(|earlier| earlier.gateway == gateway),
@@ -243,6 +245,7 @@ fn offer_removal(
 
 impl Show {
     pub fn run(self, place: &Place) -> anyhow::Result<()> {
+        binary::make_it_last()?;
         let profile =
             self.client.map(|client| Profile::path(client, &self.name, None)).transpose()?;
         let launch = match profile.filter(|path| path.exists()) {

@@ -1,5 +1,6 @@
 //! `mcp`: the MCP clients on this machine, and the bridge that they reach the gateway through.
 
+mod binary;
 mod bridge;
 mod install;
 mod kind;

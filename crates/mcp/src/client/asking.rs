@@ -8,7 +8,6 @@ use serde_json::value::RawValue;
 use super::{Client, Error, Outgoing, Party};
 use crate::jsonrpc::RpcError;
 use crate::line::{Abilities, Resumption};
-use crate::members::ObjectWriter;
 use crate::{Era, Members, Meta, headers, quote};
 
 const ROUNDS_MAX: usize = 10;
@@ -72,18 +71,17 @@ impl Client {
     }
 
     fn outgoing(&self, ask: &Ask<'_>, abilities: &Abilities) -> Outgoing {
-        let (id, mut params, mut meta) =
-            (super::next_id(), ObjectWriter::default(), ask.meta.clone());
+        let (id, mut params, mut meta) = (super::next_id(), ask.params.to_vec(), ask.meta.clone());
+        let state = ask.resumption.state.as_deref().map(quote);
         let wishes = ask.party.line.as_ref().map(|line| &line.wishes);
-        ask.params.iter().for_each(|(key, json)| _ = params.push(key, json));
+
         // Callers' own tokens would collide. And only progress tells a long call from a stuck one.
         meta.push("progressToken", &id.to_string());
 
         let mut sent = HeaderMap::new();
         if self.era == Era::Modern {
-            let Resumption { responses, state } = &ask.resumption;
-            responses.iter().for_each(|json| _ = params.push("inputResponses", json));
-            state.iter().for_each(|state| _ = params.push("requestState", &quote(state)));
+            params.extend(ask.resumption.responses.as_deref().map(|json| ("inputResponses", json)));
+            params.extend(state.as_deref().map(|json| ("requestState", json)));
             meta.envelop(&json!(abilities).to_string(), wishes.and_then(|wishes| wishes.log_level));
 
             sent = ask.mirrored.clone();
@@ -93,7 +91,7 @@ impl Client {
             sent.extend(name.map(|name| (headers::NAME, headers::encode(&name))));
         }
         sent.extend(meta.traceparent.as_deref().map(|id| (headers::TRACE, headers::encode(id))));
-        let request = Outgoing::new(id, self.era, ask.method, params, meta);
+        let request = Outgoing::new(id, self.era, ask.method, &params, meta);
         Outgoing { headers: sent, party: Some(ask.party.clone()), ..request }
     }
 

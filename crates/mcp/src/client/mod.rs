@@ -155,24 +155,24 @@ fn next_id() -> u64 {
 }
 
 impl Outgoing {
-    fn new(id: u64, era: Era, method: &'static str, mut params: ObjectWriter, meta: Meta) -> Self {
-        if let Some(meta) = meta.finish() {
-            params.push("_meta", &meta);
+    fn new(id: u64, era: Era, method: &'static str, params: &[(&str, &str)], meta: Meta) -> Self {
+        let (mut object, meta) =
+            (ObjectWriter::after(jsonrpc::before_params(id, method)), meta.finish());
+        for (key, json) in params.iter().copied().chain(meta.as_deref().map(|json| ("_meta", json)))
+        {
+            object.push(key, json);
         }
-        let body = jsonrpc::request(id, method, &params.finish());
+        let body = object.finish() + "}";
         Self { id, era, method, body, headers: HeaderMap::new(), party: None }
     }
 
     /// One that is made for no caller.
     fn plain(era: Era, method: &'static str, params: &[(&str, &str)]) -> Self {
-        let (mut object, mut meta) = (ObjectWriter::default(), Meta::default());
-        for (key, json) in params {
-            object.push(key, json);
-        }
+        let mut meta = Meta::default();
         if era == Era::Modern {
             meta.envelop("{}", None);
         }
-        Self::new(next_id(), era, method, object, meta)
+        Self::new(next_id(), era, method, params, meta)
     }
 
     /// A server that has not shaken hands yet must not be sent a cancellation.

@@ -7,6 +7,7 @@ use budget::{Budget, Share, tab};
 use catalog::Tool;
 use catalog::sources::Objection;
 use mcp::Arguments;
+use mcp::jsonrpc::require_json;
 use model::{Error, Limits, Via};
 use receipts::DenialReason;
 
@@ -111,6 +112,12 @@ impl<'a> Attempt<'a> {
                 .quoting(why)
         };
         let (denial, answer) = match (checked, &call.modern_headers) {
+            // Large ones have not been looked at before.
+            (Err(Objection::Invalid(why)), _)
+                if let (Via::Mcp(_), Err(broken)) = (call.via, require_json(&call.arguments)) =>
+            {
+                (unfit(&why), CallError::Protocol(broken))
+            }
             (Err(objection @ (Objection::Invalid(_) | Objection::Unchecked)), _) => {
                 let why = objection.to_string();
                 (unfit(&why), CallError::InvalidArguments(why))

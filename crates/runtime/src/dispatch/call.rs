@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 pub struct Call {
     pub via: Via,
     pub name: String,
-    /// A JSON object.
+    /// A JSON object, if the call is admitted.
     pub arguments: String,
     pub meta: Meta,
     /// What the client calls itself.

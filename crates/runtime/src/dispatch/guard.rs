@@ -189,8 +189,7 @@ impl Attempt<'_> {
         if connections.is_empty() {
             return Ok(Finding::Clear);
         }
-        let mut allowances =
-            self.claim.workspace.ledger.allowances(Some(&self.principal.id)).await?;
+        let mut allowances = self.claim.workspace.ledger.allowances_of(&self.principal.id).await?;
         allowances.retain(|one| self.snapshot.can_approve(&one.given_by));
         let inquiry = Inquiry { tool, holder, past, connections, settings, allowances };
         let probe = |destination| self.objection_to_repository(tool, destination).boxed();

@@ -80,7 +80,7 @@ impl Replay {
             SignedDuration::try_from(flow.flow.memory).ok().filter(|_| catalog.can_expose);
         let start = since.checked_sub(periods.chain(exposure).max().unwrap_or_default());
         let first = workspace.ledger.seq_at(start.unwrap_or_default()).await?.saturating_sub(1);
-        let mut allowances = workspace.ledger.allowances(None).await?;
+        let mut allowances = workspace.ledger.allowances().await?;
         allowances.retain(|one| live.can_approve(&one.given_by));
         let as_named = |found: &Found| {
             let listed = catalog.find(model::Namespace::Listed, found.name());

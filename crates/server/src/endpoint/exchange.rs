@@ -10,8 +10,8 @@ use futures_util::{FutureExt as _, StreamExt as _, stream};
 use http::StatusCode;
 use mcp::incoming::{Method, Request, Work};
 use mcp::jsonrpc::{
-    self, HEADER_MISMATCH, INTERNAL_ERROR, INVALID_PARAMS, MISSING_CAPABILITY, RpcError,
-    UNKNOWN_RESOURCE,
+    self, HEADER_MISMATCH, INTERNAL_ERROR, INVALID_PARAMS, MISSING_CAPABILITY, PARSE_ERROR,
+    RpcError, UNKNOWN_RESOURCE,
 };
 use mcp::line::{ELICITATION, Event, Line, Listener, PROGRESS, Question};
 use mcp::{Era, Members, ToolResult, answers, quote};
@@ -246,7 +246,8 @@ impl Asker {
             }
             Err(refusal) => RpcError::new(INVALID_PARAMS, refusal.to_string()),
         };
-        let is_bad_request = matches!(error.code, HEADER_MISMATCH | MISSING_CAPABILITY);
+        let is_bad_request =
+            matches!(error.code, PARSE_ERROR | HEADER_MISMATCH | MISSING_CAPABILITY);
         let status = if is_bad_request { StatusCode::BAD_REQUEST } else { StatusCode::OK };
         Ok(Step::Last(status, self.failure(error)))
     }

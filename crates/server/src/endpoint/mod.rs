@@ -15,7 +15,7 @@ use http::StatusCode;
 use http::request::Parts;
 use mcp::incoming::{self, Incoming, Method, Offer, Refusal, Work};
 use mcp::jsonrpc::{self, INTERNAL_ERROR, INVALID_REQUEST, RpcError};
-use mcp::{Era, answers};
+use mcp::{Era, Post, answers};
 use model::{Error, McpEndpoint, Via};
 use receipts::DenialReason;
 use runtime::{Call, Claim, Session, Snapshot, is_own_resource};
@@ -123,7 +123,9 @@ async fn handle(
         let is_known = |snapshot: Arc<Snapshot>| {
             claim.team.as_ref().is_some_and(|team| snapshot.catalog.subsets.contains_key(&**team))
         };
-        if !is_known(claim.workspace.snapshot()) && !is_known(claim.workspace.current().await?) {
+        if !is_known(claim.workspace.snapshot())
+            && !is_known(Box::pin(claim.workspace.current()).await?)
+        {
             return Err(Error::NotFound("this workspace has no such endpoint".into()));
         }
     }
@@ -152,7 +154,8 @@ async fn handle(
 
 async fn take(mut visit: McpRequest<'_>, body: &[u8]) -> Result<Response, Error> {
     let McpRequest { server, route, head, .. } = visit;
-    let message = incoming::read(&head.headers, body, visit.offer());
+    let post = Post::new(body);
+    let message = post.read(&head.headers, visit.offer());
 
     let refuse = async |claim: &Claim, why: &str| match attempted(route, head, body) {
         Some(asked) => Box::pin(claim.refuse(asked, DenialReason::InvalidArguments, why)).await,
