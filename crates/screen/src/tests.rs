@@ -93,6 +93,7 @@ fn what_cannot_be_screened_does_not_pass() {
     let file =
         r#"{"content":[{"type":"text","text":"a,ssn"}],"structuredContent":{"body":"a,ssn"}}"#;
     assert!(dropping.result(file).is_err());
+    assert!(dropping.result(&file.replacen('{', r#"{"isError":true,"#, 1)).is_ok());
     assert!(screen(json!({ "keep": ["a"] })).result(file).is_err());
     assert!(screen(json!({ "keep": ["body"] })).result(file).unwrap().0.contains("a,ssn"));
     assert_eq!(of_text(&dropping, json!({ "ssn.last4": 1 })).unwrap(), "{}");

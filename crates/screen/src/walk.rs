@@ -70,7 +70,9 @@ impl Screen {
         let is_repeated = blocks.iter().any(|block| block.text("text").as_ref() == Some(&text));
         let path = [String::from_iter(fold_case(name))];
         let is_named = self.keep.iter().flatten().chain(&self.drop).any(|one| one.path == path);
-        name == "result" || is_repeated && !is_named
+        let is_error = result.get("isError") == Some(true);
+        // Under that name FastMCP wraps any text, whatever its blocks say.
+        name == "result" || (is_repeated && !is_named && !is_error)
     }
 
     /// The result of a tool's call.

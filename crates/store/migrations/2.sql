@@ -139,7 +139,7 @@ CREATE TABLE keyring (
 ALTER TABLE installation ADD COLUMN has_clear_text BIGINT NOT NULL DEFAULT 0;
 UPDATE installation SET has_clear_text = 1;
 
--- Whether the row holds many commits, compressed, and how far that has come.
+-- Whether the row is compressed, and how far commits have been merged into such rows.
 ALTER TABLE receipts ADD COLUMN is_pack BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE progress ADD COLUMN packed_seq BIGINT NOT NULL DEFAULT 0;
 

@@ -48,6 +48,7 @@ impl Stored {
         Line::write(&self.line, self.kept.as_deref(), out);
     }
 
+    /// For an export, which ends at a head that the notary has reached by checking each line.
     pub fn step(&self, walk: &mut Walk) -> Result<(), Fault> {
         match self.is_unpacked.then(|| Line::hashes(&self.line)).flatten() {
             Some([prev, hash]) => walk.follow(prev, Link { seq: self.seq, hash }),
@@ -157,14 +158,27 @@ impl Block {
 }
 
 pub(crate) async fn head(sql: impl AnyExecutor<'_>, workspace: &str) -> Result<Link, Error> {
-    let select =
-        "SELECT last_seq, hash FROM receipts WHERE workspace = $1 ORDER BY first_seq DESC LIMIT 1";
-    let link = |row: AnyRow| {
+    Ok(head_after(sql, workspace, Link::origin(workspace)).await?.0)
+}
+
+/// With whether the chain is at `seen`, or has a row that ends there. If not, ask [`holds`].
+pub(crate) async fn head_after(
+    sql: impl AnyExecutor<'_>,
+    workspace: &str,
+    seen: Link,
+) -> Result<(Link, bool), Error> {
+    let select = "SELECT last_seq, hash, (
+            SELECT hash FROM receipts WHERE workspace = $1 AND first_seq <= $2
+            ORDER BY first_seq DESC LIMIT 1
+        ) AS there FROM receipts WHERE workspace = $1 ORDER BY first_seq DESC LIMIT 1";
+    let read = |row: AnyRow| {
         let seq = row.try_get::<i64, _>("last_seq")?.cast_unsigned();
-        Ok(Link { seq, hash: row.parsed("hash")? })
+        let there = row.try_get::<Option<String>, _>("there")?;
+        Ok((Link { seq, hash: row.parsed("hash")? }, there == Some(seen.hash.to_string())))
     };
-    let last = query(select, &[&workspace]).try_map(link).fetch_optional(sql).await?;
-    Ok(last.unwrap_or_else(|| Link::origin(workspace)))
+    let last = query(select, &[&workspace, &seen.seq]).try_map(read).fetch_optional(sql).await?;
+    let (head, is_there) = last.unwrap_or_else(|| (Link::origin(workspace), false));
+    Ok((head, is_there || head == seen))
 }
 
 /// Whether the chain passes through `link`. One that has been pruned is taken to have.

@@ -143,7 +143,7 @@ impl Store {
         let migrator = Migrator::with_migrations(migrations.collect());
         match self.writes.take().await?.migrate(migrator).await {
             Err(MigrateError::VersionMissing(_)) => Err(Error::Newer),
-            migrated => Ok(migrated?),
+            migrated => migrated.map_err(Error::Migration),
         }
     }
 

@@ -53,25 +53,27 @@ impl Ledger {
     /// Newest first.
     pub async fn readings(&self, holder: &str) -> Result<Vec<Reading>, Error> {
         let select = "SELECT * FROM readings WHERE workspace = $1 AND until > $2";
-        let read = |holders| self.lists(select, ("holder", holders), "at", reading);
+        let read =
+            |holders| self.lists(select, ("holder", holders), "at", |row| reading(row).map(Some));
         Ok(self.readings.ask(holder.into(), read).await?.get(holder).cloned().unwrap_or_default())
     }
 
     /// Those in force, newest first.
     pub async fn allowances_of(&self, principal: &str) -> Result<Vec<Allowance>, Error> {
-        let allowance = |row: &AnyRow| self.allowance(row);
+        let allowance = |row: &AnyRow| Ok(self.allowance(row));
         let read = |all| self.lists(ALLOWANCES, ("principal", all), "given_at", allowance);
         let all = self.allowances.ask(principal.into(), read).await?;
         Ok(all.get(principal).cloned().unwrap_or_default())
     }
 
     /// The rows of `select` with one of `keys` in `column`, by that key and latest `time` first.
+    /// `$1` is the workspace, and `$2` is now.
     async fn lists<T>(
         &self,
         select: &str,
         (column, keys): (&str, BTreeSet<String>),
         time: &str,
-        read: impl Fn(&AnyRow) -> sqlx::Result<T>,
+        read: impl Fn(&AnyRow) -> sqlx::Result<Option<T>>,
     ) -> Result<Arc<HashMap<String, Vec<T>>>, Error> {
         // Some are named twice, so that a few prepared statements do for any number.
         let count = keys.len().next_power_of_two();
@@ -81,7 +83,7 @@ impl Ledger {
         let found = keys.iter().cycle().take(count).fold(found, Query::bind);
         let mut lists = HashMap::<_, Vec<_>>::new();
         for row in found.fetch_all(&self.store.reads()).await? {
-            lists.entry(row.try_get(column)?).or_default().push(read(&row)?);
+            lists.entry(row.try_get(column)?).or_default().extend(read(&row)?);
         }
         Ok(lists.into())
     }
@@ -101,10 +103,17 @@ impl Ledger {
     pub async fn allowances(&self) -> Result<Vec<Allowance>, Error> {
         let sql = AssertSqlSafe(format!("{ALLOWANCES} ORDER BY given_at DESC"));
         let found = query(sql, &[&self.workspace, &Moment::now()]);
-        Ok(found.try_map(|row| self.allowance(&row)).fetch_all(&self.store.reads()).await?)
+        let rows = found.fetch_all(&self.store.reads()).await?;
+        Ok(rows.iter().filter_map(|row| self.allowance(row)).collect())
     }
 
-    fn allowance(&self, row: &AnyRow) -> sqlx::Result<Allowance> {
+    /// One that cannot be read allows nothing, and is no reason to stop other callers.
+    fn allowance(&self, row: &AnyRow) -> Option<Allowance> {
+        let note = |error| *self.damage.lock() = Some(format!("an allowance: {error}"));
+        self.read_allowance(row).map_err(note).ok()
+    }
+
+    fn read_allowance(&self, row: &AnyRow) -> sqlx::Result<Allowance> {
         let id: String = row.try_get("id")?;
         let leave = self.store.seals.open_text(Owner::Allowance(&id), row.try_get("terms")?)?;
         Ok(Allowance {

@@ -98,8 +98,9 @@ impl Ledger {
                 query_as(lock, &[&self.workspace]).fetch_one(&mut *sql).await?;
             let (version, configured) = (Version { generation, revision }, configured != 0);
 
-            let head = chain::head(&mut *sql, &self.workspace).await?;
-            if head != witness.last {
+            let (head, has_seen) =
+                chain::head_after(&mut *sql, &self.workspace, witness.last).await?;
+            if !has_seen {
                 self.look_back(&mut witness, &mut sql).await?;
             }
             witness.is_alone = head == witness.last && witness.loss.is_none();

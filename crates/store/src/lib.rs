@@ -89,7 +89,7 @@ pub enum Error {
     #[error("no server takes writes: {0}")]
     NoPrimary(String),
     #[error("{0}")]
-    Migration(#[from] sqlx::migrate::MigrateError),
+    Migration(sqlx::migrate::MigrateError),
     #[error("the store was written by a newer version of Counterfoil, and is left untouched")]
     Newer,
     #[error(

@@ -173,7 +173,7 @@ impl Notary {
                 }
                 page => page?,
             };
-            let checked = page.iter().try_for_each(|stored| stored.step(walk));
+            let checked = page.iter().try_for_each(|stored| walk.step(&stored.line));
             if page.is_empty() || checked.is_err() {
                 return Ok(checked);
             }

@@ -69,16 +69,20 @@ pub(crate) fn unpack(pack: &Row) -> Result<String, Error> {
     restore().ok_or_else(|| Error::Corrupt(format!("records {first} to {last} cannot be unpacked")))
 }
 
-/// What `row` follows and its lines, if they are sound.
-fn sound_lines(row: &Row) -> Option<(Link, Cow<'_, str>)> {
+/// What `row` follows and its lines, if they are sound and vouch for `kept`. A pack is taken at its
+/// word from then on, once it unpacks to its hash and its kept text opens.
+fn sound_lines<'a>(row: &'a Row, kept: &[&str]) -> Option<(Link, Cow<'a, str>)> {
     let lines = row.plain_lines().ok()?;
-    let [hash, _] = Line::hashes(lines.lines().next()?)?;
+    let [hash, _] = Line::hashes(Line::each_of(&lines).next()?)?;
     let before = Link { seq: row.first.checked_sub(1)?, hash };
     if !row.is_pack {
-        let (mut head, mut again) = (before, String::with_capacity(lines.len()));
-        for line in lines.lines() {
+        let (mut head, mut again, mut whole) = (before, String::new(), String::new());
+        for (index, line) in Line::each_of(&lines).enumerate() {
             head.extend_by(Line::core(line)?, &mut again);
             again.push('\n');
+            whole.clear();
+            Line::write(line, kept.get(index).copied().filter(|text| !text.is_empty()), &mut whole);
+            Line::check(&whole).ok()?;
         }
         (again == lines && head == row.head).then_some(())?;
     }
@@ -87,20 +91,23 @@ fn sound_lines(row: &Row) -> Option<(Link, Cow<'_, str>)> {
 
 /// Of as many of `rows` as a pack holds. `None` unless those are sound, and follow one another.
 fn pack_of(rows: &[Row], workspace: &str, seals: &Seals) -> Option<Row> {
-    let (mut ends, mut lines, mut kept) = (None, String::new(), String::new());
+    let (mut start, mut head, mut lines, mut kept) = (None, None, String::new(), String::new());
     for row in rows {
-        let (before, own) = sound_lines(row)?;
-        let (_, head) = ends.get_or_insert((before, before));
-        (std::mem::replace(head, row.head) == before).then_some(())?;
-        lines += &own;
         let plain = row.plain_kept(workspace, seals).ok()?;
-        let texts = plain.split('\n').chain(std::iter::repeat(""));
-        kept.extend((row.first..=row.head.seq).zip(texts).flat_map(|(_, text)| [text, "\n"]));
+        let mut texts = Vec::from_iter(plain.split('\n'));
+        let (before, own) = sound_lines(row, &texts)?;
+        if head.is_some_and(|head| head != before) {
+            return None;
+        }
+        (start, head) = (start.or(Some(before)), Some(row.head));
+        texts.resize((row.head.seq - before.seq) as usize, "");
+        lines += &own;
+        kept.extend(texts.into_iter().flat_map(|text| [text, "\n"]));
         if lines.len() + kept.len() >= BYTES as usize {
             break;
         }
     }
-    let (start, head) = ends?;
+    let (start, head) = start.zip(head)?;
     let (first, lines) = (start.seq + 1, pack(start.hash, &lines));
     let pack = Row { first, head, lines, kept: None, is_pack: true };
     Some(Row { kept: pack.seal_kept(&kept, workspace, seals), ..pack })
@@ -214,4 +221,92 @@ impl Ledger {
 /// The start of a sealed text holds its nonce, so any change to it shows there.
 fn mark(kept: &Option<String>) -> Option<String> {
     kept.as_ref().map(|text| text.chars().take(MARK_CHARS).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::rngs::StdRng;
+    use rand::{RngExt as _, SeedableRng as _};
+    use receipts::{Draft, Kept};
+
+    use super::*;
+    use crate::chain::holds;
+    use crate::seals::Owner;
+    use crate::testing::{Installation, fact};
+
+    fn noted(bytes: usize) -> Draft {
+        let (Draft { at, event, .. }, aside) = (fact("someone"), Some("x".repeat(bytes)));
+        let kept = Kept { salt: rand::random(), text: None, aside };
+        Draft::new(at, event, (bytes > 0).then_some(&kept))
+    }
+
+    async fn commit(ledger: &Ledger, drafts: &[Draft]) -> Link {
+        let mut tx = ledger.begin().await.unwrap();
+        tx.append(&Vec::from_iter(drafts)).await.unwrap();
+        let head = tx.head;
+        tx.commit().await.map(|()| head).unwrap()
+    }
+
+    async fn export(ledger: &Ledger) -> String {
+        let (mut all, mut after) = (String::new(), 0);
+        while let Some((lines, last)) = ledger.lines_after(after, true).await.unwrap() {
+            (all, after) = (all + &lines, last);
+        }
+        all
+    }
+
+    async fn rows(ledger: &Ledger) -> Vec<Row> {
+        let all = query("SELECT * FROM receipts ORDER BY first_seq", &[]).try_map(Row::of);
+        all.fetch_all(&ledger.store.reads()).await.unwrap()
+    }
+
+    #[tokio::test]
+    async fn commits_of_any_size_read_the_same_in_their_packs() {
+        let (installation, mut random) = (Installation::new().await, StdRng::seed_from_u64(1));
+        let (ledger, mut expected) = (installation.ledger().await, String::new());
+        let mut heads = vec![Link::origin(ledger.workspace())];
+        while heads[heads.len() - 1].seq < 4 * RECORDS {
+            let count = [1, 5, 150][random.random_range(0..3)];
+            let draft = |_| noted([0, 60, 16_000][random.random_range(0..3)]);
+            let (drafts, mut head) =
+                (Vec::from_iter((0..count).map(draft)), heads[heads.len() - 1]);
+            for draft in &drafts {
+                let mut line = String::new();
+                head.extend(draft, &mut line);
+                Line::write(&line, draft.kept.as_deref(), &mut expected);
+                expected.push('\n');
+            }
+            heads.push(commit(&ledger, &drafts).await);
+        }
+        let commits = rows(&ledger).await;
+        assert!(commits.iter().any(|row| row.is_pack) && commits.iter().any(|row| !row.is_pack));
+        assert!(export(&ledger).await == expected);
+
+        ledger.pack().await.unwrap();
+        let packs = rows(&ledger).await;
+        assert!(packs.len() < commits.len() * 2 / 3 && export(&ledger).await == expected);
+        for pack in packs {
+            let kept = pack.plain_kept(ledger.workspace(), &ledger.store.seals).unwrap();
+            assert!(kept.len() < 2 * BYTES as usize);
+        }
+        let mut sql = ledger.store.reads().acquire().await.unwrap();
+        for head in &heads[1..20] {
+            let forged = Link { hash: Digest::of("forged"), ..*head };
+            assert!(holds(&mut sql, ledger.workspace(), *head).await.unwrap());
+            assert!(!holds(&mut sql, ledger.workspace(), forged).await.unwrap());
+        }
+    }
+
+    #[tokio::test]
+    async fn kept_text_that_was_edited_while_it_was_in_the_clear_is_not_packed() {
+        let installation = Installation::new().await;
+        let ledger = installation.ledger().await;
+        commit(&ledger, &[noted(3)]).await;
+        let (workspace, seals, mut all) =
+            (ledger.workspace(), &ledger.store.seals, rows(&ledger).await);
+        assert!(pack_of(&all, workspace, seals).is_some());
+        let edited = all[0].plain_kept(workspace, seals).unwrap().replace("xxx", "yyy");
+        all[0].kept = Some(seals.seal(Owner::Receipts(workspace, 1), edited));
+        assert!(pack_of(&all, workspace, seals).is_none());
+    }
 }

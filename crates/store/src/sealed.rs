@@ -17,7 +17,7 @@ pub struct SealedGrant {
 }
 
 /// Each table with secrets, and its column that names their owners.
-const SEALED: [(&str, &str); 8] = [
+pub(crate) const SEALED: [(&str, &str); 8] = [
     ("keyring", "id"),
     ("setbacks", "id"),
     ("approvals", "id"),
@@ -32,7 +32,7 @@ const SEALED: [(&str, &str); 8] = [
 const NO_LATER_KEY: &str = "AND earlier <= (SELECT earlier FROM keyring WHERE id = $1)";
 
 impl Store {
-    /// Brings every secret under the vault's newest key, or none. Gives how many were not.
+    /// Brings every secret under the key that the vault seals with, or none. Gives how many.
     pub async fn reseal(&self, vault: &Vault) -> Result<usize, Error> {
         let mut changes = Vec::new();
         for (table, key) in SEALED {

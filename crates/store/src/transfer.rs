@@ -1,14 +1,17 @@
 //! All rows out of one store and into another, of either kind: for backups, and for moving.
 
 use futures_util::TryStreamExt as _;
+use receipts::PublicKey;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use sqlx::any::AnyRow;
 use sqlx::{AssertSqlSafe, Column as _, Row as _};
+use vault::Vault;
 
 use crate::column::insert_all;
 use crate::connection::OpenTransaction;
 use crate::database::Intent;
+use crate::sealed::SEALED;
 use crate::{Error, Location, Store};
 
 /// Each after those that it refers to.
@@ -22,6 +25,18 @@ const ROWS_AT_ONCE: usize = 64;
 pub struct Row {
     table: String,
     columns: Map<String, Value>,
+}
+
+impl Row {
+    /// Fails if a store with this row could not be opened with the key of `signer` and `vault`.
+    pub fn require_key(&self, signer: PublicKey, vault: &Vault) -> Result<(), Error> {
+        let text = |column| self.columns.get(column).and_then(Value::as_str);
+        if self.table == "installation" && text("public_key") != Some(&signer.to_string()) {
+            return Err(Error::OtherKey);
+        }
+        let is_secret = SEALED.iter().any(|(table, _)| *table == self.table);
+        Ok(text("sealed").filter(|_| is_secret).map_or(Ok(()), |one| vault.require_key_of(one))?)
+    }
 }
 
 /// A store as it was at one moment, however it changes while it is read.

@@ -98,6 +98,14 @@ impl Vault {
         encrypt(name, cipher, owner, &serde_json::to_vec(value).expect("what is sealed is JSON"))
     }
 
+    /// Without opening it.
+    pub fn require_key_of(&self, sealed: &str) -> Result<(), OpenError> {
+        match key_of(&self.ciphers, "", sealed) {
+            Err(missing @ OpenError::MissingKey(_)) => Err(missing),
+            Ok(_) | Err(OpenError::Damaged(_)) => Ok(()),
+        }
+    }
+
     pub fn open<T: DeserializeOwned>(&self, owner: &str, sealed: &str) -> Result<T, OpenError> {
         let (cipher, text) = key_of(&self.ciphers, owner, sealed)?;
         serde_json::from_slice(&decrypt(cipher, owner, text)?)

@@ -245,7 +245,9 @@ fn offer_removal(
 
 impl Show {
     pub fn run(self, place: &Place) -> anyhow::Result<()> {
-        binary::make_it_last()?;
+        if !binary::lasting_path()?.exists() {
+            binary::make_it_last()?;
+        }
         let profile =
             self.client.map(|client| Profile::path(client, &self.name, None)).transpose()?;
         let launch = match profile.filter(|path| path.exists()) {

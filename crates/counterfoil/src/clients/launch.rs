@@ -12,6 +12,7 @@ use client::{Folder, Inputs, Place, note};
 use tokio::process::{Child, Command};
 use tokio::time::{Instant, sleep};
 
+use super::binary;
 use super::profile::Home;
 use crate::config::Config;
 use crate::node::keys::KEY_VARIABLE;
@@ -69,7 +70,7 @@ fn spawn(config: &Path, folder: &Folder) -> anyhow::Result<Child> {
     let path = folder.0.join(LOG);
     let mut log = File::options().create(true).append(true).open(&path)?;
     writeln!(log, "{STARTING}")?;
-    let mut command = Command::new(std::env::current_exe()?);
+    let mut command = Command::new(binary::own_path()?);
     command.args(["serve", "--detached", "--config"]).arg(config).arg("--data").arg(&folder.0);
     command.envs(folder.load::<BTreeMap<String, String>>(ENVIRONMENT).unwrap_or_default());
     command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);

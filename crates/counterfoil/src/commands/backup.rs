@@ -71,7 +71,14 @@ impl Backup {
         };
         let secrets = secrets_in(&folder).context("cannot read the data folder's secrets")?;
         write(Line::Counterfoil { schema: source.schema, key: key.reveal(), secrets })?;
-        source.read(async |row| write(Line::Row(row))).await?;
+        let (signer, vault) = (key.signer().public_key(), key.vault());
+        let unfit =
+            || format!("the backup could not be opened; set {KEY_VARIABLE} as for the gateway");
+        let take = async |row: Row| {
+            row.require_key(signer, &vault).with_context(unfit)?;
+            write(Line::Row(row))
+        };
+        source.read(take).await?;
         let end = Line::End { digest: digest.finalize().to_string() };
         writeln!(out, "{}", serde_json::json!(end))?;
 

@@ -20,6 +20,15 @@ pub fn location(folder: &Folder, database: Option<String>) -> Location {
     database.map_or_else(|| Location::Sqlite(store_file(folder)), Location::Postgres)
 }
 
+/// As `location`, but a new store is not begun beside one that has been moved.
+pub fn location_to_serve(folder: &Folder, database: Option<String>) -> anyhow::Result<Location> {
+    ensure!(
+        database.is_some() || store_file(folder).exists() || !folder.0.join("moved.db").exists(),
+        "this folder's store has been moved to PostgreSQL; put its URL under `database:`"
+    );
+    Ok(location(folder, database))
+}
+
 /// It is made on first use.
 pub fn key(folder: &Folder) -> anyhow::Result<Key> {
     if let Some(key) = existing_key(folder)? {

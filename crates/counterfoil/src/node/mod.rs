@@ -86,7 +86,7 @@ impl RunningNode {
         let gateway = Gateway::open(GatewaySettings {
             url: url.clone(),
             key: keys::key(&folder)?,
-            location: keys::location(&folder, database),
+            location: keys::location_to_serve(&folder, database)?,
             checkpoints: folder.checkpoints(),
             homes: folder.homes(address.port(), lock.is_some())?,
             retention: settings.retention,

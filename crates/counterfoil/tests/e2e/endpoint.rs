@@ -67,6 +67,27 @@ fn each_malformed_request_has_its_documented_error() {
 }
 
 #[test]
+fn large_arguments_that_are_not_json_neither_go_out_nor_are_kept() {
+    let site = Site::new();
+    let up = Fixture::http(&site, "up", &["t"]);
+    let gateway = site.serve(up.alone());
+    let (agent, long) = (gateway.agent("agent"), "x".repeat(20_000));
+    let send = |start: &str| {
+        let params = format!(r#"{{"name":"up_t","arguments":{{{start}"text":"{long}"}}}}"#);
+        agent.post(format!(r#"{{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{params}}}"#))
+    };
+    for start in [r#"password:"hunter2hunter2","#, "\"a\":\"\n\",", r#""a":1} {"#, ","] {
+        let answer = send(start);
+        assert_eq!((answer.status, &answer.json()["error"]["code"]), (400, &json!(-32700)));
+    }
+    assert_has(send(r#""text":1,"#).body, "appears twice");
+    assert_lacks(site.ok("receipts export").out, "hunter2");
+    assert!(up.calls().is_empty());
+    send("");
+    assert_eq!(up.calls().len(), 1);
+}
+
+#[test]
 fn a_modern_request_must_agree_with_its_headers() {
     let site = Site::new();
     let mut routed = read_tool("headers");

@@ -190,6 +190,7 @@ fn an_approval_reaches_one_call_a_destination_or_an_hour_and_can_be_taken_back()
     decide(&boss, &held(&agent, "mail_send", to("Bo@Partner.org")), "destination");
     agent.says("mail_send", json!({ "cc": "bo@partner.org" }));
     assert_eq!(site.last_receipt()["flow"]["allowance"]["by"], "boss@example.com");
+    assert_lacks(site.stored(), "bo@partner.org");
     held(&agent, "mail_send", to("cy@partner.org"));
     held(&other, "mail_send", to("bo@partner.org"));
 

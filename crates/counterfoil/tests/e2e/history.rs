@@ -193,6 +193,22 @@ fn a_backup_made_while_serving_restores_anywhere_and_a_kept_head_shows_the_rollb
 }
 
 #[test]
+fn no_backup_is_made_with_a_key_that_could_not_open_it() {
+    let site = Site::on_sqlite();
+    site.serve(json!({})).stop();
+    let (old, new) = (site.read(".counterfoil/key"), site.ok("key new").out);
+    let mut rotated = site.command("serve");
+    rotated.env("COUNTERFOIL_KEY", format!("{old},{new}"));
+    site.start_by(rotated).stop();
+    assert_has(site.fails("backup saved"), "which this node was not given");
+    site.write(".counterfoil/key", &new);
+    assert_has(site.fails("backup saved"), "created with another key");
+    assert!(!site.path("saved").exists());
+    site.write(".counterfoil/key", format!("{old},{new}"));
+    site.ok("backup saved");
+}
+
+#[test]
 fn one_command_moves_an_installation_to_postgres() {
     let (site, database) = (Site::on_sqlite(), Database::create());
     let up = Fixture::http(&site, "up", &["t"]);
@@ -203,6 +219,7 @@ fn one_command_moves_an_installation_to_postgres() {
     gateway.stop();
 
     site.ok(&format!("move {database}"));
+    assert_has(site.fails("serve"), "has been moved to PostgreSQL");
     let gateway = site.start(&format!("serve --database {database}"));
     Agent::new(&gateway.url, &token).says("up_t", "{}");
     assert_eq!(site.json("receipts verify")["calls"], 2);

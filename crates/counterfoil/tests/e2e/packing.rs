@@ -14,11 +14,11 @@ fn call_often(gateway: &Gateway, first: usize) {
     });
 }
 
+/// Those that commits have been merged into.
 fn packs(site: &Site) -> usize {
-    fetch(&site.store(), "SELECT first_seq FROM receipts WHERE is_pack = 1")
-        .as_array()
-        .unwrap()
-        .len()
+    let merged = "SELECT first_seq FROM receipts WHERE is_pack = 1
+        AND last_seq <= (SELECT MAX(packed_seq) FROM progress)";
+    fetch(&site.store(), merged).as_array().unwrap().len()
 }
 
 /// Without the signed head, which has the time of the export.

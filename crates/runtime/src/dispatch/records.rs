@@ -7,6 +7,7 @@ use std::sync::Arc;
 use catalog::sources::{BuiltIn, BuiltInAction, Source};
 use catalog::{Denial, NOT_A_NAME, Tool};
 use jiff::Timestamp;
+use mcp::jsonrpc::require_json;
 use model::Error;
 use model::secrets::KEPT_BYTES_MAX;
 use receipts::Touched;
@@ -60,8 +61,8 @@ impl Attempt<'_> {
         })
     }
 
-    fn keep(&self, aside: Option<&str>) -> Kept {
-        self.snapshot.catalog.secrets.keep(Some(&self.call.arguments), aside)
+    fn keep(&self, arguments: Option<&str>, aside: Option<&str>) -> Kept {
+        self.snapshot.catalog.secrets.keep(arguments, aside)
     }
 
     /// Writes a decision, unless the workspace has changed since the snapshot.
@@ -110,7 +111,7 @@ impl Attempt<'_> {
         let flow = FlowNote { exposes: marks.exposes, ..clearance.flow.clone() };
         let flow = (flow != FlowNote::default()).then(|| flow.into());
         let approval = clearance.approved().filter(|_| can_be_sent);
-        let kept = self.keep(self.call.extras().as_deref());
+        let kept = self.keep(Some(&self.call.arguments), self.call.extras().as_deref());
         let arguments = kept.payload(self.call.arguments.len()).expect("the arguments are kept");
         let (definition, task) = (tool.digest, self.task_id());
         let watched = clearance.ruling.watched.clone();
@@ -159,7 +160,9 @@ impl Attempt<'_> {
         let detail = self.snapshot.catalog.secrets.mask(&detail).into();
         // Nothing more can be taken from an ended token, so it is given no disk to fill.
         let keeps_words = reason != DenialReason::Revoked;
-        let kept = keeps_words.then(|| self.keep(quoted.as_deref()));
+        // Secrets cannot be told by their names in what is not JSON.
+        let json = || Some(&*self.call.arguments).filter(|text| require_json(text).is_ok());
+        let kept = keeps_words.then(|| self.keep(json(), quoted.as_deref()));
         let arguments = kept.as_ref().and_then(|kept| kept.payload(self.call.arguments.len()));
         let awaits = awaits.map(|id| id.to_string());
         let task = self.task_id();

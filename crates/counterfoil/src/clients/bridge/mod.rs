@@ -19,6 +19,8 @@ use relay::{Bridge, Request};
 const LISTEN: &str = "subscriptions/listen";
 
 pub async fn run(profile: Option<PathBuf>, place: Place) -> anyhow::Result<()> {
+    // An upgrade may replace it before a gateway has to be started.
+    super::binary::own_path()?;
     let bridge = Arc::new(Bridge::new(profile, place)?);
     let mut lines = BufReader::new(tokio::io::stdin()).split(b'\n');
     // The first are waited for at the end. The others would never end.
