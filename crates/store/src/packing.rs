@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use receipts::{Digest, Line, Link};
@@ -27,6 +28,8 @@ const RECORDS: u64 = 1024;
 const BYTES: i64 = 2 << 20;
 /// Whoever can write the store must not have a node run out of memory.
 const EXPANDED_BYTES_MAX: u64 = 256 << 20;
+/// Between packs, so that no call is held up by more than one.
+const PAUSE: Duration = Duration::from_millis(10);
 const LEVEL: i32 = 1;
 const MARK_CHARS: usize = 25;
 
@@ -116,12 +119,18 @@ fn pack_of(rows: &[Row], workspace: &str, seals: &Seals) -> Option<Row> {
 impl Ledger {
     /// Packs all but the newest records. It asks the store nothing unless there is work.
     pub async fn pack(self: &Arc<Self>) -> Result<(), Error> {
+        self.pack_with(PAUSE).await
+    }
+
+    pub(crate) async fn pack_with(self: &Arc<Self>, pause: Duration) -> Result<(), Error> {
         let newest = self.witness.lock().await.last.seq;
         let has_work = || self.packed.load(Ordering::Relaxed) + 2 * RECORDS < newest;
         if has_work() {
             self.index().await?;
         }
-        while has_work() && patiently(self.pack_some(newest)).await? {}
+        while has_work() && patiently(self.pack_some(newest)).await? {
+            tokio::time::sleep(pause).await;
+        }
         Ok(())
     }
 

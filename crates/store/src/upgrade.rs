@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use model::WorkspaceId;
 use model::{DEFAULT_WORKSPACE, Rank, ReceiptFilter};
@@ -91,7 +92,7 @@ impl Store {
     async fn seal_chain(&self, workspace: &WorkspaceId) -> Result<(), Error> {
         let ledger = Ledger::open(self.clone(), workspace).await?;
         // Packing seals, and is much the quicker way.
-        match ledger.pack().await {
+        match ledger.pack_with(Duration::ZERO).await {
             Err(Error::Damaged(_)) | Ok(()) => ledger.seal_rows().await,
             Err(error) => Err(error),
         }
