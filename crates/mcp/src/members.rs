@@ -61,7 +61,7 @@ impl<'a> Members<'a, str> {
     }
 }
 
-/// Where the mark is that follows the first value in this part of a valid object.
+/// Where the mark is that follows the first value in this part of an object, if that is valid.
 pub(crate) fn end_of_value(json: &[u8]) -> Option<usize> {
     let (mut at, mut depth) = (0, 0_usize);
     loop {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use model::Stretch;
 use receipts::{About, Fault, Line, Link, Period, Problem, Record, Trailer, Walk};
 
-use crate::chain::{Stored, json_lines};
+use crate::pages::{Stored, json_lines};
 use crate::{Error, Ledger, Notary};
 
 /// It is read a page at a time. A damaged chain is exported too, as evidence, but its trailer names

@@ -23,6 +23,7 @@ mod members;
 mod meters;
 mod notary;
 mod packing;
+mod pages;
 mod people;
 mod phrase;
 mod pools;

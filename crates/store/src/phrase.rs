@@ -7,7 +7,7 @@ use receipts::Record;
 use regex::{Captures, Regex};
 use serde_json::{Value, json};
 
-use crate::chain::Stored;
+use crate::pages::Stored;
 
 /// Members that are found only whole, as a few digits are in most hashes.
 const IDS: [&str; 11] = [

@@ -10,8 +10,8 @@ use receipts::Subject;
 use receipts::{Line, Outcome, Record};
 use serde::Deserialize;
 
-use crate::chain::Stored;
 use crate::column::json;
+use crate::pages::Stored;
 use crate::phrase::Phrase;
 use crate::statement::{Parameters, query, scalar};
 use crate::summary::{NESTED, SEGMENT, mark};
