@@ -2,8 +2,7 @@
 
 use api::approvals::{DecideApproval, GetApproval, ListApprovals};
 use clock::Moment;
-use model::PrincipalId;
-use model::{ApprovalState, Error};
+use model::{ApprovalState, Error, PrincipalId};
 use receipts::Change;
 use serde_json::json;
 use store::Approval;

@@ -1,12 +1,10 @@
 //! Scheduling jobs, and looking at them.
 
 use api::NoContent;
-use api::jobs::JobFilter;
-use api::jobs::{CancelJob, GetJob, JobInfo, ListJobs, RetryJob, ScheduleJob};
+use api::jobs::{CancelJob, GetJob, JobFilter, JobInfo, ListJobs, RetryJob, ScheduleJob};
 use clock::Moment;
 use jiff::Timestamp;
-use model::{BATCH, Permission};
-use model::{Error, JobId, JobState};
+use model::{BATCH, Error, JobId, JobState, Permission};
 use receipts::Change;
 use runtime::job_entry;
 use serde_json::json;

@@ -33,12 +33,11 @@ mod workspaces;
 
 use std::sync::Arc;
 
-use identity::People;
-use runtime::Gateway;
-
 pub use apply::{FileReader, When};
 pub use connect::{CredentialHolder, LinkForm, Next};
 pub use execute::{Answered, Cleared, Handle, Requester};
+use identity::People;
+use runtime::Gateway;
 pub use tokens::may_sign_out;
 pub use workspaces::require_deletable;
 

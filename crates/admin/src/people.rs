@@ -1,13 +1,12 @@
 //! Inviting people, letting them back in, and removing them.
 
 use api::NoContent;
-use api::people::{Departure, GetDeparture};
 use api::people::{
-    InvitationLink, Invite, ListKeptAccounts, OfferReset, RemovePerson, WithdrawInvitation,
+    Departure, GetDeparture, InvitationLink, Invite, ListKeptAccounts, OfferReset, RemovePerson,
+    WithdrawInvitation,
 };
 use identity::{draft_invitation, invitation_path, normal_email, reset_path};
-use model::WorkspaceId;
-use model::{Error, Permission, Rank, USER_ROLE};
+use model::{Error, Permission, Rank, USER_ROLE, WorkspaceId};
 use receipts::Change;
 use serde_json::json;
 use store::Invitation;

@@ -8,13 +8,11 @@ use api::tools::{
     ApproveTools, Definitions, GetReview, ListDefinitions, ListReviews, PendingTool, Review,
     Waiting,
 };
-use catalog::Reason;
-use catalog::{Catalog, Connection, Standing, digest_of};
+use catalog::{Catalog, Connection, Reason, Standing, digest_of};
 use documents::ListedTool;
 use futures_util::future::join_all;
 use mcp::tool::Drift;
-use model::Namespace;
-use model::{Error, no_such};
+use model::{Error, Namespace, no_such};
 use receipts::{Change, Digest};
 use runtime::Snapshot;
 use serde_json::json;

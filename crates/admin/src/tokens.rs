@@ -14,8 +14,7 @@ use model::{
     TokenId, no_such,
 };
 use receipts::{Change, Digest};
-use runtime::Gateway;
-use runtime::{Amendment, Session, Snapshot};
+use runtime::{Amendment, Gateway, Session, Snapshot};
 use serde_json::json;
 use store::TokenRow;
 

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use jiff::{SignedDuration, Timestamp};
 use model::{ApprovalId, JobId, ReceiptFilter, Soundness, Tally, WorkspaceId};
-use receipts::Touched;
-use receipts::{Actor, Approved, Change, Checkpoint, Digest, Link, Outcome, PublicKey};
-use receipts::{FlowNote, Screened};
+use receipts::{
+    Actor, Approved, Change, Checkpoint, Digest, FlowNote, Link, Outcome, PublicKey, Screened,
+    Touched,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;

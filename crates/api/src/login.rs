@@ -1,11 +1,12 @@
 //! Signing a terminal in, and pointing clients at the gateway. These take no token.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 use model::{PrincipalId, WorkspaceId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use std::time::Duration;
 use url::Url;
 
 pub const DEVICE_PATH: &str = "api/receipt-connect/cli-login";

@@ -3,8 +3,7 @@
 use authority::Acl;
 use documents::{IngressState, Provenance, Quota, Rule};
 use jiff::Timestamp;
-use model::signals::Finding;
-use model::signals::Health;
+use model::signals::{Finding, Health};
 use model::{Signal, Usage};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

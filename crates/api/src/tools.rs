@@ -1,10 +1,11 @@
 //! Who sees which tools and why, and reviewing what servers offer.
 
+use std::collections::BTreeMap;
+
 use authority::Entry;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use std::collections::BTreeMap;
 
 operations! {
     /// List what each connection's server offers now, and what is pinned, for `counterfoil lock`

@@ -4,8 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use authority::escape_segment;
 use budget::Share;
-use connectors::Operation;
-use connectors::Surface;
+use connectors::{Operation, Surface};
 use documents::{
     Allow, Backend, ConnectionSpec, Exposure, ListedTool, UpstreamSpec, Wording, check_unreserved,
 };
@@ -19,10 +18,9 @@ use parking_lot::Mutex;
 use super::Relay;
 use super::names::{alias, public_name};
 use super::tool::{Found, Names, Reason, Tool};
-use crate::Basis;
-use crate::digest_of;
 use crate::flows::labels_of;
 use crate::sources::{CALL, McpTool, RestTool, Source};
+use crate::{Basis, digest_of};
 
 pub struct Connection {
     /// Of its tools' patterns.

@@ -29,22 +29,18 @@ mod views;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, OnceLock};
 
-use budget::{Budget, Party, Share};
-use documents::{ListedTool, Oversight, Suspension, UpstreamSpec, Workload};
-use model::secrets::Secrets;
-use model::signals::Severity::Warning;
-use model::{Error, Kind, Limits, Namespace, Resource, ResourceId, Signal};
-use vault::Vault;
-
-use crate::sources::{BuiltIn, BuiltInAction};
-
 pub use access::{Access, BESIDE_TOOLS, Identity, Principal, Roles, standing};
 pub use applications::Applications;
+use budget::{Budget, Party, Share};
 pub use components::Components;
 pub use connection::{Connection, Standing};
 pub use decision::{Denial, NO_TOOL, NOT_A_NAME};
+use documents::{ListedTool, Oversight, Suspension, UpstreamSpec, Workload};
 pub use finder::Finder;
 pub use links::LinkedAccount;
+use model::secrets::Secrets;
+use model::signals::Severity::Warning;
+use model::{Error, Kind, Limits, Namespace, Resource, ResourceId, Signal};
 pub use names::public_name;
 pub use needs::CodeNeeds;
 pub use patterns::Subset;
@@ -52,7 +48,10 @@ pub use registry::Registry;
 pub use relay::Relay;
 pub use select::no_connection;
 pub use tool::{Found, Names, Reason, Requirement, Tool, digest_of};
+use vault::Vault;
 pub use views::PORTAL_APP_URI;
+
+use crate::sources::{BuiltIn, BuiltInAction};
 
 pub type Connections = BTreeMap<String, Arc<Connection>>;
 

@@ -12,14 +12,13 @@ pub mod openapi;
 mod operation;
 pub mod resource;
 
-use outbound::{Endpoint, Request, Response, Safeguards};
-use serde_json::Value;
-use url::Url;
-
 pub use answer::Answer;
 pub use api::{Api, Error, Quirks};
 pub use manifest::{Auth, Manifest, Surface, built_in, check_base_url};
 pub use operation::{Operation, Outgoing};
+use outbound::{Endpoint, Request, Response, Safeguards};
+use serde_json::Value;
+use url::Url;
 
 type Result<T, E = Error> = std::result::Result<T, E>;
 

@@ -2,16 +2,14 @@
 
 use clap::{CommandFactory as _, Parser, Subcommand};
 use client::commands::{
-    approvals, connect, doctor, explain, jobs, people, receipts, recover, resources, signals,
-    status, token, tools, workspace,
+    approvals, connect, doctor, explain, jobs, people, receipts, recover, resources, roles,
+    signals, sql, status, suspend, token, tools, workspace,
 };
-use client::commands::{roles, sql, suspend};
 use client::output::Format;
 use client::remote::Remote;
 use client::{Place, say};
 
-use crate::commands::{graph, *};
-use crate::commands::{lock, replay};
+use crate::commands::{graph, lock, replay, *};
 use crate::node::keys;
 use crate::{clients, config};
 

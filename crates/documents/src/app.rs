@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use indexmap::IndexMap;
+use model::no_such;
 use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::spelling::{ById, by_id};
 use super::{Id, Ingress, JobDefinition, Rule, View};
-use model::no_such;
 
 /// The kinds of component that are stored but not run, by their endings.
 const NOT_RUN: [(&str, &str); 4] = [

@@ -1,6 +1,5 @@
 //! A connection's policy. Where it leads, and with what credential, is stored apart and sealed.
 
-use crate::Wording;
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
@@ -19,6 +18,8 @@ use schemars::JsonSchema;
 use screen::Screen;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+
+use crate::Wording;
 
 /// Of an MCP App.
 pub const APP_MEDIA_TYPE: &str = "text/html;profile=mcp-app";

@@ -23,21 +23,13 @@ mod view;
 mod wording;
 mod workload;
 
-use connectors::Surface;
-use connectors::oauth::Registration;
-use mcp::tool::Definition;
-use model::{Error, Kind, Limits, Resource, ResourceId};
-use receipts::Digest;
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-use vault::Vault;
-
 pub use app::{App, Component, Manifest, is_compiled};
 pub use connection::{
     APP_MEDIA_TYPE, Allow, ConnectionSpec, Exposure, ListedTool, check_key, check_unreserved,
     key_for, normal_name,
 };
+use connectors::Surface;
+use connectors::oauth::Registration;
 pub use destination::{Backend, Connector, Destination, OAuth, bundle};
 pub use endpoint::TeamEndpoint;
 pub use http::{BodyMode, Endpoint, Segment};
@@ -47,13 +39,20 @@ pub use ingress::{
 pub use job::JobDefinition;
 pub use link::LinkSpec;
 pub use lock::{Lock, Pins, says_nothing};
+use mcp::tool::Definition;
+use model::{Error, Kind, Limits, Resource, ResourceId};
 pub use programs::{Declared, Programs};
 pub use quota::{Per, Quota, Then};
+use receipts::Digest;
 pub use role::{Role, RoleName};
 pub use rule::{Condition, Rule};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 pub use shown::{IngressState, Provenance, RegistryEntry};
 pub use suspension::{Suspended, Suspension};
 pub use upstream::UpstreamSpec;
+use vault::Vault;
 pub use view::{PORTAL_URL_KEY, View};
 pub use wording::Wording;
 pub use workload::{Attribute, Workload, WorkloadSpec};

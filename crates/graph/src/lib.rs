@@ -22,13 +22,12 @@ use std::time::Duration;
 
 use authority::Authority;
 use budget::Party;
+use database::Address;
+pub use database::Location;
+pub use discover::{Discovery, discover};
 use filtrera::Caller;
 use filtrera::graph::{QueryError, Schema};
 use jiff::Timestamp;
-use tokio_util::sync::CancellationToken;
-
-pub use database::Location;
-pub use discover::{Discovery, discover};
 pub use live::{LiveGraph, Rows};
 pub use mapping::{
     EdgeMapping, FieldMapping, FieldType, Mapping, NodeMapping, OneOrMore, one_or_more,
@@ -37,8 +36,7 @@ pub use navigation::{Navigation, Page, Selected};
 pub use plan::{all_rows_entry, field_entry, query_entry};
 pub use select::Extent;
 pub use sqlite::meter_sqlite;
-
-use database::Address;
+use tokio_util::sync::CancellationToken;
 
 type Result<T, E = QueryError> = std::result::Result<T, E>;
 

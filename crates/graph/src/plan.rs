@@ -1,9 +1,10 @@
 //! A query that its reader has been found to be allowed, with each node's `rows` filter added.
 //! Only a plan can be fetched.
 
+use std::collections::HashMap;
+
 use authority::Entry;
 use filtrera::graph::{self, Column, Condition, Order, Query, QueryError};
-use std::collections::HashMap;
 
 use crate::cell::Cell;
 use crate::{EdgeMapping, Graph, NodeMapping, Reader, Result};

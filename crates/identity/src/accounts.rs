@@ -1,14 +1,14 @@
 //! Passwords.
 
+use std::sync::LazyLock;
+
 use argon2::{Argon2, PasswordHasher as _, PasswordVerifier as _};
 use budget::{Budget, tab};
 use jiff::SignedDuration;
 use model::Error;
 use receipts::{Change, Digest};
-use runtime::Amendment;
-use runtime::{Author, off_thread};
+use runtime::{Amendment, Author, off_thread};
 use serde_json::Value;
-use std::sync::LazyLock;
 use store::Account;
 
 use super::Person;

@@ -3,9 +3,9 @@
 use authority::Entry;
 use clock::Moment;
 use jiff::SignedDuration;
-use model::Member;
-use model::PrincipalId;
-use model::{Error, McpEndpoint, Permission, Purpose, Token, WorkspaceId, secret_in};
+use model::{
+    Error, McpEndpoint, Member, Permission, PrincipalId, Purpose, Token, WorkspaceId, secret_in,
+};
 use receipts::{Change, Digest};
 use runtime::Author;
 use serde::{Deserialize, Serialize};

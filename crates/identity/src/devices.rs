@@ -3,8 +3,7 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use api::login::DEVICE_PATIENCE;
-use api::login::{DEVICE_PATH, DeviceCodes, Login};
+use api::login::{DEVICE_PATH, DEVICE_PATIENCE, DeviceCodes, Login};
 use authority::Acl;
 use clock::Moment;
 use jiff::SignedDuration;

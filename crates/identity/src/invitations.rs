@@ -2,8 +2,7 @@
 
 use clock::Moment;
 use jiff::SignedDuration;
-use model::WorkspaceId;
-use model::{Error, Member, PrincipalId, Rank, USER_ROLE, random_secret};
+use model::{Error, Member, PrincipalId, Rank, USER_ROLE, WorkspaceId, random_secret};
 use receipts::{Actor, Change, Digest};
 use runtime::{Author, Snapshot};
 use serde_json::json;

@@ -16,6 +16,8 @@ mod second_factor;
 mod sessions;
 mod workloads;
 
+use std::sync::Arc;
+
 pub use accounts::{Proof, normal_email};
 pub use clients::{ClientMetadata, OAuthClient};
 pub use company::{Callback, Oidc};
@@ -23,15 +25,12 @@ pub use consent::{Authorization, AuthorizeRequest, Choice};
 pub use devices::{Device, Poll};
 pub use exchange::{TOKEN_EXCHANGE, TokenRequest, Tokens};
 pub use invitations::{draft_invitation, invitation_path};
+use model::Error;
 pub use resets::reset_path;
+use runtime::{Gateway, Node, Workspace};
 pub use second_factor::Enrolment;
 pub use sessions::{Person, end_session, pass_path};
 pub use workloads::is_jwt;
-
-use std::sync::Arc;
-
-use model::Error;
-use runtime::{Gateway, Node, Workspace};
 
 pub struct People {
     pub sign_in: SignIn,

@@ -1,7 +1,8 @@
 //! The result of a tool call, held in a form that belongs to neither era.
 
-use serde_json::value::RawValue;
 use std::ops::Range;
+
+use serde_json::value::RawValue;
 
 use crate::members::push_member;
 use crate::revision::HOP_PREFIX;

@@ -14,9 +14,8 @@ mod postgres;
 mod route;
 mod trust;
 
-use bytesize::ByteSize;
-
 pub use body::{Body, wait_for_room};
+use bytesize::ByteSize;
 pub use credential::{Credential, Tokens};
 pub use endpoint::{Endpoint, Request, Response, Safeguards};
 pub use guard::Guard;

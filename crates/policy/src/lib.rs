@@ -13,18 +13,16 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use catalog::{Basis, Catalog, Found, Names, Tool};
+use clause::Clause;
 use documents::{Condition, ListedTool, Rule};
 use filtrera::Program;
+pub use formulas::compile_for_any_tool;
+use formulas::{Compiler, Formulas};
 use model::signals::Severity::{Error as Failure, Warning};
 use model::{Error, Kind, Resource, ResourceId, Signal, ToolPath, no_such};
-use wildmatch::WildMatch;
-
-use clause::Clause;
-use formulas::{Compiler, Formulas};
-
-pub use formulas::compile_for_any_tool;
 pub use quotas::Metered;
 pub use rules::{Ending, Errand, Evaluator, Examination, Occasion, Review, Ruling, Veto};
+use wildmatch::WildMatch;
 
 pub struct Policy {
     /// That it was compiled for.

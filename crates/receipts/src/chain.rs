@@ -4,8 +4,7 @@
 //! to, and without, the comma before that member. Nothing is canonicalised, so nothing can differ
 //! between the writer and a verifier in another language.
 
-use std::fmt::Display;
-use std::fmt::Write as _;
+use std::fmt::{Display, Write as _};
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -13,8 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use sha2::{Digest as _, Sha256};
 
-use crate::Change;
-use crate::{Digest, Event, Kept, Problem};
+use crate::{Change, Digest, Event, Kept, Problem};
 
 const ENDING_BYTES: usize = r#","prev":"","hash":""}"#.len() + 2 * 64;
 

@@ -1,7 +1,8 @@
 //! Checking a chain a stretch at a time, in constant memory.
 
-use serde::Serialize;
 use std::thread;
+
+use serde::Serialize;
 
 use crate::chain::{Checked, RecordKind};
 use crate::{Checkpoint, Digest, Line, Link, Period, PublicKey, Trailer};

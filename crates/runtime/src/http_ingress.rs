@@ -12,9 +12,8 @@ use percent_encoding::percent_decode_str;
 use receipts::DenialReason;
 use url::form_urlencoded;
 
-use crate::Task;
 use crate::session::Bearer;
-use crate::{Call, CallError, Claim, Gateway, Reply};
+use crate::{Call, CallError, Claim, Gateway, Reply, Task};
 
 /// The parameter that a raw body goes to.
 const BODY: &str = "body";

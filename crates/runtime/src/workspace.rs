@@ -15,8 +15,7 @@ use store::{Ledger, Loss, Notary, Writer};
 use tokio::sync::Mutex;
 use vault::Key;
 
-use crate::dispatch::Floods;
-use crate::dispatch::RecentMarks;
+use crate::dispatch::{Floods, RecentMarks};
 use crate::metrics::SeriesByConnection;
 use crate::{Node, Snapshot, off_thread};
 

@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 
 use regex::regex;
 
-use crate::Network;
-use crate::{Command, expand};
+use crate::{Command, Network, expand};
 
 /// All that any command inherits. The gateway's own keys and other servers' secrets stay out.
 const INHERITED: [&str; 6] = ["HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER"];

@@ -3,15 +3,13 @@
 //! Its last tenant may have left links to anywhere, so none is followed.
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use std::{fs, io};
 
-use crate::Home;
 use crate::home::{PACKAGES, remove};
-use crate::packages;
+use crate::{Home, packages};
 
 /// These lie beside the home, out of a command's reach.
 const LINKS: &str = "links.json";

@@ -12,10 +12,9 @@ mod walk;
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
-
 pub use fields::Field;
 pub use mask::Mask;
+use serde::{Deserialize, Serialize};
 
 /// How many were masked of each kind, and how many fields were `dropped`.
 pub type Counts = BTreeMap<String, u64>;

@@ -31,13 +31,11 @@ use axum::response::IntoResponse;
 use axum::routing::get;
 use axum::{Json, Router};
 use budget::Budget;
+pub use gate::Gate;
+use guests::Guests;
 use http::StatusCode;
 use runtime::Gateway;
-
-use guests::Guests;
 use table::Table;
-
-pub use gate::Gate;
 
 pub struct Server {
     administration: Arc<Administration>,

@@ -3,8 +3,7 @@
 use api::{ErrorAnswer, ErrorCause};
 use axum::response::{IntoResponse, Response};
 use filtrera::graph::QueryError;
-use http::header::ACCEPT;
-use http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
+use http::header::{ACCEPT, RETRY_AFTER, WWW_AUTHENTICATE};
 use http::{HeaderValue, StatusCode};
 use model::Error;
 use serde_json::{Value, json};

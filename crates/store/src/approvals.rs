@@ -3,14 +3,12 @@
 use clock::Moment;
 use jiff::{SignedDuration, Timestamp};
 use model::ApprovalState::{Approved, Expired, Pending, Used};
-use model::Lapse;
-use model::{ApprovalId, ApprovalState, PrincipalId};
+use model::{ApprovalId, ApprovalState, Lapse, PrincipalId};
 use receipts::Digest;
 use sqlx::Row as _;
 use sqlx::any::AnyRow;
 
-use crate::column::Columns as _;
-use crate::column::Json;
+use crate::column::{Columns as _, Json};
 use crate::seals::{Owner, Seals};
 use crate::statement::{Parameters, query, query_as};
 use crate::{AppendError, Error, Ledger, Store, Transaction};

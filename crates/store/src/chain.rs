@@ -1,21 +1,20 @@
 //! The rows of the chain. Each holds the records of one commit, as a row costs far more than its
 //! bytes do, until `packing` makes one row of many.
 
+use std::borrow::Cow;
+
 use receipts::{Draft, Line, Link};
 use sqlx::any::{AnyArguments, AnyRow};
 use sqlx::query::Query;
 use sqlx::{Any, AnyExecutor, Row as _};
-use std::borrow::Cow;
 use vault::OpenError;
 
 use crate::column::Columns as _;
 use crate::connection::SqlConnection;
-use crate::packing;
 use crate::seals::{Owner, Seals};
-use crate::statement::query;
-use crate::statement::query_as;
+use crate::statement::{query, query_as};
 use crate::summary::summarise;
-use crate::{Error, Ledger, Transaction};
+use crate::{Error, Ledger, Transaction, packing};
 
 /// A commit of this many bytes is packed at once, so that far less goes to disk and back.
 const PACKED_FROM_BYTES: usize = 8 << 10;

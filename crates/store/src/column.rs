@@ -1,6 +1,5 @@
 //! Rust values in the two column types that both databases share.
 
-use crate::connection::SqlConnection;
 use std::str::FromStr;
 
 use clock::Moment;
@@ -11,6 +10,8 @@ use serde_json::Value;
 use sqlx::any::{AnyRow, AnyTypeInfo, AnyValueRef};
 use sqlx::error::BoxDynError;
 use sqlx::{Any, AssertSqlSafe, Decode, Row as _, Type};
+
+use crate::connection::SqlConnection;
 
 pub(crate) fn json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("stored values have only text keys")

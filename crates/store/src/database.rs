@@ -8,13 +8,12 @@ use std::time::Duration;
 use arc_swap::ArcSwap;
 use jiff::Timestamp;
 use model::{DEFAULT_ORGANIZATION, DEFAULT_WORKSPACE};
-use vault::Key;
-
 use receipts::PublicKey;
 use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{Executor as _, SqlSafeStr as _, Sqlite};
 use tokio::sync::{Notify, Semaphore};
+use vault::Key;
 
 use crate::Error;
 use crate::append::Appender;

@@ -4,7 +4,6 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use clock::Moment;
-
 use jiff::{SignedDuration, Timestamp};
 use model::WorkspaceId;
 use model::flow::{Allowance, Reading, Taint};

@@ -9,8 +9,7 @@ use sqlx::any::{AnyArguments, AnyRow};
 use sqlx::query::Query;
 use sqlx::{Any, Row as _};
 
-use crate::column::json;
-use crate::column::{Columns as _, Json, ids};
+use crate::column::{Columns as _, Json, ids, json};
 use crate::seals::{Owner, Seals};
 use crate::statement::{Parameters, query, scalar};
 use crate::{Error, Ledger, Store, Transaction};

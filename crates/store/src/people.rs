@@ -2,8 +2,7 @@
 
 use clock::Moment;
 use jiff::SignedDuration;
-use model::WorkspaceId;
-use model::{KeptAccount, Member, PrincipalId, Purpose, Rank};
+use model::{KeptAccount, Member, PrincipalId, Purpose, Rank, WorkspaceId};
 use receipts::Digest;
 use sqlx::Row as _;
 use sqlx::any::AnyRow;

@@ -4,10 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use jiff::Timestamp;
-use model::ReceiptFilter;
-use model::ToolPath;
-use receipts::Subject;
-use receipts::{Line, Outcome, Record};
+use model::{ReceiptFilter, ToolPath};
+use receipts::{Line, Outcome, Record, Subject};
 use serde::Deserialize;
 
 use crate::column::json;

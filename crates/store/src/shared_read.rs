@@ -59,7 +59,8 @@ impl<Key: Clone + Default + Ord, Answer: Clone + Default> SharedRead<Key, Answer
 
 #[cfg(test)]
 mod tests {
-    use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+    use std::sync::atomic::AtomicU64;
+    use std::sync::atomic::Ordering::SeqCst;
     use std::time::Duration;
 
     use futures_util::future::join_all;

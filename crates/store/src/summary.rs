@@ -1,8 +1,7 @@
 //! What a row of the chain says of its records, so that the index need not read them.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use receipts::{Draft, Outcome};
 use serde::de::IgnoredAny;

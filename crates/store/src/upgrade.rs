@@ -4,15 +4,13 @@ use std::collections::HashMap;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use model::WorkspaceId;
-use model::{DEFAULT_WORKSPACE, Rank, ReceiptFilter};
+use model::{DEFAULT_WORKSPACE, Rank, ReceiptFilter, WorkspaceId};
 use receipts::Event;
 use sqlx::AssertSqlSafe;
 use vault::{Keyring, Vault};
 
 use crate::seals::Owner;
-use crate::statement::scalar;
-use crate::statement::{query, query_as};
+use crate::statement::{query, query_as, scalar};
 use crate::tokens::set_keeper;
 use crate::{Error, Ledger, Store};
 

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use arc_swap::ArcSwap;
 use derive_more::{Deref, DerefMut};
-
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::Error;

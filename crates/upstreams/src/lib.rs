@@ -26,7 +26,6 @@ pub use listing::Listing;
 pub use offerings::Claimed;
 pub use rest_api::Provider;
 pub use roster::Roster;
-
 pub use site::Site;
 pub use supervisor::Registrar;
 pub use trial::Trial;

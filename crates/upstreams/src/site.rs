@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use crate::Roster;
 use budget::{Commons, Share, tab};
 use connectors::nango::Nango;
 use connectors::openapi::{self, Document, FetchError, Import};
@@ -18,6 +17,8 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use url::Url;
 use vault::Vault;
+
+use crate::Roster;
 
 pub struct Site {
     pub limits: Limits,

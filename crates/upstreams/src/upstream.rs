@@ -5,14 +5,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use arc_swap::{ArcSwap, ArcSwapOption};
-use budget::Share;
-use budget::{Budget, Trickle};
+use budget::{Budget, Share, Trickle};
 use documents::{Backend, UpstreamSpec};
 use jiff::{SignedDuration, Timestamp};
 use mcp::Era;
 use model::secrets::Secrets;
-use model::signals::Finding;
-use model::signals::Health;
+use model::signals::{Finding, Health};
 use model::{Limits, PrincipalId};
 use outbound::Tokens as _;
 use parking_lot::{Mutex, RwLock};

@@ -9,11 +9,10 @@ use std::str::FromStr;
 use aes_gcm::Aes256Gcm;
 use aes_gcm::aead::{Aead as _, KeyInit as _, Payload};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
+pub use keyring::Keyring;
 use receipts::{Digest, Signer};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-
-pub use keyring::Keyring;
 
 #[derive(Debug, thiserror::Error)]
 pub enum OpenError {

@@ -11,8 +11,7 @@ use documents::Backend;
 use mcp::Members;
 use model::{Error, Namespace, ToolPath, Via};
 use receipts::DenialReason;
-use runtime::Task;
-use runtime::{Call, CallError, Claim, Reply, Session};
+use runtime::{Call, CallError, Claim, Reply, Session, Task};
 use serde_json::json;
 use serde_json::value::RawValue;
 

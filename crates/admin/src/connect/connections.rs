@@ -3,16 +3,14 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use api::connections::ReplaceDocument;
 use api::connections::{
     Capabilities, ConnectionList, DeleteConnection, DeletedConnection, GetAllowlist,
-    GetCapabilities, GetRepositories, ListConnections, ListUsableConnections, SaveAllowlist,
-    SaveRepositories, Selection,
+    GetCapabilities, GetRepositories, ListConnections, ListUsableConnections, ReplaceDocument,
+    SaveAllowlist, SaveRepositories, Selection,
 };
 use catalog::Connection;
 use connectors::github::Repository;
-use documents::Document;
-use documents::{Allow, Backend, ConnectionSpec};
+use documents::{Allow, Backend, ConnectionSpec, Document};
 use indexmap::IndexMap;
 use model::{Error, ResourceId};
 use serde::Deserialize;

@@ -7,8 +7,7 @@ use api::credentials::{
 };
 use authority::Entry;
 use catalog::{Connection, no_connection};
-use documents::Suspended;
-use documents::{Backend, ConnectionSpec, bundle, normal_name};
+use documents::{Backend, ConnectionSpec, Suspended, bundle, normal_name};
 use jiff::Timestamp;
 use model::{Error, Via};
 use outbound::Credential;

@@ -13,8 +13,7 @@ use mcp::tool::Definition;
 use model::{Error, Kind, ResourceId, random_secret};
 use outbound::Endpoint;
 use serde::{Deserialize, Serialize};
-use url::Position;
-use url::Url;
+use url::{Position, Url};
 
 use super::linking::Pending;
 use crate::{Administration, Answered, Cleared, Handle};

@@ -1,22 +1,19 @@
 //! Trying a credential before it is stored, and a connection when asked to.
 
+use std::sync::Arc;
+
 use api::connections::{CheckConnection, Checked};
 use catalog::Connection;
 use documents::{Destination, Suspended, UpstreamSpec};
-use jiff::SignedDuration;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use mcp::tool::Definition;
-use model::Error;
 use model::signals::{Finding, Health};
-use model::{Resource, Validity};
-use receipts::Change;
-use receipts::Digest;
+use model::{Error, Resource, Validity};
+use receipts::{Change, Digest};
 use serde_json::json;
-use std::sync::Arc;
 use upstreams::Trial;
 
-use super::linking::Pending;
-use super::linking::gone;
+use super::linking::{Pending, gone};
 use crate::{Answered, Cleared, Handle};
 
 /// Of one person's credentials that one origin refuses, so that nobody guesses from here.

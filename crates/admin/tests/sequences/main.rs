@@ -10,7 +10,6 @@ use futures_util::{StreamExt as _, stream};
 use model::Rank;
 use rand::SeedableRng as _;
 use rand::rngs::StdRng;
-
 use reference::{Descent, Holder, Model, Right, Rights, everything};
 use steps::Step;
 use world::World;

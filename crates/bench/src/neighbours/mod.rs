@@ -4,11 +4,14 @@ mod cases;
 pub mod server;
 mod trouble;
 
+use std::time::Instant;
+
 use anyhow::{Context as _, Result, ensure};
+use cases::{Case, Cast};
 use hyper::Method;
 use serde_json::json;
-use std::time::Instant;
 use tokio::time::sleep;
+use trouble::Trouble;
 
 use crate::client::Client;
 use crate::instances::median;
@@ -16,8 +19,6 @@ use crate::load::Load;
 use crate::procfs::Usage;
 use crate::scenarios::{Bench, calls, connection};
 use crate::subject::{Installation, ONE_CORE, Subject};
-use cases::{Case, Cast};
-use trouble::Trouble;
 
 const CAP_MIB: u64 = 1024;
 const REVOCATIONS: usize = 101;

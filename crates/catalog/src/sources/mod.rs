@@ -6,16 +6,15 @@ mod rest;
 
 use std::sync::Arc;
 
+pub use built_in::{BuiltIn, BuiltInAction, CALL_READ, CALL_WRITE, GRAPH_QUERY, SQL, SQL_TABLES};
 use documents::{Execution, UpstreamSpec};
 use filtrera::Program;
 use http::HeaderMap;
 use mcp::Arguments;
 use mcp::jsonrpc::RpcError;
 use mcp::tool::{Effort, Misfit};
-use model::{Limits, Via};
-
-pub use built_in::{BuiltIn, BuiltInAction, CALL_READ, CALL_WRITE, GRAPH_QUERY, SQL, SQL_TABLES};
 pub use mcp_tool::{CALL, McpTool};
+use model::{Limits, Via};
 pub use rest::RestTool;
 
 pub enum Source {

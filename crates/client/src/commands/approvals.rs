@@ -1,11 +1,9 @@
 //! `approvals`.
 
-use api::approvals::Skip;
-use api::approvals::{DecideApproval, GetApproval, ListApprovals, Verdict};
+use api::approvals::{DecideApproval, GetApproval, ListApprovals, Skip, Verdict};
 use clap::{Args, Subcommand};
-use model::BATCH;
 use model::flow::{NewDestination, Reach, Reading};
-use model::{ApprovalId, Case};
+use model::{ApprovalId, BATCH, Case};
 
 use crate::output::{Format, brief, local_time, name, table};
 use crate::remote::Remote;

@@ -1,5 +1,7 @@
 //! `doctor`: looks at everything between this terminal and a provider, and changes nothing.
 
+use std::time::Duration;
+
 use anyhow::{Context as _, anyhow};
 use api::connections::{CredentialStatus, ListConnections};
 use api::credentials::GetBackendHealth;
@@ -8,7 +10,6 @@ use http::Method;
 use model::signals::Health;
 use serde::Serialize;
 use serde::de::IgnoredAny;
-use std::time::Duration;
 use tokio::time::{Instant, sleep};
 
 use crate::output::{Format, counted};

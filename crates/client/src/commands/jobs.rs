@@ -1,11 +1,9 @@
 //! `jobs`.
 
-use api::jobs::JobFilter;
-use api::jobs::{CancelJob, GetJob, JobInfo, ListJobs, NewJob, RetryJob, ScheduleJob};
+use api::jobs::{CancelJob, GetJob, JobFilter, JobInfo, ListJobs, NewJob, RetryJob, ScheduleJob};
 use clap::Subcommand;
 use jiff::Timestamp;
-use model::JobId;
-use model::{BATCH, JobState};
+use model::{BATCH, JobId, JobState};
 use serde_json::value::RawValue;
 
 use super::tools;

@@ -3,9 +3,8 @@
 use std::io::{IsTerminal as _, stderr, stdin};
 
 use api::people::{Invite, ListKeptAccounts, NewInvitation, OfferReset, Removal, RemovePerson};
-use clap::Args;
-use clap::Subcommand;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Subcommand};
 use model::{KeptAccount, Rank};
 
 use crate::remote::Remote;

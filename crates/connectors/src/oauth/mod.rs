@@ -7,21 +7,20 @@ mod oidc;
 use std::collections::BTreeMap;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
+pub use discovery::{
+    client_document_beside, client_metadata, discover, lacking_scopes, wants_a_token,
+};
 use http::header::CONTENT_TYPE;
 use http::{HeaderValue, Method};
 use jiff::{SignedDuration, Timestamp};
+pub use keys::{Claims, KeySet, unverified_claims};
+pub use oidc::{OpenId, unguarded};
 use outbound::{Credential, Safeguards};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest as _, Sha256};
 use url::Url;
-
-pub use discovery::{
-    client_document_beside, client_metadata, discover, lacking_scopes, wants_a_token,
-};
-pub use keys::{Claims, KeySet, unverified_claims};
-pub use oidc::{OpenId, unguarded};
 
 use crate::{Error, Result, encoded, json_request, read_json, send};
 

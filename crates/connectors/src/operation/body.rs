@@ -1,11 +1,12 @@
 //! Request bodies.
 
+use std::collections::BTreeMap;
+
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use mcp::{Members, quote};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use std::collections::BTreeMap;
 
 use super::style::{Shape, plain};
 use super::{Location, Parameter, Style, XmlLayout};

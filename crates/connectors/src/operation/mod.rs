@@ -4,6 +4,7 @@ mod body;
 mod style;
 mod xml;
 
+pub use body::{Body, Encoding, file_schema};
 use bytes::Bytes;
 use http::header::{ACCEPT, CONTENT_TYPE, COOKIE};
 use http::{HeaderMap, HeaderName, HeaderValue, Method};
@@ -13,8 +14,6 @@ use outbound::Credential;
 use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-
-pub use body::{Body, Encoding, file_schema};
 pub use style::{Location, Parameter, Style};
 pub use xml::{Node, Slot, XmlLayout};
 

@@ -13,7 +13,6 @@ use std::path::PathBuf;
 
 use clap::Subcommand;
 use client::Place;
-
 pub use profile::Profile;
 
 #[derive(Subcommand)]

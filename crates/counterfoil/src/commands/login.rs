@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context as _, bail};
-use api::login::DEVICE_PATIENCE;
-use api::login::{DEVICE_PATH, DeviceCodes, DeviceRequest, client_lines};
+use api::login::{DEVICE_PATH, DEVICE_PATIENCE, DeviceCodes, DeviceRequest, client_lines};
 use api::tokens::{ListOwnTokens, RevokeOwnToken};
 use clap::Args;
 use client::output::{Format, counted, local_time, offer_link};

@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use client::note;
-use client::{FILE_NAME, Inputs, Place};
+use client::{FILE_NAME, Inputs, Place, note};
 use documents::{App, Document};
 use filtrera::{Program, Source};
 use model::{Kind, Limits};

@@ -22,19 +22,19 @@ use std::path::{Path, PathBuf};
 use anyhow::bail;
 use client::yaml::{Placed, Yaml};
 use client::{DEFAULT_DATA, Inputs, Place};
-use documents::{Document, Id, PORTAL_URL_KEY, Quota, RoleName, Rule};
-use documents::{Oversight, Recording, TeamEndpoint};
+use documents::{
+    Document, Id, Oversight, PORTAL_URL_KEY, Quota, Recording, RoleName, Rule, TeamEndpoint,
+};
 use identity::SignIn;
 use indexmap::IndexMap;
 use model::{Kind, Limits};
 use receipts::Digest;
 use runtime::{ApprovalSettings, Retention, Webhook};
 use sandbox::Command;
+pub use schema::Schema;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
-
-pub use schema::Schema;
 
 const DEFAULT_LISTEN: &str = "127.0.0.1:7070";
 

@@ -13,6 +13,7 @@ use anyhow::Context as _;
 use client::{Folder, FolderLock, Inputs, Operator, Place, note};
 use identity::{People, invitation_path};
 use platform::signals::{End, Reload};
+use reload::{Reading, Reloader};
 use runtime::{Gateway, GatewaySettings};
 use server::{Gate, Server};
 use tokio::net::TcpListener;
@@ -23,7 +24,6 @@ use url::Url;
 use self::surroundings::surroundings;
 use crate::config::{self, Config};
 use crate::telemetry::Traces;
-use reload::{Reading, Reloader};
 
 /// What the command line says in place of the file.
 #[derive(Default)]

@@ -7,11 +7,10 @@ mod holes;
 
 use std::cmp::Ordering;
 
+pub(crate) use holes::Unreadable;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-pub(crate) use holes::Unreadable;
 
 use crate::value::{Scalar, ScalarType};
 

@@ -1,8 +1,7 @@
 //! Encodings, and `crypt`.
 
-use base64::Engine as _;
-use base64::alphabet;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use base64::{Engine as _, alphabet};
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::{Digest, Sha256};
 

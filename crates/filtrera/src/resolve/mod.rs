@@ -17,7 +17,8 @@ pub use types::library_type;
 use crate::diagnostic::{Problem, Severity, Source, Span};
 use crate::library;
 use crate::program::Environment;
-use crate::syntax::{self, tree::*};
+use crate::syntax::tree::*;
+use crate::syntax::{self};
 use crate::types::{Direction, Type};
 use crate::value::Text;
 

@@ -3,7 +3,8 @@
 use super::Resolver;
 use crate::deep;
 use crate::diagnostic::{Problem, Span};
-use crate::syntax::{self, tree::*};
+use crate::syntax::tree::*;
+use crate::syntax::{self};
 use crate::types::{Field, Kind, Pattern, Record, Type};
 use crate::value::{ScalarType, Text, Unit};
 

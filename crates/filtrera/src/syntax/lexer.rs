@@ -8,8 +8,7 @@ use rust_decimal::Decimal;
 
 use super::{Afford, TOO_HEAVY};
 use crate::diagnostic::Span;
-use crate::value::Regex;
-use crate::value::{Scalar, ScalarType, Text, parse_number};
+use crate::value::{Regex, Scalar, ScalarType, Text, parse_number};
 
 const TAB_COLUMNS: usize = 4;
 const REGEX_BYTES_MIN: usize = 4 << 10;

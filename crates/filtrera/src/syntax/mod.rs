@@ -9,8 +9,9 @@ mod statement;
 pub mod tree;
 mod types;
 
-use crate::diagnostic::{Problem, Source, Span};
 use parser::Parser;
+
+use crate::diagnostic::{Problem, Source, Span};
 
 /// What a byte of source comes to as tokens, tree and types.
 const SOURCE_WEIGHT: usize = 32;

@@ -9,8 +9,7 @@ use crate::graph::{Comparison, Measure};
 use crate::library::Export;
 use crate::resolve::Flow;
 use crate::types::Type;
-use crate::value::Regex;
-use crate::value::{Scalar, Text};
+use crate::value::{Regex, Scalar, Text};
 
 #[derive(Clone)]
 pub struct Label {

@@ -8,14 +8,11 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use indexmap::IndexSet;
-
+pub use schema::Direction;
 use strum::IntoEnumIterator as _;
 
-pub use schema::Direction;
-
 use crate::syntax::tree::Side;
-use crate::value::Regex;
-use crate::value::{Scalar, ScalarType, Text, Unit};
+use crate::value::{Regex, Scalar, ScalarType, Text, Unit};
 
 const DEPTH_MAX: usize = 128;
 

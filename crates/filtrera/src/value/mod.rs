@@ -12,18 +12,16 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-
-use rust_decimal::Decimal;
-
-pub use self::regex::Regex;
 pub(crate) use json::Reading;
 pub(crate) use memory::Held;
+use rust_decimal::Decimal;
 pub use scalar::{Scalar, ScalarType, parse_number, round_number};
 pub use text::Text;
 pub(crate) use text::{Hole, Part, Shape};
 pub use time::Instant;
 pub(crate) use time::{Duration, Unit};
 
+pub use self::regex::Regex;
 use crate::deep;
 use crate::eval::{Evaluated, Fault, FaultCode, FoldedKeys, Function, Run};
 use crate::types::Type;

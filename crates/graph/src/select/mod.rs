@@ -20,16 +20,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 
 use authority::Authority;
+pub use barrier::{EXACT, Exposed};
 use filtrera::graph::{QueryError, Schema};
 use serde_json::json;
+pub use statement::Statement;
 
 use self::scope::Translator;
 use crate::database::Address;
 use crate::sql::Writer;
 use crate::{Fits, Graph, LiveGraph, Reader, Result};
-
-pub use barrier::{EXACT, Exposed};
-pub use statement::Statement;
 
 /// The fields that a query reads, by node.
 pub type Touched = BTreeMap<String, BTreeSet<String>>;

@@ -10,20 +10,19 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Duration;
 
+pub use dialect::opaque;
 use filtrera::graph::QueryError;
+pub use memory::meter_sqlite;
 use parking_lot::Mutex;
 use rusqlite::types::{Value, ValueRef};
 use rusqlite::{ErrorCode, OpenFlags};
+pub use select::{as_compared, needle};
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 use crate::cell::Cell;
 use crate::database::*;
 use crate::select::{Exposed, Statement};
 use crate::{Limits, Result};
-
-pub use dialect::opaque;
-pub use memory::meter_sqlite;
-pub use select::{as_compared, needle};
 
 const STEPS_BETWEEN_LOOKS: i32 = 100_000;
 const WAIT_FOR_A_WRITER: Duration = Duration::from_secs(5);

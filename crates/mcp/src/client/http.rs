@@ -10,7 +10,6 @@ use http::header::{ACCEPT, CONTENT_TYPE, COOKIE};
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use outbound::{Body, Credential, Endpoint, Request, Response};
 use parking_lot::RwLock;
-
 use tokio::time::timeout;
 use url::Url;
 

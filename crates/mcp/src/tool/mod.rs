@@ -17,17 +17,16 @@ mod tests;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
-
-use crate::arguments::{Arguments, VALUE_BYTES};
-
 pub use aliases::{Aliases, is_parameter_char, spelt_out};
 pub use contract::{Contract, Misfit};
 pub use drift::Drift;
 pub use meter::Effort;
 pub use repair::Listing;
 pub use schema::each_schema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::arguments::{Arguments, VALUE_BYTES};
 
 /// What every client and model API accepts in a tool's name.
 pub fn is_name_char(c: char) -> bool {

@@ -9,19 +9,16 @@ use std::sync::Arc;
 
 use authority::{Authority, Entry};
 use budget::tab;
-use catalog::Principal;
-use catalog::standing;
+use catalog::{Principal, standing};
 use clock::Moment;
 use derive_more::{Deref, DerefMut};
 use futures_util::future::BoxFuture;
 use jiff::SignedDuration;
-use model::WorkspaceId;
 use model::flow::Taint;
-use model::{Error, Member, PrincipalId, ResourceId, TokenId, system};
+use model::{Error, Member, PrincipalId, ResourceId, TokenId, WorkspaceId, system};
 use receipts::{Actor, Change};
 use serde_json::Value;
-use store::Mark;
-use store::Transaction;
+use store::{Mark, Transaction};
 use tokio::time::Instant;
 
 use crate::workspace::Workspace;

@@ -1,6 +1,5 @@
 //! What is asked for, and the ways in which it can be refused.
 
-use super::Task;
 use std::sync::Arc;
 
 use catalog::{Catalog, Found, NO_TOOL};
@@ -12,6 +11,8 @@ use mcp::{Meta, ObjectWriter};
 use model::{ApprovalId, Error, Via};
 use receipts::DenialReason;
 use tokio_util::sync::CancellationToken;
+
+use super::Task;
 
 pub struct Call {
     pub via: Via,

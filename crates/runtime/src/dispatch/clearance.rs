@@ -1,15 +1,13 @@
 //! Rules, approvals and quotas, for a call that its caller may make.
 
-use catalog::Relay;
 use catalog::sources::Source;
-use catalog::{Denial, Tool};
+use catalog::{Denial, Relay, Tool};
 use clock::Moment;
 use flow::Guard;
 use model::flow::{FlowState, Hazard};
 use model::{ApprovalState, Charge, Demand, Error, HeldCall};
 use policy::{Guardrails, Metered, Ruling, Veto};
-use receipts::FlowNote;
-use receipts::{Approved, DenialReason};
+use receipts::{Approved, DenialReason, FlowNote};
 use store::{Approval, Conditions};
 use tokio::time::timeout_at;
 

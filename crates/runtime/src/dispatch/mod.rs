@@ -24,23 +24,22 @@ mod waiting;
 
 use std::sync::Arc;
 
+use attempt::{Attempt, Halt};
 use budget::{Party, tab};
+pub use call::{Call, CallError};
+use detached::Detached;
+pub use floods::Floods;
 use futures_util::future::BoxFuture;
+pub use marks::RecentMarks;
 use model::Error;
+pub use nested::{Parent, Rehearsal};
+pub use permit::Permit;
 use receipts::DenialReason;
+pub use reply::Reply;
+pub use task::Task;
 use tokio::time::Instant;
 
 use crate::Claim;
-use attempt::{Attempt, Halt};
-use detached::Detached;
-
-pub use call::{Call, CallError};
-pub use floods::Floods;
-pub use marks::RecentMarks;
-pub use nested::{Parent, Rehearsal};
-pub use permit::Permit;
-pub use reply::Reply;
-pub use task::Task;
 
 /// The `detail` of a denial that no policy had a part in.
 pub const REFUSED_BY_ITS_FACE: &str = "the request was refused";

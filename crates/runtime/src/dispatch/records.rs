@@ -10,9 +10,9 @@ use jiff::Timestamp;
 use mcp::jsonrpc::require_json;
 use model::Error;
 use model::secrets::KEPT_BYTES_MAX;
-use receipts::Touched;
-use receipts::{DenialReason, Draft, Event, FailureReason, Kept, Payload, Subject};
-use receipts::{FlowNote, Screened};
+use receipts::{
+    DenialReason, Draft, Event, FailureReason, FlowNote, Kept, Payload, Screened, Subject, Touched,
+};
 use store::{AppendError, Conditions};
 use tokio::time::Instant;
 use upstreams::Failure;

@@ -10,17 +10,15 @@ use clock::Moment;
 use jiff::Timestamp;
 use model::{Error, JobId, JobState, Kind, Namespace, PrincipalId, Via, no_such};
 use receipts::{Change, DenialReason};
+pub use runner::JobAttempt;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use store::{Job, JobRun};
 use uuid::Uuid;
 
-use crate::Workspace;
 use crate::amendment::Author;
 use crate::session::Bearer;
-use crate::{Call, Claim, Node, Snapshot};
-
-pub use runner::JobAttempt;
+use crate::{Call, Claim, Node, Snapshot, Workspace};
 
 /// In one workspace, so that jobs that schedule jobs cannot fill the store.
 const WAITING_MAX: i64 = 10_000;

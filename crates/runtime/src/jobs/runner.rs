@@ -9,18 +9,15 @@ use budget::{Budget, Party, Share};
 use catalog::Principal;
 use clock::Moment;
 use jiff::SignedDuration;
-use model::Namespace;
-use model::{ApprovalState, Error, JobId, JobState, PrincipalId, TokenId, Via};
+use model::{ApprovalState, Error, JobId, JobState, Namespace, PrincipalId, TokenId, Via};
 use serde_json::value::RawValue;
 use store::{Job, TokenRow, Transaction};
-
 use tokio::time::{sleep, timeout};
 
 use super::Brief;
-use crate::Task;
 use crate::session::Bearer;
 use crate::workspace::Workspace;
-use crate::{Call, CallError, Claim, Gateway, Reply, Snapshot, job_entry};
+use crate::{Call, CallError, Claim, Gateway, Reply, Snapshot, Task, job_entry};
 
 const POLL: Duration = Duration::from_secs(1);
 const SUSPENDED_POLL: Duration = Duration::from_secs(5);

@@ -18,11 +18,10 @@ use model::{Error, McpEndpoint, Namespace, Via};
 use serde_json::{Value, json};
 use tokio::time::timeout;
 use upstreams::{Claimed, InUse, Instance, Upstream};
+pub use watch::{Notice, Watch};
 
 use crate::registrar::Outlook;
 use crate::{Call, Claim, Session};
-
-pub use watch::{Notice, Watch};
 
 /// After this a caller is listed what an unused instance offers, and is told when that changes.
 const WAKING: Duration = Duration::from_secs(5);

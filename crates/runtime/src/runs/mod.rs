@@ -12,12 +12,11 @@ use std::sync::Arc;
 
 use budget::{Commons, tab};
 use filtrera::{Failure, FaultCode, Output, Program};
+pub use host::ComponentHost;
 use model::Limits;
-
-use crate::threads::Threads;
 use shift::Shift;
 
-pub use host::ComponentHost;
+use crate::threads::Threads;
 
 /// A run that needs no more than this is quicker than handing it to a thread.
 const INLINE_STEPS: usize = 10_000;

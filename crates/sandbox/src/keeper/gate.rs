@@ -1,10 +1,9 @@
 //! Deciding which addresses a command with a list of hosts may reach.
 
 use std::collections::VecDeque;
-use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, ToSocketAddrs as _};
 use std::sync::Arc;
-use std::thread;
+use std::{io, thread};
 
 use parking_lot::Mutex;
 

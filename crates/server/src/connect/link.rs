@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use admin::{CredentialHolder, LinkForm, Next};
 use api::Affirmed;
-use api::connections::Connected;
-use api::connections::LinkAnswers;
+use api::connections::{Connected, LinkAnswers};
 use askama::Template;
 use axum::Router;
 use axum::body::Body;
@@ -22,10 +21,8 @@ use super::request::ConnectRefusal;
 use crate::Server;
 use crate::body::{Json, Query};
 use crate::erased::erased;
-use crate::page::Trouble;
-use crate::page::sentence;
-use crate::people::Visitor;
-use crate::people::form_id;
+use crate::page::{Trouble, sentence};
+use crate::people::{Visitor, form_id};
 use crate::problem::Problem;
 
 const CALLBACK: &str = "connect/oauth/callback";

@@ -12,7 +12,9 @@ use axum::extract::{Request, State};
 use axum::response::Response;
 use connectors::oauth::{client_document_beside, client_metadata};
 use http::StatusCode;
+pub use link::pages;
 use model::{Error, Via};
+pub use request::{ConnectRefusal, read_object};
 use runtime::Task;
 use serde_json::{Value, json};
 
@@ -23,9 +25,6 @@ use crate::operations::respond;
 use crate::people::Visitor;
 use crate::table::Table;
 use crate::{Server, endpoint};
-
-pub use link::pages;
-pub use request::{ConnectRefusal, read_object};
 
 pub fn routes() -> Table {
     let mut table = Table::default()

@@ -5,14 +5,12 @@ use api::tokens::{CreateToken, Issued, ListTokens, NewToken, RevokeToken, TokenI
 use api::tools::Explain;
 use askama::Template;
 use jiff::{SignedDuration, Timestamp};
-use model::Purpose;
-use model::{Error, OPERATOR};
+use model::{Error, OPERATOR, Purpose};
 use runtime::Session;
 
-use super::Table;
 use super::cell::{Cell, badge, button, code, plain, quiet, time, time_or};
 use super::frame::Secret;
-use super::{Acted, Done, Screen, Shown, Visit, words};
+use super::{Acted, Done, Screen, Shown, Table, Visit, words};
 use crate::problem::Problem;
 
 #[derive(Template)]

@@ -3,14 +3,12 @@
 use api::history::{Activity, ActivityWindow, GetActivity, Lately, SearchReceipts, Total};
 use askama::Template;
 use jiff::Timestamp;
-use model::ReceiptFilter;
-use model::Tally;
+use model::{ReceiptFilter, Tally};
 
 use super::cell::{count, duration, plain, time_or};
 use super::chart::Chart;
 use super::fields::Fields;
-use super::{Screen, Shown, Visit, words};
-use super::{Table, receipts};
+use super::{Screen, Shown, Table, Visit, receipts, words};
 
 const CHANGES_SHOWN: u32 = 10;
 

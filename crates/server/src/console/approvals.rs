@@ -1,17 +1,14 @@
 //! Calls that wait for a person, and the page on which one is decided.
 
-use api::approvals::Skip;
-use api::approvals::{DecideApproval, GetApproval, ListApprovals, Verdict};
+use api::approvals::{DecideApproval, GetApproval, ListApprovals, Skip, Verdict};
 use api::jobs::GetJob;
 use askama::Template;
 use model::flow::Reach;
-use model::{ApprovalState, Case};
-use model::{BATCH, HeldCall};
+use model::{ApprovalState, BATCH, Case, HeldCall};
 
 use super::cell::{Cell, Facts, badge, brief, code, plain, prose, quiet, time};
 use super::fields::Fields;
-use super::{Acted, Done, Screen, Shown, Visit, words};
-use super::{Table, receipts};
+use super::{Acted, Done, Screen, Shown, Table, Visit, receipts, words};
 
 #[derive(Template)]
 #[template(path = "console/approvals.html")]

@@ -4,13 +4,11 @@ use api::resources::{ActivateApp, DeactivateApp};
 use api::status::{AppInfo, IngressInfo, ListApps, ListIngresses, ListSignals, OfferedAs};
 use askama::Template;
 use documents::{IngressState, Provenance};
-use model::Kind;
-use model::Signal;
 use model::signals::Severity;
+use model::{Kind, Signal};
 
-use super::Table;
 use super::cell::{Cell, badge, brief, button, code, plain, prose, quiet};
-use super::{Acted, Done, Screen, Shown, Visit, words};
+use super::{Acted, Done, Screen, Shown, Table, Visit, words};
 
 #[derive(Template)]
 #[template(path = "console/apps.html")]

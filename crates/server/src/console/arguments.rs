@@ -1,11 +1,11 @@
 //! A form made from a tool's input schema, and the arguments that it stands for.
 
+use std::collections::{HashMap, HashSet};
+
 use askama::Template;
 use mcp::{Members, quote};
 use serde_json::Value;
 use serde_json::value::RawValue;
-use std::collections::HashMap;
-use std::collections::HashSet;
 
 use super::fields::Fields;
 use crate::problem::Problem;

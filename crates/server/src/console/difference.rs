@@ -1,7 +1,6 @@
 //! What has changed in a tool's definition, down to the words.
 
-use std::time::Duration;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use api::tools::PendingTool;
 use askama::Template;

@@ -7,8 +7,7 @@ use askama::Template;
 use model::{Case, ReceiptFilter};
 
 use super::cell::{Cell, badge, brief, button, code, count, plain, prose, quiet, time, time_or};
-use super::{Acted, Done, Screen, Shown, Visit, words};
-use super::{Table, approvals, receipts};
+use super::{Acted, Done, Screen, Shown, Table, Visit, approvals, receipts, words};
 
 #[derive(Template)]
 #[template(path = "console/flow.html")]

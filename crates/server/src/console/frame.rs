@@ -5,13 +5,10 @@ use axum::response::{IntoResponse, Redirect, Response};
 use http::StatusCode;
 use model::WorkspaceId;
 
-use super::Table;
 use super::fields::Fields;
 use super::places::{PLACES, section};
-use super::words;
-use super::{Shown, Visit};
-use crate::page::Trouble;
-use crate::page::{Apology, Page, Prose, sentence};
+use super::{Shown, Table, Visit, words};
+use crate::page::{Apology, Page, Prose, Trouble, sentence};
 use crate::people::Visitor;
 use crate::problem::Problem;
 

@@ -12,10 +12,9 @@ use model::{Error, Kind, OPERATOR};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Table;
 use super::cell::{button, code, count, plain, prose, time, time_or};
 use super::fields::Fields;
-use super::{Acted, Done, Screen, Shown, Visit, words};
+use super::{Acted, Done, Screen, Shown, Table, Visit, words};
 
 #[derive(Template)]
 #[template(path = "console/replay.html")]

@@ -9,8 +9,7 @@ use api::status::{ListRoles, RoleInfo};
 use api::workspaces::{ListMembers, MemberInfo, Membership, RemoveMember, Roster, SetMember};
 use askama::Template;
 use http::StatusCode;
-use model::PrincipalId;
-use model::{Error, KeptAccount, Rank};
+use model::{Error, KeptAccount, PrincipalId, Rank};
 
 use super::cell::{Cell, Facts, badge, button, code, plain, quiet, time};
 use super::form::Halt;

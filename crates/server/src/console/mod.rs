@@ -41,8 +41,7 @@ mod workspaces;
 use form::{Acted, Done};
 use frame::Screen;
 use list::Table;
-use visit::Visit;
-
 pub use places::routes;
+use visit::Visit;
 
 type Shown = Result<Screen, crate::problem::Problem>;

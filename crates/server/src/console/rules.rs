@@ -8,10 +8,9 @@ use jiff::Timestamp;
 use model::{Error, Permission};
 use rust_decimal::prelude::ToPrimitive as _;
 
-use super::Table;
 use super::cell::{Cell, badge, code, meter, plain, prose, quiet};
 use super::places::needs;
-use super::{Screen, Shown, Visit, words};
+use super::{Screen, Shown, Table, Visit, words};
 
 const NO_RULES: &str = "A rule judges a call by its arguments. Add one under `rules` in \
     counterfoil.yaml, as in `small-refunds: { tool: billing_createRefund, deny: amount > 500 }`.";

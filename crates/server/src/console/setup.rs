@@ -8,10 +8,9 @@ use axum::response::Response;
 use model::Purpose;
 use url::Url;
 
-use super::Table;
 use super::accounts::{CLIENT_TITLES, client_cells, losses};
 use super::cell::{Cell, badge, button, plain, quiet};
-use super::{Acted, Done, Screen, Shown, Visit};
+use super::{Acted, Done, Screen, Shown, Table, Visit};
 
 #[derive(Template)]
 #[template(path = "console/setup.html")]

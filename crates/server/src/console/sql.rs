@@ -4,9 +4,8 @@ use api::resources::{DescribeGraph, RunSql, Select, Selected};
 use askama::Template;
 use model::Error;
 
-use super::Table;
 use super::cell::{code, plain};
-use super::{Acted, Done, Screen, Shown, Visit};
+use super::{Acted, Done, Screen, Shown, Table, Visit};
 
 #[derive(Template)]
 #[template(path = "console/sql.html")]

@@ -3,19 +3,16 @@
 use api::connections::BeginConnecting;
 use api::tools::{Explain, Explanation, ListViewpoints, Question, Survey, SurveyTools, Surveyed};
 use askama::Template;
-use model::Namespace;
-use model::{Error, Via};
-use runtime::Call;
-use runtime::Session;
+use model::{Error, Namespace, Via};
+use runtime::{Call, Session};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::Table;
 use super::arguments::Input;
 use super::cell::{self, Cell, badge, brief, code, prose};
 use super::fields::Fields;
 use super::outcome::Outcome;
-use super::{Acted, Done, Screen, Shown, Visit, words};
+use super::{Acted, Done, Screen, Shown, Table, Visit, words};
 use crate::problem::Problem;
 
 #[derive(Template)]

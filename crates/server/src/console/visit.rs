@@ -5,23 +5,20 @@ use std::sync::Arc;
 use admin::{Answered, Handle, Requester};
 use api::Operation;
 use axum::body::Body;
-use axum::extract::MatchedPath;
-use axum::extract::{FromRequestParts, Path};
+use axum::extract::{FromRequestParts, MatchedPath, Path};
 use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use http::StatusCode;
 use http::request::Parts;
 use identity::Person;
-use model::{Error, PrincipalId, Via, WorkspaceId};
-use model::{Kind, Rank};
+use model::{Error, Kind, PrincipalId, Rank, Via, WorkspaceId};
 use runtime::Session;
 use serde::Deserialize;
 
 use super::fields::Fields;
 use super::frame::SignedOut;
 use crate::Server;
-use crate::page::Trouble;
-use crate::page::show;
+use crate::page::{Trouble, show};
 use crate::people::{Visitor, check_form};
 use crate::problem::Problem;
 

@@ -16,8 +16,7 @@ use mcp::jsonrpc::{
 use mcp::line::{ELICITATION, Event, Line, Listener, PROGRESS, Question};
 use mcp::{Era, Members, ToolResult, answers, quote};
 use model::{Error, McpEndpoint};
-use runtime::Task;
-use runtime::{Call, CallError, Reply};
+use runtime::{Call, CallError, Reply, Task};
 use serde_json::value::RawValue;
 use tokio_util::sync::DropGuard;
 

@@ -17,19 +17,18 @@ use mcp::incoming::{self, Incoming, Method, Offer, Refusal, Work};
 use mcp::jsonrpc::{self, INTERNAL_ERROR, INVALID_REQUEST, RpcError};
 use mcp::{Era, Post, answers};
 use model::{Error, McpEndpoint, Via};
+pub use parking::Parking;
 use receipts::DenialReason;
 use runtime::{Call, Claim, Session, Snapshot, is_own_resource};
 use serde_json::value::RawValue;
+use sessions::Legacy;
+pub use sessions::Sessions;
 
 use crate::Server;
 use crate::body::{json_pieces, json_text};
 use crate::connect::ConnectRefusal;
 use crate::credentials::client_name;
 use crate::table::Table;
-use sessions::Legacy;
-
-pub use parking::Parking;
-pub use sessions::Sessions;
 
 const STRANGER_BODY_MAX: bytesize::ByteSize = bytesize::ByteSize::kib(16);
 

@@ -11,12 +11,11 @@ use api::connections::{
     SaveRepositories, Selection,
 };
 use clap::{Args, Subcommand};
+pub use direct::{call, tools};
 use serde_json::json;
 
 use crate::output::{Format, brief, name, table};
 use crate::remote::Remote;
-
-pub use direct::{call, tools};
 
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true, arg_required_else_help = true)]

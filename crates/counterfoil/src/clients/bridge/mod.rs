@@ -10,11 +10,10 @@ use client::Place;
 use client::output::verbatim;
 use mcp::Members;
 use mcp::jsonrpc::{self, Message};
+use relay::{Bridge, Request};
 use serde_json::value::RawValue;
 use tokio::io::{AsyncBufReadExt as _, BufReader};
 use tokio::task::{AbortHandle, JoinSet};
-
-use relay::{Bridge, Request};
 
 const LISTEN: &str = "subscriptions/listen";
 

@@ -15,10 +15,9 @@ mod ruleset;
 mod sockets;
 mod supervisor;
 
-use std::io;
 use std::process::{Child, Command};
 use std::sync::Arc;
-use std::thread;
+use std::{io, thread};
 
 use rustix::process::{DumpableBehavior, getpid, set_child_subreaper, set_dumpable_behavior};
 use rustix::thread::{CapabilitySet, CapabilitySets, capabilities, set_capabilities, set_name};

@@ -1,9 +1,8 @@
 //! Answering the system calls that the filter passes to the keeper.
 
-use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::thread;
+use std::{io, thread};
 
 use libc::AT_FDCWD;
 use rustix::fs::OFlags;
