@@ -106,11 +106,14 @@ impl Ledger {
             segments.truncate(SEGMENTS_AT_ONCE as usize);
             let Some(&last) = segments.last() else { return Ok(entries) };
             for segment in segments {
-                let pairs = self
-                    .pairs(filter, segment, unindexed.after, with_kept)
-                    .await?
-                    .into_iter()
-                    .rev();
+                let records = self.candidates(filter, segment, unindexed.after, with_kept).await?;
+                let has_phrase =
+                    |one: &Stored| phrase.as_ref().is_none_or(|phrase| phrase.could_be_in(one));
+                // By an outcome, the rows in which those calls began may have been left out.
+                if marked_outcome(filter).is_none() && !records.iter().any(has_phrase) {
+                    continue;
+                }
+                let pairs = pairs(filter, segment, records)?.into_iter().rev();
                 for (seq, pair) in pairs.filter(|(_, pair)| could_admit(filter, pair)) {
                     if entries.len() == limit {
                         return Ok(entries);
@@ -119,8 +122,6 @@ impl Ledger {
                         Some((stored, _)) => Some(stored),
                         None => self.page(seq - 1, seq, with_kept).await?.pop(),
                     };
-                    let has_phrase =
-                        |one: &Stored| phrase.as_ref().is_none_or(|phrase| phrase.could_be_in(one));
                     let has_ended_so =
                         pair.closing.as_ref().is_some_and(|(one, _)| has_phrase(one));
                     let Some(opening) = opening.filter(|one| has_ended_so || has_phrase(one))
@@ -168,14 +169,14 @@ impl Ledger {
         Ok(segments.into_iter().map(i64::cast_unsigned).collect())
     }
 
-    /// The entries that begin in `segment`, as far as rows with a possible match hold them.
-    async fn pairs(
+    /// The records of the rows that may hold a match which begins in `segment`.
+    async fn candidates(
         &self,
         filter: &ReceiptFilter,
         segment: u64,
         indexed: i64,
         with_kept: bool,
-    ) -> Result<BTreeMap<u64, Pair>, Error> {
+    ) -> Result<Vec<Stored>, Error> {
         let [caller, tool] = [&filter.caller, &filter.tool].map(|name| name.as_ref().map(json));
         let of_tool = if filter.changes { Some("null".into()) } else { tool.clone() };
         let of_outcome = marked_outcome(filter).map(|outcome| json(&outcome.name()));
@@ -196,28 +197,36 @@ impl Ledger {
             .bind(member("t", &of_tool))
             .bind(member("o", &of_outcome))
             .bind(indexed);
-        let records = self.records_in(rows, with_kept).await?;
-
-        let mut pairs = BTreeMap::<_, Pair>::new();
-        let call = filter.call.map(|call| call.to_string());
-        let is_named = |one: &Stored| {
-            [&caller, &tool, &call, &filter.job]
-                .into_iter()
-                .flatten()
-                .all(|name| one.line.contains(name))
-        };
-        for stored in records.into_iter().filter(is_named) {
-            let Glance { kind, called } =
-                serde_json::from_str(&stored.line).map_err(|_| damaged(&stored))?;
-            let (seq, kind) = (called.unwrap_or(stored.seq), kind.to_owned());
-            if seq / SEGMENT == segment && seq > 0 && seqs(filter).contains(&seq) {
-                let pair = pairs.entry(seq).or_default();
-                *(if called.is_some() { &mut pair.closing } else { &mut pair.opening }) =
-                    Some((stored, kind));
-            }
-        }
-        Ok(pairs)
+        self.records_in(rows, with_kept).await
     }
+}
+
+/// The entries that begin in `segment`, as far as `records` hold them.
+fn pairs(
+    filter: &ReceiptFilter,
+    segment: u64,
+    records: Vec<Stored>,
+) -> Result<BTreeMap<u64, Pair>, Error> {
+    let [caller, tool] = [&filter.caller, &filter.tool].map(|name| name.as_ref().map(json));
+    let mut pairs = BTreeMap::<_, Pair>::new();
+    let call = filter.call.map(|call| call.to_string());
+    let is_named = |one: &Stored| {
+        [&caller, &tool, &call, &filter.job]
+            .into_iter()
+            .flatten()
+            .all(|name| one.line.contains(name))
+    };
+    for stored in records.into_iter().filter(is_named) {
+        let Glance { kind, called } =
+            serde_json::from_str(&stored.line).map_err(|_| damaged(&stored))?;
+        let (seq, kind) = (called.unwrap_or(stored.seq), kind.to_owned());
+        if seq / SEGMENT == segment && seq > 0 && seqs(filter).contains(&seq) {
+            let pair = pairs.entry(seq).or_default();
+            *(if called.is_some() { &mut pair.closing } else { &mut pair.opening }) =
+                Some((stored, kind));
+        }
+    }
+    Ok(pairs)
 }
 
 /// A pattern for `LIKE`, in which nothing of `text` is a wildcard.
