@@ -37,7 +37,7 @@ impl Handle for Rehearse {
         }
         let rehearsal = Rehearsal::new(replies);
         let claim = caller.claim().rehearsing(&rehearsal);
-        let result = match claim.call(Call::new(Via::Test, tool, arguments.get().into())).await {
+        let result = match claim.call(Call::new(Via::Test, tool, arguments.get())).await {
             Ok(reply) => reply.into_mcp(Era::Legacy),
             Err(CallError::Hidden) if let Some(why) = found.and_then(|found| found.reason()) => {
                 return Err(Error::Conflict(why.to_string()));

@@ -7,7 +7,7 @@ use api::{Needs, Operation};
 use authority::Authority;
 use catalog::Catalog;
 use futures_util::future::BoxFuture;
-use model::{Error, Rank, Token, Via};
+use model::{Error, Token, Via};
 use receipts::DenialReason;
 use runtime::{Amendment, Call, Gateway, Session, Snapshot, Workspace};
 use store::Store;
@@ -78,7 +78,7 @@ pub(crate) fn require(needs: Needs, session: &Session) -> Result<(), Error> {
         Needs::AllOf(permission) => session.require(permission.entry()),
         Needs::AdminWith(permission) => {
             session.require(permission.entry())?;
-            (session.identity.member.rank != Rank::Member).then_some(()).ok_or(Error::NotAdmin)
+            (session.identity.member.rank.leads()).then_some(()).ok_or(Error::NotAdmin)
         }
     }
 }

@@ -63,7 +63,7 @@ pub(crate) fn info_of(
     snapshot: &Snapshot,
 ) -> TokenInfo {
     let Member { name, roles, grants, attributes, rank, .. } = Member::clone(member);
-    let by_rank = (rank != Rank::Member).then(|| OWNER_ROLE.into());
+    let by_rank = (rank.leads()).then(|| OWNER_ROLE.into());
     let roles = roles.into_iter().chain(by_rank).collect();
     let (created_at, expires_at) = (token.created_at, token.expiry());
     let can_write = principal.authority.concerns(Permission::WriteTools.entry());
@@ -90,10 +90,10 @@ pub(crate) fn info_of(
 /// those who lead them all.
 pub fn may_sign_out(caller: &Session, person: &str, gateway: &Gateway) -> bool {
     let organization = gateway.default.snapshot();
-    let mut leaders = organization.holders.people().filter(|one| one.rank != Rank::Member);
+    let mut leaders = organization.holders.people().filter(|one| one.rank.leads());
     let own = organization.member(&caller.identity.member.id);
     caller.workspace.is_default()
-        || own.is_some_and(|own| own.rank != Rank::Member)
+        || own.is_some_and(|own| own.rank.leads())
         || leaders.all(|one| one.name != person)
 }
 

@@ -137,7 +137,7 @@ impl Cleared {
         let rank = standing(token, &snapshot.holders, &snapshot.catalog.roles)
             .map(|(member, _)| member.rank);
         let lacking = || Error::Forbidden(format!("{of} owner or admin permission is required"));
-        rank.filter(|rank| *rank != Rank::Member).ok_or_else(lacking)
+        rank.filter(|rank| rank.leads()).ok_or_else(lacking)
     }
 }
 
@@ -281,7 +281,7 @@ impl Handle for SetMember {
             caller.require_assignable(id, &snapshot, &member).await?;
         }
         // A rank that comes from the organization is not written here, where it would outlast that.
-        let is_inherited = !id.is_default() && role != Rank::Member && role == in_organization.rank;
+        let is_inherited = !id.is_default() && role.leads() && role == in_organization.rank;
         let rank = match amendment.own_rank(user).await? {
             _ if !is_inherited => Some(role),
             None if member.roles.is_empty() => None,
@@ -306,8 +306,7 @@ impl Handle for RemoveMember {
         let snapshot = amendment.before.clone();
         let member =
             snapshot.member(user).ok_or_else(|| Error::NotFound("member not found".into()))?;
-        let leads_organization =
-            organization.member(user).is_some_and(|one| one.rank != Rank::Member);
+        let leads_organization = organization.member(user).is_some_and(|one| one.rank.leads());
         if id.is_default() {
             return Err(conflict("nobody is removed from the Default workspace"));
         } else if user == caller.principal() {

@@ -230,6 +230,9 @@ pub struct ToolSwitch {
     pub enabled: bool,
     /// Why it is withheld, if not by the allowlist.
     pub withheld: Option<String>,
+    /// Whether a review would publish it.
+    #[serde(default)]
+    pub reviewable: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -191,7 +191,7 @@ impl Identity {
     pub fn can_found(&self) -> bool {
         let is_someone = self.member.id.is_person() || self.member.name == OPERATOR;
         is_someone
-            && self.member.rank != Rank::Member
+            && self.member.rank.leads()
             && self.authority.allows(Permission::Everything.entry())
     }
 

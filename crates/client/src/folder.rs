@@ -44,6 +44,9 @@ impl FolderLock {
 impl Folder {
     /// Where commands keep the secrets that they take out of the configuration file.
     pub const SECRETS: &str = "secrets";
+    pub const STORE: &str = "store.db";
+    /// What the store is renamed to, once it has been moved to PostgreSQL.
+    pub const MOVED_STORE: &str = "moved.db";
 
     /// SQLite needs room to open a store. This keeps some while it is closed, so that receipts can
     /// be read on a disk that has filled up meanwhile.

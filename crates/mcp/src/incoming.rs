@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use bytestring::ByteString;
 use http::{HeaderMap, StatusCode};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -43,10 +44,10 @@ pub struct Request<'a> {
     /// The name that the client gives itself in this request.
     pub client: Option<String>,
     pub wishes: Wishes,
-    pub method: Method<'a>,
+    pub method: Method,
 }
 
-pub enum Method<'a> {
+pub enum Method {
     Initialize {
         version: &'static str,
     },
@@ -56,7 +57,7 @@ pub enum Method<'a> {
     List(List),
     /// What an upstream or a component is to do.
     Work {
-        work: Work<'a>,
+        work: Work,
         meta: Meta,
         resumption: Resumption,
     },
@@ -67,9 +68,9 @@ pub enum Method<'a> {
 }
 
 /// `arguments` and `params` are JSON objects.
-pub enum Work<'a> {
-    CallTool { name: String, arguments: &'a str },
-    GetPrompt { name: String, arguments: &'a str },
+pub enum Work {
+    CallTool { name: String, arguments: ByteString },
+    GetPrompt { name: String, arguments: ByteString },
     ReadResource { uri: String },
     Complete { params: serde_json::Value },
 }
@@ -102,16 +103,21 @@ impl Refusal {
 
 pub(crate) fn read<'a>(
     headers: &HeaderMap,
-    body: &'a [u8],
+    body: &'a ByteString,
     offer: Offer,
 ) -> Result<Incoming<'a>, Refusal> {
     let members =
         |params: Option<&'a RawValue>| params.map_or(Some(Members::default()), Members::within);
-    let message = Message::parse(body);
+    let message = Message::of(body);
     Ok(match message.map_err(|error| Refusal::new(StatusCode::BAD_REQUEST, None, &error))? {
-        Message::Request { id, method, params } => {
-            Incoming::Request(Box::new(request(headers, id, &method, members(params), offer)?))
-        }
+        Message::Request { id, method, params } => Incoming::Request(Box::new(request(
+            headers,
+            body,
+            id,
+            &method,
+            members(params),
+            offer,
+        )?)),
         Message::Response { id: Some(id), outcome } => {
             Incoming::Answer(id, outcome.map(|result| result.get().into()))
         }
@@ -125,6 +131,7 @@ pub(crate) fn read<'a>(
 
 fn request<'a>(
     headers: &HeaderMap,
+    body: &ByteString,
     id: &'a RawValue,
     method: &str,
     params: Option<Params<'a>>,
@@ -147,7 +154,7 @@ fn request<'a>(
         refuse(status, RpcError::method_not_found())
     };
     let (is_object, params) = (params.is_some(), params.unwrap_or_default());
-    let known = Method::of(method, era, offer, &params, &meta).ok_or_else(unknown)?;
+    let known = Method::of(method, era, offer, body, &params, &meta).ok_or_else(unknown)?;
     let method = known
         .filter(|_| is_object)
         .ok_or_else(|| refuse(StatusCode::OK, RpcError::invalid_params()))?;
@@ -166,19 +173,20 @@ fn request<'a>(
     Ok(Request { id, era, client: client.and_then(|client| client.get("name")), wishes, method })
 }
 
-impl<'a> Method<'a> {
+impl Method {
     /// `None` for an unknown method, and `Some(None)` for parameters that do not fit it.
     fn of(
         method: &str,
         era: Era,
         offer: Offer,
-        params: &Params<'a>,
+        body: &ByteString,
+        params: &Params<'_>,
         meta: &Members<'_>,
     ) -> Option<Option<Self>> {
         // A listing is one page, since some clients never ask for a second.
         let listing = |method| params.present("cursor").is_none().then_some(method);
         let uri = || params.get::<String>("uri").filter(|uri| uri.len() <= URI_BYTES_MAX);
-        let work = |work: Option<Work<'a>>| {
+        let work = |work: Option<Work>| {
             let responses = params.present("inputResponses");
             let work = work.filter(|_| responses.is_none_or(|json| json.starts_with('{')))?;
             let state = params.get("requestState");
@@ -190,13 +198,13 @@ impl<'a> Method<'a> {
             ("ping", Era::Legacy) => Some(Self::Ping),
             ("server/discover", Era::Modern) => Some(Self::Discover),
             ("tools/list", _) => listing(Self::ListTools),
-            ("tools/call", _) => {
-                work(named(params).map(|(name, arguments)| Work::CallTool { name, arguments }))
-            }
+            ("tools/call", _) => work(
+                named(params, body).map(|(name, arguments)| Work::CallTool { name, arguments }),
+            ),
             _ if offer == Offer::Tools => return None,
-            ("prompts/get", _) => {
-                work(named(params).map(|(name, arguments)| Work::GetPrompt { name, arguments }))
-            }
+            ("prompts/get", _) => work(
+                named(params, body).map(|(name, arguments)| Work::GetPrompt { name, arguments }),
+            ),
             ("resources/read", _) => work(uri().map(|uri| Work::ReadResource { uri })),
             ("completion/complete", _) => {
                 let params = serde_json::from_str(&params.edited(&[("_meta", None)])).ok();
@@ -243,7 +251,7 @@ fn check_envelope(
     Ok(())
 }
 
-fn initialize<'a>(params: &Params<'_>) -> Option<Method<'a>> {
+fn initialize(params: &Params<'_>) -> Option<Method> {
     let requested: String = params.get("protocolVersion")?;
     let is_malformed = |key| params.present(key).is_some_and(|json| !json.starts_with('{'));
     if is_malformed("capabilities") || is_malformed("clientInfo") {
@@ -272,10 +280,11 @@ pub fn attempted_call(body: &[u8]) -> Option<(Option<String>, &str)> {
 }
 
 /// The name and the arguments of a tool or a prompt.
-fn named<'a>(params: &Params<'a>) -> Option<(String, &'a str)> {
+fn named(params: &Params<'_>, body: &ByteString) -> Option<(String, ByteString)> {
     let name: String = params.get("name")?;
     let is_name =
         (1..=TOOL_NAME_MAX).contains(&name.len()) && name.chars().all(crate::tool::is_name_char);
-    let arguments = params.present("arguments").unwrap_or("{}");
+    let arguments = params.present("arguments").map(|json| body.slice_ref(json));
+    let arguments = arguments.unwrap_or(ByteString::from_static("{}"));
     (is_name && arguments.starts_with('{')).then_some((name, arguments))
 }

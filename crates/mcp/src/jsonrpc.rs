@@ -61,7 +61,10 @@ pub enum Message<'a> {
 
 impl<'a> Message<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self, RpcError> {
-        let text = std::str::from_utf8(bytes).map_err(|_| RpcError::not_json())?;
+        Self::of(str::from_utf8(bytes).map_err(|_| RpcError::not_json())?)
+    }
+
+    pub(crate) fn of(text: &'a str) -> Result<Self, RpcError> {
         match Members::of(text) {
             Some(members) => Self::from_members(&members).ok_or_else(RpcError::invalid_request),
             None => require_json(text).and(Err(RpcError::invalid_request())),

@@ -6,6 +6,7 @@
 pub mod answers;
 mod arguments;
 pub mod client;
+mod excerpt;
 pub mod headers;
 pub mod incoming;
 pub mod jsonrpc;
@@ -19,6 +20,7 @@ mod text;
 pub mod tool;
 
 pub use arguments::{Arguments, parsed_bytes, values_in};
+pub use excerpt::Excerpt;
 pub use members::{Members, ObjectWriter, quote};
 pub use post::Post;
 pub use result::ToolResult;

@@ -48,7 +48,11 @@ impl<'a> Members<'a, str> {
     /// As `of`, for what is known to be valid. Passing over a long text is then several times as
     /// fast, as only its end is looked for.
     pub fn within(json: &'a RawValue) -> Option<Self> {
-        let (mut rest, mut members) = (json.get().strip_prefix('{')?, Vec::new());
+        Self::of_valid(json.get())
+    }
+
+    pub(crate) fn of_valid(json: &'a str) -> Option<Self> {
+        let (mut rest, mut members) = (json.strip_prefix('{')?, Vec::new());
         let mut piece = || {
             let (piece, after) = rest.split_at(end_of_value(rest.as_bytes())?);
             rest = &after[1..];

@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use bytes::Bytes;
+use bytestring::ByteString;
 use http::HeaderMap;
 
 use crate::incoming::{self, Incoming, Method, Offer, Refusal, Work};
@@ -13,10 +15,10 @@ use crate::members::end_of_value;
 const APART_FROM_BYTES: usize = 16 << 10;
 const STAND_IN: &str = "{}";
 
-pub struct Post<'a> {
-    body: &'a [u8],
+pub struct Post {
+    body: ByteString,
     /// The rest of the body, and where its arguments were.
-    apart: Option<(Vec<u8>, Range<usize>)>,
+    apart: Option<(ByteString, Range<usize>)>,
 }
 
 /// Only a guess, which [`Post::read`] puts to the test.
@@ -28,25 +30,26 @@ fn place_of_arguments(body: &[u8]) -> Option<Range<usize>> {
     object.starts_with(b"{").then_some(start..start + object.len())
 }
 
-impl<'a> Post<'a> {
-    pub fn new(body: &'a [u8]) -> Self {
-        let place = (body.len() >= APART_FROM_BYTES).then(|| place_of_arguments(body)).flatten();
-        let rest =
-            |at: &Range<_>| [&body[..at.start], STAND_IN.as_bytes(), &body[at.end..]].concat();
-        Self { body, apart: place.map(|at| (rest(&at), at)) }
+impl Post {
+    pub fn new(body: Bytes) -> Self {
+        // What is not text is refused as an empty body is.
+        let body = ByteString::try_from(body).unwrap_or_default();
+        let is_large = body.len() >= APART_FROM_BYTES;
+        let place = is_large.then(|| place_of_arguments(body.as_bytes())).flatten();
+        let rest = |at: &Range<_>| [&body[..at.start], STAND_IN, &body[at.end..]].concat();
+        Self { apart: place.map(|at| (rest(&at).into(), at)), body }
     }
 
     pub fn read(&self, headers: &HeaderMap, offer: Offer) -> Result<Incoming<'_>, Refusal> {
         if let Some((rest, at)) = &self.apart
             && let Ok(Incoming::Request(mut request)) = incoming::read(headers, rest, offer)
             && let Method::Work { work: Work::CallTool { arguments, .. }, .. } = &mut request.method
-            && std::ptr::eq(arguments.as_bytes(), &rest[at.start..][..STAND_IN.len()])
-            && let Ok(own) = str::from_utf8(&self.body[at.clone()])
+            && std::ptr::eq::<str>(&**arguments, &rest[at.start..][..STAND_IN.len()])
         {
-            *arguments = own;
+            *arguments = self.body.slice_ref(&self.body[at.clone()]);
             return Ok(Incoming::Request(request));
         }
-        incoming::read(headers, self.body, offer)
+        incoming::read(headers, &self.body, offer)
     }
 }
 
@@ -65,7 +68,7 @@ mod tests {
         let Method::Work { work: Work::CallTool { name, arguments }, .. } = request.method else {
             return None;
         };
-        serde_json::from_str::<IgnoredAny>(arguments).ok()?;
+        serde_json::from_str::<IgnoredAny>(&arguments).ok()?;
         Some([request.id.get().into(), name, arguments.into()])
     }
 
@@ -101,8 +104,8 @@ mod tests {
                 );
             }
             let body = parts.concat() + &padding;
-            let (post, headers) = (Post::new(body.as_bytes()), HeaderMap::new());
-            let whole = call_in(incoming::read(&headers, body.as_bytes(), Offer::Tools));
+            let (post, headers) = (Post::new(body.clone().into()), HeaderMap::new());
+            let whole = call_in(incoming::read(&headers, &post.body, Offer::Tools));
             assert_eq!(call_in(post.read(&headers, Offer::Tools)), whole, "{}", body.trim());
             apart += usize::from(post.apart.is_some() && whole.is_some());
         }

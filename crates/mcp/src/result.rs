@@ -2,11 +2,9 @@
 
 use std::ops::Range;
 
-use serde_json::value::RawValue;
-
 use crate::members::push_member;
 use crate::revision::HOP_PREFIX;
-use crate::{Era, IDENTITY, Members, quote};
+use crate::{Era, Excerpt, IDENTITY, Members, quote};
 
 #[derive(Clone, Debug)]
 pub struct ToolResult {
@@ -21,8 +19,8 @@ pub struct ToolResult {
 
 impl ToolResult {
     /// Reads an upstream's result one level deep.
-    pub fn parse(json: &RawValue) -> Result<Self, &'static str> {
-        let members = Members::within(json).ok_or("its result is not an object")?;
+    pub fn parse(json: &Excerpt) -> Result<Self, &'static str> {
+        let members = json.members().ok_or("its result is not an object")?;
         if members.text("resultType").is_some_and(|kind| kind != "complete") {
             return Err("its result is of a kind that is not relayed");
         }

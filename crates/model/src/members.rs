@@ -124,4 +124,9 @@ impl Rank {
     pub fn name(self) -> &'static str {
         ["owner", "admin", "member"][self as usize]
     }
+
+    /// Owners and admins hold every permission by their rank alone.
+    pub fn leads(self) -> bool {
+        self != Self::Member
+    }
 }

@@ -15,6 +15,7 @@ use url::{Position, Url};
 
 use crate::pool::{Pool, was_turned_back};
 use crate::route::Route;
+use crate::trust::with_advice;
 use crate::{Body, Certificates, Credential, Error, Guard, Tokens, root_cause};
 
 const REDIRECTS_MAX: usize = 3;
@@ -167,7 +168,7 @@ impl Endpoint {
                 Err(error) if error.is_connect() => Err(Error::Unsent(format!(
                     "cannot connect to {}: {}",
                     self.url.origin().ascii_serialization(),
-                    root_cause(&error)
+                    with_advice(root_cause(&error))
                 ))),
                 Err(error) => Err(Error::Broken(root_cause(&error))),
             };

@@ -1,5 +1,6 @@
 //! The way to an origin: straight, or through the proxy that the environment names.
 
+use std::error::Error as _;
 use std::io::{self, IoSlice};
 use std::pin::Pin;
 use std::sync::LazyLock;
@@ -102,7 +103,10 @@ impl Route {
         let opening = tunnel.call(self.end_of_tunnel().await?);
         let opened =
             timeout(CONNECT_TIMEOUT, opening).await.map_err(|late| blame(late.to_string()))?;
-        Ok(opened.map_err(|error| blame(root_cause(&error)))?)
+        Ok(opened.map_err(|error| match error.source() {
+            Some(cause) => blame(root_cause(cause)),
+            None => blame(format!("{error}; check its password, and that it allows this host")),
+        })?)
     }
 }
 

@@ -109,6 +109,18 @@ impl Trust {
     }
 }
 
+fn is_self_signed(der: &CertificateDer) -> bool {
+    X509Certificate::from_der(der).is_ok_and(|(_, one)| one.issuer() == one.subject())
+}
+
+/// Adds what to do, if `cause` is that nobody trusted has signed a server's certificate.
+pub(crate) fn with_advice(cause: String) -> String {
+    let is_unknown = cause == rustls::Error::from(CertificateError::UnknownIssuer).to_string();
+    let advice = ". No trusted authority has signed it. Name that authority, or the certificate \
+        itself, under the connection's `tls` or in SSL_CERT_FILE";
+    if is_unknown { cause + advice } else { cause }
+}
+
 /// Its dates and its name hold all the same.
 fn check_alone(
     der: &CertificateDer,
@@ -146,7 +158,12 @@ impl ServerCertVerifier for Trust {
             (false, true) => {
                 Err(rustls::Error::General("its certificate is not the pinned one".into()))
             }
-            (false, false) => self.usual.verify_server_cert(own, intermediates, name, ocsp, now),
+            (false, false) => {
+                let verified = self.usual.verify_server_cert(own, intermediates, name, ocsp, now);
+                // It would complain of the mark of an authority, and not that it is unknown.
+                let unknown = CertificateError::UnknownIssuer;
+                verified.map_err(|error| if is_self_signed(own) { unknown.into() } else { error })
+            }
         }
     }
 

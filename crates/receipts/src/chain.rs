@@ -88,6 +88,16 @@ impl Link {
         *self = Self { seq, hash: sha256(&out[start..]) };
         out.extend([r#","hash":""#, self.hash.spelt().as_str(), "\"}"]);
     }
+
+    /// Whether `line` is what [`Self::extend_by`] makes of its core, if it hashes to `next`.
+    pub fn leads_to(self, next: Self, line: &str) -> bool {
+        let (prev, own) = (self.hash.spelt(), next.hash.spelt());
+        let ending = [r#","prev":""#, prev.as_str(), r#"","hash":""#, own.as_str(), "\"}"];
+        self.seq.checked_add(1) == Some(next.seq)
+            && line.starts_with(&format!(r#"{{"seq":{},"#, next.seq))
+            && ending.iter().try_rfold(line, |rest, part| rest.strip_suffix(part)).is_some()
+            && Line::core(line).is_some()
+    }
 }
 
 fn sha256(text: &str) -> Digest {

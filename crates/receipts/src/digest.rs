@@ -6,15 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// 32 bytes, written in hex.
-#[derive(
-    Clone, Copy, derive_more::Debug, Default, PartialEq, Eq, Hash, Deserialize, JsonSchema,
-)]
+#[derive(Clone, Copy, derive_more::Debug, Default, PartialEq, Eq, Hash, JsonSchema)]
 #[debug("{self}")]
-pub struct Digest(
-    #[serde(deserialize_with = "const_hex::deserialize")]
-    #[schemars(with = "String")]
-    pub [u8; 32],
-);
+pub struct Digest(#[schemars(with = "String")] pub [u8; 32]);
 
 impl Digest {
     /// BLAKE3, which is several times quicker than SHA-256 on large payloads.
@@ -54,9 +48,13 @@ impl std::str::FromStr for Digest {
     type Err = const_hex::FromHexError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        const_hex::decode_to_array(text).map(Self)
+        // It would pass over a leading `0x`.
+        let digits = (text.len() == 64).then_some(text).ok_or(Self::Err::InvalidStringLength)?;
+        const_hex::decode_to_array(digits).map(Self)
     }
 }
+
+serde_plain::derive_deserialize_from_fromstr!(Digest, "64 hex digits");
 
 /// What the chain holds in place of arguments or a result.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -140,3 +140,25 @@ proptest! {
         prop_assert!(verify(&lines, Some(signer().public_key())).is_err(), "{}", lines[line]);
     }
 }
+
+#[test]
+fn a_digest_is_its_64_digits_and_nothing_else() {
+    let digits = Digest::of("a").to_string();
+    assert_eq!(serde_json::from_value::<Digest>(digits.clone().into()).unwrap(), Digest::of("a"));
+    for odd in [format!("0x{digits}"), format!("0x{}", &digits[2..]), digits[2..].into()] {
+        assert!(serde_json::from_value::<Digest>(odd.into()).is_err());
+    }
+}
+
+#[test]
+fn a_line_that_unpacking_would_spell_otherwise_leads_nowhere() {
+    let (before, mut line) = (Link::origin("w"), String::new());
+    let mut next = before;
+    next.extend_by(r#""a":1"#, &mut line);
+    assert!(before.leads_to(next, &line));
+    assert!(!Link::origin("other").leads_to(next, &line));
+    assert!(!Link { seq: 5, ..before }.leads_to(next, &line));
+    for (usual, odd) in [(r#""seq":1"#, r#""seq": 1"#), (r#","prev""#, r#", "prev""#)] {
+        assert!(!before.leads_to(next, &line.replace(usual, odd)));
+    }
+}

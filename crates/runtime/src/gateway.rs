@@ -18,6 +18,7 @@ use upstreams::{Roster, Site};
 use url::Url;
 use vault::Key;
 
+use crate::FileFault;
 use crate::metrics::Metrics;
 use crate::node::{commons_within, cores};
 use crate::threads::Threads;
@@ -123,8 +124,8 @@ impl Gateway {
         self.node.site.surroundings.send_replace(among.into());
     }
 
-    /// Says why the configuration file cannot be applied, or that it can be again.
-    pub fn report_file(&self, fault: Option<String>) {
+    /// Says why the configuration file is not in effect, or that it is again.
+    pub fn report_file(&self, fault: Option<FileFault>) {
         *self.node.file_fault.lock() = fault;
     }
 

@@ -44,6 +44,7 @@ pub use offerings::{Notice, Watch, is_own_resource};
 pub use replay::Replay;
 pub use session::{Claim, Session};
 pub use siem::{Siem, SiemFormat};
+pub use signals::FileFault;
 pub use snapshot::Snapshot;
 pub use tickets::Ticket;
 pub use webhook::Webhook;

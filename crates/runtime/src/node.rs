@@ -18,6 +18,7 @@ use upstreams::Site;
 use url::Url;
 use vault::Vault;
 
+use crate::FileFault;
 use crate::metrics::Metrics;
 use crate::threads::Threads;
 use crate::uses::Uses;
@@ -31,7 +32,7 @@ pub struct Node {
     pub store: Store,
     pub vault: Arc<Vault>,
     pub site: Site,
-    pub file_fault: Mutex<Option<String>>,
+    pub file_fault: Mutex<Option<FileFault>>,
     /// Of the token in this node's data folder.
     pub operator: Mutex<Option<Digest>>,
     pub uses: Uses,

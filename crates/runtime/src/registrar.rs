@@ -7,9 +7,8 @@ use async_trait::async_trait;
 use budget::Party;
 use catalog::Principal;
 use documents::{ListedTool, UpstreamSpec};
-use jiff::Timestamp;
 use mcp::tool::Definition;
-use model::{Error, PrincipalId, Resource, Validity};
+use model::{Error, PrincipalId};
 use receipts::{Change, FailureReason};
 use serde_json::{Value, json};
 use upstreams::{Failure, Registrar, Remedy, Site, Upstream};
@@ -122,16 +121,7 @@ impl Registrar for Workspace {
         upstream: &Arc<UpstreamSpec>,
         cause: &str,
     ) -> Result<(), Error> {
-        let mut amendment = self.amend("gateway").await?;
-        let catalog = amendment.before.catalog.clone();
-        let current = catalog.upstreams().find(|(_, one)| Arc::ptr_eq(one, upstream));
-        let Some((resource, _)) = current else { return Ok(()) };
-        let validity =
-            Some(Validity { is_valid: false, at: Timestamp::now(), cause: Some(cause.into()) });
-        amendment.put_resource(&Resource { validity, ..resource.clone() }).await?;
-        let receipt =
-            Change::new("connection.invalidated", &resource.id, json!({ "cause": cause }));
-        amendment.commit([receipt]).await.map(drop)
+        self.amend("gateway").await?.judge_credential(upstream, Some(cause)).await
     }
 
     fn announce_change(&self) {

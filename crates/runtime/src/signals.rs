@@ -7,6 +7,33 @@ use model::{Permission, Signal};
 
 use crate::{Snapshot, Workspace};
 
+/// Why the configuration file is not, or not wholly, in effect.
+#[derive(Clone)]
+pub enum FileFault {
+    Invalid(String),
+    AwaitsRestart,
+}
+
+impl FileFault {
+    fn signal(self) -> Signal {
+        match self {
+            Self::Invalid(cause) => Signal::new(
+                "configuration",
+                (Failure, "CONFIGURATION_INVALID"),
+                "The configuration file is not applied, and the last good one is serving: {cause}",
+                [("cause", cause.into())],
+            ),
+            Self::AwaitsRestart => Signal::new(
+                "configuration",
+                (Warning, "RESTART_NEEDED"),
+                "The configuration file changes a setting of the node itself, such as an address \
+                or a limit. The old value holds until the gateway is restarted.",
+                [],
+            ),
+        }
+    }
+}
+
 impl Workspace {
     /// A provider refuses a lapsed sign-in as it does someone who has left, so a person must judge.
     async fn keepers_shut_out(&self, snapshot: &Snapshot) -> Vec<Signal> {
@@ -156,14 +183,7 @@ impl Workspace {
         ));
 
         let fault = self.node.file_fault.lock().clone().filter(|_| self.is_default());
-        let template =
-            "The configuration file is not applied, and the last good one is serving: {cause}";
-        signals.extend(caused(
-            "configuration",
-            (Failure, "CONFIGURATION_INVALID"),
-            template,
-            fault,
-        ));
+        signals.extend(fault.map(FileFault::signal));
 
         signals.sort_by(|a, b| b.severity.cmp(&a.severity).then_with(|| a.key.cmp(&b.key)));
         signals

@@ -62,7 +62,7 @@ impl Screen {
     }
 
     /// Some servers repeat a plain text as the only member of a structure, which tells no fields.
-    fn wraps_plain_text(&self, result: &Members) -> bool {
+    fn wraps_plain_text(&self, result: &Members, is_error: bool) -> bool {
         let structure = result.get::<Members>("structuredContent").unwrap_or_default();
         let [(name, _)] = Vec::from_iter(structure.iter())[..] else { return false };
         let Some(text) = structure.text(name).filter(|text| !is_json(text)) else { return false };
@@ -70,7 +70,6 @@ impl Screen {
         let is_repeated = blocks.iter().any(|block| block.text("text").as_ref() == Some(&text));
         let path = [String::from_iter(fold_case(name))];
         let is_named = self.keep.iter().flatten().chain(&self.drop).any(|one| one.path == path);
-        let is_error = result.get("isError") == Some(true);
         // Under that name FastMCP wraps any text, whatever its blocks say.
         name == "result" || (is_repeated && !is_named && !is_error)
     }
@@ -82,7 +81,7 @@ impl Screen {
         let keeping = self.keeping();
         let [mut of_structure, mut of_rest] = [self.walk(), self.walk()];
         let structure = members.present("structuredContent");
-        if self.takes_fields() && self.wraps_plain_text(&members) {
+        if self.takes_fields() && self.wraps_plain_text(&members, is_error) {
             return Err(NO_JSON);
         }
         let structure = structure.map(|all| of_structure.whole(all.get(), &keeping)).transpose()?;

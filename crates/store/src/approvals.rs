@@ -5,8 +5,11 @@ use jiff::{SignedDuration, Timestamp};
 use model::ApprovalState::{Approved, Expired, Pending, Used};
 use model::{ApprovalId, ApprovalState, Lapse, PrincipalId};
 use receipts::Digest;
+use sqlx::Any;
 use sqlx::Row as _;
+use sqlx::any::AnyArguments;
 use sqlx::any::AnyRow;
+use sqlx::query::Query;
 
 use crate::column::{Columns as _, Json};
 use crate::seals::{Owner, Seals};
@@ -58,20 +61,15 @@ impl Approval {
 impl Ledger {
     pub async fn approval(&self, id: &ApprovalId) -> Result<Option<Approval>, Error> {
         let sql = "SELECT * FROM approvals WHERE workspace = $1 AND id = $2";
-        let found = query(sql, &[&self.workspace, &id.replace('\0', "")])
-            .try_map(|row| Approval::of(row, &self.store.seals));
-        Ok(found.fetch_optional(&self.store.reads()).await?)
+        Ok(self.approvals_in(query(sql, &[&self.workspace, &id.replace('\0', "")])).await?.pop())
     }
 
     /// The one that stands for this call now: pending, approved or rejected.
     pub async fn approval_for(&self, fingerprint: Digest) -> Result<Option<Approval>, Error> {
         let sql = "SELECT * FROM approvals
-            WHERE workspace = $1 AND expires_at > $2 AND fingerprint = $3 AND state <> $4";
+            WHERE workspace = $1 AND expires_at > $2 AND fingerprint = $3 AND state <> $4 LIMIT 1";
         let found = query(sql, &[&self.workspace, &Moment::now(), &fingerprint, &Used]);
-        Ok(found
-            .try_map(|row| Approval::of(row, &self.store.seals))
-            .fetch_optional(&self.store.reads())
-            .await?)
+        Ok(self.approvals_in(found).await?.pop())
     }
 
     /// Those that wait, and then the newest of the others.
@@ -79,10 +77,15 @@ impl Ledger {
         let sql = "SELECT * FROM approvals WHERE workspace = $1
             ORDER BY state = $2 AND expires_at > $3 DESC, created_at DESC, id LIMIT $4 OFFSET $5";
         let found = query(sql, &[&self.workspace, &Pending, &Moment::now(), &limit, &skip]);
-        Ok(found
-            .try_map(|row| Approval::of(row, &self.store.seals))
-            .fetch_all(&self.store.reads())
-            .await?)
+        self.approvals_in(found).await
+    }
+
+    async fn approvals_in(
+        &self,
+        select: Query<'_, Any, AnyArguments>,
+    ) -> Result<Vec<Approval>, Error> {
+        let found = select.try_map(|row| Approval::of(row, &self.store.seals));
+        Ok(found.fetch_all(&self.store.reads()).await?)
     }
 }
 

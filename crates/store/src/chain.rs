@@ -89,6 +89,15 @@ impl Row {
     }
 }
 
+/// Each of a row's plain `lines`, with what its plain `kept` has for that record.
+pub(crate) fn paired<'a>(
+    lines: &'a str,
+    kept: &'a str,
+) -> impl Iterator<Item = (&'a str, Option<&'a str>)> {
+    let mut kept = Line::each_of(kept);
+    Line::each_of(lines).map(move |line| (line, kept.next().filter(|text| !text.is_empty())))
+}
+
 impl Block {
     pub fn after(before: Link, drafts: &[&Draft], workspace: &str, seals: &Seals) -> Self {
         let (first, mut head) = (before.seq + 1, before);
@@ -114,8 +123,15 @@ impl Block {
     }
 }
 
+fn head_of(row: &AnyRow) -> sqlx::Result<Link> {
+    Ok(Link { seq: row.try_get::<i64, _>("last_seq")?.cast_unsigned(), hash: row.parsed("hash")? })
+}
+
 pub(crate) async fn head(sql: impl AnyExecutor<'_>, workspace: &str) -> Result<Link, Error> {
-    Ok(head_after(sql, workspace, Link::origin(workspace)).await?.0)
+    let select =
+        "SELECT last_seq, hash FROM receipts WHERE workspace = $1 ORDER BY first_seq DESC LIMIT 1";
+    let last = query(select, &[&workspace]).try_map(|row| head_of(&row)).fetch_optional(sql);
+    Ok(last.await?.unwrap_or_else(|| Link::origin(workspace)))
 }
 
 /// With whether the chain is at `seen`, or has a row that ends there. If not, ask [`holds`].
@@ -129,9 +145,8 @@ pub(crate) async fn head_after(
             ORDER BY first_seq DESC LIMIT 1
         ) AS there FROM receipts WHERE workspace = $1 ORDER BY first_seq DESC LIMIT 1";
     let read = |row: AnyRow| {
-        let seq = row.try_get::<i64, _>("last_seq")?.cast_unsigned();
         let there = row.try_get::<Option<String>, _>("there")?;
-        Ok((Link { seq, hash: row.parsed("hash")? }, there == Some(seen.hash.to_string())))
+        Ok((head_of(&row)?, there == Some(seen.hash.to_string())))
     };
     let last = query(select, &[&workspace, &seen.seq]).try_map(read).fetch_optional(sql).await?;
     let (head, is_there) = last.unwrap_or_else(|| (Link::origin(workspace), false));

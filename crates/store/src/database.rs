@@ -77,8 +77,7 @@ impl Store {
         store.seals = Seals::load(&store, key).await?.into();
         store.resume_clock().await?;
         store.find_makers().await?;
-        store.key_fingerprints(&key.vault()).await?;
-        store.seal_clear_text().await?;
+        store.seal_clear_text(&key.vault()).await?;
         Ok(store)
     }
 

@@ -166,7 +166,7 @@ impl Export {
         }
         let own = self.notary.fault().await;
         if let Some(found) = fault.as_ref().filter(|_| own.is_none()) {
-            *self.notary.ledger.damage.lock() = Some(found.to_string());
+            self.notary.ledger.note_damage(found);
         }
         Ok(match fault.into_iter().chain(own).min_by_key(|fault| fault.seq) {
             Some(Fault { seq, problem }) => Trailer::Unsigned { seq, reason: problem.to_string() },

@@ -18,8 +18,10 @@ use crate::shared_read::SharedRead;
 use crate::statement::{Parameters, query};
 use crate::{Error, Ledger, Topic, Transaction};
 
-/// What the calls that wait together have asked for, by whom it is of.
-pub(crate) type SharedLists<T> = SharedRead<String, Arc<HashMap<String, Vec<T>>>>;
+/// What the calls that wait together have asked for, by whom it is of. A damaged row is `None`, so
+/// that it is no reason to stop other callers.
+type Lists<T> = Arc<HashMap<String, Vec<Option<T>>>>;
+pub(crate) type SharedLists<T> = SharedRead<String, Lists<T>>;
 
 const ALLOWANCES: &str = "SELECT allowances.*, name
     FROM allowances JOIN principals ON principals.id = principal
@@ -52,17 +54,18 @@ impl Ledger {
     /// Newest first.
     pub async fn readings(&self, holder: &str) -> Result<Vec<Reading>, Error> {
         let select = "SELECT * FROM readings WHERE workspace = $1 AND until > $2";
-        let read =
-            |holders| self.lists(select, ("holder", holders), "at", |row| reading(row).map(Some));
-        Ok(self.readings.ask(holder.into(), read).await?.get(holder).cloned().unwrap_or_default())
+        let read = |holders| self.lists(select, ("holder", holders), "at", reading);
+        let all = self.readings.ask(holder.into(), read).await?;
+        let own = Option::from_iter(all.get(holder).into_iter().flatten().cloned());
+        own.ok_or_else(|| Error::Damaged("what this caller has read".into()))
     }
 
-    /// Those in force, newest first.
+    /// Those in force, newest first. One that cannot be read allows nothing.
     pub async fn allowances_of(&self, principal: &str) -> Result<Vec<Allowance>, Error> {
-        let allowance = |row: &AnyRow| Ok(self.allowance(row));
+        let allowance = |row: &AnyRow| self.allowance(row);
         let read = |all| self.lists(ALLOWANCES, ("principal", all), "given_at", allowance);
         let all = self.allowances.ask(principal.into(), read).await?;
-        Ok(all.get(principal).cloned().unwrap_or_default())
+        Ok(all.get(principal).into_iter().flatten().flatten().cloned().collect())
     }
 
     /// The rows of `select` with one of `keys` in `column`, by that key and latest `time` first.
@@ -72,8 +75,8 @@ impl Ledger {
         select: &str,
         (column, keys): (&str, BTreeSet<String>),
         time: &str,
-        read: impl Fn(&AnyRow) -> sqlx::Result<Option<T>>,
-    ) -> Result<Arc<HashMap<String, Vec<T>>>, Error> {
+        read: impl Fn(&AnyRow) -> sqlx::Result<T>,
+    ) -> Result<Lists<T>, Error> {
         // Some are named twice, so that a few prepared statements do for any number.
         let count = keys.len().next_power_of_two();
         let marks = Vec::from_iter((3..).take(count).map(|number| format!("${number}"))).join(", ");
@@ -82,7 +85,7 @@ impl Ledger {
         let found = keys.iter().cycle().take(count).fold(found, Query::bind);
         let mut lists = HashMap::<_, Vec<_>>::new();
         for row in found.fetch_all(&self.store.reads()).await? {
-            lists.entry(row.try_get(column)?).or_default().extend(read(&row)?);
+            lists.entry(row.try_get(column)?).or_default().push(self.unless_damaged(read(&row)));
         }
         Ok(lists.into())
     }
@@ -103,16 +106,14 @@ impl Ledger {
         let sql = AssertSqlSafe(format!("{ALLOWANCES} ORDER BY given_at DESC"));
         let found = query(sql, &[&self.workspace, &Moment::now()]);
         let rows = found.fetch_all(&self.store.reads()).await?;
-        Ok(rows.iter().filter_map(|row| self.allowance(row)).collect())
+        Ok(rows.iter().filter_map(|row| self.unless_damaged(self.allowance(row))).collect())
     }
 
-    /// One that cannot be read allows nothing, and is no reason to stop other callers.
-    fn allowance(&self, row: &AnyRow) -> Option<Allowance> {
-        let note = |error| *self.damage.lock() = Some(format!("an allowance: {error}"));
-        self.read_allowance(row).map_err(note).ok()
+    fn unless_damaged<T>(&self, read: sqlx::Result<T>) -> Option<T> {
+        read.map_err(|error| self.note_damage(format!("a row of the flow guard: {error}"))).ok()
     }
 
-    fn read_allowance(&self, row: &AnyRow) -> sqlx::Result<Allowance> {
+    fn allowance(&self, row: &AnyRow) -> sqlx::Result<Allowance> {
         let id: String = row.try_get("id")?;
         let leave = self.store.seals.open_text(Owner::Allowance(&id), row.try_get("terms")?)?;
         Ok(Allowance {
@@ -173,5 +174,50 @@ impl Transaction<'_> {
     ) -> Result<(), Error> {
         self.revise(Topic::Holder, principal).await?;
         self.sql.run("DELETE FROM allowances WHERE id = $1", &[id]).await.map(drop)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_util::future::join_all;
+
+    use super::*;
+    use crate::testing::Installation;
+
+    #[tokio::test]
+    async fn a_damaged_row_counts_against_its_own_caller_alone() {
+        let installation = Installation::new().await;
+        let (ledger, until) =
+            (installation.ledger().await, Moment::now() + SignedDuration::from_hours(1));
+        let mut tx = ledger.begin().await.unwrap();
+        for name in ["ann", "bob"] {
+            let principal = "INSERT INTO principals VALUES ($1, $2, $1, '{}')";
+            tx.sql.run(principal, &[&name, &model::DEFAULT_ORGANIZATION]).await.unwrap();
+            let mark =
+                Mark { holder: name.into(), taint: Taint::Untrusted, tool: "t".into(), until };
+            tx.mark(&mark).await.unwrap();
+            let allowance = Allowance {
+                id: name.into(),
+                principal: name.into(),
+                caller: name.into(),
+                leave: model::flow::Leave::Destination { destination: "a.test".into() },
+                given_by: "operator".into(),
+                given_at: Timestamp::now(),
+                until: None,
+            };
+            tx.add_allowance(&allowance).await.unwrap();
+        }
+        tx.sql.run("UPDATE readings SET taint = '?' WHERE holder = 'ann'", &[]).await.unwrap();
+        tx.sql.run("UPDATE allowances SET terms = '?' WHERE id = 'ann'", &[]).await.unwrap();
+        tx.commit().await.unwrap();
+
+        // The first has a read to itself, and the others share the next.
+        let names = ["cy", "ann", "bob"];
+        let read = join_all(names.map(async |name| Some(ledger.readings(name).await.ok()?.len())));
+        assert_eq!(read.await, [Some(0), None, Some(1)]);
+        let given =
+            join_all(names.map(async |name| ledger.allowances_of(name).await.unwrap().len()));
+        assert_eq!(given.await, [0, 0, 1]);
+        assert!(ledger.damage().is_some());
     }
 }

@@ -55,7 +55,7 @@ impl Transaction<'_> {
         let Member { id, name, attributes, .. } = member;
         self.revise(Topic::Addition, id).await?;
         self.gifts.push(Gift::Attributes(attributes.clone()));
-        if member.rank != Rank::Member {
+        if member.rank.leads() {
             self.revise_everywhere(Topic::Holder, id).await?;
         }
         let sql = "INSERT INTO principals (id, organization, name, attributes)

@@ -4,7 +4,6 @@
 //! compresses what is left. Unpacking gives the same bytes again. Only a stretch that verifies is
 //! packed, so damage stays as it was found.
 
-use std::borrow::Cow;
 use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -16,7 +15,7 @@ use sqlx::Row as _;
 use sqlx::any::AnyRow;
 use zstd::bulk::{Compressor, Decompressor};
 
-use crate::chain::{Block, Row};
+use crate::chain::{Block, Row, paired};
 use crate::database::patiently;
 use crate::seals::Seals;
 use crate::statement::{Parameters, query, query_as, scalar};
@@ -72,40 +71,35 @@ pub(crate) fn unpack(pack: &Row) -> Result<String, Error> {
     restore().ok_or_else(|| Error::Corrupt(format!("records {first} to {last} cannot be unpacked")))
 }
 
-/// What `row` follows and its lines, if they are sound and vouch for `kept`. A pack is taken at its
-/// word from then on, once it unpacks to its hash and its kept text opens.
-fn sound_lines<'a>(row: &'a Row, kept: &[&str]) -> Option<(Link, Cow<'a, str>)> {
-    let lines = row.plain_lines().ok()?;
-    let [hash, _] = Line::hashes(Line::each_of(&lines).next()?)?;
-    let before = Link { seq: row.first.checked_sub(1)?, hash };
-    if !row.is_pack {
-        let (mut head, mut again, mut whole) = (before, String::new(), String::new());
-        for (index, line) in Line::each_of(&lines).enumerate() {
-            head.extend_by(Line::core(line)?, &mut again);
-            again.push('\n');
-            whole.clear();
-            Line::write(line, kept.get(index).copied().filter(|text| !text.is_empty()), &mut whole);
-            Line::check(&whole).ok()?;
-        }
-        (again == lines && head == row.head).then_some(())?;
-    }
-    Some((before, lines))
+/// Whether the plain `lines` vouch for `kept`, lead from `head` to `end`, and are laid out as
+/// unpacking would give them.
+fn are_sound(lines: &str, kept: &str, mut head: Link, end: Link) -> bool {
+    let mut whole = String::new();
+    let fits = |(line, kept)| {
+        whole.clear();
+        Line::write(line, kept, &mut whole);
+        let (before, Ok(checked)) = (head, Line::check(&whole)) else { return false };
+        head = checked.link;
+        before.leads_to(head, line)
+    };
+    paired(lines, kept).all(fits) && head == end && lines.ends_with('\n')
 }
 
 /// Of as many of `rows` as a pack holds. `None` unless those are sound, and follow one another.
 fn pack_of(rows: &[Row], workspace: &str, seals: &Seals) -> Option<Row> {
     let (mut start, mut head, mut lines, mut kept) = (None, None, String::new(), String::new());
     for row in rows {
-        let plain = row.plain_kept(workspace, seals).ok()?;
-        let mut texts = Vec::from_iter(plain.split('\n'));
-        let (before, own) = sound_lines(row, &texts)?;
-        if head.is_some_and(|head| head != before) {
+        let (own, texts) = (row.plain_lines().ok()?, row.plain_kept(workspace, seals).ok()?);
+        let [hash, _] = Line::hashes(Line::each_of(&own).next()?)?;
+        let before = Link { seq: row.first.checked_sub(1)?, hash };
+        // A pack is taken at its word, once it unpacks to its hash and its kept text opens.
+        let is_sound = row.is_pack || are_sound(&own, &texts, before, row.head);
+        if !is_sound || head.is_some_and(|head| head != before) {
             return None;
         }
         (start, head) = (start.or(Some(before)), Some(row.head));
-        texts.resize((row.head.seq - before.seq) as usize, "");
+        kept.extend(paired(&own, &texts).flat_map(|(_, text)| [text.unwrap_or_default(), "\n"]));
         lines += &own;
-        kept.extend(texts.into_iter().flat_map(|text| [text, "\n"]));
         if lines.len() + kept.len() >= BYTES as usize {
             break;
         }

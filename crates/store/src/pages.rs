@@ -5,7 +5,7 @@ use sqlx::Any;
 use sqlx::any::AnyArguments;
 use sqlx::query::Query;
 
-use crate::chain::Row;
+use crate::chain::{Row, paired};
 use crate::statement::query;
 use crate::{Error, Ledger};
 
@@ -31,7 +31,8 @@ impl Stored {
         Line::write(&self.line, self.kept.as_deref(), out);
     }
 
-    /// For an export, which ends at a head that the notary has reached by checking each line.
+    /// For an export, which ends at a signed head. A line that hashes its way there is as it was
+    /// written, so an unpacked one is not parsed.
     pub fn step(&self, walk: &mut Walk) -> Result<(), Fault> {
         match self.is_unpacked.then(|| Line::hashes(&self.line)).flatten() {
             Some([prev, hash]) => walk.follow(prev, Link { seq: self.seq, hash }),
@@ -89,20 +90,14 @@ impl Ledger {
             self.noting_damage(select.try_map(Row::of).fetch_all(&self.store.reads()).await)?
         {
             let kept = with_kept.then(|| row.plain_kept(&self.workspace, &self.store.seals));
-            let kept = kept.transpose().unwrap_or_else(|damage| {
-                self.damage.lock().get_or_insert_with(|| damage.to_string());
-                None
-            });
-            let mut kept = kept.iter().flat_map(|all| all.split('\n'));
+            let kept = kept.and_then(|kept| kept.map_err(|why| self.note_damage(why)).ok());
             let lines = self.noting_damage(row.plain_lines())?;
-            records.extend((row.first..).zip(Line::each_of(&lines)).map(|(seq, line)| {
-                let kept = kept.next().filter(|text| !text.is_empty());
-                Stored {
-                    seq,
-                    line: line.into(),
-                    kept: kept.map(Into::into),
-                    is_unpacked: row.is_pack,
-                }
+            let all = (row.first..).zip(paired(&lines, kept.as_deref().unwrap_or_default()));
+            records.extend(all.map(|(seq, (line, kept))| Stored {
+                seq,
+                line: line.into(),
+                kept: kept.map(Into::into),
+                is_unpacked: row.is_pack,
             }));
         }
         Ok(records)
@@ -128,12 +123,16 @@ impl Ledger {
     pub(crate) fn noting_damage<T>(&self, read: Result<T, impl Into<Error>>) -> Result<T, Error> {
         read.map_err(Into::into).inspect_err(|error| {
             if let Error::Corrupt(said) = error {
-                self.damage.lock().get_or_insert_with(|| said.clone());
+                self.note_damage(said);
             }
         })
     }
 
-    /// What a reader of the chain has found wrong with it, since this node started.
+    pub(crate) fn note_damage(&self, cause: impl ToString) {
+        self.damage.lock().get_or_insert_with(|| cause.to_string());
+    }
+
+    /// The first thing that a reader has found wrong, since this node started.
     pub fn damage(&self) -> Option<String> {
         self.damage.lock().clone()
     }

@@ -16,29 +16,26 @@ pub struct SealedGrant {
     pub sealed: String,
 }
 
-/// Each table with secrets, and its column that names their owners.
-pub(crate) const SEALED: [(&str, &str); 8] = [
-    ("keyring", "id"),
-    ("setbacks", "id"),
-    ("approvals", "id"),
-    ("jobs", "id"),
-    ("accounts", "principal"),
-    ("second_factors", "principal"),
-    ("resources", "uid"),
-    ("grants", "id"),
+/// Each table with secrets, its column that names their owners, and which rows are sealed anew.
+pub(crate) const SEALED: [(&str, &str, &str); 8] = [
+    // A node that is a round behind in a rotation must not let the old key open the new one's text.
+    ("keyring", "id", "earlier <= (SELECT earlier FROM keyring WHERE id = $1)"),
+    ("setbacks", "id", "TRUE"),
+    ("approvals", "id", "TRUE"),
+    ("jobs", "id", "TRUE"),
+    ("accounts", "principal", "TRUE"),
+    ("second_factors", "principal", "TRUE"),
+    ("resources", "uid", "TRUE"),
+    ("grants", "id", "TRUE"),
 ];
-
-/// A node that is a round behind in a rotation must not let the old key open the new one's text.
-const NO_LATER_KEY: &str = "AND earlier <= (SELECT earlier FROM keyring WHERE id = $1)";
 
 impl Store {
     /// Brings every secret under the key that the vault seals with, or none. Gives how many.
     pub async fn reseal(&self, vault: &Vault) -> Result<usize, Error> {
         let mut changes = Vec::new();
-        for (table, key) in SEALED {
-            let only = if table == "keyring" { NO_LATER_KEY } else { "" };
+        for (table, key, only) in SEALED {
             let select = format!(
-                "SELECT {key}, sealed FROM {table} WHERE sealed NOT LIKE $1 || ':%' {only}"
+                "SELECT {key}, sealed FROM {table} WHERE sealed NOT LIKE $1 || ':%' AND {only}"
             );
             let update = format!("UPDATE {table} SET sealed = $1 WHERE {key} = $2 AND sealed = $3");
             let rows = query_as(AssertSqlSafe(select), &[&vault.newest_key()]);

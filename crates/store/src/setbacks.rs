@@ -26,7 +26,7 @@ use crate::{Error, Ledger, Store, Topic, Transaction};
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Loss {
     pub lost: Link,
-    /// The `seq` of the head that was found.
+    /// The `seq` of the head that was found. Later records can have brought it past `lost`.
     pub found: u64,
     #[serde(skip)]
     pub known_at: Moment,
@@ -209,5 +209,37 @@ impl Transaction<'_> {
                 Draft::new(draft.at, Event::Changed { actor: subject.actor.clone(), change }, None);
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use jiff::Timestamp;
+    use receipts::{About, Digest};
+
+    use super::*;
+    use crate::testing::{Installation, fact, records};
+
+    #[tokio::test]
+    async fn a_signed_head_inside_a_pack_is_not_taken_for_lost() {
+        let installation = Installation::new().await;
+        let (ledger, home) = (installation.ledger().await, WorkspaceId::home());
+        let mut tx = ledger.begin().await.unwrap();
+        tx.append(&[&fact("someone"); 100]).await.unwrap();
+        tx.commit().await.unwrap();
+        let real = Link { seq: 50, hash: records(&ledger).await[49].hash };
+
+        let mut tx = ledger.begin().await.unwrap();
+        assert!(Row::at(&mut tx.sql, &home, 50).await.unwrap().unwrap().is_pack);
+        for head in [real, Link { seq: 60, hash: Digest::of("lost") }] {
+            let signed =
+                Json(installation.key.signer().sign(&home, About::Head, head, Timestamp::now()));
+            let sql = "INSERT INTO checkpoints VALUES ($1, $2, 0, $2, $3)";
+            tx.sql.run(sql, &[&home, &head.seq, &signed]).await.unwrap();
+        }
+        tx.drop_lost_heads(&home).await.unwrap();
+        let left = scalar("SELECT seq FROM checkpoints", &[]).fetch_all(&mut *tx.sql);
+        let left: Vec<i64> = left.await.unwrap();
+        assert_eq!(left, [50]);
     }
 }

@@ -34,7 +34,7 @@ impl Row {
         if self.table == "installation" && text("public_key") != Some(&signer.to_string()) {
             return Err(Error::OtherKey);
         }
-        let is_secret = SEALED.iter().any(|(table, _)| *table == self.table);
+        let is_secret = SEALED.iter().any(|(table, ..)| *table == self.table);
         Ok(text("sealed").filter(|_| is_secret).map_or(Ok(()), |one| vault.require_key_of(one))?)
     }
 }

@@ -48,14 +48,13 @@ impl Store {
         }
         Ok(())
     }
-}
 
-impl Store {
     /// Format 1 had kept text in the clear. Each step commits by itself, so it can be cut off.
-    pub(crate) async fn seal_clear_text(&self) -> Result<(), Error> {
+    pub(crate) async fn seal_clear_text(&self, vault: &Vault) -> Result<(), Error> {
         if !self.seals.has_clear_text.load(Ordering::Relaxed) {
             return Ok(());
         }
+        self.key_fingerprints(vault).await?;
         tracing::info!("sealing and packing the receipts; this is done once, and can take minutes");
         match self.seal_and_rewrite().await {
             Ok(()) => self.seals.has_clear_text.store(false, Ordering::Relaxed),
@@ -97,7 +96,7 @@ impl Store {
     }
 
     /// Format 1 had plain digests of approvals' arguments, against which a guess could be tried.
-    pub(crate) async fn key_fingerprints(&self, vault: &Vault) -> Result<(), Error> {
+    async fn key_fingerprints(&self, vault: &Vault) -> Result<(), Error> {
         let sql =
             "SELECT id, substr(fingerprint, 7) FROM approvals WHERE fingerprint LIKE 'plain:%'";
         let plain: Vec<(String, String)> = sqlx::query_as(sql).fetch_all(&self.reads()).await?;

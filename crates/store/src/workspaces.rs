@@ -54,7 +54,7 @@ impl Store {
         let workspace = |row: AnyRow| {
             let [own, overall] =
                 ["own", "overall"].map(|name| row.try_get::<Json<Option<Rank>>, _>(name));
-            let overall = overall?.0.filter(|rank| *rank != Rank::Member);
+            let overall = overall?.0.filter(|rank| rank.leads());
             Ok(WorkspaceRow {
                 id: row.parsed("id")?,
                 name: row.try_get("name")?,

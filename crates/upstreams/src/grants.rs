@@ -156,7 +156,11 @@ impl Supervisor {
         match timeout(RENEWAL_PATIENCE, asking).await {
             Ok(Ok(grant)) => Ok(grant),
             Ok(Err(connectors::Error::Dead)) => {
-                self.condemn("its token could not be renewed".into()).await;
+                let cause = match grant.is_some_and(Grant::lacks_refresh_token) {
+                    true => "its token has lapsed, and its provider gave no refresh token",
+                    false => "its token could not be renewed",
+                };
+                self.condemn(cause.into()).await;
                 Err(DEAD.into())
             }
             Ok(Err(outage)) => Err(format!("its token cannot be renewed: {outage}")),

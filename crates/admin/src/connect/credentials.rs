@@ -113,7 +113,7 @@ impl Handle for ExportCredential {
         else {
             drop(amendment);
             let key = connection.map_or(&**provider, |one| one.key());
-            let asked = Call::new(Via::Api, format!("credentials/{key}"), "{}".into());
+            let asked = Call::new(Via::Api, format!("credentials/{key}"), "{}");
             let why = "there is no such credential that it may export";
             caller.claim().refuse(asked, DenialReason::NotPermitted, why).await?;
             return Err(no_connection(provider, &name));

@@ -115,6 +115,7 @@ pub fn allowlist_of(connection: &Connection) -> Allowlist {
             ),
             enabled: allow.admits(stored) && stored.pinned.is_some(),
             withheld: withheld.map(Reason::to_string),
+            reviewable: matches!(withheld, Some(Reason::Unreviewed | Reason::Changed)),
         })
     });
     let version = if matches!(allow, Allow::Named(_)) { 2 } else { 1 };

@@ -1,14 +1,12 @@
 //! Trying a credential before it is stored, and a connection when asked to.
 
-use std::sync::Arc;
-
 use api::connections::{CheckConnection, Checked};
 use catalog::Connection;
-use documents::{Destination, Suspended, UpstreamSpec};
-use jiff::{SignedDuration, Timestamp};
+use documents::{Destination, Suspended};
+use jiff::SignedDuration;
 use mcp::tool::Definition;
+use model::Error;
 use model::signals::{Finding, Health};
-use model::{Error, Resource, Validity};
 use receipts::{Change, Digest};
 use serde_json::json;
 use upstreams::Trial;
@@ -93,19 +91,6 @@ impl Cleared {
         }
     }
 
-    /// For a credential that was taken for dead, unless it has been replaced since.
-    async fn revive(&self, tried: &Arc<UpstreamSpec>) -> Result<(), Error> {
-        let (mut amendment, now) = self.amend().await?;
-        let current = now.catalog().upstreams().find(|(_, one)| Arc::ptr_eq(one, tried));
-        let Some((resource, _)) = current else { return Ok(()) };
-        let validity = Some(Validity { is_valid: true, at: Timestamp::now(), cause: None });
-        amendment.put_resource(&Resource { validity, ..resource.clone() }).await?;
-        amendment
-            .commit([Change::new("connection.revalidated", &resource.id, json!({}))])
-            .await
-            .map(drop)
-    }
-
     /// Of a connection that has just been given a credential, of which `tried` has come.
     pub(super) fn standing_of(&self, key: &str, tried: Finding) -> Result<Finding, Error> {
         let snapshot = self.workspace.snapshot();
@@ -137,7 +122,7 @@ impl Handle for CheckConnection {
         caller.record_trial(connection.key(), &trial).await?;
         let mut finding = upstream.undergo(trial, caller.site()).await;
         if upstream.is_dead() && finding == Finding::Works {
-            caller.revive(&upstream.spec).await?;
+            caller.amend().await?.0.judge_credential(&upstream.spec, None).await?;
         }
         if let Finding::Refused(cause) | Finding::Fails(cause) = &mut finding {
             *cause = caller.view_of_outage(cause).into();

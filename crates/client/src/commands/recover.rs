@@ -8,8 +8,12 @@ use crate::remote::Remote;
 pub async fn run(format: Format, remote: &Remote) -> anyhow::Result<()> {
     format.print(&remote.ask(Recover {}).await?, |gaps| {
         for Gap { workspace, lost, found } in gaps {
+            let what = match *found < lost.seq {
+                true => format!("the store ended at {found}"),
+                false => "the store has another in its place".into(),
+            };
             say!(
-                "{workspace}: the gap is recorded; record {} had been seen, and {found} was found",
+                "{workspace}: the gap is recorded; record {} had been seen, and {what}",
                 lost.seq
             )?;
         }

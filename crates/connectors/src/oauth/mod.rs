@@ -272,6 +272,11 @@ impl Grant {
         self.renew_at.is_none_or(|due| Timestamp::now() < due)
     }
 
+    /// Then only a person can get another.
+    pub fn lacks_refresh_token(&self) -> bool {
+        self.refresh_token.is_none() && self.client.authorization_url.is_some()
+    }
+
     pub async fn renew(&self, guards: Guards<'_>) -> Result<Self> {
         let Self { client, refresh_token, .. } = self;
         let token = match (refresh_token, &client.authorization_url) {

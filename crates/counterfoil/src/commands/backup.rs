@@ -168,15 +168,17 @@ pub async fn move_to(url: String, place: &Place) -> anyhow::Result<()> {
 
     // Under its old name it would be served by mistake, and the chain would fork.
     for ending in ["", "-wal", "-shm"] {
-        let file = folder.0.join(format!("store.db{ending}"));
+        let [file, moved] = [Folder::STORE, Folder::MOVED_STORE]
+            .map(|name| folder.0.join(format!("{name}{ending}")));
         if file.exists() {
-            std::fs::rename(file, folder.0.join(format!("moved.db{ending}")))?;
+            std::fs::rename(file, moved)?;
         }
     }
     note!(
         "Moved {}. Put that URL under `database:`, and give further nodes this folder's key as \
-         {KEY_VARIABLE}. The old store is moved.db.",
-        counted(bar.position(), "row")
+         {KEY_VARIABLE}. The old store is {}.",
+        counted(bar.position(), "row"),
+        Folder::MOVED_STORE
     );
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use client::Folder;
 use client::Inputs;
 use documents::Document;
 use filtrera::graph::Cardinality;
@@ -38,7 +39,7 @@ impl Loader<'_> {
         let location =
             location.ok_or_else(|| fault("write `sqlite:PATH`, or a `postgres://` URL"))?;
         if let Location::Sqlite(path) = &location
-            && let Ok(store) = data.join("store.db").canonicalize()
+            && let Ok(store) = data.join(Folder::STORE).canonicalize()
             && path.canonicalize().is_ok_and(|path| path == store)
         {
             return Err(fault("this is the gateway's own store"));

@@ -12,7 +12,7 @@ use vault::Key;
 pub const KEY_VARIABLE: &str = "COUNTERFOIL_KEY";
 
 fn store_file(folder: &Folder) -> PathBuf {
-    folder.0.join("store.db")
+    folder.0.join(Folder::STORE)
 }
 
 /// `database` is a PostgreSQL URL.
@@ -22,8 +22,9 @@ pub fn location(folder: &Folder, database: Option<String>) -> Location {
 
 /// As `location`, but a new store is not begun beside one that has been moved.
 pub fn location_to_serve(folder: &Folder, database: Option<String>) -> anyhow::Result<Location> {
+    let is_moved = !store_file(folder).exists() && folder.0.join(Folder::MOVED_STORE).exists();
     ensure!(
-        database.is_some() || store_file(folder).exists() || !folder.0.join("moved.db").exists(),
+        database.is_some() || !is_moved,
         "this folder's store has been moved to PostgreSQL; put its URL under `database:`"
     );
     Ok(location(folder, database))

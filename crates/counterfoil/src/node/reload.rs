@@ -9,6 +9,7 @@ use client::{Inputs, Place};
 use documents::Document;
 use model::Error;
 use platform::signals::Reload;
+use runtime::FileFault;
 use tokio::time::sleep;
 
 use super::surroundings::surroundings;
@@ -52,17 +53,19 @@ impl Reloader {
                     Err(error) if matches!(error.downcast_ref(), Some(Error::Store(_))) => {
                         sleep(RETRY).await
                     }
-                    outcome => break outcome.err().map(|error| format!("{error:#}")),
+                    Err(error) => {
+                        tracing::error!("the last good configuration goes on serving\n{error:#}");
+                        break Some(FileFault::Invalid(format!("{error:#}")));
+                    }
+                    Ok(is_whole) => break (!is_whole).then_some(FileFault::AwaitsRestart),
                 }
             };
-            fault.iter().for_each(|fault| {
-                tracing::error!("the last good configuration goes on serving\n{fault}")
-            });
             self.administration.gateway.report_file(fault);
         }
     }
 
-    async fn reload(&mut self, is_asked: bool) -> anyhow::Result<()> {
+    /// False if some of the file takes a restart.
+    async fn reload(&mut self, is_asked: bool) -> anyhow::Result<bool> {
         self.inputs = Inputs::default();
         let Config { settings, documents, commands, warnings } =
             Config::load(&self.place, &mut self.inputs)?;
@@ -97,6 +100,6 @@ impl Reloader {
         let steps = steps.map_err(|error| self.inputs.explain(error))?;
         steps.iter().for_each(|step| tracing::info!("{step}"));
         self.shared = self.shared.take().map(|_| now);
-        Ok(())
+        Ok(settings == self.settings)
     }
 }

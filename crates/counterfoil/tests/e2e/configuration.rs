@@ -100,6 +100,17 @@ fn a_new_command_runs_only_once_the_operator_asks_for_it() {
 }
 
 #[test]
+fn a_setting_that_takes_a_restart_is_signalled_until_it_holds() {
+    let site = Site::on_sqlite();
+    let (gateway, stricter) = (site.serve(json!({})), json!({ "limits": { "calls": 7 } }));
+    site.configure(stricter.clone());
+    eventually("it is reported", || site.ok("signals").out.contains("RESTART_NEEDED"));
+    drop(gateway);
+    let _gateway = site.serve(stricter);
+    assert!(site.signals().is_empty());
+}
+
+#[test]
 fn a_secret_file_is_read_again_when_it_changes() {
     let site = Site::new();
     site.write("token", "first-token\n");

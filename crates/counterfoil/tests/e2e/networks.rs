@@ -56,7 +56,9 @@ fn a_proxy_is_shown_its_password_and_the_origin_is_not() {
         seen("http"),
         json!({ "url": format!("http://{HOST}/a"), "host": HOST, "pass": true })
     );
-    assert_has(call("https", "wrong-canary"), "through the proxy");
+    let refused = call("https", "wrong-canary");
+    assert_has(&refused, "through the proxy");
+    assert_has(&refused, "check its password");
 }
 
 #[test]
@@ -85,6 +87,7 @@ fn a_certificate_is_believed_if_it_or_its_authority_is_trusted_and_it_fits() {
             !is_believed,
             "{case}: {said}"
         );
+        assert_eq!(text(&said).contains("No trusted authority"), case == "not trusted", "{said}");
     }
 }
 

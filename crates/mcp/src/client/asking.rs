@@ -6,6 +6,7 @@ use serde_json::json;
 use serde_json::value::RawValue;
 
 use super::{Client, Error, Outgoing, Party};
+use crate::Excerpt;
 use crate::jsonrpc::RpcError;
 use crate::line::{Abilities, Resumption};
 use crate::{Era, Members, Meta, headers, quote};
@@ -24,7 +25,7 @@ pub struct Ask<'a> {
 }
 
 pub enum Outcome {
-    Complete(Box<RawValue>),
+    Complete(Excerpt),
     /// Only for a modern caller, who is to make the request again.
     InputRequired {
         requests: Option<String>,
@@ -117,7 +118,7 @@ impl Client {
     }
 }
 
-fn wants_input(result: &RawValue) -> Option<Members<'_>> {
+fn wants_input(result: &Excerpt) -> Option<Members<'_>> {
     // Looking for the word first spares nearly every result a second parse.
     memchr::memmem::find(result.get().as_bytes(), b"input_required")?;
     Members::of(result.get())

@@ -4,12 +4,14 @@ use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
 use budget::tab;
+use bytestring::ByteString;
 use futures_util::FutureExt as _;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, mpsc, oneshot, watch};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{Error, Options, Outgoing, Reply, Switchboard, cancellation, request_id};
+use crate::Excerpt;
 use crate::jsonrpc::Message;
 use crate::members::on_one_line;
 
@@ -127,10 +129,10 @@ impl Drop for Awaited<'_> {
 }
 
 impl Shared {
-    pub fn receive(&self, line: &[u8]) {
-        match Message::parse(line) {
+    pub fn receive(&self, line: &ByteString) {
+        match Message::of(line) {
             Ok(Message::Response { id, outcome }) => {
-                let reply = outcome.map(ToOwned::to_owned);
+                let reply = outcome.map(|result| Excerpt::of(line, result));
                 self.answer(
                     id.and_then(request_id),
                     reply.map_err(|error| Error::Rpc { error, status: None }),
@@ -144,7 +146,7 @@ impl Shared {
                 let outbox = self.outbox.clone();
                 tokio::spawn(async move { outbox.send(Queued::other(answer.await)).await });
             }
-            Err(_) => self.log_line(line),
+            Err(_) => self.log_line(line.as_bytes()),
         }
     }
 

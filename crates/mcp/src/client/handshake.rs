@@ -6,9 +6,9 @@ use std::time::Duration;
 use http::StatusCode;
 use serde::Deserialize;
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 use super::{Client, Error, Http, Options, Outgoing, Transport, Way, is_turned_away, sse, stdio};
+use crate::Excerpt;
 use crate::jsonrpc::{self, HEADER_MISMATCH, MISSING_CAPABILITY, UNSUPPORTED_VERSION};
 use crate::revision::is_legacy;
 use crate::{Era, IDENTITY, LEGACY_VERSIONS, MODERN_VERSION, quote};
@@ -65,7 +65,7 @@ impl Initialized {
         Outgoing::plain(Era::Legacy, "initialize", &params)
     }
 
-    pub(super) fn parse(result: &RawValue) -> Result<Self, Error> {
+    pub(super) fn parse(result: &Excerpt) -> Result<Self, Error> {
         match serde_json::from_str::<Self>(result.get()) {
             Ok(reply) if is_legacy(&reply.protocol_version) => Ok(reply),
             Ok(Self { protocol_version, .. }) => Err(Error::BadReply(format!(

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use budget::tab;
 use bytes::Bytes;
+use bytestring::ByteString;
 use futures_util::FutureExt as _;
 use http::header::{ACCEPT, CONTENT_TYPE, COOKIE};
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
@@ -16,6 +17,7 @@ use url::Url;
 use super::events::{EVENT_STREAM, Events};
 use super::handshake::{Initialized, Introduction};
 use super::{Error, Options, Outgoing, Reply, Switchboard, cancellation, request_id};
+use crate::Excerpt;
 use crate::jsonrpc::Message;
 use crate::{Era, MODERN_VERSION, headers};
 
@@ -91,7 +93,7 @@ impl Http {
         let mut events =
             Events::new(self.get(&session, None).await?, self.board.options.response_max);
         while let Some(data) = events.next().await? {
-            if let Ok(message) = Message::parse(data.as_bytes()) {
+            if let Ok(message) = Message::of(&data) {
                 self.react(&message, None, Some(&session)).await;
             }
             tab::take();
@@ -181,7 +183,8 @@ impl Http {
         }
         let status = response.status();
         let body = response.into_body().whole(self.board.options.response_max).await?;
-        match Message::parse(&body) {
+        let body = ByteString::try_from(body).unwrap_or_default();
+        match Message::of(&body) {
             Ok(Message::Response { outcome: Err(error), .. }) => {
                 Err(Error::Rpc { error, status: Some(status) })
             }
@@ -189,7 +192,7 @@ impl Http {
             Ok(Message::Response { id: Some(theirs), outcome: Ok(result) })
                 if request_id(theirs) == Some(id) =>
             {
-                Ok(result.to_owned())
+                Ok(Excerpt::of(&body, result))
             }
             _ => Err(Error::BadReply(
                 "its answer is not the JSON-RPC response to our request".into(),
@@ -206,20 +209,20 @@ impl Http {
         let mut events = Events::new(body, self.board.options.response_max);
         loop {
             let data = match events.next().await {
-                Ok(Some(data)) => data,
+                Ok(Some(data)) => ByteString::from(data),
                 Err(error @ outbound::Error::TooLarge(_)) => return Err(error.into()),
                 Ok(None) | Err(_) => {
                     self.resume(&mut events, session).await?;
                     continue;
                 }
             };
-            match Message::parse(data.as_bytes()) {
+            match Message::of(&data) {
                 Ok(Message::Response { id: theirs, outcome })
                     if theirs.and_then(request_id) == Some(id) =>
                 {
                     release(events.body);
                     return outcome
-                        .map(ToOwned::to_owned)
+                        .map(|result| Excerpt::of(&data, result))
                         .map_err(|error| Error::Rpc { error, status: None });
                 }
                 Ok(message) => self.react(&message, Some(id), session).await,

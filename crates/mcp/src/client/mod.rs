@@ -35,6 +35,7 @@ pub use self::listing::{List, Tools};
 pub use self::subscriptions::{Subscription, Subscriptions};
 pub use self::switchboard::Party;
 use self::switchboard::Switchboard;
+use crate::Excerpt;
 use crate::jsonrpc::{self, RpcError};
 use crate::line::Abilities;
 use crate::members::ObjectWriter;
@@ -124,7 +125,7 @@ fn is_turned_away(status: StatusCode) -> bool {
     matches!(status.as_u16(), 401 | 403 | 429)
 }
 
-type Reply = Result<Box<RawValue>, Error>;
+type Reply = Result<Excerpt, Error>;
 
 pub struct Client {
     transport: Transport,

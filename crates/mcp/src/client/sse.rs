@@ -71,7 +71,7 @@ pub(super) async fn open(
 async fn read(mut events: Events, shared: &Shared) -> String {
     loop {
         match events.next().await {
-            Ok(Some(message)) => shared.receive(message.as_bytes()),
+            Ok(Some(message)) => shared.receive(&message.into()),
             Ok(None) => return "it closed its stream".into(),
             Err(error) => return error.to_string(),
         }

@@ -62,7 +62,10 @@ impl Shared {
         let mut lines = Lines::new(stdout, limit.as_u64());
         while let Some(line) = lines.next().await {
             match line {
-                Line::Whole(line) => self.receive(&line),
+                Line::Whole(line) => match String::from_utf8(line) {
+                    Ok(text) => self.receive(&text.into()),
+                    Err(noise) => self.log_line(noise.as_bytes()),
+                },
                 Line::TooLong { ends } => {
                     let error = outbound::Error::TooLarge(limit);
                     (self.board.options.log)(&error.to_string());

@@ -12,12 +12,17 @@ use budget::tab;
 use catalog::{Principal, standing};
 use clock::Moment;
 use derive_more::{Deref, DerefMut};
+use documents::UpstreamSpec;
 use futures_util::future::BoxFuture;
 use jiff::SignedDuration;
+use jiff::Timestamp;
+use model::Resource;
+use model::Validity;
 use model::flow::Taint;
 use model::{Error, Member, PrincipalId, ResourceId, TokenId, WorkspaceId, system};
 use receipts::{Actor, Change};
 use serde_json::Value;
+use serde_json::json;
 use store::{Mark, Transaction};
 use tokio::time::Instant;
 
@@ -131,6 +136,25 @@ impl<'a> Amendment<'a> {
         receipts: impl IntoIterator<Item = Change>,
     ) -> BoxFuture<'a, Result<Arc<Snapshot>, Error>> {
         Box::pin(self.commit_with(Vec::from_iter(receipts)))
+    }
+
+    /// Commits whether a credential works, unless `tried` has been given another since.
+    pub async fn judge_credential(
+        mut self,
+        tried: &Arc<UpstreamSpec>,
+        why_not: Option<&str>,
+    ) -> Result<(), Error> {
+        let catalog = self.before.catalog.clone();
+        let current = catalog.upstreams().find(|(_, one)| Arc::ptr_eq(one, tried));
+        let Some((resource, _)) = current else { return Ok(()) };
+        let (is_valid, cause) = (why_not.is_none(), why_not.map(Into::into));
+        let validity = Some(Validity { is_valid, at: Timestamp::now(), cause });
+        self.put_resource(&Resource { validity, ..resource.clone() }).await?;
+        let (action, detail) = match why_not {
+            Some(cause) => ("connection.invalidated", json!({ "cause": cause })),
+            None => ("connection.revalidated", json!({})),
+        };
+        self.commit([Change::new(action, &resource.id, detail)]).await.map(drop)
     }
 
     /// Commits the deletion of resources that nothing else rests on.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use bytestring::ByteString;
 use catalog::{Catalog, Found, NO_TOOL};
 use http::HeaderMap;
 use jiff::Timestamp;
@@ -18,7 +19,7 @@ pub struct Call {
     pub via: Via,
     pub name: String,
     /// A JSON object, if the call is admitted.
-    pub arguments: String,
+    pub arguments: ByteString,
     pub meta: Meta,
     /// What the client calls itself.
     pub client: Option<String>,
@@ -42,13 +43,13 @@ pub struct Defect {
 }
 
 impl Call {
-    pub fn new(via: Via, name: String, arguments: String) -> Self {
+    pub fn new(via: Via, name: String, arguments: impl Into<ByteString>) -> Self {
         let (meta, client, modern_headers, flaw, line, resumption, hung_up) = Default::default();
         let (task, is_listed) = (None, false);
         Self {
             via,
             name,
-            arguments,
+            arguments: arguments.into(),
             meta,
             client,
             task,
@@ -64,7 +65,7 @@ impl Call {
 
     /// A request that names no tool. It can only be refused.
     pub fn of_no_tool(via: Via) -> Self {
-        Self::new(via, NO_TOOL.into(), "{}".into())
+        Self::new(via, NO_TOOL.into(), "{}")
     }
 
     pub fn flawed(self, reason: DenialReason, why: impl ToString) -> Self {
@@ -76,7 +77,7 @@ impl Call {
         let tool = catalog.find(self.via.namespace(), &self.name).and_then(Found::published);
         if let Some(resolved) = tool.and_then(|tool| tool.listing.aliases.resolve(&self.arguments))
         {
-            self.arguments = resolved;
+            self.arguments = resolved.into();
         }
     }
 

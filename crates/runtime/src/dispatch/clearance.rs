@@ -215,7 +215,7 @@ impl<'a> Attempt<'a> {
             caller: self.principal.caller.name.clone(),
             client: self.call.client.clone(),
             tool: tool.name.clone(),
-            arguments: self.call.arguments.clone(),
+            arguments: self.call.arguments.to_string(),
             demands: clearance.ruling.demands.clone(),
             flow: clearance.hazard.clone(),
             job: self.claim.job().map(|(id, _)| id),

@@ -61,10 +61,6 @@ impl Attempt<'_> {
         })
     }
 
-    fn keep(&self, arguments: Option<&str>, aside: Option<&str>) -> Kept {
-        self.snapshot.catalog.secrets.keep(arguments, aside)
-    }
-
     /// Writes a decision, unless the workspace has changed since the snapshot.
     async fn record(
         &self,
@@ -111,7 +107,11 @@ impl Attempt<'_> {
         let flow = FlowNote { exposes: marks.exposes, ..clearance.flow.clone() };
         let flow = (flow != FlowNote::default()).then(|| flow.into());
         let approval = clearance.approved().filter(|_| can_be_sent);
-        let kept = self.keep(Some(&self.call.arguments), self.call.extras().as_deref());
+        let kept = self
+            .snapshot
+            .catalog
+            .secrets
+            .keep(Some(&self.call.arguments), self.call.extras().as_deref());
         let arguments = kept.payload(self.call.arguments.len()).expect("the arguments are kept");
         let (definition, task) = (tool.digest, self.task_id());
         let watched = clearance.ruling.watched.clone();
@@ -156,13 +156,13 @@ impl Attempt<'_> {
         conditions: Option<Box<Conditions>>,
     ) -> Result<(), AppendError> {
         let Denial { reason, detail, quoted, awaits, tool, path } = denial;
-        let subject = self.subject(tool, path);
-        let detail = self.snapshot.catalog.secrets.mask(&detail).into();
+        let (subject, secrets) = (self.subject(tool, path), &self.snapshot.catalog.secrets);
+        let detail = secrets.mask(&detail).into();
         // Nothing more can be taken from an ended token, so it is given no disk to fill.
         let keeps_words = reason != DenialReason::Revoked;
         // Secrets cannot be told by their names in what is not JSON.
         let json = || Some(&*self.call.arguments).filter(|text| require_json(text).is_ok());
-        let kept = keeps_words.then(|| self.keep(json(), quoted.as_deref()));
+        let kept = keeps_words.then(|| secrets.keep(json(), quoted.as_deref()));
         let arguments = kept.as_ref().and_then(|kept| kept.payload(self.call.arguments.len()));
         let awaits = awaits.map(|id| id.to_string());
         let task = self.task_id();

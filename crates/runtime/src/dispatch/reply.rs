@@ -2,6 +2,7 @@
 
 use catalog::Tool;
 use filtrera::Output;
+use mcp::Excerpt;
 use mcp::{Era, Members, ToolResult};
 use receipts::{FailureReason, Outcome};
 use serde_json::Value;
@@ -47,15 +48,15 @@ impl Reply {
 
     /// The same, with other text. `None` if that is no longer well formed.
     pub(super) fn with_json(self, json: String) -> Option<Self> {
-        let valid = serde_json::from_str(&json).ok()?;
+        let valid = Excerpt::parse(json)?;
         Some(match self {
             Self::Tool { wraps_output, .. } => {
-                Self::Tool { result: ToolResult::parse(valid).ok()?, wraps_output }
+                Self::Tool { result: ToolResult::parse(&valid).ok()?, wraps_output }
             }
-            Self::Api(_) => Self::Api(ToolResult::parse(valid).ok()?),
-            Self::Relayed(_) => Self::Relayed(json),
-            Self::Questions(_) => Self::Questions(json),
-            Self::Value(output) => Self::Value(Output { json, ..output }),
+            Self::Api(_) => Self::Api(ToolResult::parse(&valid).ok()?),
+            Self::Relayed(_) => Self::Relayed(valid.get().into()),
+            Self::Questions(_) => Self::Questions(valid.get().into()),
+            Self::Value(output) => Self::Value(Output { json: valid.get().into(), ..output }),
             Self::Failed(_) => self,
         })
     }

@@ -19,7 +19,8 @@ pub fn unwrap(call: Call) -> (Call, bool) {
     let name = asked
         .get::<String>("name")
         .filter(|name| name.len() <= 128 && name.chars().all(mcp::tool::is_name_char));
-    let arguments = asked.raw("arguments").map_or("{}", |json| json.get()).to_owned();
+    let arguments = asked.raw("arguments").map(|json| call.arguments.slice_ref(json.get()));
+    let arguments = arguments.unwrap_or_else(|| "{}".into());
     // A misplaced argument must not be dropped, nor a repeated one be shown as the other.
     let is_plain = asked.iter().count() == 1 + usize::from(asked.raw("arguments").is_some());
     let Some(name) = name.filter(|_| is_plain) else {

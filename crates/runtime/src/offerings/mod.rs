@@ -142,7 +142,7 @@ impl<'a> Outlook<'a> {
     }
 
     /// The key of the connection to ask, if there is one, and the parameters to send it.
-    fn route(&self, work: Work<'_>) -> (Relay, Option<&'a str>, String) {
+    fn route(&self, work: Work) -> (Relay, Option<&'a str>, String) {
         let resource = |uri: &str| self.of_resource(uri).map(|one| one.connection.key());
         let prompt = |name: &str| match self.of_prompt(name) {
             Some((one, own)) => (Some(one.connection.key()), own),
@@ -185,9 +185,9 @@ impl Offerer<'_> {
 
 impl Claim {
     /// The call that `work` comes to. What nobody offers is called, and denied, as an unknown tool.
-    pub async fn call_for(&self, endpoint: McpEndpoint, work: Work<'_>) -> Result<Call, Error> {
+    pub async fn call_for(&self, endpoint: McpEndpoint, work: Work) -> Result<Call, Error> {
         if let Work::CallTool { name, arguments } = work {
-            return Ok(Call::new(Via::Mcp(endpoint), name, arguments.into()));
+            return Ok(Call::new(Via::Mcp(endpoint), name, arguments));
         }
         let session = Box::pin(self.enter(Via::Mcp(endpoint))).await?;
         let is_listed = matches!(&work, Work::ReadResource { uri } if session.outlook().lists(uri));

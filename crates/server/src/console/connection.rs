@@ -111,7 +111,7 @@ fn after_ticks<'a>(v: &Visit, on: impl Iterator<Item = &'a str>) -> BTreeSet<Str
 
 fn tool_row(v: &Visit, tool: &ToolSwitch, may_edit: bool) -> [Cell; 4] {
     let state = match (&tool.withheld, tool.enabled) {
-        (Some(why), _) if why.contains("tools review") && v.opens("review") => {
+        _ if tool.reviewable && v.opens("review") => {
             badge("failed", "withheld") + plain("Review it").to("review".to_owned())
         }
         (Some(why), _) => badge("failed", "withheld") + prose(why),

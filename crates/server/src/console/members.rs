@@ -168,7 +168,7 @@ pub async fn show(v: Visit) -> Shown {
         None => (member.role.to_string(), member.roles.clone()),
     };
     let organization = v.visitor.server.gateway.default.snapshot();
-    let leads_it = organization.member(&member.user_id).is_some_and(|one| one.rank != Rank::Member);
+    let leads_it = organization.member(&member.user_id).is_some_and(|one| one.rank.leads());
     let may_remove = v.is_at_home() || !leads_it && member.user_id != v.person.id;
     let facts =
         v.facts([("Rank", plain(member.role)), ("Roles", roles_of(member.role, &member.roles))]);

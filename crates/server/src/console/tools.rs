@@ -155,7 +155,7 @@ pub async fn call(v: Visit) -> Acted {
     if v.form.has("do", "switch") {
         editor = editor.switched(schema)?;
     } else if v.form.given("more").is_none() {
-        let call = Call::new(Via::Console, v.path.id.clone(), editor.arguments()?.get().into());
+        let call = Call::new(Via::Console, v.path.id.clone(), editor.arguments()?.get());
         outcome = Some(v.session().claim().call(call).await.map_err(Error::from)?.into());
     }
     Ok(Done::Show(page(&v, tool, editor, outcome).await?))

@@ -4,7 +4,7 @@ use api::workspaces::{
     CreateWorkspace, DeleteWorkspace, ListWorkspaces, Naming, RenameWorkspace, WorkspaceInfo,
 };
 use askama::Template;
-use model::{Error, Rank};
+use model::Error;
 
 use super::cell::{badge, button, plain};
 use super::{Acted, Done, Screen, Shown, Table, Visit};
@@ -37,11 +37,11 @@ pub async fn show(v: Visit) -> Shown {
             plain(&one.name).to(format!("../../{}", one.id.console_path()))
                 + badge("", "this one").only_if(is_this),
             plain(one.role),
-            delete.only_if(!one.is_default && !is_this && one.role != Rank::Member),
+            delete.only_if(!one.is_default && !is_this && one.role.leads()),
         ]
     });
     let table = v.list("", &["Workspace", "Your rank", ""], rows).or_say("");
-    let may_create = all.iter().any(|one| one.is_default && one.role != Rank::Member);
+    let may_create = all.iter().any(|one| one.is_default && one.role.leads());
     let name = &find(&all, &v.workspace())?.name;
     Ok(Screen::new("Workspaces", WorkspacesPage { v: &v, table, name, may_create }))
 }
@@ -51,7 +51,7 @@ pub async fn change(v: Visit) -> Acted {
     match v.form.get("do") {
         "delete" => {
             let WorkspaceInfo { id, name, role, .. } = find(&all, v.form.get("workspace"))?;
-            if *role != Rank::Member
+            if role.leads()
                 && let Some(workspace) = v.visitor.server.gateway.workspace(id).await?
             {
                 admin::require_deletable(id, &workspace.snapshot())?;

@@ -2,6 +2,7 @@
 
 use axum::response::{IntoResponse as _, Response};
 use budget::tab;
+use bytes::Bytes;
 use http::StatusCode;
 use http::request::Parts;
 use mcp::Members;
@@ -30,11 +31,15 @@ pub(super) fn messages_in<'a>(head: &Parts, body: &'a [u8]) -> Option<Vec<&'a Ra
 
 impl McpRequest<'_> {
     /// One after another, so that a batch takes no more seats than one call does.
-    pub(super) async fn take_all(self, messages: Vec<&RawValue>) -> Result<Response, Error> {
+    pub(super) async fn take_all(
+        self,
+        body: &Bytes,
+        messages: Vec<&RawValue>,
+    ) -> Result<Response, Error> {
         let (mut answers, mut memory) = (Vec::new(), tab::open());
         for message in messages {
             let one = Self { is_in_batch: true, ..self.clone() };
-            let answer = match take(one, message.get().as_bytes()).await {
+            let answer = match take(one, &body.slice_ref(message.get().as_bytes())).await {
                 // Its session is gone, which only the status tells a client.
                 Ok(lost) if lost.status() == StatusCode::NOT_FOUND && answers.is_empty() => {
                     return Ok(lost);

@@ -11,6 +11,7 @@ use std::sync::Arc;
 use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::response::{IntoResponse, Response};
+use bytes::Bytes;
 use http::StatusCode;
 use http::request::Parts;
 use mcp::incoming::{self, Incoming, Method, Offer, Refusal, Work};
@@ -146,14 +147,14 @@ async fn handle(
     };
     let visit = McpRequest { server, route, head, claim, legacy: None, is_in_batch: false };
     match batch::messages_in(head, &body).filter(|_| route != McpEndpoint::Connect) {
-        Some(messages) => Box::pin(visit.take_all(messages)).await,
+        Some(messages) => Box::pin(visit.take_all(&body, messages)).await,
         None => take(visit, &body).await,
     }
 }
 
-async fn take(mut visit: McpRequest<'_>, body: &[u8]) -> Result<Response, Error> {
+async fn take(mut visit: McpRequest<'_>, body: &Bytes) -> Result<Response, Error> {
     let McpRequest { server, route, head, .. } = visit;
-    let post = Post::new(body);
+    let post = Post::new(body.clone());
     let message = post.read(&head.headers, visit.offer());
 
     let refuse = async |claim: &Claim, why: &str| match attempted(route, head, body) {
@@ -197,7 +198,7 @@ fn attempted(route: McpEndpoint, head: &Parts, body: &[u8]) -> Option<Call> {
 }
 
 /// What is recorded, and so needs no other look at the store.
-fn is_call(method: &Method<'_>) -> bool {
+fn is_call(method: &Method) -> bool {
     match method {
         Method::Work { work: Work::ReadResource { uri }, .. } => !is_own_resource(uri),
         other => matches!(other, Method::Work { .. }),
