@@ -78,7 +78,7 @@ pub(crate) fn require(needs: Needs, session: &Session) -> Result<(), Error> {
         Needs::AllOf(permission) => session.require(permission.entry()),
         Needs::AdminWith(permission) => {
             session.require(permission.entry())?;
-            (session.identity.member.rank.leads()).then_some(()).ok_or(Error::NotAdmin)
+            session.identity.member.rank.leads().then_some(()).ok_or(Error::NotAdmin)
         }
     }
 }

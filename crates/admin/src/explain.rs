@@ -75,7 +75,7 @@ impl Handle for Explain {
 
 fn source_of(needed: &Entry, identity: &Viewpoint, catalog: &Catalog) -> Option<String> {
     let member = &identity.member;
-    let by_rank = (member.rank.leads()).then_some(OWNER_ROLE);
+    let by_rank = member.rank.leads().then_some(OWNER_ROLE);
     let mut roles = member.roles.iter().map(String::as_str).chain(by_rank);
     let by_role = roles.find_map(|role| {
         Some(format!("`{}` of the role {role}", catalog.roles.0.get(role)?.grant(needed)?))

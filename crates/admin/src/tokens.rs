@@ -63,7 +63,7 @@ pub(crate) fn info_of(
     snapshot: &Snapshot,
 ) -> TokenInfo {
     let Member { name, roles, grants, attributes, rank, .. } = Member::clone(member);
-    let by_rank = (rank.leads()).then(|| OWNER_ROLE.into());
+    let by_rank = rank.leads().then(|| OWNER_ROLE.into());
     let roles = roles.into_iter().chain(by_rank).collect();
     let (created_at, expires_at) = (token.created_at, token.expiry());
     let can_write = principal.authority.concerns(Permission::WriteTools.entry());

@@ -28,17 +28,18 @@ pub enum Location {
 /// A location that is well formed.
 pub enum Address {
     Sqlite(PathBuf),
-    Postgres(Box<PgConnectOptions>),
+    Postgres { url: String, options: Box<PgConnectOptions> },
 }
 
 impl Location {
     pub(crate) fn address(&self) -> Result<Address, String> {
         match self {
             Self::Sqlite(path) => Ok(Address::Sqlite(path.clone())),
-            Self::Postgres(url) => match outbound::verified_postgres(url).parse() {
-                Ok(options) => Ok(Address::Postgres(Box::new(options))),
-                Err(_) => Err("the graph's database URL is malformed".into()),
-            },
+            Self::Postgres(url) => {
+                let url = outbound::verified_postgres(url);
+                let options = url.parse().map_err(|_| "the graph's database URL is malformed")?;
+                Ok(Address::Postgres { url, options: Box::new(options) })
+            }
         }
     }
 }
@@ -60,7 +61,9 @@ impl Database {
     pub fn new(address: &Address, limits: Limits) -> Self {
         let backend = match address {
             Address::Sqlite(path) => Backend::Sqlite(Sqlite::new(path, limits)),
-            Address::Postgres(options) => Backend::Postgres(Postgres::new(options, limits)),
+            Address::Postgres { url, options } => {
+                Backend::Postgres(Postgres::new(url, options, limits))
+            }
         };
         let turns = Budget::sparing(limits.connections as usize);
         Self { limits, turns, runtime: Handle::current(), backend }

@@ -20,7 +20,9 @@ pub use credential::{Credential, Tokens};
 pub use endpoint::{Endpoint, Request, Response, Safeguards};
 pub use guard::Guard;
 pub use ipnet::IpNet;
-pub use postgres::{postgres_host, postgres_servers, verified_postgres};
+pub use postgres::{
+    postgres_beside, postgres_fault, postgres_host, postgres_servers, verified_postgres,
+};
 pub use trust::{Certificates, certificates_in};
 
 #[derive(Clone, Debug, thiserror::Error)]

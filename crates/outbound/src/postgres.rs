@@ -1,6 +1,29 @@
 //! The URLs of PostgreSQL servers, and their safe default.
 
-use url::Url;
+use std::path::Path;
+
+use url::{Url, form_urlencoded};
+
+const MODE: &str = "sslmode";
+const AUTHORITY: &str = "sslrootcert";
+const FILES: [&str; 3] = [AUTHORITY, "sslcert", "sslkey"];
+
+/// The driver's words for a certificate that it refuses, and ours.
+const REFUSALS: [(&str, &str); 4] = [
+    ("UnknownIssuer", "no trusted authority has signed its certificate; name it in `sslrootcert`"),
+    (
+        "CaUsedAsEndEntity",
+        "it shows an authority's certificate; sign a separate one for the server with that",
+    ),
+    (
+        "UnsupportedCertVersion",
+        "its certificate is of X.509 version 1; have it issued again with a subjectAltName",
+    ),
+    (
+        "not valid for any names",
+        "its certificate has no subjectAltName; have it issued again with one",
+    ),
+];
 
 /// What stands before a URL's hosts, those, and the rest.
 fn around_hosts(url: &str) -> [&str; 3] {
@@ -21,10 +44,34 @@ pub fn postgres_host(url: &str) -> &str {
     around_hosts(url)[1]
 }
 
+/// Spells the keys for TLS as PostgreSQL does, since the driver passes over those that it does not
+/// know. `edit` gives their values.
+fn edit_tls(url: &str, edit: impl Fn(&str, &str) -> String) -> String {
+    let [before, hosts, after] = around_hosts(url);
+    let Some((path, query)) = after.split_once('?') else { return url.into() };
+    let edited = |pair: &str| {
+        let (key, value) = form_urlencoded::parse(pair.as_bytes()).next()?;
+        let key = key.to_lowercase().replace(['-', '_'], "").replace("sslca", AUTHORITY);
+        let value = (key == MODE || FILES.contains(&&*key)).then(|| edit(&key, &value))?;
+        Some(form_urlencoded::Serializer::new(String::new()).append_pair(&key, &value).finish())
+    };
+    let pairs = Vec::from_iter(query.split('&').map(|pair| edited(pair).unwrap_or(pair.into())));
+    [before, hosts, path, "?", &pairs.join("&")].concat()
+}
+
+/// With the files that it names taken as relative to `folder`.
+pub fn postgres_beside(url: &str, folder: &Path) -> String {
+    edit_tls(url, |key, value| match key == MODE || value.contains("-----BEGIN") {
+        true => value.into(),
+        false => folder.join(value).display().to_string(),
+    })
+}
+
 /// PostgreSQL's own default takes any certificate, or none. So a URL that names no `sslmode` gets
-/// the strictest, unless the server is on this machine.
+/// the strictest, unless the server is on this machine. An authority that is named always counts.
 pub fn verified_postgres(url: &str) -> String {
-    let Ok(mut parsed) = Url::parse(url) else { return url.into() };
+    let url = edit_tls(url, |_, value| value.into());
+    let Ok(mut parsed) = Url::parse(&url) else { return url };
     let named =
         |keys: &[&str]| parsed.query_pairs().filter(|(key, _)| keys.contains(&&**key)).last();
     let in_query = named(&["host", "hostaddr"]).map(|(_, host)| host.into_owned());
@@ -32,12 +79,29 @@ pub fn verified_postgres(url: &str) -> String {
     let is_loopback =
         host.trim_matches(['[', ']']).parse().is_ok_and(|ip: std::net::IpAddr| ip.is_loopback());
     let is_socket = host.starts_with('/') || host.starts_with("%2f");
-    if is_loopback || is_socket || host == "localhost" || named(&["sslmode", "ssl-mode"]).is_some()
-    {
-        return url.into();
-    }
-    parsed.query_pairs_mut().append_pair("sslmode", "verify-full");
+    let has_authority = named(&[AUTHORITY]).is_some() && !is_socket;
+    let is_local = is_loopback || is_socket || host == "localhost";
+    let mode = match named(&[MODE]).map(|(_, mode)| mode.to_lowercase()).as_deref() {
+        None if has_authority || !is_local => "verify-full",
+        Some("allow" | "prefer" | "require") if has_authority => "verify-ca",
+        _ => return url,
+    };
+    // The last one counts.
+    parsed.query_pairs_mut().append_pair(MODE, mode);
     parsed.into()
+}
+
+/// Why the server at `url` cannot be reached, given what the driver has `said`.
+pub fn postgres_fault(url: &str, said: &str) -> String {
+    let query = around_hosts(url)[2].split_once('?').unwrap_or_default().1;
+    let missing = form_urlencoded::parse(query.as_bytes()).find(|(key, file)| {
+        FILES.contains(&&**key) && said.contains("No such file") && !Path::new(&**file).exists()
+    });
+    let refusal = REFUSALS.iter().find(|(theirs, _)| said.contains(theirs));
+    match missing {
+        Some((key, file)) => format!("the file of `{key}`, {file}, is not there"),
+        None => refusal.map_or(said, |(_, ours)| ours).into(),
+    }
 }
 
 #[cfg(test)]
@@ -53,6 +117,31 @@ mod tests {
                 "postgres://me:a,b@db.example/x?a=b,c@d&sslmode=verify-full"
             ]
         );
+    }
+
+    #[test]
+    fn an_authority_that_is_named_is_never_passed_over() {
+        for (given, sent) in [
+            ("localhost/x?sslrootcert=a", "localhost/x?sslrootcert=a&sslmode=verify-full"),
+            (
+                "db/x?ssl-ca=a&sslmode=require",
+                "db/x?sslrootcert=a&sslmode=require&sslmode=verify-ca",
+            ),
+            ("db/x?sslrootcert=a&sslmode=disable", "db/x?sslrootcert=a&sslmode=disable"),
+            ("localhost/x?SSL_Mode=verify-full", "localhost/x?sslmode=verify-full"),
+        ] {
+            let [given, sent] = [given, sent].map(|rest| format!("postgres://{rest}"));
+            assert_eq!(verified_postgres(&given), sent);
+        }
+    }
+
+    #[test]
+    fn files_are_looked_for_in_the_folder_and_named_if_they_are_missing() {
+        let url = "postgres://a,b/x?sslmode=require&sslrootcert=ca.pem&sslkey=/k&o=a%20b";
+        let url = postgres_beside(url, Path::new("/no such"));
+        assert!(url.ends_with("=require&sslrootcert=%2Fno+such%2Fca.pem&sslkey=%2Fk&o=a%20b"));
+        let fault = postgres_fault(&url, "No such file or directory");
+        assert_eq!(fault, "the file of `sslrootcert`, /no such/ca.pem, is not there");
     }
 
     #[test]

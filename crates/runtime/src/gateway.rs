@@ -18,12 +18,11 @@ use upstreams::{Roster, Site};
 use url::Url;
 use vault::Key;
 
-use crate::FileFault;
 use crate::metrics::Metrics;
 use crate::node::{commons_within, cores};
 use crate::threads::Threads;
 use crate::workspace::Workspace;
-use crate::{ApprovalSettings, Claim, Node, Retention, Siem, Webhook};
+use crate::{ApprovalSettings, Claim, FileFault, Node, Retention, Siem, Webhook};
 
 pub struct GatewaySettings {
     pub location: Location,

@@ -18,11 +18,10 @@ use upstreams::Site;
 use url::Url;
 use vault::Vault;
 
-use crate::FileFault;
 use crate::metrics::Metrics;
 use crate::threads::Threads;
 use crate::uses::Uses;
-use crate::{ApprovalSettings, Retention, Siem, Webhook};
+use crate::{ApprovalSettings, FileFault, Retention, Siem, Webhook};
 
 const NODE_MEMORY_MIN: u64 = 96 << 20;
 

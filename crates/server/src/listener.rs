@@ -142,7 +142,8 @@ impl Front {
         mut request: Request,
         peer: SocketAddr,
     ) -> Result<Response, Infallible> {
-        Guests::begin_request(self.server.gate.client_address(peer.ip(), request.headers()));
+        let client = self.server.gate.client_address(peer.ip(), request.headers());
+        Guests::begin_request(client);
         let is_plain =
             |id: &&str| (1..=64).contains(&id.len()) && id.chars().all(mcp::tool::is_name_char);
         let given =
@@ -174,7 +175,8 @@ impl Front {
         }
         // A path can hold a secret, such as an invitation, so it is not logged.
         let (status, micros) = (response.status().as_u16(), began.elapsed().as_micros() as u64);
-        tracing::debug!(parent: &span, %method, status, micros, peer = %peer.ip(), "answered");
+        let peer = peer.ip();
+        tracing::debug!(parent: &span, %method, status, micros, %peer, %client, "answered");
         response.headers_mut().extend(HeaderValue::try_from(id).ok().map(|id| (REQUEST_ID, id)));
         Ok(response)
     }

@@ -5,11 +5,9 @@ use jiff::{SignedDuration, Timestamp};
 use model::ApprovalState::{Approved, Expired, Pending, Used};
 use model::{ApprovalId, ApprovalState, Lapse, PrincipalId};
 use receipts::Digest;
-use sqlx::Any;
-use sqlx::Row as _;
-use sqlx::any::AnyArguments;
-use sqlx::any::AnyRow;
+use sqlx::any::{AnyArguments, AnyRow};
 use sqlx::query::Query;
+use sqlx::{Any, Row as _};
 
 use crate::column::{Columns as _, Json};
 use crate::seals::{Owner, Seals};

@@ -87,7 +87,7 @@ pub enum Error {
     Unopenable { path: std::path::PathBuf, said: String },
     #[error("the store has gone back in time; see `counterfoil signals`")]
     GoneBack,
-    #[error("no server takes writes: {0}")]
+    #[error("PostgreSQL cannot be used: {0}")]
     NoPrimary(String),
     #[error("{0}")]
     Migration(sqlx::migrate::MigrateError),

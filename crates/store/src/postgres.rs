@@ -115,8 +115,11 @@ impl Cluster {
                     continue;
                 }
                 Ok(Ok(_)) => STANDBY.into(),
-                Ok(Err(error)) => error.to_string(),
-                Err(_) => "it does not answer".into(),
+                // Its own text would add a line of PostgreSQL's source.
+                Ok(Err(sqlx::Error::Database(refusal))) => refusal.message().into(),
+                Ok(Err(sqlx::Error::Configuration(mistake))) => mistake.to_string(),
+                Ok(Err(error)) => outbound::postgres_fault(url, &error.to_string()),
+                Err(_) => "it does not answer, or its pooler has no room".into(),
             };
             causes.push(format!("{}: {cause}", outbound::postgres_host(url)));
         }

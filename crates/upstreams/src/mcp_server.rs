@@ -389,8 +389,9 @@ impl Supervisor {
 
     /// A key in the file is tried for ever, as the operator may mend it at the server's end.
     async fn judge(&self, error: client::Error) -> String {
+        let spec = &self.upstream.spec;
         let is_renewable =
-            !self.upstream.spec.is_from_file || self.upstream.spec.destination.oauth.is_some();
+            !spec.is_from_file || spec.linked_at.is_some() || spec.destination.oauth.is_some();
         if is_renewable && error.status() == Some(http::StatusCode::UNAUTHORIZED) {
             self.condemn("the server answered 401".into()).await;
         }

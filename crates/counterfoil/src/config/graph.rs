@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use client::Folder;
-use client::Inputs;
+use client::{Folder, Inputs};
 use documents::Document;
 use filtrera::graph::Cardinality;
 use graph::{Location, Mapping, NodeMapping};
@@ -23,7 +22,7 @@ pub struct WrittenGraph {
 /// `sqlite:PATH` or a PostgreSQL URL. A path is relative to `folder`.
 pub fn location(url: &str, folder: &Path) -> Option<Location> {
     if is_postgres(url) {
-        return Some(Location::Postgres(url.into()));
+        return Some(Location::Postgres(outbound::postgres_beside(url, folder)));
     }
     let path = url.strip_prefix("sqlite://").or(url.strip_prefix("sqlite:"))?;
     (!path.is_empty()).then(|| Location::Sqlite(folder.join(path)))

@@ -292,7 +292,8 @@ impl Loader<'_> {
 
     fn database(&mut self, written: &WrittenFile) -> anyhow::Result<Option<String>> {
         let fault = "write a `postgres://` URL, or leave this out to use SQLite";
-        written.database.as_ref().map(|url| self.checked(url, is_postgres, fault)).transpose()
+        let url = written.database.as_ref().map(|url| self.checked(url, is_postgres, fault));
+        Ok(url.transpose()?.map(|url| outbound::postgres_beside(&url, self.yaml.folder())))
     }
 
     fn settings(&mut self, written: &WrittenFile, place: &Place) -> anyhow::Result<NodeSettings> {

@@ -1,6 +1,10 @@
 //! Connections at which each member has an account of their own.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use crate::harness::*;
+use crate::older_peers::{answer_to, at};
 
 /// The link that a caller who has no account there is given.
 fn offered(agent: &Agent, tool: &str, arguments: &Value) -> String {
@@ -109,6 +113,33 @@ fn members_sign_in_at_an_mcp_server_whose_shared_account_only_lists() {
     eventually("her account is erased", || {
         site.ok("receipts list --changes").out.contains("resource.deleted")
     });
+}
+
+#[test]
+fn a_member_whose_key_an_mcp_server_refuses_is_sent_to_link_another() {
+    let is_revoked = Arc::new(AtomicBool::new(false));
+    let server = Provider::start({
+        let is_revoked = is_revoked.clone();
+        move |seen| match seen.headers["authorization"] == "Bearer first-key" {
+            true if is_revoked.load(Ordering::Relaxed) => reply(401, json!({})),
+            _ => reply(200, answer_to(&seen.body)),
+        }
+    });
+    let (site, mut config, none) = (Site::on_sqlite(), at(&server.url), json!({}));
+    config["connections"]["up"]["auth"] = json!({ "bearer": "listing-key" });
+    config["connections"]["up"]["personal"] = true.into();
+    let gateway = site.serve(config);
+    let ann = site.person(&gateway, "ann@example.com");
+    let agent = ann.terminal();
+    let link = |key: &str| {
+        let form = form_at(&ann, &offered(&agent, "up_echo", &none));
+        assert_eq!(post(&ann.agent, &form, json!({ "token": key })).status, 200);
+        agent.says("up_echo", &none);
+    };
+    link("first-key");
+    is_revoked.store(true, Ordering::Relaxed);
+    eventually("she is given a link", || agent.complains("up_echo", &none).contains("/link/"));
+    link("second-key");
 }
 
 #[test]

@@ -17,7 +17,10 @@ use crate::{Limits, Result};
 
 const QUERY_CANCELLED: &str = "57014";
 
-pub struct Postgres(PgPool);
+pub struct Postgres {
+    pool: PgPool,
+    url: String,
+}
 
 pub struct Reading {
     transaction: Transaction<'static, sqlx::Postgres>,
@@ -25,14 +28,17 @@ pub struct Reading {
 }
 
 impl Postgres {
-    pub fn new(options: &PgConnectOptions, limits: Limits) -> Self {
+    pub fn new(url: &str, options: &PgConnectOptions, limits: Limits) -> Self {
         // Shorter than the query's own time, so that a refused connection is reported as that.
         let pool = PgPoolOptions::new()
             .max_connections(limits.connections)
             .acquire_timeout(limits.time / 2);
         // PgBouncer refuses a client that names this as it connects.
         let options = options.clone().extra_float_digits(None);
-        Self(pool.connect_lazy_with(options.application_name("counterfoil")))
+        Self {
+            pool: pool.connect_lazy_with(options.application_name("counterfoil")),
+            url: url.into(),
+        }
     }
 
     /// Settings are made for each transaction, which also holds behind a connection pooler.
@@ -46,13 +52,14 @@ impl Postgres {
              SET LOCAL DateStyle = 'ISO';
              SET LOCAL extra_float_digits = 1"
         );
-        let transaction =
-            bounds.wait(self.0.begin_with(AssertSqlSafe(begin)))?.map_err(|error| match error {
+        let transaction = bounds.wait(self.pool.begin_with(AssertSqlSafe(begin)))?.map_err(
+            |error| match error {
                 sqlx::Error::PoolTimedOut => {
                     unavailable("it does not answer, or all connections are busy")
                 }
-                other => unavailable(other),
-            })?;
+                other => unavailable(outbound::postgres_fault(&self.url, &other.to_string())),
+            },
+        )?;
         Ok(Reading { transaction, bounds })
     }
 }

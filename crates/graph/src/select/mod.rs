@@ -50,7 +50,7 @@ pub struct Extent<'a> {
 impl Graph {
     fn engine(&self) -> Engine {
         match self.address {
-            Address::Postgres(_) => Engine::Postgres,
+            Address::Postgres { .. } => Engine::Postgres,
             Address::Sqlite(_) => Engine::Sqlite,
         }
     }

@@ -6,10 +6,9 @@ use serde_json::json;
 use serde_json::value::RawValue;
 
 use super::{Client, Error, Outgoing, Party};
-use crate::Excerpt;
 use crate::jsonrpc::RpcError;
 use crate::line::{Abilities, Resumption};
-use crate::{Era, Members, Meta, headers, quote};
+use crate::{Era, Excerpt, Members, Meta, headers, quote};
 
 const ROUNDS_MAX: usize = 10;
 

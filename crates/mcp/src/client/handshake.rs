@@ -8,10 +8,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Client, Error, Http, Options, Outgoing, Transport, Way, is_turned_away, sse, stdio};
-use crate::Excerpt;
 use crate::jsonrpc::{self, HEADER_MISMATCH, MISSING_CAPABILITY, UNSUPPORTED_VERSION};
 use crate::revision::is_legacy;
-use crate::{Era, IDENTITY, LEGACY_VERSIONS, MODERN_VERSION, quote};
+use crate::{Era, Excerpt, IDENTITY, LEGACY_VERSIONS, MODERN_VERSION, quote};
 
 /// Some legacy stdio servers ignore a method that they do not know.
 const PROBE_SILENCE: Duration = Duration::from_secs(2);

@@ -17,9 +17,8 @@ use url::Url;
 use super::events::{EVENT_STREAM, Events};
 use super::handshake::{Initialized, Introduction};
 use super::{Error, Options, Outgoing, Reply, Switchboard, cancellation, request_id};
-use crate::Excerpt;
 use crate::jsonrpc::Message;
-use crate::{Era, MODERN_VERSION, headers};
+use crate::{Era, Excerpt, MODERN_VERSION, headers};
 
 /// For messages that nobody waits for.
 const COURTESY_TIMEOUT: Duration = Duration::from_secs(2);

@@ -35,11 +35,10 @@ pub use self::listing::{List, Tools};
 pub use self::subscriptions::{Subscription, Subscriptions};
 pub use self::switchboard::Party;
 use self::switchboard::Switchboard;
-use crate::Excerpt;
 use crate::jsonrpc::{self, RpcError};
 use crate::line::Abilities;
 use crate::members::ObjectWriter;
-use crate::{Era, Meta};
+use crate::{Era, Excerpt, Meta};
 
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

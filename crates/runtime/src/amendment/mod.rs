@@ -14,15 +14,13 @@ use clock::Moment;
 use derive_more::{Deref, DerefMut};
 use documents::UpstreamSpec;
 use futures_util::future::BoxFuture;
-use jiff::SignedDuration;
-use jiff::Timestamp;
-use model::Resource;
-use model::Validity;
+use jiff::{SignedDuration, Timestamp};
 use model::flow::Taint;
-use model::{Error, Member, PrincipalId, ResourceId, TokenId, WorkspaceId, system};
+use model::{
+    Error, Member, PrincipalId, Resource, ResourceId, TokenId, Validity, WorkspaceId, system,
+};
 use receipts::{Actor, Change};
-use serde_json::Value;
-use serde_json::json;
+use serde_json::{Value, json};
 use store::{Mark, Transaction};
 use tokio::time::Instant;
 

@@ -107,11 +107,8 @@ impl Attempt<'_> {
         let flow = FlowNote { exposes: marks.exposes, ..clearance.flow.clone() };
         let flow = (flow != FlowNote::default()).then(|| flow.into());
         let approval = clearance.approved().filter(|_| can_be_sent);
-        let kept = self
-            .snapshot
-            .catalog
-            .secrets
-            .keep(Some(&self.call.arguments), self.call.extras().as_deref());
+        let secrets = &self.snapshot.catalog.secrets;
+        let kept = secrets.keep(Some(&self.call.arguments), self.call.extras().as_deref());
         let arguments = kept.payload(self.call.arguments.len()).expect("the arguments are kept");
         let (definition, task) = (tool.digest, self.task_id());
         let watched = clearance.ruling.watched.clone();

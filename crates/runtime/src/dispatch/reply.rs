@@ -2,8 +2,7 @@
 
 use catalog::Tool;
 use filtrera::Output;
-use mcp::Excerpt;
-use mcp::{Era, Members, ToolResult};
+use mcp::{Era, Excerpt, Members, ToolResult};
 use receipts::{FailureReason, Outcome};
 use serde_json::Value;
 use upstreams::Failure;
