@@ -200,6 +200,59 @@ fn a_mistake_under_tls_is_named() {
     }
 }
 
+/// A PostgreSQL server whose certificate, for 127.0.0.1, is signed by `ca.pem`.
+fn postgres_over_tls(site: &Site) -> Database {
+    let issued = "-CA ca.pem -CAkey ca.key -addext basicConstraints=CA:FALSE";
+    certify(site, "ca", "-subj /CN=Company");
+    certify(site, "server", &format!("-subj /CN=db -addext subjectAltName=IP:127.0.0.1 {issued}"));
+    let mut server = Database::start();
+    // It takes a key only from a file of its own.
+    for (ours, its) in [("server.pem", "server.crt"), ("server.key", "server.key")] {
+        let lines = format!("SELECT string_to_table('{}', E'\\n')", site.read(ours));
+        sql(&server.url(), &format!("COPY ({lines}) TO PROGRAM 'cat >{its}'"));
+    }
+    sql(&server.url(), "ALTER SYSTEM SET ssl = on");
+    server.obey("restart");
+    server
+}
+
+#[test]
+fn postgresql_is_believed_only_if_the_authority_that_its_url_names_has_signed() {
+    let site = Site::with_shared_key();
+    let server = postgres_over_tls(&site);
+    certify(&site, "other", "-subj /CN=Other");
+    // Away from where the command runs, as paths are read from the file's folder.
+    site.write("etc/mine.pem", site.read("ca.pem"));
+    site.write("etc/other.pem", site.read("other.pem"));
+    let serve = |host: &str, query: &str| {
+        let url = format!("{}?{query}", server.url().replace("127.0.0.1", host));
+        let config = json!({ "listen": "127.0.0.1:0", "database": url });
+        let name = rand::random::<u32>();
+        site.write(&format!("etc/{name}.yaml"), config.to_string());
+        format!("serve --config etc/{name}.yaml --data {name}")
+    };
+    let refused = [
+        ("127.0.0.1", "sslrootcert=other.pem", "no trusted authority"),
+        ("127.0.0.1", "sslmode=require&sslrootcert=other.pem", "no trusted authority"),
+        ("127.0.0.1", "sslrootcert=ca.pem", "etc/ca.pem, is not there"),
+        ("localhost", "sslrootcert=mine.pem", "not valid for name"),
+    ];
+    at_once(refused.len(), |n| {
+        let (host, query, fault) = refused[n];
+        assert_has(site.fails(&serve(host, query)), fault);
+    });
+    for (host, query) in [
+        ("127.0.0.1", "sslrootcert=mine.pem"),
+        ("localhost", "sslmode=require&sslrootcert=mine.pem"),
+    ] {
+        let gateway = site.start(&serve(host, query));
+        let query = "SELECT DISTINCT ssl FROM pg_stat_ssl JOIN pg_stat_activity USING (pid)
+            WHERE application_name = 'counterfoil'";
+        assert_eq!(fetch(&server.url(), query), json!([[true]]));
+        gateway.stop();
+    }
+}
+
 /// PgBouncer at its defaults but for the mode. It has two servers, and takes them by turns.
 fn behind_pgbouncer(site: &Site, url: &str) -> (Server, String) {
     let (mut url, port) = (url::Url::parse(url).unwrap(), free_port());
