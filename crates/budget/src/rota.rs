@@ -12,8 +12,10 @@ use tokio::time::{Instant, sleep};
 
 use crate::Party;
 
-/// A group is sure of one part in so many, and a member likewise.
-const PARTS: [u32; 2] = [2, 3];
+/// A group is sure of one part in so many, and a member likewise. Only the time of its own tasks
+/// counts, and committing a small call's receipts costs much besides: a member with a third would
+/// leave the others barely half.
+const PARTS: [u32; 2] = [2, 4];
 /// How far a party may be ahead before it waits, and how far it can ever be.
 const CREDIT: Duration = Duration::from_millis(8);
 const DEBT_MAX: Duration = Duration::from_secs(1);
@@ -157,12 +159,12 @@ mod tests {
     }
 
     #[tokio::test(start_paused = true)]
-    async fn the_greedy_have_a_sixth_of_the_time_beside_the_modest_and_all_of_it_alone() {
+    async fn the_greedy_have_an_eighth_of_the_time_beside_the_modest_and_all_of_it_alone() {
         let greedy = (Party::caller("a", "greedy"), 10);
         assert_eq!(times(&[greedy]).await, [1000]);
         for other in [Party::caller("a", "modest"), Party::caller("b", "greedy")] {
             let had = times(&[greedy, (other, 0)]).await[0];
-            assert!((160..200).contains(&had), "{had}");
+            assert!((120..160).contains(&had), "{had}");
         }
     }
 
