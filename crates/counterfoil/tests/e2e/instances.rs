@@ -226,11 +226,11 @@ fn a_home_comes_back_with_its_connection_and_goes_to_no_other_of_that_name() {
     ann.can(&[REMEMBER]);
     let other = alone(&site, json!({ "mcp": { "env": { "ACCOUNT": "other" } } }));
     for (next, recalled) in [(other, "ENOENT"), (config, "mine")] {
-        for step in [json!({}), next] {
+        for (step, is_listed) in [(json!({}), false), (next, true)] {
             site.configure(step);
             site.ok("reload");
+            eventually("it has reloaded", || ann.0.names().contains(&"py_run".into()) == is_listed);
         }
-        eventually("it is listed", || ann.0.names().contains(&"py_run".into()));
         assert_eq!(ann.run(RECALL), recalled);
     }
 }
